@@ -1,0 +1,93 @@
+import { simpleGit } from 'simple-git';
+import { messageOf } from '../model/errors.ts';
+import { MINUTE } from '../model/time.ts';
+
+export interface GitOptions {
+  input?: string | Buffer;
+  env?: Record<string, string>;
+  /** How long git may be silent. */
+  timeout?: number;
+}
+
+export interface GitResult {
+  code: number;
+  stdout: string;
+  bytes: Buffer;
+  stderr: string;
+}
+
+/** Variables that say which repository or author is meant. Inherited from a hook or an agent, they would mislead. */
+const MISLEADING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX|CONFIG_PARAMETERS)$/i;
+
+/** Runs git and returns its output without the final line end. Any exit code but 0 throws. */
+export async function git(dir: string, args: string[], options: GitOptions = {}): Promise<string> {
+  const result = await tryGit(dir, args, options);
+  if (result.code !== 0) throw gitFailure(args, result);
+  return result.stdout.replace(/\r?\n$/, '');
+}
+
+/** For the commands that answer by exit code: 0 is yes, 1 is no, and anything else throws. */
+export async function gitSays(dir: string, args: string[]): Promise<boolean> {
+  const result = await tryGit(dir, args);
+  if (result.code !== 0 && result.code !== 1) throw gitFailure(args, result);
+  return result.code === 0;
+}
+
+/** The entries of a command run with `-z`. */
+export async function gitList(dir: string, args: string[], options: GitOptions = {}): Promise<string[]> {
+  return (await git(dir, args, options)).split('\0').filter((entry) => entry !== '');
+}
+
+/** Runs git with the repository's hooks off: they may be slow, and a change can edit them. */
+export async function tryGit(dir: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const env = {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !MISLEADING.test(name))),
+    GIT_TERMINAL_PROMPT: '0',
+    GCM_INTERACTIVE: 'never',
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_LITERAL_PATHSPECS: '1',
+    LC_ALL: 'C',
+    ...options.env,
+  };
+  const timeout = options.timeout ?? 10 * MINUTE;
+  let result: GitResult | undefined;
+  await simpleGit({
+    baseDir: dir,
+    config: ['core.hooksPath=/dev/null', 'core.longpaths=true', 'core.quotePath=false', 'maintenance.auto=false'],
+    // The environment is the owner's own, and may hold what git needs to reach the remote.
+    allowEnvironment: Object.keys(env),
+    allowConfig: ['*'],
+    unsafe: { allowUnsafeHooksPath: true, allowAbbreviatedOptions: true },
+    input: () => options.input,
+    timeout: { block: timeout },
+    // An ssh connection that is kept for reuse holds the output open after git has ended.
+    completion: { onClose: true, onExit: 5000 },
+    // simple-git resolves on a silent failure and rejects on a noisy one, so the exit code is taken here instead.
+    errors: (_error, { exitCode, stdOut, stdErr }) => {
+      const bytes = Buffer.concat(stdOut);
+      const stderr = Buffer.concat(stdErr).toString() || (exitCode >= 0 ? '' : 'it was ended');
+      result = { code: exitCode ?? -1, bytes, stdout: bytes.toString(), stderr };
+      return undefined;
+    },
+  })
+    .env(env)
+    // simple-git waits 50 ms more for a command that printed nothing, although its output has closed.
+    .outputHandler((_command, stdout) => stdout.once('end', () => stdout.emit('data', Buffer.alloc(0))))
+    .raw(args)
+    .catch((error: unknown) => {
+      result = { code: -1, bytes: Buffer.alloc(0), stdout: '', stderr: messageOf(error) };
+    });
+  return result ?? { code: -1, bytes: Buffer.alloc(0), stdout: '', stderr: 'it did not run' };
+}
+
+export function gitFailure(args: string[], { code, stdout, stderr }: GitResult): Error {
+  if (stderr.includes('spawn git ENOENT'))
+    return new Error('git is not on PATH. Install git, or add its folder to PATH.');
+  const said = (stderr.trim() || stdout.trim() || `exit ${code}`).replace(/^hint:.*\n?/gm, '').trim();
+  return new Error(`git ${args[0]} failed: ${withoutCredentials(said)}`);
+}
+
+/** A remote's URL may carry a password or a token. */
+export function withoutCredentials(text: string): string {
+  return text.replace(/(\bhttps?:\/\/)[^/\s]*@/gi, '$1');
+}

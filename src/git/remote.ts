@@ -1,0 +1,76 @@
+import { MINUTE } from '../model/time.ts';
+import { git, gitFailure, type GitResult, tryGit } from './git.ts';
+
+export const BRANCH_PREFIX = 'orchestrator/';
+
+/** The owner's checkout and the remote that it works with, if it has one. */
+export interface Checkout {
+  root: string;
+  remote?: Remote;
+}
+
+export interface Remote {
+  name: string;
+  /** May hold credentials: pass it through `withoutCredentials` before showing it. */
+  url: string;
+  /** What git needs in its environment to reach the remote with the forge's token. */
+  env?: Record<string, string>;
+}
+
+/** The ref that stands for a branch of the remote. With no remote, the local branch is the shared one. */
+export function sharedRef({ remote }: Checkout, branch: string): string {
+  return remote ? `refs/remotes/${remote.name}/${branch}` : `refs/heads/${branch}`;
+}
+
+/** Fetches the branches that start with one of `prefixes`, and forgets those that the remote no longer has. */
+export async function fetchBranches(checkout: Checkout, prefixes: string[]): Promise<void> {
+  if (!checkout.remote) return;
+  // A pattern, unlike a plain name, does not fail when its branch is missing.
+  const refspecs = prefixes.map((prefix) => `+refs/heads/${prefix}*:${sharedRef(checkout, prefix)}*`);
+  const flags = ['--quiet', '--prune', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+  await reach(checkout, ['fetch', ...flags, checkout.remote.name, ...refspecs]);
+}
+
+/** Asks the remote, and writes nothing. */
+export async function remoteTip(checkout: Checkout, branch: string): Promise<string | undefined> {
+  const listing = await reach(checkout, ['ls-remote', checkout.remote?.name ?? '.', `refs/heads/${branch}`]);
+  return listing
+    .split('\n')
+    .find((line) => line.endsWith(`\trefs/heads/${branch}`))
+    ?.split('\t')[0];
+}
+
+/** The branch that the remote's HEAD names. */
+export async function remoteDefaultBranch(checkout: Checkout): Promise<string | undefined> {
+  const listing = await reach(checkout, ['ls-remote', '--symref', checkout.remote?.name ?? '.', 'HEAD']);
+  return /^ref: refs\/heads\/(\S+)\tHEAD/m.exec(listing)?.[1];
+}
+
+/** Never by force: the remote refuses a head that lacks one of its commits. */
+export async function pushBranch(checkout: Checkout, branch: string, sha: string): Promise<void> {
+  if (checkout.remote) await reach(checkout, ['push', '--quiet', checkout.remote.name, `${sha}:refs/heads/${branch}`]);
+}
+
+/** Moves a remote branch, or with an empty `to` deletes it, only if it is still at `from`. False if it is not. */
+export async function pushIfAt(checkout: Checkout, branch: string, from: string, to: string): Promise<boolean> {
+  const ref = `refs/heads/${branch}`;
+  const args = [
+    'push',
+    '--porcelain',
+    `--force-with-lease=${ref}:${from}`,
+    checkout.remote?.name ?? '.',
+    `${to}:${ref}`,
+  ];
+  const result = await attempt(checkout, args);
+  if (result.code === 0) return true;
+  if ((await remoteTip(checkout, branch)) !== from) return false;
+  throw gitFailure(args, { ...result, stderr: `${/^!.*$/m.exec(result.stdout)?.[0] ?? ''}\n${result.stderr}` });
+}
+
+async function reach({ root, remote }: Checkout, args: string[]): Promise<string> {
+  return git(root, args, { env: remote?.env, timeout: 2 * MINUTE });
+}
+
+async function attempt({ root, remote }: Checkout, args: string[]): Promise<GitResult> {
+  return tryGit(root, args, { env: remote?.env, timeout: 2 * MINUTE });
+}

@@ -1,0 +1,125 @@
+/** Where changes are published and merged. Every method has a deadline, and is safe to repeat. */
+export interface Forge {
+  /** Reads only. Throws rather than give a partial answer. */
+  observe(query: ForgeQuery): Promise<ForgeSnapshot>;
+  /** Pushes the head, never by force, then opens the pull request or refreshes its text. */
+  publish(request: PublishRequest): Promise<{ number: number; url?: string }>;
+  /** Shows the orchestrator's own evidence on a commit. It is never read back as evidence. */
+  setStatuses(sha: string, statuses: CommitStatus[]): Promise<void>;
+  /** Runs the failed CI jobs of a commit again. */
+  rerun(sha: string): Promise<void>;
+  /** The useful end of the logs of a commit's failed CI jobs. */
+  failureLog(sha: string): Promise<string>;
+  merge(request: MergeRequest): Promise<MergeResult>;
+  /** Deletes the remote branch if it is still at `sha`. A missing branch is fine. */
+  deleteBranch(branch: string, sha: string): Promise<void>;
+}
+
+export interface ForgeQuery {
+  base: string;
+  /** The changes in the ledger that have been published, or were about to be. */
+  tracked: TrackedChange[];
+}
+
+export interface TrackedChange {
+  /** Absent when the tick died between pushing and recording: the branch identifies it then. */
+  number?: number;
+  branch: string;
+  /** A base commit from before any merge of this change. */
+  since: string;
+}
+
+export interface ForgeSnapshot {
+  /** False on the local forge, which has no CI of its own. */
+  hosted: boolean;
+  /** Read after the pull requests. `sha` is absent where the forge is git itself. */
+  base: { sha?: string; ci: Ci };
+  /** Every open pull request against the base, and each tracked one that has been merged or closed. */
+  pulls: Pull[];
+}
+
+export interface Pull {
+  number: number;
+  url?: string;
+  title: string;
+  branch: string;
+  head: string;
+  state: 'open' | 'merged' | 'closed';
+  /** The commit on the base, once merged. */
+  mergeCommit?: string;
+  draft: boolean;
+  fork: boolean;
+  labels: string[];
+  mergeable: 'yes' | 'conflict' | 'unknown';
+  ci: Ci;
+  /** The forge's rules want a person's approval that has not been given. */
+  awaitsHuman: boolean;
+  /** A standing request for changes from someone with write access. A new request has a new id. */
+  requestedChanges?: { id: string; text: string };
+  inMergeQueue: boolean;
+}
+
+export interface Ci {
+  /** `silent`: no check has really run. `off`: none is expected, on the local forge or with `ci: none`. */
+  state: 'pass' | 'fail' | 'pending' | 'silent' | 'off';
+  /** The checks that failed, or that are awaited. */
+  checks: string[];
+  /** On a failure that can be rerun: names these very runs, so that a rerun's failure has another value. */
+  attempt?: string;
+  /** Failed checks that gate nothing: scheduled ones, and on the base those that are not required. */
+  advisory: string[];
+}
+
+export interface PublishRequest {
+  /** The pull request, if one is known to exist. */
+  number?: number;
+  /** The number to use on a forge that gives out none. */
+  proposedNumber: number;
+  base: string;
+  branch: string;
+  sha: string;
+  title: string;
+  /** Absent for an adopted pull request, which keeps its author's text. */
+  body?: string;
+}
+
+export interface CommitStatus {
+  name: 'verify' | 'review' | 'hardware';
+  state: 'success' | 'failure';
+  description: string;
+}
+
+export interface MergeRequest {
+  number: number;
+  branch: string;
+  head: string;
+  base: string;
+  /** The base's tip that the plan saw. */
+  baseSha: string;
+  title: string;
+  body: string;
+}
+
+export type MergeResult =
+  | { state: 'merged'; commit: string }
+  /** Handed to the forge's merge queue. */
+  | { state: 'queued' }
+  /** The head or the base moved since the plan. The next tick sees how. */
+  | { state: 'moved' }
+  | { state: 'conflict' }
+  /** Only the owner can clear the way. `reason` has cause and remedy. */
+  | { state: 'refused'; reason: string };
+
+/** The forge cannot be used just now. The message has cause and remedy, and never a token. */
+export class ForgeError extends Error {
+  /** Waiting will not help: the token or the repository's settings are at fault. */
+  readonly needsOwner: boolean;
+  /** No request may be made before this time, in epoch milliseconds. */
+  readonly retryAt: number | undefined;
+
+  constructor(message: string, options: { needsOwner?: boolean; retryAt?: number } = {}) {
+    super(message);
+    this.needsOwner = options.needsOwner ?? false;
+    this.retryAt = options.retryAt;
+  }
+}

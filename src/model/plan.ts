@@ -1,0 +1,118 @@
+import type { CommitStatus } from './forge.ts';
+import type { Job } from './job.ts';
+import type { Ledger } from './ledger.ts';
+
+/** All that a tick will do, and the reason for all that it will not. Every report renders this one value. */
+export interface Plan {
+  /** The ledger with finished jobs settled and the intent of each action recorded. */
+  ledger: Ledger;
+  actions: Action[];
+  waits: Wait[];
+  tasks: TaskView[];
+  actionItems: ActionItem[];
+  /** What settling found out, for the event log. */
+  events: Event[];
+  base: BaseHealth;
+  /** The merge queue's tasks, front first. */
+  queue: string[];
+}
+
+/** `task` is absent where the action concerns the base. */
+export type Action =
+  /** `again`: the job was recorded by an earlier tick, which died before it could spawn it. */
+  | { kind: 'start'; task?: string; job: Job; again?: boolean }
+  | { kind: 'end-job'; task?: string; job: Job; as: 'cancelled' | 'lost' }
+  | { kind: 'publish'; task: string; sha: string }
+  | { kind: 'statuses'; task: string; sha: string; statuses: CommitStatus[] }
+  | { kind: 'rerun'; task?: string; sha: string }
+  | { kind: 'merge'; task: string; sha: string }
+  /** Removes a merged change's worktree and branches. `sha` is the merged head. */
+  | { kind: 'collect'; task: string; sha: string; branch: string; worktree: string };
+
+export type WaitReason =
+  | 'dependency'
+  | 'running'
+  | 'cap'
+  | 'same-files'
+  | 'paused'
+  | 'draining'
+  | 'contamination'
+  | 'cooldown'
+  | 'budget'
+  | 'no-harness'
+  | 'forge'
+  | 'ci'
+  | 'draft'
+  | 'human-review'
+  | 'existing-pr'
+  | 'queue'
+  | 'hardware'
+  | 'base-check'
+  | 'base-red'
+  | 'backoff'
+  | 'refused'
+  | 'held'
+  | 'protected'
+  | 'approval'
+  | 'roadmap-problem'
+  | 'agent-blocked'
+  | 'attempts'
+  | 'fix-rounds'
+  | 'closed'
+  | 'reopened'
+  | 'rewound'
+  | 'left-roadmap';
+
+/** Why something does not move. */
+export interface Delay {
+  reason: WaitReason;
+  detail: string;
+  /** When time alone will end it. */
+  until?: number;
+  /** Set when only the owner can end it: the command that does. The task then counts as blocked. */
+  command?: string;
+  /** The tasks that it waits for. */
+  on?: string[];
+}
+
+export interface Wait extends Delay {
+  task: string;
+}
+
+export type TaskState = 'done' | 'skipped' | 'blocked' | 'active' | 'waiting' | 'ready';
+
+export interface TaskView {
+  id: string;
+  title: string;
+  state: TaskState;
+  depends_on: string[];
+  /** Absent for a task that is not the roadmap's. */
+  file?: string;
+  line?: number;
+  pr?: number;
+  /** What it is doing or waiting for, in words. */
+  detail?: string;
+}
+
+export interface ActionItem {
+  task?: string;
+  message: string;
+  command: string;
+}
+
+export interface BaseHealth {
+  /** `checking`: a verdict is on its way. */
+  state: 'green' | 'red' | 'checking' | 'unknown';
+  detail: string;
+}
+
+/** A line of history for people. It never decides anything. */
+export interface Event {
+  at: number;
+  kind: string;
+  task?: string;
+  job?: string;
+  message: string;
+  /** The harnesses and models that took part. */
+  agents?: Array<{ role: string; alias: string; model?: string }>;
+}

@@ -1,0 +1,56 @@
+/** One unit of work, as the roadmap on the base states it. */
+export interface Task {
+  /** The id that its author wrote, else a slug of its title. Unique in the roadmap. */
+  id: string;
+  title: string;
+  file: string;
+  line: number;
+  status: 'open' | 'done' | 'skipped';
+  /** Resolved ids. */
+  dependsOn: string[];
+  /** Lower goes first. */
+  priority: number;
+  /** The whole task as written. */
+  text: string;
+  /** Changes when the task's wording does, but not with its mark or its position. A review holds for one fingerprint. */
+  fingerprint: string;
+  acceptance: string[];
+  proofs: Proof[];
+  /** What the roadmap says around its tasks, which every agent is given. */
+  groundRules: string;
+  /** Paths that the task says it will touch. Tasks that share one do not run together. */
+  files: string[];
+  /** Its acceptance is the hardware gate. */
+  hardware: boolean;
+  /** It only writes documents. */
+  docs: boolean;
+  /** Why it cannot be trusted to run: an unknown prerequisite, a cycle, a doubtful status. This blocks it. */
+  problem?: string;
+  /** Why the roadmap skips it. */
+  skipReason?: string;
+  /** The author's own prompt, passed on verbatim. */
+  prompt?: string;
+  role?: string;
+  modelTier?: string;
+  recommendedModel?: string;
+}
+
+export interface Proof {
+  text: string;
+  /** Set when the proof is runnable. */
+  command?: string;
+}
+
+export interface Problem {
+  file: string;
+  line: number;
+  message: string;
+}
+
+export interface Roadmap {
+  tasks: Task[];
+  problems: Problem[];
+}
+
+/** File contents by repository-relative path, with forward slashes. */
+export type Files = ReadonlyMap<string, Uint8Array>;

@@ -1,0 +1,40 @@
+const CONTROLS =
+  // oxlint-disable-next-line no-control-regex -- terminal escapes and control characters are what it removes
+  /\u001B\[[0-?]*[ -/]*[@-~]|\u001B\][^\u0007\u001B]*(?:\u0007|\u001B\\)|[\u0000-\u0008\u000B-\u001F\u007F-\u009F\u202A-\u202E\u2066-\u2069]/g;
+
+/** Text from a task or an agent, without anything that would command a terminal. */
+export function printable(text: string): string {
+  return text.replace(CONTROLS, '');
+}
+
+/** Printable text on one line, cut to `max` characters. */
+export function oneLine(text: string, max = 300): string {
+  const line = printable(text).replace(/\s+/g, ' ').trim();
+  return line.length <= max ? line : `${line.slice(0, max - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
+}
+
+/** The last `max` characters. */
+export function tail(text: string, max: number): string {
+  return text.length <= max ? text : `…${text.slice(1 - max)}`;
+}
+
+export function short(sha: string): string {
+  return sha.slice(0, 7);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** `a, b, c and 4 more`. */
+export function someOf(items: readonly string[], max = 3): string {
+  const shown = items.slice(0, max).join(', ');
+  return items.length > max ? `${shown} and ${items.length - max} more` : shown;
+}
+
+/** A Markdown code block that the text cannot close. */
+export function fenced(text: string, language = ''): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
+}

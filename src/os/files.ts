@@ -1,0 +1,95 @@
+import { randomUUID } from 'node:crypto';
+import { link, open, readdir, readFile, rename, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf } from '../model/errors.ts';
+
+/** Replaces a file whole or not at all, also across a power cut. */
+export async function writeAtomic(path: string, data: string | Uint8Array): Promise<void> {
+  await viaTemporary(path, data, (temporary) => renameFirmly(temporary, path));
+  await syncFolder(dirname(path));
+}
+
+/** Creates a file that is whole from its first instant. False if it already exists: exactly one racer wins. */
+export async function createExclusive(path: string, data: string): Promise<boolean> {
+  try {
+    await viaTemporary(path, data, (temporary) => link(temporary, path));
+    return true;
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return false;
+    throw error;
+  }
+}
+
+export async function readIfPresent(path: string): Promise<string | undefined> {
+  return unlessMissing(readFile(path, 'utf8'));
+}
+
+/** For the program's own small files, where one that is cut short means the same as none. */
+export async function readJsonIfWhole<T>(path: string): Promise<T | undefined> {
+  const text = await readIfPresent(path);
+  try {
+    return text === undefined ? undefined : (JSON.parse(text) as T);
+  } catch {
+    return undefined;
+  }
+}
+
+export async function listIfPresent(folder: string): Promise<string[]> {
+  return (await unlessMissing(readdir(folder))) ?? [];
+}
+
+export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undefined> {
+  try {
+    return await operation;
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+/** Removes a folder. Symbolic links and junctions are unlinked, never followed. */
+export async function removeTree(path: string): Promise<void> {
+  await rm(path, { recursive: true, force: true, maxRetries: 5 });
+}
+
+/** Windows refuses a rename while a reader or a virus scanner has the file open. */
+export async function renameFirmly(from: string, to: string): Promise<void> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await rename(from, to);
+    } catch (error) {
+      const passing = process.platform === 'win32' && ['EPERM', 'EBUSY', 'EACCES'].includes(codeOf(error) ?? '');
+      if (!passing || attempt === 20) throw error;
+      await sleep(attempt * 25);
+    }
+  }
+}
+
+async function viaTemporary(
+  path: string,
+  data: string | Uint8Array,
+  use: (path: string) => Promise<void>,
+): Promise<void> {
+  const temporary = `${path}.${randomUUID()}.tmp`;
+  try {
+    const file = await open(temporary, 'wx');
+    try {
+      await file.writeFile(data);
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    await use(temporary);
+  } finally {
+    await rm(temporary, { force: true });
+  }
+}
+
+async function syncFolder(path: string): Promise<void> {
+  if (process.platform === 'win32') return; // It cannot be done there.
+  const folder = await open(path, 'r');
+  // Some network file systems refuse, and the rename has happened all the same.
+  await folder.sync().catch(() => undefined);
+  await folder.close();
+}

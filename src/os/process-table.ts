@@ -1,0 +1,78 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+
+export interface ProcessEntry {
+  pid: number;
+  parent: number;
+  /** Opaque: equal only for the same process. */
+  start: string;
+}
+
+/** A live process. Undefined when there is none, or when the system would not say. */
+export function processEntry(pid: number): ProcessEntry | undefined {
+  return process.platform === 'linux' ? fromProc(pid) : ask(pid).find((entry) => entry.pid === pid);
+}
+
+export function processTable(): ProcessEntry[] {
+  if (process.platform !== 'linux') return ask();
+  return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? (fromProc(Number(name)) ?? []) : []));
+}
+
+/** Those of `entries` that were started with this environment variable. Windows does not tell. */
+export function carrying(variable: string, entries: ProcessEntry[]): ProcessEntry[] {
+  if (process.platform === 'win32') return [];
+  if (process.platform === 'linux')
+    return entries.filter(({ pid }) => readProc(pid, 'environ').includes(`${variable}=`));
+  const lines = output('/bin/ps', ['-axEww', '-o', 'pid=,command=']).split('\n');
+  const pids = new Set(lines.filter((line) => line.includes(`${variable}=`)).map((line) => Number.parseInt(line, 10)));
+  return entries.filter(({ pid }) => pids.has(pid));
+}
+
+function fromProc(pid: number): ProcessEntry | undefined {
+  const stat = readProc(pid, 'stat');
+  // The command's name comes first, in brackets, and may hold spaces and brackets itself.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const [state, parent, start] = [fields[0], fields[1], fields[19]];
+  return start === undefined || state === 'Z' || state === 'X' ? undefined : { pid, parent: Number(parent), start };
+}
+
+function readProc(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'latin1');
+  } catch {
+    return '';
+  }
+}
+
+function ask(pid?: number): ProcessEntry[] {
+  const text =
+    process.platform === 'win32'
+      ? output('powershell.exe', [
+          '-NoProfile',
+          '-NonInteractive',
+          '-Command',
+          `Get-CimInstance Win32_Process ${pid === undefined ? '' : `-Filter 'ProcessId=${pid}'`} | Where-Object CreationDate |
+             ForEach-Object { '{0} {1} R {2}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToFileTimeUtc() }`,
+        ])
+      : output('/bin/ps', [...(pid === undefined ? ['-ax'] : ['-p', String(pid)]), '-o', 'pid=,ppid=,stat=,lstart=']);
+  return [...text.matchAll(/^\s*(\d+)\s+(\d+)\s+[^Z\s]\S*\s+(.*\S)/gm)].map(([, id, parent, start = '']) => ({
+    pid: Number(id),
+    parent: Number(parent),
+    start,
+  }));
+}
+
+function output(program: string, args: string[]): string {
+  try {
+    return execFileSync(program, args, {
+      encoding: 'utf8',
+      env: { ...process.env, LC_ALL: 'C', TZ: 'UTC' },
+      stdio: ['ignore', 'pipe', 'ignore'],
+      timeout: 30_000,
+      maxBuffer: 64 * 1024 * 1024,
+      windowsHide: true,
+    });
+  } catch {
+    return '';
+  }
+}

@@ -1,0 +1,65 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { carrying, type ProcessEntry, processTable } from './process-table.ts';
+
+export const MARKER_PREFIX = 'ORCHESTRATOR_TREE_';
+const GRACE_MS = 3000;
+const GIVE_UP_MS = 15_000;
+
+/**
+ * A family of processes. Process groups and parent links are both lost when a child detaches, so its members also
+ * inherit an environment variable: the marker. Markers add up, so an outer tree includes the trees inside it.
+ */
+export interface ProcessTree {
+  marker: string;
+  /** Members seen earlier, which finds those that have since dropped both their parent and their environment. */
+  seen: Array<{ pid: number; start: string }>;
+}
+
+export function newMarker(): string {
+  return `${MARKER_PREFIX}${randomUUID().replaceAll('-', '')}`;
+}
+
+/** The live members. The calling process is never one, though its children may be. */
+export function membersOf(tree: ProcessTree): ProcessEntry[] {
+  const table = processTable();
+  const seen = new Map(tree.seen.map(({ pid, start }) => [pid, start]));
+  const members = new Set([
+    ...carrying(tree.marker, table),
+    ...table.filter(({ pid, start }) => seen.get(pid) === start),
+  ]);
+  for (const member of members) {
+    for (const entry of table) if (isChild(entry, member)) members.add(entry);
+  }
+  return [...members].filter(({ pid }) => pid !== process.pid);
+}
+
+/** Asks each member to end, then insists. False if some would not go. */
+export async function endTree(tree: ProcessTree): Promise<boolean> {
+  const began = performance.now();
+  const asked = new Set<number>();
+  for (let members = membersOf(tree); members.length > 0; members = membersOf({ ...tree, seen: members })) {
+    const waited = performance.now() - began;
+    if (waited > GIVE_UP_MS) return false;
+    for (const { pid } of members) {
+      if (waited > GRACE_MS) signal(pid, 'SIGKILL');
+      else if (!asked.has(pid)) signal(pid, 'SIGTERM');
+      asked.add(pid);
+    }
+    await sleep(25);
+  }
+  return true;
+}
+
+/** Windows keeps a dead parent's pid on its children, and a newer process may have that pid now. */
+function isChild(entry: ProcessEntry, parent: ProcessEntry): boolean {
+  return entry.parent === parent.pid && (process.platform !== 'win32' || Number(entry.start) >= Number(parent.start));
+}
+
+function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch {
+    // It has just ended, or is not ours to end. The next look tells which.
+  }
+}

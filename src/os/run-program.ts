@@ -1,0 +1,66 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import type { Command } from '../model/command.ts';
+import { processEntry } from './process-table.ts';
+import { endTree, newMarker } from './process-tree.ts';
+
+export interface ProgramOptions {
+  cwd: string;
+  /** The whole environment. Nothing else is inherited. */
+  env: NodeJS.ProcessEnv;
+  /** Written to standard input, which is closed in any case. */
+  input?: string;
+  /** Ends the program and all that it started. */
+  signal?: AbortSignal;
+  onOutput?: (text: string, stream: 'stdout' | 'stderr') => void;
+  /** Leaves what it started running once it exits, as a check that starts a database for the next one needs. */
+  keepChildren?: boolean;
+}
+
+export interface ProgramResult {
+  /** 127 when it could not be started, and 128 when a signal ended it. */
+  exitCode: number;
+  aborted: boolean;
+}
+
+const DRAIN_MS = 500;
+
+/** Runs a program to its own exit, not to the end of its output, which a server that it started may hold open. */
+export async function runProgram(command: Command, options: ProgramOptions): Promise<ProgramResult> {
+  const { cwd, env, input = '', signal, onOutput } = options;
+  if (signal?.aborted) return { exitCode: 128, aborted: true };
+  const marker = newMarker();
+  const [file = '', ...args] = typeof command === 'string' ? [command] : command;
+  const child = execa(file, args, {
+    cwd,
+    env: { ...env, PWD: cwd, [marker]: '1' },
+    extendEnv: false,
+    shell: typeof command === 'string',
+    input,
+    buffer: false,
+    reject: false,
+    windowsHide: true,
+  });
+  if (child.pid === undefined) {
+    onOutput?.(`Could not start ${file}: ${(await child).originalMessage}\n`, 'stderr');
+    return { exitCode: 127, aborted: false };
+  }
+  const exit = new Promise<number>((resolve) => child.once('exit', (code: number | null) => resolve(code ?? 128)));
+  for (const stream of ['stdout', 'stderr'] as const) {
+    child[stream].setEncoding('utf8').on('data', (text: string) => onOutput?.(text, stream));
+  }
+
+  const tree = { marker, seen: [processEntry(child.pid) ?? []].flat() };
+  let ending: Promise<unknown> | undefined;
+  const abort = (): void => {
+    // The last step is for systems that do not list their processes.
+    ending = endTree(tree).then(() => child.kill('SIGKILL'));
+  };
+  signal?.addEventListener('abort', abort, { once: true });
+  const exitCode = await exit;
+  signal?.removeEventListener('abort', abort);
+  await ending;
+  if (!options.keepChildren) await endTree(tree);
+  await Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);
+  return { exitCode, aborted: ending !== undefined };
+}
