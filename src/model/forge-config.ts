@@ -16,13 +16,16 @@ export interface HostingConfig {
   ci: 'auto' | 'none' | string[];
 }
 
+const URL_HINT = "must be the site's address with no password in it, such as https://git.example.com.";
+const VARIABLE_HINT = 'must be the name of an environment variable, such as GITHUB_TOKEN, and never the token itself.';
+
 export const hostingConfigShape: { [Key in keyof HostingConfig]-?: z.ZodType<HostingConfig[Key]> } = {
   forge: z
     .strictObject({
       kind: z.enum(['local', 'github', 'gitea']).optional(),
-      url: textSchema.optional(),
-      repo: textSchema.optional(),
-      token_env: textSchema.optional(),
+      url: textSchema.regex(/^https?:\/\/[^\s/@]+(\/\S*)?$/, URL_HINT).optional(),
+      repo: textSchema.regex(/^[\w.-]+\/[\w.-]+$/, 'must be OWNER/NAME.').optional(),
+      token_env: textSchema.regex(/^(?!gh[opsu]_|github_pat_|[0-9a-f]{40}$)[A-Za-z_]\w*$/, VARIABLE_HINT).optional(),
     })
     .prefault({}),
   ci: z.union([z.enum(['auto', 'none']), listOf(textSchema)]).default('auto'),

@@ -1,0 +1,46 @@
+import * as z from 'zod';
+import type { Forge, MergeRequest, MergeResult } from '../../model/forge.ts';
+import { oneLine } from '../../model/text.ts';
+import type { Host } from '../host.ts';
+import { mergeAndConfirm } from '../merge.ts';
+import { commonWrites } from '../writes.ts';
+import { readChecks } from './checks.ts';
+import { withConflict } from './conflict.ts';
+import { observe } from './observe.ts';
+import { factsOf, openPulls, readBranch, readPull, REPO } from './reads.ts';
+
+/** Gitea and Forgejo. */
+export function giteaForge(host: Host): Forge {
+  const { api } = host;
+  return {
+    // The list ignores a filter by branch.
+    ...commonWrites(host, () => openPulls(api)),
+    observe: (query) => observe(host, query),
+    // Its API cannot run a job again, so no failure is reported with an attempt and none is asked for.
+    rerun: () => Promise.resolve(),
+    async failureLog(sha) {
+      return (await readChecks(api, sha))
+        .filter(({ state, incidental }) => state === 'fail' && !incidental)
+        .map(({ name, details }) => oneLine(`${name}: ${details.filter(Boolean).join(', ')}`, 2000))
+        .join('\n');
+    },
+    merge: (request) => merge(host, request),
+  };
+}
+
+async function merge({ api, checkout }: Host, request: MergeRequest): Promise<MergeResult> {
+  const { number, base, head } = request;
+  return mergeAndConfirm(request, {
+    async read() {
+      const pull = await readPull(api, number);
+      if (!pull) return undefined;
+      const baseSha = (await readBranch(api, base)).commit.id;
+      return { pull: await withConflict(checkout, await factsOf(api, pull, base), baseSha), baseSha };
+    },
+    async ask({ title, body }) {
+      // GitHub's name for the pin, `sha`, would be ignored, and any head merged.
+      const data = { Do: 'squash', head_commit_id: head, MergeTitleField: title, MergeMessageField: body };
+      return api.send(`POST ${REPO}/pulls/{number}/merge`, { number, data }, z.unknown());
+    },
+  });
+}

@@ -1,0 +1,93 @@
+import * as z from 'zod';
+import type { ForgeQuery, ForgeSnapshot, Pull, TrackedChange } from '../../model/forge.ts';
+import type { Api } from '../api.ts';
+import { baseCi, pullCi, unreadCi } from '../ci.ts';
+import type { Host } from '../host.ts';
+import { requestedChanges } from '../reviews.ts';
+import { isPullOf, mergedSince } from '../tracked.ts';
+import { readChecks, requirementsOf } from './checks.ts';
+import { withConflict } from './conflict.ts';
+import {
+  checkRepository,
+  everyPage,
+  type Facts,
+  factsOf,
+  openPulls,
+  readBranch,
+  readPull,
+  recentlyClosed,
+  REPO,
+} from './reads.ts';
+
+const reviewSchema = z.object({
+  id: z.number(),
+  state: z.string(),
+  body: z.string(),
+  official: z.boolean(),
+  dismissed: z.boolean(),
+  user: z.object({ login: z.string() }).nullable(),
+});
+
+/** Each pull request's checks and reviews are requests of their own, so only tracked ones are read in full. */
+export async function observe(host: Host, { base, tracked }: ForgeQuery): Promise<ForgeSnapshot> {
+  const { api, checkout, ci } = host;
+  await checkRepository(api);
+  const open = (await openPulls(api)).filter((pull) => pull.base.ref === base);
+  const found = await Promise.all(open.map((pull) => factsOf(api, pull, base)));
+  for (const change of tracked) {
+    if (!found.some((facts) => isPullOf(change, facts))) found.push(...(await lookUp(host, change, base)));
+  }
+
+  const branch = await readBranch(api, base);
+  const sha = branch.commit.id;
+  const standard = { ci, required: requirementsOf(branch, 'pull'), baseChecks: await readChecks(api, sha) };
+  const pulls: Pull[] = [];
+  for (const facts of found) {
+    if (facts.state === 'open' && tracked.some((change) => isPullOf(change, facts))) {
+      pulls.push({
+        ...(await withConflict(checkout, facts, sha)),
+        ...(await reviewsOf(api, facts.number, branch.required_approvals)),
+        ci: pullCi(await readChecks(api, facts.head), standard),
+      });
+    } else pulls.push({ ...facts, ci: unreadCi(), awaitsHuman: false });
+  }
+  return { hosted: true, base: { sha, ci: baseCi({ ...standard, required: requirementsOf(branch, 'base') }) }, pulls };
+}
+
+async function lookUp({ api, checkout }: Host, change: TrackedChange, base: string): Promise<Facts[]> {
+  if (change.number !== undefined) {
+    const pull = await readPull(api, change.number);
+    return pull ? [await factsOf(api, pull, base)] : [];
+  }
+  for (const pull of (await recentlyClosed(api)).filter(({ head }) => head.label === change.branch)) {
+    const facts = await factsOf(api, pull, base);
+    if (await mergedSince(checkout, change, facts)) return [facts];
+  }
+  return [];
+}
+
+/** A review is official when its author may write, or is on the branch's list of approvers. */
+async function reviewsOf(
+  api: Api,
+  number: number,
+  approvals: number,
+): Promise<Pick<Pull, 'awaitsHuman' | 'requestedChanges'>> {
+  const all = await everyPage(api, `GET ${REPO}/pulls/{number}/reviews`, { number }, reviewSchema);
+  const opinions = all
+    .filter(({ state }) => ['APPROVED', 'REQUEST_CHANGES'].includes(state))
+    .sort((a, b) => a.id - b.id);
+  const latest = [...new Map(opinions.map((review) => [review.user?.login, review])).values()];
+  const standing = (state: string): typeof latest =>
+    latest.filter((review) => review.state === state && !review.dismissed);
+  // Asking someone to review again moves the official mark from their objection to that request.
+  const objected = standing('REQUEST_CHANGES').some(({ user }) =>
+    all.some((review) => review.official && review.user?.login === user?.login),
+  );
+  const objections = standing('REQUEST_CHANGES')
+    .filter(({ official }) => official)
+    .map(({ id, user, body }) => ({ id: String(id), author: user?.login ?? 'Someone', body }));
+  return {
+    awaitsHuman: objected || standing('APPROVED').filter(({ official }) => official).length < approvals,
+    requestedChanges: await requestedChanges(api, number, objections),
+  };
+}

@@ -1,0 +1,40 @@
+import * as z from 'zod';
+import type { Forge, MergeRequest, MergeResult } from '../../model/forge.ts';
+import type { Api } from '../api.ts';
+import type { Host } from '../host.ts';
+import { mergeAndConfirm } from '../merge.ts';
+import { commonWrites, restPullSchema } from '../writes.ts';
+import { failureLog, rerun } from './actions.ts';
+import { graphql } from './graphql.ts';
+import { factsOf, observe, readPull } from './observe.ts';
+import { ENQUEUE } from './queries.ts';
+
+/** github.com and GitHub Enterprise. It reads with GraphQL, and writes with REST where that can. */
+export function githubForge(host: Host): Forge {
+  const { api } = host;
+  return {
+    ...commonWrites(host, async ({ base, branch }) => {
+      const filter = { state: 'open', base, head: `${api.address.owner}:${branch}` };
+      return (await api.send('GET /repos/{owner}/{repo}/pulls', filter, z.array(restPullSchema))).data;
+    }),
+    observe: (query) => observe(host, query),
+    rerun: (sha) => rerun(api, sha),
+    failureLog: (sha) => failureLog(api, sha),
+    merge: (request) => merge(api, request),
+  };
+}
+
+async function merge(api: Api, request: MergeRequest): Promise<MergeResult> {
+  const { number, base, head } = request;
+  return mergeAndConfirm(request, {
+    async read() {
+      const { pullRequest: node, ref, mergeQueue } = await readPull(api, base, number);
+      return node ? { pull: factsOf(node, base), baseSha: ref.target.oid, id: node.id, mergeQueue } : undefined;
+    },
+    async ask({ title, body }, { id, mergeQueue }) {
+      if (mergeQueue) return graphql(api, ENQUEUE, { id, head }, z.unknown());
+      const data = { merge_method: 'squash', sha: head, commit_title: title, commit_message: body };
+      return api.send('PUT /repos/{owner}/{repo}/pulls/{number}/merge', { number, data }, z.unknown());
+    },
+  });
+}

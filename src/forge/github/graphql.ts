@@ -1,0 +1,60 @@
+import * as z from 'zod';
+import { ReplyError, unknownRepository, weakToken } from '../api-errors.ts';
+import type { Api } from '../api.ts';
+import { ownerFault } from '../repository.ts';
+
+const problemSchema = z.object({
+  type: z.string().optional(),
+  message: z.string(),
+  path: z.array(z.union([z.string(), z.number()])).nullish(),
+});
+const envelopeSchema = z.object({ data: z.unknown().optional(), errors: z.array(problemSchema).default([]) });
+
+type Problem = z.infer<typeof problemSchema>;
+
+/** GraphQL fails with status 200, and often with part of an answer. No such part is ever returned. */
+export async function graphql<T>(
+  api: Api,
+  query: string,
+  variables: Record<string, unknown>,
+  schema: z.ZodType<T>,
+): Promise<T> {
+  const url = `${api.address.api.replace(/\/v3$/, '')}/graphql`;
+  const writes = query.trimStart().startsWith('mutation');
+  const { data, headers } = await api.send(`POST ${url}`, { data: { query, variables } }, envelopeSchema, { writes });
+
+  // Only a classic token lists its scopes. Without these it can read a public repository, and fails at the first push.
+  const scopes = headers['x-oauth-scopes'];
+  if (typeof scopes === 'string' && !scopes.split(/,\s*/).some((scope) => /^(public_)?repo$/.test(scope))) {
+    throw ownerFault(weakToken(api));
+  }
+  const problems = data.errors.filter((problem) => !isAnswer(problem));
+  if (problems.some(({ type }) => type?.startsWith('RATE_LIMIT'))) throw api.limit(headers);
+  if (problems[0]) throw explain(api, problems[0]);
+  return api.parse(data.data, schema);
+}
+
+/** The errors that only say that a thing is not there. */
+function isAnswer({ type, message, path }: Problem): boolean {
+  const field = path?.at(-1);
+  if (field === 'pullRequest') return type === 'NOT_FOUND';
+  if (field === 'branchProtectionRule' && type === 'FORBIDDEN') return true;
+  // A private repository on the free plan can have no rules.
+  return message.startsWith('Upgrade to GitHub Pro');
+}
+
+/** Each kind of error gets the status that REST would have given it. */
+function explain(api: Api, { type, message, path }: Problem): Error {
+  const said = api.quote(message);
+  const answer = `${api.address.site.host} answered: ${said}.`;
+  if (type === 'NOT_FOUND' && path?.length === 1) return ownerFault(unknownRepository(api));
+  if (/not accessible by personal access token/i.test(message)) {
+    return ownerFault(`Fine-grained tokens cannot read checks. ${weakToken(api)}`);
+  }
+  if (type === 'FORBIDDEN' || type === 'INSUFFICIENT_SCOPES') {
+    return new ReplyError(`${answer} ${weakToken(api)}`, { status: 403, said }, true);
+  }
+  if (type === 'UNPROCESSABLE') return new ReplyError(answer, { status: 422, said });
+  const tooLarge = type === 'RESOURCE_LIMITS_EXCEEDED' || /timeout/i.test(message);
+  return new ReplyError(answer, { status: tooLarge ? 504 : 500, said });
+}
