@@ -1,0 +1,58 @@
+import type { Problem, Task } from '../model/task.ts';
+import type { TextEdit } from '../os/decode.ts';
+
+/** A task as its reader found it, before ids are made unique and references are resolved. */
+export interface Draft extends Omit<Task, 'dependsOn' | 'fingerprint' | 'groundRules'> {
+  /** Set when the id is only a slug: what tells it from another task with the same title. */
+  context?: string;
+  /** Other names that mean this task, alone or with others: its steps' ids, its phase. */
+  aliases: string[];
+  /** Prerequisites as written. */
+  needs: string[];
+  /** Tasks that name this one's completion as their prerequisite, as written here. */
+  blocks: string[];
+  /** Prerequisites that the format implies. */
+  follows: Draft[];
+  /** What it says, line by line, without marks, layout or evidence. */
+  wording: string[];
+  /** The state of its steps' boxes. */
+  ticks: string;
+  /** The edits to `file` that mark it done. */
+  marks: TextEdit[];
+}
+
+/** Tasks that share ground rules and refer to each other by short ids: one file, or one folder of briefs. */
+export interface Sheet {
+  file: string;
+  drafts: Draft[];
+  groundRules: string;
+  problems: Problem[];
+  /** Goes before every id, where a folder holds several sheets. */
+  scope?: string;
+  /** Ids of work that is finished and no longer listed. */
+  finished?: string[];
+  /** Whether a number that is no id means a position. */
+  positional?: boolean;
+}
+
+export const DEFAULT_PRIORITY = 2;
+
+export function draftOf(known: Pick<Draft, 'id' | 'title' | 'file' | 'line' | 'text'> & Partial<Draft>): Draft {
+  return {
+    status: 'open',
+    priority: DEFAULT_PRIORITY,
+    acceptance: [],
+    proofs: [],
+    files: [],
+    hardware: false,
+    docs: false,
+    aliases: [],
+    needs: [],
+    blocks: [],
+    follows: [],
+    wording: [],
+    ticks: '',
+    marks: [],
+    ...known,
+  };
+}

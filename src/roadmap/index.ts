@@ -1,0 +1,56 @@
+import type { RoadmapSource } from '../model/roadmap-source.ts';
+import type { Files, Roadmap } from '../model/task.ts';
+import { editText, type TextEdit } from '../os/decode.ts';
+import { InputError } from '../model/errors.ts';
+import { link, type Linked } from './link.ts';
+import { readSource } from './read-source.ts';
+import { differences } from './tampering.ts';
+
+export { MAX_FILE_BYTES } from './limits.ts';
+export { isRoadmapFile, wantedPaths } from './paths.ts';
+
+/** The tasks of all sources, in order. A fault in one task blocks that task; an unreadable file is an `InputError`. */
+export async function readRoadmap(sources: readonly RoadmapSource[], files: Files): Promise<Roadmap> {
+  const { entries, problems } = await read(sources, files);
+  return { tasks: entries.map((entry) => entry.task), problems };
+}
+
+/** The files that change when these tasks are marked done. Ids that are done or absent are ignored. */
+export async function markDone(
+  sources: readonly RoadmapSource[],
+  files: Files,
+  ids: readonly string[],
+): Promise<Files> {
+  const wanted = new Set(ids);
+  const edits = new Map<string, Map<number, TextEdit>>();
+  for (const { task, draft } of (await read(sources, files)).entries) {
+    if (!wanted.has(task.id) || task.status === 'done') continue;
+    const inFile = edits.get(task.file) ?? new Map<number, TextEdit>();
+    for (const mark of draft.marks) edits.set(task.file, inFile.set(mark.start, mark));
+  }
+  return new Map(
+    [...edits].map(([path, inFile]) => [path, editText(files.get(path) ?? new Uint8Array(), [...inFile.values()])]),
+  );
+}
+
+/** One sentence for each thing that the change for `taskId` did to the roadmap and may not. */
+export async function tampering(
+  sources: readonly RoadmapSource[],
+  before: Files,
+  after: Files,
+  taskId: string,
+): Promise<string[]> {
+  const original = await read(sources, before);
+  try {
+    return differences(original, await read(sources, after), taskId);
+  } catch (error) {
+    if (error instanceof InputError) return [`The change makes the roadmap unreadable: ${error.message}`];
+    throw error;
+  }
+}
+
+async function read(sources: readonly RoadmapSource[], files: Files): Promise<Linked> {
+  const sheets = [];
+  for (const source of sources) sheets.push(await readSource(source, files));
+  return link(sheets.flat());
+}

@@ -1,0 +1,16 @@
+import { InputError } from '../model/errors.ts';
+
+export const MAX_FILE_BYTES: number = 20 * 1024 * 1024;
+export const MAX_TASKS = 50_000;
+export const MAX_NESTING = 32;
+/** A reference to a phase or a range stands for many, so a small file could otherwise ask for billions. */
+export const MAX_DEPENDENCIES = 2_000_000;
+
+export function checkTaskCount(count: number, file: string): void {
+  if (count <= MAX_TASKS) return;
+  throw new InputError(`${file}: the roadmap has more than 50,000 tasks. Move finished or distant work elsewhere.`);
+}
+
+export function tooDeep(file: string, line: number): InputError {
+  return new InputError(`${file}:${line}: this is nested more than ${MAX_NESTING} levels deep. Flatten it.`);
+}

@@ -1,0 +1,125 @@
+import { oneLine } from '../../model/text.ts';
+import type { TextEdit } from '../../os/decode.ts';
+import { DEFAULT_PRIORITY, draftOf, type Draft } from '../draft.ts';
+import { keyOf, slugOf } from '../names.ts';
+import { standingOf, type Standing } from '../status.ts';
+import { hasTag, pathsOf, proofsOf, wordingAt } from './details.ts';
+import { fieldsOf, valuesOf, type Field } from './fields.ts';
+import { headlineOf, priorityOf, type Headline } from './headline.ts';
+import { ancestorsOf, descendantsOf, isItem, type Node, type Outline } from './outline.ts';
+import { groupNameOf, referencesOf } from './references.ts';
+import { sectionAt } from './sections.ts';
+import { plain } from './wording.ts';
+
+/** A box or a heading that is a task. It holds the lines up to `node.end`, and the boxes there are its steps. */
+export interface Unit {
+  node: Node;
+  headline: Headline;
+  /** A section elsewhere in the file that spells it out. */
+  details?: Node;
+}
+
+/** A box's first line, with the lines that it wraps onto. */
+export function unitOf(outline: Outline, node: Node): Unit {
+  let title = node.title;
+  const end = node.kind === 'item' ? (node.children[0]?.line ?? node.end) : 0;
+  for (let line = node.line + 1; line < end; line++) {
+    const text = outline.lines[line]?.trim() ?? '';
+    // Only what is plainly the rest of a sentence: anything else may be a note that was added later.
+    if (!/^(?:\p{Ll}(?![\p{L} ]{0,30}:)|[([](?:after|dep|blocked|hardware|docs))/u.test(text) || isItem(text)) break;
+    title += ` ${text}`;
+  }
+  return { node, headline: headlineOf(title) };
+}
+
+export function boxTask(outline: Outline, unit: Unit): Draft {
+  const { node, headline, details } = unit;
+  const parts = (details ? [node, details] : [node]).map((part) => {
+    const fields = fieldsOf(outline, part.line + 1, part.end);
+    const text = outline.lines.slice(part.line, part.end).join('\n');
+    return { fields, text, wording: wordingAt(outline, part.line, part.end, fields) };
+  });
+  const fields = parts.flatMap((part) => part.fields);
+  const steps = descendantsOf(node).filter((step) => step.box && step.line < node.end);
+  const stepLines = steps.map((step) => headlineOf(step.title));
+  const stepIds = stepLines.flatMap((step) =>
+    (step.id && !step.isBare) || step.id?.startsWith(`${headline.id}.`) ? (step.id ?? []) : [],
+  );
+  const ownIds = new Set(stepIds.map(keyOf));
+  const above = ancestorsOf(node);
+  const context = above
+    .map(({ title }) => oneLine(plain(title.slice(0, 400)), 200))
+    .reverse()
+    .join(' > ');
+  const id = /^[`*]*([^\s`*]{1,80})[`*]*$/.exec(valuesOf(fields, 'id')[0] ?? '')?.[1] ?? headline.id;
+  const priorities = [
+    headline.priority,
+    priorityOf(valuesOf(fields, 'priority')[0] ?? ''),
+    ...above.map((it) => sectionAt(it).priority),
+  ];
+
+  return draftOf({
+    id: id ?? slugOf(headline.title),
+    context: id === undefined ? context : undefined,
+    title: headline.title,
+    file: outline.file,
+    line: node.line + 1,
+    text: [...(context ? [`Under: ${context}`] : []), ...parts.map((part) => part.text)].join('\n\n'),
+    wording: parts.flatMap((part) => part.wording),
+    priority: priorities.find((priority) => priority !== undefined) ?? DEFAULT_PRIORITY,
+    acceptance: valuesOf(fields, 'acceptance'),
+    proofs: proofsOf(fields),
+    files: pathsOf(valuesOf(fields, 'files')),
+    hardware: headline.tags.has('hardware') || hasTag(fields, 'hardware'),
+    docs: headline.tags.has('docs') || hasTag(fields, 'docs'),
+    // A step's bare number counts within its task alone.
+    aliases: [
+      ...stepIds.filter((step) => !/^\d+$/.test(step)),
+      ...[node, ...above].flatMap(({ title }) => groupNameOf(title) ?? []),
+    ],
+    needs: [
+      ...headline.needs,
+      ...valuesOf(fields, 'needs').flatMap(referencesOf),
+      ...stepLines.flatMap((step) => step.needs).filter((need) => !ownIds.has(keyOf(need))),
+    ],
+    blocks: [...headline.blocks, ...valuesOf(fields, 'blocks').flatMap(referencesOf)],
+    ticks: [node, ...steps].map((step) => step.box?.mark ?? '').join(),
+    marks: marksOf(outline, node, steps),
+    ...standingAt(unit, steps, fields),
+  });
+}
+
+function marksOf(outline: Outline, node: Node, steps: Node[]): TextEdit[] {
+  if (node.box) return [node.box.tick];
+  if (steps.length > 0)
+    return steps.flatMap(({ box }) => (box && box.mark !== 'x' && box.mark !== '-' ? box.tick : []));
+  // A heading with no box at all gets one.
+  const start = (outline.offsets[node.line] ?? 0) + (outline.lines[node.line]?.indexOf(node.title) ?? 0);
+  return [{ start, end: start, text: '[x] ' }];
+}
+
+function standingAt({ node, headline }: Unit, steps: Node[], fields: Field[]): Standing {
+  const { box } = node;
+  const hasBoxes = box !== undefined || steps.length > 0;
+  const marks = steps.map((step) => step.box?.mark);
+  if (box ? box.mark === 'x' : marks.includes('x') && marks.every((mark) => mark === 'x' || mark === '-'))
+    return { status: 'done' };
+  const saysDone = node.kind === 'heading' && /✅|[([](?:done|completed?)[)\]]/i.test(node.title);
+  const written = standingOf(saysDone ? 'done' : (valuesOf(fields, 'status')[0] ?? ''));
+  if (written.status === 'done' && !hasBoxes) return written;
+
+  const tag = (['optional', 'deferred', 'struck out'] as const).find((name) => headline.tags.has(name));
+  const above = ancestorsOf(node);
+  const later = above.find((section) => sectionAt(section).later);
+  if (box?.optional || tag) return { status: 'skipped', skipReason: `it is ${tag ?? 'optional'}` };
+  if (box?.mark === '-') return { status: 'skipped', skipReason: 'it is marked [-], declined' };
+  if (later) return { status: 'skipped', skipReason: `it is under "${oneLine(later.title.slice(0, 400), 80)}"` };
+
+  const blocked = valuesOf(fields, 'blocked').find((reason) => referencesOf(reason).length > 0);
+  const doubt = (problem: string): Standing => ({ status: 'open', problem });
+  if (box?.mark) return doubt(`Its box is [${box.mark}], which is neither open nor done. Make it [ ] or [x].`);
+  if (blocked) return doubt(`The roadmap says it is blocked: ${oneLine(blocked, 200)} Remove that line to release it.`);
+  if (written.status === 'done' || (node.parent && sectionAt(node.parent).finished))
+    return doubt('It is listed as done, but a box is open. Tick it, or stop listing it as done.');
+  return written;
+}

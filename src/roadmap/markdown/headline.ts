@@ -1,0 +1,112 @@
+import { ID, isIdList, referencesOf } from './references.ts';
+import { plain } from './wording.ts';
+
+/** What a task's first line says. */
+export interface Headline {
+  id?: string;
+  /** Only a space follows the id, so it may be a word such as S3 or OAuth2. */
+  isBare: boolean;
+  title: string;
+  /** The title, if the id turns out to be its first word. */
+  whole: string;
+  needs: string[];
+  blocks: string[];
+  priority?: number;
+  tags: Set<Tag>;
+}
+
+export type Tag = 'hardware' | 'docs' | 'parallel' | 'optional' | 'deferred' | 'struck out';
+
+const LEADING_ID = new RegExp(
+  String.raw`^(?:(task|step|story|iteration|brief) ?#?(?=\d|\S{1,17}\d))?([\[\x60(#]?)(${ID})([\]\x60)]?)(\s*[:：]|[.)](?=\s|$)|\s*[—–·|]|\s+-{1,2}(?=\s)|(?=\s|$))\s*`,
+  'iu',
+);
+const NEEDS = 'after|deps?|depends(?:[ _-]on)?|dependenc(?:y|ies)|blocked[ _-]by|requires|needs';
+const BRACKETED = new RegExp(String.raw`^ ?(${NEEDS}|blocks)( ?[:：]| )(.*)$`, 'i');
+const TOKEN =
+  /`?\b(depends(?:[_-]on)?|deps|blocked[_-]by|blocks):(?: ?\[([^[\]]*)\]|([^\s`[]+(?:(?<=,) [^\s`]+)*))`?/gi;
+const TRAILING = /(?:^|[ ·|—–])[*_]?(?:deps|depends(?: on)?|blocked by)[*_]? ?:[*_]?([^·|]*)/i;
+const PRIORITIES = [/^(?:critical|urgent|highest|blocker)$/, /^high$/, /^(?:medium|med|normal)$/, /^low$/, /^lowest$/];
+
+export function headlineOf(line: string): Headline {
+  const found: Headline = { isBare: false, title: '', whole: '', needs: [], blocks: [], tags: new Set() };
+  const refer = (label: string, list: string): string => {
+    const references = referencesOf(list);
+    if (/^blocks$/i.test(label)) found.blocks = found.blocks.concat(references);
+    else for (const reference of references) found.needs.push(reference);
+    return '';
+  };
+  // A tag inside a code span is being talked about, unless it is one that tools write that way.
+  const spans: string[] = [];
+  const masked = line
+    .replace(/\s+/g, ' ')
+    .replace(/`[^`]*`/g, (span) =>
+      /^`(?:depends|deps|blocked.by)\S{0,3}:/i.test(span) ? span : `\0${spans.push(span) - 1}\0`,
+    );
+  // oxlint-disable-next-line no-control-regex -- a file with NUL in it is refused, so it cannot clash with the text
+  const unmask = (text: string): string => text.replace(/\0(\d+)\0/g, (_, index: string) => spans[Number(index)] ?? '');
+
+  const rest = plain(masked)
+    .replace(/\(([^()]*)\)|\[([^[\]]*)\](?!\()/g, (whole, round?: string, square?: string) => {
+      const inside = round ?? square ?? '';
+      const [, label = '', separator = '', list = ''] = BRACKETED.exec(inside) ?? [];
+      const isList = separator.trim() !== '' || isIdList(list) || (/ (?:on|by)$/i.test(label) && /\d/.test(list));
+      if (label && isList) return refer(label, unmask(list));
+      return readTags(inside, found) ? '' : whole;
+    })
+    .replace(TOKEN, (_, label: string, list?: string, word?: string) => refer(label, list ?? word ?? ''))
+    .replace(TRAILING, (_, list: string) => refer('deps', unmask(list)))
+    .replace(/[·|] ?(P\d) ?(?=[·|]|$)|\bpriority:(\w+)/gi, (whole, short?: string, word?: string) =>
+      readTags(`priority: ${short ?? word}`, found) ? '' : whole,
+    );
+  if (/^(?:\S{1,20} )?~~.+~~/.test(rest) && !/~~ [\p{L}\d][^~]*$/u.test(rest)) found.tags.add('struck out');
+  if (/\b(?:DEFERRED|CANCELL?ED|WONTFIX)\b(?! ?[\p{Ll}_])/u.test(rest)) found.tags.add('deferred');
+  if (/^optional:/i.test(rest)) found.tags.add('optional');
+  found.whole = tidy(unmask(rest.replaceAll('~~', '')));
+  found.title = found.whole;
+  readId(line, found);
+  return found;
+}
+
+/** P0 or "critical" is 0, and so on down. */
+export function priorityOf(written: string): number | undefined {
+  const word = /[\p{L}\d]+/u.exec(written.toLowerCase())?.[0] ?? '';
+  if (/^p?\d{1,6}$/.test(word)) return Number(word.replace('p', ''));
+  const rank = PRIORITIES.findIndex((pattern) => pattern.test(word));
+  return rank < 0 ? undefined : rank;
+}
+
+/** Whether the bracket held only tags, and can leave the title. */
+function readTags(inside: string, found: Headline): boolean {
+  const text = inside.trim().toLowerCase();
+  if (/^(?:optional|stretch(?: goal)?|nice[ -]to[ -]have)(?:$| ?[-–—:,])/.test(text)) found.tags.add('optional');
+  if (/^(?:deferred|postponed|cancell?ed|declined|skipped|won'?t (?:do|fix))(?:$| ?[-–—:,]| (?:to|until) )/.test(text))
+    found.tags.add('deferred');
+  const words = text.split(/[,;]|\band\b/).map((word) => word.trim());
+  if (!words.every((word) => /^(?:hardware|docs|p\d?|parallel|priority: ?\w+|\w+ priority)$/.test(word))) return false;
+  for (const word of words) {
+    if (word === 'hardware' || word === 'docs') found.tags.add(word);
+    else if (word === 'p' || word === 'parallel') found.tags.add('parallel');
+    else found.priority = priorityOf(word.replace('priority:', ''));
+  }
+  return true;
+}
+
+function readId(line: string, found: Headline): void {
+  const [whole, word, opening, id, closing, separator] = LEADING_ID.exec(found.whole) ?? [];
+  if (whole === undefined || id === undefined || /^\d{4}-\d\d-\d\d$/.test(id)) return;
+  const isSetOff =
+    word !== undefined || Boolean(separator) || line.startsWith(`**${id}**`) || /[[#]/.test(opening ?? '');
+  // "404 page" and "3D view" start with a number, and so does "1.2 Add the parser".
+  if (!isSetOff && /^\d+[a-z]?$/i.test(id) && !closing) return;
+  found.id = id;
+  found.isBare = !isSetOff && !/^\d/.test(id);
+  found.title = tidy(found.whole.slice(whole.length)) || found.whole;
+}
+
+function tidy(title: string): string {
+  return title
+    .replace(/ +/g, ' ')
+    .replace(/(?: ?[·|—–,-]){1,4} ?$/, '')
+    .trim();
+}

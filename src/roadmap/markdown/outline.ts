@@ -1,0 +1,154 @@
+import type { Problem } from '../../model/task.ts';
+import type { TextEdit } from '../../os/decode.ts';
+import { MAX_NESTING, tooDeep } from '../limits.ts';
+import { blocksOf, type Block } from './blocks.ts';
+import { BULLET_AND_BOX } from './wording.ts';
+
+/** A Markdown file as headings and list items, with the place of each. */
+export interface Outline {
+  file: string;
+  lines: string[];
+  /** Where each line starts in the file's text. */
+  offsets: number[];
+  /** Lines of code, comments and front matter, where a box or a label is only a sample. */
+  samples: Map<number, 'code' | 'comment'>;
+  /** The first line after the front matter. */
+  bodyStart: number;
+  /** In document order. */
+  nodes: Node[];
+  problems: Problem[];
+}
+
+export interface Node {
+  kind: 'heading' | 'item';
+  /** A heading's level, or an item's indentation. */
+  level: number;
+  /** Zero-based, and `end` is exclusive. */
+  line: number;
+  end: number;
+  /** Its first line, after the bullet and the box. */
+  title: string;
+  box?: Box;
+  /** The line that introduces an item's list, such as "Success criteria:". */
+  label?: string;
+  parent?: Node;
+  children: Node[];
+}
+
+export interface Box {
+  /** What stands between the brackets: 'x' for any tick, '' for none. */
+  mark: string;
+  /** Kiro's `[ ]*`. */
+  optional: boolean;
+  tick: TextEdit;
+}
+
+/**
+ * CommonMark says what is code, a comment or a heading. Nesting goes by indentation alone, because people put two
+ * spaces under `10.` and mean a child.
+ */
+export function outlineOf(file: string, text: string): Outline {
+  const lines = text.replace(/[\u00A0\u2007\u202F\u3000]/g, ' ').split(/\r\n|\r|\n/);
+  const offsets = [0];
+  for (const end of text.matchAll(/\r\n|\r|\n/g)) offsets.push(end.index + end[0].length);
+  const bodyStart = frontMatterEnd(lines);
+  const outline: Outline = { file, lines, offsets, samples: new Map(), bodyStart, nodes: [], problems: [] };
+  const blocks = blocksOf(file, bodyStart > 0 ? lines.with(0, '').fill('', 0, bodyStart) : lines);
+  if (bodyStart > 0) blocks.set(0, { kind: 'comment', end: bodyStart, level: 0 });
+
+  const open: Node[] = [];
+  let lastText = -1;
+  let label: string | undefined;
+  function close(ends: (node: Node) => boolean): void {
+    for (let node = open.at(-1); node && ends(node); node = open.at(-1)) {
+      node.end = lastText + 1;
+      open.pop();
+    }
+  }
+  function add(node: Node): void {
+    node.parent = open.at(-1);
+    node.parent?.children.push(node);
+    outline.nodes.push(node);
+    open.push(node);
+    if (open.length > MAX_NESTING && open.filter(({ kind }) => kind === 'item').length > MAX_NESTING)
+      throw tooDeep(file, node.line + 1);
+  }
+
+  for (let index = 0; index < lines.length; index++) {
+    const line = lines[index] ?? '';
+    if (line.trim() === '') continue;
+    const block = blocks.get(index);
+    const indent = indentOf(line);
+    if (block?.kind === 'heading') {
+      close((node) => node.kind === 'item' || node.level >= block.level);
+      add(nodeAt(outline, index, 'heading', block.level));
+      label = undefined;
+    } else if (block?.kind !== 'rule' && isItem(line) && (!block || /^\s*\S+\s+(?:```|~~~|<!--)/.test(line))) {
+      close((node) => node.kind === 'item' && indent < node.level + 2);
+      add({ ...nodeAt(outline, index, 'item', indent), label });
+    } else {
+      const continues =
+        !block && lastText === index - 1 && !outline.samples.has(lastText) && !/^<|^\*\*.*\*\*:?$/.test(line);
+      if (!continues) close((node) => node.kind === 'item' && indent <= node.level);
+      if (open.at(-1)?.kind !== 'item') label = block ? undefined : line.trim();
+    }
+    if (block) {
+      noteSamples(outline, index, block);
+      index = Math.max(index, Math.min(block.end, lines.length) - 1);
+    }
+    lastText = index;
+  }
+  close(() => true);
+  return outline;
+}
+
+export function indentOf(line: string): number {
+  let columns = 0;
+  for (let index = 0; line[index] === ' ' || line[index] === '\t'; index++)
+    columns += line[index] === ' ' ? 1 : 4 - (columns % 4);
+  return columns;
+}
+
+export function isItem(line: string): boolean {
+  return /^\s*(?:[-*+•]|\d{1,9}[.)])(?:\s|$|\[[ xX]?\])/.test(line);
+}
+
+/** The nodes that enclose this one, nearest first. */
+export function ancestorsOf(node: Node): Node[] {
+  const ancestors = [];
+  for (let above = node.parent; above; above = above.parent) ancestors.push(above);
+  return ancestors;
+}
+
+export function descendantsOf(node: Node): Node[] {
+  return node.children.flatMap((child) => [child, ...descendantsOf(child)]);
+}
+
+function nodeAt({ lines, offsets }: Outline, line: number, kind: Node['kind'], level: number): Node {
+  const text = lines[line] ?? '';
+  const [whole = '', space = '', bullet = '', inside, star] = BULLET_AND_BOX.exec(text) ?? [];
+  const title = text.slice(whole.length).trim();
+  const node: Node = { kind, level, line, end: line + 1, title, children: [] };
+  if (kind === 'heading') node.title = title.replace(/\s#+$/, '').trim();
+  if (inside === undefined) return node;
+  const start = (offsets[line] ?? 0) + space.length + bullet.length + 1;
+  const mark = inside.trim().replace(/[XхХ✓✔✅]\uFE0F?/u, 'x');
+  node.box = { mark, optional: star !== undefined, tick: { start, end: start + inside.length, text: 'x' } };
+  return node;
+}
+
+function frontMatterEnd(lines: readonly string[]): number {
+  const first = lines.findIndex((line, index) => index > 0 && !/^\s*(?:#|$)/.test(line));
+  if (lines[0]?.trim() !== '---' || !/^["']?[\p{L}_][\p{L}\d_ -]*["']?:/u.test(lines[first] ?? '')) return 0;
+  return lines.findIndex((line, index) => index > 0 && /^(?:---|\.\.\.)\s*$/.test(line)) + 1;
+}
+
+function noteSamples({ file, lines, samples, problems }: Outline, start: number, { kind, end }: Block): void {
+  if (kind !== 'code' && kind !== 'comment') return;
+  for (let line = start; line < end; line++) samples.set(line, kind);
+  if (end < lines.length - 1 || !/^\s*(?:```|~~~|<!--)/.test(lines[start] ?? '')) return;
+  const inside = lines.slice(start + 1, end).filter((line) => line.trim() !== '');
+  if (/```|~~~|-->/.test(inside.at(-1) ?? '') || !inside.some((line) => isItem(line) && /\[ ?\]/.test(line))) return;
+  const what = kind === 'code' ? 'code block' : 'comment';
+  problems.push({ file, line: start + 1, message: `This ${what} never ends, so it hides the boxes below. Close it.` });
+}

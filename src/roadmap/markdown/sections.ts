@@ -1,0 +1,59 @@
+import { priorityOf } from './headline.ts';
+import { ancestorsOf, type Node } from './outline.ts';
+import { plain } from './wording.ts';
+
+const NOT_WORK =
+  /^(?:(?:\p{L}+ ){0,2}(?:(?:success|acceptance|exit|completion) (?:criteria|metrics)|definition of done)|done when|format validation|(?:status )?legend|(?:task|example|sample) (?:format|template|task))$/u;
+const LATER =
+  'optional|deferred|postponed|future|later|someday(?: maybe)?|icebox|parking lot|nice to haves?|stretch|wish ?list|out of scope|non goals?|not planned|won ?t (?:do|fix)|declined|rejected|cancell?ed|dropped';
+const LATER_TITLE = new RegExp(
+  `^(?:${LATER})(?: (?:${LATER}|work|tasks?|items?|ideas?|goals?|features?|enhancements?|improvements?|considerations?|extras?))*$`,
+);
+const LATER_NOTE = new RegExp(`[([](?:${LATER.replaceAll(' ', '[ -]')}) ?(?:[)\\],:–—-])`, 'i');
+
+/** What a heading or a plain bullet says about the boxes under it. */
+export interface Section {
+  /** They describe the result or the file, and are no tasks. */
+  notWork: boolean;
+  later: boolean;
+  finished: boolean;
+  priority?: number;
+}
+
+export function sectionOf(title: string): Section {
+  const text = plain(title.slice(0, 300));
+  const name = text
+    .toLowerCase()
+    .replace(/\([^()]*\)/g, '')
+    .replace(/[^\p{L}\d]+/gu, ' ')
+    .trim()
+    .replace(/^(?:phase )?(?:\d+ )+/, '');
+  const priority = /^\W*(P\d)\b|[([](P\d)[)\]]|\bpriority:? (\w+)|\b(\w+)[ -]priority\b/i
+    .exec(text)
+    ?.slice(1)
+    .find(Boolean);
+  return {
+    notWork: NOT_WORK.test(name),
+    later: LATER_TITLE.test(name) || LATER_NOTE.test(text),
+    finished: /^(?:done|completed|finished|shipped)$/.test(name),
+    priority: priority === undefined ? undefined : priorityOf(priority),
+  };
+}
+
+/** Whether a box stands in a list of criteria or samples. */
+export function isCriterion(node: Node): boolean {
+  const ancestors = ancestorsOf(node);
+  const nearest = ancestors.slice(0, ancestors.findIndex(({ kind }) => kind === 'heading') + 1 || undefined);
+  return (
+    nearest.some((above) => sectionAt(above).notWork) || (node.label !== undefined && sectionOf(node.label).notWork)
+  );
+}
+
+const sections = new WeakMap<Node, Section>();
+
+/** A heading is asked once for each of its tasks. */
+export function sectionAt(node: Node): Section {
+  const section = sections.get(node) ?? sectionOf(node.title);
+  sections.set(node, section);
+  return section;
+}

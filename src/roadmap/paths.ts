@@ -1,0 +1,62 @@
+import { posix } from 'node:path';
+import { InputError } from '../model/errors.ts';
+import type { RoadmapSource } from '../model/roadmap-source.ts';
+import type { Files } from '../model/task.ts';
+import { decodeText } from '../os/decode.ts';
+import { MAX_FILE_BYTES } from './limits.ts';
+
+/** The files and folders that reading these sources may need. Some may not exist. */
+export function wantedPaths(sources: readonly RoadmapSource[]): string[] {
+  const paths = sources.flatMap((source) => {
+    const path = cleanPath(source.path);
+    const isTaskFolder = posix.basename(path) === 'tasks' || source.format === 'backlog-md';
+    return [path, ...specFolders(source), ...(isTaskFolder ? near(path, ['../config.yml', '../completed']) : [])];
+  });
+  return [...new Set(paths)];
+}
+
+/** Whether a file found under a wanted folder is worth loading. */
+export function isRoadmapFile(path: string): boolean {
+  return isMarkdown(path) || /(?:^|\/)(?:tasks\.json|prd\.json|config\.yml)$/i.test(path);
+}
+
+export function isMarkdown(path: string): boolean {
+  return /\.(?:md|markdown|mdx)$/i.test(path);
+}
+
+/** Where a report's specs may be, best first. */
+export function specFolders(source: RoadmapSource): string[] {
+  if (source.specs) return [cleanPath(source.specs)];
+  const path = cleanPath(source.path);
+  const isReport = source.format ? source.format === 'report' : /next.?stage|report/i.test(posix.basename(path));
+  return isReport ? near(path, ['../packages', '../../packages']) : [];
+}
+
+export function cleanPath(path: string): string {
+  return posix.normalize(path.replaceAll('\\', '/')).replace(/(?<=.)\/$/, '');
+}
+
+/** The paths under a folder, in the order that a person would number them. */
+export function pathsUnder(files: Files, folder: string): string[] {
+  const prefix = folder === '.' ? '' : `${folder}/`;
+  const padded = (path: string): string => path.replace(/\d+/g, (digits) => digits.padStart(12, '0'));
+  return [...files.keys()]
+    .filter((path) => path.startsWith(prefix))
+    .map((path) => ({ path, key: padded(path) + path }))
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .map(({ path }) => path);
+}
+
+export function textOf(files: Files, path: string): string {
+  const bytes = files.get(path) ?? new Uint8Array();
+  if (bytes.length > MAX_FILE_BYTES) throw new InputError(`${path}: the file is larger than 20 MB. Split it.`);
+  const text = decodeText(bytes);
+  if (text.includes('\0')) throw new InputError(`${path}: this is not a text file. Save it as UTF-8 text.`);
+  return text;
+}
+
+function near(path: string, relatives: string[]): string[] {
+  return relatives
+    .map((relative) => posix.join(path, relative))
+    .filter((sibling) => path.startsWith('../') || !sibling.startsWith('../'));
+}

@@ -1,0 +1,51 @@
+import type { Draft, Sheet } from './draft.ts';
+import { append, keyOf, slugOf } from './names.ts';
+
+/** The tasks that a reference means: none when it names finished work, and undefined when it names nothing known. */
+export type Resolver = (reference: string) => Draft[] | undefined;
+
+export function resolverOf({ drafts, finished = [], positional }: Omit<Sheet, 'file' | 'groundRules'>): Resolver {
+  const ids = new Map<string, Draft[]>(finished.map((id) => [keyOf(id), []]));
+  const groups = new Map<string, Draft[]>();
+  const positions = new Map(drafts.map((draft, index) => [draft, index]));
+  let titles: Map<string, Draft[]> | undefined;
+  for (const draft of drafts) {
+    append(ids, keyOf(draft.id), draft);
+    const names = draft.context === undefined ? [...draft.aliases, ...wholesOf(draft.id)] : draft.aliases;
+    for (const name of new Set(names.map(keyOf))) append(groups, name, draft);
+  }
+  for (const [name, members] of groups) {
+    const required = members.filter((member) => member.status !== 'skipped');
+    // A task that is listed beside its parts is finished only when they are.
+    if (required.length > 0) ids.set(name, [...(ids.get(name) ?? []), ...required]);
+    else if (!ids.has(name)) ids.set(name, members);
+  }
+
+  function named(reference: string): Draft[] | undefined {
+    const atPosition = positional && /^\d+$/.test(reference) ? drafts[Number(reference) - 1] : undefined;
+    return ids.get(keyOf(reference)) ?? (atPosition && [atPosition]);
+  }
+
+  function range(reference: string): Draft[] | undefined {
+    const [, from = '', to = ''] = /^(.{1,40}?\d[a-z]?)(?:-|\.\.)(.{0,40}\d[a-z]?)$/i.exec(reference) ?? [];
+    const prefix = /^\d/.test(to) ? (/^\D*/.exec(from)?.[0] ?? '') : '';
+    const [first, last] = [named(from)?.at(0), named(prefix + to)?.at(-1)].map((end) => end && positions.get(end));
+    if (first === undefined || last === undefined || first > last) return undefined;
+    return drafts.slice(first, last + 1).filter((draft) => draft.status !== 'skipped');
+  }
+
+  function titled(reference: string): Draft[] | undefined {
+    if (!titles) {
+      titles = new Map();
+      for (const draft of drafts) append(titles, slugOf(draft.title), draft);
+    }
+    return titles.get(slugOf(reference));
+  }
+
+  return (reference) => named(reference) ?? range(reference) ?? titled(reference);
+}
+
+/** What a task may have been split from: DUR-2.b.a is part of DUR-2.b and of DUR-2, and T011a of T011. */
+function wholesOf(id: string): string[] {
+  return [...id.slice(0, 80).matchAll(/\.(?=.)|(?<=\d)-?[a-z]$/gi)].map((match) => id.slice(0, match.index));
+}

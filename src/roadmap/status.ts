@@ -1,0 +1,33 @@
+import { oneLine } from '../model/text.ts';
+import type { Draft } from './draft.ts';
+
+export type Standing = Pick<Draft, 'status' | 'problem' | 'skipReason'>;
+
+const DONE = /^(?:done|completed?|implemented|finished|shipped|merged|closed|resolved|landed)\b/;
+const OPEN =
+  /^(?:$|(?:open|ready|to ?do|pending|new|planned|not started|approved|queued|backlog|in progress|doing|wip|active)\b)/;
+const SKIPPED =
+  /^(?:deferred|postponed|cancell?ed|obsolete|superseded|won'?t (?:do|fix)|declined|rejected|dropped|abandoned|archived|skipped|draft|paused|on hold|icebox|not (?:yet )?ready)\b/;
+const HEDGE =
+  /\b(?:pending|partial(?:ly)?|awaiting|except|but|not (?:yet )?(?:merged|verified|done)|unverified|in review)\b/;
+
+/** What a written status means. A word that is not known, or a hedged one, is left to the owner. */
+export function standingOf(written: string): Standing {
+  const words = written
+    .slice(0, 2000)
+    .toLowerCase()
+    .replace(/[\s_*`-]+/g, ' ')
+    .replace(/^[^\p{L}\d]+/u, '')
+    .trim();
+  const quoted = `"${oneLine(written, 80)}"`;
+  const isSymbol = words === '' && written.trim() !== '';
+  if (isSymbol ? /^[✅✓✔]/u.test(written.trim()) : DONE.test(words) && !HEDGE.test(words)) return { status: 'done' };
+  if (SKIPPED.test(words)) return { status: 'skipped', skipReason: `its status is ${quoted}` };
+  if (
+    !isSymbol &&
+    OPEN.test(words) &&
+    !/^(?:pending|ready for) (?:review|approval|decision|qa)|\bblocked\b/.test(words)
+  )
+    return { status: 'open' };
+  return { status: 'open', problem: `Its status is ${quoted}, which is neither open nor done. Set it to one of them.` };
+}
