@@ -23,6 +23,17 @@ export interface Agent {
 export interface AgentRun extends Agent {
   tokens?: number;
   usd?: number;
+  ms?: number;
+  /** The harness gave no answer at all. */
+  failed?: boolean;
+  unavailable?: Unavailable;
+  weekly?: WeeklyUse;
+}
+
+/** How much of a subscription's weekly allowance is gone, from 0 to 1. */
+export interface WeeklyUse {
+  used: number;
+  resets_at: number;
 }
 
 /** A harness, the hardware rig or a runner could not serve. It costs the task nothing. */
@@ -35,6 +46,34 @@ export interface Unavailable {
   until?: number;
 }
 
+export interface AgentRequest {
+  prompt: string;
+  /** The task's worktree for a writing role. For a reading role, a throwaway clone that an adapter may alter. */
+  cwd: string;
+  /** The owner's checkout: agent files are read from there. */
+  root: string;
+  /** Added to the minimal environment. */
+  env: Record<string, string>;
+  signal: AbortSignal;
+  /** Appends to the job's log, line ends included. Each call counts as activity, also one with no text. */
+  log: (text: string) => void;
+}
+
+export type AgentEnding =
+  | { status: 'answered'; text: string }
+  | { status: 'failed'; reason: string }
+  | { status: 'unavailable'; unavailable: Unavailable };
+
+export type AgentReply = AgentEnding & {
+  run: AgentRun;
+  /** The raw input of each tool call that can write, for tracing contamination. */
+  toolCalls: string[];
+};
+
+export function harnessSubject(alias: string): string {
+  return `harness:${alias}`;
+}
+
 const agent = z.object({
   role: z.enum(ROLES),
   alias: z.string(),
@@ -44,13 +83,17 @@ const agent = z.object({
 });
 
 export const agentSchema: z.ZodType<Agent> = agent;
-export const agentRunSchema: z.ZodType<AgentRun> = agent.extend({
-  tokens: z.number().optional(),
-  usd: z.number().optional(),
-});
 export const unavailableSchema: z.ZodType<Unavailable> = z.object({
   subject: z.string(),
   cause: z.enum(['limit', 'login', 'outage', 'unknown']),
   detail: z.string(),
   until: z.number().optional(),
+});
+export const agentRunSchema: z.ZodType<AgentRun> = agent.extend({
+  tokens: z.number().optional(),
+  usd: z.number().optional(),
+  ms: z.number().optional(),
+  failed: z.boolean().optional(),
+  unavailable: unavailableSchema.optional(),
+  weekly: z.object({ used: z.number(), resets_at: z.number() }).optional(),
 });

@@ -1,0 +1,47 @@
+import type { Cooldown } from '../../model/allowance.ts';
+import { shellWord } from '../../model/command.ts';
+import { CONFIG_PATH } from '../../model/config.ts';
+import { harnessNamed } from '../../model/harness-config.ts';
+import type { ActionItem } from '../../model/plan.ts';
+import { stopNotice } from './budget.ts';
+import type { CastContext } from './context.ts';
+import { localTime } from './local-time.ts';
+
+/** `stuck`: waiting will not help. */
+type Item = ActionItem & { stuck: boolean };
+
+const STRIKES_TO_TELL = 3;
+const STRIKES_TO_GIVE_UP = 5;
+
+export function allowanceItems(context: CastContext): Item[] {
+  const items = context.ledger.allowance.cooldowns
+    .filter((cooldown) => cooldown.until > context.now && isInUse(cooldown, context))
+    .filter(({ cause, strikes }) => cause === 'login' || cause === 'unknown' || strikes >= STRIKES_TO_TELL)
+    .map((cooldown) => itemFor(cooldown, context));
+  const stopped = stopNotice(context);
+  if (stopped === undefined) return items;
+  const message = `No agent starts: ${stopped}. To go on, move or remove it in ${CONFIG_PATH}.`;
+  return [...items, { message, command: 'orchestrator tick', stuck: true }];
+}
+
+function isInUse({ subject }: Cooldown, { config }: CastContext): boolean {
+  const alias = aliasIn(subject);
+  if (alias === undefined) return true;
+  const harness = harnessNamed(config, alias);
+  return harness !== undefined && harness.enabled !== false;
+}
+
+function itemFor({ subject, cause, detail, until, strikes }: Cooldown, { utcOffset }: CastContext): Item {
+  const alias = aliasIn(subject);
+  const name = subject === 'hardware' ? 'The hardware rig' : `The ${subject.replace(':', ' ')}`;
+  const trouble = cause === 'login' ? 'needs a new login' : `is unavailable${strikes > 1 ? ` (${strikes} tries)` : ''}`;
+  return {
+    message: `${name} ${trouble}: ${detail.replace(/\.$/, '')}. It is tried again at ${localTime(until, utcOffset)}.`,
+    command: `${alias === undefined ? '' : `orchestrator harness test ${shellWord(alias)} && `}orchestrator resume`,
+    stuck: cause === 'login' || strikes >= STRIKES_TO_GIVE_UP,
+  };
+}
+
+function aliasIn(subject: string): string | undefined {
+  return /^harness:(.*)$/s.exec(subject)?.[1];
+}

@@ -1,0 +1,78 @@
+import type { Spend } from '../../model/allowance.ts';
+import type { Amount } from '../../model/budget-config.ts';
+import { shellWord } from '../../model/command.ts';
+import { type AgentsConfig, harnessNamed } from '../../model/harness-config.ts';
+import type { Change } from '../../model/ledger.ts';
+import type { Delay } from '../../model/plan.ts';
+import type { Task } from '../../model/task.ts';
+import { DAY, MINUTE } from '../../model/time.ts';
+import type { CastContext, Moment } from './context.ts';
+import { localDay, localMidnight, localTime, localWeekday } from './local-time.ts';
+import { showTokens, showUsd, totalOf } from './spend.ts';
+
+/** The first part of the budget that keeps any agent from starting on a task, if any. */
+export function budgetDelay(task: Task, change: Change | undefined, context: CastContext): Delay | undefined {
+  const { config, ledger, now, utcOffset } = context;
+  const runs = change?.jobs.slice(change.forgiven).flatMap(({ result }) => result?.runs ?? []) ?? [];
+  const taskExcess = excess(totalOf(runs), config.budget.per_task);
+  if (taskExcess) {
+    const command = `orchestrator retry ${shellWord(task.id)}`;
+    return { reason: 'budget', detail: `it has spent ${taskExcess} (budget.per_task)`, command };
+  }
+
+  const stopped = stopNotice(context);
+  if (stopped) return { reason: 'budget', detail: stopped };
+
+  const today = ledger.allowance.spend?.find(({ day }) => day === localDay(now, utcOffset));
+  const dayExcess = today && excess(today, config.budget.per_day);
+  if (dayExcess) {
+    const until = localMidnight(now, utcOffset) + DAY;
+    return { reason: 'budget', detail: `today's runs have spent ${dayExcess} (budget.per_day)`, until };
+  }
+
+  const until = nextOpening(context);
+  if (until <= now) return undefined;
+  return { reason: 'budget', detail: `the next of budget.windows opens at ${localTime(until, utcOffset)}`, until };
+}
+
+export function stopNotice({ config, now, utcOffset }: Moment): string | undefined {
+  const stop = config.budget.stop_at;
+  return stop !== undefined && stop <= now ? `budget.stop_at (${localTime(stop, utcOffset)}) has passed` : undefined;
+}
+
+export function ceilingDelay(alias: string, { config, ledger, now, utcOffset }: CastContext): Delay | undefined {
+  const ceiling = config.budget.weekly_ceiling;
+  if (ceiling === undefined) return undefined;
+  const week = ledger.allowance.weekly?.findLast((use) => loginOf(use.alias, config) === loginOf(alias, config));
+  if (week === undefined || week.resets_at <= now || week.used < ceiling) return undefined;
+  const used = `harness ${alias} has used ${Math.round(week.used * 100)}% of its week (budget.weekly_ceiling)`;
+  const until = week.resets_at;
+  return { reason: 'budget', detail: `${used}, which ends at ${localTime(until, utcOffset)}`, until };
+}
+
+/** Harnesses that run one program in one environment draw on one subscription, whatever their models. */
+function loginOf(alias: string, config: AgentsConfig): string {
+  const harness = harnessNamed(config, alias);
+  return JSON.stringify([harness?.kind, harness && 'env' in harness ? harness.env : undefined]);
+}
+
+function excess(spend: Spend, limit: Amount = {}): string | undefined {
+  const { usd = Infinity, tokens = Infinity } = limit;
+  if (spend.usd >= usd) return `${showUsd(spend.usd)} of ${showUsd(usd)}`;
+  if (spend.tokens >= tokens) return `${showTokens(spend.tokens)} of ${showTokens(tokens)} tokens`;
+  return undefined;
+}
+
+/** When the first window that has not closed opens, which is in the past for one that is open. */
+function nextOpening({ config, now, utcOffset }: Moment): number {
+  if (config.budget.windows.length === 0) return now;
+  // From yesterday, whose window may reach past midnight, to this day next week.
+  const midnights = Array.from({ length: 9 }, (_, index) => localMidnight(now, utcOffset) + (index - 1) * DAY);
+  const openings = config.budget.windows.flatMap(({ days, from, minutes }) =>
+    midnights
+      .filter((midnight) => days.includes(localWeekday(midnight, utcOffset)))
+      .map((midnight) => midnight + from * MINUTE)
+      .filter((opening) => opening + minutes * MINUTE > now),
+  );
+  return Math.min(...openings);
+}

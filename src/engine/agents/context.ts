@@ -1,0 +1,7 @@
+import type { Ledger } from '../../model/ledger.ts';
+import type { World } from '../../model/world.ts';
+
+export type Moment = Pick<World, 'config' | 'now' | 'utcOffset'>;
+
+/** `ledger` is the plan's working copy, so it has the jobs started earlier in the same plan. */
+export type CastContext = Moment & { ledger: Ledger };

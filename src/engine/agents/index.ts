@@ -1,0 +1,8 @@
+export { allowanceItems } from './action-items.ts';
+export { castJob } from './cast.ts';
+export { agentsConfigIssues } from './config-issues.ts';
+export type { CastContext } from './context.ts';
+export { coolingDown } from './cooldowns.ts';
+export { signOffCounts } from './independence.ts';
+export { noteJobEnded } from './note-job-ended.ts';
+export { describeSpend, spendOn } from './spend.ts';

@@ -1,0 +1,74 @@
+import { type AgentRun, harnessSubject, type Unavailable } from '../../model/agent.ts';
+import type { Allowance } from '../../model/allowance.ts';
+import type { Job, Outcome } from '../../model/job.ts';
+import type { Ledger } from '../../model/ledger.ts';
+import { SECOND } from '../../model/time.ts';
+import type { Moment } from './context.ts';
+import { served, struck } from './cooldowns.ts';
+import { localDay } from './local-time.ts';
+import { totalOf } from './spend.ts';
+
+const INSTANT = 10 * SECOND;
+const MISFIRES_TO_TRIP = 3;
+const DAYS_KEPT = 35;
+
+/** The allowance after a job of any kind. Called once, as the job is settled. */
+export function noteJobEnded(ledger: Ledger, job: Job & { runner?: string }, { now, utcOffset }: Moment): Allowance {
+  if (job.result === undefined) return ledger.allowance;
+  const { outcome, runs, ended_at } = job.result;
+  const allowance = runs.reduce((sofar, run) => afterRun(sofar, run, job, now), ledger.allowance);
+
+  let { cooldowns } = allowance;
+  if (outcome.kind === 'unavailable') cooldowns = struck(cooldowns, outcome.unavailable, job, now);
+  if (outcome.kind === 'measured') cooldowns = served(cooldowns, 'hardware', job);
+  const runner = job.runner === undefined ? undefined : `runner:${job.runner}`;
+  if (runner !== undefined && ranOn(runner, outcome)) cooldowns = served(cooldowns, runner, job);
+  return withSpend({ ...allowance, cooldowns }, runs, localDay(ended_at, utcOffset));
+}
+
+function afterRun(before: Allowance, run: AgentRun, job: Job, now: number): Allowance {
+  const allowance = withWeeklyUse(before, run);
+  const { cooldowns } = allowance;
+  const subject = harnessSubject(run.alias);
+  const outcome = job.result?.outcome;
+  if (outcome?.kind === 'unavailable' && outcome.unavailable.subject === subject) return allowance;
+  // A critic that is unavailable is skipped, so its job's outcome does not show it.
+  if (run.unavailable) return { ...allowance, cooldowns: struck(cooldowns, run.unavailable, job, now) };
+
+  const misfires = allowance.misfires?.filter(({ alias }) => alias !== run.alias);
+  if (!run.failed || run.tokens) {
+    return { ...allowance, cooldowns: served(cooldowns, subject, job), ...(misfires && { misfires }) };
+  }
+  if (outcome?.kind === 'cancelled' || (run.ms ?? Infinity) > INSTANT) return allowance;
+
+  const count = (allowance.misfires?.find(({ alias }) => alias === run.alias)?.count ?? 0) + 1;
+  const why = outcome?.kind === 'failed' ? ` (${outcome.reason})` : '';
+  const breaker: Unavailable = { subject, cause: 'unknown', detail: `it failed at once ${count} times in a row${why}` };
+  return {
+    ...allowance,
+    misfires: [...(misfires ?? []), { alias: run.alias, count }],
+    cooldowns: count < MISFIRES_TO_TRIP ? cooldowns : struck(cooldowns, breaker, job, now),
+  };
+}
+
+function ranOn(runner: string, outcome: Outcome): boolean {
+  if (outcome.kind === 'unavailable') return outcome.unavailable.subject !== runner;
+  return outcome.kind !== 'cancelled' && outcome.kind !== 'lost';
+}
+
+function withWeeklyUse(allowance: Allowance, { alias, weekly }: AgentRun): Allowance {
+  if (weekly === undefined) return allowance;
+  const known = allowance.weekly ?? [];
+  // Jobs are not settled in the order in which they ended, and use only grows within a week.
+  const sameWeek = known.filter((use) => use.resets_at === weekly.resets_at);
+  const used = Math.max(weekly.used, ...sameWeek.map((use) => use.used));
+  return { ...allowance, weekly: [...known.filter((use) => use.alias !== alias), { ...weekly, used, alias }] };
+}
+
+function withSpend(allowance: Allowance, runs: AgentRun[], day: string): Allowance {
+  if (totalOf(runs).runs === 0) return allowance;
+  const days = allowance.spend ?? [];
+  const sofar = days.find((entry) => entry.day === day);
+  const spend = [...days.filter((entry) => entry !== sofar), { ...totalOf(runs, sofar), day }];
+  return { ...allowance, spend: spend.toSorted((a, b) => a.day.localeCompare(b.day)).slice(-DAYS_KEPT) };
+}

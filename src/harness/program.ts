@@ -1,0 +1,111 @@
+import type { Command } from '../model/command.ts';
+import type { ProgramHarness } from '../model/harness-config.ts';
+import { tail } from '../model/text.ts';
+import { runProgram } from '../os/run-program.ts';
+import type { Ending, Session } from './session.ts';
+import { providerError } from './trouble.ts';
+
+export interface Launch {
+  /** Defaults, which the harness's `env` may override. */
+  env?: NodeJS.ProcessEnv;
+  signal?: AbortSignal;
+  onLine: (line: string) => void;
+  onErrorLine?: (line: string) => void;
+}
+
+export interface Exit {
+  code: number;
+  /** The end of its standard error. */
+  stderr: string;
+}
+
+/** Reads one program's events, and says how the run ended if they tell. */
+export interface EventReader<Event> {
+  read: (event: Event) => void;
+  ending: () => Ending | undefined;
+}
+
+/** Runs an agent program that prints one JSON event a line. */
+export async function runJsonProgram<Event>(
+  session: Session<ProgramHarness>,
+  args: string[],
+  reader: EventReader<Event>,
+  options: Omit<Launch, 'onLine'> = {},
+): Promise<Ending> {
+  const { command = [session.harness.kind] } = session.harness;
+  const onLine = (line: string): void => {
+    try {
+      reader.read(JSON.parse(line) as Event);
+    } catch {
+      // A wrapper's chatter, or an event of a shape that a newer release has.
+      session.say(line);
+    }
+  };
+  const exit = await launch(session, [...command, ...args], { ...options, onLine });
+  const ending = reader.ending() ?? notStarted(exit);
+  if (ending) return ending;
+  return exit.code === 0 ? { status: 'failed', reason: 'ended without an answer' } : providerError(describeExit(exit));
+}
+
+/** Runs the harness's program with the prompt on standard input, and hands over its output in whole lines. */
+export async function launch(session: Session, command: Command, options: Launch): Promise<Exit> {
+  let stderr = '';
+  const streams = {
+    stdout: lineSplitter(options.onLine),
+    stderr: lineSplitter((line) => {
+      stderr = tail(`${stderr}${line}\n`, 4000);
+      (options.onErrorLine ?? session.say)(line);
+    }),
+  };
+  const { exitCode } = await runProgram(wrapped(command, session.harness.wrapper), {
+    cwd: session.cwd,
+    env: { ...options.env, ...session.env },
+    input: session.prompt,
+    signal: options.signal ?? session.signal,
+    onOutput(text, stream) {
+      session.pulse();
+      streams[stream].write(text);
+    },
+  });
+  streams.stdout.end();
+  streams.stderr.end();
+  return { code: exitCode, stderr };
+}
+
+export function wrapped(command: Command, wrapper: string[] | undefined): Command {
+  if (wrapper === undefined) return command;
+  if (typeof command !== 'string') return [...wrapper, ...command];
+  return [...wrapper, ...(process.platform === 'win32' ? ['cmd.exe', '/d', '/s', '/c'] : ['sh', '-c']), command];
+}
+
+/** What shells answer when a program is missing or cannot be run. No task is to blame for that. */
+export function notStarted(exit: Exit): Ending | undefined {
+  const missing = [126, 127, 9009].includes(exit.code) || /^'.*' is not recognized as an internal/.test(exit.stderr);
+  if (!missing) return undefined;
+  return { status: 'unavailable', cause: 'unknown', detail: lastLines(exit.stderr) || 'its program was not found' };
+}
+
+export function describeExit({ code, stderr }: Exit): string {
+  return `exited with code ${code}${stderr.trim() && `: ${lastLines(stderr)}`}`;
+}
+
+export function lastLines(text: string): string {
+  return tail(text.trim().split('\n').slice(-3).join(' '), 250);
+}
+
+function lineSplitter(onLine: (line: string) => void): { write: (text: string) => void; end: () => void } {
+  let partial = '';
+  return {
+    write(text) {
+      const [first = '', ...rest] = text.split('\n');
+      partial += first;
+      for (const next of rest) {
+        onLine(partial.replace(/\r$/, ''));
+        partial = next;
+      }
+    },
+    end() {
+      if (partial) onLine(partial);
+    },
+  };
+}

@@ -1,0 +1,27 @@
+import type { Config } from '../model/config.ts';
+import { namesSecret } from '../model/harness-config.ts';
+
+/** A shorter value is a placeholder, and masking it would garble ordinary words. */
+const SHORTEST = 8;
+
+/** The values to mask in logs: of the variables that the config names as secrets, and of all that look like one. */
+export function secretsOf(config: Config): string[] {
+  const named = [config.forge, ...Object.values(config.harnesses)].flatMap((section) =>
+    Object.entries(section ?? {}).flatMap(([key, name]) =>
+      /^(token_env|auth_env_var)$/.test(key) ? [String(name)] : [],
+    ),
+  );
+  const values = Object.entries(process.env).flatMap(([name, value = '']) =>
+    namesSecret(name) || named.includes(name)
+      ? value.split(/\r?\n/)
+      : (/:\/\/[^/:@]*:([^/@]+)@/.exec(value)?.[1] ?? []),
+  );
+  // Longest first, since one may contain another.
+  return [...new Set(values.map((value) => value.trim()))]
+    .filter((value) => value.length >= SHORTEST)
+    .toSorted((a, b) => b.length - a.length);
+}
+
+export function masked(text: string, secrets: string[]): string {
+  return secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
+}

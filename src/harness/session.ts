@@ -1,0 +1,46 @@
+import type { AgentEnding, Unavailable, WeeklyUse } from '../model/agent.ts';
+import type { RunnableHarness } from '../model/harness-config.ts';
+
+/** What an adapter is given for one run. */
+export interface Session<Harness extends RunnableHarness = RunnableHarness> {
+  harness: Harness;
+  prompt: string;
+  cwd: string;
+  readOnly: boolean;
+  /** The whole environment of whatever it starts. */
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
+  /** Filled in as the run goes, so that a run which is cut short still has its spend. */
+  meter: Meter;
+  /** Writes lines to the job's log. */
+  say: (text: string) => void;
+  /** Shows activity that is not worth a line. */
+  pulse: () => void;
+  noteTool: (name: string, input: unknown) => void;
+}
+
+export interface Meter {
+  /** The model that answered. */
+  model?: string;
+  input?: number;
+  output?: number;
+  usd?: number;
+  weekly?: WeeklyUse;
+}
+
+export type Trouble = Omit<Unavailable, 'subject'>;
+
+export type Ending =
+  | Exclude<AgentEnding, { status: 'unavailable' }>
+  | ({ status: 'unavailable' } & Trouble)
+  | { status: 'refused'; reason: string };
+
+export function countTokens(meter: Meter, input = 0, output = 0): void {
+  meter.input = (meter.input ?? 0) + input;
+  meter.output = (meter.output ?? 0) + output;
+}
+
+export function countUsd(meter: Meter, usd: number | undefined): void {
+  // The programs report 0 for a model that they have no price for.
+  if (usd) meter.usd = (meter.usd ?? 0) + usd;
+}
