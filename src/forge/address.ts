@@ -45,7 +45,9 @@ export function findAddress(kind: HostedKind, config: ForgeConfig, remote: Remot
     );
   }
   const cloud = kind === 'github' && /^github\.com$|\.ghe\.com$/.test(site.hostname);
-  const root = site.origin + site.pathname.replace(/\/+$/, '').replace(`/${owner}/${repo}`, '');
+  // People also give the address of the repository itself, or of the API.
+  const page = site.origin + site.pathname.replace(/(\.git)?\/*$/, '');
+  const root = page.endsWith(`/${owner}/${repo}`) ? page.slice(0, -`/${owner}/${repo}`.length) : page;
   const api = cloud
     ? `https://api.${site.hostname}`
     : `${root.replace(/\/api\/v\d$/, '')}/api/${kind === 'github' ? 'v3' : 'v1'}`;

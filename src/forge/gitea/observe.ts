@@ -31,8 +31,9 @@ const reviewSchema = z.object({
 /** Each pull request's checks and reviews are requests of their own, so only tracked ones are read in full. */
 export async function observe(host: Host, { base, tracked }: ForgeQuery): Promise<ForgeSnapshot> {
   const { api, checkout, ci } = host;
-  await checkRepository(api);
-  const open = (await openPulls(api)).filter((pull) => pull.base.ref === base);
+  // For a moment after its first push a repository still counts as empty, and its list of pull requests is a 404.
+  const { empty } = await checkRepository(api);
+  const open = empty ? [] : (await openPulls(api)).filter((pull) => pull.base.ref === base);
   const found = await Promise.all(open.map((pull) => factsOf(api, pull, base)));
   for (const change of tracked) {
     if (!found.some((facts) => isPullOf(change, facts))) found.push(...(await lookUp(host, change, base)));

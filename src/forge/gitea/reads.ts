@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { ForgeError, type Pull } from '../../model/forge.ts';
-import { ifMissing } from '../api-errors.ts';
+import { fullName, ifMissing } from '../api-errors.ts';
 import type { Api } from '../api.ts';
-import { assertUsable, missingBase } from '../repository.ts';
+import { assertUsable, missingBase, ownerFault } from '../repository.ts';
 import { type RestPull, restPullSchema } from '../writes.ts';
 
 export type Facts = Omit<Pull, 'ci' | 'awaitsHuman'>;
@@ -49,14 +49,20 @@ const branchSchema = z.object({
 });
 
 const repositorySchema = z.object({
+  empty: z.boolean(),
   archived: z.boolean(),
+  has_pull_requests: z.boolean(),
   allow_squash_merge: z.boolean(),
   permissions: z.object({ push: z.boolean() }),
 });
 
-export async function checkRepository(api: Api): Promise<void> {
+export async function checkRepository(api: Api): Promise<{ empty: boolean }> {
   const { data } = await api.send(`GET ${REPO}`, {}, repositorySchema);
+  if (!data.has_pull_requests) {
+    throw ownerFault(`Pull requests are turned off for ${fullName(api.address)}. Allow them in its settings.`);
+  }
   assertUsable(api, { archived: data.archived, canPush: data.permissions.push, canSquash: data.allow_squash_merge });
+  return data;
 }
 
 export async function readBranch(api: Api, branch: string): Promise<Branch> {

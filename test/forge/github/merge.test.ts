@@ -1,0 +1,73 @@
+import { expect, test } from 'vitest';
+import { githubWithPull } from '../support/github-rig.ts';
+
+const on = /^PUT .*merge$/;
+
+test.for(['drop', 'cut'] as const)('a merge whose reply is lost (%s) is found merged', async (wire) => {
+  const { faults, merge, pull, requests } = await githubWithPull();
+  faults.push({ on, wire });
+  expect(await merge()).toEqual({ state: 'merged', commit: pull.mergeCommit });
+  expect(await merge()).toEqual({ state: 'merged', commit: pull.mergeCommit });
+  expect(requests.filter((line) => on.test(line))).toHaveLength(1);
+});
+
+test('a push in the last instant is stopped by the pinned head', async () => {
+  const { faults, merge, commit, head, pull } = await githubWithPull();
+  faults.push({ on, before: () => commit(pull.branch, head) });
+  expect(await merge()).toEqual({ state: 'moved' });
+  expect(pull.state).toBe('OPEN');
+});
+
+test('a yes that does not read back, or an outage, is not a merge and not a refusal', async () => {
+  const { faults, merge } = await githubWithPull();
+  faults.push({ on, reply: { status: 200, body: { merged: true } } }, { on, reply: { status: 502 } });
+  await expect(merge()).rejects.toThrow(/does not show yet/);
+  await expect(merge()).rejects.toThrow(/answered 502/);
+});
+
+test('405 is told apart: a passing state waits, and a rule is for the owner', async () => {
+  const { faults, merge, pull, state, seen } = await githubWithPull();
+  faults.push({ on, reply: { status: 405, body: { message: 'Base branch was modified. Review and try again.' } } });
+  expect(await merge()).toEqual({ state: 'moved' });
+
+  pull.unknown = true;
+  expect((await seen()).mergeable).toBe('unknown');
+  expect(await merge()).toEqual({ state: 'moved' });
+
+  pull.unknown = false;
+  state.protection.approvals = 1;
+  expect(await merge()).toEqual({
+    state: 'refused',
+    reason: expect.stringMatching(/review is required\. Meet that rule/),
+  });
+});
+
+test('a merge queue is used where there is one, and queued is not merged', async () => {
+  const { state, merge, seen, pull, requests } = await githubWithPull();
+  Object.assign(state.settings, { mergeQueue: true, squash: false });
+  expect(await merge()).toEqual({ state: 'queued' });
+  expect(await merge()).toEqual({ state: 'queued' });
+  expect(await seen()).toMatchObject({ state: 'open', inMergeQueue: true });
+  expect(requests.filter((line) => /Enqueue|PUT/.test(line))).toEqual(['POST Enqueue']);
+  state.squash(pull);
+  expect(await seen()).toMatchObject({ state: 'merged', inMergeQueue: false });
+});
+
+test('the merge queue gets the pinned head too', async () => {
+  const { state, faults, merge, commit, head, pull } = await githubWithPull();
+  state.settings.mergeQueue = true;
+  faults.push({ on: /Enqueue/, before: () => commit(pull.branch, head) });
+  expect(await merge()).toEqual({ state: 'moved' });
+  expect(pull.queued).toBeUndefined();
+});
+
+test("the commit's message reads the same, but notifies nobody, closes nothing and skips no CI", async () => {
+  const { state, merge } = await githubWithPull();
+  const plain = 'It fixes the parser. By a@example.invalid';
+  const body = `Fixes #1, closes: o/r#2, resolved https://github.example/o/r/issues/3 (@all) [skip ci]\n${plain}`;
+  await merge(body);
+  const message = state.git('log', '-1', '--format=%b', 'main')!;
+  expect(message.replaceAll('\u2060', '')).toBe(body);
+  expect(message).not.toMatch(/Fixes|closes|resolved|@all|skip ci/);
+  expect(message).toContain(plain);
+});

@@ -1,0 +1,26 @@
+import { onTestFinished, vi } from 'vitest';
+import { openHostedForge } from '../../../src/forge/hosted.ts';
+import type { HostedRig, Site } from '../hosted-contract.ts';
+import { emptyCheckout, gitRepository } from './clone.ts';
+
+/** An empty repository on a server. */
+export interface Hosted {
+  kind: 'github' | 'gitea';
+  /** For git. */
+  url: string;
+  tokens: { owner: string; reader: string; expired: string };
+  site: Site;
+}
+
+/** Opens the forge as a user's config would: with a kind, a token's variable, and the remote's URL. */
+export async function hostedRig({ kind, url, tokens, site }: Hosted): Promise<HostedRig> {
+  const checkout = await emptyCheckout(url);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const open = ({ ci = 'auto', repo, token }: Parameters<HostedRig['reopen']>[0]) => {
+    vi.stubEnv('FORGE_TOKEN', tokens[token ?? 'owner']);
+    return openHostedForge({ forge: { kind, repo, token_env: 'FORGE_TOKEN' }, ci }, checkout);
+  };
+  const { forge, gitEnv } = await open({});
+  const repository = await gitRepository({ ...checkout, remote: { name: 'origin', url, env: gitEnv } });
+  return { forge, repository, site, reopen: async (changes) => (await open(changes)).forge };
+}
