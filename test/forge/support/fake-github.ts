@@ -84,7 +84,10 @@ export async function fakeGithub(bare?: string) {
 function takeFault(faults: Fault[], line: string) {
   const fault = faults.find(({ on, times = 1 }) => times > 0 && on.test(line));
   if (!fault) return undefined;
-  if (fault.skip) return void fault.skip--;
+  if (fault.skip) {
+    fault.skip--;
+    return undefined;
+  }
   fault.times = (fault.times ?? 1) - 1;
   return fault;
 }
