@@ -29,6 +29,8 @@ export interface Sheet {
   problems: Problem[];
   /** Goes before every id, where a folder holds several sheets. */
   scope?: string;
+  /** Tells it from other sheets, when that is not done by its file's name. */
+  name?: string;
   /** Ids of work that is finished and no longer listed. */
   finished?: string[];
   /** Whether a number that is no id means a position. */

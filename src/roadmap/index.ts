@@ -51,6 +51,6 @@ export async function tampering(
 
 async function read(sources: readonly RoadmapSource[], files: Files): Promise<Linked> {
   const sheets = [];
-  for (const source of sources) sheets.push(await readSource(source, files));
+  for (const source of sources) sheets.push(await readSource(source, sources, files));
   return link(sheets.flat());
 }

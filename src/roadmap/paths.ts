@@ -10,7 +10,10 @@ export function wantedPaths(sources: readonly RoadmapSource[]): string[] {
   const paths = sources.flatMap((source) => {
     const path = cleanPath(source.path);
     const isTaskFolder = posix.basename(path) === 'tasks' || source.format === 'backlog-md';
-    return [path, ...specFolders(source), ...(isTaskFolder ? near(path, ['../config.yml', '../completed']) : [])];
+    const backlog = isTaskFolder ? near(path, ['../config.yml', '../completed']) : [];
+    // A convoy's own file lies beside the folder of its briefs.
+    const convoy = posix.extname(path) === '' && !path.endsWith('.') ? [`${path}.md`] : [];
+    return [path, ...specFolders(source), ...backlog, ...convoy];
   });
   return [...new Set(paths)];
 }

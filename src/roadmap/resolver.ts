@@ -9,15 +9,16 @@ export function resolverOf({ drafts, finished = [], positional }: Omit<Sheet, 'f
   const groups = new Map<string, Draft[]>();
   const positions = new Map(drafts.map((draft, index) => [draft, index]));
   let titles: Map<string, Draft[]> | undefined;
+  for (const draft of drafts) append(ids, keyOf(draft.id), draft);
   for (const draft of drafts) {
-    append(ids, keyOf(draft.id), draft);
-    const names = draft.context === undefined ? [...draft.aliases, ...wholesOf(draft.id)] : draft.aliases;
+    const wholes = draft.context === undefined ? wholesOf(draft.id).filter((whole) => !ids.has(keyOf(whole))) : [];
+    const names = [...draft.aliases, ...wholes];
     for (const name of new Set(names.map(keyOf))) append(groups, name, draft);
   }
   for (const [name, members] of groups) {
     const required = members.filter((member) => member.status !== 'skipped');
     // A task that is listed beside its parts is finished only when they are.
-    if (required.length > 0) ids.set(name, [...(ids.get(name) ?? []), ...required]);
+    if (required.length > 0) ids.set(name, [...new Set([...(ids.get(name) ?? []), ...required])]);
     else if (!ids.has(name)) ids.set(name, members);
   }
 
@@ -27,7 +28,7 @@ export function resolverOf({ drafts, finished = [], positional }: Omit<Sheet, 'f
   }
 
   function range(reference: string): Draft[] | undefined {
-    const [, from = '', to = ''] = /^(.{1,40}?\d[a-z]?)(?:-|\.\.)(.{0,40}\d[a-z]?)$/i.exec(reference) ?? [];
+    const [, from = '', to = ''] = /^(.{0,40}?\d[a-z]?)(?:-|\.\.)(.{0,40}\d[a-z]?)$/i.exec(reference) ?? [];
     const prefix = /^\d/.test(to) ? (/^\D*/.exec(from)?.[0] ?? '') : '';
     const [first, last] = [named(from)?.at(0), named(prefix + to)?.at(-1)].map((end) => end && positions.get(end));
     if (first === undefined || last === undefined || first > last) return undefined;

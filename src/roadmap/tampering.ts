@@ -18,9 +18,9 @@ export function differences(before: Linked, after: Linked, taskId: string): stri
     [...ids].filter((id) => id !== taskId && known.has(id) && now.has(id));
   if (!isDeepStrictEqual(order(known), order(now.keys()))) found.push('The change reorders the tasks.');
 
-  const rules = new Map(after.sheets.map((sheet) => [sheet.file, sheet.groundRules]));
-  for (const { file, groundRules } of before.sheets) {
-    const lost = firstLost(linesOf(groundRules).filter(isRule), linesOf(rules.get(file) ?? ''));
+  const rules = new Map(after.sheets.map(({ file, name, groundRules }) => [`${file}\n${name}`, groundRules]));
+  for (const { file, name, groundRules } of before.sheets) {
+    const lost = firstLost(linesOf(groundRules).filter(isRule), linesOf(rules.get(`${file}\n${name}`) ?? ''));
     if (lost) found.push(`The change rewords or deletes a ground rule in ${file}: "${oneLine(lost, 80)}".`);
   }
   return found;

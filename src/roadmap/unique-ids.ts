@@ -12,10 +12,10 @@ export function uniqueIds(sheets: readonly Sheet[], problems: Problem[]): Map<Dr
     const namesakes = namesakesOf(sheet.drafts);
     // An earlier source keeps its short ids, so that adding a source renames nothing in flight.
     const collides = [...namesakes.keys()].some((id) => uses.has(id));
-    const scope = sheet.scope ?? (collides ? scopeOf(sheet.file) : undefined);
+    const scope = sheet.scope ?? (collides ? (sheet.name ?? scopeOf(sheet.file)) : undefined);
     for (const [name, drafts] of namesakes) {
       for (const draft of drafts) {
-        const wanted = scope === undefined ? name : `${scope}:${name}`;
+        const wanted = scope === undefined || scope === name ? name : `${scope}:${name}`;
         let id = wanted;
         while (uses.has(id)) {
           const count = (uses.get(wanted) ?? 1) + 1;

@@ -1,7 +1,9 @@
+import type { Grouping } from '../../model/roadmap-source.ts';
 import type { Sheet } from '../draft.ts';
 import { checkTaskCount } from '../limits.ts';
 import { boxTask, unitOf, type Unit } from '../markdown/box-task.ts';
 import { groundRulesOf } from '../markdown/ground-rules.ts';
+import { grouped } from '../markdown/grouping.ts';
 import { headlineOf } from '../markdown/headline.ts';
 import { ancestorsOf, descendantsOf, type Node, type Outline } from '../markdown/outline.ts';
 import { groupNameOf } from '../markdown/references.ts';
@@ -10,7 +12,7 @@ import { addSharedNeeds } from '../markdown/shared-needs.ts';
 import { append, keyOf } from '../names.ts';
 
 /** Each outermost box is a task, and so is a heading such as "Task 2", whose boxes are then its steps. */
-export function readChecklist(outline: Outline): Sheet {
+export function readChecklist(outline: Outline, groupBy?: Grouping): Sheet {
   const units = unitsOf(outline);
   const tasks = new Map(units.map((unit) => [unit.node, boxTask(outline, unit)]));
   addSharedNeeds(outline, tasks);
@@ -18,7 +20,8 @@ export function readChecklist(outline: Outline): Sheet {
     outline,
     units.flatMap(({ node, details }) => (details ? [node, details] : node)),
   );
-  return { file: outline.file, drafts: [...tasks.values()], groundRules, problems: outline.problems, positional: true };
+  const drafts = groupBy ? grouped(outline, tasks, groupBy) : [...tasks.values()];
+  return { file: outline.file, drafts, groundRules, problems: outline.problems, positional: true };
 }
 
 /** The boxes that lie in no other box and in no list of criteria. */

@@ -3,7 +3,7 @@ import { MAX_NESTING, tooDeep } from '../limits.ts';
 
 /** Lines that CommonMark does not read as running text. `end` is exclusive. */
 export interface Block {
-  kind: 'heading' | 'code' | 'comment' | 'rule';
+  kind: 'heading' | 'code' | 'indented' | 'comment' | 'rule';
   end: number;
   /** A heading's level. */
   level: number;
@@ -12,7 +12,7 @@ export interface Block {
 const KINDS: Record<string, Block['kind']> = {
   heading_open: 'heading',
   fence: 'code',
-  code_block: 'code',
+  code_block: 'indented',
   html_block: 'comment',
   hr: 'rule',
 };

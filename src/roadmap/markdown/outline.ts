@@ -77,7 +77,9 @@ export function outlineOf(file: string, text: string): Outline {
   for (let index = 0; index < lines.length; index++) {
     const line = lines[index] ?? '';
     if (line.trim() === '') continue;
-    const block = blocks.get(index);
+    // An indented list is code to CommonMark. Straight under an item or a heading, its author meant a list.
+    const isList = isItem(line) && (open.at(-1)?.kind === 'item' || (open.at(-1)?.line ?? -1) === lastText);
+    const block = isList && blocks.get(index)?.kind === 'indented' ? undefined : blocks.get(index);
     const indent = indentOf(line);
     if (block?.kind === 'heading') {
       close((node) => node.kind === 'item' || node.level >= block.level);
@@ -144,8 +146,13 @@ function frontMatterEnd(lines: readonly string[]): number {
 }
 
 function noteSamples({ file, lines, samples, problems }: Outline, start: number, { kind, end }: Block): void {
-  if (kind !== 'code' && kind !== 'comment') return;
-  for (let line = start; line < end; line++) samples.set(line, kind);
+  if (kind === 'heading' || kind === 'rule') return;
+  for (let line = start; line < end; line++) samples.set(line, kind === 'comment' ? kind : 'code');
+  if (kind === 'indented' && /^\s*[-*+] \[ ?\]/.test(lines[start] ?? '')) {
+    const message =
+      'These boxes are indented like code, so they are not read. Unindent them, or fence them as a sample.';
+    problems.push({ file, line: start + 1, message });
+  }
   if (end < lines.length - 1 || !/^\s*(?:```|~~~|<!--)/.test(lines[start] ?? '')) return;
   const inside = lines.slice(start + 1, end).filter((line) => line.trim() !== '');
   if (/```|~~~|-->/.test(inside.at(-1) ?? '') || !inside.some((line) => isItem(line) && /\[ ?\]/.test(line))) return;

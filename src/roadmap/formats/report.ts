@@ -1,0 +1,100 @@
+import { posix } from 'node:path';
+import { InputError } from '../../model/errors.ts';
+import type { Files } from '../../model/task.ts';
+import { someOf } from '../../model/text.ts';
+import { draftOf, type Draft, type Sheet } from '../draft.ts';
+import { checkTaskCount } from '../limits.ts';
+import { groundRulesOf } from '../markdown/ground-rules.ts';
+import { outlineOf, type Outline } from '../markdown/outline.ts';
+import { append, keyOf } from '../names.ts';
+import { isMarkdown, pathsUnder, textOf } from '../paths.ts';
+import { specOf } from './package-spec.ts';
+import { listingsOf, numberedSection, promptsOf } from './report-sections.ts';
+
+const SPEC_ID = /^([a-z]+-?)\d+[a-z]?(?![a-z\d])/i;
+
+/** A report's section 2 gives the order, each package's spec decides whether it can run, and section 3 has prompts. */
+export function readReport(outline: Outline, folders: readonly string[], files: Files): Sheet {
+  const { file } = outline;
+  const section = numberedSection(outline, 2);
+  if (!section)
+    throw new InputError(`${file}:1: a report needs a section "2." that lists its packages. Add it, or change format.`);
+  const paths = folders.map((folder) => pathsUnder(files, folder).filter(isSpec)).find((found) => found.length > 0);
+  if (!paths) {
+    const where = folders.length > 0 ? ` in ${folders.join(' or ')}` : '';
+    throw new InputError(`${file}:1: no package specs were found${where}. Set specs to the folder that holds them.`);
+  }
+  checkTaskCount(paths.length, file);
+  const specs = new Map<string, string[]>();
+  for (const path of paths) append(specs, keyOf(idIn(posix.basename(path))), path);
+  const prefixes = new Set(paths.map((path) => SPEC_ID.exec(posix.basename(path))?.[1]?.toLowerCase()));
+  const mentions = (text: string): string[] =>
+    [...text.matchAll(/(?<![a-z\d])([a-z]{1,20}-?)\d+[a-z]?(?![a-z\d])(?:-[a-z\d]+){0,12}/gi)].flatMap(
+      ([whole, prefix]) => (prefixes.has(prefix?.toLowerCase()) ? whole : []),
+    );
+
+  const drafts = new Map<string, Draft>();
+  function draftFor(mention: string): Draft | undefined {
+    const all = specs.get(keyOf(idIn(mention))) ?? [];
+    const final = all.length > 1 ? all.filter((path) => !/-draft\.\w+$/i.test(path)) : all;
+    const named = final.filter((path) => keyOf(posix.basename(path)).startsWith(keyOf(mention)));
+    const candidates = named.length === 1 ? named : final;
+    const [path] = candidates;
+    if (path === undefined) return undefined;
+    const id = final.length > 1 && candidates.length === 1 ? posix.parse(path).name : idIn(posix.basename(path));
+    const draft = drafts.get(id) ?? specOf(outlineOf(path, textOf(files, path)), id, mentions);
+    if (candidates.length > 1) {
+      const names = someOf(candidates.map((candidate) => posix.parse(candidate).name));
+      Object.assign(draft, {
+        status: 'open',
+        skipReason: undefined,
+        problem: `${id} is the id of several specs: ${names}. Name one in full.`,
+      });
+    }
+    drafts.set(id, draft);
+    return draft;
+  }
+
+  const listed = new Set<Draft>();
+  for (const { mention, line, held } of listingsOf(outline, section, mentions)) {
+    const id = idIn(mention);
+    const draft = draftFor(mention) ?? drafts.get(id) ?? (held ? undefined : withoutSpec(id, file, line));
+    if (!draft || listed.has(draft)) continue;
+    drafts.set(draft.id, draft);
+    listed.add(draft);
+    if (held) skip(draft, held);
+  }
+  // The map grows as it is walked, so prerequisites of prerequisites are read too.
+  for (const draft of drafts.values()) {
+    draft.needs = draft.needs.map((need) => draftFor(need)?.id ?? idIn(need)).filter((id) => id !== draft.id);
+    if (!listed.has(draft)) skip(draft, 'it is a prerequisite that section 2 does not list');
+  }
+  const prompts = promptsOf(outline, mentions);
+  const known = new Map([...drafts.values()].map((draft) => [keyOf(draft.id), draft]));
+  for (const [mention, { text }] of prompts) {
+    const draft = known.get(keyOf(mention)) ?? known.get(keyOf(idIn(mention)));
+    if (draft && draft.prompt === undefined) Object.assign(draft, { prompt: text, wording: [...draft.wording, text] });
+  }
+  return {
+    file,
+    drafts: [...drafts.values()],
+    groundRules: groundRulesOf(outline, [...prompts.values()]),
+    problems: outline.problems,
+  };
+}
+
+function isSpec(path: string): boolean {
+  return isMarkdown(path) && SPEC_ID.test(posix.basename(path));
+}
+
+function idIn(name: string): string {
+  return SPEC_ID.exec(name)?.[0] ?? name;
+}
+
+function withoutSpec(id: string, file: string, line: number): Draft {
+  return draftOf({ id, title: id, file, line, text: id, status: 'skipped', skipReason: 'it has no spec' });
+}
+
+function skip(draft: Draft, skipReason: string): void {
+  if (draft.status === 'open') Object.assign(draft, { status: 'skipped', skipReason });
+}
