@@ -91,7 +91,8 @@ export function forgeContract(setUp: () => Promise<Rig>, it: Test = test) {
 
     const clashing = await repository.commit('main', moved, { 'shared.txt': 'theirs' });
     await repository.push('main', clashing);
-    await seen(rig, change, (pull) => pull.mergeable === 'conflict');
+    // Where git is the forge, only a merge finds the conflict.
+    if ((await look(rig, change)).hosted) await seen(rig, change, (pull) => pull.mergeable === 'conflict');
     expect(await forge.merge({ ...change.merge, baseSha: clashing })).toEqual({ state: 'conflict' });
     expect(await repository.tip('main')).toBe(clashing);
   });

@@ -10,8 +10,11 @@ const LOG_LIMIT = 6000;
 /** How much of a log's end is held while it is read. A whole one can be larger than memory. */
 const WINDOW = 1_000_000;
 
-export async function rerun(api: Api, sha: string): Promise<void> {
-  const failed = (await failedChecks(api, sha)).filter(({ attempt }) => attempt);
+/** Only the runs that `attempt` names: another failed workflow on the commit may be a deployment. */
+export async function rerun(api: Api, sha: string, attempt?: string): Promise<void> {
+  const failed = (await failedChecks(api, sha)).filter(
+    (check) => check.attempt && (attempt?.split(',').includes(check.attempt) ?? true),
+  );
   for (const run of new Set(failed.map((check) => check.run))) {
     const what = failed.some((check) => check.run === run && check.job) ? 'rerun-failed-jobs' : 'rerun';
     await api.send(`POST /repos/{owner}/{repo}/actions/runs/{run}/${what}`, { run }, z.unknown()).catch((error) => {

@@ -100,8 +100,8 @@ test('a rerun is pending at once, can be asked for twice, and its failure is ano
   const first = await ci();
   expect((await ci()).attempt).toBe(first.attempt);
 
-  await forge.rerun(head);
-  await forge.rerun(head);
+  await forge.rerun(head, first.attempt!);
+  await forge.rerun(head, first.attempt!);
   expect(requests.filter((line) => line.includes('rerun'))).toEqual([
     `POST /actions/runs/${suite.id}/rerun-failed-jobs`,
   ]);
@@ -111,6 +111,14 @@ test('a rerun is pending at once, can be asked for twice, and its failure is ano
   const second = await ci();
   expect(second).toMatchObject({ state: 'fail', checks: ['b'], attempt: expect.any(String) });
   expect(second.attempt).not.toBe(first.attempt);
+});
+
+test('a failed deployment on the base is not run again along with a required check', async () => {
+  const { state, base, forge, observe } = await githubWithPull({ ci: ['test'] });
+  const tests = state.run(base, { test: 'FAILURE' }, { event: 'push' });
+  const deploy = state.run(base, { deploy: 'FAILURE' }, { event: 'push', workflow: 'Deploy' });
+  await forge.rerun(base, (await observe()).base.ci.attempt!);
+  expect([tests.attempt, deploy.attempt]).toEqual([2, 1]);
 });
 
 test("a job's log is cut to what led to its last error, and one that has expired is named", async () => {
