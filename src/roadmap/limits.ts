@@ -11,6 +11,13 @@ export function checkTaskCount(count: number, file: string): void {
   throw new InputError(`${file}: the roadmap has more than 50,000 tasks. Move finished or distant work elsewhere.`);
 }
 
+/** Refuses a file that is far past the limit without parsing it. The margin is for boxes that are steps or samples. */
+export function checkBoxCount(text: string, file: string): void {
+  const boxes = /^(?:[-*+]|\d+[.)])\s\[/gm;
+  let count = 0;
+  while (boxes.test(text)) checkTaskCount(++count / 5, file);
+}
+
 export function tooDeep(file: string, line: number): InputError {
   return new InputError(`${file}:${line}: this is nested more than ${MAX_NESTING} levels deep. Flatten it.`);
 }

@@ -15,6 +15,7 @@ const HEDGE =
 export function standingOf(written: string): Standing {
   const words = written
     .slice(0, 2000)
+    .normalize('NFKC')
     .toLowerCase()
     .replace(/[\s_*`-]+/g, ' ')
     .replace(/^[^\p{L}\d]+/u, '')

@@ -220,6 +220,7 @@ describe('refusals', () => {
     ['33 levels', () => nested(33), /ROADMAP.md:33: .*32 levels/],
     ['quotes without end', () => '>'.repeat(5000), /32 levels/],
     ['too many tasks', () => '- [ ] x\n'.repeat(50_001), /50,000 tasks/],
+    ['far too many tasks', () => '- [ ] x\n'.repeat(2_000_000), /50,000 tasks/],
     ['too many bytes', () => new Uint8Array(20 * 1024 * 1024 + 1), /20 MB/],
     ['a binary file', () => Uint8Array.of(0x89, 0x50, 0, 0, 0, 1), /not a text file/],
   ])('%s', async (_, content, message) => {

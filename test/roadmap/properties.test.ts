@@ -131,7 +131,7 @@ test.each(Object.entries(SAMPLES))(
         expect((await readRoadmap(sources, after)).tasks.find(({ id }) => id === task.id)?.status).toBe('done');
         expect(await tampering(sources, files, after, task.id)).toEqual([]);
       }),
-      { seed, numRuns: Number(process.env.RUNS ?? 150) },
+      { seed, numRuns: 150 },
     );
   },
 );

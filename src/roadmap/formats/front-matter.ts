@@ -1,4 +1,4 @@
-import { parseDocument } from 'yaml';
+import { isMap, parseDocument } from 'yaml';
 import { messageOf } from '../../model/errors.ts';
 import { oneLine } from '../../model/text.ts';
 import type { TextEdit } from '../../os/decode.ts';
@@ -26,6 +26,8 @@ export function yamlOf(text: string): Yaml {
   try {
     const document = parseDocument(mended, { schema: 'failsafe', logLevel: 'error' });
     const error = document.errors.find(({ code }) => code !== 'BAD_SCALAR_START');
+    if (!error && document.contents && !isMap(document.contents))
+      return { values: new Map(), fault: 'it is not lines of the form "key: value"' };
     return { values: mapOf(document.toJS()), fault: error && oneLine(error.message.replace(/ at line [^]*/, '')) };
   } catch (error) {
     return { values: new Map(), fault: oneLine(messageOf(error)) };

@@ -1,6 +1,6 @@
 import type { Problem } from '../../model/task.ts';
 import type { TextEdit } from '../../os/decode.ts';
-import { MAX_NESTING, tooDeep } from '../limits.ts';
+import { checkBoxCount, MAX_NESTING, tooDeep } from '../limits.ts';
 import { blocksOf, type Block } from './blocks.ts';
 import { BULLET_AND_BOX } from './wording.ts';
 
@@ -48,13 +48,14 @@ export interface Box {
  * spaces under `10.` and mean a child.
  */
 export function outlineOf(file: string, text: string): Outline {
+  checkBoxCount(text, file);
   const lines = text.replace(/[\u00A0\u2007\u202F\u3000]/g, ' ').split(/\r\n|\r|\n/);
   const offsets = [0];
   for (const end of text.matchAll(/\r\n|\r|\n/g)) offsets.push(end.index + end[0].length);
   const bodyStart = frontMatterEnd(lines);
   const outline: Outline = { file, lines, offsets, samples: new Map(), bodyStart, nodes: [], problems: [] };
-  const blocks = blocksOf(file, bodyStart > 0 ? lines.with(0, '').fill('', 0, bodyStart) : lines);
-  if (bodyStart > 0) blocks.set(0, { kind: 'comment', end: bodyStart, level: 0 });
+  const blocks = blocksOf(file, bodyStart > 0 ? [...lines].fill('', 0, bodyStart) : lines);
+  if (bodyStart > 0) blocks.set(lines.findIndex(hasText), { kind: 'comment', end: bodyStart, level: 0 });
 
   const open: Node[] = [];
   let lastText = -1;
@@ -76,7 +77,7 @@ export function outlineOf(file: string, text: string): Outline {
 
   for (let index = 0; index < lines.length; index++) {
     const line = lines[index] ?? '';
-    if (line.trim() === '') continue;
+    if (!hasText(line)) continue;
     // An indented list is code to CommonMark. Straight under an item or a heading, its author meant a list.
     const isList = isItem(line) && (open.at(-1)?.kind === 'item' || (open.at(-1)?.line ?? -1) === lastText);
     const block = isList && blocks.get(index)?.kind === 'indented' ? undefined : blocks.get(index);
@@ -139,10 +140,15 @@ function nodeAt({ lines, offsets }: Outline, line: number, kind: Node['kind'], l
   return node;
 }
 
+function hasText(line: string): boolean {
+  return line.trim() !== '';
+}
+
 function frontMatterEnd(lines: readonly string[]): number {
-  const first = lines.findIndex((line, index) => index > 0 && !/^\s*(?:#|$)/.test(line));
-  if (lines[0]?.trim() !== '---' || !/^["']?[\p{L}_][\p{L}\d_ -]*["']?:/u.test(lines[first] ?? '')) return 0;
-  return lines.findIndex((line, index) => index > 0 && /^(?:---|\.\.\.)\s*$/.test(line)) + 1;
+  const start = lines.findIndex(hasText);
+  const first = lines.findIndex((line, index) => index > start && !/^\s*(?:#|$)/.test(line));
+  if (lines[start]?.trim() !== '---' || !/^["']?[\p{L}_][\p{L}\d_ -]*["']?:/u.test(lines[first] ?? '')) return 0;
+  return lines.findIndex((line, index) => index > start && /^(?:---|\.\.\.)\s*$/.test(line)) + 1;
 }
 
 function noteSamples({ file, lines, samples, problems }: Outline, start: number, { kind, end }: Block): void {
@@ -154,7 +160,7 @@ function noteSamples({ file, lines, samples, problems }: Outline, start: number,
     problems.push({ file, line: start + 1, message });
   }
   if (end < lines.length - 1 || !/^\s*(?:```|~~~|<!--)/.test(lines[start] ?? '')) return;
-  const inside = lines.slice(start + 1, end).filter((line) => line.trim() !== '');
+  const inside = lines.slice(start + 1, end).filter(hasText);
   if (/```|~~~|-->/.test(inside.at(-1) ?? '') || !inside.some((line) => isItem(line) && /\[ ?\]/.test(line))) return;
   const what = kind === 'code' ? 'code block' : 'comment';
   problems.push({ file, line: start + 1, message: `This ${what} never ends, so it hides the boxes below. Close it.` });
