@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { simpleGit } from 'simple-git';
 import { messageOf } from '../model/errors.ts';
 import { MINUTE } from '../model/time.ts';
@@ -18,6 +19,14 @@ export interface GitResult {
 
 /** Variables that say which repository or author is meant. Inherited from a hook or an agent, they would mislead. */
 const MISLEADING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX|CONFIG_PARAMETERS)$/i;
+
+const running = new AbortController();
+setMaxListeners(0, running.signal);
+
+/** Interrupts every git command of this process, for a process that is about to exit. */
+export function interruptGit(): void {
+  running.abort();
+}
 
 /** Runs git and returns its output without the final line end. Any exit code but 0 throws. */
 export async function git(dir: string, args: string[], options: GitOptions = {}): Promise<string> {
@@ -58,6 +67,7 @@ export async function tryGit(dir: string, args: string[], options: GitOptions = 
     allowEnvironment: Object.keys(env),
     allowConfig: ['*'],
     unsafe: { allowUnsafeHooksPath: true, allowAbbreviatedOptions: true },
+    abort: running.signal,
     input: () => options.input,
     timeout: { block: timeout },
     // An ssh connection that is kept for reuse holds the output open after git has ended.

@@ -1,8 +1,6 @@
 import { MINUTE } from '../model/time.ts';
 import { git, gitFailure, type GitResult, tryGit } from './git.ts';
 
-export const BRANCH_PREFIX = 'orchestrator/';
-
 /** The owner's checkout and the remote that it works with, if it has one. */
 export interface Checkout {
   root: string;

@@ -6,8 +6,8 @@ export interface Forge {
   publish(request: PublishRequest): Promise<{ number: number; url?: string }>;
   /** Shows the orchestrator's own evidence on a commit. It is never read back as evidence. */
   setStatuses(sha: string, statuses: CommitStatus[]): Promise<void>;
-  /** Runs the failed CI jobs of a commit again. */
-  rerun(sha: string): Promise<void>;
+  /** Runs again the failed CI jobs that a `Ci.attempt` names. */
+  rerun(sha: string, attempt: string): Promise<void>;
   /** The useful end of the logs of a commit's failed CI jobs. */
   failureLog(sha: string): Promise<string>;
   merge(request: MergeRequest): Promise<MergeResult>;

@@ -68,5 +68,6 @@ export const jobSchema: z.ZodType<Job> = z.object({
   slot: z.number(),
   agents: z.array(agentSchema),
   base: sha,
+  runner: text.optional(),
   result: jobResultSchema.optional(),
 });

@@ -41,6 +41,8 @@ export interface Job<W extends Work = Work> {
   agents: Agent[];
   /** The base's tip when it started. */
   base: string;
+  /** The configured runner that has it. Absent for this machine. */
+  runner?: string;
   /** Absent while it runs. */
   result?: JobResult;
 }

@@ -3,6 +3,7 @@ import type { Allowance } from './allowance.ts';
 import type { Job } from './job.ts';
 
 export const LEDGER_VERSION = 1;
+export const BRANCH_PREFIX = 'orchestrator/';
 
 /**
  * All that cannot be observed again. Times are epoch milliseconds. Tasks are kept in lists, not under their ids,
@@ -123,6 +124,8 @@ export interface Decision {
 export interface BaseRecord {
   /** The first tip that a tick saw. It is only checked if a change fails on it. */
   first?: string;
+  /** The key of the checks that `green` speaks of. */
+  checks?: string;
   /** Recent commits whose checks are known to pass, and recent ones that were red. */
   green: string[];
   red: string[];

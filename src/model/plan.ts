@@ -1,4 +1,4 @@
-import type { CommitStatus } from './forge.ts';
+import type { CommitStatus, MergeResult } from './forge.ts';
 import type { Job } from './job.ts';
 import type { Ledger } from './ledger.ts';
 
@@ -15,7 +15,16 @@ export interface Plan {
   base: BaseHealth;
   /** The merge queue's tasks, front first. */
   queue: string[];
+  /** Something is wrong that stops every task, and that waiting will not mend. */
+  stuck: boolean;
 }
+
+/** How an action went. */
+export type ActionResult =
+  | { kind: 'ok' }
+  | { kind: 'published'; number: number; url?: string }
+  | { kind: 'merge'; result: MergeResult }
+  | { kind: 'failed'; message: string; retryAt?: number };
 
 /** `task` is absent where the action concerns the base. */
 export type Action =
@@ -24,7 +33,7 @@ export type Action =
   | { kind: 'end-job'; task?: string; job: Job; as: 'cancelled' | 'lost' }
   | { kind: 'publish'; task: string; sha: string }
   | { kind: 'statuses'; task: string; sha: string; statuses: CommitStatus[] }
-  | { kind: 'rerun'; task?: string; sha: string }
+  | { kind: 'rerun'; task?: string; sha: string; attempt: string }
   | { kind: 'merge'; task: string; sha: string }
   /** Removes a merged change's worktree and branches. `sha` is the merged head. */
   | { kind: 'collect'; task: string; sha: string; branch: string; worktree: string };

@@ -33,14 +33,17 @@ export async function tryLock(folder: string, claim: Claim): Promise<Release | u
   if (await liveHolder(folder, last)) return undefined;
 
   const path = join(folder, String(last + 1));
-  if (!(await createExclusive(path, JSON.stringify({ ...claim, process: ownIdentity() })))) return undefined;
+  // A winner's sweep may take a loser's temporary file from under it.
+  if (!(await unlessMissing(createExclusive(path, JSON.stringify({ ...claim, process: ownIdentity() })))))
+    return undefined;
   // A racer that stalled for a whole turn of the lock has re-created a number that was already swept away.
   if ((await highestClaim(folder)) !== last + 1) return undefined;
 
   // The claim is what holds the lock, so a missed heartbeat is no reason to stop.
   const stopHeartbeat = await lockfile.lock(path, { ...HEARTBEAT, onCompromised: () => undefined });
   for (const name of await listIfPresent(folder)) {
-    if (Number.parseInt(name, 10) < last) await removeTree(join(folder, name));
+    // Another user's old claims cannot be removed, and do no harm.
+    if (Number.parseInt(name, 10) < last) await removeTree(join(folder, name)).catch(() => undefined);
   }
   return async () => {
     await stopHeartbeat().catch(() => undefined);

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 
 export interface ProcessEntry {
@@ -23,7 +23,7 @@ export function carrying(variable: string, entries: ProcessEntry[]): ProcessEntr
   if (process.platform === 'win32') return [];
   if (process.platform === 'linux')
     return entries.filter(({ pid }) => readProc(pid, 'environ').includes(`${variable}=`));
-  const lines = output('/bin/ps', ['-axEww', '-o', 'pid=,command=']).split('\n');
+  const lines = output('/bin/ps', ['-axEww', '-o', 'pid=,command=']).text.split('\n');
   const pids = new Set(lines.filter((line) => line.includes(`${variable}=`)).map((line) => Number.parseInt(line, 10)));
   return entries.filter(({ pid }) => pids.has(pid));
 }
@@ -45,7 +45,7 @@ function readProc(pid: number, file: string): string {
 }
 
 function ask(pid?: number): ProcessEntry[] {
-  const text =
+  const { text, asker } =
     process.platform === 'win32'
       ? output('powershell.exe', [
           '-NoProfile',
@@ -55,24 +55,20 @@ function ask(pid?: number): ProcessEntry[] {
              ForEach-Object { '{0} {1} R {2}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToFileTimeUtc() }`,
         ])
       : output('/bin/ps', [...(pid === undefined ? ['-ax'] : ['-p', String(pid)]), '-o', 'pid=,ppid=,stat=,lstart=']);
-  return [...text.matchAll(/^\s*(\d+)\s+(\d+)\s+[^Z\s]\S*\s+(.*\S)/gm)].map(([, id, parent, start = '']) => ({
-    pid: Number(id),
-    parent: Number(parent),
-    start,
-  }));
+  return [...text.matchAll(/^\s*(\d+)\s+(\d+)\s+[^Z\s]\S*\s+(.*\S)/gm)]
+    .map(([, id, parent, start = '']) => ({ pid: Number(id), parent: Number(parent), start }))
+    .filter((entry) => entry.pid !== asker && entry.parent !== asker);
 }
 
-function output(program: string, args: string[]): string {
-  try {
-    return execFileSync(program, args, {
-      encoding: 'utf8',
-      env: { ...process.env, LC_ALL: 'C', TZ: 'UTC' },
-      stdio: ['ignore', 'pipe', 'ignore'],
-      timeout: 30_000,
-      maxBuffer: 64 * 1024 * 1024,
-      windowsHide: true,
-    });
-  } catch {
-    return '';
-  }
+/** `asker` is the pid of the program that answered, which lists itself. */
+function output(program: string, args: string[]): { text: string; asker: number } {
+  const { stdout, pid } = spawnSync(program, args, {
+    encoding: 'utf8',
+    env: { ...process.env, LC_ALL: 'C', TZ: 'UTC' },
+    stdio: ['ignore', 'pipe', 'ignore'],
+    timeout: 30_000,
+    maxBuffer: 64 * 1024 * 1024,
+    windowsHide: true,
+  });
+  return { text: pid ? stdout : '', asker: pid || -1 };
 }

@@ -1,0 +1,33 @@
+import type { Command } from 'commander';
+import { execa } from 'execa';
+import { oneLine } from '../../model/text.ts';
+import { takeMachineLock } from '../../os/machine-lock.ts';
+import { membersOf } from '../../os/process-tree.ts';
+import { withExamples } from '../output.ts';
+
+export function register(program: Command): void {
+  withExamples(program.command('lock <name> <command...>'), 'lock gpu -- ./benchmark.sh --full')
+    .description("run a command under a machine-wide named lock; gpu is the hardware gate's")
+    .action(async (name: string, [file = '', ...args]: string[]) => {
+      const lock = await takeMachineLock(name, {
+        // Its arguments may hold a secret, and the claim is a file that others can read.
+        purpose: `${oneLine(file.split(/\s/)[0] ?? '', 80)} (process ${process.pid})`,
+        signal: new AbortController().signal,
+        onWait: (holder) =>
+          process.stderr.write(`Waiting for the lock "${oneLine(name)}", held for ${oneLine(holder)}.\n`),
+      });
+      const shell = args.length === 0 && /\s/.test(file);
+      const { exitCode, signal, originalMessage } = await execa(file, args, {
+        env: lock?.env,
+        shell,
+        stdio: 'inherit',
+        reject: false,
+      });
+      if (exitCode === undefined && signal === undefined)
+        process.stderr.write(`Could not start ${file}: ${originalMessage}\n`);
+      process.exitCode = exitCode ?? (signal === undefined ? 127 : 128);
+      // What the command left running keeps the lock until it has gone.
+      const lingering = Object.keys(lock?.env ?? {}).some((marker) => membersOf({ marker, seen: [] }).length > 0);
+      if (!lingering) await lock?.release();
+    });
+}

@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { findCheckout } from '../../git/checkout.ts';
+import { oneLine } from '../../model/text.ts';
+import { statusJson } from '../../report/plan-json.ts';
+import { type LoopEnd, runLoop } from '../../tick/run-loop.ts';
+import { openWorkspace } from '../../tick/workspace.ts';
+import { print, printJson, withExamples } from '../output.ts';
+import { printClosing, printEvents } from '../progress.ts';
+
+const EXIT_CODES: Record<LoopEnd['why'], number> = { done: 0, interrupted: 0, failing: 1, owner: 3 };
+
+export function register(program: Command): void {
+  withExamples(program.command('run'), 'run --until-idle', 'run docs/plan.md --until-idle')
+    .description('tick in the foreground, on the interval and whenever a job ends')
+    .argument('[PLAN]', "a committed roadmap to use instead of the config's")
+    .option('--until-idle', 'exit when all is merged (0), or when all that is left needs you (3)')
+    .option('--json', 'print only the closing status, as JSON')
+    .action(async (plan: string | undefined, { untilIdle = false, json }: { untilIdle?: boolean; json?: boolean }) => {
+      const roadmap = plan === undefined ? undefined : await inRepository(plan);
+      const began = Date.now();
+      const interrupt = new AbortController();
+      for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => interrupt.abort());
+
+      let reported = '';
+      const report = (message: string): void => {
+        if (message !== reported && message !== '') process.stderr.write(`${oneLine(message, 1000)}\n`);
+        reported = message;
+      };
+      const end = await runLoop({
+        open: () => openWorkspace('.', { roadmap }),
+        untilIdle,
+        signal: interrupt.signal,
+        onTick({ events, failures }) {
+          if (!json) printEvents(events);
+          report(failures.join('; '));
+        },
+        onError: report,
+      });
+      if (json) printJson(end.last ? statusJson(end.last) : {});
+      else printClosing(end, began);
+      if (end.why === 'interrupted' && !json)
+        print('Running jobs go on, and the next tick picks them up. To end them: orchestrator stop');
+      process.exitCode = EXIT_CODES[end.why];
+    });
+}
+
+/** A path as typed, from the current folder, or else from the repository's top. */
+async function inRepository(path: string): Promise<string> {
+  const { root } = await findCheckout('.');
+  return existsSync(path) ? relative(root, resolve(path)).replaceAll('\\', '/') : path;
+}

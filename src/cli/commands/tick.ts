@@ -1,0 +1,107 @@
+import { type Command, Option } from 'commander';
+import { describeJob } from '../../engine/job-words.ts';
+import { interruptGit } from '../../git/git.ts';
+import type { Plan } from '../../model/plan.ts';
+import { oneLine } from '../../model/text.ts';
+import { formatDuration } from '../../model/time.ts';
+import { tryLock } from '../../os/lock.ts';
+import { planJson } from '../../report/plan-json.ts';
+import { progress } from '../../report/standup-data.ts';
+import { statePath } from '../../os/state-folder.ts';
+import { permitWaking, wakeTick } from '../../store/wake.ts';
+import { look, tick, type TickResult } from '../../tick/tick.ts';
+import { openWorkspace, type Workspace } from '../../tick/workspace.ts';
+import { print, printActionItems, printJson, table, withExamples } from '../output.ts';
+import { printEvents } from '../progress.ts';
+
+interface Options {
+  dryRun?: boolean;
+  wake?: boolean;
+  woken?: boolean;
+  json?: boolean;
+}
+
+const WAITS_SHOWN = 15;
+
+export function register(program: Command): void {
+  withExamples(program.command('tick'), 'tick --dry-run', 'tick --wake')
+    .description('look, decide, start jobs, write the standup and exit')
+    .option('--dry-run', 'show the plan and change nothing')
+    .option('--wake', 'let a job that finishes start the next tick (for schedulers)')
+    .addOption(new Option('--woken').hideHelp())
+    .option('--json', 'print the plan as JSON')
+    .action(async (options: Options) => {
+      const workspace = await openWorkspace('.');
+      await (options.dryRun ? dryRun(workspace, options) : liveTick(workspace, options));
+    });
+}
+
+async function dryRun(workspace: Workspace, { json }: Options): Promise<void> {
+  const view = await look(workspace);
+  const { world, plan } = view;
+  // If the remote does not answer, the plan cannot be called fresh.
+  const stale = await workspace.repository.isStale(world.git.tip).catch(() => true);
+  if ('unknown' in world.forge) process.exitCode = 1;
+  if (json)
+    return printJson({ dry_run: true, stale, plan: planJson(view), standup_md: await workspace.reporter.draft(view) });
+
+  print(
+    `Dry run: nothing is changed.${stale ? ` The remote's ${world.git.base} may have moved: a real tick fetches it first.` : ''}\n`,
+  );
+  print(plan.actions.length + plan.waits.length > 0 ? table(planRows(plan)) : 'Nothing to do.');
+  printActionItems(plan.actionItems, WAITS_SHOWN);
+}
+
+function planRows({ actions, waits }: Plan): string[][] {
+  const hidden = waits.length - WAITS_SHOWN;
+  return [
+    ...actions.map((action) => [
+      'next',
+      action.task ?? '',
+      action.kind === 'start' ? describeJob(action.job) : action.kind,
+    ]),
+    ...waits.slice(0, WAITS_SHOWN).map(({ task, detail }) => ['waits', task, detail]),
+    ...(hidden > 0 ? [['waits', '', `${hidden} more: orchestrator tasks`]] : []),
+  ];
+}
+
+async function liveTick(workspace: Workspace, { wake, woken, json }: Options): Promise<void> {
+  const { root, config } = workspace;
+  if (wake) await permitWaking(root, Date.now() + 2 * config.interval);
+  const result = await (woken ? wokenTick(workspace) : boundedTick(workspace));
+  if ('skipped' in result) return json ? printJson(result) : print('Another tick is running.');
+  if (result.moved && (wake || woken)) await wakeTick(root, process.env);
+
+  if (json) printJson({ dry_run: false, stale: false, plan: planJson(result), standup_md: result.standup });
+  else {
+    printEvents(result.events);
+    const items = result.plan.actionItems.length;
+    print(`${progress(result)}.${items > 0 ? ` ${items} for you: orchestrator status` : ''}`);
+  }
+  for (const failure of result.failures) process.stderr.write(`${oneLine(failure, 1000)}\n`);
+  if (result.failures.length > 0) process.exitCode = 1;
+}
+
+/** A job that ends during a tick must not be missed, so one woken tick waits its turn. Any further one can leave. */
+async function wokenTick(workspace: Workspace): Promise<TickResult> {
+  const leaveQueue = await tryLock(statePath(workspace.root, 'next-tick'), { purpose: 'waiting to tick' });
+  return leaveQueue ? boundedTick(workspace, workspace.config.limits.tick_timeout, leaveQueue) : { skipped: 'locked' };
+}
+
+async function boundedTick(workspace: Workspace, patience = 0, then?: () => Promise<void>): Promise<TickResult> {
+  const { reporter, config } = workspace;
+  let timer: NodeJS.Timeout | undefined;
+  const giveUp = async (): Promise<void> => {
+    const reason = `it ran past its deadline of ${formatDuration(config.limits.tick_timeout)} (limits.tick_timeout)`;
+    process.stderr.write(`The tick was ended: ${reason}.\n`);
+    await reporter.aborted(reason, Date.now()).catch(() => undefined);
+    interruptGit();
+    // A tick may die at any line, so dying is the safe way to end one.
+    process.exit(1);
+  };
+  const onLocked = async (): Promise<void> => {
+    timer = setTimeout(() => void giveUp(), config.limits.tick_timeout);
+    await then?.();
+  };
+  return tick(workspace, { patience, onLocked }).finally(() => clearTimeout(timer));
+}

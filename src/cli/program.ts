@@ -1,0 +1,48 @@
+import { readFileSync } from 'node:fs';
+import { Command } from 'commander';
+import { InputError } from '../model/errors.ts';
+import { packagePath } from '../os/package-files.ts';
+
+type Loader = () => Promise<{ register(program: Command): void }>;
+
+/** Each module with the commands that it registers, in the order of the help. */
+const MODULES: Array<[names: string[], load: Loader]> = [
+  [['init'], () => import('./commands/init.ts')],
+  [['demo'], () => import('./commands/demo.ts')],
+  [['tick'], () => import('./commands/tick.ts')],
+  [['run'], () => import('./commands/run.ts')],
+  [['tasks'], () => import('./commands/tasks.ts')],
+  [['status'], () => import('./commands/status.ts')],
+  [['standup'], () => import('./commands/standup.ts')],
+  [['pause', 'drain', 'resume', 'stop'], () => import('./commands/mode.ts')],
+  [['retry', 'approve', 'hold', 'cancel', 'note', 'adopt'], () => import('./commands/rulings.ts')],
+  [['lock'], () => import('./commands/lock.ts')],
+];
+
+/** Loads only the command that `args` names, or all of them when it names none. */
+export async function buildProgram(args: string[]): Promise<Command> {
+  const { version, description } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8')) as Record<
+    string,
+    string
+  >;
+  const program = new Command('orchestrator')
+    .description(description ?? '')
+    .version(version ?? '')
+    .option('-C <dir>', 'run as if started in this folder')
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride()
+    .hook('preAction', () => enter(program.opts<{ C?: string }>().C));
+
+  const name = args.find((arg, index) => !arg.startsWith('-') && args[index - 1] !== '-C') ?? '';
+  const named = MODULES.filter(([names]) => names.includes(name));
+  for (const [, load] of named.length > 0 ? named : MODULES) (await load()).register(program);
+  return program;
+}
+
+function enter(dir: string | undefined): void {
+  try {
+    if (dir !== undefined) process.chdir(dir);
+  } catch {
+    throw new InputError(`${dir} is not a folder. Give -C the folder of your repository.`);
+  }
+}

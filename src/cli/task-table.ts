@@ -1,0 +1,17 @@
+import type { TaskView } from '../model/plan.ts';
+import { paint, paintState, table } from './output.ts';
+
+/** Tasks with their states, and further columns by heading. */
+export function taskTable(tasks: TaskView[], columns: Record<string, (task: TaskView) => string>): string {
+  const rows = tasks.map((task) => [
+    task.id,
+    task.state,
+    task.title,
+    ...Object.values(columns).map((cell) => cell(task)),
+  ]);
+  return table([['TASK', 'STATE', 'TITLE', ...Object.keys(columns)], ...rows], (cell, column, row) => {
+    const task = tasks[row - 1];
+    if (!task) return paint('dim', cell);
+    return column === 1 ? paintState(task.state) : cell;
+  });
+}

@@ -1,0 +1,49 @@
+import type { ActionItem } from '../model/plan.ts';
+import { short, someOf } from '../model/text.ts';
+import { allowanceItems } from './agents/index.ts';
+import type { Draft } from './draft.ts';
+import { latest } from './evidence.ts';
+import { describeOutcome } from './job-words.ts';
+import { ownerCommand } from './owner-command.ts';
+
+/** What the owner must do, the gravest first, each with the command that resolves it. */
+export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean } {
+  const { ledger, forge, git, snapshot } = draft;
+  const items: ActionItem[] = [];
+  if (ledger.contamination) {
+    const { task, detail } = ledger.contamination;
+    const message = `CONTAMINATION: its agent ${detail}. Nothing starts or merges until you have put that right`;
+    items.push({ task, message, command: 'orchestrator resume' });
+  }
+  if ('unknown' in forge)
+    items.push({ message: `Nothing is being decided: ${forge.unknown}`, command: 'orchestrator doctor' });
+  if (ledger.mode !== 'running')
+    items.push({ message: `The orchestrator is ${ledger.mode}`, command: 'orchestrator resume' });
+  const allowance = allowanceItems(draft);
+  items.push(...allowance.map(({ task, message, command }) => ({ task, message, command })));
+
+  const blocked = new Set<string>();
+  for (const { task, detail, command } of draft.waits) {
+    if (command === undefined) continue;
+    blocked.add(task);
+    items.push({ task, message: detail.charAt(0).toUpperCase() + detail.slice(1), command });
+  }
+  for (const change of ledger.changes) {
+    const run = latest(change, 'measured');
+    if (!run || run.pass || run.job.work.kind !== 'hardware') continue;
+    const message = `At ${short(run.job.work.sha)}, ${describeOutcome(run)}. Artifacts: ${run.artifacts}`;
+    items.push({
+      task: change.task,
+      message,
+      command: ownerCommand(blocked.has(change.task) ? 'retry' : 'logs', change.task),
+    });
+  }
+  const advisory = snapshot?.base.ci.advisory ?? [];
+  if (advisory.length > 0) {
+    const message = `${someOf(advisory)} failed on ${git.base}. It is not required, so merging goes on`;
+    items.push({ message, command: `git show --stat ${short(git.tip)}` });
+  }
+
+  const stuck = allowance.some((item) => item.stuck) || ('unknown' in forge && forge.needsOwner);
+  return { items: [...items, ...draft.items], stuck };
+}

@@ -1,0 +1,123 @@
+import { readRefs } from '../git/branches.ts';
+import { commitTree, contains, mergeTrees, resolveRef } from '../git/commits.ts';
+import { git, tryGit } from '../git/git.ts';
+import { type Checkout, pushBranch, pushIfAt, remoteTip, sharedRef } from '../git/remote.ts';
+import { checkedOutAt } from '../git/worktree.ts';
+import type {
+  Ci,
+  Forge,
+  ForgeQuery,
+  ForgeSnapshot,
+  MergeRequest,
+  MergeResult,
+  Pull,
+  TrackedChange,
+} from '../model/forge.ts';
+import { oneLine } from '../model/text.ts';
+
+/** The trailer by which a squash commit is found again when the reply to its push was lost. */
+const TRAILER = 'Orchestrator-Change';
+const NO_CI: Ci = { state: 'off', checks: [], advisory: [] };
+
+/** The forge that is git alone: a change is a branch with a number, and a merge is one commit pushed to the base. */
+export function localForge(checkout: Checkout): Forge {
+  return {
+    observe: (query) => observe(checkout, query),
+    async publish({ branch, sha, number, proposedNumber }) {
+      await pushBranch(checkout, branch, sha);
+      return { number: number ?? proposedNumber };
+    },
+    merge: (request) => merge(checkout, request),
+    async deleteBranch(branch, sha) {
+      if (checkout.remote) await pushIfAt(checkout, branch, sha, '');
+    },
+    // It has no CI, and nowhere to show a status.
+    setStatuses: async () => {},
+    rerun: async () => {},
+    failureLog: async () => '',
+  };
+}
+
+async function observe(checkout: Checkout, { base, tracked }: ForgeQuery): Promise<ForgeSnapshot> {
+  const pulls: Pull[] = [];
+  const snapshot = { hosted: false, base: { ci: NO_CI }, pulls };
+  if (tracked.length === 0) return snapshot;
+  const refs = await readRefs(checkout, [base]);
+  const merges = await findMerges(checkout.root, refs.get(sharedRef(checkout, base)), tracked);
+  for (const { number, branch } of tracked) {
+    const merged = merges.get(branch);
+    const head = merged?.head ?? refs.get(sharedRef(checkout, branch));
+    if (number === undefined || head === undefined) continue;
+    pulls.push({
+      number,
+      title: branch,
+      branch,
+      head,
+      state: merged ? 'merged' : 'open',
+      mergeCommit: merged?.commit,
+      draft: false,
+      fork: false,
+      labels: [],
+      // Only an update finds out otherwise.
+      mergeable: 'yes',
+      ci: NO_CI,
+      awaitsHuman: false,
+      inMergeQueue: false,
+    });
+  }
+  return snapshot;
+}
+
+async function findMerges(
+  root: string,
+  tip: string | undefined,
+  tracked: TrackedChange[],
+): Promise<Map<string, { head: string; commit: string }>> {
+  const merges = new Map<string, { head: string; commit: string }>();
+  const starts = [...new Set(tracked.map(({ since }) => since))];
+  if (tip === undefined || starts.every((since) => since === tip)) return merges;
+  const oldest =
+    starts.length === 1 ? starts[0] : (await tryGit(root, ['merge-base', '--octopus', ...starts])).stdout.trim();
+  const format = `--format=%H %(trailers:key=${TRAILER},valueonly,separator=%x20)`;
+  const log = await git(root, ['log', '--no-show-signature', format, tip, ...(oldest ? [`^${oldest}`] : []), '--']);
+  for (const [, commit = '', branch = '', head = ''] of log.matchAll(/^(\w+) (\S+) (\w+)$/gm)) {
+    const change = tracked.find((one) => one.branch === branch);
+    // An earlier change may have had the same branch name.
+    if (change && !(await contains(root, change.since, commit))) merges.set(branch, { head, commit });
+  }
+  return merges;
+}
+
+async function merge(checkout: Checkout, request: MergeRequest): Promise<MergeResult> {
+  const { root } = checkout;
+  const { branch, head, base, baseSha, title, body } = request;
+  if ((await remoteTip(checkout, branch)) !== head) return { state: 'moved' };
+  let tree = `${head}^{tree}`;
+  if (!(await contains(root, head, baseSha))) {
+    const merged = await mergeTrees(root, head, baseSha);
+    if (merged.conflicts.length > 0) return { state: 'conflict' };
+    tree = merged.tree;
+  }
+  const commit = await commitTree(root, tree, [baseSha], `${title}\n\n${body}\n\n${TRAILER}: ${branch} ${head}`);
+  if (!checkout.remote) return advanceLocalBase(root, request, commit);
+  return (await pushIfAt(checkout, base, baseSha, commit)) ? { state: 'merged', commit } : { state: 'moved' };
+}
+
+/** With no remote, the base is the owner's own branch. This is the one write to their checkout. */
+async function advanceLocalBase(root: string, { base, baseSha }: MergeRequest, commit: string): Promise<MergeResult> {
+  const ref = `refs/heads/${base}`;
+  const folder = await checkedOutAt(root, base);
+  if ((await resolveRef(root, ref)) !== baseSha) return { state: 'moved' };
+  const { code, stderr } = await (folder === undefined
+    ? tryGit(root, ['update-ref', ref, commit, baseSha])
+    : tryGit(folder, ['merge', '--ff-only', '--no-overwrite-ignore', '--no-autostash', '--quiet', commit]));
+  if (code === 0) return { state: 'merged', commit };
+  if ((await resolveRef(root, ref)) !== baseSha) return { state: 'moved' };
+  const files = [...stderr.matchAll(/^\t(.+)$/gm)].map(([, path]) => path).join(', ');
+  const cause =
+    files === '' ? `git refused (${oneLine(stderr)})` : `it would overwrite your edits to ${oneLine(files)}`;
+  return {
+    state: 'refused',
+    reason: `${base} cannot move in ${folder ?? root}: ${cause}. Commit or stash, and the merge follows`,
+  };
+}

@@ -1,0 +1,58 @@
+import { BRANCH_PREFIX, type Change } from '../model/ledger.ts';
+import type { BranchFacts } from '../model/world.ts';
+import { changedPaths, contains, mergeBase } from './commits.ts';
+import { git } from './git.ts';
+import { type Checkout, sharedRef } from './remote.ts';
+
+export type Refs = ReadonlyMap<string, string>;
+
+/** The base, the orchestrator's branches here and on the remote, and `others` on the remote, in one read. */
+export async function readRefs(checkout: Checkout, others: string[]): Promise<Refs> {
+  const patterns = [
+    `refs/heads/${BRANCH_PREFIX}`,
+    ...[BRANCH_PREFIX, ...others].map((name) => sharedRef(checkout, name)),
+  ];
+  const listing = await git(checkout.root, ['for-each-ref', '--format=%(objectname) %(refname)', ...patterns]);
+  return new Map([...listing.matchAll(/^(\w+) (.+)$/gm)].map(([, sha = '', ref = '']) => [ref, sha]));
+}
+
+/** How each change's branch stands to the base and to the remote. The usual case costs two git processes in all. */
+export async function branchFacts(
+  checkout: Checkout,
+  refs: Refs,
+  tip: string,
+  changes: Change[],
+): Promise<Map<string, BranchFacts>> {
+  const facts = new Map<string, BranchFacts>();
+  if (changes.length === 0) return facts;
+  const { root } = checkout;
+  const [current, dropped] = await Promise.all([headsContaining(root, tip), droppedCommits(root, tip, changes)]);
+  for (const change of changes) {
+    const head = refs.get(`refs/heads/${change.branch}`);
+    const remote = refs.get(sharedRef(checkout, change.adopted?.branch ?? change.branch));
+    const remoteAhead = remote !== undefined && (head === undefined || !(await contains(root, head, remote)));
+    const containsTip = head !== undefined && current.has(head);
+    facts.set(change.branch, { head, remote, remoteAhead, containsTip, rewound: dropped.has(change.base) });
+  }
+  return facts;
+}
+
+/** Whether every file that a branch changes is the same on the base, as after a merge or a squash by hand. */
+export async function hasLanded(root: string, head: string, tip: string): Promise<boolean> {
+  const own = await changedPaths(root, await mergeBase(root, head, tip), head);
+  const differing = new Set(await changedPaths(root, head, tip));
+  return own.every((path) => !differing.has(path));
+}
+
+async function headsContaining(root: string, tip: string): Promise<Set<string>> {
+  const args = ['for-each-ref', '--format=%(objectname)', '--contains', tip, `refs/heads/${BRANCH_PREFIX}`];
+  return new Set((await git(root, args)).split('\n'));
+}
+
+/** Commits that changes build on and that the base no longer has. */
+async function droppedCommits(root: string, tip: string, changes: Change[]): Promise<Set<string>> {
+  const older = changes.map(({ base }) => base).filter((sha) => sha !== tip);
+  if (older.length === 0) return new Set();
+  const input = [...older, `^${tip}`, ''].join('\n');
+  return new Set((await git(root, ['rev-list', '--ignore-missing', '--stdin'], { input })).split('\n'));
+}

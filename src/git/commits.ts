@@ -1,0 +1,53 @@
+import { git, gitFailure, gitList, gitSays, tryGit } from './git.ts';
+
+export interface MergedTree {
+  tree: string;
+  conflicts: string[];
+}
+
+const STAND_IN = { name: 'roadmap-orchestrator', email: 'roadmap-orchestrator@localhost' };
+
+export function identity({ name, email }: typeof STAND_IN): Record<string, string> {
+  return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
+}
+
+/** The environment for a commit: the owner's identity, or a stand-in where git has none. */
+export async function committing(dir: string): Promise<{ env: Record<string, string> }> {
+  const known = await tryGit(dir, ['-c', 'user.useConfigOnly=true', 'var', 'GIT_AUTHOR_IDENT']);
+  return { env: known.code === 0 ? {} : identity(STAND_IN) };
+}
+
+/** Makes a commit and moves no ref. */
+export async function commitTree(dir: string, tree: string, parents: string[], message: string): Promise<string> {
+  const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
+  return git(dir, args, { ...(await committing(dir)), input: `${message.replaceAll('\0', '').trim()}\n` });
+}
+
+/** Merges two commits away from any worktree. */
+export async function mergeTrees(dir: string, ours: string, theirs: string): Promise<MergedTree> {
+  const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs];
+  const result = await tryGit(dir, args);
+  const [tree = '', ...conflicts] = result.stdout.split('\0').filter((entry) => entry !== '');
+  if (result.code === 129) throw new Error('This git cannot merge without a worktree. Install git 2.38 or newer.');
+  if (tree === '' || (result.code !== 0 && result.code !== 1)) throw gitFailure(args, result);
+  // Some conflicts, such as a folder renamed two ways, name no file.
+  return { tree, conflicts: result.code === 1 && conflicts.length === 0 ? ['a renamed folder'] : conflicts };
+}
+
+export async function contains(dir: string, commit: string, ancestor: string): Promise<boolean> {
+  return commit === ancestor || gitSays(dir, ['merge-base', '--is-ancestor', ancestor, commit]);
+}
+
+export async function mergeBase(dir: string, one: string, other: string): Promise<string> {
+  return git(dir, ['merge-base', one, other]);
+}
+
+export async function resolveRef(dir: string, ref: string): Promise<string | undefined> {
+  const { code, stdout } = await tryGit(dir, ['rev-parse', '--quiet', '--verify', `${ref}^{commit}`]);
+  return code === 0 ? stdout.trim() : undefined;
+}
+
+/** A rename counts as both of its paths. */
+export async function changedPaths(dir: string, from: string, to: string): Promise<string[]> {
+  return gitList(dir, ['diff-tree', '-r', '--name-only', '--no-renames', '-z', from, to]);
+}

@@ -1,0 +1,57 @@
+import { mkdtemp } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Files } from '../model/task.ts';
+import { removeTree } from '../os/files.ts';
+import { git, gitFailure, gitList, tryGit } from './git.ts';
+
+export interface TreeEntry {
+  path: string;
+  mode: string;
+  blob: string;
+  size: number;
+}
+
+/** The regular files at or under `paths` in a commit. */
+export async function listFiles(dir: string, commit: string, paths: string[]): Promise<TreeEntry[]> {
+  const entries = await gitList(dir, ['ls-tree', '-r', '--long', '--full-tree', '-z', commit, '--', ...paths]);
+  return entries.flatMap((entry) => {
+    const [, mode, blob = '', size, path = ''] = /^(100\d+) blob (\w+) +(\d+)\t(.*)$/s.exec(entry) ?? [];
+    return mode === undefined ? [] : [{ path, mode, blob, size: Number(size) }];
+  });
+}
+
+export async function readFiles(dir: string, entries: TreeEntry[]): Promise<Files> {
+  const files = new Map<string, Uint8Array>();
+  if (entries.length === 0) return files;
+  const args = ['cat-file', '--batch'];
+  const result = await tryGit(dir, args, { input: entries.map(({ blob }) => `${blob}\n`).join('') });
+  let at = 0;
+  for (const { path, size } of entries) {
+    const start = result.bytes.indexOf('\n', at) + 1;
+    if (result.code !== 0 || start + size > result.bytes.length) throw gitFailure(args, result);
+    files.set(path, result.bytes.subarray(start, start + size));
+    at = start + size + 1;
+  }
+  return files;
+}
+
+/** The tree of `commit` with these files' contents replaced, byte for byte. */
+export async function treeWith(dir: string, commit: string, files: Files): Promise<string> {
+  if (files.size === 0) return git(dir, ['rev-parse', `${commit}^{tree}`]);
+  const folder = await mkdtemp(join(tmpdir(), 'orchestrator-index-'));
+  const env = { GIT_INDEX_FILE: join(folder, 'index') };
+  try {
+    const modes = new Map((await listFiles(dir, commit, [...files.keys()])).map(({ path, mode }) => [path, mode]));
+    let input = '';
+    for (const [path, bytes] of files) {
+      const blob = await git(dir, ['hash-object', '-w', '--no-filters', '--stdin'], { input: Buffer.from(bytes) });
+      input += `${modes.get(path) ?? '100644'} ${blob}\t${path}\0`;
+    }
+    await git(dir, ['read-tree', commit], { env });
+    await git(dir, ['update-index', '-z', '--index-info'], { env, input });
+    return await git(dir, ['write-tree'], { env });
+  } finally {
+    await removeTree(folder);
+  }
+}

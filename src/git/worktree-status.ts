@@ -1,0 +1,50 @@
+import { stat } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { readIfPresent, readJsonIfWhole, writeAtomic } from '../os/files.ts';
+import { gitList } from './git.ts';
+
+export interface DirtyPath {
+  path: string;
+  /** git's two letters: `??` is untracked. */
+  code: string;
+}
+
+/** Edits and untracked files, apart from those that `copy` and `setup` put there. */
+export async function dirtyPaths(dir: string): Promise<DirtyPath[]> {
+  const furnishings = (await furnishingsOf(dir)) ?? [];
+  const entries = await status(dir, 'all');
+  return entries.filter(({ path, code }) => code !== '??' || !furnishings.some((own) => isWithin(path, own)));
+}
+
+export async function status(dir: string, untracked: 'all' | 'normal'): Promise<DirtyPath[]> {
+  const entries = await gitList(dir, ['status', '--porcelain', '--no-renames', '-z', `--untracked-files=${untracked}`]);
+  return entries.map((entry) => ({ code: entry.slice(0, 2), path: entry.slice(3) }));
+}
+
+export function isUnmerged({ code }: DirtyPath): boolean {
+  return code.includes('U') || code === 'AA' || code === 'DD';
+}
+
+/** The paths that `copy` and `setup` made, which are never committed. Absent until the checkout has been set up. */
+export async function furnishingsOf(dir: string): Promise<string[] | undefined> {
+  return readJsonIfWhole<string[]>(await furnishingsFile(dir));
+}
+
+export async function recordFurnishings(dir: string, paths: string[]): Promise<void> {
+  await writeAtomic(await furnishingsFile(dir), JSON.stringify(paths));
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
+}
+
+/** Where git keeps this checkout's own HEAD and index. */
+export async function gitDirOf(dir: string): Promise<string> {
+  const dotGit = join(dir, '.git');
+  if ((await stat(dotGit)).isDirectory()) return dotGit;
+  return resolve(dir, (await readIfPresent(dotGit))?.replace(/^gitdir:/, '').trim() ?? '');
+}
+
+async function furnishingsFile(dir: string): Promise<string> {
+  return join(await gitDirOf(dir), 'orchestrator-furnishings.json');
+}

@@ -1,0 +1,16 @@
+import { createHash } from 'node:crypto';
+import type { ForgeSnapshot } from './forge.ts';
+
+/** A short name for a JSON value. */
+export function digest(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 16);
+}
+
+/** Changes when the forge says something that a tick might act on. */
+export function forgeDigest({ base, pulls }: ForgeSnapshot): string {
+  const open = pulls.filter((pull) => pull.state === 'open' && !pull.fork).toSorted((a, b) => a.number - b.number);
+  return digest([
+    [base.sha, base.ci.state, base.ci.attempt],
+    open.map((pull) => [pull.number, pull.head, pull.ci.state, pull.ci.attempt, pull.mergeable, pull.inMergeQueue]),
+  ]);
+}

@@ -1,0 +1,9 @@
+import { closest, distance } from 'fastest-levenshtein';
+
+/** ` Did you mean "x"?`, or nothing when no candidate is near. */
+export function didYouMean(given: string, candidates: readonly string[]): string {
+  if (candidates.length === 0) return '';
+  const best = closest(given, [...candidates]);
+  const near = distance(given.toLowerCase(), best.toLowerCase()) <= Math.max(2, given.length / 3);
+  return near ? ` Did you mean "${best}"?` : '';
+}

@@ -1,0 +1,93 @@
+import { latest } from '../engine/evidence.ts';
+import { runningJobs } from '../engine/jobs.ts';
+import type { FixKind, JobKind } from '../model/job.ts';
+import type { Action, ActionItem, BaseHealth, TaskView, WaitReason } from '../model/plan.ts';
+import type { View } from '../model/ports.ts';
+
+/** The `plan` of `tick --json`. Its keys are a public contract. */
+export interface PlanJson {
+  dispatch: string[];
+  fixers: Array<{ task: string; pr: number | null; kind: FixKind }>;
+  reviews: number[];
+  hw_dispatch: number | null;
+  merges: number[];
+  hw_failed: number[];
+  actions: Array<{ kind: string; task?: string; sha?: string }>;
+  waits: Array<{ task: string; reason: WaitReason; detail: string }>;
+}
+
+/** `status --json`. Its keys are a public contract. */
+export interface StatusJson {
+  mode: string;
+  base: BaseHealth & { branch: string; sha: string };
+  tasks: TaskView[];
+  jobs: Array<{
+    task: string | null;
+    kind: JobKind;
+    pid: number | null;
+    id: string;
+    started_at: string;
+    harness?: string;
+  }>;
+  queue: string[];
+  action_items: ActionItem[];
+}
+
+/** It holds no time and no job id, so a dry run and the real tick give the same value. */
+export function planJson({ world, plan }: View): PlanJson {
+  const numbers = new Map([...world.ledger.changes, ...plan.ledger.changes].map(({ task, pr }) => [task, pr]));
+  const prs = (entries: Array<{ task?: string }>): number[] =>
+    entries.flatMap(({ task = '' }) => numbers.get(task) ?? []);
+  const started = plan.actions.flatMap((action) =>
+    action.kind === 'start' ? [{ task: action.task ?? '', work: action.job.work }] : [],
+  );
+  const ofKind = (kind: JobKind): typeof started => started.filter(({ work }) => work.kind === kind);
+  return {
+    dispatch: ofKind('implement').map(({ task }) => task),
+    fixers: started.flatMap(({ task, work }) =>
+      work.kind === 'fix' ? [{ task, pr: numbers.get(task) ?? null, kind: work.cause }] : [],
+    ),
+    reviews: prs(ofKind('review')),
+    hw_dispatch: prs(ofKind('hardware'))[0] ?? null,
+    merges: prs(plan.actions.filter(({ kind }) => kind === 'merge')),
+    hw_failed: prs(
+      plan.ledger.changes.filter((change) => {
+        const run = latest(change, 'measured');
+        const { head, remote } = world.git.branches.get(change.branch) ?? {};
+        return run?.pass === false && 'sha' in run.job.work && [head, remote].includes(run.job.work.sha);
+      }),
+    ),
+    actions: plan.actions.map(actionJson),
+    waits: plan.waits.map(({ task, reason, detail }) => ({ task, reason, detail })),
+  };
+}
+
+export function statusJson({ world, plan }: View): StatusJson {
+  // Jobs that the plan would start are in its ledger too, but are not running.
+  const jobs = runningJobs(plan.ledger).flatMap(({ job, change }) => {
+    const seen = world.jobs.get(job.id);
+    if (seen?.state !== 'running') return [];
+    const { id, work, started_at, agents } = job;
+    const started = new Date(started_at).toISOString();
+    return [
+      {
+        task: change?.task ?? null,
+        kind: work.kind,
+        pid: seen.pid ?? null,
+        id,
+        started_at: started,
+        harness: agents.at(-1)?.alias,
+      },
+    ];
+  });
+  const base = { branch: world.git.base, sha: world.git.tip, ...plan.base };
+  return { mode: plan.ledger.mode, base, tasks: plan.tasks, jobs, queue: plan.queue, action_items: plan.actionItems };
+}
+
+function actionJson(action: Action): PlanJson['actions'][number] {
+  const { kind, task } = action;
+  if (kind === 'end-job') return { kind, task };
+  if (kind !== 'start') return { kind, task, sha: action.sha };
+  const { work } = action.job;
+  return { kind: work.kind === 'implement' ? 'dispatch' : work.kind, task, sha: 'sha' in work ? work.sha : undefined };
+}

@@ -1,0 +1,142 @@
+import { format } from 'date-fns/format';
+import { describeSpend, spendOn } from '../engine/agents/index.ts';
+import { latest } from '../engine/evidence.ts';
+import { describeAgent, describeJob, describeOutcome } from '../engine/job-words.ts';
+import { isRunning } from '../engine/jobs.ts';
+import { fixRounds } from '../engine/blockers.ts';
+import { writes } from '../model/agent.ts';
+import type { Change, Finished } from '../model/ledger.ts';
+import type { ActionItem, TaskState } from '../model/plan.ts';
+import type { View } from '../model/ports.ts';
+import { oneLine, short } from '../model/text.ts';
+
+/** All that the standup's template is given. Text in it is raw. */
+export interface StandupData {
+  day: string;
+  lastTick: number;
+  progress: string;
+  spend: string;
+  actionItems: Listed<ActionItem>;
+  shipped: Listed<Line>;
+  inFlight: Listed<Line>;
+  blocked: Listed<Line>;
+  hardware: Listed<Line>;
+  repairs: Listed<Line>;
+}
+
+export interface Listed<Entry> {
+  entries: Entry[];
+  /** How many are left out, to keep the standup a minute's read. */
+  more: number;
+}
+
+interface Line {
+  task: string;
+  title: string;
+  detail: string;
+}
+
+const LISTED = 12;
+
+export function dayOf(time: number): string {
+  return format(time, 'yyyy-MM-dd');
+}
+
+export function standupData(view: View, failures: string[]): StandupData {
+  const { world, plan } = view;
+  const { ledger } = plan;
+  const day = dayOf(world.now);
+  const midnight = new Date(world.now).setHours(0, 0, 0, 0);
+  const blocked = plan.tasks.filter(({ state }) => state === 'blocked');
+  const moving = ledger.changes.filter(({ task }) => !blocked.some(({ id }) => id === task));
+  const failed = failures.map((failure) => ({
+    message: `In the last tick, ${failure}`,
+    command: 'orchestrator doctor',
+  }));
+  return {
+    day,
+    lastTick: world.now,
+    progress: progress(view),
+    spend: spendOn(ledger.allowance, day) ?? '',
+    actionItems: listed([...failed, ...plan.actionItems]),
+    shipped: listed(
+      ledger.finished
+        .filter(({ end, at }) => end === 'merged' && at >= midnight)
+        .toReversed()
+        .map(shipped),
+      2 * LISTED,
+    ),
+    inFlight: listed(moving.map((change) => line(change, doing(view, change)))),
+    blocked: listed(blocked.map(({ id, title, detail = '' }) => ({ task: id, title, detail: oneLine(detail, 120) }))),
+    hardware: listed(ledger.changes.flatMap((change) => hardware(view, change))),
+    repairs: listed(ledger.changes.flatMap((change) => repair(view, change))),
+  };
+}
+
+/** `3 of 7 tasks done; 2 active, 1 blocked`, as things stand once the plan has been applied. */
+export function progress({ plan }: View): string {
+  const open = new Set(plan.ledger.changes.map(({ task }) => task));
+  const counts = new Map<TaskState, number>();
+  for (const { id, state } of plan.tasks) {
+    const now = state === 'active' && !open.has(id) ? 'done' : state === 'ready' && open.has(id) ? 'active' : state;
+    counts.set(now, (counts.get(now) ?? 0) + 1);
+  }
+  const others = (['active', 'ready', 'waiting', 'blocked', 'skipped'] as const).filter((state) => counts.has(state));
+  const rest = others.map((state) => `${counts.get(state)} ${state}`).join(', ');
+  return `${counts.get('done') ?? 0} of ${plan.tasks.length} tasks done${rest && `; ${rest}`}`;
+}
+
+function shipped({ task, title, pr, commit, evidence, runs }: Finished): Line {
+  const authors = [...new Set(runs.filter(({ role }) => writes(role)).map(describeAgent))];
+  const where = [pr !== undefined && `#${pr}`, commit !== undefined && short(commit)].filter(Boolean).join(', ');
+  const spend = runs.some(({ usd, tokens }) => (usd ?? tokens) !== undefined) && describeSpend(runs);
+  return {
+    task,
+    title,
+    detail: [where, authors.length > 0 && `drafted by ${authors.join(', ')}`, ...evidence, spend]
+      .filter(Boolean)
+      .join('; '),
+  };
+}
+
+function doing({ plan }: View, change: Change): string {
+  const running = change.jobs
+    .filter(isRunning)
+    .map((job) => `${describeJob(job)}, since ${format(job.started_at, 'HH:mm')}`);
+  const waiting = plan.waits.find(({ task, reason }) => task === change.task && reason !== 'running')?.detail;
+  return (
+    [change.pr !== undefined && `#${change.pr}`, ...running, waiting].filter(Boolean).join('; ') ||
+    'its next step follows'
+  );
+}
+
+function hardware({ plan }: View, change: Change): Line[] {
+  const running = change.jobs.find((job) => isRunning(job) && job.work.kind === 'hardware');
+  const waiting = plan.waits.find(({ task, reason }) => task === change.task && reason === 'hardware')?.detail;
+  const run = latest(change, 'measured');
+  const result =
+    run &&
+    'sha' in run.job.work &&
+    `at ${short(run.job.work.sha ?? '')}, ${describeOutcome(run)}; artifacts in ${run.artifacts}`;
+  const detail = [running && describeJob(running), waiting, result].filter(Boolean).join('; ');
+  return detail === '' ? [] : [line(change, detail)];
+}
+
+function repair({ world, plan }: View, change: Change): Line[] {
+  if (change.repairs !== undefined) return [line(change, `${world.git.base} was red at ${short(change.repairs)}`)];
+  const { work } = change.jobs.findLast((job) => job.work.kind === 'fix') ?? {};
+  const review = latest(change, 'reviewed');
+  const block = review && !review.signedOff ? describeOutcome(review) : undefined;
+  const mending = work?.kind === 'fix' && !plan.queue.includes(change.task) ? work.failure.summary : undefined;
+  if (block === undefined && mending === undefined) return [];
+  const rounds = `${fixRounds(change)} of ${world.config.limits.fix_rounds} fix rounds used`;
+  return [line(change, [...new Set([mending, block, rounds])].filter(Boolean).join('; '))];
+}
+
+function line({ task, title }: Change, detail: string): Line {
+  return { task, title, detail };
+}
+
+function listed<Entry>(all: Entry[], most = LISTED): Listed<Entry> {
+  return { entries: all.slice(0, most), more: Math.max(0, all.length - most) };
+}

@@ -1,0 +1,12 @@
+import type { JobResult } from '../model/job.ts';
+import { jobResultSchema } from '../model/job-schema.ts';
+import { readJsonIfWhole } from '../os/files.ts';
+import { existsSync } from 'node:fs';
+import type { JobFolder } from './job-folder.ts';
+
+/** A result that cannot be read proves nothing, so the job counts as lost. */
+export async function readResult(folder: JobFolder): Promise<JobResult | undefined> {
+  if (!existsSync(folder.result)) return undefined;
+  const parsed = jobResultSchema.safeParse(await readJsonIfWhole(folder.result));
+  return parsed.data ?? { outcome: { kind: 'lost' }, ended_at: Date.now(), runs: [] };
+}

@@ -1,0 +1,115 @@
+import { jobSpec, taskFor } from '../engine/job-spec.ts';
+import { recordResult } from '../engine/record-result.ts';
+import { remoteBranch } from '../engine/subject.ts';
+import { messageOf } from '../model/errors.ts';
+import { ForgeError } from '../model/forge.ts';
+import type { Ledger } from '../model/ledger.ts';
+import type { Action, ActionResult, Event, Plan } from '../model/plan.ts';
+import type { Ports } from '../model/ports.ts';
+import { oneLine } from '../model/text.ts';
+import type { World } from '../model/world.ts';
+
+export interface Applied {
+  events: Event[];
+  failures: string[];
+  moved: boolean;
+}
+
+const OK: ActionResult = { kind: 'ok' };
+
+/** Saves the plan's intent, then acts, and writes each action's result into the plan's ledger. */
+export async function apply(ports: Ports, world: World, { ledger, actions, events: settled }: Plan): Promise<Applied> {
+  const { store } = ports;
+  await store.save(ledger);
+  await store.record(settled);
+
+  const [events, failures, stopped]: [Event[], string[], Set<string | undefined>] = [[], [], new Set()];
+  // A change that has just been finished is collected by the next tick.
+  let moved = ledger.finished.length > world.ledger.finished.length;
+  for (const action of actions) {
+    const limited = ledger.forge_not_before !== undefined && action.kind !== 'start' && action.kind !== 'end-job';
+    if (limited || stopped.has(action.task)) continue;
+    const result = await perform(ports, world, ledger, action).catch(failed);
+    const recorded = recordResult(ledger, action, result, world);
+    if (recorded.event) events.push(recorded.event);
+    moved ||= recorded.moved;
+    if (result.kind === 'failed') {
+      stopped.add(action.task);
+      failures.push(`${action.task ?? world.git.base}: ${action.kind} failed: ${result.message}`);
+    }
+    if (action.kind === 'merge') await store.save(ledger);
+  }
+  if (actions.length > 0) await store.save(ledger);
+  await store.record(events);
+  return { events: [...settled, ...events], failures, moved };
+}
+
+async function perform(ports: Ports, world: World, ledger: Ledger, action: Action): Promise<ActionResult> {
+  const { runner, forge, repository } = ports;
+  switch (action.kind) {
+    case 'start':
+      await runner.start(jobSpec(world, ledger, action.job));
+      return OK;
+    case 'end-job':
+      await runner.end(action.job, action.as);
+      return OK;
+    case 'statuses':
+      await forge.setStatuses(action.sha, action.statuses);
+      return OK;
+    case 'rerun':
+      await forge.rerun(action.sha, action.attempt);
+      return OK;
+    case 'collect':
+      await forge.deleteBranch(action.branch, action.sha);
+      await repository.collect(action, action.sha);
+      return OK;
+    case 'publish':
+    case 'merge':
+      return deliver(ports, world, ledger, action);
+  }
+}
+
+async function deliver(
+  ports: Ports,
+  world: World,
+  ledger: Ledger,
+  action: Action & { kind: 'publish' | 'merge' },
+): Promise<ActionResult> {
+  const { forge, reporter, repository } = ports;
+  const { sha } = action;
+  const { base, tip } = world.git;
+  const change = ledger.changes.find(({ task }) => task === action.task);
+  if (!change) throw new Error('its change is not in the ledger');
+  const branch = remoteBranch(change);
+  const { title, pullRequest, commit } = await reporter.describe(change, taskFor(world, change), sha);
+
+  if (action.kind === 'publish') {
+    const body = change.adopted ? undefined : pullRequest;
+    return {
+      kind: 'published',
+      ...(await forge.publish({
+        number: change.pr,
+        proposedNumber: ledger.next_change,
+        base,
+        branch,
+        sha,
+        title,
+        body,
+      })),
+    };
+  }
+  if (change.pr === undefined) throw new Error('it has not been published');
+  const result = await forge.merge({ number: change.pr, branch, head: sha, base, baseSha: tip, title, body: commit });
+  // Commands that only look do not fetch, and would find the merged task still open. The next tick fetches anyway.
+  if (result.state === 'merged' && 'hosted' in world.forge && world.forge.hosted)
+    await repository.fetch(ledger).catch(() => undefined);
+  return { kind: 'merge', result };
+}
+
+function failed(error: unknown): ActionResult {
+  return {
+    kind: 'failed',
+    message: oneLine(messageOf(error), 600),
+    retryAt: error instanceof ForgeError ? error.retryAt : undefined,
+  };
+}

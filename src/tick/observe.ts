@@ -1,0 +1,52 @@
+import { runningJobs } from '../engine/jobs.ts';
+import { trackedChanges } from '../engine/subject.ts';
+import { InputError, messageOf } from '../model/errors.ts';
+import { ForgeError } from '../model/forge.ts';
+import type { Ledger } from '../model/ledger.ts';
+import type { Ports } from '../model/ports.ts';
+import { oneLine } from '../model/text.ts';
+import type { Unknown, World } from '../model/world.ts';
+
+/**
+ * Builds the world. The order matters: jobs, then the forge, then git. A job that is seen to have ended has made all
+ * its commits, and a merge that the forge shows is on the base that is read after it.
+ */
+export async function observe(ports: Ports, stored: Ledger, { fetch }: { fetch: boolean }): Promise<World> {
+  const { config, clock, repository, runner, machine } = ports;
+  const ledger = { ...stored };
+  const jobs = await runner.observe(runningJobs(ledger).map(({ job }) => job));
+  const refresh = async (): Promise<Unknown | undefined> =>
+    fetch ? repository.fetch(ledger).then(() => undefined, unknown) : undefined;
+
+  let forge = (await refresh()) ?? (await readForge(ports, ledger));
+  let seen = await repository.observe(ledger).catch((error: unknown) => {
+    // With nothing fetched yet, the failed fetch is the cause, and the missing base only its effect.
+    throw 'unknown' in forge && error instanceof InputError ? new Error(forge.unknown) : error;
+  });
+  if (fetch && 'base' in forge && (forge.base.sha ?? seen.git.tip) !== seen.git.tip) {
+    forge = (await refresh()) ?? forge;
+    seen = await repository.observe(ledger);
+  }
+  const hardwareHolder = await machine.hardwareHolder();
+  return { now: clock.now(), utcOffset: clock.utcOffset(), config, ledger, ...seen, forge, jobs, hardwareHolder };
+}
+
+async function readForge({ forge, repository, clock }: Ports, ledger: Ledger): Promise<World['forge']> {
+  if (ledger.forge_not_before !== undefined && clock.now() < ledger.forge_not_before) {
+    return {
+      unknown: `the forge's rate limit lasts until ${new Date(ledger.forge_not_before).toISOString()}`,
+      needsOwner: false,
+    };
+  }
+  ledger.forge_not_before = undefined;
+  try {
+    return await forge.observe({ base: await repository.base(), tracked: trackedChanges(ledger) });
+  } catch (error) {
+    if (error instanceof ForgeError) ledger.forge_not_before = error.retryAt;
+    return unknown(error);
+  }
+}
+
+function unknown(error: unknown): Unknown {
+  return { unknown: oneLine(messageOf(error), 600), needsOwner: error instanceof ForgeError && error.needsOwner };
+}

@@ -1,0 +1,99 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import cron from 'node-cron';
+import { runningJobs } from '../engine/jobs.ts';
+import { type Outlook, outlook } from '../engine/outlook.ts';
+import { InputError, messageOf } from '../model/errors.ts';
+import { HOUR, MINUTE, SECOND } from '../model/time.ts';
+import { jobFolder } from '../store/job-folder.ts';
+import { tick, type Ticked } from './tick.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface LoopOptions {
+  /** Called for each tick, so that an edit to the config takes effect. */
+  open: () => Promise<Workspace>;
+  untilIdle: boolean;
+  signal: AbortSignal;
+  onTick: (ticked: Ticked) => void;
+  onError: (message: string) => void;
+}
+
+export interface LoopEnd {
+  why: 'done' | 'owner' | 'failing' | 'interrupted';
+  last?: Ticked;
+}
+
+/** With nothing running, `--until-idle` gives up after this many ticks in a row that failed. */
+const FAILED_TICKS = 8;
+const POLL = 50;
+
+/** Ticks on the interval, whenever a job ends, and when a wait runs out. */
+export async function runLoop({ open, untilIdle, signal, onTick, onError }: LoopOptions): Promise<LoopEnd> {
+  let workspace = await open();
+  let due = false;
+  const schedule = cron.schedule(cronExpression(workspace.config.interval), () => void (due = true), {
+    noOverlap: true,
+  });
+  // After the machine has slept, node-cron skips the run that it missed.
+  schedule.on('execution:missed', () => void (due = true));
+
+  let [last, failed, fruitless]: [Ticked | undefined, number, number] = [undefined, 0, 0];
+  try {
+    while (!signal.aborted) {
+      due = false;
+      let next: Outlook = { kind: 'later' };
+      try {
+        workspace = last ? await open() : workspace;
+        const result = await tick(workspace, { patience: 5 * SECOND });
+        if ('skipped' in result) continue;
+        onTick((last = result));
+        failed = result.failures.length > 0 ? failed + 1 : 0;
+        fruitless = result.events.length > 0 ? 0 : fruitless + 1;
+        if (result.moved) continue;
+        if (result.failures.length === 0 || result.plan.stuck) next = outlook(result.plan);
+      } catch (error) {
+        if (untilIdle || (!last && error instanceof InputError)) throw error;
+        onError(messageOf(error));
+        next = { kind: 'owner' };
+      }
+      if (untilIdle && (next.kind === 'done' || next.kind === 'owner')) return { why: next.kind, last };
+      if (untilIdle && failed >= FAILED_TICKS) return { why: 'failing', last };
+      await pause(workspace, last, wakeTime(next, last, Math.max(failed, fruitless)), () => due || signal.aborted);
+    }
+    return { why: 'interrupted', last };
+  } finally {
+    await schedule.destroy();
+  }
+}
+
+/** A wait with no known end is looked at again ever less often. */
+function wakeTime(next: Outlook, last: Ticked | undefined, tries: number): number {
+  const soon = Date.now() + Math.min(250 * 2 ** tries, 30 * SECOND);
+  if (next.kind === 'later') return next.at !== undefined && next.at > Date.now() ? next.at : soon;
+  const ends = next.kind === 'busy' ? (last?.plan.waits.flatMap(({ until }) => until ?? []) ?? []) : [];
+  return ends.reduce((first, end) => Math.min(first, end > Date.now() ? end : soon), Infinity);
+}
+
+async function pause(
+  { root, runner }: Workspace,
+  last: Ticked | undefined,
+  until: number,
+  interrupted: () => boolean,
+): Promise<void> {
+  const jobs = last ? runningJobs(last.plan.ledger).map(({ job }) => job) : [];
+  const results = jobs
+    .map(({ id }) => jobFolder(root, id).result)
+    .filter((path) => !existsSync(path) || last?.failures.length === 0);
+  for (let polls = 1; !interrupted() && Date.now() < until && !results.some((path) => existsSync(path)); polls++) {
+    await sleep(POLL);
+    // A supervisor that has died leaves no result.
+    if (polls % 100 === 0 && [...(await runner.observe(jobs)).values()].some(({ state }) => state === 'abandoned'))
+      return;
+  }
+}
+
+function cronExpression(interval: number): string {
+  const every = (unit: number): string => `*/${Math.max(1, Math.floor(interval / unit))}`;
+  if (interval < MINUTE) return `${every(SECOND)} * * * * *`;
+  return interval < HOUR ? `${every(MINUTE)} * * * *` : `0 ${every(HOUR)} * * *`;
+}

@@ -1,0 +1,54 @@
+import { plan } from '../engine/plan.ts';
+import { messageOf } from '../model/errors.ts';
+import type { Event } from '../model/plan.ts';
+import type { Ports, View } from '../model/ports.ts';
+import { apply } from './apply.ts';
+import { observe } from './observe.ts';
+
+export type TickResult = { skipped: 'locked' } | Ticked;
+
+export interface Ticked extends View {
+  /** The ledger in `plan` is the one saved last, with the actions' results in it. */
+  events: Event[];
+  /** Failed actions, or a failed read. */
+  failures: string[];
+  /** Another tick would find something new to do at once. */
+  moved: boolean;
+  standup: string;
+}
+
+export interface TickOptions {
+  /** How long to wait for the lock. */
+  patience?: number;
+  onLocked?: () => Promise<void>;
+}
+
+/** lock, guards, fetch, observe, plan, apply, standup, unlock. It never waits for a job. */
+export async function tick(ports: Ports, { patience = 0, onLocked }: TickOptions = {}): Promise<TickResult> {
+  const { store, machine, reporter, clock } = ports;
+  const release = await store.lock(patience);
+  if (!release) return { skipped: 'locked' };
+  try {
+    await onLocked?.();
+    const objection = await machine.guard();
+    if (objection !== undefined) throw new Error(objection);
+    const world = await observe(ports, await store.load(), { fetch: true });
+    const planned = plan(world);
+    const applied = await apply(ports, world, planned);
+    const failures = 'unknown' in world.forge ? [world.forge.unknown, ...applied.failures] : applied.failures;
+    const standup = await reporter.publish({ world, plan: planned }, applied.failures);
+    return { world, plan: planned, ...applied, failures, standup };
+  } catch (error) {
+    // The error itself matters more than a standup that cannot be written either.
+    await reporter.aborted(messageOf(error), clock.now()).catch(() => undefined);
+    throw error;
+  } finally {
+    await release();
+  }
+}
+
+/** What a tick would do now. It takes no lock, does not fetch, and writes nothing. */
+export async function look(ports: Ports): Promise<View> {
+  const world = await observe(ports, await ports.store.load(), { fetch: false });
+  return { world, plan: plan(world) };
+}

@@ -1,0 +1,60 @@
+import { existsSync } from 'node:fs';
+import { forgeKind } from '../forge/hosted.ts';
+import { openForge } from '../forge/open.ts';
+import { findCheckout } from '../git/checkout.ts';
+import type { Checkout } from '../git/remote.ts';
+import type { Config, ConfigIssue } from '../model/config.ts';
+import type { Ports } from '../model/ports.ts';
+import { fileReporter } from '../report/reporter.ts';
+import { loadConfig } from '../store/config-file.ts';
+import { fileStore } from '../store/file-store.ts';
+import { statePath } from '../os/state-folder.ts';
+import { gitRepository } from './git-repository.ts';
+import { localRunner } from './local-runner.ts';
+import { thisMachine } from './this-machine.ts';
+
+/** A repository with its config, on the real ports. */
+export interface Workspace extends Ports {
+  root: string;
+  checkout: Checkout;
+}
+
+type Controls = Pick<Ports, 'clock' | 'store' | 'runner'>;
+
+/** Reads the config and writes nothing. `roadmap` replaces the config's. */
+export async function openWorkspace(dir: string, { roadmap }: { roadmap?: string } = {}): Promise<Workspace> {
+  const found = await findCheckout(dir);
+  const { root } = found;
+  const config = await loadConfig(root, { roadmap, issues: (read) => checkSourceIssues(read, found) });
+  const { forge, checkout } = await openForge(config, found);
+  return {
+    root,
+    checkout,
+    config,
+    forge,
+    ...controls(root),
+    repository: gitRepository(checkout, config),
+    machine: thisMachine(root, config),
+    reporter: fileReporter(root, config, forgeKind(config, found.remote) !== 'local'),
+  };
+}
+
+/** What it takes to pause or stop. That must work when the config is broken or the forge is down. */
+export async function openControls(dir: string): Promise<Controls> {
+  const { root } = await findCheckout(dir);
+  if (!existsSync(statePath(root))) await loadConfig(root);
+  return controls(root);
+}
+
+function controls(root: string): Controls {
+  const clock = { now: () => Date.now(), utcOffset: () => -new Date().getTimezoneOffset() };
+  return { clock, store: fileStore(root), runner: localRunner(root) };
+}
+
+function checkSourceIssues(config: Config, { remote }: Checkout): ConfigIssue[] {
+  const hostedCi = forgeKind(config, remote) !== 'local' && config.ci !== 'none';
+  if (config.checks.length > 0 || hostedCi || config.hardware) return [];
+  const message =
+    'nothing would test a change before it merges.\nAdd the command that runs your tests, such as checks: [npm test].';
+  return [{ path: ['checks'], message }];
+}

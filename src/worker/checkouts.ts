@@ -1,0 +1,97 @@
+import { existsSync } from 'node:fs';
+import { cp, lstat } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { withPaths } from '../git/commit-work.ts';
+import { resolveRef } from '../git/commits.ts';
+import { gitList } from '../git/git.ts';
+import { dirtyPaths, furnishingsOf, recordFurnishings, status } from '../git/worktree-status.ts';
+import { makeScratch, openWorktree, scratchPath, worktreeState } from '../git/worktree.ts';
+import type { CheckResult } from '../model/job.ts';
+import { someOf } from '../model/text.ts';
+import { removeTree, unlessMissing } from '../os/files.ts';
+import { lastLine } from './answer.ts';
+import { assignmentOf, failure, type JobContext } from './context.ts';
+import { runChecks } from './run-command.ts';
+
+/** The task's own worktree, made and set up if need be. An agent works there or not at all. */
+export async function readyWorktree(context: JobContext, start: string): Promise<string> {
+  const assignment = assignmentOf(context);
+  await openWorktree(context.root, assignment, start);
+  const [failed] = await setUp(context, assignment.worktree);
+  if (failed) throw failure(`the setup command ${failed.command} failed: ${lastLine(failed.output ?? '')}`);
+  return assignment.worktree;
+}
+
+/** A fresh checkout that cannot touch the task's branch, for the roles that only read. The supervisor removes it. */
+export async function scratchAt({ root, spec }: JobContext, sha: string): Promise<string> {
+  const path = scratchPath(spec.worktrees, spec.job.id);
+  await makeScratch(root, path, sha);
+  return path;
+}
+
+/** Runs `action` on exactly the files of `sha`: in the task's worktree, unless somebody has edits there. */
+export async function atExactHead<T>(
+  context: JobContext,
+  sha: string,
+  action: (cwd: string) => Promise<T>,
+): Promise<T> {
+  const assignment = assignmentOf(context);
+  const { worktree } = assignment;
+  await openWorktree(context.root, assignment, sha);
+  if ((await worktreeState(worktree, sha)) !== 'clean') {
+    context.log.heading(`${worktree} is not exactly ${sha}, so a fresh checkout is used`);
+    return action(await scratchAt(context, sha));
+  }
+  const result = await action(worktree).finally(async () => {
+    await context.endProcesses();
+    if ((await resolveRef(worktree, 'HEAD')) === sha) await clearLitter(context, worktree);
+  });
+  if ((await resolveRef(worktree, 'HEAD')) !== sha)
+    throw failure('the worktree moved to another commit while it was being tested');
+  return result;
+}
+
+/** Copies the listed files in and runs `setup`, once for each checkout. Returns the command that failed, if one did. */
+export async function setUp(
+  context: JobContext,
+  cwd: string,
+  env: Record<string, string> = {},
+): Promise<CheckResult[]> {
+  if (await furnishingsOf(cwd)) return [];
+  const { config } = context.spec;
+  const listed = config.copy.map((path) => posix.normalize(path.replaceAll('\\', '/')));
+  const copied: string[] = [];
+  for (const path of listed) {
+    const tracked = (await gitList(cwd, ['ls-files', '-z', '--', path])).includes(path);
+    if (!existsSync(join(context.root, path)))
+      context.log.heading(`${path} is not in ${context.root}, so it is not copied`);
+    else if (!tracked) {
+      await cp(join(context.root, path), join(cwd, path), { recursive: true, force: false, dereference: true });
+      copied.push(path);
+    }
+  }
+  const failed = (await runChecks(context, 'check', config.setup, { cwd, env })).filter(({ pass }) => !pass);
+  if (failed.length > 0) return failed;
+  const made = config.setup.length === 0 ? [] : await status(cwd, 'normal');
+  await recordFurnishings(cwd, [...copied, ...made.filter(({ code }) => code === '??').map(({ path }) => path)]);
+  if (made.length > 0) await clearLitter(context, cwd);
+  return [];
+}
+
+/** What a command left behind is no part of the change. It moves to the job's artifacts, so nothing is lost. */
+async function clearLitter({ folder, log }: JobContext, cwd: string): Promise<void> {
+  const litter = await dirtyPaths(cwd);
+  if (litter.length === 0) return;
+  const kept = join(folder.artifacts, 'left-behind');
+  for (const { path, code } of litter) {
+    if (await unlessMissing(lstat(join(cwd, path))))
+      await cp(join(cwd, path), join(kept, path), { recursive: true, verbatimSymlinks: true });
+    if (code === '??') await removeTree(join(cwd, path));
+  }
+  await withPaths(
+    cwd,
+    ['restore', '--source=HEAD', '--staged', '--worktree'],
+    litter.filter(({ code }) => code !== '??').map(({ path }) => path),
+  );
+  log.heading(`moved ${someOf(litter.map(({ path }) => path))} to ${kept}`);
+}

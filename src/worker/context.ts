@@ -1,0 +1,48 @@
+import type { AgentRun } from '../model/agent.ts';
+import type { Outcome } from '../model/job.ts';
+import type { Assignment, JobSpec } from '../model/job-spec.ts';
+import type { JobFolder } from '../store/job-folder.ts';
+import type { JobLog } from './job-log.ts';
+
+/** What every kind of job works with. */
+export interface JobContext {
+  /** The owner's checkout. */
+  root: string;
+  spec: JobSpec;
+  folder: JobFolder;
+  log: JobLog;
+  /** Aborts, with a `Stopped` as its reason, when the job is cancelled or out of time. */
+  signal: AbortSignal;
+  /** Ends all that the job has started so far. False if some of it will not go. */
+  endProcesses: () => Promise<boolean>;
+  runs: AgentRun[];
+  contamination?: string;
+}
+
+/** Thrown to end a job early, with this outcome. */
+export class Stopped extends Error {
+  readonly outcome: Outcome;
+
+  constructor(outcome: Outcome) {
+    super(outcome.kind);
+    this.outcome = outcome;
+  }
+}
+
+export function failure(reason: string): Stopped {
+  return new Stopped({ kind: 'failed', reason });
+}
+
+export function assignmentOf({ spec }: JobContext): Assignment {
+  if (!spec.assignment) throw new Error(`job ${spec.job.id} has no task`);
+  return spec.assignment;
+}
+
+/** What every program in a job is told about it. */
+export function jobVariables({ spec, folder }: JobContext): Record<string, string> {
+  return {
+    ORCHESTRATOR_TASK: spec.assignment?.task.id ?? '',
+    ORCHESTRATOR_ARTIFACTS: folder.artifacts,
+    ORCHESTRATOR_SLOT: String(spec.job.slot),
+  };
+}

@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import { changedPaths } from '../../git/commits.ts';
+import type { Failure, Outcome, Work } from '../../model/job.ts';
+import { fenced, printable, tail } from '../../model/text.ts';
+import { readIfPresent } from '../../os/files.ts';
+import { jobFolder } from '../../store/job-folder.ts';
+import { agentIn, answerOf, ask } from '../ask.ts';
+import { readyWorktree, scratchAt } from '../checkouts.ts';
+import { failure, type JobContext } from '../context.ts';
+import { askToEdit, commitEdit, markEdit } from '../edit.ts';
+import { hostedLog } from '../hosted-log.ts';
+import { buildPrompt, type Sections } from '../prompt.ts';
+import { showChange } from '../show-change.ts';
+import { FINDINGS } from './review.ts';
+
+const LOG_TOLD = 20_000;
+
+/** The diagnoser finds the root cause, and a fresh fixer mends it. Verify and a sign-off follow as jobs of their own. */
+export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix' }>): Promise<Outcome> {
+  await readyWorktree(context, work.sha);
+  const sections = {
+    'What failed': `${fenced(work.failure.summary)}\n\n${await detailsOf(context, work.failure, work.sha)}`,
+  };
+  const diagnosis = await diagnose(context, work.sha, sections);
+  const summary = await askToEdit(context, work.sha, {
+    ...sections,
+    'The diagnosis': diagnosis && fenced(tail(diagnosis, LOG_TOLD)),
+  });
+  const head = await commitEdit(context, work.sha, `Fix: ${work.failure.summary}`);
+  if ((await changedPaths(context.root, work.sha, head)).length === 0)
+    throw failure('the fixer said that it was done, but changed nothing');
+  return markEdit(context, head, summary);
+}
+
+async function diagnose(context: JobContext, sha: string, sections: Sections): Promise<string | undefined> {
+  const diagnoser = agentIn(context, 'diagnoser');
+  if (!diagnoser) return undefined;
+  const cwd = await scratchAt(context, sha);
+  const prompt = await buildPrompt(context, 'diagnoser', {
+    ...sections,
+    'The change': await showChange(context, sha, cwd),
+  });
+  const reply = await ask(context, diagnoser, cwd, prompt);
+  // The fixer has the failure itself, so a round is not thrown away for want of advice.
+  return reply.status === 'failed' ? undefined : answerOf(diagnoser, reply);
+}
+
+async function detailsOf(context: JobContext, { job, hostedCi }: Failure, sha: string): Promise<string> {
+  if (hostedCi) return hostedLog(context, sha);
+  if (job === undefined) return '';
+  const folder = jobFolder(context.root, job);
+  const findings = await readIfPresent(join(folder.artifacts, FINDINGS));
+  if (findings !== undefined) return findings;
+  const log = printable(tail((await readIfPresent(folder.log)) ?? '', LOG_TOLD));
+  return `The end of its log (its artifacts are in ${folder.artifacts}):\n\n${fenced(log)}`;
+}

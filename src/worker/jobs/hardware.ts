@@ -1,0 +1,46 @@
+import { resolve } from 'node:path';
+import type { HardwareConfig } from '../../model/config.ts';
+import type { Outcome } from '../../model/job.ts';
+import { oneLine } from '../../model/text.ts';
+import { takeLockFile } from '../../os/lock-file.ts';
+import { lastLine } from '../answer.ts';
+import { atExactHead, setUp } from '../checkouts.ts';
+import { assignmentOf, failure, type JobContext } from '../context.ts';
+import { runCommand, underLock } from '../run-command.ts';
+
+const TEMPORARY_FAILURE = 75;
+
+/** Runs the hardware gate on exactly `sha`, holding the machine's one hardware slot. */
+export async function testOnHardware(context: JobContext, sha: string): Promise<Outcome> {
+  const gate = context.spec.config.hardware;
+  if (!gate) throw new Error('the config has no hardware gate');
+  return underLock(context, gate.lock, async (lock) => {
+    const meta = { task: assignmentOf(context).task.id, sha };
+    const release =
+      gate.lock_file === undefined
+        ? undefined
+        : await takeLockFile(resolve(context.root, gate.lock_file), meta, context.signal);
+    try {
+      return await atExactHead(context, sha, (cwd) => measure(context, gate, cwd, { ...lock, ORCHESTRATOR_SHA: sha }));
+    } finally {
+      if (await context.endProcesses()) await release?.();
+    }
+  });
+}
+
+async function measure(
+  context: JobContext,
+  gate: HardwareConfig,
+  cwd: string,
+  env: Record<string, string>,
+): Promise<Outcome> {
+  const [failed] = await setUp(context, cwd, env);
+  if (failed) throw failure(`the setup command ${failed.command} failed`);
+  const { exitCode, output, stdout } = await runCommand(context, gate.command, { cwd, env });
+  if (exitCode === TEMPORARY_FAILURE || gate.unavailable_exits.includes(exitCode)) {
+    const detail = oneLine(`exit ${exitCode}: ${lastLine(output)}`);
+    return { kind: 'unavailable', unavailable: { subject: 'hardware', cause: 'unknown', detail }, edited: false };
+  }
+  const numbers = oneLine(lastLine(stdout) || lastLine(output));
+  return { kind: 'measured', pass: exitCode === 0, numbers, artifacts: context.folder.artifacts };
+}

@@ -1,0 +1,39 @@
+import { git } from '../../git/git.ts';
+import { worktreeState } from '../../git/worktree.ts';
+import type { Outcome } from '../../model/job.ts';
+import { agentIn, answerOf, ask } from '../ask.ts';
+import { readyWorktree, scratchAt } from '../checkouts.ts';
+import { assignmentOf, failure, type JobContext } from '../context.ts';
+import { askToEdit, baseUnder, commitEdit, markEdit, workBetween } from '../edit.ts';
+import { hostedLog } from '../hosted-log.ts';
+import { buildPrompt } from '../prompt.ts';
+
+const RESUMED =
+  'An earlier attempt left work in this worktree. Look at `git status` and `git log`, keep what is sound, and go on from there.';
+
+/** Drafts the task in its own worktree, after a planner if there is one. */
+export async function implement(context: JobContext): Promise<Outcome> {
+  const { task, repairs } = assignmentOf(context);
+  const worktree = await readyWorktree(context, context.spec.job.base);
+  const start = await git(worktree, ['rev-parse', 'HEAD']);
+  const base = await baseUnder(context, start);
+  const summary = await askToEdit(context, base, {
+    "The forge's CI log": repairs && (await hostedLog(context, repairs)),
+    'The plan': await planFor(context, start),
+    'Work so far': (await worktreeState(worktree, base)) === 'clean' ? undefined : RESUMED,
+  });
+  const work = await commitEdit(context, base, task.title);
+  const changed = await workBetween(context, await baseUnder(context, work), work);
+  if (changed.length === 0)
+    throw failure('the implementer said that it was done, but changed nothing outside the roadmap');
+  return markEdit(context, work, summary);
+}
+
+async function planFor(context: JobContext, sha: string): Promise<string | undefined> {
+  const planner = agentIn(context, 'planner');
+  if (!planner) return undefined;
+  return answerOf(
+    planner,
+    await ask(context, planner, await scratchAt(context, sha), await buildPrompt(context, 'planner')),
+  );
+}

@@ -1,0 +1,63 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Outcome } from '../../model/job.ts';
+import { fenced, oneLine, tail } from '../../model/text.ts';
+import { lastLine, parseVerdict } from '../answer.ts';
+import { agentIn, answerOf, ask } from '../ask.ts';
+import { scratchAt } from '../checkouts.ts';
+import { assignmentOf, failure, type JobContext } from '../context.ts';
+import { buildPrompt, checkResults, type Sections } from '../prompt.ts';
+import { showChange } from '../show-change.ts';
+
+/** The review and the critics' leads, kept among the artifacts for a fixer. */
+export const FINDINGS = 'findings.md';
+
+/** The critics read the change, then the reviewer gives the verdict. */
+export async function review(context: JobContext, sha: string): Promise<Outcome> {
+  const reviewer = agentIn(context, 'reviewer');
+  if (!reviewer) throw new Error('the job has no reviewer');
+  const leads = await criticise(context, sha);
+  const { cwd, sections } = await present(context, sha);
+  const prompt = await buildPrompt(context, 'reviewer', {
+    ...sections,
+    'Leads from critics, to be checked and not believed': leads,
+  });
+  const text = answerOf(reviewer, await ask(context, reviewer, cwd, prompt));
+  const verdict = parseVerdict(text);
+  if (!verdict) throw failure(`the reviewer's last line was not a VERDICT line, but "${oneLine(lastLine(text), 120)}"`);
+  const findings = `The review:\n\n${fenced(tail(text, 20_000))}${leads && `\n\nLeads from critics, which are no verdict:\n\n${leads}`}`;
+  await writeFile(join(context.folder.artifacts, FINDINGS), findings);
+  return { kind: 'reviewed', ...verdict };
+}
+
+async function criticise(context: JobContext, sha: string): Promise<string> {
+  const leads: string[] = [];
+  for (const critic of context.spec.job.agents.filter(({ role }) => role === 'critic')) {
+    const focus = critic.focus ?? 'general';
+    const { cwd, sections } = await present(context, sha);
+    const reply = await ask(
+      context,
+      critic,
+      cwd,
+      await buildPrompt(context, 'critic', { ...sections, 'Your focus': focus }),
+    );
+    if (reply.status === 'answered') leads.push(`${critic.alias}, on ${focus}:\n\n${fenced(tail(reply.text, 6000))}`);
+    else
+      context.log.heading(`${critic.alias} is skipped: it ${reply.status === 'failed' ? 'failed' : 'is unavailable'}`);
+  }
+  return leads.join('\n\n');
+}
+
+/** Each reader gets a fresh checkout, so that none sees what another has done to it. */
+async function present(context: JobContext, sha: string): Promise<{ cwd: string; sections: Sections }> {
+  const { checks, summaries } = assignmentOf(context);
+  const cwd = await scratchAt(context, sha);
+  return {
+    cwd,
+    sections: {
+      'What its authors claim, which is not evidence': summaries.map((summary) => fenced(summary)).join('\n\n'),
+      'Check results, as run by the orchestrator': checkResults(checks),
+      [`The change, at ${sha}`]: await showChange(context, sha, cwd),
+    },
+  };
+}

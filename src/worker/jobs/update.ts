@@ -1,0 +1,38 @@
+import { fastForward } from '../../git/commit-work.ts';
+import { commitTree, contains } from '../../git/commits.ts';
+import { openWorktree } from '../../git/worktree.ts';
+import type { Outcome, Work } from '../../model/job.ts';
+import { short } from '../../model/text.ts';
+import { assignmentOf, failure, type JobContext } from '../context.ts';
+import { baseUnder } from '../edit.ts';
+import { mergeAroundMarks, withMark } from '../marks.ts';
+
+/**
+ * Merges `onto` into the branch and marks the task, with no model. The commits are made away from the worktree, which
+ * then moves in one step, so a conflict or a crash leaves it as it was.
+ */
+export async function update(
+  context: JobContext,
+  { sha, onto, foreign }: Omit<Extract<Work, { kind: 'update' }>, 'kind'>,
+): Promise<Outcome> {
+  const { root } = context;
+  const assignment = assignmentOf(context);
+  await openWorktree(root, assignment, sha ?? onto);
+
+  let merged = sha ?? onto;
+  if (await contains(root, onto, merged)) merged = onto;
+  else if (!(await contains(root, merged, onto))) {
+    const { tree, conflicts } = await mergeAroundMarks(context, merged, onto);
+    if (conflicts.length > 0) return { kind: 'conflict', files: conflicts };
+    merged = await commitTree(
+      root,
+      tree,
+      [merged, onto],
+      `Merge ${foreign ? short(onto) : context.spec.base} into ${assignment.branch}`,
+    );
+  }
+  const head = await withMark(context, merged);
+  if (head === sha) throw failure(`${assignment.task.id} could not be marked done in ${assignment.task.file}`);
+  await fastForward(assignment, head);
+  return { kind: 'updated', head, base: await baseUnder(context, head) };
+}
