@@ -53,7 +53,10 @@ export function link(sheets: Sheet[]): Linked {
 function taskOf(draft: Draft, id: string, dependsOn: string[], groundRules: string): Task {
   const { title, file, line, status, priority, text, acceptance, proofs, files, hardware, docs } = draft;
   const { skipReason, prompt, role, modelTier, recommendedModel } = draft;
-  const fingerprint = createHash('sha256').update(draft.wording.join('\n')).digest('hex').slice(0, 16);
+  const fingerprint = createHash('sha256')
+    .update([title, ...acceptance, ...draft.wording].join('\n'))
+    .digest('hex')
+    .slice(0, 16);
   return {
     id,
     title,

@@ -34,6 +34,15 @@ function taskDifferences(before: Entry, after: Entry, isOwn: boolean): string[] 
   else if (!isOwn && before.draft.ticks !== after.draft.ticks)
     found.push(`The change alters the steps or the status of task ${id}.`);
 
+  if (
+    after.draft.problem &&
+    !before.draft.problem &&
+    status === 'open' &&
+    after.task.text !== before.task.text &&
+    isDeepStrictEqual(before.draft.needs, after.draft.needs)
+  )
+    found.push(`The change blocks task ${id}: ${after.draft.problem}`);
+
   const was = termsOf(before, isOwn);
   const is = termsOf(after, isOwn);
   const altered = Object.keys(was).filter((term) => !isDeepStrictEqual(was[term], is[term]));

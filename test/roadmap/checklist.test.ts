@@ -20,6 +20,7 @@ describe('ids', () => {
     ['Paging\n  - **ID**: paging-api', 'paging-api', 'Paging'],
     ['OAuth2 login', 'oauth2-login', 'OAuth2 login'],
     ['UTF-8 names', 'utf-8-names', 'UTF-8 names'],
+    ['i18n: Menus', 'i18n-menus', 'i18n: Menus'],
     ['404 page', '404-page', '404 page'],
     ['Добавить поиск (docs)', 'добавить-поиск', 'Добавить поиск'],
     ['検索を追加', '検索を追加', '検索を追加'],
@@ -70,6 +71,7 @@ describe('dependencies', () => {
     ' like `(after: 9)`',
     '\n  > After this: it works',
     ' · Deps: —',
+    '\n  - Before: slow\n  - After: fast',
     '\n  - Deps: none',
   ])('%j names none', async (tag) => {
     const task = await only(`- [ ] T1: Give up${tag}`);

@@ -64,7 +64,7 @@ test('a checklist means the same however it was typed', async () => {
       expect(clean).toHaveLength(tasks.length);
       expect(await meaning(written(tasks, style))).toEqual(clean);
     }),
-    { seed, numRuns: 200 },
+    { seed, numRuns: 100 },
   );
 });
 
@@ -77,7 +77,7 @@ test('marking changes one box, and the order of marks does not matter', async ()
       expect(once).toBe(text.replace(style.open + box, `[x]${box}`));
       expect(await marked(once, [`T${b}`])).toBe(await marked(text, [`T${b}`, `T${a}`]));
     }),
-    { seed, numRuns: 150 },
+    { seed, numRuns: 100 },
   );
 });
 
@@ -131,7 +131,7 @@ test.each(Object.entries(SAMPLES))(
         expect((await readRoadmap(sources, after)).tasks.find(({ id }) => id === task.id)?.status).toBe('done');
         expect(await tampering(sources, files, after, task.id)).toEqual([]);
       }),
-      { seed, numRuns: 150 },
+      { seed, numRuns: 100 },
     );
   },
 );

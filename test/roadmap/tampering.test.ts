@@ -47,6 +47,7 @@ test.each([
   [' (after: T1)', '', 'dependencies of task T2'],
   ['T2: Print', 'T2: Skip', 'title of task T2'],
   ['  - [ ] lex\n', '', 'a line of task T1'],
+  ['  - [ ] format', '  - [ ] format\n  - Blocked: too hard', 'blocks task T2'],
   ['Never skip', 'Rarely skip', 'ground rule'],
   [/- \[ \] T2[^]*/, '', 'removes or renames task T2'],
   [/$/, '- [ ] T3: More\n', 'adds task T3'],

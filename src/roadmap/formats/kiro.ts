@@ -49,8 +49,8 @@ export function kiroUnits(outline: Outline, boxes: Node[]): KiroUnits {
       return [];
     const node = { ...unit.node, end, box: unit.node.box && { ...unit.node.box } };
     if (node.box) node.box.optional ||= lineage(unit).some(isOptional);
-    // Here [-] means in progress.
-    if (node.box?.mark === '-') node.box.mark = '';
+    // Here [-] means in progress, and [~] queued.
+    if (node.box?.mark === '-' || node.box?.mark === '~') node.box.mark = '';
     originals.set(node, unit);
     return [{ ...unit, node }];
   });

@@ -1,4 +1,5 @@
 import { indentOf, isItem, type Outline } from './outline.ts';
+import { isIdList } from './references.ts';
 import { wordsOf } from './wording.ts';
 
 /** A labelled line, such as `- **Done when**: ...`, with the lines that continue it and the bullets under it. */
@@ -93,5 +94,7 @@ function labelOf(words: string): { name: FieldName; value: string } | undefined 
   const name = names.find((known) => LABELS[known].test(label.toLowerCase().trim())) ?? 'other';
   // In `_Depends: 2.1_` the emphasis closes after the value.
   const wrapsAll = opening !== '' && before === '' && after === '' && rest.endsWith(opening);
-  return { name, value: (wrapsAll ? rest.slice(0, -opening.length) : rest).trim() };
+  const value = (wrapsAll ? rest.slice(0, -opening.length) : rest).trim();
+  // "After:" is also the other half of "Before:".
+  return { name: /^after$/i.test(label) && !isIdList(value) ? 'other' : name, value };
 }

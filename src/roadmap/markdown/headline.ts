@@ -21,6 +21,8 @@ const LEADING_ID = new RegExp(
   String.raw`^(?:(task|step|story|iteration|brief) ?#?(?=\d|\S{1,17}\d))?([\[\x60(#]?)(${ID})([\]\x60)]?)(\s*[:：]|[.)](?=\s|$)|\s*[—–·|]|\s+-{1,2}(?=\s)|(?=\s|$))\s*`,
   'iu',
 );
+/** Dates, and topics that people put before a colon. */
+const NO_ID = /^(?:\d{4}-\d\d-\d\d|i18n|l10n|a11y|e2e|k8s|o11y|oauth2|ipv[46]|utf-?8)$/i;
 const NEEDS = 'after|deps?|depends(?:[ _-]on)?|dependenc(?:y|ies)|blocked[ _-]by|requires|needs';
 const BRACKETED = new RegExp(String.raw`^ ?(${NEEDS}|blocks)( ?[:：]| )(.*)$`, 'i');
 const TOKEN =
@@ -94,7 +96,7 @@ function readTags(inside: string, found: Headline): boolean {
 
 function readId(line: string, found: Headline): void {
   const [whole, word, opening, id, closing, separator] = LEADING_ID.exec(found.whole) ?? [];
-  if (whole === undefined || id === undefined || /^\d{4}-\d\d-\d\d$/.test(id)) return;
+  if (whole === undefined || id === undefined || NO_ID.test(id)) return;
   const isSetOff =
     word !== undefined || Boolean(separator) || line.startsWith(`**${id}**`) || /[[#]/.test(opening ?? '');
   // "404 page" and "3D view" start with a number, and so does "1.2 Add the parser".
