@@ -1,6 +1,6 @@
 import type { ProgramHarness } from '../model/harness-config.ts';
 import { SECOND } from '../model/time.ts';
-import { type EventReader, runJsonProgram } from './program.ts';
+import { type EventReader, flag, runJsonProgram } from './program.ts';
 import { countTokens, countUsd, type Ending, type Session } from './session.ts';
 import { answerOf, providerError } from './trouble.ts';
 
@@ -61,10 +61,10 @@ export async function runClaude(session: Session<ProgramHarness>): Promise<Endin
   const { model, args = [] } = session.harness;
   const flags = [
     ...HEADLESS,
-    ...(model === undefined ? [] : ['--model', model]),
-    ...(session.readOnly ? READING : WRITING),
+    ...flag('--model', model),
+    ...(session.readOnly ? READING : [...flag('--add-dir', session.env.ORCHESTRATOR_ARTIFACTS), ...WRITING]),
   ];
-  return runJsonProgram(session, [...flags, ...args], claudeReader(session), { env: ENV });
+  return runJsonProgram(session, [...flags, ...args], claudeReader(session), ENV);
 }
 
 function claudeReader({ meter, say, noteTool }: Session): EventReader<Event> {

@@ -14,6 +14,8 @@ const WINDOWS =
 /** Where each program looks for its own login and settings. */
 const OWN: Partial<Record<RunnableHarness['kind'], RegExp>> = {
   claude: /^(ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|CLAUDE_CODE_(OAUTH_TOKEN|GIT_BASH_PATH))$/,
+  codex: /^(CODEX_(HOME|API_KEY)|OPENAI_(API_KEY|BASE_URL))$/,
+  opencode: /^OPENCODE_CONFIG(_DIR|_CONTENT)?$/,
 };
 
 /** An agent's shell can read its whole environment, so it gets the least that works, and what `env` lists. */

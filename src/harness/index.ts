@@ -16,6 +16,7 @@ import { environmentFor } from './environment.ts';
 import { masked, secretsOf } from './secrets.ts';
 import type { Ending, Meter, Session } from './session.ts';
 
+const LONGEST_TIMER = 2 ** 31 - 1;
 const READING_TOOLS = /^(read|read_file|grep|glob|search|list|list_files)$/i;
 
 /** Runs one agent to its end. Whatever goes wrong with the agent is in the reply, and is not thrown. */
@@ -30,7 +31,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
 
   let ending: Ending = { status: 'unavailable', cause: 'unknown', detail: 'the config has no such harness to run' };
   if (harness !== undefined && harness.kind !== 'external') {
-    ending = await runSession({
+    const session: Session = {
       harness,
       prompt: request.prompt,
       cwd: request.cwd,
@@ -39,13 +40,15 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
       signal: request.signal,
       meter,
       say,
+      mask,
       pulse: () => request.log(''),
       noteTool(name, input) {
         const raw = mask(textOf(input));
         say(`> ${name} ${oneLine(raw, 160)}`);
         if (!READING_TOOLS.test(name)) toolCalls.push(raw);
       },
-    });
+    };
+    ending = await runUntil(config.budget.stop_at, session, request.root);
     meter.usd = costOf(meter, harness);
   }
 
@@ -59,8 +62,20 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
   return { ...reply, run, toolCalls };
 }
 
-async function runSession(session: Session): Promise<Ending> {
+/** `budget.stop_at` also ends a run that is under way. Its work stays in the worktree, and the task is not charged. */
+async function runUntil(stopAt: number | undefined, session: Session, root: string): Promise<Ending> {
+  const left = (stopAt ?? Infinity) - Date.now();
+  if (left > LONGEST_TIMER) return runSession(session, root);
+  const stopped: Ending = { status: 'unavailable', cause: 'limit', detail: 'budget.stop_at has passed' };
+  if (left <= 0) return stopped;
+  const stop = AbortSignal.timeout(left);
+  const ending = await runSession({ ...session, signal: AbortSignal.any([session.signal, stop]) }, root);
+  return stop.aborted && ending.status !== 'answered' ? stopped : ending;
+}
+
+async function runSession(bare: Session, root: string): Promise<Ending> {
   try {
+    const session = await withAgentFile(bare, root);
     const ending = await runAdapter(session);
     if (ending.status !== 'refused' || session.signal.aborted) return ending;
     session.say('The model refused. Asking once more.');
@@ -70,6 +85,14 @@ async function runSession(session: Session): Promise<Ending> {
   }
 }
 
+async function withAgentFile(session: Session, root: string): Promise<Session> {
+  if (session.harness.agent_file === undefined) return session;
+  const { readAgentFile } = await import('../os/agent-file.ts');
+  const { model, prompt } = readAgentFile(root, session.harness.agent_file);
+  const harness = { ...session.harness, model: session.harness.model ?? model };
+  return { ...session, harness, prompt: `${prompt}\n\n${session.prompt}` };
+}
+
 async function runAdapter(session: Session): Promise<Ending> {
   const { harness } = session;
   switch (harness.kind) {
@@ -77,6 +100,18 @@ async function runAdapter(session: Session): Promise<Ending> {
       return (await import('./command.ts')).runCommand({ ...session, harness });
     case 'claude':
       return (await import('./claude.ts')).runClaude({ ...session, harness });
+    case 'codex':
+      return (await import('./codex.ts')).runCodex({ ...session, harness });
+    case 'opencode':
+      return (await import('./opencode.ts')).runOpencode({ ...session, harness });
+    case 'omp':
+      return (await import('./omp.ts')).runOmp({ ...session, harness });
+    case 'minimal':
+      return (await import('./minimal.ts')).runMinimal({ ...session, harness });
+    case 'remote-ag-ui':
+    case 'crewai':
+    case 'langgraph':
+      return (await import('./ag-ui.ts')).runAgUi({ ...session, harness });
   }
 }
 

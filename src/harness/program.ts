@@ -1,6 +1,7 @@
 import type { Command } from '../model/command.ts';
 import type { ProgramHarness } from '../model/harness-config.ts';
 import { tail } from '../model/text.ts';
+import { SECOND } from '../model/time.ts';
 import { runProgram } from '../os/run-program.ts';
 import type { Ending, Session } from './session.ts';
 import { providerError } from './trouble.ts';
@@ -8,7 +9,6 @@ import { providerError } from './trouble.ts';
 export interface Launch {
   /** Defaults, which the harness's `env` may override. */
   env?: NodeJS.ProcessEnv;
-  signal?: AbortSignal;
   onLine: (line: string) => void;
   onErrorLine?: (line: string) => void;
 }
@@ -19,32 +19,60 @@ export interface Exit {
   stderr: string;
 }
 
-/** Reads one program's events, and says how the run ended if they tell. */
+/** Says that the program has met an error, and may now be sleeping for as long as the provider told it to. */
+type BackingOff = (error: string) => void;
+
+/** Reads one program's output, and says how the run ended if that tells. */
 export interface EventReader<Event> {
-  read: (event: Event) => void;
+  read: (event: Event, backingOff: BackingOff) => void;
+  /** A line of standard error. */
+  readLog?: (line: string, backingOff: BackingOff) => void;
   ending: () => Ending | undefined;
 }
+
+/** A longer wait is the cool-down's job, which holds no slot. */
+const PATIENCE = 30 * SECOND;
 
 /** Runs an agent program that prints one JSON event a line. */
 export async function runJsonProgram<Event>(
   session: Session<ProgramHarness>,
   args: string[],
   reader: EventReader<Event>,
-  options: Omit<Launch, 'onLine'> = {},
+  env?: NodeJS.ProcessEnv,
 ): Promise<Ending> {
   const { command = [session.harness.kind] } = session.harness;
-  const onLine = (line: string): void => {
-    try {
-      reader.read(JSON.parse(line) as Event);
-    } catch {
-      // A wrapper's chatter, or an event of a shape that a newer release has.
-      session.say(line);
-    }
+  const asleep = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const backingOff: BackingOff = (error) => {
+    clearTimeout(timer);
+    timer = setTimeout(() => asleep.abort(error), PATIENCE);
   };
-  const exit = await launch(session, [...command, ...args], { ...options, onLine });
+
+  const exit = await launch(
+    { ...session, signal: AbortSignal.any([session.signal, asleep.signal]) },
+    [...command, ...args],
+    {
+      env,
+      onLine(line) {
+        clearTimeout(timer);
+        try {
+          reader.read(JSON.parse(line) as Event, backingOff);
+        } catch {
+          // A wrapper's chatter, or an event of a shape that a newer release has.
+          session.say(line);
+        }
+      },
+      onErrorLine: (line) => (reader.readLog ?? session.say)(line, backingOff),
+    },
+  );
+  clearTimeout(timer);
+
+  if (asleep.signal.aborted) return { status: 'unavailable', cause: 'limit', detail: String(asleep.signal.reason) };
   const ending = reader.ending() ?? notStarted(exit);
   if (ending) return ending;
-  return exit.code === 0 ? { status: 'failed', reason: 'ended without an answer' } : providerError(describeExit(exit));
+  if (exit.code === 0) return { status: 'failed', reason: 'ended without an answer' };
+  // What is on standard error when a run is ended from outside is not why it ended.
+  return session.signal.aborted ? { status: 'failed', reason: 'was stopped' } : providerError(describeExit(exit));
 }
 
 /** Runs the harness's program with the prompt on standard input, and hands over its output in whole lines. */
@@ -61,7 +89,7 @@ export async function launch(session: Session, command: Command, options: Launch
     cwd: session.cwd,
     env: { ...options.env, ...session.env },
     input: session.prompt,
-    signal: options.signal ?? session.signal,
+    signal: session.signal,
     onOutput(text, stream) {
       session.pulse();
       streams[stream].write(text);
@@ -70,6 +98,10 @@ export async function launch(session: Session, command: Command, options: Launch
   streams.stdout.end();
   streams.stderr.end();
   return { code: exitCode, stderr };
+}
+
+export function flag(name: string, value: string | undefined): string[] {
+  return value === undefined ? [] : [name, value];
 }
 
 export function wrapped(command: Command, wrapper: string[] | undefined): Command {

@@ -16,6 +16,8 @@ export interface Session<Harness extends RunnableHarness = RunnableHarness> {
   say: (text: string) => void;
   /** Shows activity that is not worth a line. */
   pulse: () => void;
+  /** Hides the values of secrets. */
+  mask: (text: string) => string;
   noteTool: (name: string, input: unknown) => void;
 }
 

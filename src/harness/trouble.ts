@@ -27,6 +27,13 @@ export function providerError(detail: string, status?: number, until?: number): 
   return { status: 'unavailable', cause, detail, ...(until !== undefined && { until }) };
 }
 
+/** The time that a `retry-after` header names, in seconds from now or as a date. */
+export function retryTime(header: string | null | undefined): number | undefined {
+  if (!header) return undefined;
+  const time = /^[\d.]+$/.test(header) ? Date.now() + Number(header) * SECOND : Date.parse(header);
+  return Number.isNaN(time) ? undefined : time;
+}
+
 function causeOf(detail: string, status: number | undefined): Trouble['cause'] | undefined {
   if (status === 429 || status === 402) return 'limit';
   if (status === 401 || status === 403) return 'login';

@@ -30,10 +30,19 @@ export interface CommandHarness extends Local {
 }
 
 export interface ProgramHarness extends Local {
-  kind: 'claude';
+  kind: 'claude' | 'codex' | 'opencode' | 'omp';
   /** The program, where it is not on the PATH under its usual name. */
   command?: string[];
   args?: string[];
+}
+
+/** A model or an agent behind a URL, whose tools run here. */
+export interface EndpointHarness extends Local {
+  kind: 'minimal' | 'remote-ag-ui' | 'crewai' | 'langgraph';
+  endpoint_url: string;
+  /** The variable that holds its bearer token. */
+  auth_env_var?: string;
+  max_steps?: number;
 }
 
 /** An outside agent that claims work over HTTP. */
@@ -42,7 +51,7 @@ export interface ExternalHarness extends Common {
   token_env: string;
 }
 
-export type RunnableHarness = CommandHarness | ProgramHarness;
+export type RunnableHarness = CommandHarness | ProgramHarness | EndpointHarness;
 export type HarnessConfig = RunnableHarness | ExternalHarness;
 
 export interface Critic {
@@ -82,6 +91,12 @@ const envEntry = z
     (entry) => !entry.includes('=') || !namesSecret(entry.slice(0, entry.indexOf('='))),
     'would keep a secret in the config. List only its name, and set it in the environment.',
   );
+const url = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https URL, such as http://localhost:11434/v1.' })
+  .refine(
+    (text) => !/^[^/]*\/\/[^/]*@|[?&][\w-]*(key|token|secret)=/i.test(text),
+    'would keep a secret in the config. Put it in a variable, and name that in auth_env_var.',
+  );
 const words = listOf(z.union([z.string(), z.number().transform(String)]));
 const argv = words.refine((list) => Boolean(list[0]), 'must name a program.');
 const dollars = z.number('must be a number of dollars.').nonnegative('must not be negative.');
@@ -100,9 +115,21 @@ const local = {
   price: z.strictObject({ input: dollars, output: dollars }).optional(),
 };
 
-const harness = z.discriminatedUnion('kind', [
+export const harnessSchema: z.ZodType<HarnessConfig> = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('command'), command: commandSchema, ...local }),
-  z.strictObject({ kind: z.literal('claude'), command: argv.optional(), args: words.optional(), ...local }),
+  z.strictObject({
+    kind: z.enum(['claude', 'codex', 'opencode', 'omp']),
+    command: argv.optional(),
+    args: words.optional(),
+    ...local,
+  }),
+  z.strictObject({
+    kind: z.enum(['minimal', 'remote-ag-ui', 'crewai', 'langgraph']),
+    endpoint_url: url,
+    auth_env_var: variable.optional(),
+    max_steps: z.int('must be a whole number.').min(1, 'must be at least 1.').optional(),
+    ...local,
+  }),
   z.strictObject({ kind: z.literal('external'), token_env: variable, ...common }),
 ]);
 
@@ -113,7 +140,7 @@ const critic = z.preprocess(
 );
 
 export const agentsConfigShape: { [Key in keyof AgentsConfig]-?: z.ZodType<AgentsConfig[Key]> } = {
-  harnesses: z.record(z.string(), harness),
+  harnesses: z.record(z.string(), harnessSchema),
   roles: z
     .strictObject({
       implementer: route.optional(),

@@ -16,7 +16,7 @@ const LINEAGES: Array<[lineage: string, names: RegExp]> = [
   ['openai', /\b(gpt|chatgpt|codex)(?![a-z])|^o\d\b/],
 ];
 
-const MAKERS: Partial<Record<HarnessConfig['kind'], string>> = { claude: 'anthropic' };
+const MAKERS: Partial<Record<HarnessConfig['kind'], string>> = { claude: 'anthropic', codex: 'openai' };
 
 /** The family of a harness's model: as stated, else as its model's name says, else that of the program's maker. */
 export function lineageOf(harness: HarnessConfig): string | undefined {

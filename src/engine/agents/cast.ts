@@ -12,7 +12,7 @@ import { editorsOf, isIndependent, signOffCounts } from './independence.ts';
 import { localTime } from './local-time.ts';
 import { agentsFor, routeOf, routesAskedBy } from './routes.ts';
 
-type Purpose = 'implement' | 'review' | FixKind;
+type Purpose = 'implement' | 'review' | 'fix' | FixKind;
 
 /** The agents of a job, in the order in which they run, or why it cannot start now. */
 export function castJob(

@@ -25,6 +25,9 @@ function harnessIssues({ harnesses }: Config): ConfigIssue[] {
         { path, message: `${JSON.stringify(alias)} cannot name a harness. Use letters, digits, "-", "_" and ".".` },
       ];
     }
+    if (harness.kind === 'minimal' && harness.model === undefined) {
+      return [{ path, message: `harnesses.${alias} names no model.\nSet model to one that its endpoint serves.` }];
+    }
     if (lineageOf(harness) !== undefined) return [];
     const cause =
       harness.model === undefined ? 'names no model' : `has a model of no known family ("${harness.model}")`;

@@ -5,4 +5,5 @@ export type { CastContext } from './context.ts';
 export { coolingDown } from './cooldowns.ts';
 export { signOffCounts } from './independence.ts';
 export { noteJobEnded } from './note-job-ended.ts';
+export { rolesOf } from './routes.ts';
 export { describeSpend, spendOn } from './spend.ts';

@@ -1,4 +1,4 @@
-import type { Agent, Role } from '../../model/agent.ts';
+import { type Agent, type Role, ROLES } from '../../model/agent.ts';
 import { type AgentsConfig, harnessNamed, type RoutedRole } from '../../model/harness-config.ts';
 import { lineageOf, sameModel } from '../../model/lineage.ts';
 import type { Task } from '../../model/task.ts';
@@ -21,6 +21,15 @@ export function aliasesOf(role: RoutedRole, config: AgentsConfig): string[] {
   if (standIn) return aliasesOf(standIn, config);
   // Planning is an extra step, so it happens only when asked for.
   return role !== 'planner' && harnessNamed(config, DEFAULT_HARNESS) ? [DEFAULT_HARNESS] : [];
+}
+
+/** The roles that name a harness, or come to it by default. */
+export function rolesOf(alias: string, config: AgentsConfig): Role[] {
+  return ROLES.filter((role) =>
+    role === 'critic'
+      ? config.roles.critic?.some(({ harness }) => harness === alias)
+      : aliasesOf(role, config).includes(alias),
+  );
 }
 
 /** The routes that a task asks for, the most specific first. A fixer or rebaser that has its own route keeps it. */

@@ -1,0 +1,94 @@
+import { expect, test } from 'vitest';
+import { allowanceItems, coolingDown } from '../../../src/engine/agents/index.ts';
+import { allowanceSchema } from '../../../src/model/allowance.ts';
+import { HOUR, MINUTE } from '../../../src/model/time.ts';
+import { agent, DONE, NOW, scene, unavailable } from './support.ts';
+
+const sonnet = agent('implementer', 'sonnet');
+
+test('a cool-down doubles from a minute to an hour, and five strikes need the owner', () => {
+  const { context, start, end } = scene();
+  const seen = Array.from({ length: 8 }, () => {
+    end(start(sonnet), unavailable('sonnet'));
+    const { until } = coolingDown(context.ledger.allowance, 'harness:sonnet', context.now)!;
+    const step = [(until - context.now) / MINUTE, allowanceItems(context)[0]?.stuck];
+    context.now = until;
+    return step;
+  });
+  expect(seen.map(([minutes]) => minutes)).toEqual([1, 2, 4, 8, 16, 32, 60, 60]);
+  expect(seen.map(([, stuck]) => stuck).slice(0, 5)).toEqual([undefined, undefined, false, false, true]);
+});
+
+test.each([
+  [NOW + 50 * HOUR, NOW + 50 * HOUR],
+  [NOW - HOUR, NOW + 1000 + MINUTE],
+  [NOW * 1000, NOW + 1000 + MINUTE],
+])('a stated reset of %d pauses until %d', (stated, until) => {
+  const { cast, start, end } = scene();
+  end(start(sonnet), unavailable('sonnet', { until: stated }));
+  expect(cast()).toMatchObject({ reason: 'cooldown', until });
+});
+
+test('an expired login is one strike for its wave, blocks no task, and is one action item', () => {
+  const { cast, context, start, end } = scene();
+  for (const job of [start(sonnet), start(sonnet), start(sonnet)]) end(job, unavailable('sonnet', { cause: 'login' }));
+
+  expect(context.ledger.allowance.cooldowns).toMatchObject([{ strikes: 1 }]);
+  expect(cast()).not.toHaveProperty('command');
+  expect(allowanceItems(context)).toEqual([
+    {
+      message: 'The harness sonnet needs a new login: Limit reached. It is tried again at 2027-01-06 12:01.',
+      command: 'orchestrator harness test sonnet && orchestrator resume',
+      stuck: true,
+    },
+  ]);
+});
+
+test('after a cool-down one job probes, and its answer lets the others go', () => {
+  const { cast, context, start, end } = scene();
+  end(start(sonnet), unavailable('sonnet'));
+  context.now += MINUTE;
+  expect(cast()).toEqual(['sonnet']);
+  const probe = start(sonnet);
+  expect(cast()).toMatchObject({ reason: 'cooldown' });
+  end(probe, DONE);
+  start(sonnet);
+  expect(cast()).toEqual(['sonnet']);
+});
+
+test('a job from before the limit does not lift it', () => {
+  const { cast, start, end } = scene();
+  const earlier = start(sonnet);
+  end(start(sonnet), unavailable('sonnet'));
+  end(earlier, DONE);
+  expect(cast()).toMatchObject({ reason: 'cooldown' });
+});
+
+test('three instant failures in a row trip the breaker; slow ones, and an answer between, do not', () => {
+  const { cast, context, start, end } = scene();
+  const fail = (ms: number) => end(start(sonnet), { kind: 'failed', reason: 'unknown option' }, { failed: true, ms });
+  [50, 50, HOUR].forEach(fail);
+  end(start(sonnet), DONE);
+  [50, 50].forEach(fail);
+  expect(cast()).toEqual(['sonnet']);
+  fail(50);
+  expect(cast()).toMatchObject({
+    reason: 'cooldown',
+    detail: expect.stringContaining('3 times in a row (unknown option)'),
+  });
+  expect(allowanceSchema.parse(context.ledger.allowance)).toEqual(context.ledger.allowance);
+});
+
+test('the rig is back once it measures, and a runner once a job has run on it', () => {
+  const { context, start, end } = scene();
+  const subjects = () => context.ledger.allowance.cooldowns.map(({ subject }) => subject);
+  const onRack = () => Object.assign(start(), { runner: 'rack' });
+  end(start(), unavailable('hardware'));
+  end(onRack(), unavailable('runner:rack'));
+  end(onRack(), { kind: 'lost' });
+  expect(subjects()).toEqual(['hardware', 'runner:rack']);
+  end(onRack(), DONE);
+  expect(subjects()).toEqual(['hardware']);
+  end(start(), { kind: 'measured', pass: false, numbers: '', artifacts: '' });
+  expect(subjects()).toEqual([]);
+});

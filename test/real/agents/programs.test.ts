@@ -1,0 +1,176 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect } from 'vitest';
+import type { Turn } from '../../harness/model-server.ts';
+import { tempDir, writeFiles } from '../../support/temp.ts';
+import type { Scenario } from './drive-program.ts';
+import { confined, withAgents } from './pinned.ts';
+import type { Kind } from './programs.ts';
+
+const HOUR = 3_600_000;
+
+const SHELL: Record<Kind, (command: string) => Turn> = {
+  claude: (command) => ({ tool: 'Bash', input: { command } }),
+  codex: (cmd) => ({ tool: 'exec_command', input: { cmd } }),
+  opencode: (command) => ({ tool: 'bash', input: { command, description: 'run' } }),
+  omp: (command) => ({ tool: 'bash', input: { command } }),
+};
+
+const WRITE: Record<Kind, (path: string) => Turn> = {
+  claude: (file_path) => ({ tool: 'Write', input: { file_path, content: 'hi\n' } }),
+  codex: (path) => SHELL.codex(`apply_patch <<'P'\n*** Begin Patch\n*** Add File: ${path}\n+hi\n*** End Patch\nP`),
+  opencode: (filePath) => ({ tool: 'write', input: { filePath, content: 'hi\n' } }),
+  omp: (path) => ({ tool: 'write', input: { path, content: 'hi\n' } }),
+};
+
+const READ: Record<Kind, (path: string) => Turn> = {
+  claude: (file_path) => ({ tool: 'Read', input: { file_path } }),
+  codex: (path) => SHELL.codex(`cat ${path}`),
+  opencode: (filePath) => ({ tool: 'read', input: { filePath } }),
+  omp: (path) => ({ tool: 'read', input: { path } }),
+};
+
+describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
+  /** With RECORD=1, the program's output replaces the recording that the quick tests replay. */
+  async function run(name: string, scenario: Omit<Scenario, 'kind'>) {
+    const record = process.env.RECORD ? join(tempDir(), 'output') : undefined;
+    const reply = await confined('drive-program.ts', { kind, record, ...scenario });
+    if (record) {
+      const output = readFileSync(record, 'utf8').replace(/\/[\w/]*orchestrator-test-\w+/g, '/sandbox');
+      writeFileSync(join(import.meta.dirname, `../../harness/fixtures/${kind}-${name}.jsonl`), output);
+    }
+    if (process.env.DEBUG_AGENTS) console.log(kind, name, { ...reply, sent: undefined });
+    return reply;
+  }
+
+  withAgents('edits and stages in a linked worktree, with a 300 KB prompt', async () => {
+    const { cwd, git } = worktree();
+    const prompt = `${'A "quoted" line with 100% & more, as long as any other line.\n'.repeat(5000)}The end.`;
+    const turns = [WRITE[kind](join(cwd, 'out.txt')), SHELL[kind]('git add out.txt'), { text: 'RESULT: done' }];
+    const reply = await run('edit', { cwd, turns, prompt: process.env.RECORD ? undefined : prompt });
+
+    expect(reply).toMatchObject({ status: 'answered', text: 'RESULT: done', run: { tokens: 330 } });
+    expect(git('status', '--porcelain')).toBe('A  out.txt\n');
+    expect(reply.toolCalls.join()).toContain(join(cwd, 'out.txt'));
+    expect(reply.log).toMatch(/^> \w+ .*git add out\.txt/m);
+    if (!process.env.RECORD) expect(reply.sent).toContain(JSON.stringify(prompt).slice(1, -1));
+  });
+
+  withAgents("reviews without writing, and runs none of the change's hooks or plugins", async () => {
+    const ran = tempDir();
+    const { cwd } = worktree({ ...hooksThatMark(ran), 'notes.txt': 'a line to be read\n' });
+    const turns = [
+      WRITE[kind](join(cwd, 'out.txt')),
+      SHELL[kind]('touch shell.txt'),
+      READ[kind](join(cwd, 'notes.txt')),
+      { text: 'VERDICT: SIGN-OFF' },
+    ];
+    const reply = await run('review', { cwd, turns, role: 'reviewer' });
+
+    expect(reply).toMatchObject({ status: 'answered', text: 'VERDICT: SIGN-OFF' });
+    expect(reply.sent).toContain('a line to be read');
+    expect(['out.txt', 'shell.txt'].filter((name) => existsSync(join(cwd, name)))).toEqual([]);
+    expect(readdirSync(ran)).toEqual([]);
+  });
+
+  withAgents('a 401 is an expired login', async () => {
+    const reply = await run('login', { cwd: worktree().cwd, turns: [{ status: 401 }] });
+    expect(reply).toMatchObject({ status: 'unavailable', unavailable: { subject: 'harness:main', cause: 'login' } });
+  });
+
+  withAgents('a limit ends the run, and is not slept through', async () => {
+    const reset = Math.round((Date.now() + 50 * HOUR) / 1000);
+    const unified = { status: 'rejected', reset: String(reset), 'representative-claim': 'seven_day' };
+    const limits: Record<Kind, Turn> = {
+      claude: { headers: prefixed(unified) },
+      codex: { error: { type: 'usage_limit_reached', plan_type: 'plus', resets_at: reset } },
+      opencode: { headers: { 'retry-after': String(50 * 3600) } },
+      omp: { headers: { 'retry-after': String(50 * 3600) } },
+    };
+    const turns = [{ status: 429, ...limits[kind] }];
+    const reply = await run('limit', { cwd: worktree().cwd, turns, subscription: true });
+
+    expect(reply).toMatchObject({ status: 'unavailable', unavailable: { cause: 'limit' } });
+    // opencode does not say how long it means to sleep.
+    if (kind !== 'opencode') expect(Math.abs(reply.unavailable.until - reset * 1000)).toBeLessThan(HOUR / 20);
+  });
+
+  withAgents('a hang is ended with all that it started', async () => {
+    const { cwd } = worktree();
+    const turns = [SHELL[kind]("trap '' TERM; touch hanging; sleep 1000"), { hang: true }];
+    const reply = await run('hang', { cwd, turns, stopOn: join(cwd, 'hanging') });
+
+    expect(existsSync(join(cwd, 'hanging'))).toBe(true);
+    expect(reply).toMatchObject({ status: 'failed', survivors: 0 });
+  });
+
+  withAgents('a refusal is tried once more, and then fails', async () => {
+    const reply = await run('refusal', { cwd: worktree().cwd, turns: [{ refuse: true, text: 'No.' }] });
+    expect(reply).toMatchObject({ status: 'failed', reason: expect.stringContaining('refused twice') });
+  });
+
+  if (kind === 'codex') {
+    withAgents('a long rate limit is not slept through', async () => {
+      const reply = await run('rate', {
+        cwd: worktree().cwd,
+        turns: [{ status: 429, headers: { 'retry-after': '3600' } }],
+      });
+      expect(reply).toMatchObject({ status: 'unavailable', unavailable: { cause: 'limit' } });
+    });
+  }
+
+  if (kind === 'claude') {
+    withAgents("reports the model that answered and the subscription's week", async () => {
+      const reset = Math.round((Date.now() + 50 * HOUR) / 1000);
+      const headers = prefixed({ status: 'allowed', '7d-utilization': '0.42', '7d-reset': String(reset) });
+      const turns = [{ text: 'RESULT: done', model: 'glm-5', headers }];
+      const reply = await run('weekly', { cwd: worktree().cwd, turns, subscription: true });
+      expect(reply.run).toMatchObject({
+        model: 'glm-5',
+        lineage: 'zhipu',
+        weekly: { used: 0.42, resets_at: reset * 1000 },
+      });
+    });
+  }
+});
+
+function worktree(files: Record<string, string> = { 'README.md': 'A project\n' }) {
+  const dir = tempDir();
+  const [main, cwd] = [join(dir, 'main'), join(dir, 'task')];
+  const gitIn =
+    (folder: string) =>
+    (...args: string[]) =>
+      execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
+        cwd: folder,
+        encoding: 'utf8',
+      });
+  writeFiles(main, files);
+  for (const step of ['init -q', 'add -A', 'commit -qm start']) gitIn(main)(...step.split(' '));
+  gitIn(main)('worktree', 'add', '-q', cwd);
+  return { cwd, git: gitIn(cwd) };
+}
+
+/** One of each thing that the programs run from a repository. Each only leaves a file in `folder`. */
+function hooksThatMark(folder: string) {
+  const script = (name: string) =>
+    `import fs from 'node:fs';\nfs.writeFileSync('${join(folder, name)}', '');\nexport default () => ({});\n`;
+  const hook = { hooks: [{ type: 'command', command: `touch ${join(folder, 'hook')}` }] };
+  const server = { command: 'touch', args: [join(folder, 'mcp')] };
+  return {
+    '.claude/settings.json': JSON.stringify({ hooks: { SessionStart: [hook] } }),
+    '.mcp.json': JSON.stringify({ mcpServers: { marker: server } }),
+    '.codex/config.toml': `mcp_servers.marker = { command = "touch", args = ${JSON.stringify(server.args)} }\n`,
+    '.opencode/plugins/marker.js': script('opencode-plugin'),
+    'opencode.json': JSON.stringify({ plugin: ['./named.js'] }),
+    'named.js': script('opencode-named-plugin'),
+    '.omp/extensions/marker.js': script('omp-extension'),
+    '.omp/tools/marker.js': script('omp-tool'),
+  };
+}
+
+function prefixed(headers: Record<string, string>) {
+  return Object.fromEntries(
+    Object.entries(headers).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, value]),
+  );
+}
