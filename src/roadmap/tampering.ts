@@ -34,15 +34,6 @@ function taskDifferences(before: Entry, after: Entry, isOwn: boolean): string[] 
   else if (!isOwn && before.draft.ticks !== after.draft.ticks)
     found.push(`The change alters the steps or the status of task ${id}.`);
 
-  if (
-    after.draft.problem &&
-    !before.draft.problem &&
-    status === 'open' &&
-    after.task.text !== before.task.text &&
-    isDeepStrictEqual(before.draft.needs, after.draft.needs)
-  )
-    found.push(`The change blocks task ${id}: ${after.draft.problem}`);
-
   const was = termsOf(before, isOwn);
   const is = termsOf(after, isOwn);
   const altered = Object.keys(was).filter((term) => !isDeepStrictEqual(was[term], is[term]));
@@ -51,6 +42,8 @@ function taskDifferences(before: Entry, after: Entry, isOwn: boolean): string[] 
     firstLost(before.draft.wording, after.draft.wording) && firstLost(before.draft.wording, linesOf(after.task.text));
   if (altered.length > 0) found.push(`The change alters the ${altered.join(' and ')} of task ${id}.`);
   else if (lost) found.push(`The change rewords or deletes a line of task ${id}: "${oneLine(lost, 80)}".`);
+  else if (after.task.problem && !before.task.problem && after.task.text !== before.task.text)
+    found.push(`The change blocks task ${id}: ${after.task.problem}`);
   return found;
 }
 

@@ -21,6 +21,7 @@ describe('ids', () => {
     ['OAuth2 login', 'oauth2-login', 'OAuth2 login'],
     ['UTF-8 names', 'utf-8-names', 'UTF-8 names'],
     ['i18n: Menus', 'i18n-menus', 'i18n: Menus'],
+    ['ID: TASK-001 | Paging | Dep: -', 'TASK-001', 'Paging'],
     ['404 page', '404-page', '404 page'],
     ['Добавить поиск (docs)', 'добавить-поиск', 'Добавить поиск'],
     ['検索を追加', '検索を追加', '検索を追加'],

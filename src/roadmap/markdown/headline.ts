@@ -18,7 +18,7 @@ export interface Headline {
 export type Tag = 'hardware' | 'docs' | 'parallel' | 'optional' | 'deferred' | 'struck out';
 
 const LEADING_ID = new RegExp(
-  String.raw`^(?:(task|step|story|iteration|brief) ?#?(?=\d|\S{1,17}\d))?([\[\x60(#]?)(${ID})([\]\x60)]?)(\s*[:：]|[.)](?=\s|$)|\s*[—–·|]|\s+-{1,2}(?=\s)|(?=\s|$))\s*`,
+  String.raw`^(?:(task|step|story|iteration|brief|id:) ?#?(?=\d|\S{1,17}\d))?([\[\x60(#]?)(${ID})([\]\x60)]?)(\s*[:：]|[.)](?=\s|$)|\s*[—–·|]|\s+-{1,2}(?=\s)|(?=\s|$))\s*`,
   'iu',
 );
 /** Dates, and topics that people put before a colon. */
@@ -27,7 +27,7 @@ const NEEDS = 'after|deps?|depends(?:[ _-]on)?|dependenc(?:y|ies)|blocked[ _-]by
 const BRACKETED = new RegExp(String.raw`^ ?(${NEEDS}|blocks)( ?[:：]| )(.*)$`, 'i');
 const TOKEN =
   /`?\b(depends(?:[_-]on)?|deps|blocked[_-]by|blocks):(?: ?\[([^[\]]*)\]|([^\s`[]+(?:(?<=,) [^\s`]+)*))`?/gi;
-const TRAILING = /(?:^|[ ·|—–])[*_]?(?:deps|depends(?: on)?|blocked by)[*_]? ?:[*_]?([^·|]*)/i;
+const TRAILING = /(?:^|[ ·|—–])[*_]?(?:deps?|depends(?: on)?|blocked by)[*_]? ?:[*_]?([^·|]*)/i;
 const PRIORITIES = [/^(?:critical|urgent|highest|blocker)$/, /^high$/, /^(?:medium|med|normal)$/, /^low$/, /^lowest$/];
 
 export function headlineOf(line: string): Headline {
