@@ -75,7 +75,7 @@ function judge(all: Check[], gates: (check: Check) => boolean, missing: Requirem
 
 function requirements({ ci, required }: Standard): Requirement[] {
   const configured = Array.isArray(ci) ? ci.map((name) => ({ name })) : [];
-  return [...configured, ...required].filter(({ name }) => !OWN_STATUS.test(name));
+  return [...configured, ...required].filter(({ name }) => !OWN_STATUS.test(name) && name !== `${STATUS_PREFIX}*`);
 }
 
 /** Where nothing is required by name, everything is. */

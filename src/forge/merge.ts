@@ -27,7 +27,7 @@ export async function mergeAndConfirm<Seen extends Standing>(
   const early = outcome(request, before);
   if (early) return early;
 
-  const message = { title: oneLine(request.title, 250), body: inert(request.body) };
+  const message = { title: `${oneLine(request.title, 240)} (#${request.number})`, body: inert(request.body) };
   const failure = await steps.ask(message, before).then(
     () =>
       new ForgeError(`The merge of #${request.number} was accepted, but does not show yet. The next tick looks again.`),

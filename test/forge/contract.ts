@@ -57,7 +57,12 @@ export function forgeContract(setUp: () => Promise<Rig>, it: Test = test) {
     await forge.deleteBranch(change.branch, change.head);
     await forge.deleteBranch(change.branch, change.head);
     expect(await repository.tip(change.branch)).toBeUndefined();
-    expect(await seen(rig, change)).toMatchObject({ state: 'merged', head: change.head, mergeCommit: commit });
+    expect(await seen(rig, change)).toMatchObject({
+      state: 'merged',
+      branch: change.branch,
+      head: change.head,
+      mergeCommit: commit,
+    });
 
     // The task is run again, on a branch of the same name.
     await repository.commit(change.branch, commit, { 'again.txt': 'again' });

@@ -63,12 +63,17 @@ export async function startGitea() {
     return text ? JSON.parse(text) : undefined;
   }
 
+  async function scopedToken(scope: string) {
+    const flags = ['--username', 'owner', '--token-name', scope, '--scopes', scope, '--raw'];
+    return /\b[0-9a-f]{40}\b/.exec((await gitea('admin', 'user', 'generate-access-token', ...flags)).stdout)![0];
+  }
+
   async function stop() {
     server.kill('SIGKILL');
     await ended;
     rmSync(dir, { recursive: true, force: true, maxRetries: 10 });
   }
-  return { origin, tokens, call, stop };
+  return { origin, tokens, call, scopedToken, stop };
 }
 
 function settings(dir: string, port: number) {

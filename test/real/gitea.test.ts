@@ -1,8 +1,12 @@
-import { beforeAll } from 'vitest';
-import { forgeContract } from '../forge/contract.ts';
+import { beforeAll, expect } from 'vitest';
+import { git } from '../../src/git/git.ts';
+import { forgeContract, look, publish, seen } from '../forge/contract.ts';
 import { hostedContract } from '../forge/hosted-contract.ts';
+import { emptyCheckout } from '../forge/support/clone.ts';
+import { expectAllMerged, isRed, ROUGH_ROADMAP, runWithCi } from '../forge/support/hosted-project.ts';
 import { hostedRig } from '../forge/support/hosted-rig.ts';
 import { needing } from '../support/component.ts';
+import { project } from '../support/project.ts';
 import { until } from '../support/wait.ts';
 import { giteaInstalled, type GiteaServer, startGitea } from './gitea-server.ts';
 import { giteaRepository } from './gitea-site.ts';
@@ -20,8 +24,47 @@ async function setUp() {
   const hosted = await giteaRepository(server);
   const rig = await hostedRig(hosted);
   await until(async () => !(await hosted.as('owner', 'GET', '')).empty, 'Gitea to notice the first push');
-  return rig;
+  return { ...rig, hosted };
 }
 
 forgeContract(setUp, test);
 hostedContract(setUp, test);
+
+test('a status on page two counts, and neither a warning nor a made-up state passes', async () => {
+  const rig = await setUp();
+  const change = await publish(rig, 'T1');
+  const post = (context: string, state: string) =>
+    rig.hosted.as('owner', 'POST', `/statuses/${change.head}`, { context, state });
+  await post('first', 'failure');
+  for (let i = 0; i < 50; i++) await post(`job ${i}`, 'success');
+  await post('last', 'warning');
+  expect((await seen(rig, change)).ci).toEqual({ state: 'fail', checks: ['first', 'last'], advisory: [] });
+  await post('first', 'success');
+  await post('last', 'splendid');
+  expect((await seen(rig, change)).ci).toMatchObject({ state: 'pending', checks: ['last'] });
+});
+
+test('a pull request opened by a push to refs/for/, which needs no write access, counts as a fork', async () => {
+  const rig = await setUp();
+  const { root } = await emptyCheckout(rig.hosted.url);
+  const asStranger = ['-c', `http.extraHeader=Authorization: token ${rig.hosted.tokens.reader}`];
+  await git(root, ['pull', '--quiet', 'origin', 'main']);
+  await git(root, ['commit', '--quiet', '--allow-empty', '--message', 'Theirs']);
+  await git(root, [...asStranger, 'push', '--quiet', 'origin', 'HEAD:refs/for/main/orchestrator/T1']);
+  expect((await look(rig)).pulls).toMatchObject([{ number: 1, fork: true }]);
+});
+
+test('the built command merges a roadmap through a red check and a conflict, with a token of the least scope', async () => {
+  const hosted = await giteaRepository(server);
+  const tokens = { ...hosted.tokens, owner: await server.scopedToken('write:repository') };
+  const p = project({ ...ROUGH_ROADMAP, config: { forge: { kind: 'gitea' } }, env: { GITEA_TOKEN: tokens.owner } });
+  p.git('remote', 'set-url', 'origin', hosted.url);
+  p.git('-c', `http.extraHeader=Authorization: token ${hosted.tokens.owner}`, 'push', '--quiet', 'origin', 'main');
+  await hosted.site.protect({ checks: ['test', 'orchestrator/*'] });
+
+  const ran = await runWithCi(p, async (sha) =>
+    hosted.site.report(sha, 'test', (await isRed(p, sha)) ? 'failure' : 'success'),
+  );
+  expect(ran, ran.stdout + ran.stderr).toMatchObject({ code: 0 });
+  await expectAllMerged(p, { ...hosted, tokens });
+});

@@ -11,9 +11,9 @@ const LOG_LIMIT = 6000;
 const WINDOW = 1_000_000;
 
 /** Only the runs that `attempt` names: another failed workflow on the commit may be a deployment. */
-export async function rerun(api: Api, sha: string, attempt?: string): Promise<void> {
+export async function rerun(api: Api, sha: string, attempt: string): Promise<void> {
   const failed = (await failedChecks(api, sha)).filter(
-    (check) => check.attempt && (attempt?.split(',').includes(check.attempt) ?? true),
+    (check) => check.attempt && attempt.split(',').includes(check.attempt),
   );
   for (const run of new Set(failed.map((check) => check.run))) {
     const what = failed.some((check) => check.run === run && check.job) ? 'rerun-failed-jobs' : 'rerun';

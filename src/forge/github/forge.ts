@@ -18,7 +18,7 @@ export function githubForge(host: Host): Forge {
       return (await api.send('GET /repos/{owner}/{repo}/pulls', filter, z.array(restPullSchema))).data;
     }),
     observe: (query) => observe(host, query),
-    rerun: (sha, attempt?: string) => rerun(api, sha, attempt),
+    rerun: (sha, attempt) => rerun(api, sha, attempt),
     failureLog: (sha) => failureLog(api, sha),
     merge: (request) => merge(api, request),
   };

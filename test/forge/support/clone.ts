@@ -18,6 +18,8 @@ export async function emptyCheckout(url: string): Promise<Checkout> {
   mkdirSync(root);
   await git(root, ['init', '--quiet', '--initial-branch=unused']);
   await git(root, ['remote', 'add', 'origin', url]);
+  await git(root, ['config', 'user.name', IDENTITY.GIT_AUTHOR_NAME]);
+  await git(root, ['config', 'user.email', IDENTITY.GIT_AUTHOR_EMAIL]);
   return { root, remote: { name: 'origin', url } };
 }
 
