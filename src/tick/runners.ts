@@ -1,0 +1,25 @@
+import type { Job } from '../model/job.ts';
+import type { Runner } from '../model/ports.ts';
+import { localRunner } from './local-runner.ts';
+
+/**
+ * Hands each job to the runner that has it. That is told from the job alone, since `stop` must work without a config,
+ * and a job must be found again after its runner has left the config.
+ */
+export function routingRunner(root: string): Runner {
+  const local = Promise.resolve(localRunner(root));
+  const runnerOf = ({ runner }: Job): Promise<Runner> => {
+    if (runner === undefined) return local;
+    throw new Error(`nothing here can run the jobs of ${runner}`);
+  };
+  return {
+    async observe(jobs) {
+      const seen = [...new Set(jobs.map(runnerOf))].map(async (runner) => [
+        ...(await (await runner).observe(jobs.filter((job) => runnerOf(job) === runner))),
+      ]);
+      return new Map((await Promise.all(seen)).flat());
+    },
+    start: async (spec) => (await runnerOf(spec.job)).start(spec),
+    end: async (job, as) => (await runnerOf(job)).end(job, as),
+  };
+}
