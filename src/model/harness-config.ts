@@ -75,6 +75,11 @@ export function harnessNamed(config: AgentsConfig, alias: string): HarnessConfig
   return Object.hasOwn(config.harnesses, alias) ? config.harnesses[alias] : undefined;
 }
 
+export function aliasFault(alias: string): string | undefined {
+  if (/^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u.test(alias)) return undefined;
+  return `${JSON.stringify(alias)} cannot name a harness. Start with a letter, and use letters, digits, "-", "_" and ".".`;
+}
+
 /** Whether a variable's name says that it holds a secret. */
 export function namesSecret(name: string): boolean {
   return /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|PAT)$/i.test(name);

@@ -1,6 +1,6 @@
 import type { Agent } from '../../model/agent.ts';
 import type { Config, ConfigIssue } from '../../model/config.ts';
-import { harnessNamed, type RoutedRole } from '../../model/harness-config.ts';
+import { aliasFault, harnessNamed, type RoutedRole } from '../../model/harness-config.ts';
 import { lineageOf } from '../../model/lineage.ts';
 import { someOf } from '../../model/text.ts';
 import { isIndependent } from './independence.ts';
@@ -20,11 +20,8 @@ export function agentsConfigIssues(config: Config): ConfigIssue[] {
 function harnessIssues({ harnesses }: Config): ConfigIssue[] {
   return Object.entries(harnesses).flatMap(([alias, harness]) => {
     const path = ['harnesses', alias];
-    if (!/^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u.test(alias)) {
-      return [
-        { path, message: `${JSON.stringify(alias)} cannot name a harness. Use letters, digits, "-", "_" and ".".` },
-      ];
-    }
+    const misnamed = aliasFault(alias);
+    if (misnamed !== undefined) return [{ path, message: misnamed }];
     if (harness.kind === 'minimal' && harness.model === undefined) {
       return [{ path, message: `harnesses.${alias} names no model.\nSet model to one that its endpoint serves.` }];
     }

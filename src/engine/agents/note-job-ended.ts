@@ -13,7 +13,7 @@ const MISFIRES_TO_TRIP = 3;
 const DAYS_KEPT = 35;
 
 /** The allowance after a job of any kind. Called once, as the job is settled. */
-export function noteJobEnded(ledger: Ledger, job: Job & { runner?: string }, { now, utcOffset }: Moment): Allowance {
+export function noteJobEnded(ledger: Ledger, job: Job, { now, utcOffset }: Moment): Allowance {
   if (job.result === undefined) return ledger.allowance;
   const { outcome, runs, ended_at } = job.result;
   const allowance = runs.reduce((sofar, run) => afterRun(sofar, run, job, now), ledger.allowance);
