@@ -1,28 +1,80 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { findCheckout } from '../git/checkout.ts';
+import { stringify } from 'yaml';
+import { forgeKind } from '../forge/hosted.ts';
+import { defaultBase, findCheckout } from '../git/checkout.ts';
+import { withoutCredentials } from '../git/git.ts';
 import { CONFIG_PATH } from '../model/config.ts';
 import { InputError } from '../model/errors.ts';
+import { plural } from '../model/text.ts';
+import { render } from '../report/render.ts';
+import { configJsonSchema } from '../store/config-issues.ts';
+import { detectAgents } from './detect-agents.ts';
+import { detectCi, detectCommands, detectRoadmap } from './detect-project.ts';
 
-const CONFIG = `version: 1
-roadmap: [ROADMAP.md]
-checks: [npm test]
-review: { independence: model }
-harnesses:
-  drafter: { kind: claude, model: sonnet }
-  second: { kind: claude, model: opus }
-roles:
-  implementer: drafter
-  reviewer: second
-`;
+export interface Initialised {
+  /** What was detected, by name. */
+  found: Array<[name: string, value: string]>;
+  /** What the user still has to supply. */
+  missing: string[];
+}
 
-/** Writes a config to start from, and returns what to tell the user. */
-export async function init(dir: string): Promise<string> {
-  const path = join((await findCheckout(dir)).root, CONFIG_PATH);
-  if (existsSync(path))
+export const SCHEMA_PATH = '.orchestrator/config.schema.json';
+
+/** Writes a config from what the repository and PATH show. It asks nothing, and runs no program but git. */
+export async function init(dir: string): Promise<Initialised> {
+  const checkout = await findCheckout(dir);
+  const { root, remote } = checkout;
+  if (existsSync(join(root, CONFIG_PATH)))
     throw new InputError(`${CONFIG_PATH} already exists, and is left as it is. Edit it, or remove it first.`);
+
+  const [base, roadmap, { setup, checks }] = await Promise.all([
+    defaultBase(checkout),
+    detectRoadmap(root),
+    detectCommands(root),
+  ]);
+  const forge = forgeKind({ forge: {} }, remote);
+  const hostedCi = forge !== 'local' && detectCi(root);
+  const needsChecks = checks.length === 0 && !hostedCi;
+  const agents = detectAgents();
+  const text = await render('config.yaml', {
+    base: flow(base),
+    remote: remote !== undefined,
+    hosted: forge !== 'local',
+    ci: hostedCi ? 'auto' : 'none',
+    roadmap: flow([roadmap?.path ?? 'ROADMAP.md']),
+    setup: setup.length > 0 && flow(setup),
+    checks: flow(checks),
+    needsChecks,
+    agents: { missing: '', ...agents },
+  });
+  await writeSchema(root);
+  await writeFile(join(root, CONFIG_PATH), text, { flag: 'wx' });
+
+  return {
+    found: [
+      ['remote', remote ? `${withoutCredentials(remote.url)} (${forge} forge)` : 'none: merges go to the local branch'],
+      ['base', base],
+      ['roadmap', roadmap ? `${roadmap.path}, ${plural(roadmap.open, 'open task')}` : 'none found'],
+      ['checks', [...checks, ...(hostedCi ? ["the forge's CI"] : [])].join(', and ') || 'none found'],
+      ['agents', agents.found.join(', ') || 'none found'],
+    ],
+    missing: [
+      !roadmap && `roadmap: write ROADMAP.md, with a line for each task such as "- [ ] T1: Add a health route"`,
+      needsChecks && 'checks: name the command that runs your tests, such as [npm test]',
+      agents.missing && `harnesses: ${agents.missing}`,
+    ].filter((line) => typeof line === 'string'),
+  };
+}
+
+/** The schema that editors check the config against. */
+export async function writeSchema(root: string): Promise<void> {
+  const path = join(root, SCHEMA_PATH);
   await mkdir(dirname(path), { recursive: true });
-  await writeFile(path, CONFIG);
-  return `Wrote ${CONFIG_PATH}. Check its roadmap and checks. Merging is automatic.\nNext: orchestrator tick --dry-run`;
+  await writeFile(path, `${JSON.stringify(configJsonSchema(), undefined, 2)}\n`);
+}
+
+function flow(value: unknown): string {
+  return stringify(value, { collectionStyle: 'flow', flowCollectionPadding: false, lineWidth: 0 }).trim();
 }

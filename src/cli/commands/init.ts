@@ -1,9 +1,25 @@
 import type { Command } from 'commander';
-import { init } from '../../setup/init.ts';
-import { print, withExamples } from '../output.ts';
+import { findCheckout } from '../../git/checkout.ts';
+import { CONFIG_PATH } from '../../model/config.ts';
+import { init, SCHEMA_PATH, writeSchema } from '../../setup/init.ts';
+import { paint, print, table, withExamples } from '../output.ts';
 
 export function register(program: Command): void {
-  withExamples(program.command('init'), 'init')
+  withExamples(program.command('init'), 'init', 'init --schema')
     .description('write a config for this repository')
-    .action(async () => print(await init('.')));
+    .option('--schema', "only refresh the config's JSON Schema, as after an upgrade")
+    .action(async ({ schema }: { schema?: boolean }) => {
+      if (schema) {
+        await writeSchema((await findCheckout('.')).root);
+        return print(`Wrote ${SCHEMA_PATH}.`);
+      }
+      const { found, missing } = await init('.');
+      print(`Wrote ${CONFIG_PATH}.\n`);
+      print(table(found.map(([name, value]) => ['', name, value])));
+      if (missing.length > 0) print(`\n${paint('yellow', 'Still to fill in')}`);
+      for (const line of missing) print(`  ${line}`);
+      print('\nMerging is automatic: a change lands once its checks pass and a second model has signed it off.');
+      print('To approve each one yourself, set merge.auto to false.');
+      print(`\n${missing.length > 0 ? 'Then' : 'Next'}: ${paint('cyan', 'orchestrator doctor')}`);
+    });
 }

@@ -1,0 +1,19 @@
+import { readFile } from 'node:fs/promises';
+import { parseEnv } from 'node:util';
+import { CONFIG_PATH } from '../model/config.ts';
+import { codeOf, InputError } from '../model/errors.ts';
+import type { OperationsConfig } from '../model/operations-config.ts';
+import { decodeText } from '../os/decode.ts';
+import { configuredPath } from '../os/paths.ts';
+
+/** The file wins over the environment: woken ticks inherit theirs, and would never see a renewed token. */
+export async function loadEnvFile(root: string, { env_file }: Pick<OperationsConfig, 'env_file'>): Promise<void> {
+  if (env_file === undefined) return;
+  const path = configuredPath(root, env_file);
+  const bytes = await readFile(path).catch((error: unknown) => {
+    throw new InputError(
+      `${CONFIG_PATH}: the env_file ${path} cannot be read (${codeOf(error)}).\nCreate it with one NAME=value a line, or remove env_file.`,
+    );
+  });
+  Object.assign(process.env, parseEnv(decodeText(bytes)));
+}

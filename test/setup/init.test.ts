@@ -1,0 +1,80 @@
+import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { detectCommands } from '../../src/setup/detect-project.ts';
+import { parseConfig } from '../../src/store/config-file.ts';
+import { type Options, project } from '../support/project.ts';
+import { tempDir, writeFiles } from '../support/temp.ts';
+
+const PACKAGE = { 'package.json': '{"scripts":{"test":"node check.mjs"}}', 'package-lock.json': '{}' };
+
+/** A repository with no config, and stand-ins on its PATH that leave a trace if they are ever run. */
+function unconfigured(programs: string[], options: Options = {}) {
+  const p = project(options);
+  rmSync(join(p.root, '.orchestrator'), { recursive: true });
+  for (const name of programs) {
+    const file = process.platform === 'win32' ? `bin/${name}.cmd` : `bin/${name}`;
+    writeFiles(p.home, { [file]: `#!/bin/sh\necho > "${join(p.home, 'ran')}"\n` });
+    chmodSync(join(p.home, file), 0o755);
+  }
+  return { ...p, text: () => readFileSync(join(p.root, '.orchestrator/config.yaml'), 'utf8') };
+}
+
+test('with one family it picks two models, runs neither, and writes a config that works', async () => {
+  const p = unconfigured(['claude'], { files: PACKAGE });
+  const { code, stdout } = await p.run('init');
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/Merging is automatic[^]*Next: orchestrator doctor/);
+  expect(parseConfig(p.text())).toMatchObject({
+    base: 'main',
+    setup: ['npm ci'],
+    checks: ['npm test'],
+    review: { independence: 'model' },
+    harnesses: { drafter: { model: 'sonnet' }, second: { model: 'opus' } },
+  });
+  expect(existsSync(join(p.home, 'ran'))).toBe(false);
+  expect(JSON.parse(readFileSync(join(p.root, '.orchestrator/config.schema.json'), 'utf8'))).toHaveProperty(
+    'properties.roadmap',
+  );
+
+  const before = p.text();
+  expect(await p.run('init')).toMatchObject({ code: 2, stderr: expect.stringContaining('already exists') });
+  expect(p.text()).toBe(before);
+});
+
+test('with two families, the second reviews; a hosted remote, its CI and another roadmap are found', async () => {
+  const p = unconfigured(['claude', 'codex'], {
+    roadmap: 'No tasks here.\n',
+    files: { 'specs/001-a/tasks.md': '- [ ] T001 [P] Start\n', '.github/workflows/ci.yml': '' },
+  });
+  p.git('remote', 'set-head', 'origin', 'main');
+  p.git('remote', 'set-url', 'origin', 'https://me:hunter2@github.com/o/r.git');
+  const { stdout } = await p.run('init');
+  expect(stdout).toContain('https://github.com/o/r.git (github forge)');
+  expect(stdout).not.toMatch(/hunter2|Still to fill in/);
+  const config = parse(p.text());
+  expect(config).toMatchObject({ ci: 'auto', roadmap: ['specs'], harnesses: { second: { kind: 'codex' } } });
+  expect(config.review).toBeUndefined();
+});
+
+test('with nothing to detect, it still writes a config and names each gap', async () => {
+  const p = unconfigured([], { remote: false, roadmap: '' });
+  const { code, stdout } = await p.run('init');
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/Still to fill in\n {2}roadmap: .*\n {2}checks: .*\n {2}harnesses: /);
+  expect(p.text().match(/FILL IN/g)).toHaveLength(2);
+  expect((await p.run('tick', '--dry-run')).stderr).toMatch(/config\.yaml:\d+: nothing would test a change/);
+});
+
+test.each([
+  [{ 'package.json': '{"scripts":{"test":"echo \\"Error: no test specified\\""}}' }, []],
+  [{ 'package.json': '{"scripts":{"test":"x"}}', 'pnpm-lock.yaml': '' }, ['pnpm test']],
+  [{ 'package.json': '{', 'Cargo.toml': '' }, ['cargo test']],
+  [{ Makefile: 'all:\r\ntest: all\r\n', 'go.mod': '' }, ['make test']],
+  [{ 'pyproject.toml': '[tool.pytest.ini_options]' }, ['pytest']],
+])('the test command of %j', async (files, checks) => {
+  const dir = tempDir();
+  writeFiles(dir, files);
+  expect((await detectCommands(dir)).checks).toEqual(checks);
+});
