@@ -26,7 +26,7 @@ export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean
   for (const { task, detail, command } of draft.waits) {
     if (command === undefined) continue;
     blocked.add(task);
-    items.push({ task, message: detail.charAt(0).toUpperCase() + detail.slice(1), command });
+    items.push({ task, message: detail, command });
   }
   for (const change of ledger.changes) {
     const run = latest(change, 'measured');
@@ -37,6 +37,11 @@ export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean
       message,
       command: ownerCommand(blocked.has(change.task) ? 'retry' : 'logs', change.task),
     });
+  }
+  // A problem in an open task blocks that task, and is listed above. These belong to no task.
+  const stray = draft.roadmap.problems.filter(({ message }) => !blockedBy.some((detail) => detail.includes(message)));
+  for (const { file, line, message } of stray.slice(0, PROBLEMS_LISTED)) {
+    items.push({ message: `${file}:${line}: ${message}`, command: 'orchestrator tasks' });
   }
   const advisory = snapshot?.base.ci.advisory ?? [];
   if (advisory.length > 0) {

@@ -12,7 +12,10 @@ export function foreignPulls(draft: Draft): Pull[] {
 
 /** Each task that such a pull request names in its branch or title. */
 export function pullsByTask(draft: Draft): Map<string, Pull> {
-  const pulls = foreignPulls(draft);
+  const open = foreignPulls(draft);
+  // The pull request of a change that the owner gave up must not stand in the way of its retry.
+  const dropped = new Set(open.length === 0 ? [] : draft.ledger.finished.map(({ pr }) => pr));
+  const pulls = open.filter(({ number }) => !dropped.has(number));
   if (pulls.length === 0) return new Map();
   const named = taskFinder(draft);
   return new Map(pulls.flatMap((pull) => named(pull).map((id) => [id, pull])));

@@ -1,0 +1,106 @@
+import { expect, test } from 'vitest';
+import { decide } from '../../src/engine/decide.ts';
+import { recordResult } from '../../src/engine/record-result.ts';
+import { drafted, mergeable, planned, world } from '../support/world.ts';
+
+const retried = (w) => ({ ...w, ledger: decide(w, { verb: 'retry', task: 'T1' }).ledger });
+const unavailable = {
+  kind: 'unavailable',
+  unavailable: { subject: 'harness:drafter', cause: 'limit', detail: '' },
+  edited: false,
+} as const;
+
+test('a fix is verified and signed off before it is pushed', () => {
+  const w = world();
+  const change = drafted(w).verified().published().reviewed(false);
+  expect(planned(w).actions[0].job.agents.map(({ role }) => role)).toEqual(['diagnoser', 'fixer']);
+  change.fixed('review');
+  expect(planned(w).does).toEqual(['verify T1']);
+  change.verified();
+  expect(planned(w).does).toEqual(['review T1']);
+  change.reviewed();
+  expect(planned(w).does).toEqual(['publish T1']);
+});
+
+test('a BLOCK of a fix halts its push', () => {
+  const w = world([], { limits: { fix_rounds: 1 } });
+  drafted(w).verified({ pass: false }).fixed().verified().reviewed(false);
+  expect(planned(w)).toMatchObject({
+    does: [],
+    actionItems: [{ message: expect.stringContaining('BLOCK: it is unwired') }],
+  });
+});
+
+test('fixes that stay red stop at fix_rounds, whatever their cause, until retry', () => {
+  const w = world();
+  const change = drafted(w);
+  for (const cause of ['ci', 'review', 'rebase'] as const) change.fixed(cause);
+  change.verified({ pass: false });
+  expect(planned(w)).toMatchObject({ does: [], reasons: { T1: 'fix-rounds' }, states: { T1: 'blocked' } });
+  expect(planned(retried(w)).does).toEqual(['verify T1']);
+});
+
+test('retry does not ask again for a verdict that has been given', () => {
+  const w = world([], { limits: { fix_rounds: 1 } });
+  drafted(w).fixed().verified().reviewed(false);
+  expect(planned(retried(w)).json.fixers).toMatchObject([{ kind: 'review' }]);
+});
+
+test('two failed attempts block a task; unavailable, cancelled and lost jobs cost nothing', () => {
+  const w = world();
+  const change = drafted(w);
+  change.change.jobs.length = 0;
+  for (const outcome of [
+    { kind: 'failed', reason: 'no diff' },
+    unavailable,
+    { kind: 'lost' },
+    { kind: 'cancelled' },
+  ] as const) {
+    change.job({ kind: 'implement' }, outcome);
+  }
+  expect(planned(w).does).toEqual(['dispatch T1']);
+  change.job({ kind: 'implement' }, { kind: 'failed', reason: 'no diff' });
+  expect(planned(w).reasons).toEqual({ T1: 'attempts' });
+  expect(planned(retried(w)).does).toEqual(['dispatch T1']);
+});
+
+test('jobs that keep dying reach the owner', () => {
+  const w = world();
+  const change = drafted(w);
+  for (let death = 0; death < 8; death++)
+    change.job({ kind: 'verify', sha: change.facts.head, key: '' }, { kind: 'lost' });
+  expect(planned(w).states).toEqual({ T1: 'blocked' });
+});
+
+test('an action that keeps failing backs off, and at last reaches the owner', () => {
+  const w = world();
+  drafted(w).verified();
+  const pauses = [];
+  for (let result = planned(w); result.states.T1 !== 'blocked'; result = planned(w)) {
+    w.ledger = result.ledger;
+    if (result.actions.length > 0) recordResult(w.ledger, result.actions[0], { kind: 'failed', message: 'denied' }, w);
+    else {
+      pauses.push((result.waits[0].until - w.now) / 1000);
+      w.now = result.waits[0].until;
+    }
+  }
+  expect(pauses).toEqual([5, 20, 80, 320]);
+  expect(planned(w).actionItems[0].message).toBe('publish failed: denied (6 times)');
+});
+
+test('a change on a rewound base waits, and retry starts it afresh with the old work kept', () => {
+  const w = world();
+  mergeable(w).facts.rewound = true;
+  w.git.taken.add('t1');
+  expect(planned(w)).toMatchObject({ does: [], reasons: { T1: 'rewound' } });
+  const { ledger } = planned(retried(w));
+  expect(ledger.changes).toMatchObject([{ branch: 'orchestrator/T1-2' }]);
+  expect(ledger.finished).toMatchObject([{ end: 'dropped', leftover: { branch: 'orchestrator/T1' } }]);
+});
+
+test('a change whose task left the roadmap does not merge', () => {
+  const w = world();
+  mergeable(w);
+  w.roadmap.tasks.length = 0;
+  expect(planned(w)).toMatchObject({ does: [], reasons: { T1: 'left-roadmap' }, states: { T1: 'blocked' } });
+});

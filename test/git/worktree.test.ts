@@ -1,0 +1,101 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { commitWork } from '../../src/git/commit-work.ts';
+import { recordFurnishings } from '../../src/git/worktree-status.ts';
+import { openWorktree, removeWorktree, worktreeState } from '../../src/git/worktree.ts';
+import { project } from '../support/project.ts';
+import { writeFiles } from '../support/temp.ts';
+
+async function opened(files = {}) {
+  const p = project({ remote: false, files });
+  const tree = { branch: 'orchestrator/T1', worktree: p.worktree('T1') };
+  const start = p.git('rev-parse', 'HEAD');
+  await openWorktree(p.root, tree, start);
+  const git = (...args: string[]) => p.gitIn(tree.worktree, ...args);
+  return {
+    p,
+    tree,
+    start,
+    git,
+    dir: tree.worktree,
+    changed: (head: string) => git('diff', '--name-status', start, head),
+  };
+}
+
+test.each(['roadmap-orchestrator is creating it', 'initializing'])(
+  'a worktree killed while %j is made again, and commits no deletion',
+  async (reason) => {
+    const { p, tree, start, dir, changed } = await opened();
+    p.git('worktree', 'lock', '--reason', reason, dir);
+    rmSync(join(dir, 'check.mjs'));
+    await openWorktree(p.root, tree, start);
+    writeFiles(dir, { 'new.txt': 'new' });
+    expect(changed(await commitWork(tree, start, 'Work'))).toBe('A\tnew.txt');
+  },
+);
+
+test('a folder in the way that is no worktree is set aside, not deleted', async () => {
+  const p = project({ remote: false });
+  writeFiles(p.worktree('T1'), { 'mine.txt': 'mine' });
+  await openWorktree(p.root, { branch: 'orchestrator/T1', worktree: p.worktree('T1') }, p.git('rev-parse', 'HEAD'));
+  const aside = readdirSync(p.worktree('')).find((name) => name.includes('set-aside'));
+  expect(readFileSync(join(p.worktree(aside), 'mine.txt'), 'utf8')).toBe('mine');
+});
+
+test('nothing is committed from the middle of a merge', async () => {
+  const { p, tree, start, dir, git } = await opened({ 'a.txt': 'old\n' });
+  writeFiles(p.root, { 'a.txt': 'theirs\n' });
+  p.git('commit', '--all', '--message', 'Theirs');
+  writeFiles(dir, { 'a.txt': 'ours\n' });
+  const ours = await commitWork(tree, start, 'Ours');
+  expect(() => git('merge', 'main')).toThrow();
+  await expect(commitWork(tree, start, 'Again')).rejects.toThrow('unmerged paths: a.txt');
+  expect(git('rev-parse', 'HEAD')).toBe(ours);
+});
+
+test("an agent's own branch and amended history end up on top of the task's branch", async () => {
+  const { tree, start, dir, git, changed } = await opened();
+  git('switch', '--create', 'feature');
+  writeFiles(dir, { 'a.txt': 'a' });
+  const first = await commitWork(tree, start, 'First');
+  expect(git('branch', '--show-current')).toBe(tree.branch);
+  writeFiles(dir, { 'a.txt': 'amended' });
+  git('commit', '--all', '--amend', '--message', 'Amended');
+  const second = await commitWork(tree, first, 'Second');
+  expect(git('rev-parse', `${second}^`)).toBe(first);
+  expect(changed(second)).toBe('A\ta.txt');
+});
+
+test('a copied file is in no commit, even if the agent commits it', async () => {
+  const { tree, start, dir, git } = await opened();
+  writeFiles(dir, { '.env': 'SECRET=1', 'a.txt': 'a' });
+  await recordFurnishings(dir, ['.env']);
+  git('add', '--all');
+  git('commit', '--message', 'All of it');
+  const head = await commitWork(tree, start, 'Work');
+  expect(git('log', '--format=', '--name-only', `${start}..${head}`)).toBe('a.txt');
+  expect(await worktreeState(dir, head)).toBe('clean');
+});
+
+test('a folder that the worktree links to survives its removal', async () => {
+  const { p, tree, start, dir } = await opened({ '.gitignore': 'linked\n' });
+  const outside = join(p.home, 'outside');
+  writeFiles(outside, { 'precious.txt': 'kept' });
+  symlinkSync(outside, join(dir, 'linked'), 'junction');
+  await removeWorktree(p.root, tree, start);
+  expect(readdirSync(p.worktree(''))).toEqual([]);
+  expect(p.git('branch', '--list', 'orchestrator/*')).toBe('');
+  expect(readdirSync(outside)).toEqual(['precious.txt']);
+});
+
+test('removal looks again, and refuses what has changed since the plan', async () => {
+  const { p, tree, start, dir, git } = await opened();
+  mkdirSync(join(dir, 'notes'));
+  writeFiles(dir, { 'notes/idea.txt': 'an idea' });
+  await expect(removeWorktree(p.root, tree, start)).rejects.toThrow('has edits');
+  git('add', '--all');
+  git('commit', '--message', 'Later');
+  await expect(removeWorktree(p.root, tree, start)).rejects.toThrow('has moved');
+  expect(existsSync(join(dir, 'notes/idea.txt'))).toBe(true);
+});
