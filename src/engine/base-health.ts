@@ -8,6 +8,7 @@ import { rerunStep } from './failures.ts';
 import { remember } from './finish.ts';
 import { describeOutcome } from './job-words.ts';
 import { endJob, isRunning, startJob } from './jobs.ts';
+import { runnerDelay } from './runners.ts';
 
 /** How the base's tip stands, by the local checks and the forge's CI together. Red takes two failures. */
 export function baseHealth(draft: Draft): BaseHealth {
@@ -47,7 +48,7 @@ export function tendBase(draft: Draft): void {
   const wanted = pushedByOthers || current.length > 0 || draft.waits.some(({ reason }) => reason === 'base-check');
   const decided = ['green', 'red'].includes(localHealth(draft)?.state ?? '');
   const occupied = ledger.chores.some((job) => job.work.kind === 'check-base' && isRunning(job));
-  if (wanted && !decided && !occupied)
+  if (wanted && !decided && !occupied && !runnerDelay(draft, config.checks_runner))
     startJob(draft, undefined, { kind: 'check-base', sha: git.tip, key: checksKey(config) });
 }
 

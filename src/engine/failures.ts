@@ -8,6 +8,7 @@ import type { Draft } from './draft.ts';
 import { type Evidence, type Finding, latest } from './evidence.ts';
 import { describeOutcome } from './job-words.ts';
 import { ownerCommand } from './owner-command.ts';
+import { runnerDelay } from './runners.ts';
 import { start, type Step, update, wait } from './step.ts';
 import type { Written } from './subject.ts';
 
@@ -75,6 +76,7 @@ function blameLocalBase(draft: Draft, { change, head }: Written, verify: Finding
   return wait({
     reason: 'base-check',
     detail: `${describeOutcome(verify)}; seeing whether ${draft.git.base} fails too`,
+    until: runnerDelay(draft, draft.config.checks_runner)?.until,
   });
 }
 

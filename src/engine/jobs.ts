@@ -2,6 +2,7 @@ import type { Agent } from '../model/agent.ts';
 import type { Job, JobKind, Work } from '../model/job.ts';
 import type { Change, Ledger } from '../model/ledger.ts';
 import type { Draft } from './draft.ts';
+import { runnerFor } from './runners.ts';
 
 export interface OwnedJob {
   job: Job;
@@ -38,7 +39,8 @@ export function startJob(draft: Draft, change: Change | undefined, work: Work, a
   while (used.has(slot)) slot++;
   // The time keeps a folder from being used twice when the counter goes back with a restored ledger.
   const id = `${String(ledger.next_job++).padStart(5, '0')}-${work.kind}-${now.toString(36)}`;
-  const job: Job = { id, work, started_at: now, slot, agents, base: draft.git.tip };
+  const runner = runnerFor(draft.config, work.kind, agents);
+  const job: Job = { id, work, started_at: now, slot, agents, base: draft.git.tip, ...(runner && { runner }) };
   (change?.jobs ?? ledger.chores).push(job);
   draft.actions.push({ kind: 'start', task: change?.task, job });
   return job;

@@ -6,9 +6,9 @@ import { type Evidence, evidenceFor, latest, sameChange, verifyKey } from './evi
 import { conflictStep, failureStep } from './failures.ts';
 import { forgeDelay, forgeObjection, forgeQueueDelay } from './forge-waits.ts';
 import { holdsOn, needsReview, wasFixed } from './gates.ts';
-import { describeJob } from './job-words.ts';
 import { isRunning, isWriter } from './jobs.ts';
 import { ownerCommand } from './owner-command.ts';
+import { runningDelay } from './runners.ts';
 import { start, type Step, update, wait } from './step.ts';
 import type { Subject, Written } from './subject.ts';
 
@@ -26,7 +26,7 @@ export function nextSteps(draft: Draft, subject: Subject): Progress {
   const writer = change.jobs.find((job) => isRunning(job) && isWriter(job));
   if (writer) {
     const stage = writer.work.kind === 'update' && !writer.work.foreign ? 'testing' : 'working';
-    return { stage, steps: [wait({ reason: 'running', detail: describeJob(writer) })] };
+    return { stage, steps: [wait(runningDelay(draft, writer))] };
   }
   const blocker = changeBlocker(draft, subject);
   if (blocker) return working(wait(blocker));

@@ -8,6 +8,7 @@ import { collectLeftovers } from './collect.ts';
 import { dispatchTasks } from './dispatch.ts';
 import { newDraft } from './draft.ts';
 import { raiseRepair } from './repair.ts';
+import { noteQueuedJobs } from './runners.ts';
 import { settleChanges, settleJobs } from './settle.ts';
 import { taskViews } from './task-views.ts';
 import { tendWatch } from './watch.ts';
@@ -21,6 +22,7 @@ export function plan(world: World): Plan {
   // A merge that has just been found may vouch for the tip.
   draft.base = baseHealth(draft);
 
+  noteQueuedJobs(draft);
   adoptLabelled(draft);
   raiseRepair(draft);
   const queue = advanceChanges(draft);

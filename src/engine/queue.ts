@@ -5,7 +5,9 @@ import { behindForge, type Draft, halt } from './draft.ts';
 import { hardwareKey } from './evidence.ts';
 import { waitForRepair } from './failures.ts';
 import { needsHardware } from './gates.ts';
+import { isRunning } from './jobs.ts';
 import type { Progress } from './next-steps.ts';
+import { runnerDelay } from './runners.ts';
 import { start, type Step, update, wait } from './step.ts';
 
 type Ready = Extract<Progress, { stage: 'ready' }>;
@@ -54,8 +56,11 @@ export function queueStep(draft: Draft, ready: Ready, queue: Change[]): Step {
 /** Why a change may not have the front, where it would only be in the way. */
 function keptOut(draft: Draft, ready: Ready): Delay | undefined {
   if (draft.base.state === 'red' && ready.subject.change.repairs === undefined) return waitForRepair(draft).delay;
+  if (!lacksHardware(draft, ready)) return undefined;
   const rig = coolingDown(draft.ledger.allowance, 'hardware', draft.now);
-  if (!rig || !lacksHardware(draft, ready)) return undefined;
+  // A gate that is already on its runner is not held up by what befell other jobs there.
+  const submitted = ready.subject.change.jobs.some(isRunning);
+  if (!rig) return submitted ? undefined : runnerDelay(draft, draft.config.hardware?.runner);
   return { reason: 'cooldown', detail: `the hardware is unavailable: ${rig.detail}`, until: rig.until };
 }
 

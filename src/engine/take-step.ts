@@ -5,8 +5,8 @@ import type { Delay } from '../model/plan.ts';
 import type { Task } from '../model/task.ts';
 import { castJob } from './agents/index.ts';
 import { type Draft, halt } from './draft.ts';
-import { describeJob } from './job-words.ts';
 import { countRunning, isRunning, runningJobs, startJob } from './jobs.ts';
+import { interruptedTooOften, runnerDelay, runnerFor, runningDelay } from './runners.ts';
 import type { Step } from './step.ts';
 import type { Subject } from './subject.ts';
 
@@ -18,7 +18,7 @@ export function takeStep(draft: Draft, { change, task }: Subject, step: Step): D
     return step.delay.command === undefined && step.delay.reason !== 'running'
       ? (halt(draft) ?? step.delay)
       : step.delay;
-  const delay = (step.kind === 'start' ? busy(change, step.work) : undefined) ?? halt(draft);
+  const delay = (step.kind === 'start' ? busy(draft, change, step.work) : undefined) ?? halt(draft);
   if (delay) return delay;
 
   if (step.kind === 'start') {
@@ -35,8 +35,14 @@ export function takeStep(draft: Draft, { change, task }: Subject, step: Step): D
   return undefined;
 }
 
-/** The agents for a job, if there is a slot for it and they are available. */
+/** The agents for a job, if there is a slot for it and they and its runner are available. */
 export function admit(draft: Draft, work: Work, task: Task, change: Change | undefined): Agent[] | Delay {
+  const agents = interruptedTooOften(change) ?? castInSlot(draft, work, task, change);
+  if (!Array.isArray(agents)) return agents;
+  return runnerDelay(draft, runnerFor(draft.config, work.kind, agents)) ?? agents;
+}
+
+function castInSlot(draft: Draft, work: Work, task: Task, change: Change | undefined): Agent[] | Delay {
   if (work.kind === 'hardware') return hardwareDelay(draft) ?? [];
   if (work.kind !== 'implement' && work.kind !== 'fix' && work.kind !== 'review') return [];
   const purpose = work.kind !== 'fix' ? work.kind : work.cause === 'rebase' ? 'rebase' : 'ci';
@@ -50,9 +56,9 @@ export function capDelay({ config, ledger }: Draft, kind: keyof typeof CAPS): De
 }
 
 /** One job at a time uses the worktree. A review has a checkout of its own. */
-function busy(change: Change, work: Work): Delay | undefined {
+function busy(draft: Draft, change: Change, work: Work): Delay | undefined {
   const other = change.jobs.find((job) => isRunning(job) && (job.work.kind === 'review') === (work.kind === 'review'));
-  return other && { reason: 'running', detail: describeJob(other) };
+  return other && runningDelay(draft, other);
 }
 
 function hardwareDelay({ ledger, hardwareHolder, now }: Draft): Delay | undefined {

@@ -5,6 +5,7 @@ import { hostingConfigShape } from './forge-config.ts';
 import { agentsConfigShape } from './harness-config.ts';
 import { DEFAULT_PROTECTED } from './path-kinds.ts';
 import { roadmapSourceSchema } from './roadmap-source.ts';
+import { runnersConfigShape } from './runner-config.ts';
 
 const commands = listOf(commandSchema).default([]);
 const count = (least: number): z.ZodInt => z.int('must be a whole number.').min(least, `must be at least ${least}.`);
@@ -59,7 +60,9 @@ export const configSchema: z.ZodType<Config> = z.strictObject({
       unavailable_exits: listOf(count(1)).default([126, 127, 9009]),
       lock: textSchema.default('gpu'),
       lock_file: textSchema.optional(),
+      runner: textSchema.optional(),
     })
     .optional(),
+  ...runnersConfigShape,
   ...agentsConfigShape,
 });

@@ -2,11 +2,12 @@ import type { Command } from './command.ts';
 import type { HostingConfig } from './forge-config.ts';
 import type { AgentsConfig } from './harness-config.ts';
 import type { RoadmapSource } from './roadmap-source.ts';
+import type { RunnersConfig } from './runner-config.ts';
 
 export const CONFIG_PATH = '.orchestrator/config.yaml';
 
 /** The config with its defaults filled in. Durations are milliseconds. docs/configuration.md explains each key. */
-export interface Config extends AgentsConfig, HostingConfig {
+export interface Config extends AgentsConfig, HostingConfig, RunnersConfig {
   version: 1;
   base?: string;
   roadmap: RoadmapSource[];
@@ -42,6 +43,8 @@ export interface HardwareConfig {
   /** The machine-wide lock that is the hardware slot. */
   lock: string;
   lock_file?: string;
+  /** The runner that allocates the hardware, in place of the lock. */
+  runner?: string;
 }
 
 /** A fault that only shows when keys are read together. The loader finds its line from `path`. */

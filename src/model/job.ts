@@ -99,7 +99,10 @@ export interface Diff {
 export type JobState =
   /** Recorded, but never spawned. */
   | { state: 'unstarted' }
-  | { state: 'running'; pid?: number }
+  /** Its runner has it and has yet to start it. `reason` is the runner's own. */
+  | { state: 'queued'; reason: string }
+  /** `pid` is one on this machine. A job that runs elsewhere has a `host`. */
+  | { state: 'running'; pid?: number; host?: string }
   /** Its supervisor is gone or far past its deadline, and processes of it may be left. */
   | { state: 'abandoned' }
   | { state: 'finished'; result: JobResult }

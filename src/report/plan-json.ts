@@ -28,6 +28,10 @@ export interface StatusJson {
     id: string;
     started_at: string;
     harness?: string;
+    /** For a job that is not on this machine: its runner, and its host or why it is still queued. */
+    runner?: string;
+    host?: string;
+    queued?: string;
   }>;
   queue: string[];
   action_items: ActionItem[];
@@ -66,17 +70,18 @@ export function statusJson({ world, plan }: View): StatusJson {
   // Jobs that the plan would start are in its ledger too, but are not running.
   const jobs = runningJobs(plan.ledger).flatMap(({ job, change }) => {
     const seen = world.jobs.get(job.id);
-    if (seen?.state !== 'running') return [];
+    if (seen?.state !== 'running' && seen?.state !== 'queued') return [];
     const { id, work, started_at, agents } = job;
     const started = new Date(started_at).toISOString();
     return [
       {
         task: change?.task ?? null,
         kind: work.kind,
-        pid: seen.pid ?? null,
         id,
         started_at: started,
         harness: agents.at(-1)?.alias,
+        runner: job.runner,
+        ...(seen.state === 'queued' ? { pid: null, queued: seen.reason } : { pid: seen.pid ?? null, host: seen.host }),
       },
     ];
   });

@@ -5,6 +5,7 @@ import { agentsConfigIssues } from '../engine/agents/index.ts';
 import { type Config, CONFIG_PATH, type ConfigIssue } from '../model/config.ts';
 import { configSchema } from '../model/config-schema.ts';
 import { InputError, messageOf } from '../model/errors.ts';
+import { runnersConfigIssues } from '../model/runner-config.ts';
 import { decodeText } from '../os/decode.ts';
 import { unlessMissing } from '../os/files.ts';
 import { explainIssue } from './config-issues.ts';
@@ -47,7 +48,7 @@ export function parseConfig(text: string, { roadmap, issues }: ConfigOptions = {
   // A misspelt key also leaves a required one missing, and the misspelling is the cause.
   const misshapen = parsed.error?.issues.find(({ code }) => code === 'unrecognized_keys') ?? parsed.error?.issues[0];
   const issue = parsed.data
-    ? (agentsConfigIssues(parsed.data)[0] ?? issues?.(parsed.data)[0])
+    ? (agentsConfigIssues(parsed.data)[0] ?? runnersConfigIssues(parsed.data)[0] ?? issues?.(parsed.data)[0])
     : misshapen && explainIssue(misshapen, data);
   if (parsed.data && !issue) return parsed.data;
   throw fault(offsetOf(document, issue?.path ?? []), issue?.message ?? 'this is not a config.');

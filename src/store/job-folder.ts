@@ -1,15 +1,21 @@
-import { mkdir } from 'node:fs/promises';
+import { mkdir, open } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { digest } from '../model/digest.ts';
 import type { JobResult } from '../model/job.ts';
 import type { JobSpec } from '../model/job-spec.ts';
-import { createExclusive, writeAtomic } from '../os/files.ts';
+import { MINUTE, SECOND } from '../model/time.ts';
+import { createExclusive, unlessMissing, writeAtomic } from '../os/files.ts';
 import { ownIdentity } from '../os/process-identity.ts';
 import { MARKER_PREFIX } from '../os/process-tree.ts';
 import { statePath } from '../os/state-folder.ts';
 
+/** A supervisor touches its claim every second. One that has not for this long is frozen, or the machine was asleep. */
+const FROZEN_AFTER = 30 * MINUTE;
+
 /** The files through which a tick and a job meet. */
 export interface JobFolder {
+  id: string;
   path: string;
   spec: string;
   log: string;
@@ -17,6 +23,10 @@ export interface JobFolder {
   artifacts: string;
   /** The process that a tick spawned, known before it has claimed the folder. */
   spawned: string;
+  /** Slurm's id for it, once sbatch has answered. */
+  submitted: string;
+  /** Tells a supervisor on another host that a tick is ending it: `cancelled` or `lost`. */
+  ending: string;
   /** The supervisor that won the folder. It keeps touching this file while it runs. */
   claim: string;
   /** The job's processes as last seen. */
@@ -30,12 +40,15 @@ export interface JobFolder {
 export function jobFolder(root: string, id: string): JobFolder {
   const path = statePath(root, 'jobs', id);
   return {
+    id,
     path,
     spec: join(path, 'spec.json'),
     log: join(path, 'log'),
     result: join(path, 'result.json'),
     artifacts: join(path, 'artifacts'),
     spawned: join(path, 'spawned.json'),
+    submitted: join(path, 'slurm-id'),
+    ending: join(path, 'ending'),
     claim: join(path, 'claim.json'),
     processes: join(path, 'processes.json'),
     waits: join(path, 'waits'),
@@ -51,6 +64,27 @@ export async function writeSpec(folder: JobFolder, spec: JobSpec): Promise<void>
 /** True for exactly one process, ever. */
 export async function claimFolder(folder: JobFolder): Promise<boolean> {
   return createExclusive(folder.claim, JSON.stringify(ownIdentity()));
+}
+
+/** When the claim was last touched. It is opened, since NFS answers a plain stat from its cache. */
+export async function lastPulse(folder: JobFolder): Promise<number | undefined> {
+  const claim = await unlessMissing(open(folder.claim));
+  return claim && (await claim.stat().finally(() => claim.close())).mtimeMs;
+}
+
+/** Whether the claim is still being touched. That holds across hosts, whatever their clocks say. */
+export async function showsLife(folder: JobFolder): Promise<boolean> {
+  const before = await lastPulse(folder);
+  for (const end = performance.now() + 3 * SECOND; performance.now() < end;) {
+    await sleep(100);
+    if ((await lastPulse(folder)) !== before) return true;
+  }
+  return false;
+}
+
+export async function isFrozen(folder: JobFolder): Promise<boolean> {
+  // After a sleep, a healthy supervisor shows itself within a second.
+  return Date.now() - ((await lastPulse(folder)) ?? Date.now()) > FROZEN_AFTER && !(await showsLife(folder));
 }
 
 /** The first result stands. */

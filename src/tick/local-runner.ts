@@ -1,21 +1,19 @@
 import { existsSync } from 'node:fs';
-import { mkdir, open, stat, writeFile } from 'node:fs/promises';
+import { mkdir, open, writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { worktreesFolder } from '../git/checkout.ts';
 import { scratchPath } from '../git/worktree.ts';
 import { messageOf } from '../model/errors.ts';
 import type { JobState } from '../model/job.ts';
 import type { Runner } from '../model/ports.ts';
-import { MINUTE, SECOND } from '../model/time.ts';
+import { SECOND } from '../model/time.ts';
 import { detach } from '../os/detach.ts';
-import { readJsonIfWhole, removeTree, unlessMissing } from '../os/files.ts';
+import { readJsonIfWhole, removeTree } from '../os/files.ts';
 import { identify, isAlive, isLocal, ownIdentity, type ProcessIdentity } from '../os/process-identity.ts';
 import { endTree } from '../os/process-tree.ts';
-import { claimFolder, type JobFolder, jobFolder, writeResult, writeSpec } from '../store/job-folder.ts';
+import { claimFolder, isFrozen, type JobFolder, jobFolder, writeResult, writeSpec } from '../store/job-folder.ts';
 import { readResult } from '../store/job-result.ts';
 
-/** A supervisor touches its claim every second. One that has not for this long is frozen, or the machine was asleep. */
-const FROZEN_AFTER = 30 * MINUTE;
 const TIME_TO_STOP = 8 * SECOND;
 
 /** Runs each job as a detached supervisor on this machine. */
@@ -56,13 +54,6 @@ async function stateOf(folder: JobFolder): Promise<JobState> {
   if (result) return { state: 'finished', result };
   if (!supervisor) return { state: existsSync(folder.claim) ? 'abandoned' : 'unstarted' };
   return alive && !(await isFrozen(folder)) ? { state: 'running', pid: supervisor.pid } : { state: 'abandoned' };
-}
-
-async function isFrozen(folder: JobFolder): Promise<boolean> {
-  const silent = async (): Promise<boolean> =>
-    Date.now() - ((await unlessMissing(stat(folder.claim)))?.mtimeMs ?? Date.now()) > FROZEN_AFTER;
-  // After a sleep, a healthy supervisor shows itself within a second.
-  return (await silent()) && sleep(3 * SECOND).then(silent);
 }
 
 async function endProcesses(folder: JobFolder): Promise<void> {

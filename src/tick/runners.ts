@@ -8,9 +8,10 @@ import { localRunner } from './local-runner.ts';
  */
 export function routingRunner(root: string): Runner {
   const local = Promise.resolve(localRunner(root));
+  let slurm: Promise<Runner> | undefined;
   const runnerOf = ({ runner }: Job): Promise<Runner> => {
     if (runner === undefined) return local;
-    throw new Error(`nothing here can run the jobs of ${runner}`);
+    return (slurm ??= import('./slurm-runner.ts').then(({ slurmRunner }) => slurmRunner(root)));
   };
   return {
     async observe(jobs) {

@@ -25,7 +25,7 @@ export function thisMachine(root: string, config: Config): Machine {
     },
     async hardwareHolder() {
       const gate = config.hardware;
-      if (!gate) return undefined;
+      if (!gate || gate.runner !== undefined) return undefined;
       return (
         (await machineLockHolder(gate.lock)) ??
         (gate.lock_file === undefined ? undefined : lockFileHolder(resolve(root, gate.lock_file)))

@@ -10,7 +10,7 @@ import { loadConfig } from '../store/config-file.ts';
 import { fileStore } from '../store/file-store.ts';
 import { statePath } from '../os/state-folder.ts';
 import { gitRepository } from './git-repository.ts';
-import { localRunner } from './local-runner.ts';
+import { routingRunner } from './runners.ts';
 import { thisMachine } from './this-machine.ts';
 
 /** A repository with its config, on the real ports. */
@@ -48,7 +48,7 @@ export async function openControls(dir: string): Promise<Controls> {
 
 function controls(root: string): Controls {
   const clock = { now: () => Date.now(), utcOffset: () => -new Date().getTimezoneOffset() };
-  return { clock, store: fileStore(root), runner: localRunner(root) };
+  return { clock, store: fileStore(root), runner: routingRunner(root) };
 }
 
 function checkSourceIssues(config: Config, { remote }: Checkout): ConfigIssue[] {

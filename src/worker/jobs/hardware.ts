@@ -14,7 +14,8 @@ const TEMPORARY_FAILURE = 75;
 export async function testOnHardware(context: JobContext, sha: string): Promise<Outcome> {
   const gate = context.spec.config.hardware;
   if (!gate) throw new Error('the config has no hardware gate');
-  return underLock(context, gate.lock, async (lock) => {
+  // A runner allocates its own hardware, and a node may have several devices.
+  return underLock(context, context.spec.job.runner === undefined ? gate.lock : undefined, async (lock) => {
     const meta = { task: assignmentOf(context).task.id, sha };
     const release =
       gate.lock_file === undefined

@@ -1,0 +1,32 @@
+import { tokenVariables } from '../forge/hosted.ts';
+import { masked, secretsOf } from '../harness/secrets.ts';
+import { shellWord } from '../model/command.ts';
+import type { Config } from '../model/config.ts';
+import { namesSecret } from '../model/harness-config.ts';
+import type { SlurmConfig } from '../model/runner-config.ts';
+import { packagePath } from '../os/package-files.ts';
+
+/** The tick's environment without its secrets, since Slurm's controller writes a job's environment to a file. */
+export function environmentForSlurm(config: Config, runner: SlurmConfig): NodeJS.ProcessEnv {
+  const [secrets, tokens] = [secretsOf(config), tokenVariables(config)];
+  const isSecret = (name: string, value: string): boolean =>
+    namesSecret(name) || tokens.includes(name) || masked(value, secrets) !== value;
+  return Object.fromEntries(
+    Object.entries(process.env).filter(
+      ([name, value = '']) => runner.pass_secrets.includes(name) || !isSecret(name, value),
+    ),
+  );
+}
+
+export function supervisorCommand(...args: string[]): string[] {
+  return [process.execPath, packagePath('dist', 'supervisor.js'), ...args];
+}
+
+/** Script lines that end a job, naming the path, unless its node sees every one of them. */
+export function requirePaths(paths: string[]): string[] {
+  return [
+    `for path in ${paths.map(shellWord).join(' ')}; do`,
+    `  [ -e "$path" ] || { printf '%s does not exist on %s\\n' "$path" "$SLURMD_NODENAME"; exit 1; }`,
+    'done',
+  ];
+}
