@@ -16,6 +16,9 @@ const MODULES: Array<[names: string[], load: Loader]> = [
   [['standup'], () => import('./commands/standup.ts')],
   [['pause', 'drain', 'resume', 'stop'], () => import('./commands/mode.ts')],
   [['retry', 'approve', 'hold', 'cancel', 'note', 'adopt'], () => import('./commands/rulings.ts')],
+  [['import'], () => import('./commands/import.ts')],
+  [['plan'], () => import('./commands/plan.ts')],
+  [['harness'], () => import('./commands/harness.ts')],
   [['lock'], () => import('./commands/lock.ts')],
 ];
 

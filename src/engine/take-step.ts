@@ -45,7 +45,7 @@ export function admit(draft: Draft, work: Work, task: Task, change: Change | und
 function castInSlot(draft: Draft, work: Work, task: Task, change: Change | undefined): Agent[] | Delay {
   if (work.kind === 'hardware') return hardwareDelay(draft) ?? [];
   if (work.kind !== 'implement' && work.kind !== 'fix' && work.kind !== 'review') return [];
-  const purpose = work.kind !== 'fix' ? work.kind : work.cause === 'rebase' ? 'rebase' : 'ci';
+  const purpose = work.kind !== 'fix' ? work.kind : work.cause === 'rebase' ? 'rebase' : 'fix';
   return capDelay(draft, work.kind) ?? castJob(purpose, task, change, draft);
 }
 

@@ -69,5 +69,6 @@ export const jobSchema: z.ZodType<Job> = z.object({
   agents: z.array(agentSchema),
   base: sha,
   runner: text.optional(),
+  lease: z.object({ branch: text, until: z.number() }).optional(),
   result: jobResultSchema.optional(),
 });

@@ -43,6 +43,8 @@ export interface Job<W extends Work = Work> {
   base: string;
   /** The configured runner that has it. Absent for this machine. */
   runner?: string;
+  /** Set when an outside harness does it: where that is to push, and when the lease expires. */
+  lease?: { branch: string; until: number };
   /** Absent while it runs. */
   result?: JobResult;
 }

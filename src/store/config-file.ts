@@ -8,11 +8,14 @@ import { InputError, messageOf } from '../model/errors.ts';
 import { runnersConfigIssues } from '../model/runner-config.ts';
 import { decodeText } from '../os/decode.ts';
 import { unlessMissing } from '../os/files.ts';
+import { takeModelsFromAgentFiles } from './agent-files.ts';
 import { explainIssue } from './config-issues.ts';
 
 export interface ConfigOptions {
   /** Replaces the config's roadmap. */
   roadmap?: string;
+  /** The owner's checkout, where agent files are. */
+  root?: string;
   /** Further checks, which need to know the checkout. */
   issues?: (config: Config) => ConfigIssue[];
 }
@@ -21,11 +24,11 @@ export interface ConfigOptions {
 export async function loadConfig(root: string, options: ConfigOptions = {}): Promise<Config> {
   const bytes = await unlessMissing(readFile(join(root, CONFIG_PATH)));
   if (!bytes) throw new InputError(`${CONFIG_PATH} does not exist in ${root}.\nWrite one with: orchestrator init`);
-  return parseConfig(decodeText(bytes), options);
+  return parseConfig(decodeText(bytes), { ...options, root });
 }
 
 /** Throws for the first fault, with its line, its cause and its remedy. */
-export function parseConfig(text: string, { roadmap, issues }: ConfigOptions = {}): Config {
+export function parseConfig(text: string, { roadmap, root, issues }: ConfigOptions = {}): Config {
   const lineCounter = new LineCounter();
   const document = parseDocument(plainIndentation(text), { lineCounter, prettyErrors: false, merge: true });
   const fault = (offset: number, message: string): InputError =>
@@ -47,8 +50,9 @@ export function parseConfig(text: string, { roadmap, issues }: ConfigOptions = {
   const parsed = configSchema.safeParse(data, { reportInput: true });
   // A misspelt key also leaves a required one missing, and the misspelling is the cause.
   const misshapen = parsed.error?.issues.find(({ code }) => code === 'unrecognized_keys') ?? parsed.error?.issues[0];
+  const unread = parsed.data && root !== undefined ? takeModelsFromAgentFiles(parsed.data, root)[0] : undefined;
   const issue = parsed.data
-    ? (agentsConfigIssues(parsed.data)[0] ?? runnersConfigIssues(parsed.data)[0] ?? issues?.(parsed.data)[0])
+    ? (unread ?? agentsConfigIssues(parsed.data)[0] ?? runnersConfigIssues(parsed.data)[0] ?? issues?.(parsed.data)[0])
     : misshapen && explainIssue(misshapen, data);
   if (parsed.data && !issue) return parsed.data;
   throw fault(offsetOf(document, issue?.path ?? []), issue?.message ?? 'this is not a config.');

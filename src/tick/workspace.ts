@@ -11,6 +11,7 @@ import { fileStore } from '../store/file-store.ts';
 import { statePath } from '../os/state-folder.ts';
 import { gitRepository } from './git-repository.ts';
 import { routingRunner } from './runners.ts';
+import { withLeases } from './lease-runner.ts';
 import { thisMachine } from './this-machine.ts';
 
 /** A repository with its config, on the real ports. */
@@ -48,7 +49,7 @@ export async function openControls(dir: string): Promise<Controls> {
 
 function controls(root: string): Controls {
   const clock = { now: () => Date.now(), utcOffset: () => -new Date().getTimezoneOffset() };
-  return { clock, store: fileStore(root), runner: routingRunner(root) };
+  return { clock, store: fileStore(root), runner: withLeases(routingRunner(root), root, clock) };
 }
 
 function checkSourceIssues(config: Config, { remote }: Checkout): ConfigIssue[] {

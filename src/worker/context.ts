@@ -33,7 +33,7 @@ export function failure(reason: string): Stopped {
   return new Stopped({ kind: 'failed', reason });
 }
 
-export function assignmentOf({ spec }: JobContext): Assignment {
+export function assignmentOf({ spec }: Pick<JobContext, 'spec'>): Assignment {
   if (!spec.assignment) throw new Error(`job ${spec.job.id} has no task`);
   return spec.assignment;
 }

@@ -27,7 +27,11 @@ const VERDICT = `End your reply with one of these two lines, and write nothing a
 A program reads that line. Any other ending counts as a failed review.`;
 
 /** The role's skill, the task, the job's own sections, and the form of the answer, which no skill can replace. */
-export async function buildPrompt(context: JobContext, role: Role, sections: Sections = {}): Promise<string> {
+export async function buildPrompt(
+  context: Pick<JobContext, 'root' | 'spec'>,
+  role: Role,
+  sections: Sections = {},
+): Promise<string> {
   const { task, notes, setbacks } = assignmentOf(context);
   const commands = [
     ...context.spec.config.checks.map(showCommand),

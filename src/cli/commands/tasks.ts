@@ -8,7 +8,7 @@ import { roadmapSourceSchema } from '../../model/roadmap-source.ts';
 import type { Problem } from '../../model/task.ts';
 import { oneLine } from '../../model/text.ts';
 import { mermaid } from '../../report/mermaid.ts';
-import { readRoadmap } from '../../roadmap/index.ts';
+import { readRoadmap, wantedPaths } from '../../roadmap/index.ts';
 import { roadmapFilesIn } from '../../store/roadmap-files.ts';
 import { paint, print, printJson, withExamples } from '../output.ts';
 import { taskTable } from '../task-table.ts';
@@ -18,6 +18,7 @@ interface Options {
   format?: string;
   specs?: string;
   groupBy?: string;
+  tag?: string;
   graph?: boolean;
   json?: boolean;
 }
@@ -34,6 +35,7 @@ export function register(program: Command): void {
     .option('--format <FORMAT>', 'with --file: do not detect the format')
     .option('--specs <FOLDER>', "with --file: a report's package specs")
     .option('--group-by <UNIT>', 'with --file: make one task of each phase or file')
+    .option('--tag <TAG>', 'with --file: the Task Master tag to read')
     .option('--graph', 'print the dependencies as a Mermaid graph')
     .option('--json', 'print JSON')
     .action(async (options: Options) => {
@@ -64,13 +66,12 @@ async function fromBase(): Promise<Listing> {
   return { tasks: plan.tasks, problems: world.roadmap.problems };
 }
 
-async function fromDisk(file: string, { format, specs, groupBy }: Options): Promise<Listing> {
+async function fromDisk(file: string, { format, specs, groupBy, tag }: Options): Promise<Listing> {
   if (!existsSync(file))
     throw new InputError(`${file} does not exist. Give --file the path of a roadmap file or folder.`);
   // Readers look beside and above a file for its specs, so paths are taken from a folder that has all of them under it.
-  const outside = [file, specs ?? file].some(
-    (path) => relative('.', path).startsWith('..') || isAbsolute(relative('.', path)),
-  );
+  const isOutside = (path: string): boolean => relative('.', path).startsWith('..') || isAbsolute(relative('.', path));
+  const outside = [...wantedPaths([{ path: resolve(file) }]), specs ?? file].some(isOutside);
   const top = outside ? parse(resolve(file)).root : '.';
   const within = (path: string): string => relative(top, path).replaceAll('\\', '/') || '.';
   const parsed = roadmapSourceSchema.safeParse({
@@ -78,13 +79,15 @@ async function fromDisk(file: string, { format, specs, groupBy }: Options): Prom
     format,
     specs: specs && within(specs),
     group_by: groupBy,
+    tag,
   });
   if (!parsed.success) {
     const [issue] = parsed.error.issues;
     throw new InputError(`--${String(issue?.path[0] ?? 'file').replace('_', '-')}: ${issue?.message}`);
   }
   const roadmap = await readRoadmap([parsed.data], await roadmapFilesIn(top, [parsed.data]));
+  const nearest = (path: string): string => (isOutside(path) ? path : relative('.', path).replaceAll('\\', '/'));
   const shown = <Placed extends { file?: string }>(entry: Placed): Placed =>
-    outside ? { ...entry, file: resolve(top, entry.file ?? '') } : entry;
+    outside ? { ...entry, file: nearest(resolve(top, entry.file ?? '')) } : entry;
   return { tasks: roadmapViews(roadmap).map(shown), problems: roadmap.problems.map(shown) };
 }
