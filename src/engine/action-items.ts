@@ -39,9 +39,12 @@ export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean
     });
   }
   // A problem in an open task blocks that task, and is listed above. These belong to no task.
-  const places = new Set(draft.roadmap.tasks.flatMap(({ file, line, problem }) => (problem ? [`${file}:${line}`] : [])));
+  const places = new Set(
+    draft.roadmap.tasks.flatMap(({ file, line, problem }) => (problem ? [`${file}:${line}`] : [])),
+  );
   for (const { file, line, message } of draft.roadmap.problems) {
-    if (!places.has(`${file}:${line}`)) items.push({ message: `${file}:${line}: ${message}`, command: 'orchestrator tasks' });
+    if (!places.has(`${file}:${line}`))
+      items.push({ message: `${file}:${line}: ${message}`, command: 'orchestrator tasks' });
   }
   const advisory = snapshot?.base.ci.advisory ?? [];
   if (advisory.length > 0) {

@@ -3,6 +3,7 @@ import type { Config } from './config.ts';
 import { commandSchema, durationSchema, listOf, textSchema } from './config-values.ts';
 import { hostingConfigShape } from './forge-config.ts';
 import { agentsConfigShape } from './harness-config.ts';
+import { operationsConfigShape } from './operations-config.ts';
 import { DEFAULT_PROTECTED } from './path-kinds.ts';
 import { roadmapSourceSchema } from './roadmap-source.ts';
 import { runnersConfigShape } from './runner-config.ts';
@@ -65,4 +66,5 @@ export const configSchema: z.ZodType<Config> = z.strictObject({
     .optional(),
   ...runnersConfigShape,
   ...agentsConfigShape,
+  ...operationsConfigShape,
 });

@@ -1,13 +1,14 @@
 import type { Command } from './command.ts';
 import type { HostingConfig } from './forge-config.ts';
 import type { AgentsConfig } from './harness-config.ts';
+import type { OperationsConfig } from './operations-config.ts';
 import type { RoadmapSource } from './roadmap-source.ts';
 import type { RunnersConfig } from './runner-config.ts';
 
 export const CONFIG_PATH = '.orchestrator/config.yaml';
 
 /** The config with its defaults filled in. Durations are milliseconds. docs/configuration.md explains each key. */
-export interface Config extends AgentsConfig, HostingConfig, RunnersConfig {
+export interface Config extends AgentsConfig, HostingConfig, OperationsConfig, RunnersConfig {
   version: 1;
   base?: string;
   roadmap: RoadmapSource[];

@@ -18,7 +18,10 @@ export async function observe(ports: Ports, stored: Ledger, { fetch }: { fetch: 
   const refresh = async (): Promise<Unknown | undefined> =>
     fetch ? repository.fetch(ledger).then(() => undefined, unknown) : undefined;
 
-  let forge = (await refresh()) ?? (await readForge(ports, ledger));
+  const unfetched = await refresh();
+  let forge = await readForge(ports, ledger);
+  // Git only says that it was refused. The forge says why, such as that the token has expired.
+  if (unfetched && !('unknown' in forge && forge.needsOwner)) forge = unfetched;
   let seen = await repository.observe(ledger).catch((error: unknown) => {
     // With nothing fetched yet, the failed fetch is the cause, and the missing base only its effect.
     throw 'unknown' in forge && error instanceof InputError ? new Error(forge.unknown) : error;

@@ -4,9 +4,11 @@ import { openForge } from '../forge/open.ts';
 import { findCheckout } from '../git/checkout.ts';
 import type { Checkout } from '../git/remote.ts';
 import type { Config, ConfigIssue } from '../model/config.ts';
+import { messageOf } from '../model/errors.ts';
 import type { Ports } from '../model/ports.ts';
 import { fileReporter } from '../report/reporter.ts';
 import { loadConfig } from '../store/config-file.ts';
+import { loadEnvFile } from '../store/env-file.ts';
 import { fileStore } from '../store/file-store.ts';
 import { statePath } from '../os/state-folder.ts';
 import { gitRepository } from './git-repository.ts';
@@ -22,12 +24,21 @@ export interface Workspace extends Ports {
 
 type Controls = Pick<Ports, 'clock' | 'store' | 'runner'>;
 
-/** Reads the config and writes nothing. `roadmap` replaces the config's. */
-export async function openWorkspace(dir: string, { roadmap }: { roadmap?: string } = {}): Promise<Workspace> {
+/** Reads the config. `roadmap` replaces the config's. It writes nothing, but for the standup of a tick that cannot start. */
+export async function openWorkspace(
+  dir: string,
+  { roadmap, ticking }: { roadmap?: string; ticking?: boolean } = {},
+): Promise<Workspace> {
   const found = await findCheckout(dir);
   const { root } = found;
   const config = await loadConfig(root, { roadmap, issues: (read) => checkSourceIssues(read, found) });
-  const { forge, checkout } = await openForge(config, found);
+  await loadEnvFile(root, config);
+  const reporter = fileReporter(root, config, forgeKind(config, found.remote) !== 'local');
+  const { forge, checkout } = await openForge(config, found).catch(async (error: unknown) => {
+    // A scheduler often lacks the token that the owner's shell has, and nobody reads its output.
+    if (ticking) await reporter.aborted(messageOf(error), Date.now()).catch(() => undefined);
+    throw error;
+  });
   return {
     root,
     checkout,
@@ -36,7 +47,7 @@ export async function openWorkspace(dir: string, { roadmap }: { roadmap?: string
     ...controls(root),
     repository: gitRepository(checkout, config),
     machine: thisMachine(root, config),
-    reporter: fileReporter(root, config, forgeKind(config, found.remote) !== 'local'),
+    reporter,
   };
 }
 

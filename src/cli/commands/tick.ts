@@ -31,7 +31,7 @@ export function register(program: Command): void {
     .addOption(new Option('--woken').hideHelp())
     .option('--json', 'print the plan as JSON')
     .action(async (options: Options) => {
-      const workspace = await openWorkspace('.');
+      const workspace = await openWorkspace('.', { ticking: !options.dryRun });
       await (options.dryRun ? dryRun(workspace, options) : liveTick(workspace, options));
     });
 }

@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../../support/wait.ts';
@@ -81,4 +82,22 @@ test('in an outage nothing is decided, jobs go on and the standup says so; a rat
   expect(limited.standup_md).toMatch(/rate limit/);
   expect(requests).toEqual([]);
   expect(p.ledger().changes).toMatchObject([{ task: 'T1', jobs: [{ result: { outcome: { kind: 'done' } } }] }]);
+});
+
+test('a missing or expired token is named, with no stack, and starts nothing', async () => {
+  const { p, github } = await githubProject();
+  delete p.env.GITHUB_TOKEN;
+  expect(await p.run('tick')).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/no token.*set GITHUB_TOKEN[^\n]*$/),
+  });
+  const standups = join(p.root, '.orchestrator', 'standup');
+  const today = readdirSync(standups).find((name) => name.endsWith('.md'))!;
+  expect(readFileSync(join(standups, today), 'utf8')).toContain('There is no token');
+
+  p.env.GITHUB_TOKEN = github.tokens.expired;
+  const { code, stdout, stderr } = await p.run('tick');
+  expect(code).toBe(1);
+  expect(stdout + stderr).toMatch(/token from GITHUB_TOKEN has expired/);
+  expect(p.calls()).toEqual([]);
 });
