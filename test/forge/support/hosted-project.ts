@@ -83,6 +83,6 @@ export async function expectAllMerged(p: Project, { site, tokens }: Hosted) {
   const files = readdirSync(p.home, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => join(entry.parentPath, entry.name));
-  expect(files).toContain(p.state('ledger.json'));
+  expect(files).toEqual(expect.arrayContaining([p.state('ledger.json'), join(p.home, 'environments')]));
   expect(files.filter((file) => secrets.some((secret) => readFileSync(file).includes(secret)))).toEqual([]);
 }
