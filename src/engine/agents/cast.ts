@@ -1,16 +1,17 @@
 import { type Agent, harnessSubject } from '../../model/agent.ts';
 import { shellWord } from '../../model/command.ts';
 import type { Config } from '../../model/config.ts';
-import type { RoutedRole } from '../../model/harness-config.ts';
+import { harnessNamed, type RoutedRole } from '../../model/harness-config.ts';
 import type { FixKind } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
 import { budgetDelay, ceilingDelay } from './budget.ts';
 import type { CastContext } from './context.ts';
+import { coolingDown } from './cooldowns.ts';
 import { editorsOf, isIndependent, signOffCounts } from './independence.ts';
 import { localTime } from './local-time.ts';
-import { agentsFor, routeOf, routesAskedBy } from './routes.ts';
+import { agentsFor, routeOf, routesAskedBy, soleOutsiders } from './routes.ts';
 
 type Purpose = 'implement' | 'review' | 'fix' | FixKind;
 
@@ -73,6 +74,10 @@ function criticsAtHand(context: CastContext): Agent[] {
 
 function delayOf({ alias }: Agent, context: CastContext): Delay | undefined {
   const { ledger, now, utcOffset } = context;
+  const runner = harnessNamed(context.config, alias)?.runner;
+  const away = runner === undefined ? undefined : coolingDown(ledger.allowance, `runner:${runner}`, now);
+  if (away) return { reason: 'cooldown', detail: `runner ${runner} is unavailable: ${away.detail}`, until: away.until };
+
   const ceiling = ceilingDelay(alias, context);
   const cooldown = ledger.allowance.cooldowns.find(({ subject }) => subject === harnessSubject(alias));
   if (ceiling || cooldown === undefined) return ceiling;
@@ -101,6 +106,9 @@ function soonest(candidates: Agent[], context: CastContext): Delay | undefined {
 }
 
 function noHarness(role: RoutedRole, task: Task, change: Change | undefined, config: Config): Delay {
+  if (role === 'implementer' && soleOutsiders(config).length > 0) {
+    return { reason: 'no-harness', detail: 'waiting for an outside harness to claim it' };
+  }
   if (routeOf(role, config).length === 0) return { reason: 'no-harness', detail: `no ${role} is enabled` };
   const lineages = [...new Set(editorsOf(change).map(({ lineage }) => lineage))].join(', ');
   const cause =

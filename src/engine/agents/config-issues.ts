@@ -4,7 +4,7 @@ import { aliasFault, harnessNamed, type RoutedRole } from '../../model/harness-c
 import { lineageOf } from '../../model/lineage.ts';
 import { someOf } from '../../model/text.ts';
 import { isIndependent } from './independence.ts';
-import { aliasesOf, routeOf } from './routes.ts';
+import { aliasesOf, routeOf, soleOutsiders } from './routes.ts';
 
 const NEEDED: RoutedRole[] = ['implementer', 'reviewer', 'fixer', 'rebaser', 'diagnoser'];
 
@@ -50,7 +50,8 @@ function referenceIssues(config: Config): ConfigIssue[] {
 
 function referenceFault(alias: string, config: Config): string | undefined {
   const harness = harnessNamed(config, alias);
-  if (harness?.kind === 'external') return 'an external harness, which claims its own work.\nName another harness.';
+  if (harness?.kind === 'external')
+    return 'an external harness, which claims its own work.\nName another harness. With no roles.implementer, only external harnesses implement.';
   if (harness) return undefined;
   const known = Object.keys(config.harnesses).toSorted((a, b) => likeness(alias, b) - likeness(alias, a));
   const [nearest] = known;
@@ -70,12 +71,13 @@ function likeness(one: string, other: string): number {
 }
 
 function emptyRoleIssues(config: Config): ConfigIssue[] {
-  const role = NEEDED.find((needed) => routeOf(needed, config).length === 0);
+  const role = NEEDED.find((needed) => agentsIn(needed, config).length === 0);
   if (role === undefined) return [];
   const aliases = aliasesOf(role, config);
+  const [example = 'main'] = Object.entries(config.harnesses).find(([, { kind }]) => kind !== 'external') ?? [];
   const message =
     aliases.length === 0
-      ? `roles.${role} is missing.\nName one of your harnesses there, such as ${role}: ${Object.keys(config.harnesses)[0] ?? 'main'}.`
+      ? `roles.${role} is missing.\nName one of your harnesses there, such as ${role}: ${example}.`
       : `roles.${role} has no enabled harness.\nEnable ${someOf(aliases)}, or add another harness to the role.`;
   return [{ path: ['roles', role], message }];
 }
@@ -83,15 +85,19 @@ function emptyRoleIssues(config: Config): ConfigIssue[] {
 /** Some reviewer must be left once an implementer, and then a fixer or a rebaser, has edited a change. */
 function independenceIssues(config: Config): ConfigIssue[] {
   const reviewers = routeOf('reviewer', config);
-  const implementers = routeOf('implementer', config);
+  const implementers = agentsIn('implementer', config);
   for (const role of ['implementer', 'fixer', 'rebaser'] as const) {
-    const teams = implementers.flatMap((first) => routeOf(role, config).map((second) => [first, second]));
+    const teams = implementers.flatMap((first) => agentsIn(role, config).map((second) => [first, second]));
     if (teams.some((team) => reviewers.some((reviewer) => isIndependent(reviewer, team, config)))) continue;
     const [reviewer] = reviewers;
     const writer = reviewer && teams[0]?.find((agent) => !isIndependent(reviewer, [agent], config));
     if (writer) return [{ path: ['roles', 'reviewer'], message: clash(reviewer, writer, config) }];
   }
   return [];
+}
+
+function agentsIn(role: RoutedRole, config: Config): Agent[] {
+  return [...routeOf(role, config), ...(role === 'implementer' ? soleOutsiders(config) : [])];
 }
 
 function clash(reviewer: Agent, writer: Agent, config: Config): string {

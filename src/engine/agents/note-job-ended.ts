@@ -39,7 +39,8 @@ function afterRun(before: Allowance, run: AgentRun, job: Job, now: number): Allo
   if (!run.failed || run.tokens) {
     return { ...allowance, cooldowns: served(cooldowns, subject, job), ...(misfires && { misfires }) };
   }
-  if (outcome?.kind === 'cancelled' || (run.ms ?? Infinity) > INSTANT) return allowance;
+  const preempted = outcome?.kind === 'unavailable' && outcome.unavailable.subject.startsWith('runner:');
+  if (preempted || outcome?.kind === 'cancelled' || (run.ms ?? Infinity) > INSTANT) return allowance;
 
   const count = (allowance.misfires?.find(({ alias }) => alias === run.alias)?.count ?? 0) + 1;
   const why = outcome?.kind === 'failed' ? ` (${outcome.reason})` : '';

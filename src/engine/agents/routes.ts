@@ -18,9 +18,26 @@ export function routeOf(role: RoutedRole, config: AgentsConfig): Agent[] {
 export function aliasesOf(role: RoutedRole, config: AgentsConfig): string[] {
   const [mapped, standIn] = [config.roles[role], STAND_INS[role]];
   if (mapped?.length) return mapped;
-  if (standIn) return aliasesOf(standIn, config);
+  if (standIn) {
+    const aliases = aliasesOf(standIn, config);
+    // Where only outside harnesses implement, the fixer is the one writer that runs here.
+    return aliases.length === 0 && role === 'rebaser' ? aliasesOf('fixer', config) : aliases;
+  }
   // Planning is an extra step, so it happens only when asked for.
   return role !== 'planner' && harnessNamed(config, DEFAULT_HARNESS) ? [DEFAULT_HARNESS] : [];
+}
+
+/** The external harnesses, if implementing is left to them: no role can name one, so the implementer is unmapped. */
+export function soleOutsiders(config: AgentsConfig): Agent[] {
+  if (aliasesOf('implementer', config).length > 0) return [];
+  return Object.entries(config.harnesses)
+    .filter(([, { kind, enabled }]) => kind === 'external' && enabled !== false)
+    .map(([alias, harness]) => ({
+      role: 'implementer',
+      alias,
+      lineage: lineageOf(harness) ?? '',
+      model: harness.model,
+    }));
 }
 
 /** The roles that name a harness, or come to it by default. */

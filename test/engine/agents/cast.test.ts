@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { signOffCounts } from '../../../src/engine/agents/index.ts';
+import { agentsConfigIssues, signOffCounts } from '../../../src/engine/agents/index.ts';
 import type { Outcome } from '../../../src/model/job.ts';
 import { agent, DONE, HARNESSES, scene, unavailable } from './support.ts';
 
@@ -99,4 +99,19 @@ test('a critic that was unavailable is left out of the next review', () => {
     unavailable: { subject: 'harness:qwen', cause: 'outage', detail: 'down' },
   });
   expect(cast('review')).toEqual(['codex']);
+});
+
+test('with no implementer, tasks wait for an outside harness, and the fixer also rebases', () => {
+  const harnesses = { ...HARNESSES, outsider: { kind: 'external', token_env: 'OUTSIDER', lineage: 'meta' } };
+  const { cast, context } = scene({ harnesses, roles: { reviewer: 'codex', fixer: 'qwen' } });
+  expect(agentsConfigIssues(context.config)).toEqual([]);
+  expect(cast()).toEqual({ reason: 'no-harness', detail: 'waiting for an outside harness to claim it' });
+  expect(cast('rebase')).toEqual(['qwen']);
+});
+
+test('a harness whose runner is unavailable is passed over', () => {
+  const { cast, context, start, end } = scene({ roles: { implementer: ['qwen', 'sonnet'], reviewer: 'codex' } });
+  context.config.harnesses.qwen!.runner = 'rack';
+  end(start(agent('implementer', 'qwen')), unavailable('runner:rack'), { failed: true, ms: 1 });
+  expect([cast(), context.ledger.allowance.misfires]).toEqual([['sonnet'], undefined]);
 });

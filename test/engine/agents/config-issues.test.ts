@@ -22,6 +22,7 @@ test.each([
   [{ ...harnesses({ codex: { kind: 'claude' } }), ...byModel }, 'roles.reviewer', 'may be the same anthropic model'],
   [roles({ reviewer: 'codxe' }), 'roles.reviewer', 'Did you mean "codex"?'],
   [roles({ critic: 'toString' }), 'roles.critic', 'is not a harness'],
+  [{ ...harnesses({ outsider }), roles: { reviewer: 'codex' } }, 'roles.fixer', 'is missing'],
   [{ tiers: { high: 'big' } }, 'tiers.high', 'is not a harness'],
   [{ roles: { implementer: 'sonnet' } }, 'roles.reviewer', 'is missing'],
   [harnesses({ codex: { kind: 'codex', enabled: false } }), 'roles.reviewer', 'has no enabled harness'],

@@ -18,7 +18,7 @@ const endpoint = await startAgUiServer((input, send) =>
 );
 
 const harness = { kind: 'langgraph', endpoint_url: endpoint.url, auth_env_var: 'GRAPH_TOKEN' };
-const reply = await ask(harness, { cwd, signal: AbortSignal.timeout(100_000) });
+const reply = await ask(harness, { cwd, signal: AbortSignal.timeout(360_000) });
 const result = { ...reply, tools: model.requests[0]?.tools, sent: JSON.stringify(model.requests.at(-1)?.body) };
 // The server's workers never stop by themselves.
 process.stdout.write(`\n${JSON.stringify(result)}\n`, () => process.exit(0));

@@ -13,7 +13,7 @@ withAgents("a LangGraph graph on LangGraph's own server does a task with this si
   ];
   const reply = await confined('drive-langgraph.ts', { cwd, turns });
 
-  expect(reply).toMatchObject({
+  expect(reply, reply.reason).toMatchObject({
     status: 'answered',
     text: 'RESULT: done',
     tools: expect.arrayContaining(['edit_file']),
