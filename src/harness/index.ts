@@ -88,9 +88,8 @@ async function runSession(bare: Session, root: string): Promise<Ending> {
 async function withAgentFile(session: Session, root: string): Promise<Session> {
   if (session.harness.agent_file === undefined) return session;
   const { readAgentFile } = await import('../os/agent-file.ts');
-  const { model, prompt } = readAgentFile(root, session.harness.agent_file);
-  const harness = { ...session.harness, model: session.harness.model ?? model };
-  return { ...session, harness, prompt: `${prompt}\n\n${session.prompt}` };
+  const { prompt } = readAgentFile(root, session.harness.agent_file);
+  return { ...session, prompt: `${prompt}\n\n${session.prompt}` };
 }
 
 async function runAdapter(session: Session): Promise<Ending> {

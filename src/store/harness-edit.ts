@@ -39,7 +39,7 @@ export async function editHarnesses(root: string, edits: HarnessEdit[]): Promise
   if (!release) throw new Error(`Another process is editing ${CONFIG_PATH}. Try again.`);
   try {
     const before = decodeText(await readFile(path));
-    const earlier = problemIn(before);
+    const earlier = problemIn(before, root);
     const { errors, contents } = parseDocument(before);
     if (errors.length > 0 || !isMap(contents)) {
       throw new InputError(
@@ -47,7 +47,7 @@ export async function editHarnesses(root: string, edits: HarnessEdit[]): Promise
       );
     }
     const after = editYaml(before, (document) => edits.forEach((edit) => apply(edit, document)));
-    const problem = problemIn(after);
+    const problem = problemIn(after, root);
     if (problem !== undefined && (earlier === undefined || !edits.every((edit) => isWellFormed(edit, after)))) {
       // The line is one of a text that was never saved.
       throw new InputError(`${problem.replace(/^\S+:\d+: /, '')}\nNothing was changed.`);
@@ -141,9 +141,9 @@ function isWellFormed(edit: HarnessEdit, text: string): boolean {
   return harnessSchema.safeParse(sectionOf(parseDocument(text, { merge: true }), 'harnesses')[edit.alias]).success;
 }
 
-function problemIn(text: string): string | undefined {
+function problemIn(text: string, root: string): string | undefined {
   try {
-    parseConfig(text);
+    parseConfig(text, { root });
     return undefined;
   } catch (error) {
     return messageOf(error);

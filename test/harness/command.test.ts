@@ -86,16 +86,12 @@ test('a wrapper gets the command as its arguments', async () => {
   expect(reply).toMatchObject({ text: 'a,b c\n' });
 });
 
-test("an agent file is read from the owner's checkout, and gives the model and the prompt's start", async () => {
+test("an agent file is read from the owner's checkout, and starts the prompt", async () => {
   const [root, cwd] = [tempDir(), tempDir()];
   writeFiles(root, { 'coder.md': '---\r\ndescription: Use: always\r\nmodel: "qwen3"\r\n---\r\nBe brief.\r\n' });
   writeFiles(cwd, { 'coder.md': "The change's own copy" });
-  const reply = await run(
-    `console.log(process.env.ORCHESTRATOR_MODEL); ${ECHO}`,
-    { agent_file: 'coder.md' },
-    { root, cwd },
-  );
-  expect(reply).toMatchObject({ text: 'qwen3\nBe brief.\n\nDo the task.\n' });
+  const reply = await run(ECHO, { agent_file: 'coder.md' }, { root, cwd });
+  expect(reply).toMatchObject({ text: 'Be brief.\n\nDo the task.\n' });
 });
 
 // Windows does not show another process's environment, which is how the survivors are counted.

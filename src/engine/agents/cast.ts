@@ -2,7 +2,6 @@ import { type Agent, harnessSubject } from '../../model/agent.ts';
 import { shellWord } from '../../model/command.ts';
 import type { Config } from '../../model/config.ts';
 import { harnessNamed, type RoutedRole } from '../../model/harness-config.ts';
-import type { FixKind } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
@@ -13,7 +12,7 @@ import { editorsOf, isIndependent, signOffCounts } from './independence.ts';
 import { localTime } from './local-time.ts';
 import { agentsFor, routeOf, routesAskedBy, soleOutsiders } from './routes.ts';
 
-type Purpose = 'implement' | 'review' | 'fix' | FixKind;
+type Purpose = 'implement' | 'review' | 'fix' | 'rebase';
 
 /** The agents of a job, in the order in which they run, or why it cannot start now. */
 export function castJob(
@@ -38,7 +37,7 @@ export function castJob(
 function rolesFor(purpose: Purpose, config: Config): RoutedRole[] {
   if (purpose === 'review') return ['reviewer'];
   if (purpose === 'rebase') return ['rebaser'];
-  if (purpose !== 'implement') return ['diagnoser', 'fixer'];
+  if (purpose === 'fix') return ['diagnoser', 'fixer'];
   return routeOf('planner', config).length > 0 ? ['planner', 'implementer'] : ['implementer'];
 }
 

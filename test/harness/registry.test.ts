@@ -1,0 +1,116 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { loadConfig } from '../../src/store/config-file.ts';
+import { editHarnesses, type HarnessEdit } from '../../src/store/harness-edit.ts';
+import { project } from '../support/project.ts';
+import { tempDir, writeFiles } from '../support/temp.ts';
+
+const CONFIG = `# My config
+roadmap: [ROADMAP.md]     # the plan
+checks: [npm test]
+
+harnesses:
+  # The workhorse
+  main:
+    kind: claude
+    model: sonnet # cheap enough
+  second: {kind: codex}
+  spare: { kind: opencode, model: ollama/qwen3 }
+roles:
+  implementer: [main, spare]   # in this order
+  reviewer: second
+tiers: { low: spare }
+`;
+
+function checkout(config = CONFIG) {
+  const root = tempDir();
+  writeFiles(root, { '.orchestrator/config.yaml': config });
+  return { root, text: () => readFileSync(join(root, '.orchestrator/config.yaml'), 'utf8') };
+}
+
+test.each(['\n', '\r\n'])('edits change only their own lines, with the line end %j', async (end) => {
+  const { root, text } = checkout(CONFIG.replaceAll('\n', end));
+  await editHarnesses(root, [
+    { verb: 'set', alias: 'main', keys: { model: 'opus' } },
+    { verb: 'add', alias: 'third', keys: { kind: 'omp', model: 'a: #b', lineage: 'google' } },
+    { verb: 'prefer', role: 'reviewer', alias: 'third' },
+    { verb: 'remove', alias: 'spare' },
+  ]);
+  const expected = CONFIG.replace('sonnet', 'opus')
+    .replace(/spare: .*/, 'third: { kind: omp, model: "a: #b", lineage: google }')
+    .replace('[main, spare]  ', 'main')
+    .replace('reviewer: second', 'reviewer: [ third, second ]')
+    .replace('{ low: spare }', '{}');
+  expect(text()).toBe(expected.replaceAll('\n', end));
+});
+
+test.each<[HarnessEdit, string]>([
+  [{ verb: 'remove', alias: 'second' }, 'roles.reviewer is missing'],
+  [{ verb: 'remove', alias: 'secnd' }, 'Did you mean "second"?'],
+  [{ verb: 'add', alias: 'main', keys: { kind: 'codex' } }, 'already a harness'],
+  [{ verb: 'add', alias: 'x', keys: { kind: 'codx' } }, 'Did you mean "codex"?'],
+  [{ verb: 'add', alias: '__proto__', keys: { kind: 'codex' } }, 'cannot name a harness'],
+  [{ verb: 'set', alias: 'second', keys: { enabled: false } }, 'no enabled harness'],
+  [{ verb: 'set', alias: 'main', keys: { agent_file: 'missing.md' } }, 'missing.md does not exist'],
+  [{ verb: 'route', role: 'fixer', route: ['second'] }, 'are both openai models'],
+])('%j is refused, and changes nothing', async (edit, message) => {
+  const { root, text } = checkout();
+  await expect(editHarnesses(root, [edit])).rejects.toThrow(message);
+  expect(text()).toBe(CONFIG);
+});
+
+test('a config with no harness is mended a step at a time, but never takes a secret', async () => {
+  const { root, text } = checkout('roadmap: ROADMAP.md\nharnesses:\n');
+  const add = (alias: string, keys: Record<string, unknown>, role: 'implementer' | 'reviewer') =>
+    editHarnesses(root, [
+      { verb: 'add', alias, keys },
+      { verb: 'prefer', role, alias },
+    ]);
+  await expect(add('a', { kind: 'claude', env: ['MY_KEY=pasted'] }, 'implementer')).rejects.toThrow('secret');
+  expect(await add('a', { kind: 'claude' }, 'implementer')).toEqual({
+    problem: expect.stringContaining('roles.reviewer'),
+  });
+  expect(await add('b', { kind: 'codex' }, 'reviewer')).toEqual({});
+  expect(text()).not.toContain('pasted');
+});
+
+test('edits made at once are all kept', async () => {
+  const { root } = checkout();
+  await Promise.all(
+    ['a', 'b', 'c'].map((alias) => editHarnesses(root, [{ verb: 'add', alias, keys: { kind: 'codex' } }])),
+  );
+  expect(Object.keys((await loadConfig(root)).harnesses)).toHaveLength(6);
+});
+
+test("an agent file's model decides independence", async () => {
+  const { root } = checkout(CONFIG.replace('{kind: codex}', '{ kind: opencode, agent_file: rev.md }'));
+  writeFiles(root, { 'rev.md': '---\nmodel: google/gemini-3-pro\n---\nReview.' });
+  expect((await loadConfig(root)).harnesses.second).toMatchObject({ model: 'google/gemini-3-pro' });
+});
+
+test('the command adds, routes, lists, tests and removes a harness, and shows no secret', async () => {
+  const { run, json, git } = project({ env: { MY_API_KEY: 'made-up-secret' } });
+  const broken = 'console.error("bad key " + process.env.MY_API_KEY); process.exit(1)';
+  const flags = ['--kind', 'command', '--lineage', 'meta', '--env', 'MY_API_KEY', '--role', 'reviewer'];
+  expect(await run('harness', 'add', 'third', ...flags, '--', process.execPath, '-e', broken)).toMatchObject({
+    code: 0,
+  });
+  expect(await run('harness', 'set', 'second', '--disable')).toMatchObject({ code: 0 });
+  expect((await json('harness', 'list')).harnesses).toMatchObject([
+    { alias: 'drafter', state: 'ready' },
+    { alias: 'second', state: 'disabled' },
+    { alias: 'third', lineage: 'meta', roles: ['reviewer', 'diagnoser'] },
+  ]);
+
+  const tested = await run('harness', 'test');
+  expect(tested.code).toBe(1);
+  expect(tested.stdout).toMatch(
+    /^drafter: answered in \d+ ms: RESULT: done\nthird: failed: exited with code 1: bad key \*\*\*$/,
+  );
+  expect(git('status', '--porcelain')).toBe('M .orchestrator/config.yaml');
+  expect(await run('harness', 'remove', 'third')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Nothing was changed'),
+  });
+});
