@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import { detach } from '../os/detach.ts';
 import { readJsonIfWhole, writeAtomic } from '../os/files.ts';
 import { makeIgnoredFolder, statePath } from '../os/state-folder.ts';
@@ -6,6 +7,10 @@ import { makeIgnoredFolder, statePath } from '../os/state-folder.ts';
 export async function permitWaking(root: string, until: number): Promise<void> {
   await makeIgnoredFolder(statePath(root));
   await writeAtomic(statePath(root, 'wake.json'), JSON.stringify({ until }));
+}
+
+export async function forbidWaking(root: string): Promise<void> {
+  await rm(statePath(root, 'wake.json'), { force: true });
 }
 
 /** Starts a tick, if a scheduled one has lately permitted that. */

@@ -1,0 +1,60 @@
+import { mkdtemp, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { InputError } from '../../model/errors.ts';
+import { MINUTE } from '../../model/time.ts';
+import { removeTree } from '../../os/files.ts';
+import { packagePath } from '../../os/package-files.ts';
+import { render } from '../../report/render.ts';
+import type { Driver, Entry } from './entry.ts';
+import { askTool, runTool } from './tool.ts';
+
+export const windows: Driver = {
+  render: async (entry) => ({ [`${entry.name}.xml`]: await taskXml(entry) }),
+  async install(entry) {
+    const folder = await mkdtemp(join(tmpdir(), 'orchestrator-'));
+    try {
+      const file = join(folder, 'task.xml');
+      await writeFile(file, asUtf16(await taskXml(entry)));
+      await runTool('schtasks', ['/create', '/tn', entry.name, '/xml', file, '/f']);
+    } finally {
+      await removeTree(folder);
+    }
+    return 'It runs while you are signed in, also with the screen locked.';
+  },
+  async remove(name) {
+    if (!(await isRegistered(name))) return false;
+    await runTool('schtasks', ['/delete', '/tn', name, '/f']);
+    return true;
+  },
+  installed: isRegistered,
+  start: (name) => runTool('schtasks', ['/run', '/tn', name]),
+};
+
+/** The one encoding that schtasks reads. */
+export function asUtf16(xml: string): Buffer {
+  return Buffer.from(`\uFEFF${xml.replace(/\r?\n/g, '\r\n')}`, 'utf16le');
+}
+
+function taskXml({ root, argv: [node = '', ...args], env, interval, limit }: Entry): Promise<string> {
+  const launcher = (name: string): string => packagePath('scripts', 'launchers', name);
+  const words = [launcher('hidden.js'), root, node, launcher('logged.mjs'), root, env.PATH, ...args];
+  const line = words.map((word) => `"${word}"`).join(' ');
+  // Task Scheduler replaces %NAME% in arguments and has no way to escape it. Any other % passes.
+  const variable = line
+    .split('%')
+    .slice(1, -1)
+    .find((name) => name !== '' && name in process.env);
+  if (variable !== undefined)
+    throw new InputError(`A path has %${variable}% in it, which Windows would replace. Rename that folder.`);
+  return render('windows-task.xml', {
+    root,
+    words: line,
+    minutes: interval / MINUTE,
+    limit: Math.ceil(limit / MINUTE),
+  });
+}
+
+async function isRegistered(name: string): Promise<boolean> {
+  return (await askTool('schtasks', ['/query', '/tn', name])).ok;
+}
