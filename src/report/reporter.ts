@@ -1,17 +1,74 @@
+import { stallItem, stillSince } from '../engine/stall.ts';
 import type { Config } from '../model/config.ts';
 import type { Reporter } from '../model/ports.ts';
+import { readIfPresent } from '../os/files.ts';
 import { describeChange } from './describe-change.ts';
+import { readHealth, tickItems } from './health.ts';
+import { type LastTick, readLastTick, type Settings } from './last-tick.ts';
+import { type News, notifierItems, notify } from './notify.ts';
 import { standupData } from './standup-data.ts';
-import { renderStandup, writeStandup } from './standup.ts';
+import { renderStandup, standupFolder, standupPath, writeStandup } from './standup.ts';
 
-/** The reporter port, on the shipped templates and the standup folder. */
+/** The reporter port, on the shipped templates, the standup folder and the notifiers. */
 export function fileReporter(root: string, config: Config, hosted: boolean): Reporter {
+  const settings = settingsOf(config);
   return {
-    draft: (view) => renderStandup({ at: view.world.now, standup: standupData(view, []) }, false),
-    publish: (view, failures) => writeStandup(root, { at: view.world.now, standup: standupData(view, failures) }),
-    async aborted(reason, now) {
-      await writeStandup(root, { at: now, aborted: reason });
+    async draft(view) {
+      const { items, last } = await readHealth(root, view);
+      const standup = standupData(view, items);
+      return renderStandup({ at: view.world.now, standup }, false, last?.at ?? null);
     },
+    async publish(view, failures) {
+      const { world, plan } = view;
+      const last = await readLastTick(root);
+      const since = stillSince(view, last?.still_since);
+      const stalled = stallItem(view, since);
+      const items = [tickItems({ failures }), stalled ?? [], await notifierItems(root, config.notify)].flat();
+      const standup = standupData(view, items);
+      const tick = { at: world.now, failures, standup, still_since: since, settings };
+      const { text, saved } = await writeStandup(root, tick, last, config.interval);
+      // A failed action is tried again, and is the plan's own item once that has not helped.
+      await notify(root, config.notify, {
+        items: plan.actionItems,
+        partial: 'unknown' in world.forge,
+        stall: stalled && since !== undefined ? { since, item: stalled } : undefined,
+        standup: finalStandup(root, saved),
+      });
+      return text;
+    },
+    aborted: (reason, now) => reportAbort(root, settings, reason, now, config.interval),
     describe: (change, task, sha) => describeChange(change, task, sha, hosted && config.ci !== 'none'),
   };
+}
+
+export function settingsOf({ notify, standup_dir, env_file }: Settings): Settings {
+  return { notify, standup_dir, env_file };
+}
+
+/** The notifiers hear of it even when the standup cannot be written, as on a full disk. */
+export async function reportAbort(
+  root: string,
+  settings: Settings,
+  aborted: string,
+  at: number,
+  interval?: number,
+): Promise<void> {
+  const last = await readLastTick(root);
+  let standup: News['standup'];
+  try {
+    const { saved } = await writeStandup(
+      root,
+      { at, aborted, still_since: last?.still_since, settings },
+      last,
+      interval,
+    );
+    standup = finalStandup(root, saved);
+  } finally {
+    await notify(root, settings.notify, { items: tickItems({ aborted }), partial: true, standup });
+  }
+}
+
+function finalStandup(root: string, { finalised: day, settings }: LastTick): News['standup'] {
+  if (day === undefined) return undefined;
+  return { day, read: async () => readIfPresent(await standupPath(standupFolder(root, settings), day)) };
 }

@@ -13,7 +13,6 @@ import { oneLine, short } from '../model/text.ts';
 /** All that the standup's template is given. Text in it is raw. */
 export interface StandupData {
   day: string;
-  lastTick: number;
   progress: string;
   spend: string;
   actionItems: Listed<ActionItem>;
@@ -28,6 +27,8 @@ export interface Listed<Entry> {
   entries: Entry[];
   /** How many are left out, to keep the standup a minute's read. */
   more: number;
+  /** The first of their tasks, by id. */
+  others: string;
 }
 
 interface Line {
@@ -36,38 +37,40 @@ interface Line {
   detail: string;
 }
 
-const LISTED = 12;
+const LISTED = 5;
 
 export function dayOf(time: number): string {
   return format(time, 'yyyy-MM-dd');
 }
 
-export function standupData(view: View, failures: string[]): StandupData {
+/** `health` are the action items about the ticks themselves. */
+export function standupData(view: View, health: ActionItem[]): StandupData {
   const { world, plan } = view;
   const { ledger } = plan;
   const day = dayOf(world.now);
   const midnight = new Date(world.now).setHours(0, 0, 0, 0);
   const blocked = plan.tasks.filter(({ state }) => state === 'blocked');
   const moving = ledger.changes.filter(({ task }) => !blocked.some(({ id }) => id === task));
-  const failed = failures.map((failure) => ({
-    message: `In the last tick, ${failure}`,
-    command: 'orchestrator doctor',
-  }));
   return {
     day,
-    lastTick: world.now,
     progress: progress(view),
     spend: spendOn(ledger.allowance, day) ?? '',
-    actionItems: listed([...failed, ...plan.actionItems]),
+    actionItems: listed(
+      [...health, ...plan.actionItems].map((item) => ({ ...item, message: oneLine(item.message, 400) })),
+      8,
+    ),
     shipped: listed(
       ledger.finished
         .filter(({ end, at }) => end === 'merged' && at >= midnight)
         .toReversed()
         .map(shipped),
-      2 * LISTED,
+      12,
     ),
-    inFlight: listed(moving.map((change) => line(change, doing(view, change)))),
-    blocked: listed(blocked.map(({ id, title, detail = '' }) => ({ task: id, title, detail: oneLine(detail, 120) }))),
+    inFlight: listed(
+      moving.map((change) => line(change, doing(view, change))),
+      8,
+    ),
+    blocked: listed(blocked.map(({ id, title, detail = '' }) => line({ task: id, title }, oneLine(detail, 100)))),
     hardware: listed(ledger.changes.flatMap((change) => hardware(view, change))),
     repairs: listed(ledger.changes.flatMap((change) => repair(view, change))),
   };
@@ -90,13 +93,8 @@ function shipped({ task, title, pr, commit, evidence, runs }: Finished): Line {
   const authors = [...new Set(runs.filter(({ role }) => writes(role)).map(describeAgent))];
   const where = [pr !== undefined && `#${pr}`, commit !== undefined && short(commit)].filter(Boolean).join(', ');
   const spend = runs.some(({ usd, tokens }) => (usd ?? tokens) !== undefined) && describeSpend(runs);
-  return {
-    task,
-    title,
-    detail: [where, authors.length > 0 && `drafted by ${authors.join(', ')}`, ...evidence, spend]
-      .filter(Boolean)
-      .join('; '),
-  };
+  const drafted = authors.length > 0 && `drafted by ${authors.join(', ')}`;
+  return line({ task, title }, [where, drafted, ...evidence, spend].filter(Boolean).join('; '));
 }
 
 function doing({ plan }: View, change: Change): string {
@@ -133,10 +131,12 @@ function repair({ world, plan }: View, change: Change): Line[] {
   return [line(change, [...new Set([mending, block, rounds])].filter(Boolean).join('; '))];
 }
 
-function line({ task, title }: Change, detail: string): Line {
-  return { task, title, detail };
+function line({ task, title }: Pick<Change, 'task' | 'title'>, detail: string): Line {
+  return { task, title: oneLine(title, 70), detail };
 }
 
-function listed<Entry>(all: Entry[], most = LISTED): Listed<Entry> {
-  return { entries: all.slice(0, most), more: Math.max(0, all.length - most) };
+function listed<Entry extends { task?: string }>(all: Entry[], most = LISTED): Listed<Entry> {
+  const rest = all.slice(most);
+  const others = oneLine(rest.flatMap(({ task }) => task ?? []).join(', '), 100);
+  return { entries: all.slice(0, most), more: rest.length, others };
 }

@@ -1,70 +1,76 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { format } from 'date-fns/format';
-import { oneLine } from '../model/text.ts';
-import { readJsonIfWhole, writeAtomic } from '../os/files.ts';
-import { makeIgnoredFolder, statePath } from '../os/state-folder.ts';
+import { formatDuration, HOUR } from '../model/time.ts';
+import { readIfPresent, writeAtomic } from '../os/files.ts';
+import { configuredPath } from '../os/paths.ts';
+import { makeIgnoredFolder } from '../os/state-folder.ts';
+import { tickItems } from './health.ts';
+import { type LastTick, type Settings, writeLastTick } from './last-tick.ts';
 import { render } from './render.ts';
-import { dayOf, type Listed, type StandupData } from './standup-data.ts';
+import { dayOf, type Listed } from './standup-data.ts';
 
-/** What the last tick left, for `status` and for the next standup. */
-export interface LastTick {
-  at: number;
-  /** Why it did not get as far as planning. */
-  aborted?: string;
-  /** From the last tick that did. */
-  standup?: StandupData;
+const NONE: Listed<never> = { entries: [], more: 0, others: '' };
+const BLANK = { progress: '', actionItems: NONE, inFlight: NONE, blocked: NONE, hardware: NONE, repairs: NONE };
+
+export function standupFolder(root: string, { standup_dir }: Pick<Settings, 'standup_dir'> = {}): string {
+  return configuredPath(root, standup_dir ?? '.orchestrator/standup');
 }
 
-export function standupFolder(root: string): string {
-  return join(root, '.orchestrator', 'standup');
-}
-
-export async function readLastTick(root: string): Promise<LastTick | undefined> {
-  return readJsonIfWhole<LastTick>(statePath(root, 'last-tick.json'));
+/** `standup_dir` may be a folder of daily notes, whose files have the same names. Those are never replaced. */
+export async function standupPath(folder: string, day: string): Promise<string> {
+  const usual = join(folder, `${day}.md`);
+  const text = await readIfPresent(usual);
+  return !text || text.startsWith(`# Standup ${day}`) ? usual : join(folder, `${day}-standup.md`);
 }
 
 /** Writes today's standup. On a day's first tick, the last day's is finalised first. */
-export async function writeStandup(root: string, tick: LastTick): Promise<string> {
-  const folder = standupFolder(root);
-  await makeIgnoredFolder(folder);
-  const last = await readLastTick(root);
-  if (last && dayOf(last.at) < dayOf(tick.at))
-    await writeAtomic(join(folder, `${dayOf(last.at)}.md`), await renderStandup(last, true));
-
-  const now = { ...tick, standup: tick.standup ?? last?.standup };
-  const text = await renderStandup(now, false);
-  await writeAtomic(join(folder, `${dayOf(tick.at)}.md`), text);
-  await writeAtomic(statePath(root, 'last-tick.json'), JSON.stringify(now));
-  return text;
+export async function writeStandup(
+  root: string,
+  tick: LastTick,
+  last: LastTick | undefined,
+  interval = 0,
+): Promise<{ text: string; saved: LastTick }> {
+  const folder = standupFolder(root, tick.settings);
+  const newDay = last !== undefined && dayOf(last.at) < dayOf(tick.at);
+  const kept = newDay ? undefined : last?.gap;
+  const longest = Math.max(2 * HOUR, 3 * interval, kept ? kept.to - kept.from : 0);
+  const saved: LastTick = {
+    ...tick,
+    standup: tick.standup ?? last?.standup,
+    gap: last && tick.at - last.at > longest ? { from: last.at, to: tick.at } : kept,
+    finalised: newDay ? dayOf(last.at) : last?.finalised,
+  };
+  const text = await renderStandup(saved, false);
+  // A folder that was there already is the owner's, and is not hidden from git.
+  if (tick.settings?.standup_dir === undefined || !existsSync(folder)) await makeIgnoredFolder(folder);
+  if (newDay) await writeAtomic(await standupPath(folder, dayOf(last.at)), await renderStandup(last, true));
+  await writeAtomic(await standupPath(folder, dayOf(tick.at)), text);
+  await writeLastTick(root, saved);
+  return { text, saved };
 }
 
-export async function renderStandup({ at, aborted, standup }: LastTick, final: boolean): Promise<string> {
-  const none: Listed<never> = { entries: [], more: 0 };
-  const blank = {
-    progress: '',
-    spend: '',
-    actionItems: none,
-    shipped: none,
-    inFlight: none,
-    blocked: none,
-    hardware: none,
-    repairs: none,
-  };
-  const data = { ...blank, ...standup };
-  const items = data.actionItems.entries.map(({ task = '', message, command }) => ({ task, message, command }));
-  if (aborted !== undefined)
-    items.unshift({
-      task: '',
-      message: `The last tick was aborted: ${oneLine(aborted, 500)}`,
-      command: 'orchestrator tick',
-    });
+/** A draft is no tick, so it gives the time of the real last one, or null for never. */
+export async function renderStandup(
+  { at, aborted, standup, gap }: LastTick,
+  final: boolean,
+  lastTick: number | null = at,
+): Promise<string> {
+  const data = { ...BLANK, ...standup };
+  const today = standup?.day === dayOf(at) ? standup : undefined;
+  const items = [...tickItems({ aborted }), ...data.actionItems.entries];
   return render('standup.md', {
     ...data,
     day: dayOf(at),
     final,
-    actionItems: { ...data.actionItems, entries: items },
-    shipped: standup?.day === dayOf(at) ? data.shipped : none,
-    spend: standup?.day === dayOf(at) ? data.spend : '',
-    lastTick: format(at, 'yyyy-MM-dd HH:mm xxx'),
+    actionItems: { ...data.actionItems, entries: items.map((item) => ({ ...item, task: item.task ?? '' })) },
+    shipped: today?.shipped ?? NONE,
+    spend: today?.spend ?? '',
+    gap: gap ? `${formatDuration(gap.to - gap.from)}, from ${clock(gap.from)} to ${clock(gap.to)}` : '',
+    lastTick: lastTick === null ? 'never' : format(lastTick, 'yyyy-MM-dd HH:mm xxx'),
   });
+}
+
+function clock(time: number): string {
+  return format(time, 'yyyy-MM-dd HH:mm');
 }

@@ -6,14 +6,20 @@ import type { OperationsConfig } from '../model/operations-config.ts';
 import { decodeText } from '../os/decode.ts';
 import { configuredPath } from '../os/paths.ts';
 
+type Named = Pick<OperationsConfig, 'env_file'>;
+
 /** The file wins over the environment: woken ticks inherit theirs, and would never see a renewed token. */
-export async function loadEnvFile(root: string, { env_file }: Pick<OperationsConfig, 'env_file'>): Promise<void> {
-  if (env_file === undefined) return;
+export async function loadEnvFile(root: string, config: Named): Promise<void> {
+  Object.assign(process.env, await readEnvFile(root, config));
+}
+
+export async function readEnvFile(root: string, { env_file }: Named): Promise<Record<string, string>> {
+  if (env_file === undefined) return {};
   const path = configuredPath(root, env_file);
   const bytes = await readFile(path).catch((error: unknown) => {
     throw new InputError(
       `${CONFIG_PATH}: the env_file ${path} cannot be read (${codeOf(error)}).\nCreate it with one NAME=value a line, or remove env_file.`,
     );
   });
-  Object.assign(process.env, parseEnv(decodeText(bytes)));
+  return parseEnv(decodeText(bytes)) as Record<string, string>;
 }

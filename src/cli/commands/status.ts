@@ -1,25 +1,71 @@
 import type { Command } from 'commander';
+import { tasksLeft } from '../../engine/stall.ts';
+import type { TaskState, TaskView } from '../../model/plan.ts';
+import type { View } from '../../model/ports.ts';
+import { oneLine } from '../../model/text.ts';
+import { formatDuration } from '../../model/time.ts';
+import { type Health, readHealth, withItems } from '../../report/health.ts';
 import { statusJson } from '../../report/plan-json.ts';
 import { look } from '../../tick/tick.ts';
 import { openWorkspace } from '../../tick/workspace.ts';
-import { print, printActionItems, printJson, withExamples } from '../output.ts';
+import { paint, print, printActionItems, printJson, withExamples } from '../output.ts';
 import { taskTable } from '../task-table.ts';
 
-const SHOWN = 10;
+const ORDER: TaskState[] = ['active', 'blocked', 'ready', 'waiting', 'skipped', 'done'];
+const ITEMS_SHOWN = 4;
+/** The lines of a small terminal that are left for action items and tasks. */
+const ROOM = 16;
 
 export function register(program: Command): void {
-  withExamples(program.command('status'), 'status', 'status --json')
+  withExamples(program.command('status'), 'status', 'status --all', 'status --json')
     .description('show what is happening, and what needs you')
-    .option('--all', 'leave nothing out')
+    .option('--all', 'show every action item and every task')
     .option('--json', 'print JSON')
-    .action(async ({ all, json }: { all?: boolean; json?: boolean }) => {
-      const view = await look(await openWorkspace('.'));
-      if (json) return printJson(statusJson(view));
-      const { tasks, actionItems } = view.plan;
-      const open = tasks.filter(({ state }) => state !== 'done' && state !== 'skipped');
-      print(`${tasks.filter(({ state }) => state === 'done').length} of ${tasks.length} tasks done.`);
-      printActionItems(actionItems, all ? undefined : SHOWN);
-      if (open.length > 0)
-        print(`\n${taskTable(all ? open : open.slice(0, SHOWN), { DETAIL: ({ detail = '' }) => detail })}`);
+    .action(async ({ all = false, json }: { all?: boolean; json?: boolean }) => {
+      const workspace = await openWorkspace('.');
+      const looked = await look(workspace);
+      const health = await readHealth(workspace.root, looked);
+      const view = withItems(looked, health.items);
+      if (!json) return printStatus(view, health, all);
+      const { last, overdue } = health;
+      const tick = last && {
+        at: new Date(last.at).toISOString(),
+        aborted: last.aborted ?? null,
+        failures: last.failures ?? [],
+      };
+      printJson({ ...statusJson(view), last_tick: tick ?? null, overdue });
     });
+}
+
+function printStatus(view: View, { last, overdue }: Health, all: boolean): void {
+  const { world, plan } = view;
+  const count = (state: TaskState): number => plan.tasks.filter((task) => task.state === state).length;
+  const others = ORDER.filter((state) => state !== 'done' && count(state) > 0).map(
+    (state) => `${count(state)} ${state}`,
+  );
+  print(
+    paint(
+      'bold',
+      `${count('done')} of ${plan.tasks.length} tasks done${others.length > 0 ? `; ${others.join(', ')}` : ''}.`,
+    ),
+  );
+  const ticked = last
+    ? `Last tick ${formatDuration(world.now - last.at)} ago${overdue ? paint('red', ' (overdue)') : ''}.`
+    : 'No tick has run yet: orchestrator run, or orchestrator schedule install.';
+  const { state } = plan.base;
+  const base = state === 'checking' ? 'being checked' : paint(state === 'red' ? 'red' : 'green', state);
+  print(state === 'unknown' ? ticked : `${ticked} ${oneLine(world.git.base)} is ${base}.`);
+  printActionItems(plan.actionItems, all ? undefined : ITEMS_SHOWN);
+
+  const tasks = (all ? plan.tasks : tasksLeft(plan)).toSorted(
+    (a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state),
+  );
+  const shown = all ? tasks : tasks.slice(0, ROOM - 2 * Math.min(plan.actionItems.length, ITEMS_SHOWN));
+  const started = new Map(statusJson(view).jobs.map(({ task, started_at }) => [task, Date.parse(started_at)]));
+  const detail = ({ id, pr, detail }: TaskView): string => {
+    const since = started.get(id);
+    return [pr && `#${pr}`, detail, since && `(${formatDuration(world.now - since)})`].filter(Boolean).join(' ');
+  };
+  if (shown.length > 0) print(`\n${taskTable(shown, { DETAIL: detail })}`);
+  if (shown.length < tasks.length) print(`and ${tasks.length - shown.length} more: orchestrator status --all`);
 }

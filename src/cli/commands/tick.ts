@@ -10,6 +10,7 @@ import { progress } from '../../report/standup-data.ts';
 import { statePath } from '../../os/state-folder.ts';
 import { permitWaking, wakeTick } from '../../store/wake.ts';
 import { look, tick, type TickResult } from '../../tick/tick.ts';
+import { reportFailedStart } from '../../tick/upkeep.ts';
 import { openWorkspace, type Workspace } from '../../tick/workspace.ts';
 import { print, printActionItems, printJson, table, withExamples } from '../output.ts';
 import { printEvents } from '../progress.ts';
@@ -31,8 +32,12 @@ export function register(program: Command): void {
     .addOption(new Option('--woken').hideHelp())
     .option('--json', 'print the plan as JSON')
     .action(async (options: Options) => {
-      const workspace = await openWorkspace('.', { ticking: !options.dryRun });
-      await (options.dryRun ? dryRun(workspace, options) : liveTick(workspace, options));
+      if (options.dryRun) return dryRun(await openWorkspace('.'), options);
+      const workspace = await openWorkspace('.').catch(async (error: unknown) => {
+        await reportFailedStart('.', error).catch(() => undefined);
+        throw error;
+      });
+      await liveTick(workspace, options);
     });
 }
 
