@@ -1,0 +1,45 @@
+import { rolesOf } from '../../engine/agents/index.ts';
+import { routeOf } from '../../engine/agents/routes.ts';
+import { testHarness } from '../../harness/probe.ts';
+import type { Finding } from '../../model/finding.ts';
+import { formatDuration } from '../../model/time.ts';
+import { fail, ok, type Patient, warn } from './check.ts';
+
+/** Asks each harness that a role or a tier leads to for one word. */
+export async function checkHarnesses({ root, config, calls, signal }: Patient): Promise<Finding[]> {
+  const tiered = Object.values(config.tiers).flat();
+  const routed = Object.entries(config.harnesses).filter(
+    ([alias, { kind, enabled }]) =>
+      enabled !== false && kind !== 'external' && (rolesOf(alias, config).length > 0 || tiered.includes(alias)),
+  );
+  return Promise.all(
+    routed.map(async ([alias, { runner }]) => {
+      const name = `harness ${alias}`;
+      if (!calls.agents) return warn(name, 'not called (--no-agents)');
+      const probe = await testHarness(config, root, alias, { signal });
+      if (probe.ok)
+        return ok(name, `answered in ${formatDuration(probe.latency_ms)}${probe.model ? ` as ${probe.model}` : ''}`);
+      if (runner !== undefined)
+        return warn(name, `it failed on this machine, but its jobs go to ${runner}: ${probe.error}`);
+      return fail(
+        name,
+        `${probe.error}. Check that its program is installed and logged in, or change harnesses.${alias}`,
+      );
+    }),
+  );
+}
+
+/** A config that leaves no independent reviewer does not load, so this only says how independent. */
+export function checkIndependence({ config }: Patient): Finding[] {
+  const [writers, reviewers] = [routeOf('implementer', config), routeOf('reviewer', config)];
+  const [writer] = writers;
+  const other = reviewers.find(({ lineage }) => lineage !== writer?.lineage);
+  return [
+    other
+      ? ok('independence', `${other.alias} (${other.lineage}) reviews ${writer?.alias} (${writer?.lineage})`)
+      : ok(
+          'independence',
+          `another ${writer?.lineage} model reviews. One of another family would share fewer blind spots`,
+        ),
+  ];
+}

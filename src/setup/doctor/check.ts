@@ -1,0 +1,30 @@
+import type { Checkout } from '../../git/remote.ts';
+import type { Config } from '../../model/config.ts';
+import type { Finding } from '../../model/finding.ts';
+import type { View } from '../../model/ports.ts';
+
+/** What `doctor` gives each check. */
+export interface Patient {
+  root: string;
+  checkout: Checkout;
+  config: Config;
+  /** Absent when the repository could not be read, which is reported already. */
+  view?: View;
+  /** Whether agents may be called, which costs a few tokens, and whether notifiers may be. */
+  calls: { agents: boolean; notifiers: boolean };
+  signal: AbortSignal;
+}
+
+export type Check = (patient: Patient) => Finding[] | Promise<Finding[]>;
+
+export function ok(check: string, message: string): Finding {
+  return { check, status: 'ok', message };
+}
+
+export function warn(check: string, message: string): Finding {
+  return { check, status: 'warn', message };
+}
+
+export function fail(check: string, message: string): Finding {
+  return { check, status: 'fail', message };
+}

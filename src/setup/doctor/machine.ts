@@ -1,0 +1,65 @@
+import { access, constants, stat, statfs } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { worktreesFolder } from '../../git/checkout.ts';
+import { tryGit } from '../../git/git.ts';
+import { messageOf } from '../../model/errors.ts';
+import type { Finding } from '../../model/finding.ts';
+import { configuredPath } from '../../os/paths.ts';
+import { deliver } from '../../report/deliver.ts';
+import { readHealth } from '../../report/health.ts';
+import { fail, ok, type Patient, warn } from './check.ts';
+
+const GB = 1e9;
+
+export async function checkDisk({ root }: Patient): Promise<Finding[]> {
+  const worktrees = worktreesFolder(root);
+  const folder = existsSync(worktrees) ? worktrees : dirname(worktrees);
+  const writable = await access(folder, constants.W_OK).then(
+    () => true,
+    () => false,
+  );
+  if (!writable)
+    return [fail('disk', `worktrees go in ${worktrees}, which cannot be written. Create it for this user`)];
+  const disks = await Promise.all([root, folder].map((path) => statfs(path)));
+  const free = Math.min(...disks.map(({ bavail, bsize }) => bavail * bsize)) / GB;
+  if (free >= 2) return [ok('disk', `${Math.floor(free)} GB free`)];
+  return [
+    (free < 0.1 ? fail : warn)(
+      'disk',
+      `only ${free.toFixed(1)} GB is free, and each open change has a worktree. Free some`,
+    ),
+  ];
+}
+
+export async function checkEnvFile({ root, config }: Patient): Promise<Finding[]> {
+  if (config.env_file === undefined) return [];
+  const path = configuredPath(root, config.env_file);
+  // 1 means inside the repository and not ignored. A path outside it gives 128.
+  if ((await tryGit(root, ['check-ignore', '--quiet', path], { env: { GIT_LITERAL_PATHSPECS: '0' } })).code === 1)
+    return [fail('env_file', `${path} could be committed. Move it out of the repository, or add it to .gitignore`)];
+  const shared = process.platform !== 'win32' && ((await stat(path)).mode & 0o077) !== 0;
+  return [shared ? warn('env_file', `other users can read ${path}. Restrict it with chmod 600`) : ok('env_file', path)];
+}
+
+export async function checkNotifiers({ root, config, calls }: Patient): Promise<Finding[]> {
+  if (config.notify.length === 0)
+    return calls.notifiers ? [fail('notify', 'the config has no notifier. Add one under notify')] : [];
+  const items = [{ message: 'This is a test. Nothing needs you', command: 'orchestrator status' }];
+  return Promise.all(
+    config.notify.map(async (notifier, index) => {
+      const name = `notifier ${index + 1}`;
+      if (notifier.url_env !== undefined && !process.env[notifier.url_env])
+        return fail(name, 'the variable that its url_env names is not set. Set it, or add it to the env_file');
+      if (!calls.notifiers) return ok(name, 'configured. To send it a test: orchestrator doctor --notify');
+      return deliver(root, notifier, { event: 'action_item', items }).then(
+        () => ok(name, 'took a test message'),
+        (error: unknown) => fail(name, messageOf(error)),
+      );
+    }),
+  );
+}
+
+export async function checkTicks({ root, view }: Patient): Promise<Finding[]> {
+  return view ? (await readHealth(root, view)).items.map(({ message }) => warn('ticks', message)) : [];
+}

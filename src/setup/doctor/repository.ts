@@ -1,0 +1,80 @@
+import { git, gitFailure, gitList, tryGit, withoutCredentials } from '../../git/git.ts';
+import type { Finding } from '../../model/finding.ts';
+import { BRANCH_PREFIX } from '../../model/ledger.ts';
+import { showCommand } from '../../model/command.ts';
+import { plural, someOf } from '../../model/text.ts';
+import { MINUTE } from '../../model/time.ts';
+import { tasksLeft } from '../../engine/stall.ts';
+import { wantedPaths } from '../../roadmap/index.ts';
+import { fail, ok, type Patient, warn } from './check.ts';
+
+/** `merge-tree --write-tree` came with it. */
+const OLDEST_GIT = '2.38';
+
+export async function checkGit({ root }: Patient): Promise<Finding[]> {
+  const version = /\d+\.\d+(\.\d+)?/.exec(await git(root, ['version']))?.[0] ?? '0';
+  const recent = version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) >= 0;
+  return [recent ? ok('git', version) : fail('git', `${version} is too old. Install ${OLDEST_GIT} or newer`)];
+}
+
+/** A dry run of a push meets the remote's authentication, and writes nothing there. */
+export async function checkRemote({ root, checkout: { remote }, view }: Patient): Promise<Finding[]> {
+  if (!remote) return [ok('remote', 'none: merges go to the local base branch')];
+  if (!view) return [];
+  const args = ['push', '--dry-run', remote.name, `${view.world.git.tip}:refs/heads/${BRANCH_PREFIX}doctor+probe`];
+  const result = await tryGit(root, args, { env: remote.env, timeout: MINUTE });
+  if (result.code === 0) return [ok('remote', `${withoutCredentials(remote.url)} can be fetched from and pushed to`)];
+  return [fail('remote', `${gitFailure(args, result).message}. Check its URL and your credentials`)];
+}
+
+export function checkForge({ config, view }: Patient): Finding[] {
+  if (!view) return [];
+  const {
+    forge,
+    git: { base },
+  } = view.world;
+  if ('unknown' in forge) return [fail('forge', forge.unknown)];
+  const checks = config.checks.map(showCommand).join('; ');
+  const own = checks === '' ? [] : [ok('checks', checks)];
+  const red =
+    view.plan.base.state === 'red'
+      ? [warn('base', `${base} is red, and is repaired first: ${view.plan.base.detail}`)]
+      : [];
+  if (!forge.hosted) return [ok('forge', 'local: changes are branches, and need no token'), ...own, ...red];
+  const { state } = forge.base.ci;
+  const ci =
+    state === 'silent'
+      ? warn('CI', `no check has run on ${base}. If none runs on pull requests either, nothing merges: set ci: none`)
+      : ok('CI', state === 'off' ? 'none is expected' : `${state} on ${base}`);
+  return [ok('forge', 'the token is accepted'), ci, ...own, ...red];
+}
+
+export async function checkRoadmap({ root, config, checkout, view }: Patient): Promise<Finding[]> {
+  if (!view) return [];
+  const {
+    roadmap,
+    git: { base, tip },
+  } = view.world;
+  const where = checkout.remote ? `${checkout.remote.name}/${base}` : base;
+  const findings = [
+    roadmap.tasks.length === 0
+      ? warn('roadmap', `no task was found on ${where}. A task is a line such as: - [ ] T1: Add a health route`)
+      : ok('roadmap', `${plural(roadmap.tasks.length, 'task')} on ${where}, ${tasksLeft(view.plan).length} left`),
+  ];
+  // From where the checkout parted from the base: being behind it is no fault.
+  const parted = (await tryGit(root, ['merge-base', 'HEAD', tip])).stdout.trim() || tip;
+  const paths = ['--', ...wantedPaths(config.roadmap).filter((path) => !path.startsWith('../'))];
+  const [edited, differing, untracked] = await Promise.all([
+    gitList(root, ['diff', '-z', '--name-only', parted, ...paths]),
+    gitList(root, ['diff', '-z', '--name-only', tip, ...paths]),
+    gitList(root, ['ls-files', '-z', '--others', '--exclude-standard', ...paths]),
+  ]);
+  const unseen = [...edited.filter((path) => differing.includes(path)), ...untracked];
+  if (unseen.length > 0) {
+    const remedy = checkout.remote ? 'Commit and push them' : 'Commit them';
+    findings.push(
+      warn('roadmap', `your edits to ${someOf(unseen)} are not on ${where}, so ticks do not see them. ${remedy}`),
+    );
+  }
+  return findings;
+}
