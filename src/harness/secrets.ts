@@ -6,11 +6,7 @@ const SHORTEST = 8;
 
 /** The values to mask in logs: of the variables that the config names as secrets, and of all that look like one. */
 export function secretsOf(config: Config): string[] {
-  const named = [config.forge, ...Object.values(config.harnesses)].flatMap((section) =>
-    Object.entries(section ?? {}).flatMap(([key, name]) =>
-      /^(token_env|auth_env_var)$/.test(key) ? [String(name)] : [],
-    ),
-  );
+  const named = secretNamesIn(config);
   const values = Object.entries(process.env).flatMap(([name, value = '']) =>
     namesSecret(name) || named.includes(name)
       ? value.split(/\r?\n/)
@@ -24,4 +20,12 @@ export function secretsOf(config: Config): string[] {
 
 export function masked(text: string, secrets: string[]): string {
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
+}
+
+/** The keys that name a secret's variable mean the same in every section. */
+function secretNamesIn(section: unknown): string[] {
+  if (typeof section !== 'object' || section === null) return [];
+  return Object.entries(section).flatMap(([key, value]: [string, unknown]) =>
+    typeof value === 'string' && /^(token_env|url_env|auth_env_var)$/.test(key) ? [value] : secretNamesIn(value),
+  );
 }

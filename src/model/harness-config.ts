@@ -120,7 +120,7 @@ const local = {
   price: z.strictObject({ input: dollars, output: dollars }).optional(),
 };
 
-export const harnessSchema: z.ZodType<HarnessConfig> = z.discriminatedUnion('kind', [
+const harness = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('command'), command: commandSchema, ...local }),
   z.strictObject({
     kind: z.enum(['claude', 'codex', 'opencode', 'omp']),
@@ -137,6 +137,9 @@ export const harnessSchema: z.ZodType<HarnessConfig> = z.discriminatedUnion('kin
   }),
   z.strictObject({ kind: z.literal('external'), token_env: variable, ...common }),
 ]);
+
+export const harnessSchema: z.ZodType<HarnessConfig> = harness;
+export const HARNESS_KEYS: string[] = [...new Set(harness.options.flatMap(({ shape }) => Object.keys(shape)))];
 
 const route = listOf(textSchema);
 const critic = z.preprocess(

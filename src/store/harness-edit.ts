@@ -4,7 +4,7 @@ import { type Document, isAlias, isCollection, isMap, isScalar, isSeq, parseDocu
 import { type Role, ROLES } from '../model/agent.ts';
 import { CONFIG_PATH } from '../model/config.ts';
 import { InputError, messageOf } from '../model/errors.ts';
-import { aliasFault, type Critic, harnessSchema } from '../model/harness-config.ts';
+import { aliasFault, type Critic, HARNESS_KEYS, harnessSchema } from '../model/harness-config.ts';
 import { didYouMean } from '../model/suggest.ts';
 import { MINUTE } from '../model/time.ts';
 import { decodeText } from '../os/decode.ts';
@@ -79,7 +79,13 @@ function apply(edit: HarnessEdit, document: Document): void {
   if (!known.includes(alias)) throw noSuchHarness(alias, known);
 
   if (edit.verb === 'set') {
-    for (const [key, value] of Object.entries(edit.keys)) put(document, ['harnesses', alias, key], value);
+    for (const [key, value] of Object.entries(edit.keys)) {
+      const path = ['harnesses', alias, key];
+      if (!HARNESS_KEYS.includes(key) && !document.hasIn(path)) {
+        throw new InputError(`A harness has no key "${key}".${didYouMean(key, HARNESS_KEYS)}`);
+      }
+      put(document, path, value);
+    }
   } else if (edit.verb === 'prefer') {
     const route = routeAt(document, 'roles', edit.role);
     const first = route.find((entry) => names(entry, alias)) ?? alias;

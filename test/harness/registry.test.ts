@@ -53,6 +53,7 @@ test.each<[HarnessEdit, string]>([
   [{ verb: 'add', alias: '__proto__', keys: { kind: 'codex' } }, 'cannot name a harness'],
   [{ verb: 'set', alias: 'second', keys: { enabled: false } }, 'no enabled harness'],
   [{ verb: 'set', alias: 'main', keys: { agent_file: 'missing.md' } }, 'missing.md does not exist'],
+  [{ verb: 'set', alias: 'main', keys: { modle: null } }, 'Did you mean "model"?'],
   [{ verb: 'route', role: 'fixer', route: ['second'] }, 'are both openai models'],
 ])('%j is refused, and changes nothing', async (edit, message) => {
   const { root, text } = checkout();

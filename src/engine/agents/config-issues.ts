@@ -74,10 +74,9 @@ function emptyRoleIssues(config: Config): ConfigIssue[] {
   const role = NEEDED.find((needed) => agentsIn(needed, config).length === 0);
   if (role === undefined) return [];
   const aliases = aliasesOf(role, config);
-  const [example = 'main'] = Object.entries(config.harnesses).find(([, { kind }]) => kind !== 'external') ?? [];
   const message =
     aliases.length === 0
-      ? `roles.${role} is missing.\nName one of your harnesses there, such as ${role}: ${example}.`
+      ? `roles.${role} is missing.\nName a harness there, or run: orchestrator harness route ${role} <harness>`
       : `roles.${role} has no enabled harness.\nEnable ${someOf(aliases)}, or add another harness to the role.`;
   return [{ path: ['roles', role], message }];
 }
