@@ -25,7 +25,7 @@ import {
 import { readResult } from '../store/job-result.ts';
 import { cancel, lookUp, SlurmError, type SlurmJob, submit } from './slurm-client.ts';
 import { lostOutcome, refusedOutcome } from './slurm-outcomes.ts';
-import { environmentForSlurm, requirePaths, supervisorCommand } from './slurm-submission.ts';
+import { environmentForSlurm, requirePaths, supervisorCommand, withheldNotice } from './slurm-submission.ts';
 
 const TIME_TO_STOP = 8 * SECOND;
 /** `run` observes every few seconds between ticks, which is more than a controller should be asked. */
@@ -96,15 +96,18 @@ export function slurmRunner(root: string): Runner {
 }
 
 /** The folder is in it, so that two repositories never share a name. */
-export function slurmName({ id, path }: JobFolder): string {
+function slurmName({ id, path }: JobFolder): string {
   return `orchestrator-${id}-${digest(path).slice(0, 8)}`;
 }
 
 async function submitJob(root: string, folder: JobFolder, { job, config, worktrees }: JobSpec): Promise<string> {
-  const runner = runnerNamed(config, job.runner);
-  if (!runner) throw new Error(`runners.${job.runner} is no longer in the config`);
+  const { runner: name = '' } = job;
+  const runner = runnerNamed(config, name);
+  if (!runner) throw new Error(`runners.${name} is no longer in the config`);
+  const notice = withheldNotice(config, name, runner);
   const script = [
     ...requirePaths([folder.spec, worktrees, ...supervisorCommand()]),
+    ...(notice === undefined ? [] : [`echo ${shellWord(notice)}`]),
     `exec ${supervisorCommand(root, job.id).map(shellWord).join(' ')}`,
   ];
   const env = environmentForSlurm(config, runner);

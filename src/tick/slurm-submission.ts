@@ -1,4 +1,5 @@
 import { tokenVariables } from '../forge/hosted.ts';
+import { environmentFor } from '../harness/environment.ts';
 import { masked, secretsOf } from '../harness/secrets.ts';
 import { shellWord } from '../model/command.ts';
 import type { Config } from '../model/config.ts';
@@ -16,6 +17,22 @@ export function environmentForSlurm(config: Config, runner: SlurmConfig): NodeJS
       ([name, value = '']) => runner.pass_secrets.includes(name) || !isSecret(name, value),
     ),
   );
+}
+
+/** Names the secrets that the runner's harnesses would get on this machine and do not get there, if there are any. */
+export function withheldNotice(config: Config, name: string, runner: SlurmConfig): string | undefined {
+  const wanted = Object.values(config.harnesses).flatMap((harness) =>
+    harness.runner !== name || harness.kind === 'external'
+      ? []
+      : [
+          ...Object.keys(environmentFor(harness, {})),
+          ...('auth_env_var' in harness ? [harness.auth_env_var ?? ''] : []),
+        ],
+  );
+  const passed = environmentForSlurm(config, runner);
+  const withheld = [...new Set(wanted)].filter((variable) => variable in process.env && !(variable in passed));
+  if (withheld.length === 0) return undefined;
+  return `Withheld from Slurm, which stores a job's environment: ${withheld.join(', ')}. Log in on the nodes, or see runners.${name}.pass_secrets`;
 }
 
 export function supervisorCommand(...args: string[]): string[] {
