@@ -14,7 +14,7 @@ export async function commitWork({ branch, worktree }: Worktree, since: string, 
   if (unmerged.length > 0) throw new Error(`the agent left unmerged paths: ${someOf(unmerged)}`);
   await returnToBranch(worktree, branch);
 
-  const own = (await furnishingsOf(worktree)) ?? [];
+  const own = (await furnishingsOf(worktree))?.untracked ?? [];
   const leaked =
     own.length > 0 &&
     (await git(worktree, [

@@ -9,9 +9,16 @@ export interface DirtyPath {
   code: string;
 }
 
+/** What `copy` and `setup` put in a checkout. */
+export interface Furnishings {
+  /** Never committed, and no sign that the checkout has been edited. */
+  untracked: string[];
+  ignored: string[];
+}
+
 /** Edits and untracked files, apart from those that `copy` and `setup` put there. */
 export async function dirtyPaths(dir: string): Promise<DirtyPath[]> {
-  const furnishings = (await furnishingsOf(dir)) ?? [];
+  const furnishings = (await furnishingsOf(dir))?.untracked ?? [];
   const entries = await status(dir, 'all');
   return entries.filter(({ path, code }) => code !== '??' || !furnishings.some((own) => isWithin(path, own)));
 }
@@ -25,21 +32,34 @@ export function isUnmerged({ code }: DirtyPath): boolean {
   return code.includes('U') || code === 'AA' || code === 'DD';
 }
 
-/** The paths that `copy` and `setup` made, which are never committed. Absent until the checkout has been set up. */
-export async function furnishingsOf(dir: string): Promise<string[] | undefined> {
-  return readJsonIfWhole<string[]>(await furnishingsFile(dir));
+/** A folder that is ignored as a whole is one entry. */
+export async function ignoredPaths(dir: string): Promise<string[]> {
+  const entries = await gitList(dir, [
+    'status',
+    '--porcelain',
+    '--no-renames',
+    '-z',
+    '--untracked-files=all',
+    '--ignored=matching',
+  ]);
+  return entries.filter((entry) => entry.startsWith('!!')).map((entry) => entry.slice(3));
 }
 
-export async function recordFurnishings(dir: string, paths: string[]): Promise<void> {
-  await writeAtomic(await furnishingsFile(dir), JSON.stringify(paths));
+/** Absent until the checkout has been set up. */
+export async function furnishingsOf(dir: string): Promise<Furnishings | undefined> {
+  return readJsonIfWhole<Furnishings>(await furnishingsFile(dir));
 }
 
-export function isWithin(path: string, folder: string): boolean {
+export async function recordFurnishings(dir: string, furnishings: Furnishings): Promise<void> {
+  await writeAtomic(await furnishingsFile(dir), JSON.stringify(furnishings));
+}
+
+function isWithin(path: string, folder: string): boolean {
   return `${path}/`.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
 }
 
 /** Where git keeps this checkout's own HEAD and index. */
-export async function gitDirOf(dir: string): Promise<string> {
+async function gitDirOf(dir: string): Promise<string> {
   const dotGit = join(dir, '.git');
   if ((await stat(dotGit)).isDirectory()) return dotGit;
   return resolve(dir, (await readIfPresent(dotGit))?.replace(/^gitdir:/, '').trim() ?? '');

@@ -91,12 +91,20 @@ export async function forgetStillborn(root: string): Promise<void> {
 }
 
 /** A throwaway checkout of one commit. It borrows the repository's objects, but has its own refs and no remote. */
-export async function makeScratch(root: string, path: string, sha: string): Promise<void> {
+export async function makeScratch(
+  root: string,
+  path: string,
+  sha: string,
+  base: { name: string; tip: string },
+): Promise<void> {
   await removeTree(path);
   await mkdir(dirname(path), { recursive: true });
   await git(root, ['clone', '--quiet', '--shared', '--no-checkout', '--origin', 'origin', root, path]);
   await git(path, ['remote', 'remove', 'origin']);
   await git(path, ['checkout', '--quiet', '--detach', sha]);
+  // Agents and checks compare with the base under one of these names.
+  const input = ['heads', 'remotes/origin'].map((kind) => `update refs/${kind}/${base.name} ${base.tip}\n`).join('');
+  await git(path, ['update-ref', '--stdin'], { input });
 }
 
 export function scratchPath(worktrees: string, job: string): string {

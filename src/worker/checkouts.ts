@@ -1,17 +1,18 @@
 import { existsSync } from 'node:fs';
-import { cp, lstat } from 'node:fs/promises';
+import { cp } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { withPaths } from '../git/commit-work.ts';
 import { resolveRef } from '../git/commits.ts';
 import { gitList } from '../git/git.ts';
-import { dirtyPaths, furnishingsOf, recordFurnishings, status } from '../git/worktree-status.ts';
+import { furnishingsOf, ignoredPaths, recordFurnishings, status } from '../git/worktree-status.ts';
 import { makeScratch, openWorktree, scratchPath, worktreeState } from '../git/worktree.ts';
 import type { CheckResult } from '../model/job.ts';
-import { someOf } from '../model/text.ts';
-import { removeTree, unlessMissing } from '../os/files.ts';
 import { lastLine } from './answer.ts';
 import { assignmentOf, failure, type JobContext } from './context.ts';
+import { clearLitter } from './litter.ts';
 import { runChecks } from './run-command.ts';
+
+/** Past this many, the files that `setup` made are noted by their folders. */
+const LISTED_SINGLY = 200;
 
 /** The task's own worktree, made and set up if need be. An agent works there or not at all. */
 export async function readyWorktree(context: JobContext, start: string): Promise<string> {
@@ -25,7 +26,7 @@ export async function readyWorktree(context: JobContext, start: string): Promise
 /** A fresh checkout that cannot touch the task's branch, for the roles that only read. The supervisor removes it. */
 export async function scratchAt({ root, spec }: JobContext, sha: string): Promise<string> {
   const path = scratchPath(spec.worktrees, spec.job.id);
-  await makeScratch(root, path, sha);
+  await makeScratch(root, path, sha, { name: spec.base, tip: spec.job.base });
   return path;
 }
 
@@ -72,26 +73,10 @@ export async function setUp(
   }
   const failed = (await runChecks(context, 'check', config.setup, { cwd, env })).filter(({ pass }) => !pass);
   if (failed.length > 0) return failed;
-  const made = config.setup.length === 0 ? [] : await status(cwd, 'normal');
-  await recordFurnishings(cwd, [...copied, ...made.filter(({ code }) => code === '??').map(({ path }) => path)]);
+  const each = config.setup.length === 0 ? [] : await status(cwd, 'all');
+  const made = each.length > LISTED_SINGLY ? await status(cwd, 'normal') : each;
+  const untracked = [...copied, ...made.filter(({ code }) => code === '??').map(({ path }) => path)];
+  await recordFurnishings(cwd, { untracked, ignored: await ignoredPaths(cwd) });
   if (made.length > 0) await clearLitter(context, cwd);
   return [];
-}
-
-/** What a command left behind is no part of the change. It moves to the job's artifacts, so nothing is lost. */
-async function clearLitter({ folder, log }: JobContext, cwd: string): Promise<void> {
-  const litter = await dirtyPaths(cwd);
-  if (litter.length === 0) return;
-  const kept = join(folder.artifacts, 'left-behind');
-  for (const { path, code } of litter) {
-    if (await unlessMissing(lstat(join(cwd, path))))
-      await cp(join(cwd, path), join(kept, path), { recursive: true, verbatimSymlinks: true });
-    if (code === '??') await removeTree(join(cwd, path));
-  }
-  await withPaths(
-    cwd,
-    ['restore', '--source=HEAD', '--staged', '--worktree'],
-    litter.filter(({ code }) => code !== '??').map(({ path }) => path),
-  );
-  log.heading(`moved ${someOf(litter.map(({ path }) => path))} to ${kept}`);
 }

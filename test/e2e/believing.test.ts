@@ -33,6 +33,23 @@ test('a false "done" never merges', async () => {
   expect(p.calls().filter(({ task }) => task === 'NONE-1')).toHaveLength(2);
 });
 
+test('work that passes only thanks to a file that git ignores does not merge', async () => {
+  const p = project({
+    files: { '.gitignore': 'lib/\nnode_modules/\n', 'use.mjs': '', 'check.mjs': "import './use.mjs';" },
+    config: { limits: { fix_rounds: 0 } },
+    agents: {
+      implementer: (a) => {
+        for (const path of ['lib/new.mjs', 'node_modules/installed.js']) a.write(path, '');
+        a.write('use.mjs', "import './lib/new.mjs';");
+      },
+    },
+  });
+  expect((await p.toIdle()).code).toBe(3);
+  expect(p.merged()).toEqual([]);
+  expect(existsSync(p.state('jobs', p.ledger().changes[0].jobs[0].id, 'artifacts/left-behind/lib/new.mjs'))).toBe(true);
+  expect(existsSync(join(p.worktree('T1'), 'node_modules/installed.js'))).toBe(true);
+});
+
 test('ticking another task or rewording acceptance does not merge, but an Evidence line does', async () => {
   const p = project({
     roadmap: tasks('T1', 'T2', 'T3'),

@@ -67,7 +67,7 @@ posix("jobs go on when the tick's process group is ended", async () => {
     reject: false,
   });
   await until(() => p.calls().length === 1);
-  process.kill(-group.pid, 'SIGKILL');
+  process.kill(-Number(group.pid), 'SIGKILL');
   await group;
   p.open();
   await p.jobsEnded();

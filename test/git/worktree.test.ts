@@ -70,7 +70,7 @@ test("an agent's own branch and amended history end up on top of the task's bran
 test('a copied file is in no commit, even if the agent commits it', async () => {
   const { tree, start, dir, git } = await opened();
   writeFiles(dir, { '.env': 'SECRET=1', 'a.txt': 'a' });
-  await recordFurnishings(dir, ['.env']);
+  await recordFurnishings(dir, { untracked: ['.env'], ignored: [] });
   git('add', '--all');
   git('commit', '--message', 'All of it');
   const head = await commitWork(tree, start, 'Work');
