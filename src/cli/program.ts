@@ -8,11 +8,15 @@ type Loader = () => Promise<{ register(program: Command): void }>;
 /** Each module with the commands that it registers, in the order of the help. */
 const MODULES: Array<[names: string[], load: Loader]> = [
   [['init'], () => import('./commands/init.ts')],
+  [['doctor'], () => import('./commands/doctor.ts')],
   [['demo'], () => import('./commands/demo.ts')],
   [['tick'], () => import('./commands/tick.ts')],
   [['run'], () => import('./commands/run.ts')],
+  [['schedule'], () => import('./commands/schedule.ts')],
   [['tasks'], () => import('./commands/tasks.ts')],
   [['status'], () => import('./commands/status.ts')],
+  [['why'], () => import('./commands/why.ts')],
+  [['logs'], () => import('./commands/logs.ts')],
   [['standup'], () => import('./commands/standup.ts')],
   [['pause', 'drain', 'resume', 'stop'], () => import('./commands/mode.ts')],
   [['retry', 'approve', 'hold', 'cancel', 'note', 'adopt'], () => import('./commands/rulings.ts')],
@@ -20,6 +24,9 @@ const MODULES: Array<[names: string[], load: Loader]> = [
   [['plan'], () => import('./commands/plan.ts')],
   [['harness'], () => import('./commands/harness.ts')],
   [['lock'], () => import('./commands/lock.ts')],
+  [['skills'], () => import('./commands/skills.ts')],
+  // It completes the others, so it has no name here: all are loaded with it.
+  [[], () => import('./commands/completion.ts')],
 ];
 
 /** Loads only the command that `args` names, or all of them when it names none. */

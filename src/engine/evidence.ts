@@ -37,7 +37,7 @@ export function evidenceFor({ change, task, head }: Written, config: Config): Ev
 }
 
 /** `head`, and the heads that it came from by nothing but the orchestrator's own conflict-free updates. */
-export function sameChange(change: Change, head: string): string[] {
+export function sameChange(change: Pick<Change, 'jobs'>, head: string): string[] {
   const heads = [head];
   for (const { work, result } of change.jobs.toReversed()) {
     const updated = result?.outcome.kind === 'updated' && result.outcome.head === heads.at(-1);

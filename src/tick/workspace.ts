@@ -4,7 +4,6 @@ import { openForge } from '../forge/open.ts';
 import { findCheckout } from '../git/checkout.ts';
 import type { Checkout } from '../git/remote.ts';
 import type { Config, ConfigIssue } from '../model/config.ts';
-import { messageOf } from '../model/errors.ts';
 import type { Ports } from '../model/ports.ts';
 import { fileReporter } from '../report/reporter.ts';
 import { loadConfig } from '../store/config-file.ts';
@@ -15,6 +14,7 @@ import { gitRepository } from './git-repository.ts';
 import { routingRunner } from './runners.ts';
 import { withLeases } from './lease-runner.ts';
 import { thisMachine } from './this-machine.ts';
+import { withUpkeep } from './upkeep.ts';
 
 /** A repository with its config, on the real ports. */
 export interface Workspace extends Ports {
@@ -24,21 +24,14 @@ export interface Workspace extends Ports {
 
 type Controls = Pick<Ports, 'clock' | 'store' | 'runner'>;
 
-/** Reads the config. `roadmap` replaces the config's. It writes nothing, but for the standup of a tick that cannot start. */
-export async function openWorkspace(
-  dir: string,
-  { roadmap, ticking }: { roadmap?: string; ticking?: boolean } = {},
-): Promise<Workspace> {
+/** Reads the config and writes nothing. `roadmap` replaces the config's. */
+export async function openWorkspace(dir: string, { roadmap }: { roadmap?: string } = {}): Promise<Workspace> {
   const found = await findCheckout(dir);
   const { root } = found;
   const config = await loadConfig(root, { roadmap, issues: (read) => checkSourceIssues(read, found) });
   await loadEnvFile(root, config);
   const reporter = fileReporter(root, config, forgeKind(config, found.remote) !== 'local');
-  const { forge, checkout } = await openForge(config, found).catch(async (error: unknown) => {
-    // A scheduler often lacks the token that the owner's shell has, and nobody reads its output.
-    if (ticking) await reporter.aborted(messageOf(error), Date.now()).catch(() => undefined);
-    throw error;
-  });
+  const { forge, checkout } = await openForge(config, found);
   return {
     root,
     checkout,
@@ -47,7 +40,7 @@ export async function openWorkspace(
     ...controls(root),
     repository: gitRepository(checkout, config),
     machine: thisMachine(root, config),
-    reporter,
+    reporter: withUpkeep(root, config, reporter),
   };
 }
 
