@@ -13,7 +13,7 @@ import { settleJobs } from './settle.ts';
 import { factsOf } from './subject.ts';
 
 /** An implement job that an outside harness does in a clone of its own. */
-export type Lease = Job & { lease: { branch: string; until: number } };
+export type Lease = Job & Required<Pick<Job, 'lease'>>;
 
 export interface Claim {
   ledger: Ledger;
@@ -43,7 +43,7 @@ export function claim(world: World, alias: string): Claim | { reason: string } {
 }
 
 export function isLease(job: Job): job is Lease {
-  return 'lease' in job && job.lease !== undefined;
+  return job.lease !== undefined;
 }
 
 /** With the harness as its only implementer, the planner's own rules decide: readiness, caps, budget and independence. */
@@ -76,6 +76,6 @@ function offers(world: World, { actions, ledger }: Plan, alias: string): Change[
 }
 
 function whyNone({ tasks }: Plan): string {
-  const ready = tasks.find(({ state }) => state === 'ready');
+  const ready = tasks.find(({ state }) => state === 'ready') ?? tasks.find(({ state }) => state === 'blocked');
   return ready?.detail === undefined ? 'no task is ready' : `${ready.id}: ${ready.detail}`;
 }

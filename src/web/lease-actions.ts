@@ -1,0 +1,85 @@
+import * as z from 'zod';
+import { claim } from '../engine/leases.ts';
+import { withoutCredentials } from '../git/git.ts';
+import { shaSchema } from '../model/job-schema.ts';
+import { wakeTick } from '../store/wake.ts';
+import { claimTask, type Completion, completeTask, releaseTask } from '../tick/leases.ts';
+import { openWorkspace } from '../tick/workspace.ts';
+import { buildPrompt } from '../worker/prompt.ts';
+import type { Site } from './site.ts';
+
+export type LeaseRequest =
+  | { action: 'claim_task' }
+  | ({ action: 'complete_task' } & Completion)
+  | { action: 'release_task'; lease: string; blocked?: string };
+
+interface Answer {
+  /** For a model or a person. */
+  text: string;
+  /** For a program. Its keys are a public contract. */
+  result: Record<string, string | null>;
+}
+
+export const leaseRequest: z.ZodType<LeaseRequest> = z.discriminatedUnion(
+  'action',
+  [
+    z.object({ action: z.literal('claim_task') }),
+    z.object({
+      action: z.literal('complete_task'),
+      lease: z.string(),
+      sha: shaSchema,
+      summary: z.string().optional(),
+      tokens: z.int().nonnegative().optional(),
+      usd: z.number().nonnegative().optional(),
+    }),
+    z.object({ action: z.literal('release_task'), lease: z.string(), blocked: z.string().trim().min(1).optional() }),
+  ],
+  { error: 'the action must be claim_task, complete_task or release_task' },
+);
+
+export async function perform(site: Site, alias: string, request: LeaseRequest): Promise<Answer> {
+  if (request.action === 'claim_task') return lease(site, alias);
+  const workspace = await openWorkspace(site.root);
+  const task = await site.change(() =>
+    request.action === 'complete_task'
+      ? completeTask(workspace, alias, request)
+      : releaseTask(workspace, alias, request),
+  );
+  // As when any job ends. If no tick can start now, the next scheduled one finds the result.
+  await wakeTick(site.root, await site.environment()).catch(() => undefined);
+  const text = request.action === 'complete_task' ? `${task} now has to pass every gate.` : `${task} is given back.`;
+  return { text, result: { task } };
+}
+
+async function lease(site: Site, alias: string): Promise<Answer> {
+  // An idle harness polls. Asking the shared look first spares the lock, the remote and the forge.
+  const likely = claim((await site.view()).world, alias);
+  if ('reason' in likely) return nothing(likely.reason);
+  const workspace = await openWorkspace(site.root);
+  const claimed = await site.change(() => claimTask(workspace, alias));
+  if ('reason' in claimed) return nothing(claimed.reason);
+
+  const { job, spec } = claimed;
+  const { root, remote } = workspace.checkout;
+  const { branch, until } = job.lease;
+  const expires = new Date(until).toISOString();
+  const prompt = await buildPrompt({ root, spec }, 'implementer', {
+    'You work in a clone of your own': `This overrides what is said above about worktrees, committing and pushing. Start from commit ${job.base} of ${spec.base}. Commit your work yourself and push it to the branch ${branch}, and to no other. It must be handed back with complete_task before ${expires}.`,
+  });
+  const result = {
+    task: spec.assignment?.task.id ?? null,
+    title: spec.assignment?.task.title ?? null,
+    lease: job.id,
+    expires_at: expires,
+    repository: withoutCredentials(remote?.url ?? root),
+    base: spec.base,
+    base_sha: job.base,
+    branch,
+    prompt,
+  };
+  return { text: prompt, result };
+}
+
+function nothing(reason: string): Answer {
+  return { text: `There is nothing to claim (${reason}).`, result: { task: null, reason } };
+}

@@ -1,0 +1,180 @@
+import type { Context } from 'hono';
+import { html } from 'hono/html';
+import { describeSpend, spendOn } from '../../engine/agents/index.ts';
+import { describeJob } from '../../engine/job-words.ts';
+import { runningJobs } from '../../engine/jobs.ts';
+import type { ActionItem } from '../../model/plan.ts';
+import type { View } from '../../model/ports.ts';
+import { formatDuration } from '../../model/time.ts';
+import { readLastTick } from '../../report/last-tick.ts';
+import { dayOf } from '../../report/standup-data.ts';
+import type { InSite } from '../requests.ts';
+import type { Site } from '../site.ts';
+import { modeButton, rulingButtons } from './controls.ts';
+import { page } from './layout.ts';
+import {
+  badge,
+  card,
+  commit,
+  countByState,
+  type Html,
+  link,
+  progressBar,
+  rows,
+  tally,
+  taskLink,
+  when,
+} from './parts.ts';
+
+const ITEMS_SHOWN = 20;
+const MERGES_SHOWN = 5;
+const BASE_TONES = { green: 'good', red: 'bad', checking: 'active', unknown: 'plain' } as const;
+
+export async function overviewPage(c: Context<InSite>): Promise<Response> {
+  const { site } = c.var;
+  const view = await site.view();
+  const { tasks, ledger } = view.plan;
+  const last = await readLastTick(site.root);
+  const modes = (['paused', 'draining', 'running'] as const).filter((mode) => mode !== ledger.mode);
+  const legend = countByState(tasks).map(
+    ([state, count]) => html`<a class="key ${state}" href="${link(site, '/roadmap', { state })}">${count} ${state}</a>`,
+  );
+  return page(
+    c,
+    { title: 'Overview', tab: 'Overview' },
+    html`<div class="heading">
+        <div>
+          <h1>${tally(tasks)} ${ledger.mode !== 'running' && badge('warn', ledger.mode)}</h1>
+          <p class="muted">
+            ${last ? html`Last tick at ${when(last.at)}` : html`No tick has run yet. Start with <code>orchestrator run</code>.`}
+          </p>
+        </div>
+        <div class="buttons">${modes.map((mode) => modeButton(site, mode))}</div>
+      </div>
+      <div id="progress">
+        ${progressBar(tasks)}
+        <p class="legend">${legend}</p>
+      </div>
+      ${actionItems(site, view, view.plan.actionItems)}
+      <div class="columns" id="state">
+        <div>${running(site, view)} ${queue(site, view)} ${merged(site, view)}</div>
+        <div>${base(view)} ${hardware(site, view)} ${spend(view)}</div>
+      </div>`,
+  );
+}
+
+function actionItems(site: Site, view: View, items: ActionItem[]): Html {
+  const lines = items.slice(0, ITEMS_SHOWN).map(({ task, message, command }, index) => {
+    const first = task !== undefined && items.findIndex((item) => item.task === task) === index;
+    const resumes = command.endsWith('orchestrator resume');
+    return html`<li class="item" data-key="${task} ${command}">
+      <div>
+        ${task !== undefined && taskLink(site, task, titleOf(view, task))}
+        <p>${message}</p>
+        <code class="command">${command}</code>
+      </div>
+      <div class="buttons">${resumes ? modeButton(site, 'running') : first && rulingButtons(site, view, task)}</div>
+    </li>`;
+  });
+  if (items.length > ITEMS_SHOWN) {
+    const blocked = link(site, '/roadmap', { state: 'blocked' });
+    lines.push(html`<li><a href="${blocked}">and ${items.length - ITEMS_SHOWN} more</a></li>`);
+  }
+  const heading = html`Action items ${items.length > 0 && badge('bad', String(items.length))}`;
+  return card('action-items', heading, rows(lines, 'Nothing needs you.'));
+}
+
+function running(site: Site, { world }: View): Html {
+  const lines = runningJobs(world.ledger).flatMap(({ job, change }) => {
+    const seen = world.jobs.get(job.id);
+    if (seen?.state !== 'running' && seen?.state !== 'queued') return [];
+    const where = seen.state === 'queued' ? `, queued: ${seen.reason}` : seen.host && `, on ${seen.host}`;
+    return html`<li data-key="${job.id}">
+      <div>
+        ${change ? taskLink(site, change.task, change.title) : html`<b>${world.git.base}</b>`}
+        <p class="muted">${describeJob(job)}${where}${job.lease && html`, leased until ${when(job.lease.until)}`}</p>
+      </div>
+      <span class="aside"
+        >${formatDuration(Date.now() - job.started_at)} · <a href="${link(site, `/jobs/${job.id}`)}">Log</a></span
+      >
+    </li>`;
+  });
+  return card('jobs', 'Running jobs', rows(lines, 'No job is running.'));
+}
+
+function queue(site: Site, view: View): Html {
+  const lines = view.plan.queue.map(
+    (task, place) =>
+      html`<li data-key="${task}">
+        <div>
+          ${taskLink(site, task, titleOf(view, task))}
+          <p class="muted">${view.plan.tasks.find(({ id }) => id === task)?.detail}</p>
+        </div>
+        ${place === 0 ? badge('active', 'front') : html`<span class="aside">${place + 1}</span>`}
+      </li>`,
+  );
+  return card('queue', 'Merge queue', rows(lines, 'No change is waiting to merge.'));
+}
+
+function merged(site: Site, { plan }: View): Html {
+  const recent = plan.ledger.finished.filter(({ end }) => end === 'merged').slice(-MERGES_SHOWN);
+  const lines = recent.toReversed().map(
+    ({ task, title, evidence, at }) =>
+      html`<li data-key="${task}">
+        <div>
+          ${taskLink(site, task, title)}
+          <p class="muted">${evidence.join(' · ')}</p>
+        </div>
+        <span class="aside">${when(at)}</span>
+      </li>`,
+  );
+  return card('merged', 'Recently merged', rows(lines, 'Nothing has merged yet.'));
+}
+
+function base({ world: { git }, plan }: View): Html {
+  const { state, detail } = plan.base;
+  return card(
+    'base',
+    'Base',
+    html`<div class="body">
+      <p class="spread">
+        <span><b>${git.base}</b> at ${commit(git.tip)}</span>${badge(BASE_TONES[state], state)}
+      </p>
+      <p class="muted">${detail}</p>
+    </div>`,
+  );
+}
+
+function hardware(site: Site, { world }: View): Html {
+  const ours = runningJobs(world.ledger).find(
+    ({ job }) => job.work.kind === 'hardware' && world.jobs.get(job.id)?.state !== 'finished',
+  )?.change;
+  const holder = ours ? taskLink(site, ours.task, ours.title) : world.hardwareHolder;
+  const slot = html`<p class="spread">
+    <span>${holder ?? world.config.hardware?.lock}</span
+    >${holder === undefined ? badge('plain', 'free') : badge('active', 'in use')}
+  </p>`;
+  const none = html`<p class="muted">No hardware gate is configured.</p>`;
+  return card('hardware', 'Hardware slot', html`<div class="body">${world.config.hardware ? slot : none}</div>`);
+}
+
+function spend({ world, plan: { ledger } }: View): Html {
+  const runs = [
+    ...ledger.finished.flatMap((line) => line.runs),
+    ...ledger.changes.flatMap(({ jobs }) => jobs.flatMap(({ result }) => result?.runs ?? [])),
+  ];
+  return card(
+    'spend',
+    'Spend',
+    html`<dl class="body">
+      <dt>Today</dt>
+      <dd>${spendOn(ledger.allowance, dayOf(world.now)) ?? 'nothing'}</dd>
+      <dt>In all</dt>
+      <dd>${describeSpend(runs)}</dd>
+    </dl>`,
+  );
+}
+
+function titleOf({ plan }: View, task: string): string | undefined {
+  return plan.tasks.find(({ id }) => id === task)?.title;
+}

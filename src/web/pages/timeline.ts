@@ -1,0 +1,112 @@
+import { html } from 'hono/html';
+import { describeSpend } from '../../engine/agents/index.ts';
+import { sameChange } from '../../engine/evidence.ts';
+import { describeAgent, describeOutcome } from '../../engine/job-words.ts';
+import type { Job } from '../../model/job.ts';
+import type { Event } from '../../model/plan.ts';
+import { formatDuration } from '../../model/time.ts';
+import type { Site } from '../site.ts';
+import { badge, commit, empty, type Html, link, type Tone, when } from './parts.ts';
+
+const GATES = ['verify', 'review', 'hardware'] as const;
+
+/** Jobs, and the events between them, oldest first. */
+export function timeline(site: Site, jobs: Job[], events: Event[]): Html {
+  const entries = [
+    ...events.filter(({ job }) => job === undefined).map((event) => ({ at: event.at, line: eventLine(event) })),
+    ...jobs.map((job) => ({ at: job.started_at, line: jobLine(site, job) })),
+  ];
+  if (entries.length === 0) return empty('It has not been started.');
+  return html`<ol class="timeline">
+    ${entries.toSorted((a, b) => a.at - b.at).map(({ line }) => line)}
+  </ol>`;
+}
+
+/** What each gate found on each commit, the newest commit first. */
+export function evidenceTable(site: Site, jobs: Job[], head: string | undefined): Html {
+  const gates = jobs.filter(({ work }) => GATES.some((gate) => gate === work.kind));
+  const shas = [...new Set(gates.flatMap(({ work }) => ('sha' in work && work.sha) || []))].toReversed();
+  if (shas.length === 0) return empty('No commit has been tested yet.');
+  const cell = (sha: string, gate: string): Html => {
+    const on = (commits: string[]): Job | undefined =>
+      gates.findLast(({ work }) => work.kind === gate && 'sha' in work && commits.includes(work.sha ?? ''));
+    // Only a review holds across the orchestrator's own update.
+    const own = on([sha]);
+    const job = own ?? (gate === 'review' ? on(sameChange({ jobs }, sha)) : undefined);
+    const found =
+      job && html`<a href="${link(site, `/jobs/${job.id}`)}">${badge(toneOf(job), own ? verdict(job) : 'carried')}</a>`;
+    return html`<td>${found ?? html`<span class="muted">–</span>`}</td>`;
+  };
+  const lines = shas.map(
+    (sha) =>
+      html`<tr>
+        <td>${commit(sha)} ${sha === head && html`<small class="muted">head</small>`}</td>
+        ${GATES.map((gate) => cell(sha, gate))}
+      </tr>`,
+  );
+  return html`<table class="compact">
+    <thead>
+      <tr>
+        <th>Commit</th>
+        <th>Checks</th>
+        <th>Review</th>
+        <th>Hardware</th>
+      </tr>
+    </thead>
+    <tbody>
+      ${lines}
+    </tbody>
+  </table>`;
+}
+
+export function toneOf({ result }: Job): Tone {
+  if (!result) return 'active';
+  const { outcome } = result;
+  if ('pass' in outcome) return outcome.pass ? 'good' : 'bad';
+  if (outcome.kind === 'reviewed') return outcome.signedOff ? 'good' : 'bad';
+  if (outcome.kind === 'done' || outcome.kind === 'updated') return 'good';
+  return outcome.kind === 'failed'
+    ? 'bad'
+    : outcome.kind === 'cancelled' || outcome.kind === 'watched'
+      ? 'plain'
+      : 'warn';
+}
+
+/** Who ran, for how long, and at what cost. */
+export function costOf({ agents, result, started_at }: Job): string {
+  const runs = result?.runs ?? [];
+  const counted = runs.some(({ usd, tokens }) => (usd ?? tokens) !== undefined);
+  return [
+    ...(runs.length > 0 ? runs : agents).map((agent) => `${agent.role} ${describeAgent(agent)}`),
+    formatDuration((result?.ended_at ?? Date.now()) - started_at),
+    ...(runs.length > 0 ? [counted ? describeSpend(runs) : 'cost unknown'] : []),
+  ].join(' · ');
+}
+
+function verdict({ result }: Job): string {
+  const outcome = result?.outcome;
+  if (!outcome) return 'running';
+  if ('pass' in outcome) return outcome.pass ? 'pass' : 'fail';
+  return outcome.kind === 'reviewed' ? (outcome.signedOff ? 'sign-off' : 'block') : 'no result';
+}
+
+function jobLine(site: Site, job: Job): Html {
+  const { id, work, result } = job;
+  return html`<li class="${toneOf(job)}" data-key="${id}">
+    <div>
+      <p>
+        <a href="${link(site, `/jobs/${id}`)}"><b>${work.kind}</b></a>
+        ${result ? describeOutcome(result.outcome).replace(/^hardware /, '') : 'running'}
+      </p>
+      <p class="muted">${'sha' in work && work.sha !== undefined && html`${commit(work.sha)} · `}${costOf(job)}</p>
+    </div>
+    <span class="aside">${when(job.started_at)}</span>
+  </li>`;
+}
+
+function eventLine({ at, kind, message }: Event): Html {
+  return html`<li class="${kind === 'merged' ? 'good' : 'plain'}">
+    <p>${kind.startsWith('owner-') && html`<b>${kind.replace('-', ': ')}</b> `}${message}</p>
+    <span class="aside">${when(at)}</span>
+  </li>`;
+}
