@@ -23,6 +23,7 @@ const MODULES: Array<[names: string[], load: Loader]> = [
   [['import'], () => import('./commands/import.ts')],
   [['plan'], () => import('./commands/plan.ts')],
   [['harness'], () => import('./commands/harness.ts')],
+  [['serve'], () => import('./commands/serve.ts')],
   [['lock'], () => import('./commands/lock.ts')],
   [['skills'], () => import('./commands/skills.ts')],
   // It completes the others, so it has no name here: all are loaded with it.
