@@ -100,11 +100,11 @@ test.each([
   [8, 'outage', 'active'],
 ] as const)('%i jobs in a row that end with the cause %s leave the task %s', (count, cause, state) => {
   const w = world([], CHECKS);
-  const { job, change, facts } = drafted(w);
+  const t1 = drafted(w);
   for (let n = 0; n < count; n++) {
     const unavailable = { subject: 'runner:rack', cause, detail: 'Slurm ended it' };
-    job({ kind: 'verify', sha: facts.head, key: '' }, { kind: 'unavailable', unavailable, edited: false });
-    change.jobs.at(-1).runner = 'rack';
+    t1.job({ kind: 'verify', sha: t1.facts.head, key: '' }, { kind: 'unavailable', unavailable, edited: false });
+    t1.change.jobs.at(-1).runner = 'rack';
   }
   expect(planned(w).states.T1).toBe(state);
 });
