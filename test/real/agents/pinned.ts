@@ -73,7 +73,11 @@ async function install() {
     const stamp = join(MODULES, '.installed');
     const wanted = readFileSync(join(here, 'package-lock.json'), 'utf8');
     if (existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return true;
-    const npm = await execa('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund'], { cwd: here, reject: false });
+    // It follows the lock file as `npm ci` does, but does not insist on other platforms' packages being listed there.
+    const npm = await execa('npm', ['install', '--no-save', '--ignore-scripts', '--no-audit', '--no-fund'], {
+      cwd: here,
+      reject: false,
+    });
     if (npm.failed) console.warn(npm.stderr);
     else writeFileSync(stamp, wanted);
     return !npm.failed;
