@@ -41,7 +41,12 @@ function reading(cwd: string): string[] {
 
 /** In a linked worktree even `git add` writes outside the sandbox. These folders allow it, and leave hooks read-only. */
 async function writing({ cwd, env }: Session): Promise<string[]> {
-  const { stdout } = await execa('git', ['rev-parse', '--git-dir', '--git-common-dir'], { cwd, env, extendEnv: false });
+  const { stdout } = await execa('git', ['rev-parse', '--git-dir', '--git-common-dir'], {
+    cwd,
+    env,
+    extendEnv: false,
+    windowsHide: true,
+  });
   const [own = '', common = ''] = stdout.split(/\r?\n/).map((path) => resolve(cwd, path));
   const folders = [
     own,

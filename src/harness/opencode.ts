@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ProgramHarness } from '../model/harness-config.ts';
-import { unlessMissing } from '../os/files.ts';
+import { renameFirmly, unlessMissing } from '../os/files.ts';
 import { type EventReader, flag, runJsonProgram } from './program.ts';
 import { countTokens, countUsd, type Ending, type Session } from './session.ts';
 import { answerOf, providerError, retryTime } from './trouble.ts';
@@ -42,7 +41,7 @@ export async function runOpencode(session: Session<ProgramHarness>): Promise<End
 /** No flag keeps it from running a repository's plugins. Under other names they can still be read. */
 async function disarm(clone: string): Promise<void> {
   for (const name of ['.opencode', 'opencode.json', 'opencode.jsonc']) {
-    await unlessMissing(rename(join(clone, name), join(clone, `${name}.off-${randomUUID().slice(0, 8)}`)));
+    await unlessMissing(renameFirmly(join(clone, name), join(clone, `${name}.off-${randomUUID().slice(0, 8)}`)));
   }
 }
 
