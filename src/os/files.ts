@@ -82,7 +82,8 @@ async function viaTemporary(
     }
     await use(temporary);
   } finally {
-    await rm(temporary, { force: true });
+    // It retries: on Windows, a virus scanner opens each new file.
+    await removeTree(temporary);
   }
 }
 

@@ -21,6 +21,11 @@ export function findProgram(name: string): string | undefined {
     .find(isExecutable);
 }
 
+/** One of Windows' own programs, which a scheduler's or an agent's PATH may not lead to. */
+export function systemProgram(name: string): string {
+  return join(process.env.SystemRoot ?? String.raw`C:\Windows`, 'System32', name);
+}
+
 function isExecutable(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);

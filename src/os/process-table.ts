@@ -1,10 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { systemProgram } from './paths.ts';
 
 export interface ProcessEntry {
   pid: number;
   parent: number;
-  /** Opaque: equal only for the same process. */
+  /** Equal only for the same process. On Windows it is a FILETIME. */
   start: string;
 }
 
@@ -47,7 +48,7 @@ function readProc(pid: number, file: string): string {
 function ask(pid?: number): ProcessEntry[] {
   const { text, asker } =
     process.platform === 'win32'
-      ? output('powershell.exe', [
+      ? output(systemProgram('WindowsPowerShell/v1.0/powershell.exe'), [
           '-NoProfile',
           '-NonInteractive',
           '-Command',

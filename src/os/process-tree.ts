@@ -34,6 +34,15 @@ export function membersOf(tree: ProcessTree): ProcessEntry[] {
   return [...members].filter(({ pid }) => pid !== process.pid);
 }
 
+/**
+ * For Windows, which shows no environment but keeps a dead parent's pid on its children. Only those that started
+ * while the parent had that pid are its own. Times are epoch milliseconds.
+ */
+export function orphansOf(pid: number, from: number, to: number, table: ProcessEntry[]): ProcessEntry[] {
+  const startOf = ({ start }: ProcessEntry): number => Number(start) / 10_000 + Date.UTC(1601, 0, 1);
+  return table.filter((entry) => entry.parent === pid && startOf(entry) >= from && startOf(entry) <= to);
+}
+
 /** Asks each member to end, then insists. False if some would not go. */
 export async function endTree(tree: ProcessTree): Promise<boolean> {
   const began = performance.now();

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import type { Command } from '../model/command.ts';
-import { processEntry } from './process-table.ts';
-import { endTree, newMarker } from './process-tree.ts';
+import { systemProgram } from './paths.ts';
+import { processEntry, processTable } from './process-table.ts';
+import { endTree, newMarker, orphansOf } from './process-tree.ts';
 
 export interface ProgramOptions {
   cwd: string;
@@ -24,6 +25,7 @@ export interface ProgramResult {
 }
 
 const DRAIN_MS = 500;
+const WINDOWS = process.platform === 'win32';
 
 /** Runs a program to its own exit, not to the end of its output, which a server that it started may hold open. */
 export async function runProgram(command: Command, options: ProgramOptions): Promise<ProgramResult> {
@@ -31,6 +33,7 @@ export async function runProgram(command: Command, options: ProgramOptions): Pro
   if (signal?.aborted) return { exitCode: 128, aborted: true };
   const marker = newMarker();
   const [file = '', ...args] = typeof command === 'string' ? [command] : command;
+  const began = Date.now();
   const child = execa(file, args, {
     cwd,
     env: { ...env, PWD: cwd, [marker]: '1' },
@@ -41,7 +44,8 @@ export async function runProgram(command: Command, options: ProgramOptions): Pro
     reject: false,
     windowsHide: true,
   });
-  if (child.pid === undefined) {
+  const { pid } = child;
+  if (pid === undefined) {
     onOutput?.(`Could not start ${file}: ${(await child).originalMessage}\n`, 'stderr');
     return { exitCode: 127, aborted: false };
   }
@@ -50,17 +54,28 @@ export async function runProgram(command: Command, options: ProgramOptions): Pro
     child[stream].setEncoding('utf8').on('data', (text: string) => onOutput?.(text, stream));
   }
 
-  const tree = { marker, seen: [processEntry(child.pid) ?? []].flat() };
+  const tree = { marker, seen: [processEntry(pid) ?? []].flat() };
   let ending: Promise<unknown> | undefined;
   const abort = (): void => {
     // The last step is for systems that do not list their processes.
-    ending = endTree(tree).then(() => child.kill('SIGKILL'));
+    ending = endTree(tree).then(async () => {
+      if (WINDOWS && child.exitCode === null && child.signalCode === null)
+        await execa(systemProgram('taskkill.exe'), ['/PID', String(pid), '/T', '/F'], {
+          reject: false,
+          windowsHide: true,
+        });
+      child.kill('SIGKILL');
+    });
   };
   signal?.addEventListener('abort', abort, { once: true });
   const exitCode = await exit;
+  const ended = Date.now();
   signal?.removeEventListener('abort', abort);
   await ending;
-  if (!options.keepChildren) await endTree(tree);
+  if (!options.keepChildren) {
+    if (WINDOWS) tree.seen.push(...orphansOf(pid, began, ended, processTable()));
+    await endTree(tree);
+  }
   await Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);
   return { exitCode, aborted: ending !== undefined };
 }
