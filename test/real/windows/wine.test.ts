@@ -1,0 +1,132 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import * as fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { build } from 'esbuild';
+import { afterAll, beforeAll, expect } from 'vitest';
+import { needing } from '../../support/component.ts';
+import { COMMAND } from '../../support/project.ts';
+import { tempDir, writeFiles } from '../../support/temp.ts';
+import { until } from '../../support/wait.ts';
+
+const TOP = resolve(import.meta.dirname, '../../..');
+const NODE = join(TOP, 'node_modules/.cache/windows-node/node.exe');
+const present = process.platform === 'linux' && fs.existsSync('/usr/bin/wine') && fs.existsSync(NODE);
+const test = needing("Wine with Windows' Node", present);
+const windows = (path: string) => `Z:${path.replaceAll('/', '\\')}`;
+
+let home: string;
+const env = () => ({
+  HOME: home,
+  PATH: '/usr/bin:/bin',
+  LANG: 'C.UTF-8',
+  WINEPREFIX: join(home, 'prefix'),
+  WINEDEBUG: '-all',
+  WINEDLLOVERRIDES: 'mscoree,mshtml=',
+});
+
+beforeAll(async () => {
+  if (!present) return;
+  home = fs.mkdtempSync(join(tmpdir(), 'orchestrator-wine-'));
+  await wine('winecfg', '-v', 'win10');
+  await build({
+    entryPoints: [join(import.meta.dirname, 'scenarios.ts')],
+    outfile: join(home, 'scenarios.cjs'),
+    bundle: true,
+    platform: 'node',
+    define: { 'import.meta.url': JSON.stringify(`file:///Z:${pathToFileURL(TOP).pathname}/package.json`) },
+  });
+});
+
+afterAll(() => {
+  if (!present) return;
+  // This ends the processes of this prefix alone.
+  spawnSync('wineserver', ['-k'], { env: env() });
+  spawnSync('wineserver', ['-w'], { env: env() });
+  fs.rmSync(home, { recursive: true, force: true, maxRetries: 10 });
+});
+
+test('the ledger is saved while a reader has it open', async () => {
+  expect(await scenario('ledger')).toEqual({ platform: 'win32', refused: 'EPERM', mode: 'paused', events: 2 });
+});
+
+test("a live holder keeps a lock, and one of eight racers takes over a killed one's", async () => {
+  expect(await scenario('lock')).toEqual({ whileAlive: { alive: true, taken: false }, winners: 1 });
+});
+
+test('a .cmd shim gets its arguments and a 280 KB prompt, a line runs in cmd.exe, and a deadline ends a program', async () => {
+  expect(await scenario('programs')).toEqual({ found: true, shim: [['a b', 'c&d'], 280_000], line: 3, ended: true });
+});
+
+test('a detached process outlives the one that started it', async () => {
+  const folder = tempDir();
+  expect(await scenario('detach', folder)).toBe(true);
+  await until(() => fs.existsSync(join(folder, 'survived')));
+});
+
+test('the built command reads a CRLF roadmap, and runs a command under a machine lock', async () => {
+  const folder = tempDir();
+  writeFiles(folder, { 'ROADMAP.md': '- [x] T1: First\r\n- [ ] T2: Second (after: T1)\r\n' });
+  const { output } = await wine(
+    NODE,
+    windows(COMMAND),
+    '-C',
+    windows(folder),
+    'tasks',
+    '--file',
+    'ROADMAP.md',
+    '--json',
+  );
+  expect(JSON.parse(output).tasks).toMatchObject([{ state: 'done' }, { title: 'Second', state: 'ready' }]);
+  expect(await wine(NODE, windows(COMMAND), 'lock', 'gpu', '--', windows(NODE), '-e', 'process.exit(7)')).toMatchObject(
+    { code: 7 },
+  );
+});
+
+test("Task Scheduler's launchers log a run in a folder with %, & and spaces, and log a missing node", async () => {
+  const root = join(tempDir(), "it's 100% & more");
+  writeFiles(root, {
+    '.orchestrator/show.cjs': 'console.log(process.cwd(), process.env.PATH, process.argv[2]); process.exit(4)',
+  });
+  const [hidden, logged] = ['hidden.js', 'logged.mjs'].map((name) => windows(join(TOP, 'scripts/launchers', name)));
+  const launch = (node: string) =>
+    wine(
+      'wscript',
+      '//B',
+      hidden,
+      windows(root),
+      node,
+      logged,
+      windows(root),
+      'C:\\a b;C:\\c',
+      '.orchestrator\\show.cjs',
+      'tick',
+    );
+  const log = () => fs.readFileSync(join(root, '.orchestrator/state/schedule.log'), 'utf8');
+  await launch(windows(NODE));
+  expect(log().split(/\r?\n/)).toEqual([
+    expect.stringMatching(/^== .* start$/),
+    `${windows(root)} C:\\a b;C:\\c tick`,
+    expect.stringMatching(/ exit 4$/),
+    '',
+  ]);
+  await launch('C:\\gone\\node.exe');
+  expect(log()).toMatch(/node is no longer where it was.*\s+== .* exit 127/);
+});
+
+async function scenario(name: string, folder = tempDir()) {
+  const { output } = await wine(NODE, windows(join(home, 'scenarios.cjs')), name, windows(folder));
+  const result = join(folder, `${name}.json`);
+  return fs.existsSync(result) ? JSON.parse(fs.readFileSync(result, 'utf8')) : output;
+}
+
+/** Windows' Node cannot use a Unix pipe, so its output goes to a file. */
+async function wine(...args: string[]) {
+  const path = join(fs.mkdtempSync(join(home, 'run-')), 'output');
+  const file = fs.openSync(path, 'a+');
+  const [code] = await once(spawn('/usr/bin/wine', args, { cwd: home, env: env(), stdio: [file, file, file] }), 'exit');
+  fs.closeSync(file);
+  return { code, output: fs.readFileSync(path, 'utf8') };
+}
