@@ -4,14 +4,14 @@ import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 
 /**
- * Runs a bundle, with the bytecode that its last run under this `use` compiled. Compiling is most of what a short
+ * Runs a bundle, which is ASCII, with the bytecode that its last run under this `use` compiled. Compiling is most of what a short
  * command costs, and Node 20 keeps no such cache itself. Where the folder cannot be written, it is only slower.
  */
 export function runBundle(path: string, use: string, mayWrite: boolean): void {
   // The bundle's name holds its hash, and V8 rejects bytecode from another version of itself.
   const cache = join(`${path}.cache`, `${use}-${process.version}-${process.arch}`);
   const cachedData = attempt(() => readFileSync(cache));
-  const script = new Script(readFileSync(path, 'utf8'), { filename: path, cachedData });
+  const script = new Script(readFileSync(path, 'latin1'), { filename: path, cachedData });
   if (mayWrite && (!cachedData || script.cachedDataRejected)) {
     process.once('exit', (code) => code === 0 && attempt(() => save(cache, script)));
   }

@@ -6,8 +6,7 @@ import { link, type Linked } from './link.ts';
 import { readSource } from './read-source.ts';
 import { differences } from './tampering.ts';
 
-export { MAX_FILE_BYTES } from './limits.ts';
-export { isRoadmapFile, wantedPaths } from './paths.ts';
+export { wantedPaths } from './paths.ts';
 
 /** The tasks of all sources, in order. A fault in one task blocks that task; an unreadable file is an `InputError`. */
 export async function readRoadmap(sources: readonly RoadmapSource[], files: Files): Promise<Roadmap> {

@@ -47,7 +47,8 @@ export function parseConfig(text: string, { roadmap, root, issues }: ConfigOptio
     throw fault(0, `this is not valid YAML: ${messageOf(cause)}.\nQuote text that starts with *.`);
   }
   if (roadmap !== undefined && typeof data === 'object') data = { ...data, roadmap };
-  const parsed = configSchema.safeParse(data, { reportInput: true });
+  // For one small document, generating a parser costs more than it saves.
+  const parsed = configSchema.safeParse(data, { reportInput: true, jitless: true });
   // A misspelt key also leaves a required one missing, and the misspelling is the cause.
   const misshapen = parsed.error?.issues.find(({ code }) => code === 'unrecognized_keys') ?? parsed.error?.issues[0];
   const unread = parsed.data && root !== undefined ? takeModelsFromAgentFiles(parsed.data, root)[0] : undefined;

@@ -5,7 +5,8 @@ import { InputError } from '../model/errors.ts';
 import type { RoadmapSource } from '../model/roadmap-source.ts';
 import type { Files } from '../model/task.ts';
 import { unlessMissing } from '../os/files.ts';
-import { isRoadmapFile, MAX_FILE_BYTES, wantedPaths } from '../roadmap/index.ts';
+import { MAX_FILE_BYTES } from '../roadmap/limits.ts';
+import { isRoadmapFile, wantedPaths } from '../roadmap/paths.ts';
 
 /** The roadmap's files as a commit has them. */
 export async function roadmapFilesAt(root: string, commit: string, sources: RoadmapSource[]): Promise<Files> {

@@ -11,14 +11,17 @@ import type { Repository } from '../model/ports.ts';
 import type { Roadmap } from '../model/task.ts';
 import type { BranchFacts } from '../model/world.ts';
 import { listIfPresent } from '../os/files.ts';
-import { readRoadmap, wantedPaths } from '../roadmap/index.ts';
+import { wantedPaths } from '../roadmap/paths.ts';
 import { placeInConfig } from '../store/config-file.ts';
+import { cachedRoadmap } from '../store/roadmap-cache.ts';
 import { roadmapFilesAt } from '../store/roadmap-files.ts';
 
 /** The repository port, on real git. */
 export function gitRepository(checkout: Checkout, config: Config): Repository {
   const { root } = checkout;
   let found: Promise<string> | undefined;
+  // Whatever only looks, as a dry run does, neither fetches nor writes.
+  let fetched = false;
   const base = async (): Promise<string> => config.base ?? (found ??= defaultBase(checkout));
   const followed = async ({ changes }: Ledger): Promise<string[]> => [
     await base(),
@@ -28,6 +31,7 @@ export function gitRepository(checkout: Checkout, config: Config): Repository {
   return {
     base,
     async fetch(ledger) {
+      fetched = true;
       const prefixes = [...(await followed(ledger)), BRANCH_PREFIX];
       // A fetch fails while another process registers a worktree or moves the same ref. Both pass at once.
       await fetchBranches(checkout, prefixes).catch(async () => {
@@ -42,7 +46,9 @@ export function gitRepository(checkout: Checkout, config: Config): Repository {
       const tip = refs.get(sharedRef(checkout, name));
       if (tip === undefined) throw await missingBase(checkout, name);
       const [roadmap, branches] = await Promise.all([
-        roadmapAt(checkout, config, name, tip),
+        cachedRoadmap(root, { tip, sources: config.roadmap, mayWrite: fetched }, () =>
+          roadmapAt(checkout, config, name, tip),
+        ),
         branchFacts(checkout, refs, tip, ledger.changes),
       ]);
       await addEndings(root, { ledger, roadmap, refs, tip }, branches);
@@ -70,7 +76,7 @@ async function roadmapAt({ root, remote }: Checkout, { roadmap }: Config, base: 
       `${await placeInConfig(root, ['roadmap', index])}: the roadmap ${source.path} is not on ${where}.\n${remedy}`,
     );
   }
-  return readRoadmap(roadmap, files);
+  return (await import('../roadmap/index.ts')).readRoadmap(roadmap, files);
 }
 
 async function missingBase({ root, remote }: Checkout, base: string): Promise<InputError> {

@@ -1,6 +1,7 @@
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
-import { isRoadmapFile, markDone, readRoadmap, tampering, wantedPaths } from '../../src/roadmap/index.ts';
+import { markDone, readRoadmap, tampering } from '../../src/roadmap/index.ts';
+import { isRoadmapFile, wantedPaths } from '../../src/roadmap/paths.ts';
 import { SAMPLES } from './samples.ts';
 import { filesOf, graphOf, marked, read } from './support.ts';
 

@@ -1,0 +1,25 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import Handlebars from 'handlebars';
+
+/** An esbuild plugin that replaces src/report/template.ts, so that no tick loads or runs Handlebars' compiler. */
+export const precompiledTemplates = {
+  name: 'precompiled-templates',
+  setup({ onLoad }) {
+    onLoad({ filter: /src[\\/]report[\\/]template\.ts$/ }, () => {
+      const entries = readdirSync('templates')
+        .filter((file) => file.endsWith('.hbs'))
+        .map((file) => {
+          const spec = Handlebars.precompile(readFileSync(`templates/${file}`, 'utf8'), {
+            noEscape: true,
+            strict: true,
+          });
+          return [JSON.stringify(basename(file, '.hbs')), spec].join(': () => ');
+        });
+      const contents = `import Handlebars from 'handlebars/runtime.js';
+        const specs = { ${entries.join(',\n')} };
+        export function template(name) { return Handlebars.template(specs[name]()); }`;
+      return { contents };
+    });
+  },
+};
