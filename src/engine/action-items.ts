@@ -15,6 +15,10 @@ export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean
     const message = `CONTAMINATION: its agent ${detail}. Nothing starts or merges until you have put that right`;
     items.push({ task, message, command: 'orchestrator resume' });
   }
+  if (ledger.recovered !== undefined) {
+    const message = `${ledger.recovered}. Work goes on. Check the disk, then clear this notice`;
+    items.push({ message, command: 'orchestrator resume' });
+  }
   if ('unknown' in forge)
     items.push({ message: `Nothing is being decided: ${forge.unknown}`, command: 'orchestrator doctor' });
   if (ledger.mode !== 'running')
@@ -22,10 +26,10 @@ export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean
   const allowance = allowanceItems(draft);
   items.push(...allowance.map(({ task, message, command }) => ({ task, message, command })));
 
-  const blocked = new Set<string>();
-  for (const { task, detail, command } of draft.waits) {
+  const outOfRounds = new Set<string>();
+  for (const { task, reason, detail, command } of draft.waits) {
     if (command === undefined) continue;
-    blocked.add(task);
+    if (reason === 'fix-rounds') outOfRounds.add(task);
     items.push({ task, message: detail, command });
   }
   for (const change of ledger.changes) {
@@ -35,7 +39,7 @@ export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean
     items.push({
       task: change.task,
       message,
-      command: ownerCommand(blocked.has(change.task) ? 'retry' : 'logs', change.task),
+      command: ownerCommand(outOfRounds.has(change.task) ? 'retry' : 'logs', change.task),
     });
   }
   // A problem in an open task blocks that task, and is listed above. These belong to no task.

@@ -7,6 +7,7 @@ export function withMode(ledger: Ledger, mode: Ledger['mode']): Ledger {
     ...ledger,
     mode,
     contamination: undefined,
+    recovered: undefined,
     allowance: { ...ledger.allowance, cooldowns: [], misfires: undefined },
   };
 }

@@ -1,5 +1,6 @@
 import { someOf } from '../model/text.ts';
 import { committing, contains, resolveRef } from './commits.ts';
+import { movingTo } from './cut-short.ts';
 import { git, gitList } from './git.ts';
 import { dirtyPaths, furnishingsOf, isUnmerged } from './worktree-status.ts';
 import type { Worktree } from './worktree.ts';
@@ -58,7 +59,7 @@ export async function commitWork({ branch, worktree }: Worktree, since: string, 
 /** Moves the branch and its files forward to a commit that was made away from the worktree. */
 export async function fastForward({ branch, worktree }: Worktree, sha: string): Promise<void> {
   await returnToBranch(worktree, branch);
-  await git(worktree, ['merge', '--ff-only', '--no-autostash', '--quiet', sha]);
+  await movingTo(worktree, sha, () => git(worktree, ['merge', '--ff-only', '--no-autostash', '--quiet', sha]));
 }
 
 /** Runs a git command on any number of paths. */

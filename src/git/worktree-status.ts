@@ -59,7 +59,7 @@ function isWithin(path: string, folder: string): boolean {
 }
 
 /** Where git keeps this checkout's own HEAD and index. */
-async function gitDirOf(dir: string): Promise<string> {
+export async function gitDirOf(dir: string): Promise<string> {
   const dotGit = join(dir, '.git');
   if ((await stat(dotGit)).isDirectory()) return dotGit;
   return resolve(dir, (await readIfPresent(dotGit))?.replace(/^gitdir:/, '').trim() ?? '');

@@ -70,5 +70,6 @@ export const ledgerSchema: z.ZodType<Ledger> = z.object({
   }),
   allowance: allowanceSchema,
   contamination: z.object({ task: text, job: text, detail: text }).optional(),
+  recovered: text.optional(),
   forge_not_before: time.optional(),
 });

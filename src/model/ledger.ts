@@ -27,6 +27,8 @@ export interface Ledger {
   allowance: Allowance;
   /** Halts everything until `resume`. */
   contamination?: { task: string; job: string; detail: string };
+  /** How the ledger was recovered from damage. It halts nothing, and is shown until `resume`. */
+  recovered?: string;
   /** A rate limit, remembered across ticks. */
   forge_not_before?: number;
 }

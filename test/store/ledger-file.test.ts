@@ -1,0 +1,129 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { emptyLedger, type Ledger } from '../../src/model/ledger.ts';
+import { statePath } from '../../src/os/state-folder.ts';
+import { readEvents } from '../../src/store/events.ts';
+import { fileStore } from '../../src/store/file-store.ts';
+import { withLedger } from '../../src/tick/owner.ts';
+import { fingerprint } from '../support/processes.ts';
+import { COMMAND, project } from '../support/project.ts';
+import { tempDir } from '../support/temp.ts';
+import { until } from '../support/wait.ts';
+
+const LAST: Ledger = {
+  ...emptyLedger(),
+  mode: 'paused',
+  next_job: 2,
+  decisions: [{ task: 'T1', cancelled: true, notes: [] }],
+};
+
+const DAMAGE: Array<[string, (whole: Buffer) => Buffer]> = [
+  ['empty', () => Buffer.alloc(0)],
+  ['cut short', (whole) => whole.subarray(0, whole.length / 2)],
+  ['NUL-filled', (whole) => Buffer.alloc(whole.length)],
+  ['not text', () => Buffer.from([0xff, 0xfe, 0x80])],
+  ['misshapen', () => Buffer.from('{"version":1,"changes":{}}')],
+  ['null', () => Buffer.from('null')],
+];
+
+/** A store whose last save, and only that, holds a pause and a cancel. */
+async function usedStore() {
+  const root = tempDir();
+  const store = fileStore(root);
+  const state = (...parts: string[]) => statePath(root, ...parts);
+  const locked = () => withLedger({ store }, async (ledger) => ledger);
+  await withLedger({ store }, () => store.save(emptyLedger()).then(() => store.save(LAST)));
+  mkdirSync(state('jobs', '00001-implement-a'), { recursive: true });
+  const setAside = () => readdirSync(state()).filter((name) => name.includes('damaged'));
+  return { root, store, state, locked, setAside };
+}
+
+test.each(DAMAGE)('a ledger that is %s is kept, reported once, and recovered with its last save', async (_, spoil) => {
+  const { root, store, state, locked, setAside } = await usedStore();
+  const damaged = spoil(readFileSync(state('ledger.json')));
+  writeFileSync(state('ledger.json'), damaged);
+  const recovered = { ...LAST, recovered: expect.stringContaining('ledger.json was damaged') };
+
+  const before = fingerprint(root);
+  expect(await store.load()).toEqual(recovered);
+  expect(fingerprint(root)).toEqual(before);
+
+  expect([await locked(), await locked()]).toEqual([recovered, recovered]);
+  expect(setAside().map((name) => readFileSync(state(name)))).toEqual([damaged]);
+  expect(JSON.parse(readFileSync(state('ledger.json'), 'utf8'))).toEqual(recovered);
+  expect(await readEvents(root)).toMatchObject([{ kind: 'ledger-recovered' }]);
+});
+
+test('a missing ledger is recovered, and a damaged copy is written again by the next save', async () => {
+  const { store, state, locked } = await usedStore();
+  rmSync(state('ledger.json'));
+  expect(await locked()).toMatchObject({ ...LAST, recovered: expect.stringContaining('missing') });
+
+  writeFileSync(state('ledger.copy.json'), '');
+  await withLedger({ store }, (ledger) => store.save(ledger));
+  expect(readFileSync(state('ledger.copy.json'))).toEqual(readFileSync(state('ledger.json')));
+});
+
+test.each([
+  ['is damaged too', 'ledger.copy.json is damaged', (copy: string) => writeFileSync(copy, '{')],
+  ['is missing', 'ledger.copy.json is missing', (copy: string) => rmSync(copy)],
+  ['is older than a job', 'older than job 00001', (copy: string) => writeFileSync(copy, JSON.stringify(emptyLedger()))],
+])('when the copy %s, nothing is changed and the way on is given', async (_, cause, spoil) => {
+  const { state, locked, setAside } = await usedStore();
+  writeFileSync(state('ledger.json'), 'damaged');
+  spoil(state('ledger.copy.json'));
+  await expect(locked()).rejects.toThrow(cause);
+  await expect(locked()).rejects.toThrow('away to start afresh');
+  expect([readFileSync(state('ledger.json'), 'utf8'), setAside()]).toEqual(['damaged', []]);
+});
+
+test('with both files gone, job folders still show that it is not a fresh start', async () => {
+  const { state, locked } = await usedStore();
+  for (const name of ['ledger.json', 'ledger.copy.json']) rmSync(state(name));
+  await expect(locked()).rejects.toThrow('ledger.json is missing');
+});
+
+test('a newer version is refused untouched, though there is a copy that could be read', async () => {
+  const { state, locked, setAside } = await usedStore();
+  writeFileSync(state('ledger.json'), '{"version":2}');
+  await expect(locked()).rejects.toThrow(/version 2.*Upgrade/);
+  expect([readFileSync(state('ledger.json'), 'utf8'), setAside()]).toEqual(['{"version":2}', []]);
+});
+
+test('a ledger that could not be read back is not saved', async () => {
+  const { store, locked } = await usedStore();
+  await expect(store.save({ ...LAST, next_job: Number.NaN })).rejects.toThrow('next_job');
+  expect(await locked()).toEqual(LAST);
+});
+
+test('damage while an agent works is shown without a write, mended by a tick, and runs nothing twice', async () => {
+  const p = project({ agents: { implementer: (agent) => agent.gate().then(() => agent.write('work.txt')) } });
+  await p.run('tick');
+  await until(() => p.calls().length === 1 && existsSync(p.worktree('T1')));
+  writeFileSync(p.state('ledger.json'), '');
+
+  const notice = { message: expect.stringContaining('ledger.json was damaged'), command: 'orchestrator resume' };
+  expect((await p.json('status')).action_items).toMatchObject([notice]);
+  expect((await p.json('tick', '--dry-run')).plan.dispatch).toEqual([]);
+  expect(readFileSync(p.state('ledger.json'), 'utf8')).toBe('');
+  expect(readdirSync(p.state()).join()).not.toContain('damaged');
+
+  p.open();
+  expect((await p.toIdle()).code).toBe(0);
+  expect([p.merged().length, p.calls('implementer').length]).toEqual([1, 1]);
+  expect((await p.json('status')).action_items).toMatchObject([notice]);
+  await p.run('resume');
+  expect((await p.json('status')).action_items).toEqual([]);
+});
+
+test.skipIf(process.platform === 'win32')('nothing starts when the ledger does not fit on the disk', async () => {
+  const p = project({ roadmap: '- [ ] T1: First\n- [ ] T2: Second\n' });
+  // A limit of one block on each file lets the lock be taken, and cuts the ledger's write short as a full disk does.
+  const unsignalled = '--import=data:text/javascript,process.on("SIGXFSZ",()=>{})';
+  const limited = ['-c', 'ulimit -f 1; exec "$@"', 'sh', process.execPath, unsignalled, COMMAND, 'tick'];
+  const { exitCode, stderr } = await execa('sh', limited, { cwd: p.root, env: p.env, extendEnv: false, reject: false });
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('EFBIG')]);
+  expect(readdirSync(p.state()).filter((name) => /^(jobs|ledger)/.test(name))).toEqual([]);
+  expect((await p.step()).dispatch).toEqual(['T1', 'T2']);
+});
