@@ -14,7 +14,8 @@ export const precompiledTemplates = {
             noEscape: true,
             strict: true,
           });
-          return [JSON.stringify(basename(file, '.hbs')), spec].join(': () => ');
+          // oxlint-disable-next-line typescript/no-base-to-string, typescript/restrict-template-expressions -- it is source text, whatever its declared type
+          return `${JSON.stringify(basename(file, '.hbs'))}: () => (${spec})`;
         });
       const contents = `import Handlebars from 'handlebars/runtime.js';
         const specs = { ${entries.join(',\n')} };
