@@ -32,7 +32,8 @@ export async function branchFacts(
     const remote = refs.get(sharedRef(checkout, change.adopted?.branch ?? change.branch));
     const remoteAhead = remote !== undefined && (head === undefined || !(await contains(root, head, remote)));
     const containsTip = head !== undefined && current.has(head);
-    facts.set(change.branch, { head, remote, remoteAhead, containsTip, rewound: dropped.has(change.base) });
+    const rewound = dropped.has(change.base) || (await holdsDropped(root, head, change, dropped));
+    facts.set(change.branch, { head, remote, remoteAhead, containsTip, rewound });
   }
   return facts;
 }
@@ -49,9 +50,24 @@ async function headsContaining(root: string, tip: string): Promise<Set<string>> 
   return new Set((await git(root, args)).split('\n'));
 }
 
-/** Commits that changes build on and that the base no longer has. */
+/** A job that died after merging the base in, or a person who did so, has left `change.base` behind. */
+async function holdsDropped(
+  root: string,
+  head: string | undefined,
+  { jobs }: Change,
+  dropped: Set<string>,
+): Promise<boolean> {
+  for (const base of new Set(jobs.map((job) => job.base))) {
+    if (head !== undefined && dropped.has(base) && dropped.has(await mergeBase(root, head, base))) return true;
+  }
+  return false;
+}
+
+/** Commits that changes may build on and that the base no longer has. */
 async function droppedCommits(root: string, tip: string, changes: Change[]): Promise<Set<string>> {
-  const older = changes.map(({ base }) => base).filter((sha) => sha !== tip);
+  const older = changes
+    .flatMap(({ base, jobs }) => [base, ...jobs.map((job) => job.base)])
+    .filter((sha) => sha !== tip);
   if (older.length === 0) return new Set();
   const input = [...older, `^${tip}`, ''].join('\n');
   return new Set((await git(root, ['rev-list', '--ignore-missing', '--stdin'], { input })).split('\n'));

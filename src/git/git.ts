@@ -1,7 +1,9 @@
 import { setMaxListeners } from 'node:events';
+import { resolve } from 'node:path';
 import { simpleGit } from 'simple-git';
 import { messageOf } from '../model/errors.ts';
 import { MINUTE } from '../model/time.ts';
+import { lockInTheWay, outlastLock } from './dead-locks.ts';
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -47,8 +49,19 @@ export async function gitList(dir: string, args: string[], options: GitOptions =
   return (await git(dir, args, options)).split('\0').filter((entry) => entry !== '');
 }
 
-/** Runs git with the repository's hooks off: they may be slow, and a change can edit them. */
+/** Runs git, and again when a lock file that a killed git left was in its way. One kill can leave a few. */
 export async function tryGit(dir: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  for (let tries = 1; ; tries++) {
+    const result = await runGit(dir, args, options);
+    const lock = result.code !== 0 && tries < 5 && lockInTheWay(dir, result.stderr);
+    if (!lock) return result;
+    const common = await runGit(dir, ['rev-parse', '--git-common-dir'], {});
+    if (common.code !== 0 || !(await outlastLock(lock, resolve(dir, common.stdout.trim())))) return result;
+  }
+}
+
+/** The repository's hooks are off: they may be slow, and a change can edit them. */
+async function runGit(dir: string, args: string[], options: GitOptions): Promise<GitResult> {
   const env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !MISLEADING.test(name))),
     GIT_TERMINAL_PROMPT: '0',

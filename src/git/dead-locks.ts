@@ -1,0 +1,38 @@
+import { realpath, rm, stat } from 'node:fs/promises';
+import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BRANCH_PREFIX } from '../model/ledger.ts';
+import { SECOND } from '../model/time.ts';
+import { readIfPresent, unlessMissing } from '../os/files.ts';
+
+/** git holds a lock for milliseconds, and does not write down who holds it. */
+const DEAD_AFTER = 30 * SECOND;
+
+/** The lock file that a git command says was in its way. */
+export function lockInTheWay(dir: string, stderr: string): string | undefined {
+  const path = /Unable to create '(.+\.lock)': File exists/.exec(stderr)?.[1];
+  return path && resolve(dir, path);
+}
+
+/**
+ * Waits for a lock file to go, and removes it if a killed git has left it. False, at once, for a lock that is not on
+ * a task's worktree, a task's branch or a fetched branch: the owner's own are theirs to judge.
+ */
+export async function outlastLock(lock: string, commonDir: string): Promise<boolean> {
+  if (!(await isOurs(lock, commonDir))) return false;
+  const began = Date.now();
+  for (let file; (file = await unlessMissing(stat(lock))); await sleep(100)) {
+    if (Date.now() - Math.min(file.mtimeMs, began) > DEAD_AFTER) await rm(lock, { force: true });
+  }
+  return true;
+}
+
+async function isOurs(lock: string, commonDir: string): Promise<boolean> {
+  const folder = await unlessMissing(realpath(dirname(lock)));
+  if (folder === undefined) return false;
+  const within = relative(await realpath(commonDir), folder);
+  const place = isAbsolute(within) ? '' : `${within.replaceAll('\\', '/')}/`;
+  if (place.startsWith(`refs/heads/${BRANCH_PREFIX}`) || place.startsWith('refs/remotes/')) return true;
+  const worktree = place.startsWith('worktrees/') ? await readIfPresent(join(folder, 'gitdir')) : undefined;
+  return worktree !== undefined && dirname(dirname(worktree.trim())).endsWith('.worktrees');
+}
