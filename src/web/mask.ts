@@ -12,6 +12,8 @@ export function maskSecrets(sites: Site[]): MiddlewareHandler {
     for (const { root } of sites) {
       // While a config is broken, the secrets that it last named still count.
       for (const secret of await loadConfig(root).then(secretsOf, () => [])) {
+        // Such a one, a development database's password perhaps, is in every link already.
+        if (sites.some(({ name }) => name.includes(secret))) continue;
         for (const form of [secret, String(await html`${secret}`), JSON.stringify(secret).slice(1, -1)])
           known.add(Buffer.from(form).toString('latin1'));
       }

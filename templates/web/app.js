@@ -15,7 +15,7 @@ document.addEventListener('input', ({ target: { form } }) => {
   }
   if (form?.elements.kind) showFieldsOfKind(form);
 });
-if (main.dataset.live === 'true') void poll();
+if ('live' in main.dataset) void poll();
 
 /** Takes the token out of the address, so that it is not shown, bookmarked or copied with a link. */
 function keepToken() {

@@ -57,8 +57,9 @@ test('text from tasks, agents, diffs and logs stays text, and no secret is serve
 
 test('a thousand tasks come a page at a time, and a broken config is shown and can still be paused', async () => {
   const lines = Array.from({ length: 1000 }, (_, n) => `- [ ] T${n}: Step ${n}${n > 0 ? ` (after: T${n - 1})` : ''}`);
-  const p = project({ roadmap: lines.join('\n') });
-  const { send } = await served(p);
+  const p = project({ roadmap: lines.join('\n'), env: { ORCHESTRATOR_ADMIN_TOKEN: 'a-token-that-lasts' } });
+  const { send, admin } = await served(p);
+  expect(admin).toBe('a-token-that-lasts');
   const listed = async (query: string) =>
     [...(await send(`/w/repo/roadmap${query}`)).text.matchAll(/<tr data-key="(\w+)"/g)].map(([, id]) => id);
 

@@ -11,6 +11,11 @@ const MOST_NODES = 60;
 const MOST_EDGES = 150;
 const URGENCY: TaskState[] = ['blocked', 'active', 'ready', 'waiting', 'done', 'skipped'];
 
+type Drawing = Graph<GraphLabel, NodeLabel, EdgeLabel>;
+
+/** An open page asks again and again, and a tangled graph takes a second to lay out. */
+let last: { shape: string; drawn: Drawing } | undefined;
+
 /** The tasks in `found` that have or are a prerequisite, with their neighbours. Those under way come first. */
 export function graph(site: Site, all: TaskView[], found: TaskView[]): Html | undefined {
   const { nodes, cut } = choose(all, found);
@@ -67,17 +72,21 @@ function choose(all: TaskView[], found: TaskView[]): { nodes: TaskView[]; cut: b
 }
 
 /** Nodes are named by position: a task's id may be any text, and the library keeps names as keys of plain objects. */
-function arrange(nodes: TaskView[]): Graph<GraphLabel, NodeLabel, EdgeLabel> {
-  const drawn = new Graph<GraphLabel, NodeLabel, EdgeLabel>();
+function arrange(nodes: TaskView[]): Drawing {
+  const places = new Map(nodes.map(({ id }, index) => [id, index]));
+  const edges = nodes
+    .flatMap(({ depends_on: after }, to) => after.flatMap((id) => places.get(id) ?? []).map((from) => ({ from, to })))
+    .filter(({ from, to }) => from !== to)
+    .slice(0, MOST_EDGES);
+  const shape = JSON.stringify([nodes.length, edges]);
+  if (last?.shape === shape) return last.drawn;
+
+  const drawn: Drawing = new Graph();
   drawn.setGraph({ rankdir: 'LR', nodesep: 14, ranksep: 72, edgesep: 10, marginx: 16, marginy: 16 });
-  const names = new Map(nodes.map(({ id }, index) => [id, String(index)]));
-  for (const name of names.values()) drawn.setNode(name, { ...NODE });
-  for (const [index, { depends_on: after }] of nodes.entries()) {
-    for (const from of after.flatMap((id) => names.get(id) ?? [])) {
-      if (drawn.edgeCount() < MOST_EDGES) drawn.setEdge(from, String(index), {});
-    }
-  }
+  for (const index of nodes.keys()) drawn.setNode(String(index), { ...NODE });
+  for (const { from, to } of edges) drawn.setEdge(String(from), String(to), {});
   layout(drawn);
+  last = { shape, drawn };
   return drawn;
 }
 

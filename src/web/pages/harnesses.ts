@@ -86,8 +86,9 @@ function row(site: Site, { alias, kind, model, lineage, roles, state, detail }: 
 function route(role: Role, { roles, harnesses }: Config): Html {
   const [does, unmapped] = ROLE_WORDS[role];
   const chosen = (role === 'critic' ? roles.critic?.map(({ harness }) => harness) : roles[role]) ?? [];
+  const routable = Object.keys(harnesses).filter((alias) => harnesses[alias]?.kind !== 'external');
   const lists = [...chosen, ''].map((current, index) => {
-    const options = ['', ...Object.keys(harnesses)].map(
+    const options = ['', ...routable].map(
       (alias) =>
         html`<option value="${alias}" ${alias === current && 'selected'}>
           ${alias || (index === 0 ? unmapped : 'No other')}

@@ -37,7 +37,7 @@ export async function page(c: Context<InSite>, { title, tab, still }: Frame, con
             <nav aria-label="Pages">${tabs}</nav>
           </header>
           <p id="offline" class="notice bad" role="alert" hidden></p>
-          <main id="main" tabindex="-1" data-live="${!still}">${content}</main>
+          <main id="main" tabindex="-1" ${!still && 'data-live'}>${content}</main>
           <div id="toast" role="status"></div>
         </body>
       </html>`,

@@ -24,6 +24,8 @@ export async function roadmapPage(c: Context<InSite>): Promise<Response> {
     const text = `${task.id} ${task.title} ${task.detail ?? ''}`.toLowerCase();
     return (state === '' || task.state === state) && words.every((word) => text.includes(word));
   });
+  // What is left comes first: in a long roadmap the early pages would all be done.
+  found.sort((a, b) => Number(isOver(a)) - Number(isOver(b)));
   const last = Math.max(1, Math.ceil(found.length / PAGE_SIZE));
   const at = Math.min(Number(number), last);
   const turn = (to: number, label: string): Html =>
@@ -64,6 +66,10 @@ export async function roadmapPage(c: Context<InSite>): Promise<Response> {
           : html`${table(site, found.slice((at - 1) * PAGE_SIZE, at * PAGE_SIZE))}${last > 1 && pager}`,
       )}`,
   );
+}
+
+function isOver({ state }: TaskView): boolean {
+  return state === 'done' || state === 'skipped';
 }
 
 function table(site: Site, tasks: TaskView[]): Html {

@@ -1,0 +1,169 @@
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { chromium, type Locator, type Page } from 'playwright-core';
+import { expect, onTestFinished } from 'vitest';
+import { makeDemoRepository } from '../../src/setup/demo-repository.ts';
+import { needing } from '../support/component.ts';
+import { COMMAND, isolatedEnv, project } from '../support/project.ts';
+import { tempDir } from '../support/temp.ts';
+import { served } from '../web/served.ts';
+
+const executablePath = process.env.PATH.split(delimiter)
+  .map((dir) => join(dir, 'chromium'))
+  .find((path) => existsSync(path));
+const test = needing('chromium', executablePath !== undefined);
+const QUIET = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'];
+
+/** `faults` gathers script errors, breaches of the content security policy, and alerts. */
+async function browse(link: string) {
+  const browser = await chromium.launch({ executablePath, args: QUIET });
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  page.setDefaultTimeout(60_000);
+  const faults: string[] = [];
+  page.on('pageerror', ({ message }) => faults.push(message));
+  page.on('console', (line) => line.text().includes('Content Security Policy') && faults.push(line.text()));
+  page.on('dialog', (dialog) => {
+    if (dialog.type() === 'alert') faults.push('an alert');
+    void dialog.accept();
+  });
+  await page.goto(link);
+  const button = (name: string | RegExp) => page.getByRole('button', { name, exact: true });
+  const follow = (name: string) => page.getByRole('link', { name }).first().click();
+  return { page, faults, button, follow };
+}
+
+async function tabTo(page: Page, target: Locator) {
+  await target.waitFor();
+  for (let presses = 0; (await target.and(page.locator(':focus')).count()) === 0; presses++) {
+    expect(presses).toBeLessThan(40);
+    await page.keyboard.press('Tab');
+  }
+}
+
+test('follows the demo to its end without a reload, and answers its question by keyboard', async () => {
+  const root = await makeDemoRepository();
+  onTestFinished(() => rmSync(dirname(root), { recursive: true, force: true, maxRetries: 10 }));
+  const env = isolatedEnv(tempDir());
+  const run = () =>
+    execa(process.execPath, [COMMAND, 'run', '--until-idle'], { cwd: root, env, extendEnv: false, reject: false });
+  const { link, stop } = await served({ root, env });
+  const { page, faults, follow } = await browse(link);
+  let loads = 0;
+  page.on('load', () => loads++);
+  await page.getByRole('heading', { name: '1 of 5 tasks done' }).waitFor();
+  expect(page.url()).not.toContain('token');
+
+  const first = run();
+  await page.locator('#jobs li').first().waitFor();
+  await tabTo(page, page.getByLabel('Your answer for T4'));
+  await page.keyboard.type('Round halves');
+  expect((await first).exitCode).toBe(3);
+  // What was typed, and the focus, outlive the updates in between.
+  await page.getByRole('heading', { name: '3 of 5 tasks done' }).waitFor();
+  await page.keyboard.type(' up.\n');
+  await page.getByText('T4: counters reset').waitFor();
+  expect((await run()).exitCode).toBe(0);
+  await page.getByRole('heading', { name: '5 of 5 tasks done' }).waitFor();
+  expect(loads).toBe(0);
+
+  await follow('Roadmap');
+  expect(await page.locator('.node.done').count()).toBe(4);
+  await page.getByRole('searchbox').pressSequentially('nobody');
+  await page.getByRole('heading', { name: '1 of 5 tasks' }).waitFor();
+  await page.locator('#tasks').getByRole('link').click();
+  expect(await page.locator('#timeline').textContent()).toMatch(/implementer drafter[^]*BLOCK[^]*SIGN-OFF[^]*merged/);
+  expect(await page.locator('#evidence').textContent()).toMatch(/head\s+pass/);
+  expect(await page.locator('#diff').textContent()).toContain('Number.isInteger(people)');
+  await page.locator('#timeline').getByRole('link', { name: 'review' }).first().click();
+  expect(await page.locator('#log').textContent()).toContain('VERDICT: BLOCK');
+  await follow('Standups');
+  await page.getByText('Refuse a party of nobody').first().waitFor();
+
+  await stop();
+  await page.getByText('This page is out of date').waitFor();
+  expect(faults).toEqual([]);
+});
+
+test('approves a held change, holds and cancels tasks, and pauses', async () => {
+  const title = 'Edit CI `<img src=x onerror=alert(1)>`';
+  const p = project({
+    roadmap: `- [ ] T1: ${title}\n- [ ] T2: Second (after: T1)\n`,
+    agents: { implementer: (a) => a.write('.github/workflows/ci.yml', 'on: push\n') },
+  });
+  expect((await p.toIdle()).code).toBe(3);
+  const { page, faults, button, follow } = await browse((await served(p)).link);
+  expect(await page.locator('#action-items').textContent()).toContain('<img src=x onerror=alert(1)>');
+
+  await button('Pause').click();
+  await page.locator('h1').getByText('paused').waitFor();
+  await button('Drain').click();
+  await page.locator('h1').getByText('draining').waitFor();
+  await button('Resume').first().click();
+  await button('Drain').waitFor();
+  await button('Hold T1').click();
+  await button('Retry T1').click();
+  await button('Hold T1').waitFor();
+
+  const head = p.git('rev-parse', 'orchestrator/T1');
+  await tabTo(page, button(`Approve ${head.slice(0, 7)} of T1`));
+  await page.keyboard.press('Enter');
+  await page.getByText('Nothing needs you').waitFor();
+  expect(p.ledger()).toMatchObject({ mode: 'running', changes: [{ approved: [head] }] });
+
+  await follow('Roadmap');
+  await follow('T2 Second');
+  await button('Cancel T2').click();
+  await page.locator('h1').getByText('skipped').waitFor();
+  expect((await p.toIdle()).code).toBe(0);
+  expect(p.onBase('.github/workflows/ci.yml')).toBe('on: push');
+  expect(faults).toEqual([]);
+});
+
+test('adds, tests, routes, edits, disables and deletes a harness', async () => {
+  const p = project();
+  const config = () => readFileSync(join(p.root, '.orchestrator/config.yaml'), 'utf8');
+  const before = config();
+  const { page, faults, button, follow } = await browse((await served(p)).link);
+  const row = page.getByRole('row').filter({ hasText: 'third' });
+
+  await follow('Settings');
+  await follow('Add a harness');
+  await page.getByLabel('Name').fill('third');
+  await page.getByLabel('Kind').selectOption('command');
+  await page.getByLabel('Command').fill(JSON.stringify(p.harness('third').command));
+  await button('Save').click();
+  await page.getByText('State its lineage').waitFor();
+  expect(config()).toBe(before);
+  await page.getByLabel('Lineage').fill('mistral');
+  await button('Save').click();
+
+  await button('Test third').click();
+  await row.getByText(/Answered in \d+ ms/).waitFor();
+  expect(p.calls().map(({ alias }) => alias)).toEqual(['third']);
+
+  await page.getByLabel('reviewer, choice 1').selectOption('drafter');
+  await button('Save routing').click();
+  await page.getByText('are both qwen models').waitFor();
+  await page.getByLabel('reviewer, choice 1').selectOption('third');
+  await page.getByLabel('reviewer, choice 2').selectOption('second');
+  await button('Save routing').click();
+  await row.getByText('reviewer').waitFor();
+  expect(config()).toMatch(/reviewer: \[ ?third, second ?\]/);
+  expect(await page.getByLabel('reviewer, choice 3').inputValue()).toBe('');
+
+  await follow('Edit third');
+  await page.getByLabel('Command').fill('echo no such model >&2; exit 3');
+  await button('Save').click();
+  await button('Test third').click();
+  await row.getByText(/Failed: .*3/).waitFor();
+  await button('Disable third').click();
+  await button('Enable third').click();
+  await row.getByText('ready', { exact: true }).waitFor();
+
+  await button('Delete third').click();
+  await page.getByText('Removed third').waitFor();
+  expect(config()).toBe(before);
+  expect(faults).toEqual([]);
+});
