@@ -6,6 +6,7 @@ import { type Check, fail, type Patient } from '../setup/doctor/check.ts';
 import { checkDisk, checkEnvFile, checkNotifiers, checkTicks } from '../setup/doctor/machine.ts';
 import { checkOwnerTasks } from '../setup/doctor/owner-tasks.ts';
 import { checkForge, checkGit, checkRemote, checkRoadmap } from '../setup/doctor/repository.ts';
+import { checkRunners } from '../tick/slurm-doctor.ts';
 import { look } from '../tick/tick.ts';
 import { openWorkspace } from '../tick/workspace.ts';
 
@@ -20,6 +21,7 @@ const CHECKS: Array<[name: string, check: Check]> = [
   ['notify', checkNotifiers],
   ['independence', checkIndependence],
   ['harnesses', checkHarnesses],
+  ['runners', checkRunners],
   ['ticks', checkTicks],
   ['needs you', checkOwnerTasks],
 ];

@@ -4,7 +4,7 @@ import { messageOf } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import { oneLine, plural } from '../../model/text.ts';
 import { readScheduleRecord } from '../../report/schedule-record.ts';
-import { fail, type Patient } from '../../setup/doctor/check.ts';
+import { fail, type Patient, warn } from '../../setup/doctor/check.ts';
 import { chooseDriver, type DriverName, DRIVERS } from '../../setup/schedule/index.ts';
 import { answerProbe, outliveProbe, probeSchedule } from '../../setup/schedule/probe.ts';
 import { loadConfig } from '../../store/config-file.ts';
@@ -63,7 +63,8 @@ async function doctor(options: Options): Promise<void> {
   };
   const failed = (): number => findings.filter(({ status }) => status === 'fail').length;
   for await (const finding of examine(patient)) report(finding);
-  if (options.schedule && failed() === 0 && !signal.aborted) {
+  if (options.schedule && failed() > 0) report(warn('schedule', 'not tested until the rest passes'));
+  else if (options.schedule && !signal.aborted) {
     const driver = await chooseDriver(root, options.driver);
     if (!options.json) print(paint('dim', `Waiting for ${driver} to run the same checks. That can take a minute.`));
     const probed = probeSchedule({ ...patient, driver, flags: options.agents ? [] : ['--no-agents'] });

@@ -2,7 +2,7 @@ import { rolesOf } from '../../engine/agents/index.ts';
 import { routeOf } from '../../engine/agents/routes.ts';
 import { testHarness } from '../../harness/probe.ts';
 import type { Finding } from '../../model/finding.ts';
-import { formatDuration } from '../../model/time.ts';
+import { SECOND } from '../../model/time.ts';
 import { fail, ok, type Patient, warn } from './check.ts';
 
 /** Asks each harness that a role or a tier leads to for one word. */
@@ -18,7 +18,10 @@ export async function checkHarnesses({ root, config, calls, signal }: Patient): 
       if (!calls.agents) return warn(name, 'not called (--no-agents)');
       const probe = await testHarness(config, root, alias, { signal });
       if (probe.ok)
-        return ok(name, `answered in ${formatDuration(probe.latency_ms)}${probe.model ? ` as ${probe.model}` : ''}`);
+        return ok(
+          name,
+          `answered in ${(probe.latency_ms / SECOND).toFixed(1)}s${probe.model ? ` as ${probe.model}` : ''}`,
+        );
       if (runner !== undefined)
         return warn(name, `it failed on this machine, but its jobs go to ${runner}: ${probe.error}`);
       return fail(

@@ -14,7 +14,7 @@ export function checkOwnerTasks({ config, view }: Patient): Finding[] {
   const needs = tasksLeft(view.plan).flatMap(({ id, state, detail }) => {
     if (state === 'blocked') return [`${id}: ${oneLine(detail ?? '', 200)}`];
     const { files = [], text = '' } = written.get(id) ?? {};
-    const named = [...files, ...(text.match(/[\w.-]*[\w/-]/g) ?? [])];
+    const named = [...files, ...(text.match(/[\w./-]*[\w/-]/g) ?? [])];
     const guarded = [...new Set(named.filter((path) => /[./]/.test(path) && isProtected(path)))];
     return guarded.length > 0 ? [`${id} names ${someOf(guarded)}, where an edit waits for your approval`] : [];
   });
