@@ -42,8 +42,13 @@ export function unreadCi(): Ci {
 export function pullCi(checks: Check[], standard: Standard): Ci {
   const required = requirements(standard);
   const brokenBefore = standard.baseChecks.filter((check) => check.state === 'fail' && !check.incidental);
+  // A job that needs a failed one is skipped, so that failure may be why a required check never ran.
+  const allRan = !checks.some((check) => check.state === 'skipped' && !isOptional(check, required));
   const excused = (check: Check): boolean =>
-    check.state === 'fail' && isOptional(check, required) && brokenBefore.some(({ name }) => name === check.name);
+    allRan &&
+    check.state === 'fail' &&
+    isOptional(check, required) &&
+    brokenBefore.some(({ name }) => name === check.name);
   const gates = (check: Check): boolean => !check.incidental && !excused(check);
   const missing = required.filter((wanted) => !checks.some((check) => gates(check) && meets(check, wanted)));
   return judge(checks, gates, missing, standard);

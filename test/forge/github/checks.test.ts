@@ -146,3 +146,11 @@ test('approvals that only a ruleset asks for are awaited', async () => {
   site.review(1, 'writer', 'approve', '');
   expect((await seen()).awaitsHuman).toBe(false);
 });
+
+test('a failure that the base shares still gates when a required check was skipped after it', async () => {
+  const { state, base, head, ci } = await githubWithPull({ ci: ['test'] });
+  const jobs = { lint: 'SUCCESS', build: 'FAILURE', test: 'SKIPPED' };
+  state.run(base, jobs, { event: 'push' });
+  state.run(head, jobs);
+  expect(await ci()).toMatchObject({ state: 'fail', checks: ['build'] });
+});
