@@ -6,6 +6,8 @@ import { answered } from './api-errors.ts';
 export interface Standing {
   pull: Pick<Pull, 'state' | 'head' | 'branch' | 'fork' | 'draft' | 'mergeable' | 'mergeCommit' | 'inMergeQueue'>;
   baseSha: string;
+  /** The base's rules want the branch up to date, and it is not. */
+  outdated?: boolean;
 }
 
 export interface MergeSteps<Seen extends Standing> {
@@ -38,6 +40,8 @@ export async function mergeAndConfirm<Seen extends Standing>(
   if (result) return result;
   if (!answered(failure, 403, 404, 405, 409, 422)) throw failure;
   if (failure.status === 409 || PASSING.test(failure.said)) return { state: 'moved' };
+  // The answer to a conflict is an update, and that is what such a branch needs.
+  if (after?.outdated || /head branch is behind/i.test(failure.said)) return { state: 'conflict' };
   // While GitHub works out whether it can merge, it says that it cannot.
   if (after?.pull.mergeable === 'unknown' && /not mergeable/i.test(failure.said)) return { state: 'moved' };
   return {

@@ -6,8 +6,9 @@ import { mergeAndConfirm } from '../merge.ts';
 import { commonWrites, restPullSchema } from '../writes.ts';
 import { failureLog, rerun } from './actions.ts';
 import { graphql } from './graphql.ts';
-import { factsOf, observe, readPull } from './observe.ts';
+import { factsOf, observe } from './observe.ts';
 import { ENQUEUE } from './queries.ts';
+import { readPull } from './read.ts';
 
 /** github.com and GitHub Enterprise. It reads with GraphQL, and writes with REST where that can. */
 export function githubForge(host: Host): Forge {
@@ -29,7 +30,10 @@ async function merge(api: Api, request: MergeRequest): Promise<MergeResult> {
   return mergeAndConfirm(request, {
     async read() {
       const { pullRequest: node, ref, mergeQueue } = await readPull(api, base, number);
-      return node ? { pull: factsOf(node, base), baseSha: ref.target.oid, id: node.id, mergeQueue } : undefined;
+      if (!node) return undefined;
+      // A merge queue brings a pull request up to date by itself.
+      const outdated = node.mergeStateStatus === 'BEHIND' && !mergeQueue;
+      return { pull: factsOf(node, base), baseSha: ref.target.oid, outdated, id: node.id, mergeQueue };
     },
     async ask({ title, body }, { id, mergeQueue }) {
       if (mergeQueue) return graphql(api, ENQUEUE, { id, head }, z.unknown());

@@ -10,7 +10,11 @@ const problemSchema = z.object({
 });
 const envelopeSchema = z.object({ data: z.unknown().optional(), errors: z.array(problemSchema).default([]) });
 
-type Problem = z.infer<typeof problemSchema>;
+export interface Problem {
+  type?: string;
+  message: string;
+  path?: Array<string | number> | null;
+}
 
 /** GraphQL fails with status 200, and often with part of an answer. No such part is ever returned. */
 export async function graphql<T>(
@@ -19,6 +23,17 @@ export async function graphql<T>(
   variables: Record<string, unknown>,
   schema: z.ZodType<T>,
 ): Promise<T> {
+  const { data, problems } = await attempt(api, query, variables);
+  if (problems[0]) throw explain(api, problems[0]);
+  return api.parse(data, schema);
+}
+
+/** The reply as it came, for a caller that can make up for some of its errors. */
+export async function attempt(
+  api: Api,
+  query: string,
+  variables: Record<string, unknown>,
+): Promise<{ data: unknown; problems: Problem[] }> {
   const url = `${api.address.api.replace(/\/v3$/, '')}/graphql`;
   const writes = query.trimStart().startsWith('mutation');
   const { data, headers } = await api.send(`POST ${url}`, { data: { query, variables } }, envelopeSchema, { writes });
@@ -28,23 +43,12 @@ export async function graphql<T>(
   if (typeof scopes === 'string' && !scopes.split(/,\s*/).some((scope) => /^(public_)?repo$/.test(scope))) {
     throw ownerFault(weakToken(api));
   }
-  const problems = data.errors.filter((problem) => !isAnswer(problem));
-  if (problems.some(({ type }) => type?.startsWith('RATE_LIMIT'))) throw api.limit(headers);
-  if (problems[0]) throw explain(api, problems[0]);
-  return api.parse(data.data, schema);
-}
-
-/** The errors that only say that a thing is not there. */
-function isAnswer({ type, message, path }: Problem): boolean {
-  const field = path?.at(-1);
-  if (field === 'pullRequest') return type === 'NOT_FOUND';
-  if (field === 'branchProtectionRule' && type === 'FORBIDDEN') return true;
-  // A private repository on the free plan can have no rules.
-  return message.startsWith('Upgrade to GitHub Pro');
+  if (data.errors.some(({ type }) => type?.startsWith('RATE_LIMIT'))) throw api.limit(headers);
+  return { data: data.data, problems: data.errors };
 }
 
 /** Each kind of error gets the status that REST would have given it. */
-function explain(api: Api, { type, message, path }: Problem): Error {
+export function explain(api: Api, { type, message, path }: Problem): Error {
   const said = api.quote(message);
   const answer = `${api.address.site.host} answered: ${said}.`;
   if (type === 'NOT_FOUND' && path?.length === 1) return ownerFault(unknownRepository(api));

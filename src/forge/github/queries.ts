@@ -16,64 +16,90 @@ fragment Contexts on StatusCheckRollupContextConnection {
   }
 }`;
 
-// refUpdateRule is what binds the token's account, and branchProtectionRule is shown only to administrators.
-const FRAGMENTS = `${SUITES}
+/** The fields that an older server lacks or a token may not see. A query is asked again without those refused. */
+export const EXTRAS = [
+  'isArchived',
+  'viewerPermission',
+  'mergeQueue',
+  'isInMergeQueue',
+  'latestOpinionatedReviews',
+  'refUpdateRule',
+  'branchProtectionRule',
+  'rules',
+] as const;
+
+export type Extra = (typeof EXTRAS)[number];
+
+const SELECTIONS: Partial<Record<Extra, string>> = {
+  mergeQueue: '(branch: $base) { id }',
+  latestOpinionatedReviews: `(first: 50, writersOnly: true) {
+    nodes { fullDatabaseId state body authorCanPushToRepository author { login } }
+  }`,
+  // The first is what binds the token's account, and the second is shown only to administrators.
+  refUpdateRule: ' { requiredStatusCheckContexts }',
+  branchProtectionRule: ' { requiredStatusCheckContexts }',
+  rules: `(first: 100) {
+    nodes {
+      parameters {
+        ... on RequiredStatusChecksParameters { requiredStatusChecks { context integrationId } }
+        ... on PullRequestParameters { requiredApprovingReviewCount }
+      }
+    }
+  }`,
+};
+
+export interface PullQuery {
+  name: string;
+  variables: string;
+  selection: string;
+}
+
+export const OPEN_PULLS: PullQuery = {
+  name: 'OpenPulls',
+  variables: '$size: Int!, $after: String',
+  selection: `pullRequests(states: OPEN, baseRefName: $base, first: $size, after: $after) {
+    pageInfo { hasNextPage endCursor } nodes { ...Pull }
+  }`,
+};
+
+export const MERGED_PULLS: PullQuery = {
+  name: 'MergedPulls',
+  variables: '$branch: String!',
+  selection: `pullRequests(states: MERGED, baseRefName: $base, headRefName: $branch, last: 5) {
+    pageInfo { hasNextPage endCursor } nodes { ...Pull }
+  }`,
+};
+
+export const ONE_PULL: PullQuery = {
+  name: 'OnePull',
+  variables: '$number: Int!',
+  selection: 'pullRequest(number: $number) { ...Pull mergeStateStatus }',
+};
+
+/** Each query for pull requests reads the base after them, so that the last reply holds its newest tip. */
+export function queryText({ name, variables, selection }: PullQuery, refused: ReadonlySet<Extra>): string {
+  const extras = (...fields: Extra[]): string =>
+    fields.flatMap((field) => (refused.has(field) ? [] : field + (SELECTIONS[field] ?? ''))).join(' ');
+  const body = `repository(owner: $owner, name: $repo) {
+    ${selection}
+    squashMergeAllowed ${extras('isArchived', 'viewerPermission', 'mergeQueue')}
+    ref(qualifiedName: $ref) { target { ...Checks } ${extras('refUpdateRule', 'branchProtectionRule', 'rules')} }
+  }`;
+  // A variable that is declared and not used is an error.
+  const base = body.includes('$base') ? '$base: String!, ' : '';
+  return `query ${name}($owner: String!, $repo: String!, $ref: String!, ${base}${variables}) { ${body} }
+fragment Pull on PullRequest {
+  id number title url state baseRefName headRefName headRefOid isDraft isCrossRepository
+  mergeable reviewDecision mergeCommit { oid } ${extras('isInMergeQueue', 'latestOpinionatedReviews')}
+  labels(first: 100) { nodes { name } }
+  commits(last: 1) { nodes { commit { ...Checks } } }
+}
 fragment Checks on Commit {
   oid
   checkSuites(first: 50) { ...Suites }
   statusCheckRollup { contexts(first: 100) { ...Contexts } }
+}${SUITES}`;
 }
-fragment Pull on PullRequest {
-  id number title url state baseRefName headRefName headRefOid isDraft isCrossRepository
-  mergeable reviewDecision isInMergeQueue mergeCommit { oid }
-  labels(first: 100) { nodes { name } }
-  latestOpinionatedReviews(first: 50, writersOnly: true) {
-    nodes { fullDatabaseId state body authorCanPushToRepository author { login } }
-  }
-  commits(last: 1) { nodes { commit { ...Checks } } }
-}
-fragment Base on Repository {
-  isArchived viewerPermission squashMergeAllowed
-  mergeQueue(branch: $base) { id }
-  ref(qualifiedName: $ref) {
-    target { ...Checks }
-    refUpdateRule { requiredStatusCheckContexts }
-    branchProtectionRule { requiredStatusCheckContexts }
-    rules(first: 100) {
-      nodes {
-        parameters {
-          ... on RequiredStatusChecksParameters { requiredStatusChecks { context integrationId } }
-          ... on PullRequestParameters { requiredApprovingReviewCount }
-        }
-      }
-    }
-  }
-}`;
-
-/** Each query for pull requests reads the base after them, so that the last reply holds its newest tip. */
-function withBase(name: string, variables: string, selection: string): string {
-  return `query ${name}($owner: String!, $repo: String!, $base: String!, $ref: String!, ${variables}) {
-  repository(owner: $owner, name: $repo) { ${selection} ...Base }
-}${FRAGMENTS}`;
-}
-
-export const OPEN_PULLS: string = withBase(
-  'OpenPulls',
-  '$size: Int!, $after: String',
-  `pullRequests(states: OPEN, baseRefName: $base, first: $size, after: $after) {
-    pageInfo { hasNextPage endCursor } nodes { ...Pull }
-  }`,
-);
-
-export const MERGED_PULLS: string = withBase(
-  'MergedPulls',
-  '$branch: String!',
-  `pullRequests(states: MERGED, baseRefName: $base, headRefName: $branch, last: 5) {
-    pageInfo { hasNextPage endCursor } nodes { ...Pull }
-  }`,
-);
-
-export const ONE_PULL: string = withBase('OnePull', '$number: Int!', 'pullRequest(number: $number) { ...Pull }');
 
 export const COMMIT_CHECKS: string = `
 query CommitChecks($owner: String!, $repo: String!, $sha: GitObjectID!, $suites: String, $contexts: String) {

@@ -58,10 +58,11 @@ export interface PullNode {
   isCrossRepository: boolean;
   mergeable: string;
   reviewDecision: string | null;
-  isInMergeQueue: boolean;
+  isInMergeQueue?: boolean;
+  mergeStateStatus?: string;
   mergeCommit: { oid: string } | null;
-  labels: { nodes: Array<{ name: string }> };
-  latestOpinionatedReviews: { nodes: Review[] };
+  labels: { nodes: Array<{ name: string }> } | null;
+  latestOpinionatedReviews?: { nodes: Review[] } | null;
   commits: { nodes: Array<{ commit: Commit }> };
 }
 
@@ -75,25 +76,25 @@ interface Review {
 
 export interface BaseRef {
   target: Commit;
-  refUpdateRule: Protection | null;
-  branchProtectionRule: Protection | null;
-  rules: { nodes: Array<{ parameters: RuleParameters | null }> } | null;
+  refUpdateRule?: Protection | null;
+  branchProtectionRule?: Protection | null;
+  rules?: { nodes: Array<{ parameters: RuleParameters | null }> } | null;
 }
 
 interface Protection {
   requiredStatusCheckContexts: string[] | null;
 }
 
-export interface RuleParameters {
+interface RuleParameters {
   requiredStatusChecks?: Array<{ context: string; integrationId: number | null }>;
   requiredApprovingReviewCount?: number;
 }
 
 export interface Repository {
-  isArchived: boolean;
-  viewerPermission: string | null;
+  isArchived?: boolean;
+  viewerPermission?: string | null;
   squashMergeAllowed: boolean;
-  mergeQueue: { id: string } | null;
+  mergeQueue?: { id: string } | null;
   ref: BaseRef | null;
 }
 
@@ -160,14 +161,15 @@ const pull = z.object({
   isCrossRepository: z.boolean(),
   mergeable: text,
   reviewDecision: maybeText,
-  isInMergeQueue: z.boolean(),
+  isInMergeQueue: z.boolean().optional(),
+  mergeStateStatus: text.optional(),
   mergeCommit: z.object({ oid: sha }).nullable(),
-  labels: list(z.object({ name: text })),
-  latestOpinionatedReviews: list(review),
+  labels: list(z.object({ name: text })).nullable(),
+  latestOpinionatedReviews: list(review).nullish(),
   commits: list(z.object({ commit })),
 });
 
-const protection = z.object({ requiredStatusCheckContexts: z.array(text).nullable() }).nullable();
+const protection = z.object({ requiredStatusCheckContexts: z.array(text).nullable() }).nullish();
 
 const parameters = z.object({
   requiredStatusChecks: z.array(z.object({ context: text, integrationId: z.number().nullable() })).optional(),
@@ -175,16 +177,16 @@ const parameters = z.object({
 });
 
 const base = z.object({
-  isArchived: z.boolean(),
-  viewerPermission: maybeText,
+  isArchived: z.boolean().optional(),
+  viewerPermission: text.nullish(),
   squashMergeAllowed: z.boolean(),
-  mergeQueue: z.object({ id: text }).nullable(),
+  mergeQueue: z.object({ id: text }).nullish(),
   ref: z
     .object({
       target: commit,
       refUpdateRule: protection,
       branchProtectionRule: protection,
-      rules: list(z.object({ parameters: parameters.nullable() })).nullable(),
+      rules: list(z.object({ parameters: parameters.nullable() })).nullish(),
     })
     .nullable(),
 });

@@ -71,3 +71,10 @@ test("the commit's message reads the same, but notifies nobody, closes nothing a
   expect(message).not.toMatch(/Fixes|closes|resolved|@all|skip ci/);
   expect(message).toContain(plain);
 });
+
+test('a branch that the rules want up to date is sent for an update, not to the owner', async () => {
+  const { state, base, head, pull, commit, forge } = await githubWithPull();
+  state.settings.strict = true;
+  const request = { number: 1, branch: pull.branch, head, base: 'main', title: 'T1', body: '' };
+  expect(await forge.merge({ ...request, baseSha: commit('main', base) })).toEqual({ state: 'conflict' });
+});

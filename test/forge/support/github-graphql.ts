@@ -1,5 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { buildClientSchema, type DocumentNode, execute, GraphQLInt, parse, validate } from 'graphql';
+import {
+  buildClientSchema,
+  defaultFieldResolver,
+  type DocumentNode,
+  execute,
+  GraphQLInt,
+  parse,
+  validate,
+} from 'graphql';
 import type { FakePull, FakeSuite, GithubState } from './github-state.ts';
 
 export type Viewer = 'owner' | 'reader' | 'fineGrained' | 'app' | 'noScopes';
@@ -20,7 +28,21 @@ export async function answerGraphql(state: GithubState, viewer: Viewer, query: s
     documents.set(query, document);
   }
   const document = documents.get(query)!;
-  const { data, errors } = await execute({ schema, document, variableValues, rootValue: root(state, viewer) });
+  const unknown = Object.keys(state.fields).filter(
+    (name) => state.fields[name] === 'unknown' && query.split(/\W/).includes(name),
+  );
+  if (unknown.length > 0) return { errors: unknown.map((name) => ({ message: `Field '${name}' doesn't exist` })) };
+  const { data, errors } = await execute({
+    schema,
+    document,
+    variableValues,
+    rootValue: root(state, viewer),
+    fieldResolver(source, args, context, info) {
+      const fate = state.fields[info.fieldName];
+      if (fate === 'forbidden') return fail('FORBIDDEN', 'Resource not accessible by integration');
+      return fate === 'null' ? null : defaultFieldResolver(source, args, context, info);
+    },
+  });
   const typed = errors?.map(({ message, path, originalError }) => ({ message, path, type: originalError?.cause }));
   return { data, errors: typed };
 }
@@ -58,6 +80,7 @@ function root(state: GithubState, viewer: Viewer) {
     isInMergeQueue: pull.queued ?? false,
     mergeable: () =>
       pull.unknown || pull.state !== 'OPEN' ? 'UNKNOWN' : state.mergedTree(pull) ? 'MERGEABLE' : 'CONFLICTING',
+    mergeStateStatus: () => (state.isBehind(pull) ? 'BEHIND' : 'CLEAN'),
     mergeCommit: pull.mergeCommit && { oid: pull.mergeCommit },
     reviewDecision: state.reviewDecision(pull),
     labels: connection(pull.labels.map((name) => ({ name }))),

@@ -28,6 +28,24 @@ export function githubRoutes(state: GithubState) {
   repo.get('/pulls/:number/reviews/:id/comments', (c) =>
     c.json([{ path: 'T1.txt', line: 1, position: 7, body: 'Here' }]),
   );
+  repo.get('/pulls/:number/reviews', (c) =>
+    c.json(state.pull(Number(c.req.param('number'))).reviews.map((each) => ({ ...each, user: { login: each.login } }))),
+  );
+  repo.get('/collaborators/:login/permission', (c) =>
+    c.json({ permission: c.req.param('login') === 'writer' ? 'write' : 'read' }),
+  );
+  repo.get('/branches/main', (c) =>
+    c.json({ protection: { required_status_checks: { contexts: state.protection.checks } } }),
+  );
+  repo.get('/rules/branches/main', (c) => {
+    const { checks, approvals } = state.ruleset;
+    const required = checks.map(({ context, integrationId }) => ({ context, integration_id: integrationId }));
+    return c.json([
+      { type: 'deletion' },
+      { type: 'required_status_checks', parameters: { required_status_checks: required } },
+      { type: 'pull_request', parameters: { required_approving_review_count: approvals } },
+    ]);
+  });
   repo.post('/pulls', async (c) => {
     const { head, base, title, body } = await c.req.json();
     if (openFrom(head, base).some((pull) => !pull.fork)) throw new Refusal(422, 'A pull request already exists');

@@ -64,7 +64,9 @@ export class GithubState {
   statuses: Array<{ sha: string; context: string; state: string; description?: string }> = [];
   protection = { checks: [] as string[], approvals: 0 };
   ruleset = { checks: [] as Array<{ context: string; integrationId?: number }>, approvals: 0 };
-  settings = { squash: true, archived: false, mergeQueue: false, freePlan: false };
+  settings = { squash: true, archived: false, mergeQueue: false, freePlan: false, strict: false };
+  /** GraphQL fields that the server does not know, that the token may not see, or that are null without a word. */
+  fields: Record<string, 'unknown' | 'forbidden' | 'null'> = {};
   /** Called when a workflow is run again. */
   onRerun = (_suite: FakeSuite) => {};
   readonly bare: string;
@@ -175,8 +177,14 @@ export class GithubState {
     return states.length >= this.protection.approvals ? 'APPROVED' : 'REVIEW_REQUIRED';
   }
 
+  isBehind(pull: FakePull) {
+    const upToDate = ['merge-base', '--is-ancestor', this.tip(pull.base)!, this.head(pull)];
+    return this.settings.strict && this.git(...upToDate) === undefined;
+  }
+
   /** Why the branch's rules keep a pull request from merging. Without rules, a red one merges. */
   ruleBroken(pull: FakePull) {
+    if (this.isBehind(pull)) return '2 of 2 required status checks are expected.';
     const sha = this.head(pull);
     const jobs = this.suites.filter((suite) => suite.sha === sha).flatMap((suite) => suite.jobs);
     const result = (name: string) =>
