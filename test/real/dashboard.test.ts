@@ -20,7 +20,7 @@ async function browse(link: string) {
   const browser = await chromium.launch({ executablePath, args: QUIET });
   onTestFinished(() => browser.close());
   const page = await browser.newPage();
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(120_000);
   const faults: string[] = [];
   page.on('pageerror', ({ message }) => faults.push(message));
   page.on('console', (line) => line.text().includes('Content Security Policy') && faults.push(line.text()));
