@@ -41,7 +41,7 @@ export async function* examine(given: Omit<Patient, 'view'>): AsyncGenerator<Fin
     const ledger = await workspace.store.load();
     stage = 'remote';
     await workspace.repository.fetch(ledger);
-    stage = 'roadmap';
+    stage = 'repository';
     patient.view = await look(workspace);
   } catch (error) {
     const inConfig = stage === 'forge' && error instanceof InputError && error.message.startsWith('.orchestrator');

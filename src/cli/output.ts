@@ -31,25 +31,51 @@ export function paintState(state: TaskState, text: string = state): string {
   return paint(STATE_STYLES[state], text);
 }
 
-/** Aligns rows of untrusted text. `style` colours a cell after it has been measured. */
+/** Aligns rows of untrusted text. `style` colours a cell after it has been measured, and `fit` takes the last one. */
 export function table(
   rows: string[][],
   style: (cell: string, column: number, row: number) => string = (cell) => cell,
+  fit: (line: string, indent: number) => string = wrap,
 ): string {
-  const cells = rows.map((row) => row.map((cell, column) => oneLine(cell, column === row.length - 1 ? 200 : 56)));
-  const widths = (cells[0] ?? []).map((_, column) =>
-    cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
-  );
+  const widest = Math.min(56, Math.floor(terminalWidth() * 0.35));
+  const cells = rows.map((row) => row.map((cell, column) => oneLine(cell, column === row.length - 1 ? 200 : widest)));
+  const widths = (cells[0] ?? [])
+    .slice(0, -1)
+    .map((_, column) => cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
+  const indent = widths.reduce((sum, width) => sum + width + 2, 0);
+  const padded = (cell: string, column: number, row: number): string => {
+    const width = widths[column];
+    return width === undefined
+      ? style(fit(cell, indent), column, row)
+      : style(cell, column, row) + ' '.repeat(width - cell.length);
+  };
   const line = (row: string[], index: number): string =>
-    row.map((cell, column) => style(cell, column, index) + ' '.repeat((widths[column] ?? 0) - cell.length)).join('  ');
+    row.map((cell, column) => padded(cell, column, index)).join('  ');
   return cells.map((row, index) => line(row, index).trimEnd()).join('\n');
+}
+
+/** On a terminal, breaks a line that starts at column `indent` between its words. Piped text stays on one line. */
+export function wrap(line: string, indent: number): string {
+  const room = terminalWidth() - indent - 1;
+  if (line.length <= room || room < 20) return line;
+  return line.replace(new RegExp(String.raw`(.{1,${room}}|\S+)(?: +|$)`, 'g'), `$1\n${' '.repeat(indent)}`).trimEnd();
+}
+
+/** As `wrap`, but it cuts the line short. */
+export function clip(line: string, indent: number): string {
+  return oneLine(line, Math.max(20, terminalWidth() - indent));
+}
+
+function terminalWidth(): number {
+  return (process.stdout.isTTY && process.stdout.columns) || Infinity;
 }
 
 export function printActionItems(items: ActionItem[], most: number = items.length): void {
   if (items.length === 0) return;
   print(`\n${paint('bold', 'Action items')}`);
   for (const { task, message, command } of items.slice(0, most)) {
-    print(`  ${task === undefined ? '' : `${paint('bold', oneLine(task))}: `}${oneLine(message, 600)}`);
+    const label = task === undefined ? '' : `${oneLine(task)}: `;
+    print(`  ${label && paint('bold', label)}${wrap(oneLine(message, 600), 2 + label.length)}`);
     print(`    ${paint('cyan', oneLine(command, 1000))}`);
   }
   if (items.length > most) print(`  and ${items.length - most} more: orchestrator status --all`);

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import type { Command } from '../model/command.ts';
@@ -46,7 +47,9 @@ export async function runProgram(command: Command, options: ProgramOptions): Pro
   });
   const { pid } = child;
   if (pid === undefined) {
-    onOutput?.(`Could not start ${file}: ${(await child).originalMessage}\n`, 'stderr');
+    const { code, originalMessage } = await child;
+    const cause = code === 'ENOENT' && existsSync(cwd) ? 'it was not found (ENOENT)' : originalMessage;
+    onOutput?.(`Could not start ${file}: ${cause}\n`, 'stderr');
     return { exitCode: 127, aborted: false };
   }
   const exit = new Promise<number>((resolve) => child.once('exit', (code: number | null) => resolve(code ?? 128)));

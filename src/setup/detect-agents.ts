@@ -22,8 +22,7 @@ export function detectAgents(): Pairing {
     return { found, drafter: SONNET, second: 'kind: codex', oneFamily: false };
   if (first === 'claude') return { found, ...CLAUDE_ALONE };
   if (first === undefined) {
-    const missing =
-      'none of claude, codex, opencode and omp is on PATH. Install claude, or replace both harnesses. Any program will do: { kind: command, command: [./my-agent], lineage: qwen }';
+    const missing = 'none of claude, codex, opencode and omp is on PATH. Install claude, or replace both';
     return { found, ...CLAUDE_ALONE, missing };
   }
   // These programs have no lasting names for their models, and which ones a user has depends on the account.

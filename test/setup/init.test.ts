@@ -62,7 +62,7 @@ test('with nothing to detect, it still writes a config and names each gap', asyn
   const p = unconfigured([], { remote: false, roadmap: '' });
   const { code, stdout } = await p.run('init');
   expect(code).toBe(0);
-  expect(stdout).toMatch(/Still to fill in\n {2}roadmap: .*\n {2}checks: .*\n {2}harnesses: /);
+  expect(stdout).toMatch(/Still to fill in\n {2}- roadmap: .*\n {2}- checks: .*\n {2}- harnesses: /);
   expect(p.text().match(/FILL IN/g)).toHaveLength(2);
   expect((await p.run('tick', '--dry-run')).stderr).toMatch(/config\.yaml:\d+: nothing would test a change/);
 });

@@ -10,7 +10,7 @@ import { answerProbe, outliveProbe, probeSchedule } from '../../setup/schedule/p
 import { loadConfig } from '../../store/config-file.ts';
 import { loadEnvFile } from '../../store/env-file.ts';
 import { examine } from '../examine.ts';
-import { paint, print, printJson, withExamples } from '../output.ts';
+import { paint, print, printJson, withExamples, wrap } from '../output.ts';
 
 interface Options {
   schedule?: boolean;
@@ -59,7 +59,9 @@ async function doctor(options: Options): Promise<void> {
     const { check, status, message } = finding;
     findings.push(finding);
     if (!options.json)
-      print(`${paint(COLOURS[status], status.padEnd(4))}  ${oneLine(check).padEnd(16)} ${oneLine(message, 1000)}`);
+      print(
+        `${paint(COLOURS[status], status.padEnd(4))}  ${oneLine(check).padEnd(16)} ${wrap(oneLine(message, 1000), 23)}`,
+      );
   };
   const failed = (): number => findings.filter(({ status }) => status === 'fail').length;
   for await (const finding of examine(patient)) report(finding);

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { findCheckout } from '../../git/checkout.ts';
 import { CONFIG_PATH } from '../../model/config.ts';
 import { init, SCHEMA_PATH, writeSchema } from '../../setup/init.ts';
-import { paint, print, table, withExamples } from '../output.ts';
+import { paint, print, table, withExamples, wrap } from '../output.ts';
 
 export function register(program: Command): void {
   withExamples(program.command('init'), 'init', 'init --schema')
@@ -17,7 +17,7 @@ export function register(program: Command): void {
       print(`Wrote ${CONFIG_PATH}.\n`);
       print(table(found.map(([name, value]) => ['', name, value])));
       if (missing.length > 0) print(`\n${paint('yellow', 'Still to fill in')}`);
-      for (const line of missing) print(`  ${line}`);
+      for (const line of missing) print(`  - ${wrap(line, 4)}`);
       print('\nMerging is automatic: a change lands once its checks pass and a second model has signed it off.');
       print('To approve each one yourself, set merge.auto to false.');
       print(`\n${missing.length > 0 ? 'Then' : 'Next'}: ${paint('cyan', 'orchestrator doctor')}`);

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { open } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { format } from 'date-fns/format';
@@ -58,7 +59,7 @@ export function register(program: Command): void {
           );
           const log = logOf(event);
           if (log === undefined || read.has(log)) continue;
-          if (existsSync(log)) read.set(log, await printLog(log, 0, most));
+          if (existsSync(dirname(log))) read.set(log, await printLog(log, 0, most));
           else print(paint('dim', '    (its output has been pruned: see keep.jobs)'));
         }
       };

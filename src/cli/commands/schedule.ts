@@ -2,6 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { findCheckout } from '../../git/checkout.ts';
+import { InputError } from '../../model/errors.ts';
 import { oneLine } from '../../model/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import { statePath } from '../../os/state-folder.ts';
@@ -69,7 +70,11 @@ async function remove(root: string, driver: DriverName): Promise<void> {
 
 async function status(root: string, driver: DriverName, { json }: Options): Promise<void> {
   const [name, log] = [entryName(root), statePath(root, 'schedule.log')];
-  const installed = await DRIVERS[driver].installed(name);
+  const installed = await DRIVERS[driver].installed(name).catch((error: unknown) => {
+    // A scheduler that is not there has no entry.
+    if (error instanceof InputError) return false;
+    throw error;
+  });
   const { lines, exit } = await lastRun(root);
   if (json) return printJson({ driver, name, installed, log, last_exit: exit ?? null, last_run: lines });
   print(

@@ -8,7 +8,7 @@ import { type Health, readHealth, withItems } from '../../report/health.ts';
 import { statusJson } from '../../report/plan-json.ts';
 import { look } from '../../tick/tick.ts';
 import { openWorkspace } from '../../tick/workspace.ts';
-import { paint, print, printActionItems, printJson, withExamples } from '../output.ts';
+import { clip, paint, print, printActionItems, printJson, withExamples, wrap } from '../output.ts';
 import { taskTable } from '../task-table.ts';
 
 const ORDER: TaskState[] = ['active', 'blocked', 'ready', 'waiting', 'skipped', 'done'];
@@ -66,6 +66,6 @@ function printStatus(view: View, { last, overdue }: Health, all: boolean): void 
     const since = started.get(id);
     return [pr && `#${pr}`, detail, since && `(${formatDuration(world.now - since)})`].filter(Boolean).join(' ');
   };
-  if (shown.length > 0) print(`\n${taskTable(shown, { DETAIL: detail })}`);
+  if (shown.length > 0) print(`\n${taskTable(shown, { DETAIL: detail }, all ? wrap : clip)}`);
   if (shown.length < tasks.length) print(`and ${tasks.length - shown.length} more: orchestrator status --all`);
 }

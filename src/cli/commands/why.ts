@@ -6,7 +6,7 @@ import { formatDuration } from '../../model/time.ts';
 import { readHealth } from '../../report/health.ts';
 import { look } from '../../tick/tick.ts';
 import { openWorkspace } from '../../tick/workspace.ts';
-import { paint, paintState, print, printActionItems, printJson, withExamples } from '../output.ts';
+import { paint, paintState, print, printActionItems, printJson, withExamples, wrap } from '../output.ts';
 
 const SHOWN = 12;
 const DEEPEST_INDENT = 8;
@@ -37,6 +37,6 @@ function printReason({ depth, task, title, state, detail, until, command }: Reas
   const indent = '  '.repeat(Math.min(depth, DEEPEST_INDENT));
   const ends = until === undefined ? '' : ` (${formatDuration(Date.parse(until) - now)} to go)`;
   print(`${indent}${paint('bold', oneLine(task))} ${oneLine(title, 70)} [${paintState(state)}]`);
-  print(`${indent}  ${oneLine(detail, 1000)}${ends}`);
+  print(`${indent}  ${wrap(oneLine(detail, 1000) + ends, indent.length + 2)}`);
   if (command !== undefined) print(`${indent}  ${paint('cyan', oneLine(command, 1000))}`);
 }

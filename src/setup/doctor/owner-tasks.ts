@@ -21,5 +21,7 @@ export function checkOwnerTasks({ config, view }: Patient): Finding[] {
   const shown = needs.slice(0, LISTED);
   if (needs.length > LISTED) shown.push(`and ${needs.length - LISTED} more tasks`);
   if (!config.merge.auto) shown.push('merge.auto is off, so each change waits for your approval');
-  return shown.length > 0 ? shown.map((line) => warn('needs you', line)) : [ok('needs you', 'no task is known to')];
+  return shown.length > 0
+    ? shown.map((line) => warn('needs you', line))
+    : [ok('needs you', 'nothing, as far as the roadmap shows')];
 }

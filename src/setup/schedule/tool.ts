@@ -14,7 +14,10 @@ export interface Answer {
 /** Asks one of a scheduler's own programs. */
 export async function askTool(name: string, args: string[], input: string | Uint8Array = ''): Promise<Answer> {
   const program = findProgram(name);
-  if (program === undefined) throw new InputError(`${name} is not on PATH. Install it, or choose another --driver.`);
+  if (program === undefined)
+    throw new InputError(
+      `${name} is not on PATH. Install it, choose another --driver, or keep orchestrator run going instead.`,
+    );
   const { failed, stdout, stderr, shortMessage } = await execa(program, args, {
     input,
     env: { LC_ALL: 'C' },
