@@ -1,0 +1,111 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { runningJobs } from '../../src/engine/jobs.ts';
+import { readJsonIfWhole } from '../../src/os/files.ts';
+import { isAlive, type ProcessIdentity } from '../../src/os/process-identity.ts';
+import { membersOf } from '../../src/os/process-tree.ts';
+import { jobFolder } from '../../src/store/job-folder.ts';
+import { loadLedger } from '../../src/store/ledger-file.ts';
+import { seeded } from '../sim/random.ts';
+import { COMMAND, project } from '../support/project.ts';
+import { until } from '../support/wait.ts';
+
+const TASKS = Array.from({ length: 30 }, (_, index) => `T${index + 1}`);
+const KILLS_OF_EACH = 100;
+/** Eight lost jobs in a row block a task by design. */
+const KILLS_A_TASK = 6;
+
+type Project = ReturnType<typeof project>;
+
+test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orphan and nothing to repair', async () => {
+  const p = project({
+    roadmap: TASKS.map((id, index) => `- [ ] ${id}: Task ${id}${index % 5 === 4 ? ` (after: T${index})` : ''}\n`).join(
+      '',
+    ),
+    config: { caps: { implementers: 3, open: 6 } },
+    agents: {
+      implementer: async (agent) => {
+        const running = `${agent.home}/${agent.task}.pid`;
+        const earlier = agent.fs.existsSync(running) ? agent.read(running) : '';
+        // A zombie has no environment left.
+        const environ = `/proc/${earlier}/environ`;
+        if (earlier && agent.fs.existsSync(environ) && agent.read(environ).includes(agent.home))
+          agent.write(`${agent.home}/twice`);
+        agent.write(running, String(agent.pid));
+        agent.write(`${agent.task}.txt`, 'begun');
+        // Some outlive a supervisor that is killed, and so are orphans for a tick to end.
+        await new Promise((resolve) => setTimeout(resolve, Math.random() * 1500));
+        agent.write(`${agent.task}.txt`, 'finished');
+      },
+    },
+  });
+  const random = seeded(Date.now());
+  const victims: string[] = [];
+  let [ticksKilled, tickTime, done] = [0, 500, 0];
+
+  while (done < TASKS.length) {
+    // The kills are spread over the run, and are all made before its last tasks.
+    const due = Math.min(KILLS_OF_EACH, ((done + 2) / (TASKS.length - 4)) * KILLS_OF_EACH);
+    const began = Date.now();
+    const tick = spawn(process.execPath, [COMMAND, 'tick'], { cwd: p.root, env: p.env, stdio: 'ignore' });
+    const doomed = ticksKilled < due && random.chance(0.7);
+    const timer = doomed ? setTimeout(() => tick.kill('SIGKILL'), tickTime * (0.25 + 0.75 * random.next())) : undefined;
+    await once(tick, 'exit');
+    clearTimeout(timer);
+    if (tick.signalCode === 'SIGKILL') ticksKilled++;
+    else tickTime = (3 * tickTime + Date.now() - began) / 4;
+
+    await sleep(random.next() * tickTime);
+    if (victims.length < due) await killSupervisor(p, victims, random);
+    const ledger = await loadLedger(p.root);
+    done = ledger.finished.length;
+    const failed = ledger.changes.flatMap(({ jobs }) => jobs).filter(({ result }) => result?.outcome.kind === 'failed');
+    expect(failed).toEqual([]);
+  }
+  expect((await p.toIdle()).code).toBe(0);
+
+  expect([ticksKilled, victims.length]).toEqual([KILLS_OF_EACH, KILLS_OF_EACH]);
+  expect(
+    p
+      .merged()
+      .map((subject): string => subject.split(':')[0])
+      .sort(),
+  ).toEqual(TASKS.toSorted());
+  expect(TASKS.map((id) => p.onBase(`${id}.txt`))).toEqual(TASKS.map(() => 'finished'));
+  expect(p.onBase('ROADMAP.md')).not.toContain('[ ]');
+  expect(existsSync(join(p.home, 'twice'))).toBe(false);
+  expect(await p.json('status')).toMatchObject({ jobs: [], action_items: [] });
+
+  const folders = readdirSync(p.state('jobs')).map((id) => jobFolder(p.root, id));
+  const supervisors = await Promise.all(folders.map(({ claim }) => readJsonIfWhole<ProcessIdentity>(claim)));
+  await until(() => !supervisors.some((one) => one && isAlive(one)), 'the last supervisor to exit', 5000);
+  expect(folders.flatMap(({ marker }) => membersOf({ marker, seen: [] }))).toEqual([]);
+  expect(readdirSync(`${p.root}.worktrees`)).toEqual([]);
+  expect(p.git('worktree', 'list').split('\n')).toHaveLength(1);
+  expect([p.git('branch', '--list', 'orchestrator/*'), p.git('ls-remote', 'origin', 'orchestrator/*')]).toEqual([
+    '',
+    '',
+  ]);
+  expect(p.git('status', '--porcelain')).toBe('');
+}, 1_500_000);
+
+/** Half of the time its git processes die with it, in the middle of whatever they were writing. */
+async function killSupervisor(p: Project, victims: string[], random: ReturnType<typeof seeded>) {
+  const spared = (task = '') => victims.filter((one) => one === task).length >= KILLS_A_TASK;
+  const jobs = runningJobs(await loadLedger(p.root)).filter(({ change }) => !spared(change?.task));
+  for (const { job, change } of jobs.toSorted(() => random.next() - 0.5)) {
+    const supervisor = await readJsonIfWhole<ProcessIdentity>(jobFolder(p.root, job.id).spawned);
+    if (!supervisor || !isAlive(supervisor)) continue;
+    try {
+      process.kill(process.platform !== 'win32' && random.chance(0.5) ? -supervisor.pid : supervisor.pid, 'SIGKILL');
+    } catch {
+      continue;
+    }
+    victims.push(change?.task ?? '');
+    return;
+  }
+}

@@ -1,0 +1,50 @@
+// What the files of a simulated tree mean. The roadmap is `task/<id>` for a task's text and `done/<id>` for its mark.
+import type { Roadmap } from '../../../src/model/task.ts';
+import { task } from '../../support/world.ts';
+import type { Edits, Tree } from './git.ts';
+
+export type Gate = 'checks' | 'ci' | 'review' | 'hardware';
+export const PROTECTED = '.github';
+
+export function taskFile(id: string, after: string[] = []): Edits {
+  return { [`task/${id}`]: `${after.join()}:` };
+}
+
+export function isRoadmapPath(path: string) {
+  return path.startsWith('task/') || path.startsWith('done/');
+}
+
+/** A file that only this gate objects to. CI also runs the checks. */
+export function defect(gate: Gate, name: string): Edits {
+  return { [`defect/${gate}/${name}`]: 'wrong' };
+}
+
+/** Includes each caller of a function that another change has renamed. */
+export function defectsIn(tree: Tree, gate: Gate): string[] {
+  const stale = (path: string) => gate === 'checks' && path.startsWith('calls/') && tree[path] !== tree.api;
+  const own = Object.keys(tree).filter((path) => path.startsWith(`defect/${gate}/`) || stale(path));
+  return gate === 'ci' ? [...own, ...defectsIn(tree, 'checks')] : own;
+}
+
+export function mended(tree: Tree): Edits {
+  const paths = (['ci', 'review', 'hardware'] as const).flatMap((gate) => defectsIn(tree, gate));
+  return Object.fromEntries(paths.map((path) => [path, undefined]));
+}
+
+const roadmaps = new WeakMap<Tree, Roadmap>();
+
+export function roadmapOf(tree: Tree): Roadmap {
+  if (!roadmaps.has(tree)) roadmaps.set(tree, readRoadmap(tree));
+  return roadmaps.get(tree)!;
+}
+
+function readRoadmap(tree: Tree): Roadmap {
+  const ids = Object.keys(tree).flatMap((path) => (path.startsWith('task/') ? path.slice(5) : []));
+  const tasks = ids.map((id) => {
+    const fingerprint = tree[`task/${id}`];
+    const after = fingerprint.split(':')[0].split(',');
+    const status = `done/${id}` in tree ? 'done' : 'open';
+    return task(id, { fingerprint, status, dependsOn: after.filter((other) => `task/${other}` in tree) });
+  });
+  return { tasks, problems: [] };
+}

@@ -1,0 +1,69 @@
+import { BRANCH_PREFIX, type Ledger } from '../../../src/model/ledger.ts';
+import type { Repository } from '../../../src/model/ports.ts';
+import type { BranchFacts } from '../../../src/model/world.ts';
+import { roadmapOf } from './codebase.ts';
+import { type Commit, contains, type Git } from './git.ts';
+
+export const WORKTREES = '/repo.worktrees';
+
+export function fakeRepository(git: Git): Repository {
+  return {
+    base: async () => 'main',
+    async fetch() {
+      git.fetched.clear();
+      for (const [branch, head] of git.remote) git.fetched.set(branch, head);
+    },
+    isStale: async (tip) => git.tip().sha !== tip,
+    async observe(ledger) {
+      const tip = git.fetched.get('main')!;
+      const ours = [...git.local.keys(), ...git.fetched.keys()].filter((name) => name.startsWith(BRANCH_PREFIX));
+      const taken = new Set([...ours, ...git.worktrees.keys()].map((name) => name.split('/').at(-1)!.toLowerCase()));
+      const branches = branchFacts(git, ledger, tip);
+      return {
+        git: { base: 'main', tip: tip.sha, worktrees: WORKTREES, taken, branches },
+        roadmap: roadmapOf(tip.tree),
+      };
+    },
+    async collect({ branch, worktree }, sha) {
+      if (git.local.get(branch)?.sha !== sha) throw new Error(`${branch} has moved`);
+      if (git.worktrees.get(worktree)?.dirty) throw new Error(`${worktree} has edits`);
+      git.worktrees.delete(worktree);
+      git.local.delete(branch);
+    },
+  };
+}
+
+export function hasLanded(git: Git, head: Commit, tip: Commit) {
+  return git.ownPaths(head, tip).every((path) => head.tree[path] === tip.tree[path]);
+}
+
+function branchFacts(git: Git, { changes, finished }: Ledger, tip: Commit) {
+  const facts = new Map<string, BranchFacts>();
+  for (const { task, branch, adopted, base, jobs } of changes) {
+    const [head, remote] = [git.local.get(branch), git.fetched.get(adopted?.branch ?? branch)];
+    const done = `done/${task}` in tip.tree && `task/${task}` in tip.tree;
+    facts.set(branch, {
+      head: head?.sha,
+      remote: remote?.sha,
+      remoteAhead: remote !== undefined && !(head && contains(head, remote)),
+      containsTip: head !== undefined && contains(head, tip),
+      rewound: [git.at(base), ...(head ? jobs.map((job) => git.mergeBase(head, git.at(job.base))) : [])].some(
+        (under) => !contains(tip, under),
+      ),
+      landed: head && done ? hasLanded(git, head, tip) : undefined,
+    });
+  }
+  for (const { leftover, end } of finished) {
+    if (!leftover) continue;
+    const [head, folder] = [git.local.get(leftover.branch), git.worktrees.get(leftover.worktree)];
+    facts.set(leftover.branch, {
+      head: head?.sha,
+      remoteAhead: false,
+      containsTip: false,
+      rewound: false,
+      landed: end === 'dropped' && head !== undefined && hasLanded(git, head, tip),
+      worktree: folder ? (folder.dirty ? 'dirty' : 'clean') : 'missing',
+    });
+  }
+  return facts;
+}

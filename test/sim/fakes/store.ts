@@ -1,0 +1,18 @@
+import { emptyLedger, type Ledger } from '../../../src/model/ledger.ts';
+import type { Store } from '../../../src/model/ports.ts';
+
+export function fakeStore() {
+  let text = JSON.stringify(emptyLedger());
+  let held = false;
+  const port: Store = {
+    async lock() {
+      if (held) return undefined;
+      held = true;
+      return async () => void (held = false);
+    },
+    load: async () => JSON.parse(text),
+    save: async (ledger) => void (text = JSON.stringify(ledger)),
+    record: async () => {},
+  };
+  return { port, text: () => text, saved: (): Ledger => JSON.parse(text), holderDied: () => void (held = false) };
+}

@@ -1,0 +1,110 @@
+import type { Outcome, Work } from '../../../src/model/job.ts';
+import type { JobSpec } from '../../../src/model/job-spec.ts';
+import { defectsIn, isRoadmapPath, mended } from './codebase.ts';
+import { type Commit, contains, type Edits, edited, type Git, type Tree } from './git.ts';
+import type { Worker } from './runner.ts';
+
+/** How the agents and the machines of one simulation behave. */
+export interface Cast {
+  duration(spec: JobSpec): number;
+  /** What ends the job in place of its work, if anything does. */
+  mishap(spec: JobSpec): Outcome | undefined;
+  draft(task: string, tree: Tree): Edits;
+  /** Whether a fixer's edit mends anything. */
+  mends(task: string): boolean;
+}
+
+/** What src/worker does, on simulated commits. Checks and reviews never err: they report what is in the tree. */
+export function fakeWorker(git: Git, cast: Cast): Worker {
+  return {
+    begin(spec) {
+      const { work, base } = spec.job;
+      if (spec.assignment && work.kind !== 'review') {
+        const { branch, worktree } = spec.assignment;
+        const start = ('sha' in work ? work.sha : undefined) ?? ('onto' in work ? work.onto : base);
+        if (!git.local.has(branch)) git.local.set(branch, git.at(start));
+        if (!git.worktrees.has(worktree)) git.worktrees.set(worktree, { dirty: false });
+      }
+      return cast.duration(spec);
+    },
+    finish: (spec) => cast.mishap(spec) ?? perform(git, cast, spec),
+  };
+}
+
+function perform(git: Git, cast: Cast, spec: JobSpec): Outcome {
+  const { work, id } = spec.job;
+  if (work.kind === 'watch') return { kind: 'watched' };
+  if (work.kind === 'check-base') return checked('check', defectsIn(git.at(work.sha).tree, 'checks').length === 0);
+
+  const { task, branch, repairs } = spec.assignment!;
+  const [head, base] = [git.local.get(branch)!, git.at(spec.job.base)];
+  switch (work.kind) {
+    case 'implement': {
+      const edits = repairs === undefined ? cast.draft(task.id, head.tree) : { ...mended(head.tree), [id]: 'repair' };
+      return commitWork(git, spec, git.edit(head, edits, 'implementer'));
+    }
+    case 'fix':
+      if (work.cause === 'rebase') return rebase(git, spec, head, git.at(work.failure.onto!));
+      return commitWork(
+        git,
+        spec,
+        git.edit(head, { ...(cast.mends(task.id) && mended(head.tree)), [id]: 'fix' }, 'fixer'),
+      );
+    case 'update':
+      return update(git, spec, work);
+    case 'verify': {
+      const tested = git.at(work.sha);
+      const files = git.ownPaths(tested, base).filter((path) => !isRoadmapPath(path));
+      const marked = task.file === '' || `done/${task.id}` in tested.tree;
+      const diff = { base: git.mergeBase(tested, base).sha, files, deletedTests: [], skips: [], marked };
+      if (files.length === 0) return { ...checked('roadmap', false), diff };
+      return { ...checked('check', defectsIn(tested.tree, 'checks').length === 0), diff };
+    }
+    case 'review':
+      return { kind: 'reviewed', signedOff: defectsIn(git.at(work.sha).tree, 'review').length === 0, reason: 'a flaw' };
+    case 'hardware': {
+      const pass = defectsIn(git.at(work.sha).tree, 'hardware').length === 0;
+      return { kind: 'measured', pass, numbers: '', artifacts: id };
+    }
+  }
+}
+
+function checked(source: 'check' | 'roadmap', pass: boolean) {
+  return { kind: 'checked' as const, pass, checks: [{ source, command: 'test', pass, ms: 0, output: 'its output' }] };
+}
+
+function commitWork(git: Git, spec: JobSpec, work: Commit): Outcome {
+  const { branch, worktree } = spec.assignment!;
+  const head = withMark(git, spec, work);
+  git.local.set(branch, head);
+  git.worktrees.set(worktree, { dirty: false });
+  return { kind: 'done', head: head.sha, base: git.mergeBase(head, git.at(spec.job.base)).sha, summary: '' };
+}
+
+function rebase(git: Git, spec: JobSpec, head: Commit, onto: Commit): Outcome {
+  const { tree, conflicts } = git.merge(head, onto);
+  if (conflicts.length > 0) return commitWork(git, spec, git.commit([head, onto], tree, 'fixer'));
+  return update(git, spec, { kind: 'update', sha: head.sha, onto: onto.sha, foreign: true });
+}
+
+function update(git: Git, spec: JobSpec, work: Extract<Work, { kind: 'update' }>): Outcome {
+  const { branch } = spec.assignment!;
+  const [from, onto] = [git.at(work.sha ?? work.onto), git.at(work.onto)];
+  let merged = contains(onto, from) ? onto : from;
+  if (!contains(merged, onto)) {
+    const { tree, conflicts } = git.merge(from, onto);
+    if (conflicts.length > 0) return { kind: 'conflict', files: conflicts };
+    merged = git.commit([from, onto], tree, 'update', { updateOf: work.foreign ? undefined : from });
+  }
+  const head = withMark(git, spec, merged);
+  if (head.sha === work.sha) return { kind: 'failed', reason: 'it could not be marked done' };
+  if (!contains(head, git.local.get(branch)!)) return { kind: 'failed', reason: 'not a fast-forward' };
+  git.local.set(branch, head);
+  return { kind: 'updated', head: head.sha, base: git.mergeBase(head, git.at(spec.job.base)).sha };
+}
+
+function withMark(git: Git, { assignment }: JobSpec, commit: Commit) {
+  const { id } = assignment!.task;
+  if (!(`task/${id}` in commit.tree) || `done/${id}` in commit.tree) return commit;
+  return git.commit([commit], edited(commit.tree, { [`done/${id}`]: 'x' }), 'update', { updateOf: commit });
+}

@@ -1,0 +1,149 @@
+// What people and the machine do while the orchestrator works. Each returns what it did, or nothing if it could not.
+import { HOUR, MINUTE } from '../../src/model/time.ts';
+import { defect, roadmapOf, taskFile } from './fakes/codebase.ts';
+import { changedPaths, type Commit, type Edits, history } from './fakes/git.ts';
+import type { Random } from './random.ts';
+import type { Site } from './site.ts';
+
+type Happening = (site: Site, random: Random) => string | undefined;
+
+export const HAPPENINGS: Happening[] = [
+  (site) => pushToBase(site, { [`note-${site.now()}`]: 'a note' }, 'an unrelated push'),
+  (site) => pushToBase(site, { shared: `edited at ${site.now()}` }, 'a push that may conflict'),
+  (site, random) => pushToBase(site, defect(site.hosted && random.chance(0.5) ? 'ci' : 'checks', 'base'), 'a bad push'),
+  editRoadmap,
+  editRoadmap,
+  pushToBranch,
+  pushToBranch,
+  mergeByHand,
+  undoMerge,
+  undoMerge,
+  workInWorktree,
+  actOnForge,
+  killSupervisor,
+  killSupervisor,
+  sleep,
+  stall,
+];
+
+function pushToBase({ git }: Site, edits: Edits, what: string) {
+  git.remote.set('main', git.edit(git.tip(), edits, 'person'));
+  return `${what}: main is ${git.tip().sha.slice(0, 7)}`;
+}
+
+function editRoadmap(site: Site, random: Random) {
+  const { tree } = site.git.tip();
+  const task = random.pick(roadmapOf(tree).tasks.filter(({ status }) => status === 'open'));
+  if (!task) return undefined;
+  const { id, fingerprint } = task;
+  const edits: Record<string, Edits> = {
+    reworded: { [`task/${id}`]: `${fingerprint}more` },
+    'reworded again': { [`task/${id}`]: `${fingerprint}and more` },
+    removed: { [`task/${id}`]: undefined },
+    'ticked by hand': { [`done/${id}`]: 'x' },
+    'given a sequel': taskFile(`${id}b`, [id]),
+  };
+  const how = random.pick(Object.keys(edits))!;
+  return pushToBase(site, edits[how], `${id} is ${how}`);
+}
+
+function someBranch({ git, hosted }: Site, random: Random) {
+  const open = hosted?.open().map(({ branch }) => branch) ?? [...git.remote.keys()].filter((name) => name !== 'main');
+  return random.pick(open);
+}
+
+function pushToBranch(site: Site, random: Random) {
+  const { git } = site;
+  const branch = someBranch(site, random);
+  if (!branch) return undefined;
+  const flaw = random.chance(0.4) && defect(random.pick(['checks', 'review'] as const)!, 'theirs');
+  git.remote.set(branch, git.edit(git.remote.get(branch)!, { [`theirs-${site.now()}`]: 'theirs', ...flaw }, 'person'));
+  return `a person pushes ${git.remote.get(branch)!.sha.slice(0, 7)} to ${branch}`;
+}
+
+function mergeByHand(site: Site, random: Random) {
+  const { git, hosted, referee } = site;
+  const branch = someBranch(site, random);
+  if (!branch) return undefined;
+  const head = git.remote.get(branch)!;
+  const { tree, conflicts } = git.merge(head, git.tip());
+  if (conflicts.length > 0 || changedPaths(git.tip().tree, tree).length === 0) return undefined;
+  const parents = random.chance(0.5) ? [git.tip()] : [git.tip(), head];
+  git.remote.set('main', git.commit(parents, tree, 'person', { message: 'by hand' }));
+  const pull = hosted?.open().find((one) => one.branch === branch);
+  if (pull) Object.assign(pull, { state: 'merged', mergeCommit: git.tip() });
+  const [task] = marksOf(git.tip());
+  const open = site.store.saved().changes.some((change) => (change.adopted?.branch ?? change.branch) === branch);
+  referee.landed(open && task !== undefined ? task : 'nothing of ours', head);
+  if (random.chance(0.5)) git.remote.delete(branch);
+  return `${branch} is merged by hand as ${git.tip().sha.slice(0, 7)}`;
+}
+
+function undoMerge(site: Site, random: Random) {
+  const { git, hosted, referee, store } = site;
+  const merge = random.pick(history(git.tip()).filter(({ message }) => message !== ''));
+  if (!merge) return undefined;
+  const [before] = merge.parents;
+  const rewind = random.chance(0.4);
+  const undone = rewind ? history(git.tip()).slice(0, history(git.tip()).indexOf(before)) : [merge];
+  // Where git is the forge, such a merge leaves no trace if it is undone before a tick has recorded it.
+  const { finished } = store.saved();
+  for (const one of hosted ? [] : undone.filter(({ squashOf }) => rewind || !squashOf)) {
+    for (const task of marksOf(one)) {
+      const line = finished.findLast((other) => other.task === task);
+      if (line?.end !== 'merged' || line.released) referee.owner.landed.delete(task);
+    }
+  }
+  if (rewind) {
+    git.remote.set('main', before);
+    for (const one of undone) referee.owner.rewound.add(one);
+    return `main is rewound to ${before.sha.slice(0, 7)}`;
+  }
+  const edits = changedPaths(before.tree, merge.tree).map((path) => [path, before.tree[path]]);
+  return pushToBase(site, Object.fromEntries(edits), `${merge.sha.slice(0, 7)} is reverted`);
+}
+
+function marksOf({ tree, parents }: Commit) {
+  return changedPaths(parents[0].tree, tree).flatMap((path) => (path.startsWith('done/') ? path.slice(5) : []));
+}
+
+function workInWorktree({ git, now }: Site, random: Random) {
+  const branch = random.pick([...git.local.keys()]);
+  const folder = [...git.worktrees].find(([path]) => path.split('/').at(-1) === branch?.split('/').at(-1))?.[1];
+  if (!branch || !folder) return undefined;
+  if (random.chance(0.3)) folder.dirty = true;
+  else git.local.set(branch, git.edit(git.local.get(branch)!, { [`owners-${now()}`]: 'mine' }, 'person'));
+  return `the owner works in the worktree of ${branch}, now at ${git.local.get(branch)!.sha.slice(0, 7)}`;
+}
+
+function actOnForge({ hosted, now }: Site, random: Random) {
+  const pull = random.pick(hosted?.open() ?? []);
+  if (!hosted || !pull) return undefined;
+  const acts = {
+    'is closed': () => (pull.state = 'closed'),
+    'becomes a draft': () => (pull.draft = true),
+    'gets a request for changes': () => (pull.requestedChanges = { id: String(now()), text: 'Not so.' }),
+    'meets a rule that refuses merges': () => (hosted.refusing = true),
+  };
+  const [what, act] = random.pick(Object.entries(acts))!;
+  act();
+  return `#${pull.number} ${what}`;
+}
+
+function killSupervisor({ runner }: Site, random: Random) {
+  const process = random.pick([...runner.live.values()]);
+  if (process) process.orphaned = true;
+  return process && `the supervisor of ${process.spec.job.id} is killed`;
+}
+
+function sleep(site: Site, random: Random) {
+  const ms = random.between(HOUR, 9 * HOUR);
+  for (const process of site.runner.live.values()) process.ends += ms;
+  site.passTime(site.now() + ms);
+  return 'the machine sleeps';
+}
+
+function stall(site: Site, random: Random) {
+  site.passTime(site.now() + random.between(MINUTE, 4 * MINUTE));
+  return 'minutes pass';
+}

@@ -1,0 +1,186 @@
+import type { Config } from '../../src/model/config.ts';
+import type { MergeRequest, PublishRequest } from '../../src/model/forge.ts';
+import type { Outcome } from '../../src/model/job.ts';
+import type { JobSpec } from '../../src/model/job-spec.ts';
+import type { Ports } from '../../src/model/ports.ts';
+import { defectsIn, PROTECTED, roadmapOf } from './fakes/codebase.ts';
+import { type Commit, contains, type Git, history } from './fakes/git.ts';
+import type { HostedForge } from './fakes/hosted-forge.ts';
+import { hasLanded } from './fakes/repository.ts';
+import type { FakeRunner } from './fakes/runner.ts';
+
+interface Fakes {
+  config: Config;
+  git: Git;
+  store: { text(): string };
+  runner: FakeRunner;
+  hosted?: HostedForge;
+}
+
+const CAPS = { implement: 'implementers', fix: 'fixers', review: 'reviewers' };
+const WRITERS = new Set(['implement', 'fix', 'update']);
+
+/**
+ * Keeps its own record of what really happened, and holds each side effect to it. It uses nothing from the engine, and
+ * reads the ledger only to see that intent was saved. A breach is noted and not thrown, so that no catch can hide it.
+ */
+export function newReferee({ config, git, store, runner, hosted }: Fakes) {
+  const breaches: string[] = [];
+  const must = (holds: unknown, otherwise: string) => {
+    if (!holds) breaches.push(otherwise);
+  };
+  /** `<kind> <sha>`, and the same with the task's text. */
+  const passed = new Set<string>();
+  const mergedHeads: Commit[] = [];
+  /** The model families that have edited each branch. */
+  const editors = new Map<string, string[]>();
+  const owner = {
+    mode: 'running',
+    held: new Set<string>(),
+    cancelled: new Set<string>(),
+    approved: new Set<Commit>(),
+    /** Tasks that have been merged, and that the owner has not allowed to run again. */
+    landed: new Set<string>(),
+    /** Commits that the owner has taken off the base. */
+    rewound: new Set<Commit>(),
+    /** Fixer runs by branch since the last retry. */
+    fixes: new Map<string, number>(),
+  };
+  const live = () => [...runner.live.values()].map(({ spec }) => spec);
+  const carried = (head: Commit): Commit[] => [head, ...(head.updateOf ? carried(head.updateOf) : [])];
+  const approved = (head: Commit) => carried(head).some((one) => owner.approved.has(one));
+  const unapproved = (head: Commit) =>
+    !approved(head) && git.ownPaths(head, git.fetched.get('main')!).some((path) => path.startsWith(PROTECTED));
+
+  function jobBegins({ job, assignment }: JobSpec) {
+    const { kind } = job.work;
+    const others = live();
+    const sameKind = others.filter((other) => other.job.work.kind === kind).length;
+    must(store.text().includes(job.id), `${job.id} started without being recorded`);
+    must(owner.mode !== 'paused', `${job.id} started during a pause`);
+    must(!(kind in CAPS) || sameKind < config.caps[CAPS[kind]], `${job.id} exceeds its cap`);
+    must(kind !== 'hardware' || sameKind === 0, `${job.id} is a second hardware job`);
+    must(!others.some((other) => other.job.slot === job.slot), `${job.id} shares its slot`);
+    if (!assignment) return;
+
+    const { task, branch } = assignment;
+    const rivals = others.filter((other) => other.assignment?.task.id === task.id);
+    const twice = rivals.some((other) => (other.job.work.kind === 'review') === (kind === 'review'));
+    must(!twice, `${task.id} runs twice at once`);
+    must(!owner.cancelled.has(task.id), `${job.id} started for ${task.id}, which is cancelled`);
+    const { tree } = git.at(job.base);
+    if (!git.local.has(branch)) for (const record of [owner.fixes, editors]) record.delete(branch);
+    const ownWork = kind === 'review' && editors.get(branch)?.includes(job.agents.at(-1)!.lineage);
+    must(!ownWork, `${task.id} is reviewed by one of its authors`);
+    if (kind === 'implement' && !git.local.has(branch) && task.file !== '')
+      must(
+        task.dependsOn.every((id) => `done/${id}` in tree),
+        `${task.id} started before its prerequisites`,
+      );
+    if (job.work.kind !== 'fix') return;
+
+    must((owner.fixes.get(branch) ?? 0) < config.limits.fix_rounds, `${task.id} exceeds its fix rounds`);
+    if (job.work.cause !== 'ci' || job.work.failure.hostedCi || task.file === '') return;
+    const head = git.at(job.work.sha);
+    const inherited = defectsIn(git.mergeBase(head, git.at(job.base)).tree, 'checks');
+    const defects = defectsIn(head.tree, 'checks');
+    must(defects.length === 0 || defects.some((path) => !inherited.includes(path)), `${task.id} pays for a red base`);
+  }
+
+  function jobEnds({ job, assignment }: JobSpec, outcome: Outcome) {
+    const { work, id } = job;
+    if (!assignment) return outcome;
+    if (outcome.kind === 'done')
+      editors.set(assignment.branch, [...(editors.get(assignment.branch) ?? []), job.agents.at(-1)!.lineage]);
+    if (runner.live.get(id)!.orphaned) return outcome;
+    if (work.kind === 'fix' && outcome.kind === 'done')
+      owner.fixes.set(assignment.branch, (owner.fixes.get(assignment.branch) ?? 0) + 1);
+    if ('sha' in work && (('pass' in outcome && outcome.pass) || ('signedOff' in outcome && outcome.signedOff)))
+      passed.add(`${work.kind} ${work.sha}`).add(`${work.kind} ${work.sha} ${assignment.task.fingerprint}`);
+    return outcome;
+  }
+
+  function publishing({ sha, title, branch }: PublishRequest) {
+    const head = git.at(sha);
+    const once = (kind: string) => carried(head).some((one) => passed.has(`${kind} ${one.sha}`));
+    const written = carried(head).at(-1)!;
+    const fresh = ![git.remote.get(branch) ?? git.first, git.fetched.get('main')!].some((one) =>
+      contains(one, written),
+    );
+    must(owner.mode !== 'paused', `${title} was pushed during a pause`);
+    must(!fresh || once('verify'), `${title} was pushed unverified`);
+    must(!fresh || !unapproved(head), `${title} pushed a protected edit`);
+    must(!fresh || written.author !== 'fixer' || once('review'), `${title} pushed a fix with no sign-off`);
+  }
+
+  function merged({ title, head: sha }: MergeRequest, base: Commit, ciPassed: boolean) {
+    const [id] = title.split(':');
+    const head = git.at(sha);
+    const task = roadmapOf(base.tree).tasks.find((one) => one.id === id);
+    const has = (kind: string, one: Commit) =>
+      passed.has([kind, one.sha, ...(task ? [task.fingerprint] : [])].join(' '));
+    const writing = live().some((spec) => spec.assignment?.task.id === id && WRITERS.has(spec.job.work.kind));
+    const rules = {
+      'without being recorded': store.text().includes(`"merging":"${sha}"`),
+      'as a tree that was never tested': contains(head, base),
+      'without passing its checks': has('verify', head),
+      'without a sign-off': carried(head).some((one) => has('review', one)),
+      'without passing CI': ciPassed,
+      'without passing on the hardware': !config.hardware || passed.has(`hardware ${sha}`),
+      'without approval':
+        approved(head) || (config.merge.auto && !git.ownPaths(head, base).some((path) => path.startsWith(PROTECTED))),
+      'against the word of the owner': owner.mode !== 'paused' && !owner.held.has(id) && !owner.cancelled.has(id),
+      'while an agent was editing it': !writing,
+      'when it was not open in the roadmap': task?.status === 'open' || /^(repair|pr)-/.test(id),
+      'without its mark': !task || `done/${id}` in head.tree,
+      'with a commit that the owner had rewound': [...owner.rewound].every(
+        (one) => !contains(head, one) || contains(base, one),
+      ),
+      'a second time': !owner.landed.has(id),
+    };
+    for (const [how, holds] of Object.entries(rules)) must(holds, `${id} was merged ${how}`);
+    landed(id, head);
+  }
+
+  function landed(task: string, head: Commit) {
+    mergedHeads.push(head);
+    if (!task.startsWith('repair-')) owner.landed.add(task);
+    owner.held.delete(task);
+    owner.cancelled.delete(task);
+  }
+
+  function deleted(branch: string, head: Commit) {
+    const kept = [...mergedHeads, ...git.local.values(), ...git.remote.values()].some((one) => contains(one, head));
+    // What the owner has rewound was merged all the same.
+    const base = [...history(git.fetched.get('main')!), ...owner.rewound];
+    must(kept || base.some((one) => hasLanded(git, head, one)), `the work on ${branch} was lost`);
+  }
+
+  /** The same ports, with each side effect judged. */
+  function watching({ forge, repository, ...rest }: Ports): Ports {
+    return {
+      ...rest,
+      forge: {
+        ...forge,
+        publish: (request) => (publishing(request), forge.publish(request)),
+        async merge(request) {
+          const [base, ciPassed] = [git.tip(), !hosted || hosted.ciOf(git.at(request.head)).state === 'pass'];
+          const result = await forge.merge(request);
+          if (git.tip() !== base) merged(request, base, ciPassed);
+          return result;
+        },
+      },
+      repository: {
+        ...repository,
+        async collect(leftover, sha) {
+          const used = live().some(({ assignment }) => assignment?.worktree === leftover.worktree);
+          must(!used, `${leftover.worktree} was removed under a job`);
+          await repository.collect(leftover, sha);
+          deleted(leftover.branch, git.at(sha));
+        },
+      },
+    };
+  }
+
+  return { breaches, must, owner, jobBegins, jobEnds, landed, watching };
+}

@@ -1,0 +1,91 @@
+import type { Outcome } from '../../src/model/job.ts';
+import type { JobSpec } from '../../src/model/job-spec.ts';
+import { HOUR, MINUTE, SECOND } from '../../src/model/time.ts';
+import { world } from '../support/world.ts';
+import { defect, defectsIn, PROTECTED, taskFile } from './fakes/codebase.ts';
+import { type Commit, type Edits, edited, type Tree } from './fakes/git.ts';
+import type { Random } from './random.ts';
+import { newSite } from './site.ts';
+
+/** While `stormy`, things go wrong at random. Until the owner is `back`, some tasks are beyond their fixers. */
+export interface Weather {
+  stormy: boolean;
+  back: boolean;
+}
+
+const FAMILIES = ['qwen', 'anthropic', 'openai'];
+const MINUTES = { implement: 12, fix: 6, review: 4, verify: 3, hardware: 6, 'check-base': 3, update: 0.2 };
+
+/** A small project with a random roadmap, config and forge. */
+export function randomSite(random: Random, weather: Weather) {
+  const ids = Array.from({ length: random.between(2, 5) }, (_, index) => `T${index + 1}`);
+  const roadmap = ids.map((id, index) =>
+    taskFile(
+      id,
+      ids.slice(0, index).filter(() => random.chance(0.2)),
+    ),
+  );
+  const stubborn = ids.filter(() => random.chance(0.15));
+  const { config } = world([], {
+    harnesses: Object.fromEntries(FAMILIES.map((lineage) => [lineage, { kind: 'command', command: 'agent', lineage }])),
+    roles: { implementer: FAMILIES.slice(0, random.between(1, 2)), reviewer: FAMILIES.slice(1) },
+    protected: [PROTECTED],
+    order: random.pick(['priority', 'critical-path']),
+    caps: {
+      implementers: random.between(1, 3),
+      fixers: 1,
+      reviewers: random.between(1, 2),
+      open: random.between(2, 6),
+    },
+    limits: { fix_rounds: random.between(1, 3) },
+    merge: { auto: random.chance(0.9) },
+    hardware: random.chance(0.35) ? { command: 'measure' } : undefined,
+  });
+  const ci = ({ tree }: Commit) => ({
+    starts: random.pick([0, 0, 20 * SECOND])!,
+    ends: random.between(MINUTE, 9 * MINUTE),
+    pass: defectsIn(tree, 'ci').length === 0 && !(weather.stormy && random.chance(0.1)),
+  });
+  const site = newSite({
+    config,
+    files: edited({ api: 'first', shared: 'first' }, Object.assign({}, ...roadmap)),
+    ci: random.chance(0.5) ? ci : undefined,
+    cast: {
+      duration: ({ job }) =>
+        job.work.kind === 'watch' ? 10 * MINUTE : random.between(SECOND, MINUTES[job.work.kind] * MINUTE),
+      mishap(spec): Outcome | undefined {
+        if (!weather.stormy) return undefined;
+        // The work is done, and the supervisor dies before it can say so.
+        if (random.chance(0.06)) site.runner.live.get(spec.job.id)!.orphaned = true;
+        return random.chance(0.08) ? mishap(spec, random, site.now()) : undefined;
+      },
+      draft: (task, tree) => draft(task, tree, random),
+      mends: (task) => weather.back || !stubborn.includes(task),
+    },
+  });
+  return site;
+}
+
+function draft(task: string, tree: Tree, random: Random): Edits {
+  const quirks: Edits[] = [
+    ...(['checks', 'ci', 'review', 'hardware'] as const).map((gate) => defect(gate, task)),
+    { shared: task },
+    { shared: task },
+    { api: task },
+    { [`calls/${task}`]: tree.api },
+    { [`${PROTECTED}/${task}.yml`]: 'edited' },
+  ];
+  return Object.assign({ [`src/${task}`]: String(random.next()) }, ...quirks.filter(() => random.chance(0.12)));
+}
+
+function mishap({ job }: JobSpec, random: Random, now: number): Outcome {
+  const agent = job.agents.at(-1);
+  const subject = job.work.kind === 'hardware' ? 'hardware' : agent && `harness:${agent.alias}`;
+  if (subject && random.chance(0.5)) {
+    const until = random.chance(0.5) ? now + random.between(MINUTE, HOUR) : undefined;
+    const cause = random.pick(['limit', 'login', 'outage'] as const)!;
+    return { kind: 'unavailable', unavailable: { subject, cause, detail: cause, until }, edited: false };
+  }
+  const asks = agent && agent.role !== 'reviewer' && random.chance(0.3);
+  return asks ? { kind: 'blocked', reason: 'which way?' } : { kind: 'failed', reason: 'it broke down' };
+}

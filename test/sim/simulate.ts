@@ -1,0 +1,115 @@
+import { outlook } from '../../src/engine/outlook.ts';
+import { ledgerSchema } from '../../src/model/ledger-schema.ts';
+import type { Plan } from '../../src/model/plan.ts';
+import type { Ports } from '../../src/model/ports.ts';
+import { MINUTE, SECOND } from '../../src/model/time.ts';
+import { tick, type Ticked } from '../../src/tick/tick.ts';
+import { NOW } from '../support/world.ts';
+import { roadmapOf } from './fakes/codebase.ts';
+import { faultyPorts, happen, Injected } from './faults.ts';
+import { meddle, obey } from './owner.ts';
+import { seeded } from './random.ts';
+import { randomSite } from './scenario.ts';
+import type { Site } from './site.ts';
+
+const TICKS_TO_SETTLE = 600;
+const OWNER_VISITS = 25;
+
+/**
+ * One life of a project, in three acts: a storm of faults; a calm, in which each task must end done or blocked with an
+ * action item; and the owner's return, in which doing what the items say must get every task done.
+ */
+export async function simulate(seed: number) {
+  const random = seeded(seed);
+  const weather = { stormy: true, back: false };
+  const site = randomSite(random, weather);
+  const { breaches, must } = site.referee;
+  const trace: string[] = [];
+  const log = (line: string) => void trace.push(`${((site.now() - NOW) / MINUTE).toFixed(1)}m ${line}`);
+  const waking = random.chance(0.8);
+  let ticks = 0;
+
+  async function turn(ports: Ports) {
+    const result = await tick(ports).catch((error: unknown) =>
+      must(error instanceof Injected, (error as Error).stack!),
+    );
+    const ticked = result && 'plan' in result ? result : undefined;
+    ticks++;
+    for (const { task = 'main', kind, message } of ticked?.events ?? []) log(`${task} ${kind}: ${message}`);
+    if (ticked) judgeTick(site, ticked);
+    site.woken ||= ticked?.moved ?? false;
+    site.passTime(site.now() + SECOND);
+    site.passTime(site.now() + site.config.interval, { orWoken: waking });
+    site.woken = false;
+    return ticked;
+  }
+
+  async function settle(): Promise<Plan | undefined> {
+    let last: Ticked | undefined;
+    for (let left = TICKS_TO_SETTLE; left > 0 && breaches.length === 0; left--) {
+      const quiet = site.nextEvent() === Infinity;
+      last = await turn(site.ports);
+      if (quiet && last && !last.moved && last.events.length === 0 && isAtRest(last.plan)) return last.plan;
+    }
+    must(breaches.length > 0, `it never comes to rest: ${JSON.stringify(last?.plan.waits)}`);
+    return undefined;
+  }
+
+  const rate = random.pick([0.003, 0.01, 0.03])!;
+  for (let left = random.between(10, 60); left > 0 && breaches.length === 0; left--) {
+    if (random.chance(rate * 4)) happen(site, random, log);
+    if (random.chance(site.referee.owner.mode === 'running' ? rate * 3 : 0.4)) log((await meddle(site, random)) ?? '');
+    await turn(faultyPorts(site, random, rate, log));
+  }
+  weather.stormy = false;
+  log('the faults stop');
+  let plan = await settle();
+  weather.back = true;
+  for (let visits = 0; plan; visits++) {
+    judgeRest(site, plan);
+    if (plan.tasks.every(({ state }) => state === 'done' || state === 'skipped')) break;
+    must(visits < OWNER_VISITS, `following the action items does not help: ${JSON.stringify(plan.actionItems)}`);
+    log(await obey(site, plan, random));
+    plan = await settle();
+  }
+  return { breaches, trace, ticks };
+}
+
+function isAtRest(plan: Plan) {
+  return !plan.stuck && ['done', 'owner'].includes(outlook(plan).kind);
+}
+
+function judgeTick({ referee: { must, owner }, config }: Site, { plan, world }: Ticked) {
+  const known = new Set(world.ledger.changes.map(({ branch }) => branch));
+  const fresh = plan.ledger.changes.filter(({ branch, brief }) => !known.has(branch) && brief === undefined);
+  if (fresh.length === 0) return;
+  const blocked = new Set(plan.tasks.filter(({ state }) => state === 'blocked').map(({ id }) => id));
+  const open = plan.ledger.changes.filter(({ task }) => !blocked.has(task));
+  must(open.length <= config.caps.open, `${open.length} changes are open, which exceeds the cap`);
+  must(owner.mode === 'running', `a task was dispatched while ${owner.mode}`);
+}
+
+function judgeRest({ referee: { must, owner }, git, runner, store }: Site, plan: Plan) {
+  const told = (command: string) => plan.actionItems.some((item) => item.command.startsWith(command));
+  const explained = (id: string, seen: string[]): boolean => {
+    if (owner.cancelled.has(id) || plan.actionItems.some(({ task }) => task === id)) return true;
+    const { reason, on = [] } = plan.waits.find(({ task }) => task === id) ?? {};
+    if (reason === 'paused' || reason === 'draining') return told('orchestrator resume');
+    if (reason === 'base-red' && on.length === 0) return told('orchestrator retry repair-');
+    // The slots are all taken by changes that are judged in their turn.
+    if (reason === 'cap') return plan.tasks.some(({ state }) => state === 'active');
+    return on.some((other) => !seen.includes(other) && explained(other, [...seen, id]));
+  };
+  for (const { id, status } of roadmapOf(git.tip().tree).tasks) {
+    const wait = plan.waits.find(({ task }) => task === id);
+    must(status === 'done' || explained(id, []), `${id} stalls in silence: ${JSON.stringify(wait)}`);
+  }
+  const ledger = ledgerSchema.parse(store.saved());
+  const accounted = [...ledger.changes, ...ledger.finished.flatMap(({ leftover }) => leftover ?? [])];
+  for (const branch of git.local.keys())
+    must(
+      accounted.some((one) => one.branch === branch),
+      `${branch} is left behind, and nobody is told`,
+    );
+  must(runner.live.size === 0, 'a process is left behind');
+}

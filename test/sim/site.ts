@@ -1,0 +1,85 @@
+import type { Config } from '../../src/model/config.ts';
+import { forgeDigest } from '../../src/model/digest.ts';
+import type { Ports } from '../../src/model/ports.ts';
+import { SECOND } from '../../src/model/time.ts';
+import { NOW } from '../support/world.ts';
+import { type Commit, fakeGit, type Tree } from './fakes/git.ts';
+import { fakeHostedForge, type Run } from './fakes/hosted-forge.ts';
+import { fakeLocalForge } from './fakes/local-forge.ts';
+import { fakeRepository } from './fakes/repository.ts';
+import { fakeRunner } from './fakes/runner.ts';
+import { fakeStore } from './fakes/store.ts';
+import { type Cast, fakeWorker } from './fakes/worker.ts';
+import { newReferee } from './referee.ts';
+
+export interface Setting {
+  config: Config;
+  files: Tree;
+  cast: Cast;
+  /** Makes the forge a hosted one. Its times count from the push. */
+  ci?: (commit: Commit) => Run;
+}
+
+export type Site = ReturnType<typeof newSite>;
+
+/** The longest pause of the real watch job. */
+const WATCH_POLL = 20 * SECOND;
+
+/** One repository on one machine: the fakes, their clock, and the referee who sees all that they are asked to do. */
+export function newSite({ config, files, cast, ci }: Setting) {
+  let time = NOW;
+  const now = () => time;
+  const git = fakeGit(files);
+  const store = fakeStore();
+  const runCi = (commit: Commit) => {
+    const { starts, ends, pass } = ci!(commit);
+    return { starts: time + starts, ends: time + ends, pass };
+  };
+  const hosted = ci && fakeHostedForge(git, now, runCi);
+  const worker = fakeWorker(git, cast);
+  const runner = fakeRunner(now, {
+    begin(spec) {
+      referee.jobBegins(spec);
+      return worker.begin(spec);
+    },
+    finish: (spec) => referee.jobEnds(spec, worker.finish(spec)),
+  });
+  const referee = newReferee({ config, git, store, runner, hosted });
+
+  const ports: Ports = referee.watching({
+    config,
+    clock: { now, utcOffset: () => 0 },
+    store: store.port,
+    repository: fakeRepository(git),
+    forge: hosted?.port ?? fakeLocalForge(git),
+    runner: runner.port,
+    machine: { guard: async () => undefined, hardwareHolder: async () => undefined },
+    reporter: {
+      draft: async () => '',
+      publish: async () => '',
+      aborted: async () => {},
+      describe: async ({ task, title }) => ({ title: `${task}: ${title}`, pullRequest: '', commit: '' }),
+    },
+  });
+
+  /** When a job or a CI run next has something to show. */
+  function nextEvent() {
+    for (const process of runner.live.values()) {
+      const { job, tracked = [] } = process.spec;
+      if (job.work.kind !== 'watch' || process.orphaned || process.ends <= time + WATCH_POLL) continue;
+      if (forgeDigest(hosted!.snapshot({ tracked })) !== job.work.digest) process.ends = time + WATCH_POLL;
+    }
+    return Math.min(runner.nextEnd(), hosted?.nextNews() ?? Infinity);
+  }
+
+  /** Moves the clock to `end`, or with `orWoken` only until a job's end asks for a tick. */
+  function passTime(end: number, { orWoken = false } = {}) {
+    while (time < end && !(orWoken && site.woken)) {
+      time = Math.max(time, Math.min(end, nextEvent()));
+      if (runner.finishDue()) site.woken = true;
+    }
+  }
+
+  const site = { config, git, store, hosted, runner, referee, ports, now, nextEvent, passTime, woken: false };
+  return site;
+}
