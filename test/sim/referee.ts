@@ -122,7 +122,7 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     const writing = live().some((spec) => spec.assignment?.task.id === id && WRITERS.has(spec.job.work.kind));
     const rules = {
       'without being recorded': store.text().includes(`"merging":"${sha}"`),
-      'as a tree that was never tested': contains(head, base),
+      'as a tree that was never tested': contains(head, base) || !config.merge.up_to_date,
       'without passing its checks': has('verify', head),
       'without a sign-off': carried(head).some((one) => has('review', one)),
       'without passing CI': ciPassed,

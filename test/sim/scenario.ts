@@ -14,7 +14,7 @@ export interface Weather {
 }
 
 const FAMILIES = ['qwen', 'anthropic', 'openai'];
-const MINUTES = { implement: 12, fix: 6, review: 4, verify: 3, hardware: 6, 'check-base': 3, update: 0.2 };
+const MINUTES = { implement: 12, fix: 6, review: 4, verify: 3, hardware: 20, 'check-base': 3, update: 0.2 };
 
 /** A small project with a random roadmap, config and forge. */
 export function randomSite(random: Random, weather: Weather) {
@@ -37,8 +37,8 @@ export function randomSite(random: Random, weather: Weather) {
       reviewers: random.between(1, 2),
       open: random.between(2, 6),
     },
-    limits: { fix_rounds: random.between(1, 3) },
-    merge: { auto: random.chance(0.9) },
+    limits: { fix_rounds: random.between(1, 3), queue_timeout: random.pick(['3h', '15m']) },
+    merge: { auto: random.chance(0.9), up_to_date: random.chance(0.85) },
     hardware: random.chance(0.35) ? { command: 'measure' } : undefined,
   });
   const ci = ({ tree }: Commit) => ({

@@ -6,6 +6,7 @@ import { MINUTE, SECOND } from '../../src/model/time.ts';
 import { tick, type Ticked } from '../../src/tick/tick.ts';
 import { NOW } from '../support/world.ts';
 import { roadmapOf } from './fakes/codebase.ts';
+import { history } from './fakes/git.ts';
 import { faultyPorts, happen, Injected } from './faults.ts';
 import { meddle, obey } from './owner.ts';
 import { seeded } from './random.ts';
@@ -105,6 +106,8 @@ function judgeRest({ referee: { must, owner }, git, runner, store }: Site, plan:
     must(status === 'done' || explained(id, []), `${id} stalls in silence: ${JSON.stringify(wait)}`);
   }
   const ledger = ledgerSchema.parse(store.saved());
+  for (const { sha, squashOf } of history(git.tip()))
+    must(!squashOf || ledger.finished.some(({ commit }) => commit === sha), `the merge ${sha} is not on record`);
   const accounted = [...ledger.changes, ...ledger.finished.flatMap(({ leftover }) => leftover ?? [])];
   for (const branch of git.local.keys())
     must(

@@ -36,7 +36,7 @@ export async function runWorkload(seed: number, { implementers, order, waking }:
   });
 
   const { interval } = site.config;
-  for (let front = 0; ; ) {
+  for (let front = 0; ;) {
     const began = site.now();
     const result = await tick(site.ports);
     if (!('plan' in result) || result.plan.actionItems.length > 0 || site.referee.breaches.length > 0)
