@@ -19,6 +19,7 @@ const KILLS_OF_EACH = 100;
 /** Eight lost jobs in a row block a task by design. */
 const KILLS_A_TASK = 6;
 
+type Victim = { task?: string; kind: string };
 type Project = ReturnType<typeof project>;
 
 test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orphan and nothing to repair', async () => {
@@ -44,28 +45,41 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
     },
   });
   const random = seeded(Date.now());
-  const victims: string[] = [];
+  const victims: Victim[] = [];
   let [ticksKilled, tickTime, done] = [0, 500, 0];
+  // The kills are spread over the run, and are all made before its last tasks.
+  const due = () => Math.min(KILLS_OF_EACH, ((done + 2) / (TASKS.length - 4)) * KILLS_OF_EACH);
 
-  while (done < TASKS.length) {
-    // The kills are spread over the run, and are all made before its last tasks.
-    const due = Math.min(KILLS_OF_EACH, ((done + 2) / (TASKS.length - 4)) * KILLS_OF_EACH);
-    const began = Date.now();
-    const tick = spawn(process.execPath, [COMMAND, 'tick'], { cwd: p.root, env: p.env, stdio: 'ignore' });
-    const doomed = ticksKilled < due && random.chance(0.7);
-    const timer = doomed ? setTimeout(() => tick.kill('SIGKILL'), tickTime * (0.25 + 0.75 * random.next())) : undefined;
-    await once(tick, 'exit');
-    clearTimeout(timer);
-    if (tick.signalCode === 'SIGKILL') ticksKilled++;
-    else tickTime = (3 * tickTime + Date.now() - began) / 4;
+  async function tickAndKill() {
+    while (done < TASKS.length) {
+      const began = Date.now();
+      const tick = spawn(process.execPath, [COMMAND, 'tick'], { cwd: p.root, env: p.env, stdio: 'ignore' });
+      const doomed = ticksKilled < due() && random.chance(0.7);
+      const timer = doomed
+        ? setTimeout(() => tick.kill('SIGKILL'), tickTime * (0.25 + 0.75 * random.next()))
+        : undefined;
+      await once(tick, 'exit');
+      clearTimeout(timer);
+      if (tick.signalCode === 'SIGKILL') ticksKilled++;
+      else tickTime = (3 * tickTime + Date.now() - began) / 4;
 
-    await sleep(random.next() * tickTime);
-    if (victims.length < due) await killSupervisor(p, victims, random);
-    const ledger = await loadLedger(p.root);
-    done = ledger.finished.length;
-    const failed = ledger.changes.flatMap(({ jobs }) => jobs).filter(({ result }) => result?.outcome.kind === 'failed');
-    expect(failed).toEqual([]);
+      await sleep(random.next() * tickTime);
+      const { finished, changes } = await loadLedger(p.root);
+      done = finished.length;
+      // A kill may cost a job, but never one of a task's attempts.
+      expect(changes.flatMap(({ jobs }) => jobs).filter(({ result }) => result?.outcome.kind === 'failed')).toEqual([]);
+    }
   }
+
+  async function killSupervisors() {
+    while (done < TASKS.length) {
+      await sleep(random.next() * tickTime * 2);
+      if (victims.length < due()) await killSupervisor(p, victims, random);
+    }
+  }
+
+  await Promise.all([tickAndKill().finally(() => (done = TASKS.length)), killSupervisors()]);
+  expect(victims.map(({ kind }) => kind)).toEqual(expect.arrayContaining(['implement', 'verify', 'review', 'update']));
   expect((await p.toIdle()).code).toBe(0);
 
   expect([ticksKilled, victims.length]).toEqual([KILLS_OF_EACH, KILLS_OF_EACH]);
@@ -94,8 +108,8 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
 }, 1_500_000);
 
 /** Half of the time its git processes die with it, in the middle of whatever they were writing. */
-async function killSupervisor(p: Project, victims: string[], random: ReturnType<typeof seeded>) {
-  const spared = (task = '') => victims.filter((one) => one === task).length >= KILLS_A_TASK;
+async function killSupervisor(p: Project, victims: Victim[], random: ReturnType<typeof seeded>) {
+  const spared = (task?: string) => victims.filter((one) => one.task === task).length >= KILLS_A_TASK;
   const jobs = runningJobs(await loadLedger(p.root)).filter(({ change }) => !spared(change?.task));
   for (const { job, change } of jobs.toSorted(() => random.next() - 0.5)) {
     const supervisor = await readJsonIfWhole<ProcessIdentity>(jobFolder(p.root, job.id).spawned);
@@ -105,7 +119,7 @@ async function killSupervisor(p: Project, victims: string[], random: ReturnType<
     } catch {
       continue;
     }
-    victims.push(change?.task ?? '');
+    victims.push({ task: change?.task, kind: job.work.kind });
     return;
   }
 }

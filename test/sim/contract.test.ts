@@ -1,12 +1,12 @@
 // One contract for each port, run on the real port and on the simulator's fake of it.
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe } from 'vitest';
+import { describe, onTestFinished } from 'vitest';
 import { git as runGit } from '../../src/git/git.ts';
 import { openWorktree } from '../../src/git/worktree.ts';
 import type { Forge } from '../../src/model/forge.ts';
 import { readJsonIfWhole } from '../../src/os/files.ts';
-import type { ProcessIdentity } from '../../src/os/process-identity.ts';
+import { isAlive, type ProcessIdentity } from '../../src/os/process-identity.ts';
 import { fileStore } from '../../src/store/file-store.ts';
 import { jobFolder } from '../../src/store/job-folder.ts';
 import { gitRepository as realRepository } from '../../src/tick/git-repository.ts';
@@ -74,8 +74,19 @@ describe('the real runner', () =>
     const [go, runs] = [join(p.home, 'go'), join(p.home, 'runs')];
     const check = `const fs = require('fs'); const [, go, runs] = process.argv; fs.appendFileSync(runs, '.');
       setInterval(() => (fs.existsSync(go) || !fs.existsSync(runs)) && process.exit(1), 20)`;
+    const runner = localRunner(p.root);
     return {
-      port: localRunner(p.root),
+      port: {
+        ...runner,
+        async start(spec) {
+          await runner.start(spec);
+          // A supervisor that finds the folder claimed still writes to it, so the folder must outlast each one.
+          const spawned = await readJsonIfWhole<ProcessIdentity>(jobFolder(p.root, spec.job.id).spawned);
+          onTestFinished(async () => {
+            await until(() => !spawned || !isAlive(spawned), 'a supervisor to exit');
+          });
+        },
+      },
       sha: p.git('rev-parse', 'HEAD'),
       spec: {
         config: world([], { checks: [[process.execPath, '-e', check, go, runs]] }).config,
