@@ -42,6 +42,15 @@ export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean
       command: ownerCommand(outOfRounds.has(change.task) ? 'retry' : 'logs', change.task),
     });
   }
+  for (const { task, cancelled, title } of ledger.decisions) {
+    const listed = draft.tasks.get(task);
+    if (!cancelled || title === undefined || listed?.status !== 'open' || listed.title === title) continue;
+    items.push({
+      task,
+      message: `it was cancelled under another title, "${title}", and is skipped`,
+      command: ownerCommand('retry', task),
+    });
+  }
   // A problem in an open task blocks that task, and is listed above. These belong to no task.
   const places = new Set(
     draft.roadmap.tasks.flatMap(({ file, line, problem }) => (problem ? [`${file}:${line}`] : [])),

@@ -1,3 +1,4 @@
+import { shellWord } from '../model/command.ts';
 import type { Config } from '../model/config.ts';
 import type { Job, Outcome } from '../model/job.ts';
 import type { Change, Snag } from '../model/ledger.ts';
@@ -6,7 +7,7 @@ import type { Task } from '../model/task.ts';
 import { SECOND } from '../model/time.ts';
 import type { Draft } from './draft.ts';
 import { ownerCommand } from './owner-command.ts';
-import type { Subject } from './subject.ts';
+import { listedTask, type Subject } from './subject.ts';
 
 const FAILED_ATTEMPTS = 2;
 export const LOST_IN_A_ROW = 8;
@@ -15,7 +16,11 @@ export const SNAGS_IN_A_ROW = 6;
 /** The first thing that only the owner can clear from a change's way, if any. */
 export function changeBlocker(draft: Draft, { change, task, facts, pull }: Subject): Delay | undefined {
   const command = ownerCommand('retry', change.task);
-  if (change.brief === undefined && draft.tasks.get(change.task)?.status !== 'open') {
+  if (change.brief === undefined && listedTask(draft, change)?.status !== 'open') {
+    if (change.plan !== draft.config.plan) {
+      const run = `orchestrator run${change.plan === undefined ? '' : ` ${shellWord(change.plan)}`} --until-idle`;
+      return { reason: 'left-roadmap', detail: `it is a task of another plan, ${change.file}`, command: run };
+    }
     const detail = 'it is no longer open in the roadmap. Put it back to go on, or give it up';
     return { reason: 'left-roadmap', detail, command: ownerCommand('cancel', change.task) };
   }
@@ -27,7 +32,7 @@ export function changeBlocker(draft: Draft, { change, task, facts, pull }: Subje
   }
   if (pull?.state === 'closed') return { reason: 'closed', detail: `pull request #${pull.number} was closed`, command };
 
-  const outcomes = countedOutcomes(change);
+  const outcomes = countedOutcomes(change, draft.ledger.base.red);
   const asked = outcomes.findLast((outcome) => outcome.kind === 'blocked');
   if (asked && 'reason' in asked) {
     return {
@@ -82,6 +87,12 @@ export function lostInARow(outcomes: Outcome[]): number {
   return outcomes.length - 1 - outcomes.findLastIndex((outcome) => outcome.kind !== 'lost');
 }
 
-function countedOutcomes(change: Change): Outcome[] {
-  return change.jobs.slice(change.forgiven).flatMap((job) => job.result?.outcome ?? []);
+/** Setup that failed on a red base is the base's failure. */
+function countedOutcomes(change: Change, red: string[]): Outcome[] {
+  const excused = ({ base, result }: Job): boolean => failedInSetup(result?.outcome) && red.includes(base);
+  return change.jobs.slice(change.forgiven).flatMap((job) => (excused(job) ? [] : (job.result?.outcome ?? [])));
+}
+
+export function failedInSetup(outcome: Outcome | undefined): boolean {
+  return outcome?.kind === 'failed' && outcome.inSetup === true;
 }

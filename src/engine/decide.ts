@@ -67,7 +67,7 @@ function ruleOn(draft: Draft, ruling: Exclude<Ruling, { verb: 'adopt' }>): [stri
       decision.held = true;
       return [task, 'held: work on it goes on, but it will not merge'];
     case 'cancel':
-      decision.cancelled = true;
+      Object.assign(decision, { cancelled: true, title: draft.tasks.get(task)?.title });
       return [task, 'cancelled: its jobs end, and its work is kept'];
     case 'approve':
       return [task, approve(draft, task, change, ruling.sha)];

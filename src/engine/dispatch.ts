@@ -21,7 +21,10 @@ export function dispatchTasks(draft: Draft): void {
   const cancelled = new Set(ledger.decisions.filter((decision) => decision.cancelled).map(({ task }) => task));
   const merged = new Map(ledger.finished.filter(({ end }) => end === 'merged').map((line) => [line.task, line]));
   const pulls = pullsByTask(draft);
-  const blocked = new Set(draft.waits.filter((wait) => wait.command !== undefined).map(({ task }) => task));
+  // A change that waits for a prerequisite must not keep that prerequisite from starting.
+  const blocked = new Set(
+    draft.waits.filter((wait) => wait.command !== undefined || wait.reason === 'dependency').map(({ task }) => task),
+  );
   const active = [...started].filter((task) => !blocked.has(task)).map((task) => draft.tasks.get(task));
 
   let full = noRoom(draft, active.length);

@@ -1,9 +1,9 @@
 import type { Ci } from '../model/forge.ts';
 import type { Failure, FixKind } from '../model/job.ts';
-import type { Rerun } from '../model/ledger.ts';
+import type { Change, Rerun } from '../model/ledger.ts';
 import { someOf } from '../model/text.ts';
 import { MINUTE } from '../model/time.ts';
-import { fixRounds } from './blockers.ts';
+import { failedInSetup, fixRounds } from './blockers.ts';
 import type { Draft } from './draft.ts';
 import { type Evidence, type Finding, latest } from './evidence.ts';
 import { describeOutcome } from './job-words.ts';
@@ -20,8 +20,19 @@ export function conflictStep(draft: Draft, subject: Written): Step | undefined {
   const conflict = latest(subject.change, 'conflict', (work) => work.kind === 'update' && work.sha === subject.head);
   if (conflict?.job.work.kind !== 'update') return undefined;
   const { foreign, onto } = conflict.job.work;
-  if (foreign && subject.facts.remote !== onto) return undefined;
+  // A newer push comes first: it may be the owner's own resolution.
+  if (foreign ? subject.facts.remote !== onto : subject.facts.remoteAhead) return undefined;
   return fix(draft, subject, 'rebase', { summary: describeOutcome(conflict), onto: foreign ? onto : draft.git.tip });
+}
+
+/** Setup that fails in a new worktree is not tried again until the base is known to pass it. */
+export function setupStep(draft: Draft, change: Change): Step | undefined {
+  const { tip, base } = draft.git;
+  const last = change.jobs.at(-1);
+  if (last?.base !== tip || !failedInSetup(last.result?.outcome) || draft.ledger.base.green.includes(tip))
+    return undefined;
+  if (draft.base.state === 'red') return waitForRepair(draft);
+  return wait({ reason: 'base-check', detail: `setup failed; seeing whether ${base} fails too` });
 }
 
 /** The answer to whatever has failed on this head, if anything has. */
@@ -61,6 +72,13 @@ export function rerunStep(ci: Ci, sha: string, rerun: Rerun | undefined, now: nu
 
 function fix(draft: Draft, { change, head }: Written, cause: FixKind, failure: Failure): Step {
   const limit = draft.config.limits.fix_rounds;
+  if (draft.config.caps.fixers === 0) {
+    return wait({
+      reason: 'fix-rounds',
+      detail: `${failure.summary} (caps.fixers is 0)`,
+      command: ownerCommand('retry', change.task),
+    });
+  }
   if (fixRounds(change) < limit) return start({ kind: 'fix', sha: head, cause, failure });
   const detail = `${failure.summary} (no fix round is left of ${limit})`;
   return wait({ reason: 'fix-rounds', detail, command: ownerCommand('retry', change.task) });

@@ -11,6 +11,7 @@ export function holdsOn(diff: Diff, config: Config): string[] {
   return [
     guarded.length > 0 && `edits protected ${someOf(guarded)}`,
     diff.deletedTests.length > 0 && `deletes the tests in ${someOf(diff.deletedTests)}`,
+    diff.submodules?.length && `moves the submodule ${someOf(diff.submodules)}, whose commit must be pushed`,
     diff.skips.length > 0 && `adds a skip or only marker to ${someOf(diff.skips)}`,
   ].filter((hold) => typeof hold === 'string');
 }

@@ -6,7 +6,7 @@ import type { World } from '../model/world.ts';
 import { decisionOn } from './draft.ts';
 import { verificationOf } from './evidence.ts';
 import { describeOutcome } from './job-words.ts';
-import { taskOf, trackedChanges } from './subject.ts';
+import { listedTask, taskOf, trackedChanges } from './subject.ts';
 
 const SETBACKS_TOLD = 6;
 
@@ -23,11 +23,9 @@ export function jobSpec(world: World, ledger: Ledger, job: Job): JobSpec {
   };
 }
 
-export function taskFor({ roadmap }: World, change: Change): Task {
-  return taskOf(
-    roadmap.tasks.find(({ id }) => id === change.task),
-    change,
-  );
+export function taskFor({ roadmap, config }: World, change: Change): Task {
+  const tasks = new Map(roadmap.tasks.filter(({ id }) => id === change.task).map((task) => [task.id, task]));
+  return taskOf(listedTask({ tasks, config }, change), change);
 }
 
 export function summariesOf(change: Change): string[] {

@@ -7,6 +7,7 @@ export function withMode(ledger: Ledger, mode: Ledger['mode']): Ledger {
     ...ledger,
     mode,
     contamination: undefined,
+    chores: ledger.chores.filter(({ result }) => result === undefined || result.outcome.kind === 'checked'),
     recovered: undefined,
     allowance: { ...ledger.allowance, cooldowns: [], misfires: undefined },
   };

@@ -1,9 +1,9 @@
-import { short } from '../model/text.ts';
+import { short, someOf } from '../model/text.ts';
 import { MINUTE } from '../model/time.ts';
 import { changeBlocker, snagDelay } from './blockers.ts';
 import { decisionOn, type Draft } from './draft.ts';
 import { type Evidence, evidenceFor, latest, sameChange, verifyKey } from './evidence.ts';
-import { conflictStep, failureStep } from './failures.ts';
+import { conflictStep, failureStep, setupStep } from './failures.ts';
 import { forgeDelay, forgeObjection, forgeQueueDelay } from './forge-waits.ts';
 import { holdsOn, needsReview, wasFixed } from './gates.ts';
 import { isRunning, isWriter } from './jobs.ts';
@@ -36,7 +36,7 @@ export function nextSteps(draft: Draft, subject: Subject): Progress {
 
   const { head, remote } = facts;
   const drafted = change.adopted !== undefined || latest(change, 'done') !== undefined;
-  if (!drafted) return working(start({ kind: 'implement' }));
+  if (!drafted) return working(setupStep(draft, change) ?? start({ kind: 'implement' }));
   const conflict = head !== undefined && conflictStep(draft, { ...subject, head });
   if (conflict) return working(conflict);
   if (facts.remoteAhead && remote !== undefined) {
@@ -64,7 +64,7 @@ function gateSteps(draft: Draft, subject: Written): Progress {
     if (!updated) return working(verify);
     return published ? testing(verify) : testing(verify, publish);
   }
-  if (!diff.marked) return working(update(head, diff.base));
+  if (!diff.marked) return working(update(head, draft.git.tip));
 
   const approve = ownerCommand('approve', change.task);
   const holds = evidence.approved ? [] : holdsOn(diff, config);
@@ -84,6 +84,9 @@ function gateSteps(draft: Draft, subject: Written): Progress {
   const delay = forgeDelay(draft, subject);
   if (delay) return delay.command === undefined ? testing(wait(delay)) : working(wait(delay));
 
+  // A prerequisite may have been added, or reverted, since the task started.
+  const on = task.dependsOn.filter((id) => draft.tasks.get(id)?.status !== 'done');
+  if (on.length > 0) return working(wait({ reason: 'dependency', detail: `after ${someOf(on)}`, on }));
   if (decisionOn(draft.ledger, change.task)?.held) {
     return working(wait({ reason: 'held', detail: 'held by the owner', command: ownerCommand('retry', change.task) }));
   }

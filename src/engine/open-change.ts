@@ -15,6 +15,8 @@ export function openChange(draft: Draft, fields: Pick<Change, 'task' | 'title'> 
   const change: Change = {
     branch: BRANCH_PREFIX + name,
     worktree: `${git.worktrees}${git.worktrees.includes('\\') && !git.worktrees.startsWith('/') ? '\\' : '/'}${name}`,
+    file: draft.tasks.get(fields.task)?.file,
+    plan: draft.config.plan,
     started_at: draft.now,
     base: git.tip,
     jobs: [],

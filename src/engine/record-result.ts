@@ -87,7 +87,7 @@ function recordMerge(ledger: Ledger, change: Change, sha: string, result: MergeR
 const NOT_MERGED = {
   queued: "it was handed to the forge's merge queue",
   moved: 'the base or the branch moved just before the merge',
-  conflict: 'the forge found a conflict with the base',
+  conflict: 'the forge found a conflict with the base, or wants the branch up to date',
 };
 
 function recordFailure(

@@ -10,6 +10,12 @@ export function raiseRepair(draft: Draft): void {
   const { ledger, git, base } = draft;
   if (base.state !== 'red') return;
   const message = `${git.base} is red at ${short(git.tip)}: ${base.detail}`;
+  const ran = latest({ jobs: checksOfTip(draft) }, 'checked') !== undefined || draft.snapshot?.base.ci.state === 'fail';
+  if (!ran) {
+    // The jobs broke before any check could fail, which no change to the base would mend.
+    draft.items.push({ message: `${git.base} could not be checked: ${base.detail}`, command: 'orchestrator resume' });
+    return;
+  }
   const open = ledger.changes.find((change) => change.repairs !== undefined);
   const tried = ledger.finished.findLast(
     (line) => line.repairs !== undefined && [line.repairs, line.commit].includes(git.tip),

@@ -6,7 +6,7 @@ import { behindForge, decisionOn, type Draft, halt, note } from './draft.ts';
 import { finish } from './finish.ts';
 import { describeOutcome } from './job-words.ts';
 import { endJob, isRunning, isWriter, runningJobs } from './jobs.ts';
-import { factsOf, pullOf } from './subject.ts';
+import { factsOf, listedTask, pullOf } from './subject.ts';
 
 /** How long a recorded job may fail to spawn before it is given up. */
 const SPAWN_PATIENCE = 30 * MINUTE;
@@ -46,6 +46,8 @@ function settleJob(draft: Draft, job: Job, change: Change | undefined, result: J
 /** Finds merges whose reply was lost or that were made by hand, and closes the changes that are over. */
 export function settleChanges(draft: Draft): void {
   for (const change of draft.ledger.changes) {
+    // A revert is recognised by the title that the task has when it merges.
+    change.title = listedTask(draft, change)?.title ?? change.title;
     const pull = pullOf(draft, change);
     if (pull && change.pr === undefined) {
       change.pr = pull.number;
@@ -79,5 +81,5 @@ function whyOver(draft: Draft, change: Change): 'merged' | 'cancelled' | 'done' 
   if (!draft.snapshot || behindForge(draft)) return undefined;
   if (decisionOn(draft.ledger, change.task)?.cancelled) return 'cancelled';
   if (change.repairs !== undefined) return draft.base.state === 'green' ? 'needless' : undefined;
-  return change.brief === undefined && draft.tasks.get(change.task)?.status === 'done' ? 'done' : undefined;
+  return listedTask(draft, change)?.status === 'done' ? 'done' : undefined;
 }

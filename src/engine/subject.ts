@@ -21,15 +21,21 @@ export interface Written extends Subject {
 export function subjectOf(draft: Draft, change: Change): Subject {
   return {
     change,
-    task: taskOf(draft.tasks.get(change.task), change),
+    task: taskOf(listedTask(draft, change), change),
     facts: factsOf(draft, change),
     pull: pullOf(draft, change),
   };
 }
 
+/** The change's task in the roadmap. Another plan's task may have the same id, and is not it. */
+export function listedTask({ tasks, config }: Pick<Draft, 'tasks' | 'config'>, change: Change): Task | undefined {
+  const task = change.brief === undefined ? tasks.get(change.task) : undefined;
+  return change.plan === config.plan || change.file === task?.file ? task : undefined;
+}
+
 /** The roadmap's task, or one made from the change's own brief. */
 export function taskOf(listed: Task | undefined, change: Change): Task {
-  if (listed && change.brief === undefined) return listed;
+  if (listed) return listed;
   const text = change.brief ?? change.title;
   return {
     id: change.task,

@@ -14,6 +14,12 @@ export interface Furnishings {
   /** Never committed, and no sign that the checkout has been edited. */
   untracked: string[];
   ignored: string[];
+  /** The base commit that `setup` ran on. */
+  base?: string;
+  /** Those of `untracked` that `setup` made, as it left them. */
+  made?: Array<{ path: string; hash: string }>;
+  /** Tracked files that the checks are known to rewrite. */
+  rewritten?: string[];
 }
 
 /** Edits and untracked files, apart from those that `copy` and `setup` put there. */

@@ -6,7 +6,7 @@ import { listIfPresent, readIfPresent, removeTree, renameFirmly } from '../os/fi
 import { waitForLock } from '../os/lock.ts';
 import { resolveRef } from './commits.ts';
 import { git } from './git.ts';
-import { dirtyPaths } from './worktree-status.ts';
+import { dirtyPaths, gitDirOf } from './worktree-status.ts';
 
 /** The reason that a worktree is locked with until its files are all there. */
 const HALF_MADE = 'roadmap-orchestrator is creating it';
@@ -35,6 +35,8 @@ export async function openWorktree(root: string, { branch, worktree }: Worktree,
       await git(root, ['update-ref', `refs/heads/${branch}`, start, '']);
     await git(root, ['worktree', 'add', '--quiet', '--no-checkout', '--lock', '--reason', HALF_MADE, worktree, branch]);
   });
+  // A new worktree inherits the owner's sparse checkout, and checks must see the whole tree.
+  await removeTree(join(await gitDirOf(worktree), 'info', 'sparse-checkout'));
   await git(worktree, ['reset', '--hard', '--quiet']);
   await git(root, ['worktree', 'unlock', worktree]);
 }
@@ -90,27 +92,6 @@ export async function forgetStillborn(root: string): Promise<void> {
   });
 }
 
-/** A throwaway checkout of one commit. It borrows the repository's objects, but has its own refs and no remote. */
-export async function makeScratch(
-  root: string,
-  path: string,
-  sha: string,
-  base: { name: string; tip: string },
-): Promise<void> {
-  await removeTree(path);
-  await mkdir(dirname(path), { recursive: true });
-  await git(root, ['clone', '--quiet', '--shared', '--no-checkout', '--origin', 'origin', root, path]);
-  await git(path, ['remote', 'remove', 'origin']);
-  await git(path, ['checkout', '--quiet', '--detach', sha]);
-  // Agents and checks compare with the base under one of these names.
-  const input = ['heads', 'remotes/origin'].map((kind) => `update refs/${kind}/${base.name} ${base.tip}\n`).join('');
-  await git(path, ['update-ref', '--stdin'], { input });
-}
-
-export function scratchPath(worktrees: string, job: string): string {
-  return join(worktrees, `.job-${job}`);
-}
-
 /** The folder in .git where git keeps a worktree's HEAD and index. */
 async function recordsOf(root: string, worktree: string): Promise<string | undefined> {
   for (const records of await allRecords(root)) {
@@ -125,7 +106,7 @@ async function allRecords(root: string): Promise<string[]> {
   return (await listIfPresent(folder)).map((name) => join(folder, name));
 }
 
-async function commonDir(root: string): Promise<string> {
+export async function commonDir(root: string): Promise<string> {
   return resolve(root, await git(root, ['rev-parse', '--git-common-dir']));
 }
 

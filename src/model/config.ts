@@ -12,6 +12,8 @@ export interface Config extends AgentsConfig, HostingConfig, OperationsConfig, R
   version: 1;
   base?: string;
   roadmap: RoadmapSource[];
+  /** No key of the file: the PLAN that has replaced its `roadmap`. */
+  plan?: string;
   order: 'priority' | 'critical-path';
   interval: number;
   setup: Command[];

@@ -31,7 +31,7 @@ const work: z.ZodType<Work> = z.discriminatedUnion('kind', [
 
 const outcome: z.ZodType<Outcome> = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('done'), head: sha, base: sha, summary: text }),
-  z.object({ kind: z.enum(['blocked', 'failed']), reason: text }),
+  z.object({ kind: z.enum(['blocked', 'failed']), reason: text, inSetup: z.boolean().optional() }),
   z.object({ kind: z.literal('updated'), head: sha, base: sha }),
   z.object({ kind: z.literal('conflict'), files: paths }),
   z.object({
@@ -46,7 +46,16 @@ const outcome: z.ZodType<Outcome> = z.discriminatedUnion('kind', [
         output: text.optional(),
       }),
     ),
-    diff: z.object({ base: sha, files: paths, deletedTests: paths, skips: paths, marked: z.boolean() }).optional(),
+    diff: z
+      .object({
+        base: sha,
+        files: paths,
+        deletedTests: paths,
+        skips: paths,
+        submodules: paths.optional(),
+        marked: z.boolean(),
+      })
+      .optional(),
   }),
   z.object({ kind: z.literal('reviewed'), signedOff: z.boolean(), reason: text }),
   z.object({ kind: z.literal('measured'), pass: z.boolean(), numbers: text, artifacts: text }),

@@ -68,8 +68,8 @@ export type Outcome =
   | { kind: 'reviewed'; signedOff: boolean; reason: string }
   | { kind: 'measured'; pass: boolean; numbers: string; artifacts: string }
   | { kind: 'watched' }
-  /** A failed attempt. It says nothing about the change itself. */
-  | { kind: 'failed'; reason: string }
+  /** A failed attempt. It says nothing about the change itself. `inSetup`: it failed before any agent ran. */
+  | { kind: 'failed'; reason: string; inSetup?: boolean }
   /** `edited`: the agent had changed the worktree by then, so it counts among the change's authors. */
   | { kind: 'unavailable'; unavailable: Unavailable; edited: boolean }
   /** Ended by a tick or by the owner, or its supervisor died. */
@@ -93,6 +93,8 @@ export interface Diff {
   deletedTests: string[];
   /** Files that gain a skip or only marker. */
   skips: string[];
+  /** Submodules that it moves, to commits that may exist only in its worktree. */
+  submodules?: string[];
   /** Whether the task is marked done in it. */
   marked: boolean;
 }

@@ -18,6 +18,8 @@ const named = { task: text, title: text, pr: z.number().optional(), url: text.op
 
 export const changeSchema: z.ZodType<Change> = z.object({
   ...named,
+  file: text.optional(),
+  plan: text.optional(),
   brief: text.optional(),
   adopted: z.object({ branch: text, lineage: text.optional() }).optional(),
   branch: text,
@@ -58,7 +60,13 @@ export const ledgerSchema: z.ZodType<Ledger> = z.object({
   finished: z.array(finished),
   chores: z.array(jobSchema),
   decisions: z.array(
-    z.object({ task: text, held: z.boolean().optional(), cancelled: z.boolean().optional(), notes: z.array(text) }),
+    z.object({
+      task: text,
+      held: z.boolean().optional(),
+      cancelled: z.boolean().optional(),
+      title: text.optional(),
+      notes: z.array(text),
+    }),
   ),
   front: z.object({ task: text, since: time, updates: z.number() }).optional(),
   base: z.object({

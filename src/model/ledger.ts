@@ -37,6 +37,9 @@ export interface Ledger {
 export interface Change {
   task: string;
   title: string;
+  /** The file that had its task at dispatch, and the PLAN that `run` was given then, if any. */
+  file?: string;
+  plan?: string;
   /** Set when the task is not the roadmap's: a repair of the base, or a pull request adopted without a task. */
   brief?: string;
   /** The red base commit that it repairs. */
@@ -119,6 +122,8 @@ export interface Decision {
   task: string;
   held?: boolean;
   cancelled?: boolean;
+  /** The task's title when it was cancelled. */
+  title?: string;
   /** For the task's agents. */
   notes: string[];
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, open, writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { worktreesFolder } from '../git/checkout.ts';
-import { scratchPath } from '../git/worktree.ts';
+import { scratchPath } from '../git/scratch.ts';
 import { messageOf } from '../model/errors.ts';
 import type { JobState } from '../model/job.ts';
 import type { Runner } from '../model/ports.ts';

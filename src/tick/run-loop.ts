@@ -6,7 +6,8 @@ import { type Outlook, outlook } from '../engine/outlook.ts';
 import { InputError, messageOf } from '../model/errors.ts';
 import { HOUR, MINUTE, SECOND } from '../model/time.ts';
 import { jobFolder } from '../store/job-folder.ts';
-import { tick, type Ticked } from './tick.ts';
+import { boundedTick } from './bounded-tick.ts';
+import type { Ticked } from './tick.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface LoopOptions {
@@ -30,7 +31,7 @@ const POLL = 50;
 /** Ticks on the interval, whenever a job ends, and when a wait runs out. */
 export async function runLoop({ open, untilIdle, signal, onTick, onError }: LoopOptions): Promise<LoopEnd> {
   let workspace = await open();
-  let due = false;
+  let [due, first] = [false, true];
   const schedule = cron.schedule(cronExpression(workspace.config.interval), () => void (due = true), {
     noOverlap: true,
   });
@@ -42,23 +43,31 @@ export async function runLoop({ open, untilIdle, signal, onTick, onError }: Loop
     while (!signal.aborted) {
       due = false;
       let next: Outlook = { kind: 'later' };
+      let current: Ticked | undefined;
       try {
-        workspace = last ? await open() : workspace;
-        const result = await tick(workspace, { patience: 5 * SECOND });
+        if (!first) workspace = await open();
+        const result = await boundedTick(workspace, { patience: 5 * SECOND });
         if ('skipped' in result) continue;
-        onTick((last = result));
+        onTick((last = current = result));
         failed = result.failures.length > 0 ? failed + 1 : 0;
         fruitless = result.events.length > 0 ? 0 : fruitless + 1;
         if (result.moved) continue;
         if (result.failures.length === 0 || result.plan.stuck) next = outlook(result.plan);
       } catch (error) {
-        if (untilIdle || (!last && error instanceof InputError)) throw error;
+        if (untilIdle || (first && error instanceof InputError)) throw error;
         onError(messageOf(error));
         next = { kind: 'owner' };
+      } finally {
+        first = false;
       }
       if (untilIdle && (next.kind === 'done' || next.kind === 'owner')) return { why: next.kind, last };
       if (untilIdle && failed >= FAILED_TICKS) return { why: 'failing', last };
-      await pause(workspace, last, wakeTime(next, last, Math.max(failed, fruitless)), () => due || signal.aborted);
+      await pause(
+        workspace,
+        current,
+        wakeTime(next, current, Math.max(failed, fruitless)),
+        () => due || signal.aborted,
+      );
     }
     return { why: 'interrupted', last };
   } finally {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { worktreesFolder } from '../git/checkout.ts';
-import { scratchPath } from '../git/worktree.ts';
+import { scratchPath } from '../git/scratch.ts';
 import { shellWord } from '../model/command.ts';
 import { digest } from '../model/digest.ts';
 import { messageOf } from '../model/errors.ts';

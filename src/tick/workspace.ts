@@ -9,6 +9,7 @@ import { fileReporter } from '../report/reporter.ts';
 import { loadConfig } from '../store/config-file.ts';
 import { loadEnvFile } from '../store/env-file.ts';
 import { fileStore } from '../store/file-store.ts';
+import { planInProgress } from '../store/plan-in-progress.ts';
 import { statePath } from '../os/state-folder.ts';
 import { gitRepository } from './git-repository.ts';
 import { routingRunner } from './runners.ts';
@@ -28,7 +29,11 @@ type Controls = Pick<Ports, 'clock' | 'store' | 'runner'>;
 export async function openWorkspace(dir: string, { roadmap }: { roadmap?: string } = {}): Promise<Workspace> {
   const found = await findCheckout(dir);
   const { root } = found;
-  const config = await loadConfig(root, { roadmap, issues: (read) => checkSourceIssues(read, found) });
+  const plan = roadmap ?? (await planInProgress(root));
+  const config = {
+    ...(await loadConfig(root, { roadmap: plan, issues: (read) => checkSourceIssues(read, found) })),
+    plan,
+  };
   await loadEnvFile(root, config);
   const reporter = fileReporter(root, config, forgeKind(config, found.remote) !== 'local');
   const { forge, checkout } = await openForge(config, found);

@@ -7,6 +7,7 @@ import { oneLine, printable, tail } from '../model/text.ts';
 import { lastLine, parseResult, withoutAnswer } from './answer.ts';
 import { answerOf, ask } from './ask.ts';
 import { assignmentOf, failure, type JobContext, Stopped } from './context.ts';
+import { releaseEdited } from './furnish.ts';
 import { clearIgnored } from './litter.ts';
 import { tasksAt, withMark } from './marks.ts';
 import { buildPrompt, type Sections } from './prompt.ts';
@@ -30,6 +31,7 @@ export async function askToEdit(context: JobContext, since: string, sections: Se
 export async function commitEdit(context: JobContext, since: string, what: string): Promise<string> {
   const assignment = assignmentOf(context);
   await context.endProcesses();
+  await releaseEdited(assignment.worktree);
   const head = await commitWork(assignment, since, `${assignment.task.id}: ${oneLine(what, 100)}`);
   await clearIgnored(context, assignment.worktree);
   return head;

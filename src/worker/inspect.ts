@@ -1,4 +1,4 @@
-import { git } from '../git/git.ts';
+import { git, tryGit } from '../git/git.ts';
 import { listFiles } from '../git/tree-files.ts';
 import type { Diff } from '../model/job.ts';
 import { isDocument, isTestFile } from '../model/path-kinds.ts';
@@ -28,10 +28,17 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
   );
   const unresolved = patch.filter(({ conflictMarkers }) => conflictMarkers).map(({ path }) => path);
 
+  const gitlinks = patch.filter(({ gitlink }) => gitlink).map(({ path }) => path);
+  const nested = await notSubmodules(root, sha, gitlinks);
+
   const before = await roadmapFilesAt(root, base, roadmap);
   const faults = [
     ...(before.size === 0 ? [] : await tampering(roadmap, before, await roadmapFilesAt(root, sha, roadmap), task.id)),
     ...(files.length === 0 ? ['The change does nothing beyond the roadmap.'] : []),
+    ...nested.map(
+      (path) =>
+        `${path} is a git repository of its own, so its files are not in the change. Remove ${path}/.git, and run git rm --cached on the folder.`,
+    ),
     ...(unresolved.length > 0 ? [`Conflict markers are left in ${someOf(unresolved)}.`] : []),
   ];
   const diff: Diff = {
@@ -39,6 +46,7 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
     files,
     deletedTests: code.filter((file) => losesTests(file, emptied)).map(({ from }) => from),
     skips: code.filter(({ skipsAdded }) => skipsAdded > 0).map(({ path }) => path),
+    submodules: gitlinks,
     // A task that the branch's own roadmap does not have yet is marked by the update that brings it in.
     marked:
       task.file === '' || (await tasksAt(context, sha)).some(({ id, status }) => id === task.id && status === 'done'),
@@ -52,6 +60,13 @@ function losesTests({ from, path, deleted }: ReturnType<typeof readPatch>[number
     from !== path &&
     (!isTestFile(path) || (from.split('.').at(-1) !== path.split('.').at(-1) && !/\.[cm]?[jt]sx?$/.test(path)));
   return isTestFile(from) && (deleted || hidden || emptied.includes(path));
+}
+
+async function notSubmodules(root: string, sha: string, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const { stdout } = await tryGit(root, ['cat-file', 'blob', `${sha}:.gitmodules`]);
+  const listed = [...stdout.matchAll(/^\s*path\s*=\s*"?(.*?)"?\s*$/gm)].map(([, path]) => path);
+  return paths.filter((path) => !listed.includes(path));
 }
 
 async function emptyAt(root: string, sha: string, paths: string[]): Promise<string[]> {

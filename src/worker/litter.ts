@@ -1,6 +1,8 @@
 import { cp, lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withPaths } from '../git/commit-work.ts';
+import { resolveRef } from '../git/commits.ts';
+import { git } from '../git/git.ts';
 import { dirtyPaths, furnishingsOf, ignoredPaths } from '../git/worktree-status.ts';
 import { someOf } from '../model/text.ts';
 import { removeTree, unlessMissing } from '../os/files.ts';
@@ -31,6 +33,17 @@ export async function clearIgnored(context: JobContext, cwd: string): Promise<vo
     cwd,
     (await ignoredPaths(cwd)).filter((path) => !known.has(path) && !BUILD_OUTPUT.test(path)),
   );
+}
+
+/** Gives up a merge that a rebaser left unfinished, once the conflict has been resolved some other way. */
+export async function closeOpenMerge(context: JobContext, cwd: string): Promise<void> {
+  if (!(await resolveRef(cwd, 'MERGE_HEAD'))) return;
+  await setAside(
+    context,
+    cwd,
+    (await dirtyPaths(cwd)).map(({ path }) => path),
+  );
+  await git(cwd, ['reset', '--hard', '--quiet']);
 }
 
 /** Moves files to the job's artifacts, so that nothing is lost. */

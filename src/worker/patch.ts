@@ -8,6 +8,8 @@ export interface FilePatch {
   /** Skip and only markers added, less those taken out. */
   skipsAdded: number;
   conflictMarkers: boolean;
+  /** It points at a commit of another repository, as a submodule does. */
+  gitlink: boolean;
 }
 
 const SKIP_MARKERS = [
@@ -41,6 +43,7 @@ function readFilePatch(text: string): FilePatch {
     path,
     deleted: /^deleted file mode/m.test(header),
     removed: lines.some((line) => line.startsWith('-')),
+    gitlink: /^(new file mode|new mode|index \S+) 160000$/m.test(header),
     skipsAdded: skips('+') - skips('-'),
     // The orchestrator merges by full commit id, so a page that merely shows a conflict does not match.
     conflictMarkers: lines.some((line) => /^\+>{7} [0-9a-f]{40}/.test(line)),

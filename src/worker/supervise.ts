@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { scratchPath } from '../git/worktree.ts';
+import { scratchPath } from '../git/scratch.ts';
 import { masked, secretsOf } from '../harness/secrets.ts';
 import { messageOf } from '../model/errors.ts';
 import type { JobResult, Outcome } from '../model/job.ts';

@@ -112,6 +112,7 @@ test("with no remote, the merge fast-forwards the base, and waits while that wou
   const refused = await p.run('run', 'plan.md', '--until-idle');
   expect(refused).toMatchObject({ code: 3, stdout: expect.stringContaining('would overwrite your edits to P1.txt') });
   expect(readFileSync(join(p.root, 'P1.txt'), 'utf8')).toBe('mine');
+  expect(await p.states()).toEqual({ P1: 'blocked' });
   p.git('clean', '--force', 'P1.txt');
   expect((await p.run('run', 'plan.md', '--until-idle')).code).toBe(0);
   expect(p.merged()).toEqual(['P1: Planned']);

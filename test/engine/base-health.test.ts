@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { checksKey } from '../../src/engine/evidence.ts';
+import { withMode } from '../../src/engine/mode.ts';
 import { addJob, ci, drafted, mergeable, moveBase, NOW, planned, world } from '../support/world.ts';
 
 function checkBase(w, pass) {
@@ -61,6 +62,14 @@ test('once the base is mended, what failed on it is updated and not fixed', () =
   const w = failing();
   moveBase(w);
   expect(planned(w).does).toEqual(['update T1', 'update T2']);
+});
+
+test('a base whose checks could not even run gets no repair, and is checked again after resume', () => {
+  const w = failing();
+  const work = { kind: 'check-base' as const, sha: w.git.tip, key: checksKey(w.config) };
+  for (const reason of ['no disk', 'no disk']) addJob(w, w.ledger.chores, work, { kind: 'failed', reason });
+  expect(planned(w)).toMatchObject({ does: [], actionItems: [{ command: 'orchestrator resume' }] });
+  expect(planned({ ...w, ledger: withMode(w.ledger, 'running') }).does).toEqual(['check-base']);
 });
 
 test('a repair that did not mend the base is not followed by another', () => {

@@ -98,6 +98,49 @@ test('a change on a rewound base waits, and retry starts it afresh with the old 
   expect(ledger.finished).toMatchObject([{ end: 'dropped', leftover: { branch: 'orchestrator/T1' } }]);
 });
 
+test("the owner's own resolution of a conflict is taken in before any rebaser", () => {
+  const w = world();
+  const change = mergeable(w);
+  change.job(
+    { kind: 'update', sha: change.facts.head, onto: w.git.tip, foreign: false },
+    { kind: 'conflict', files: ['a'] },
+  );
+  Object.assign(change.facts, { remote: '1'.repeat(40), remoteAhead: true });
+  expect(planned(w).does).toEqual(['update T1']);
+});
+
+test('with no fixer allowed, a failure goes to the owner', () => {
+  const w = world([], { caps: { fixers: 0 } });
+  drafted(w).verified({ pass: false });
+  expect(planned(w).states).toEqual({ T1: 'blocked' });
+});
+
+test("a change is not taken for another plan's task with the same id", () => {
+  const w = world();
+  Object.assign(mergeable(w).change, { plan: 'plan.md', file: 'plan.md' });
+  expect(planned(w)).toMatchObject({ does: [], actionItems: [{ command: 'orchestrator run plan.md --until-idle' }] });
+});
+
+test('a prerequisite that is added in flight keeps the change unmerged, and may start', () => {
+  const w = world(['T0'], { caps: { open: 1 } });
+  mergeable(w).task.dependsOn.push('T0');
+  expect(planned(w)).toMatchObject({ does: ['dispatch T0'], reasons: { T1: 'dependency' } });
+});
+
+test('a task that is retitled in flight is remembered by its last title', () => {
+  const w = world();
+  mergeable(w).task.title = 'Better said';
+  expect(planned(w).ledger.changes[0].title).toBe('Better said');
+});
+
+test('a cancelled id that a new task has taken reaches the owner', () => {
+  const w = world(['T1']);
+  w.ledger = decide(w, { verb: 'cancel', task: 'T1' }).ledger;
+  expect(planned(w).actionItems).toEqual([]);
+  w.roadmap.tasks[0].title = 'Something new';
+  expect(planned(w).actionItems).toMatchObject([{ command: 'orchestrator retry T1' }]);
+});
+
 test('a change whose task left the roadmap does not merge', () => {
   const w = world();
   mergeable(w);

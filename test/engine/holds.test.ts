@@ -17,6 +17,7 @@ test.each([
   { files: ['packages/a/AGENTS.md'] },
   { files: ['.claude/settings.json'] },
   { deletedTests: ['test/a.test.js'] },
+  { submodules: ['vendor/lib'] },
   { skips: ['test/a.test.js'] },
 ])('%j is held before any push', (diff) => {
   const w = world();

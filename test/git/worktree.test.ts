@@ -1,7 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { commitWork } from '../../src/git/commit-work.ts';
+import { makeScratch } from '../../src/git/scratch.ts';
 import { recordFurnishings } from '../../src/git/worktree-status.ts';
 import { openWorktree, removeWorktree, worktreeState } from '../../src/git/worktree.ts';
 import { project } from '../support/project.ts';
@@ -41,6 +43,21 @@ test('a folder in the way that is no worktree is set aside, not deleted', async 
   await openWorktree(p.root, { branch: 'orchestrator/T1', worktree: p.worktree('T1') }, p.git('rev-parse', 'HEAD'));
   const aside = readdirSync(p.worktree('')).find((name) => name.includes('set-aside'));
   expect(readFileSync(join(p.worktree(aside), 'mine.txt'), 'utf8')).toBe('mine');
+});
+
+test("a worktree and a scratch checkout are whole, also when the owner's clone is sparse, shallow and partial", async () => {
+  const p = project({ files: { 'src/a.js': '', 'tests/a.js': 'a test' } });
+  p.gitIn(p.remote, 'config', 'uploadpack.allowFilter', 'true');
+  const [tip, clone] = [p.push({ 'tests/b.js': 'another' }), join(p.home, 'thin')];
+  p.gitIn(p.home, 'clone', '--depth=1', '--filter=blob:none', '--sparse', pathToFileURL(p.remote).href, clone);
+  const [scratch, worktree] = [join(p.home, 'scratch'), join(p.home, 'worktree')];
+  await makeScratch(clone, scratch, tip, { name: 'main', tip });
+  await openWorktree(clone, { branch: 'orchestrator/T1', worktree }, tip);
+  for (const dir of [scratch, worktree]) {
+    expect(readFileSync(join(dir, 'tests/b.js'), 'utf8')).toBe('another');
+    expect([await worktreeState(dir, tip), p.gitIn(dir, 'log', '--format=%H', 'origin/main')]).toEqual(['clean', tip]);
+  }
+  expect(existsSync(join(clone, 'tests'))).toBe(false);
 });
 
 test('nothing is committed from the middle of a merge', async () => {

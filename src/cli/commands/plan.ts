@@ -14,7 +14,7 @@ import { printJson, withExamples } from '../output.ts';
 interface Options {
   ledger: string;
   nextStageReport: string;
-  prsJson: string;
+  prsJson?: string;
   eligible: string;
   inFlight: number;
   gpuLockFree?: boolean;
@@ -29,7 +29,7 @@ export function register(program: Command): void {
     .description("plan from the Python orchestrator's files, offline, and print what tick --json would")
     .requiredOption('--ledger <FILE>', 'its state file')
     .requiredOption('--next-stage-report <FILE>', 'the report whose section 2 orders the merge queue')
-    .requiredOption('--prs-json <FILE>', 'the open pull requests, from gh pr list --json')
+    .option('--prs-json <FILE>', 'the open pull requests, from gh pr list --json (default: none is open)')
     .option('--eligible <IDS>', 'the packages that may start, in order, separated by commas', '')
     .option('--in-flight <N>', 'how many implementers are at work', count, 0)
     .option('--gpu-lock-free', 'the hardware slot is free')
@@ -38,7 +38,7 @@ export function register(program: Command): void {
     .action(async (options: Options) => {
       const world = offlineWorld({
         old: await readPythonLedger(options.ledger),
-        pulls: await readListedPulls(options.prsJson),
+        pulls: options.prsJson === undefined ? [] : await readListedPulls(options.prsJson),
         order: await sectionTwo(options.nextStageReport),
         eligible: options.eligible.split(/[\s,]+/).filter((id) => id !== ''),
         inFlight: options.inFlight,

@@ -4,8 +4,9 @@ import type { Outcome } from '../../model/job.ts';
 import { oneLine } from '../../model/text.ts';
 import { takeLockFile } from '../../os/lock-file.ts';
 import { lastLine } from '../answer.ts';
-import { atExactHead, setUp } from '../checkouts.ts';
+import { atExactHead } from '../checkouts.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
+import { setUp } from '../furnish.ts';
 import { runCommand, underLock } from '../run-command.ts';
 
 const TEMPORARY_FAILURE = 75;
@@ -22,11 +23,20 @@ export async function testOnHardware(context: JobContext, sha: string): Promise<
         ? undefined
         : await takeLockFile(resolve(context.root, gate.lock_file), meta, context.signal);
     try {
-      return await atExactHead(context, sha, (cwd) => measure(context, gate, cwd, { ...lock, ORCHESTRATOR_SHA: sha }));
+      return await atExactHead(
+        context,
+        sha,
+        (cwd) => measure(context, gate, cwd, { ...lock, ORCHESTRATOR_SHA: sha }),
+        isPass,
+      );
     } finally {
       if (await context.endProcesses()) await release?.();
     }
   });
+}
+
+function isPass(outcome: Outcome): boolean {
+  return outcome.kind === 'measured' && outcome.pass;
 }
 
 async function measure(
@@ -35,7 +45,7 @@ async function measure(
   cwd: string,
   env: Record<string, string>,
 ): Promise<Outcome> {
-  const [failed] = await setUp(context, cwd, env);
+  const [failed] = await setUp(context, cwd, { env });
   if (failed) throw failure(`the setup command ${failed.command} failed`);
   const { exitCode, output, stdout } = await runCommand(context, gate.command, { cwd, env });
   if (exitCode === TEMPORARY_FAILURE || gate.unavailable_exits.includes(exitCode)) {

@@ -1,5 +1,7 @@
+import { fastForward } from '../../git/commit-work.ts';
+import { commitTree, contains, mergeTrees, resolveRef } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
-import { worktreeState } from '../../git/worktree.ts';
+import { openWorktree, worktreeState } from '../../git/worktree.ts';
 import type { Outcome } from '../../model/job.ts';
 import { agentIn, answerOf, ask } from '../ask.ts';
 import { readyWorktree, scratchAt } from '../checkouts.ts';
@@ -14,6 +16,7 @@ const RESUMED =
 /** Drafts the task in its own worktree, after a planner if there is one. */
 export async function implement(context: JobContext): Promise<Outcome> {
   const { task, repairs } = assignmentOf(context);
+  await catchUp(context);
   const worktree = await readyWorktree(context, context.spec.job.base);
   const start = await git(worktree, ['rev-parse', 'HEAD']);
   const base = await baseUnder(context, start);
@@ -27,6 +30,24 @@ export async function implement(context: JobContext): Promise<Outcome> {
   if (changed.length === 0)
     throw failure('the implementer said that it was done, but changed nothing outside the roadmap');
   return markEdit(context, work, summary);
+}
+
+/** A further attempt starts from today's base, where the owner may have pushed what the last one lacked. */
+async function catchUp(context: JobContext): Promise<void> {
+  const { root, spec, log } = context;
+  const assignment = assignmentOf(context);
+  const tip = spec.job.base;
+  const head = await resolveRef(root, `refs/heads/${assignment.branch}`);
+  if (head === undefined || (await contains(root, head, tip))) return;
+  await openWorktree(root, assignment, tip);
+  const { tree, conflicts } = await mergeTrees(root, head, tip);
+  if (conflicts.length > 0) return;
+  const merged = (await contains(root, tip, head))
+    ? tip
+    : await commitTree(root, tree, [head, tip], `Merge ${spec.base} into ${assignment.branch}`);
+  await fastForward(assignment, merged).catch(() =>
+    log.heading(`the worktree's edits keep it from catching up with ${spec.base}`),
+  );
 }
 
 async function planFor(context: JobContext, sha: string): Promise<string | undefined> {

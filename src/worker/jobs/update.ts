@@ -5,6 +5,7 @@ import type { Outcome, Work } from '../../model/job.ts';
 import { short } from '../../model/text.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 import { baseUnder } from '../edit.ts';
+import { closeOpenMerge } from '../litter.ts';
 import { mergeAroundMarks, withMark } from '../marks.ts';
 
 /**
@@ -33,6 +34,7 @@ export async function update(
   }
   const head = await withMark(context, merged);
   if (head === sha) throw failure(`${assignment.task.id} could not be marked done in ${assignment.task.file}`);
+  await closeOpenMerge(context, assignment.worktree);
   await fastForward(assignment, head);
   return { kind: 'updated', head, base: await baseUnder(context, head) };
 }

@@ -32,6 +32,8 @@ test('plan needs no repository and writes nothing', async () => {
     plan: { dispatch: ['pkg95'], hw_dispatch: 1, merges: [] },
     standup_md: expect.stringContaining('Hardware gate'),
   });
+  const alone = await project().json('-C', dir, 'plan', ...files.slice(0, 4), '--eligible', 'pkg94');
+  expect(alone.plan.dispatch).toEqual(['pkg94']);
   expect(readdirSync(dir).toSorted()).toEqual(['l.json', 'p.json', 'r.md']);
 });
 

@@ -1,0 +1,18 @@
+import type { Ledger } from '../model/ledger.ts';
+import { readIfPresent } from '../os/files.ts';
+import { statePath } from '../os/state-folder.ts';
+
+/** The roadmap given to `run PLAN`, while every open change is one of its tasks. Until then it stands in for the config's. */
+export async function planInProgress(root: string): Promise<string | undefined> {
+  const text = await readIfPresent(statePath(root, 'ledger.json'));
+  if (!text?.includes('"plan":')) return undefined;
+  try {
+    const plans = (JSON.parse(text) as Ledger).changes
+      .filter(({ brief }) => brief === undefined)
+      .map(({ plan }) => plan);
+    return new Set(plans).size === 1 ? plans[0] : undefined;
+  } catch {
+    // Loading the ledger reports the damage.
+    return undefined;
+  }
+}
