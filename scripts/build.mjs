@@ -5,17 +5,21 @@ import { basename, dirname, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { precompiledTemplates } from './precompiled-templates.mjs';
 
-/** `use` is what a launcher passes on: the name of its cache, and whether it may write one. */
+/** `use` is what a launcher passes on: the name of its cache, and whether it may write one. `prelude` runs first. */
 const ENTRIES = {
   orchestrator: {
     source: 'src/cli/main.ts',
     use: `process.argv.includes('tick') ? 'tick' : process.argv.includes('run') ? 'run' : 'other', !process.argv.includes('--dry-run')`,
   },
-  supervisor: { source: 'src/worker/main.ts', use: `process.argv[3]?.split('-')[1] ?? 'job', true` },
+  supervisor: {
+    source: 'src/worker/main.ts',
+    prelude: `require('./src/worker/frugal-v8.ts');`,
+    use: `process.argv[3]?.split('-')[1] ?? 'job', true`,
+  },
 };
 
 /** Large libraries that few runs need. Each gets a file of its own, since a bundle is read whole on every start. */
-const SET_APART = /^(?:openai|@ag-ui\/(?:client|core|encoder)|@octokit\/rest|@dagrejs\/dagre)$/;
+const SET_APART = /^(?:openai|@ag-ui\/.+|@octokit\/rest|@dagrejs\/dagre)$/;
 
 const files = new Map([[resolve('dist/package.json'), '{ "type": "commonjs" }\n']]);
 const libraries = new Map();
@@ -23,7 +27,7 @@ await Promise.all(Object.entries(ENTRIES).map(([name, entry]) => buildEntry(name
 await bundle({ entryPoints: Object.fromEntries(libraries), outdir: 'dist/bundles' });
 writeChanges();
 
-async function buildEntry(name, { source, use }) {
+async function buildEntry(name, { source, prelude = '', use }) {
   const path = await bundle({
     entryPoints: { [name]: source },
     entryNames: '[name]-[hash]',
@@ -35,7 +39,7 @@ async function buildEntry(name, { source, use }) {
     },
     footer: { js: '})' },
   });
-  const contents = `require('./src/os/code-cache.ts').runBundle(require('node:path').join(__dirname, 'bundles', '${basename(path)}'), ${use});`;
+  const contents = `${prelude}require('./src/os/code-cache.ts').runBundle(require('node:path').join(__dirname, 'bundles', '${basename(path)}'), ${use});`;
   await bundle({
     stdin: { contents, resolveDir: '.' },
     outfile: `dist/${name}.js`,
@@ -47,7 +51,7 @@ function setApart({ onResolve, onLoad }) {
   onResolve({ filter: SET_APART }, ({ path }) => ({ path, namespace: 'apart' }));
   onResolve({ filter: /./, namespace: 'apart' }, ({ path }) => ({ path, external: true }));
   onLoad({ filter: /./, namespace: 'apart' }, ({ path }) => {
-    const name = path.replace('@', '').replace('/', '-');
+    const name = path.replace('@', '').replaceAll('/', '-');
     libraries.set(name, path);
     // Imported straight from a source file, a CommonJS module would itself be taken for its default export.
     return { contents: `export * from './${name}.js'; export { default } from './${name}.js';` };

@@ -13,6 +13,9 @@ const LEDGER = 'ledger.json';
  */
 const COPY = 'ledger.copy.json';
 
+/** How many of the newest lines of history are checked on every reading. */
+const RECENT = 20;
+
 type Reading = { ledger: Ledger } | { fault: string; newer?: boolean };
 
 /** Reads only. A damaged ledger is read from its copy, and never as a fresh one. */
@@ -25,19 +28,18 @@ export async function loadLedger(root: string): Promise<Ledger> {
 /** Only for the holder of the lock. Nothing is acted on until this returns, so either file alone is safe to go on from. */
 export async function saveLedger(root: string, ledger: Ledger): Promise<void> {
   // A fault of the program's own would spoil both files. Only the newest line of history can be new.
-  const valid = ledgerSchema.safeParse({ ...ledger, finished: ledger.finished.slice(-1) });
+  const valid = check({ ...ledger, finished: ledger.finished.slice(-1) });
   if (!valid.success)
     throw new Error(`The ledger was not saved: it would be ${misshapen(valid.error)}. This is a bug.`);
-  const text = ledgerText(ledger);
-  for (const path of [statePath(root, LEDGER), statePath(root, COPY)]) {
-    if ((await readIfPresent(path)) !== text) await writeAtomic(path, text);
+  const bytes = Buffer.from(ledgerText(ledger));
+  for (const name of [LEDGER, COPY]) {
+    if (!(await bytesOf(root, name))?.equals(bytes)) await writeAtomic(statePath(root, name), bytes);
   }
 }
 
 /** Only for the holder of the lock. Sets a damaged ledger aside and restores it, where that is safe. */
 export async function mendLedger(root: string): Promise<void> {
-  const [text, copy] = await Promise.all([LEDGER, COPY].map((name) => readIfPresent(statePath(root, name))));
-  if (text === copy) return;
+  if (await agreesWithCopy(root, await bytesOf(root, LEDGER))) return;
   const found = await examine(root);
   if ('refusal' in found || !found.damage) return;
   const { bytes, keptAs, message } = found.damage;
@@ -55,8 +57,8 @@ interface Damage {
 
 async function examine(root: string): Promise<{ ledger: Ledger; damage?: Damage } | { refusal: string }> {
   const path = statePath(root, LEDGER);
-  const bytes = await unlessMissing(readFile(path));
-  const own = read(bytes?.toString());
+  const bytes = await bytesOf(root, LEDGER);
+  const own = read(bytes?.toString(), await agreesWithCopy(root, bytes));
   if ('ledger' in own) return own;
   if (own.newer) return { refusal: `${path} is ${own.fault}. It is untouched. Upgrade to go on.` };
 
@@ -74,7 +76,19 @@ async function examine(root: string): Promise<{ ledger: Ledger; damage?: Damage 
   return { ledger: { ...copy.ledger, recovered: message }, damage: { bytes, keptAs, message } };
 }
 
-function read(text: string | undefined): Reading {
+function bytesOf(root: string, name: string): Promise<Buffer | undefined> {
+  return unlessMissing(readFile(statePath(root, name)));
+}
+
+async function agreesWithCopy(root: string, bytes: Buffer | undefined): Promise<boolean> {
+  return bytes !== undefined && (await bytesOf(root, COPY))?.equals(bytes) === true;
+}
+
+/**
+ * A text that `agrees` with its copy is as it was saved, and each line of its history was checked when it was new.
+ * Checking thousands again would double the cost of a tick.
+ */
+function read(text: string | undefined, agrees = false): Reading {
   if (text === undefined) return { fault: 'missing' };
   let data: unknown;
   try {
@@ -85,8 +99,16 @@ function read(text: string | undefined): Reading {
   const version = typeof data === 'object' && data !== null && 'version' in data ? data.version : undefined;
   if (typeof version === 'number' && version > LEDGER_VERSION)
     return { fault: `version ${version}, from a newer roadmap-orchestrator`, newer: true };
-  const parsed = ledgerSchema.safeParse(data);
-  return parsed.success ? { ledger: parsed.data } : { fault: misshapen(parsed.error) };
+  const history = agrees && version !== undefined ? (data as Ledger).finished : undefined;
+  const older = Array.isArray(history) ? history.splice(0, Math.max(0, history.length - RECENT)) : [];
+  const parsed = check(data, older.length === 0 && text.length > 200_000);
+  if (!parsed.success) return { fault: misshapen(parsed.error) };
+  return { ledger: { ...parsed.data, finished: older.concat(parsed.data.finished) } };
+}
+
+/** zod can generate a faster parser, which only a long text repays. */
+function check(data: unknown, long = false): ReturnType<typeof ledgerSchema.safeParse> {
+  return ledgerSchema.safeParse(data, { jitless: !long });
 }
 
 function misshapen({ issues }: { issues: Array<{ path: PropertyKey[] }> }): string {
@@ -109,6 +131,7 @@ function wayOn(root: string): string {
 
 /** Indented for people, with one line for each finished task. */
 function ledgerText({ finished, ...open }: Ledger): string {
-  const lines = finished.map((line) => `\n    ${JSON.stringify(line)}`).join(',');
+  // Quotes within strings are escaped, so this only matches where a line starts.
+  const lines = JSON.stringify(finished).slice(1, -1).replaceAll('{"task":', '\n    {"task":');
   return `${JSON.stringify(open, undefined, 2).slice(0, -2)},\n  "finished": [${lines}\n  ]\n}\n`;
 }
