@@ -35,7 +35,10 @@ function taskDifferences(before: Entry, after: Entry, isOwn: boolean): string[] 
     found.push(`The change alters the steps or the status of task ${id}.`);
 
   const was = termsOf(before, isOwn);
-  const is = termsOf(after, isOwn);
+  // A note such as "Verification: 12 tests pass" reads as one more proof, but it runs nothing and replaces none.
+  const known = new Set(before.task.proofs.map(({ text }) => text));
+  const proof = after.task.proofs.filter(({ text, command }) => !isOwn || command !== undefined || known.has(text));
+  const is: typeof was = { ...termsOf(after, isOwn), proof };
   const altered = Object.keys(was).filter((term) => !isDeepStrictEqual(was[term], is[term]));
   // A line that follows a new Evidence note drops out of the wording, but is still there in the text.
   const lost =

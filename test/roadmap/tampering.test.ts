@@ -30,6 +30,7 @@ test.each([
   ['*Evidence:* —', '*Evidence:* 12 tests pass,\n  on Linux'],
   ['  - [ ] lex', '  - Evidence: ran it\n  - [ ] lex'],
   ['  - [ ] lex', '  - Note: uses a table\n  - [ ] lex'],
+  ['*Evidence:* —', '*Evidence:* —\n  - Verification: 12 tests pass'],
   ['0/2', '1/2'],
   [/\n/g, '\r\n'],
 ])('%j may become %j', async (from, to) => {

@@ -14,6 +14,8 @@ const NO_HARDWARE = /\b(?:no|not|without) (?:[\w-]+ ){0,2}(?:hardware|hw|rtx|gpu
 const HELD =
   /\bresearch[ -](?:only|spec)\b|\bsupervised\b|\b(?:not|non)[ -](?:yet )?(?:ready|dispatchable)\b|\bdo not dispatch\b/i;
 const SOFT = /\b(?:recommended|optional(?:ly)?|soft|nice to have|not (?:a )?(?:hard|required|block))/i;
+const RANGE = /\b([a-z]{1,20})(\d{1,6})(?:–|\.\.| through )\1?(\d{1,6})\b/gi;
+const LONGEST_RANGE = 100;
 const ASIDE =
   /\b(?:independent (?:of|from)|cross.?links?|related|see also|builds on|blocks|unblocks|parallel(?:.safe)? (?:with|to)|does not depend)\b.*/i;
 
@@ -51,7 +53,9 @@ export function specOf(outline: Outline, id: string, mentions: (text: string) =>
 
 function standingOfSpec(file: string, status: string, track: string): Standing {
   const skipped = (skipReason: string): Standing => ({ status: 'skipped', skipReason });
-  const standing = standingOf(status);
+  // What follows the number of a merged pull request is its story, in which "but" is no doubt.
+  const isMerged = /^done \(PR #\d/i.test(status) && !/\b(?:not (?:yet )?merged|in review)\b/i.test(status);
+  const standing = standingOf(isMerged ? status.replace(/\([^()]*\)/, '') : status);
   if (standing.status === 'done') return standing;
   if (/-draft$/i.test(posix.parse(file).name)) return skipped('its spec is a draft');
   if (HELD.test(status) || /^\W*blocked\b/i.test(status)) return skipped(`its status is "${oneLine(status, 120)}"`);
@@ -71,6 +75,7 @@ function prerequisitesOf(written: string, mentions: (text: string) => string[]):
     text = text.replace(/\([^()]*\)/g, (aside) =>
       SOFT.test(aside) ? ' recommended ' : /^\((?:merged|done|landed)/i.test(aside) ? ' ✓ ' : ' ',
     );
+  text = text.replace(/\b(required|hard) and /gi, '$1, ').replace(RANGE, spelledOut);
   const sentences = text.split(/\.(?: |$)|;/).map((sentence) => sentence.replace(ASIDE, ''));
   const [first = ''] = sentences;
   if (/^\W*(?:none|nothing|n\/a|no )/i.test(first)) return { needs: [] };
@@ -84,4 +89,10 @@ function prerequisitesOf(written: string, mentions: (text: string) => string[]):
   const doubt =
     unknown && `It depends on "${oneLine(unknown, 80)}", which is no package. Once that is so, add (done) after it.`;
   return { needs, doubt };
+}
+
+function spelledOut(range: string, prefix: string, from: string, to: string): string {
+  const length = Number(to) - Number(from) + 1;
+  if (length < 2 || length > LONGEST_RANGE) return range;
+  return Array.from({ length }, (_, step) => `${prefix}${Number(from) + step}`).join(' ');
 }

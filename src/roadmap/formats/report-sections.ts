@@ -35,7 +35,9 @@ export function listingsOf(outline: Outline, section: Node, mentions: Mentions):
         ? text
         : /^\*\*(.{1,300}?)\*\*|^([^.:]{1,60}:)/.exec(text)?.[0];
     const bare = withoutAsides(plain(text));
-    const lead = mentions(leadOf(bare, mentions));
+    // A verb may come first, as in "Finish **pkg18**".
+    const afterVerb = isEntry ? /^\p{L}+ \*\*([^*]+)\*\*/u.exec(text)?.[1] : undefined;
+    const lead = mentions(leadOf(bare, mentions) || leadOf(afterVerb ?? '', mentions));
     if (label !== undefined && lead.length === 0) tier = plain(label);
     while ((above.at(-1)?.indent ?? -1) >= (isEntry ? indentOf(first) : 0)) above.pop();
     if (ASIDE_TIER.test(withoutAsides(tier).replace(/\b(?:after|once|when)\b.*/i, ''))) return [];
@@ -94,7 +96,8 @@ function paragraphsOf({ lines, samples }: Outline, section: Node): { line: numbe
   for (let line = section.line + 1; line < section.end; line++) {
     const text = samples.has(line) ? '' : (lines[line] ?? '');
     if (text.trim() === '') open = undefined;
-    else if (open && !isItem(text) && !/^\s*[|#]/.test(text)) open.text += ` ${text.trim()}`;
+    else if (open && !isItem(text) && !/^\s*[|#]|^\*\*[^*]{1,300}(?::\*\*|\*\*:)/.test(text))
+      open.text += ` ${text.trim()}`;
     else paragraphs.push((open = { line, text: wordsOf(text) }));
     if (text.startsWith('#')) open = undefined;
   }

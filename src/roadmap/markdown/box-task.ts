@@ -19,15 +19,25 @@ export interface Unit {
   details?: Node;
 }
 
+/** A line that stops in the middle of a list, or just before one. */
+const OPEN_ENDED = /(?:,|\band|\b(?:after|deps|depends on):)$/i;
+
 /** A box's first line, with the lines that it wraps onto. */
 export function unitOf(outline: Outline, node: Node): Unit {
   let title = node.title;
+  let previous = title;
   const end = node.kind === 'item' ? (node.children[0]?.line ?? node.end) : 0;
   for (let line = node.line + 1; line < end; line++) {
     const text = outline.lines[line]?.trim() ?? '';
     // Only what is plainly the rest of a sentence: anything else may be a note that was added later.
-    if (!/^(?:\p{Ll}(?![\p{L} ]{0,30}:)|[([](?:after|dep|blocked|hardware|docs))/u.test(text) || isItem(text)) break;
+    const isRest =
+      /^(?:\p{Ll}(?![\p{L} ]{0,30}:)|[([](?:after|dep|blocked|hardware|docs))/u.test(text) ||
+      (/^[\p{L}\d]/u.test(text) &&
+        !/^[\p{L} ]{1,30}:/u.test(text) &&
+        (OPEN_ENDED.test(previous) || /\(after:/i.test(text)));
+    if (!isRest || isItem(text)) break;
     title += ` ${text}`;
+    previous = text;
   }
   return { node, headline: headlineOf(title) };
 }

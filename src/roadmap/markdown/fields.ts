@@ -49,6 +49,9 @@ const LABELS: Record<Exclude<FieldName, 'other'>, RegExp> = {
 const LABEL =
   /^(?:> ?)?([*_]{0,3})(\p{L}[\p{L}\d /_-]{0,39}?)(?: ?\([^()]{0,60}\))?([*_]{0,3}) ?[:：](?!\/\/)([*_]{0,3})(.*)$/u;
 
+/** Prerequisites on a line of their own, in a tag or with no colon. They count only when they are ids. */
+const LOOSE_NEEDS = /^(?:\(after:|\(?[*_]{0,2}(?:depends on|blocked by):?[*_]{0,2}) ([^()]{1,400}?)\)?\.?$/i;
+
 /** The fields on the lines from `start` up to `end`. */
 export function fieldsOf(outline: Outline, start: number, end: number): Field[] {
   const fields: Field[] = [];
@@ -89,6 +92,8 @@ export function valuesOf(fields: readonly Field[], name: FieldName): string[] {
 
 function labelOf(words: string): { name: FieldName; value: string } | undefined {
   const [, opening = '', label, before = '', after = '', rest = ''] = LABEL.exec(words) ?? [];
+  const list = LOOSE_NEEDS.exec(words)?.[1];
+  if (list !== undefined && isIdList(list)) return { name: 'needs', value: list };
   if (label === undefined) return undefined;
   const names = Object.keys(LABELS) as (keyof typeof LABELS)[];
   const name = names.find((known) => LABELS[known].test(label.toLowerCase().trim())) ?? 'other';

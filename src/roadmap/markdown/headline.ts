@@ -18,7 +18,7 @@ export interface Headline {
 export type Tag = 'hardware' | 'docs' | 'parallel' | 'optional' | 'deferred' | 'struck out';
 
 const LEADING_ID = new RegExp(
-  String.raw`^(?:(task|step|story|iteration|brief|id:) ?#?(?=\d|\S{1,17}\d))?([\[\x60(#]?)(${ID})([\]\x60)]?)(\s*[:：]|[.)](?=\s|$)|\s*[—–·|]|\s+-{1,2}(?=\s)|(?=\s|$))\s*`,
+  String.raw`^(?:(task|step|story|iteration|brief|id:) ?#?(?=\d|\S{1,17}\d))?([\[\x60(#]?)(${ID}(?:-\p{L}{1,8}-?\d{1,4}(?=\s*[:：—–·|\]]))?)([\]\x60)]?)(\s*[:：]|[.)](?=\s|$)|\s*[—–·|]|\s+-{1,2}(?=\s)|(?=\s|$))\s*`,
   'iu',
 );
 /** Dates, and topics that people put before a colon. */
@@ -28,6 +28,11 @@ const BRACKETED = new RegExp(String.raw`^ ?(${NEEDS}|blocks)( ?[:：]| )(.*)$`, 
 const TOKEN =
   /`?\b(depends(?:[_-]on)?|deps|blocked[_-]by|blocks):(?: ?\[([^[\]]*)\]|([^\s`[]+(?:(?<=,) [^\s`]+)*))`?/gi;
 const TRAILING = /(?:^|[ ·|—–])[*_]?(?:deps?|depends(?: on)?|blocked by)[*_]? ?:[*_]?([^·|]*)/i;
+/** With no colon, only a dash or a comma tells it from a sentence about code that depends on S3. */
+const AFTERTHOUGHT = /(?: [-—–]|[,.;]) (?:depends on|blocked by) ([^()[\]]{1,400}?)\.?$/i;
+/** In a sentence or a list, such a word is the name of a state in the product. */
+const PUT_OFF = /(?<!\p{Lu}[,/] ?)\b(?:DEFERRED|WONTFIX|(?<!\p{Ll},? )CANCELL?ED)\b(?! ?[\p{Ll}_]|[,/] ?\p{Lu}{2})/u;
+const WHY_STRUCK = /~~ (?:no longer|not needed|superseded|replaced|obsolete|dropped|moved to|won'?t)\b/i;
 const PRIORITIES = [/^(?:critical|urgent|highest|blocker)$/, /^high$/, /^(?:medium|med|normal)$/, /^low$/, /^lowest$/];
 
 export function headlineOf(line: string): Headline {
@@ -49,20 +54,32 @@ export function headlineOf(line: string): Headline {
   const unmask = (text: string): string => text.replace(/\0(\d+)\0/g, (_, index: string) => spans[Number(index)] ?? '');
 
   const rest = plain(masked)
-    .replace(/\(([^()]*)\)|\[([^[\]]*)\](?!\()/g, (whole, round?: string, square?: string) => {
-      const inside = round ?? square ?? '';
-      const [, label = '', separator = '', list = ''] = BRACKETED.exec(inside) ?? [];
-      const isList = separator.trim() !== '' || isIdList(list) || (/ (?:on|by)$/i.test(label) && /\d/.test(list));
-      if (label && isList) return refer(label, unmask(list));
-      return readTags(inside, found) ? '' : whole;
-    })
+    .replace(
+      /\(([^()]*)\)|\[([^[\]]*)\](?!\()/g,
+      (whole, round: string | undefined, square: string | undefined, at: number, text: string) => {
+        const inside = withoutKinds(round ?? square ?? '', found);
+        // In "Add an (optional) timeout" it describes the timeout.
+        const around = `${text.slice(Math.max(0, at - 2), at)}|${text.slice(at + whole.length, at + whole.length + 2)}`;
+        if (/^optional$/i.test(inside) && /^\p{L} \| \p{Ll}$/u.test(around)) return whole;
+        const [, label = '', separator = '', list = ''] = BRACKETED.exec(inside) ?? [];
+        const isList = separator.trim() !== '' || isIdList(list) || (/ (?:on|by)$/i.test(label) && /\d/.test(list));
+        if (label && isList) return refer(label, unmask(list));
+        return readTags(inside, found) ? '' : whole;
+      },
+    )
     .replace(TOKEN, (_, label: string, list?: string, word?: string) => refer(label, list ?? word ?? ''))
-    .replace(TRAILING, (_, list: string) => refer('deps', unmask(list)))
+    .replace(TRAILING, (whole, list: string, at: number, text: string) => {
+      // "Update deps: bump lodash" is a sentence.
+      const isProse = /^\p{L} deps?:/u.test(text.slice(at - 1, at + 6)) && !referencesOf(list).every(isIdList);
+      return isProse ? whole : refer('deps', unmask(list));
+    })
+    .replace(AFTERTHOUGHT, (whole, list: string) => (isIdList(list) ? refer('deps', list) : whole))
     .replace(/[·|] ?(P\d) ?(?=[·|]|$)|\bpriority:(\w+)/gi, (whole, short?: string, word?: string) =>
       readTags(`priority: ${short ?? word}`, found) ? '' : whole,
     );
-  if (/^(?:\S{1,20} )?~~.+~~/.test(rest) && !/~~ [\p{L}\d][^~]*$/u.test(rest)) found.tags.add('struck out');
-  if (/\b(?:DEFERRED|CANCELL?ED|WONTFIX)\b(?! ?[\p{Ll}_])/u.test(rest)) found.tags.add('deferred');
+  if (/^(?:\S{1,20} )?~~.+~~/.test(rest) && (WHY_STRUCK.test(rest) || !/~~ [\p{L}\d][^~]*$/u.test(rest)))
+    found.tags.add('struck out');
+  if (PUT_OFF.test(rest)) found.tags.add('deferred');
   if (/^optional:/i.test(rest)) found.tags.add('optional');
   found.whole = tidy(unmask(rest.replaceAll('~~', '')));
   found.title = found.whole;
@@ -76,6 +93,13 @@ export function priorityOf(written: string): number | undefined {
   if (/^p?\d{1,6}$/.test(word)) return Number(word.replace('p', ''));
   const rank = PRIORITIES.findIndex((pattern) => pattern.test(word));
   return rank < 0 ? undefined : rank;
+}
+
+/** Takes the other tags out of a bracket such as "(hardware; after: T1)". */
+function withoutKinds(inside: string, found: Headline): string {
+  if (!/\b(?:after|deps?|depends on):/i.test(inside)) return inside;
+  const pieces = inside.split(/[,;]/);
+  return pieces.filter((piece) => !(/^ ?(?:hardware|docs) ?$/i.test(piece) && readTags(piece, found))).join(',');
 }
 
 /** Whether the bracket held only tags, and can leave the title. */

@@ -3,13 +3,16 @@ import { ancestorsOf, type Node } from './outline.ts';
 import { plain } from './wording.ts';
 
 const NOT_WORK =
-  /^(?:(?:\p{L}+ ){0,2}(?:(?:success|acceptance|exit|completion) (?:criteria|metrics)|definition of done)|done when|format validation|(?:status )?legend|(?:task|example|sample) (?:format|template|task))$/u;
+  /^(?:(?:\p{L}+ ){0,2}(?:(?:success|acceptance|exit|completion) (?:criteria|metrics)|definition of done)(?: for .*| checklist)?|acceptance|done when|format validation|(?:status )?legend|(?:task|example|sample) (?:format|template|task))$/u;
 const LATER =
   'optional|deferred|postponed|future|later|someday(?: maybe)?|icebox|parking lot|nice to haves?|stretch|wish ?list|out of scope|non goals?|not planned|won ?t (?:do|fix)|declined|rejected|cancell?ed|dropped';
 const LATER_TITLE = new RegExp(
-  `^(?:${LATER})(?: (?:${LATER}|work|tasks?|items?|ideas?|goals?|features?|enhancements?|improvements?|considerations?|extras?))*$`,
+  `^(?:${LATER})(?: (?:${LATER}|work|tasks?|items?|ideas?|goals?|features?|enhancements?|improvements?|considerations?|extras?|roadmap|plans?))*(?: (?:for|to|until) (?:now|later|the mvp|mvp|v ?\\d.*))?$`,
 );
-const LATER_NOTE = new RegExp(`[([](?:${LATER.replaceAll(' ', '[ -]')}) ?(?:[)\\],:–—-])`, 'i');
+const LATER_NOTE = new RegExp(
+  `[([](?:${LATER.replaceAll(' ', '[ -]')}) ?(?:[)\\],:–—-]|(?<=deferred |postponed )(?:to|until) )`,
+  'i',
+);
 
 /** What a heading or a plain bullet says about the boxes under it. */
 export interface Section {
@@ -34,7 +37,8 @@ export function sectionOf(title: string): Section {
     .find(Boolean);
   return {
     notWork: NOT_WORK.test(name),
-    later: LATER_TITLE.test(name) || LATER_NOTE.test(text),
+    // Spec Kit's template leaves that note on tests, which it lists only when they were asked for.
+    later: LATER_TITLE.test(name) || (LATER_NOTE.test(text) && !/only if tests/i.test(text)),
     finished: /^(?:done|completed|finished|shipped)$/.test(name),
     priority: priority === undefined ? undefined : priorityOf(priority),
   };
@@ -43,7 +47,14 @@ export function sectionOf(title: string): Section {
 /** Whether a box stands in a list of criteria or samples. */
 export function isCriterion(node: Node): boolean {
   const ancestors = ancestorsOf(node);
-  const nearest = ancestors.slice(0, ancestors.findIndex(({ kind }) => kind === 'heading') + 1 || undefined);
+  const at = ancestors.findIndex(({ kind }) => kind === 'heading');
+  const heading = ancestors[at]?.title ?? '';
+  // Numbered like the rest, the boxes of "Phase 7: Meet the success criteria" are work.
+  const isStage = /^\W*(?:phase )?\d/i.test(heading) && /^\W*(?:T\d|\d+\.\d)/.test(node.title);
+  if (isStage && at === 0) return node.label !== undefined && sectionOf(node.label).notWork;
+  // Criteria may be sorted under headings of their own. The file's title says nothing about its sections.
+  const isSorted = (ancestors[at + 1]?.level ?? 0) > 1 && !/\d|\b(?:tasks?|to.?dos?|steps)\b/i.test(heading);
+  const nearest = at < 0 ? ancestors : ancestors.slice(0, at + (isSorted ? 2 : 1));
   return (
     nearest.some((above) => sectionAt(above).notWork) || (node.label !== undefined && sectionOf(node.label).notWork)
   );
