@@ -6,12 +6,12 @@ import { type Checkout, sharedRef } from './remote.ts';
 
 export type Refs = ReadonlyMap<string, string>;
 
+/** As a pattern, it matches the orchestrator's branches and also a branch of exactly this name. */
+export const STEM: string = BRANCH_PREFIX.slice(0, -1);
+
 /** The base, the orchestrator's branches here and on the remote, and `others` on the remote, in one read. */
 export async function readRefs(checkout: Checkout, others: string[]): Promise<Refs> {
-  const patterns = [
-    `refs/heads/${BRANCH_PREFIX}`,
-    ...[BRANCH_PREFIX, ...others].map((name) => sharedRef(checkout, name)),
-  ];
+  const patterns = [`refs/heads/${STEM}`, ...[STEM, ...others].map((name) => sharedRef(checkout, name))];
   const listing = await git(checkout.root, ['for-each-ref', '--format=%(objectname) %(refname)', ...patterns]);
   return new Map([...listing.matchAll(/^(\w+) (.+)$/gm)].map(([, sha = '', ref = '']) => [ref, sha]));
 }

@@ -1,7 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { CONFIG_PATH } from '../model/config.ts';
 import { InputError } from '../model/errors.ts';
-import { gitFailure, tryGit } from './git.ts';
+import { BRANCH_PREFIX } from '../model/ledger.ts';
+import { someOf } from '../model/text.ts';
+import { git, gitFailure, tryGit } from './git.ts';
 import { type Checkout, remoteDefaultBranch, sharedRef } from './remote.ts';
 
 /** The owner's checkout that `dir` is in, or that the task worktree it is in belongs to. */
@@ -32,8 +35,27 @@ export function worktreesFolder(root: string): string {
   return `${root}.worktrees`;
 }
 
-/** The remote's default branch. The branch that is checked out comes last, since the owner may be on any. */
+/** The remote's default branch, else one with a usual name, else the one checked out, which the owner has yet to confirm. */
 export async function defaultBase(checkout: Checkout): Promise<string> {
+  return (await evidentBase(checkout)) ?? currentBranch(checkout);
+}
+
+/** The base for a config that names none. The owner may be on any branch, so theirs only counts if it is the only one. */
+export async function unstatedBase(checkout: Checkout): Promise<string> {
+  const evident = await evidentBase(checkout);
+  if (evident !== undefined) return evident;
+  const prefix = sharedRef(checkout, '');
+  const branches = (await git(checkout.root, ['for-each-ref', '--format=%(refname)', prefix]))
+    .split('\n')
+    .map((ref) => ref.slice(prefix.length))
+    .filter((name) => name !== '' && !name.startsWith(BRANCH_PREFIX));
+  if (branches.length <= 1) return branches[0] ?? currentBranch(checkout);
+  throw new InputError(
+    `${CONFIG_PATH}: any of ${someOf(branches)} could be the branch to merge into.\nName it there, such as base: ${branches[0]}.`,
+  );
+}
+
+async function evidentBase(checkout: Checkout): Promise<string | undefined> {
   const { root, remote } = checkout;
   const prefix = sharedRef(checkout, '');
   const usual = ['HEAD', 'main', 'master', 'trunk'].map((name) => prefix + name);
@@ -44,5 +66,9 @@ export async function defaultBase(checkout: Checkout): Promise<string> {
 
   const asked = remote && (await remoteDefaultBranch(checkout).catch(() => undefined));
   const known = usual.find((ref) => refs.has(ref))?.slice(prefix.length);
-  return asked ?? known ?? ((await tryGit(root, ['branch', '--show-current'])).stdout.trim() || 'main');
+  return asked ?? known;
+}
+
+async function currentBranch({ root }: Checkout): Promise<string> {
+  return (await tryGit(root, ['branch', '--show-current'])).stdout.trim() || 'main';
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { branchFacts, hasLanded, readRefs, type Refs } from '../git/branches.ts';
-import { defaultBase, worktreesFolder } from '../git/checkout.ts';
+import { branchFacts, hasLanded, readRefs, type Refs, STEM } from '../git/branches.ts';
+import { unstatedBase, worktreesFolder } from '../git/checkout.ts';
 import { type Checkout, fetchBranches, remoteTip, sharedRef } from '../git/remote.ts';
 import { forgetStillborn, removeWorktree, worktreeState } from '../git/worktree.ts';
 import { type Config, CONFIG_PATH } from '../model/config.ts';
@@ -22,7 +22,7 @@ export function gitRepository(checkout: Checkout, config: Config): Repository {
   let found: Promise<string> | undefined;
   // Whatever only looks, as a dry run does, neither fetches nor writes.
   let fetched = false;
-  const base = async (): Promise<string> => config.base ?? (found ??= defaultBase(checkout));
+  const base = async (): Promise<string> => config.base ?? (found ??= unstatedBase(checkout));
   const followed = async ({ changes }: Ledger): Promise<string[]> => [
     await base(),
     ...changes.flatMap(({ adopted }) => adopted?.branch ?? []),
@@ -32,7 +32,7 @@ export function gitRepository(checkout: Checkout, config: Config): Repository {
     base,
     async fetch(ledger) {
       fetched = true;
-      const prefixes = [...(await followed(ledger)), BRANCH_PREFIX];
+      const prefixes = [...(await followed(ledger)), STEM];
       // A fetch fails while another process registers a worktree or moves the same ref. Both pass at once.
       await fetchBranches(checkout, prefixes).catch(async () => {
         await forgetStillborn(root);
@@ -45,6 +45,7 @@ export function gitRepository(checkout: Checkout, config: Config): Repository {
       const refs = await readRefs(checkout, await followed(ledger));
       const tip = refs.get(sharedRef(checkout, name));
       if (tip === undefined) throw await missingBase(checkout, name);
+      refuseStem(checkout, refs);
       const [roadmap, branches] = await Promise.all([
         cachedRoadmap(root, { tip, sources: config.roadmap, mayWrite: fetched }, () =>
           roadmapAt(checkout, config, name, tip),
@@ -84,6 +85,19 @@ async function missingBase({ root, remote }: Checkout, base: string): Promise<In
   const cause = `the base branch ${base} is not ${remote ? `on ${remote.name}` : 'in this repository'}`;
   return new InputError(
     `${await placeInConfig(root, ['base'])}: ${cause}.\n${remedy}, or name another as base in ${CONFIG_PATH}.`,
+  );
+}
+
+/** Git cannot have a branch whose name is the folder of another's. */
+function refuseStem(checkout: Checkout, refs: Refs): void {
+  const local = refs.has(`refs/heads/${STEM}`);
+  if (!local && !refs.has(sharedRef(checkout, STEM))) return;
+  const remote = checkout.remote?.name;
+  const remedy = local
+    ? `git branch -m ${STEM} ${STEM}-work`
+    : `git push ${remote} ${remote}/${STEM}:refs/heads/${STEM}-work :${STEM}`;
+  throw new InputError(
+    `The branch "${STEM}"${local ? '' : ` on ${remote}`} keeps git from making task branches, which are named ${BRANCH_PREFIX}<task>.\nRename it: ${remedy}`,
   );
 }
 

@@ -69,3 +69,16 @@ test('a report written in haste loses no package, tier or prerequisite', async (
   expect(graphOf(roadmap)).toMatchObject({ pkg3: ['pkg2'], pkg4: ['pkg1', 'pkg2', 'pkg3'] });
   expect(roadmap.problems).toEqual([]);
 });
+
+test('capital letters before a colon are an id', async () => {
+  const roadmap = await read('- [ ] A: One\n- [ ] **B:** Two (after: A)\n- [ ] **AB**: Three\n  - After: A, B\n');
+  expect(graphOf(roadmap)).toEqual({ A: [], B: ['A'], AB: ['A', 'B'] });
+  expect(roadmap.tasks.map(({ title }) => title)).toEqual(['One', 'Two', 'Three']);
+});
+
+test('a topic is no id, unless a task refers to it', async () => {
+  const roadmap = await read(
+    '- [ ] UI: One\n- [ ] GC: Two\n- [ ] GC: Three\n- [ ] DB: Four\n- [ ] T5: Five (after: DB)\n',
+  );
+  expect(graphOf(roadmap)).toEqual({ 'ui-one': [], 'gc-two': [], 'gc-three': [], DB: [], T5: ['DB'] });
+});

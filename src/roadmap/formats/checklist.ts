@@ -4,12 +4,14 @@ import { checkTaskCount } from '../limits.ts';
 import { boxTask, unitOf, type Unit } from '../markdown/box-task.ts';
 import { groundRulesOf } from '../markdown/ground-rules.ts';
 import { grouped } from '../markdown/grouping.ts';
-import { headlineOf } from '../markdown/headline.ts';
+import { type Headline, headlineOf } from '../markdown/headline.ts';
 import { ancestorsOf, descendantsOf, type Node, type Outline } from '../markdown/outline.ts';
 import { groupNameOf } from '../markdown/references.ts';
 import { isCriterion } from '../markdown/sections.ts';
 import { addSharedNeeds } from '../markdown/shared-needs.ts';
 import { append, keyOf } from '../names.ts';
+
+const TOPICS = /^(?:AI|BE|CD|CI|DB|DX|FE|JS|ML|NB|OS|PR|QA|TS|UI|UX)$/;
 
 /** Each outermost box is a task, and so is a heading such as "Task 2", whose boxes are then its steps. */
 export function readChecklist(outline: Outline, groupBy?: Grouping): Sheet {
@@ -59,6 +61,7 @@ function unitsOf(outline: Outline): Unit[] {
   );
   const all = [...units, ...headed.map((node) => unitOf(outline, node))].sort((a, b) => a.node.line - b.node.line);
   dropFalseIds(all);
+  takeLetterIds(all);
   return all;
 }
 
@@ -100,6 +103,20 @@ function dropFalseIds(units: Unit[]): void {
     const isUsual = /^(?:[Tt]|pkg|task-?|(?!UTF|SHA|ISO|RFC|GPT|AES|CVE)[A-Z]{2,}-)$/.test(name);
     if (headline.isBare && !isUsual && sizes.get(name) === 1 && !referred.has(id))
       Object.assign(headline, { id: undefined, title: headline.whole });
+  }
+}
+
+/** "A: One" has an id. "UI: Add a button" has a topic, unless it is the only one and another task refers to it. */
+function takeLetterIds(units: Unit[]): void {
+  const lettered = new Map<string, Headline[]>();
+  for (const { headline } of units) {
+    const letters = headline.id === undefined && /^([A-Z]{1,2}) ?[:：] ?\S/.exec(headline.title)?.[1];
+    if (letters) append(lettered, letters, headline);
+  }
+  const referred = new Set(units.flatMap(({ headline }) => headline.needs));
+  for (const [id, headlines] of lettered) {
+    if (id.length === 2 && (headlines.length > 1 || (TOPICS.test(id) && !referred.has(id)))) continue;
+    for (const headline of headlines) Object.assign(headline, { id, title: headline.title.replace(/^.+?[:：] ?/, '') });
   }
 }
 

@@ -40,7 +40,9 @@ export function referencesOf(written: string): string[] {
 /** Whether the text is ids and nothing else. */
 export function isIdList(text: string): boolean {
   const parts = text.split(/[,;&\s]+/).filter((part) => !/^(?:and|tasks?|)$/i.test(part));
-  return parts.length > 0 && parts.every((part) => IS_ID.test(part) && !/^\d+[a-z]$/.test(part));
+  return (
+    parts.length > 0 && parts.every((part) => /^[A-Z]$/.test(part) || (IS_ID.test(part) && !/^\d+[a-z]$/.test(part)))
+  );
 }
 
 /** The name by which others refer to a section, such as "Phase 2". */
