@@ -32,7 +32,7 @@ export function newDraft(world: World): Draft {
 }
 
 /** History is long, so its entries are shared with the original: replace one, never edit it. */
-export function copyLedger({ finished, ...open }: Ledger): Ledger {
+function copyLedger({ finished, ...open }: Ledger): Ledger {
   return { ...structuredClone(open), finished: [...finished] };
 }
 

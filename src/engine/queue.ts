@@ -71,7 +71,7 @@ function hasHadItsTurn(draft: Draft, state: Progress | undefined): boolean {
   return needsUpdate(draft, state) ? late || updates >= FRONT_UPDATES : late && lacksHardware(draft, state);
 }
 
-export function needsUpdate({ config }: Draft, { subject }: Ready): boolean {
+function needsUpdate({ config }: Draft, { subject }: Ready): boolean {
   const { change, facts, head, pull } = subject;
   const conflicts = pull?.mergeable === 'conflict' || (change.snag?.kind === 'conflict' && change.snag.sha === head);
   return !facts.containsTip && (config.merge.up_to_date || conflicts);

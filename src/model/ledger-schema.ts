@@ -16,7 +16,7 @@ const snag = z.object({
 });
 const named = { task: text, title: text, pr: z.number().optional(), url: text.optional(), repairs: sha.optional() };
 
-export const changeSchema: z.ZodType<Change> = z.object({
+const changeSchema: z.ZodType<Change> = z.object({
   ...named,
   file: text.optional(),
   plan: text.optional(),

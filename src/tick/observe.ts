@@ -13,6 +13,8 @@ import type { Unknown, World } from '../model/world.ts';
  */
 export async function observe(ports: Ports, stored: Ledger, { fetch }: { fetch: boolean }): Promise<World> {
   const { config, clock, repository, runner, machine } = ports;
+  // A base that cannot be told is bad input, and must not pass for a failed fetch.
+  await repository.base();
   const ledger = { ...stored };
   const jobs = await runner.observe(runningJobs(ledger).map(({ job }) => job));
   const refresh = async (): Promise<Unknown | undefined> =>
