@@ -1,15 +1,14 @@
 import { type Command, Option } from 'commander';
 import { describeJob } from '../../engine/job-words.ts';
-import { interruptGit } from '../../git/git.ts';
 import type { Plan } from '../../model/plan.ts';
 import { oneLine } from '../../model/text.ts';
-import { formatDuration } from '../../model/time.ts';
 import { tryLock } from '../../os/lock.ts';
 import { planJson } from '../../report/plan-json.ts';
 import { progress } from '../../report/standup-data.ts';
 import { statePath } from '../../os/state-folder.ts';
 import { permitWaking, wakeTick } from '../../store/wake.ts';
-import { look, tick, type TickResult } from '../../tick/tick.ts';
+import { boundedTick } from '../../tick/bounded-tick.ts';
+import { look, type TickResult } from '../../tick/tick.ts';
 import { reportFailedStart } from '../../tick/upkeep.ts';
 import { openWorkspace, type Workspace } from '../../tick/workspace.ts';
 import { print, printActionItems, printJson, table, withExamples } from '../output.ts';
@@ -90,23 +89,6 @@ async function liveTick(workspace: Workspace, { wake, woken, json }: Options): P
 /** A job that ends during a tick must not be missed, so one woken tick waits its turn. Any further one can leave. */
 async function wokenTick(workspace: Workspace): Promise<TickResult> {
   const leaveQueue = await tryLock(statePath(workspace.root, 'next-tick'), { purpose: 'waiting to tick' });
-  return leaveQueue ? boundedTick(workspace, workspace.config.limits.tick_timeout, leaveQueue) : { skipped: 'locked' };
-}
-
-async function boundedTick(workspace: Workspace, patience = 0, then?: () => Promise<void>): Promise<TickResult> {
-  const { reporter, config } = workspace;
-  let timer: NodeJS.Timeout | undefined;
-  const giveUp = async (): Promise<void> => {
-    const reason = `it ran past its deadline of ${formatDuration(config.limits.tick_timeout)} (limits.tick_timeout)`;
-    process.stderr.write(`The tick was ended: ${reason}.\n`);
-    await reporter.aborted(reason, Date.now()).catch(() => undefined);
-    interruptGit();
-    // A tick may die at any line, so dying is the safe way to end one.
-    process.exit(1);
-  };
-  const onLocked = async (): Promise<void> => {
-    timer = setTimeout(() => void giveUp(), config.limits.tick_timeout);
-    await then?.();
-  };
-  return tick(workspace, { patience, onLocked }).finally(() => clearTimeout(timer));
+  if (!leaveQueue) return { skipped: 'locked' };
+  return boundedTick(workspace, { patience: workspace.config.limits.tick_timeout, onLocked: leaveQueue });
 }
