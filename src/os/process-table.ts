@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
 import { systemProgram } from './paths.ts';
 
 export interface ProcessEntry {
@@ -8,6 +8,8 @@ export interface ProcessEntry {
   /** Equal only for the same process. On Windows it is a FILETIME. */
   start: string;
 }
+
+const chunk = Buffer.alloc(8192);
 
 /** A live process. Undefined when there is none, or when the system would not say. */
 export function processEntry(pid: number): ProcessEntry | undefined {
@@ -37,11 +39,18 @@ function fromProc(pid: number): ProcessEntry | undefined {
   return start === undefined || state === 'Z' || state === 'X' ? undefined : { pid, parent: Number(parent), start };
 }
 
+/** `readFileSync` takes fresh buffers for each file of unknown size, and a census of them bloats a supervisor. */
 function readProc(pid: number, file: string): string {
+  let descriptor: number | undefined;
   try {
-    return readFileSync(`/proc/${pid}/${file}`, 'latin1');
+    descriptor = openSync(`/proc/${pid}/${file}`, 'r');
+    let text = '';
+    for (let size; (size = readSync(descriptor, chunk)) > 0;) text += chunk.toString('latin1', 0, size);
+    return text;
   } catch {
     return '';
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
