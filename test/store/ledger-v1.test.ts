@@ -1,0 +1,40 @@
+// Every release must open these files. The ledger comes from a real run, and is never generated again.
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { plan } from '../../src/engine/plan.ts';
+import { CONFIG_PATH } from '../../src/model/config.ts';
+import { MINUTE } from '../../src/model/time.ts';
+import { statePath } from '../../src/os/state-folder.ts';
+import { loadConfig } from '../../src/store/config-file.ts';
+import { loadLedger, saveLedger } from '../../src/store/ledger-file.ts';
+import { tempDir } from '../support/temp.ts';
+import { task, world } from '../support/world.ts';
+
+const fixture = (name: string) => join(import.meta.dirname, '../fixtures/v1', name);
+
+test('a version 1 ledger opens, saves and plans with nothing of it lost', async () => {
+  const root = tempDir();
+  cpSync(fixture('ledger.json'), statePath(root, 'ledger.json'));
+  await saveLedger(root, await loadLedger(root));
+  const ledger = await loadLedger(root);
+  expect(ledger).toMatchObject(JSON.parse(readFileSync(fixture('ledger.json'), 'utf8')));
+
+  const { waits, tasks } = plan({ ...world([task('T1', { title: 'Merge plainly' }), 'T4', 'T6', 'T8', 'T9']), ledger });
+  const reasons = Object.fromEntries(waits.map(({ task, reason }) => [task, reason]));
+  expect(reasons).toMatchObject({ T1: 'reopened', T4: 'agent-blocked', T8: 'running', T9: 'draining' });
+  expect(tasks.find(({ id }) => id === 'T6')?.state).toBe('skipped');
+});
+
+test('a version 1 config opens and means what it meant', async () => {
+  const root = tempDir();
+  cpSync(fixture('config.yaml'), join(root, CONFIG_PATH));
+  expect(await loadConfig(root)).toMatchObject({
+    interval: 10 * MINUTE,
+    roadmap: [{ path: 'ROADMAP.md' }, { path: 'docs/plan.md', format: 'report' }],
+    checks: ['npm test', ['node', 'check.mjs']],
+    hardware: { timeout: 90 * MINUTE, runner: 'rack' },
+    roles: { implementer: ['drafter', 'small'], reviewer: ['second', 'third'] },
+    budget: { weekly_ceiling: 0.9 },
+  });
+});
