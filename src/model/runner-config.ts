@@ -36,12 +36,19 @@ export function interrupted({ runner = '', agents }: Job, detail: string): Outco
 }
 
 /** Each of these would hide the job from a tick, run it twice or keep the tick waiting. */
-const RESERVED = /^--(job-name|output|error|open-mode|chdir|wrap|requeue|array|wait|test-only|clusters?|quiet)(=|$)/;
+const RESERVED =
+  '--job-name --output --error --open-mode --chdir --wrap --requeue --array --wait --test-only --clusters --quiet --help --usage --version'.split(
+    ' ',
+  );
 
 const option = z
   .string()
   .regex(/^--[a-z][\w-]*(=|$)/, 'must be one long option of sbatch with its value, such as --partition=gpu.')
-  .refine((text) => !RESERVED.test(text), 'is an option that the orchestrator must control itself. Remove it.');
+  // sbatch takes the beginning of an option's name for the whole.
+  .refine(
+    (text) => !RESERVED.some((name) => name.startsWith(text.replace(/=.*/s, ''))),
+    'is an option that the orchestrator must control itself. Remove it.',
+  );
 // No message repeats the value: it may be a secret that was pasted in the wrong place.
 const variable = z.string().regex(/^[A-Z_][A-Z0-9_]*$/, 'must be the name of an environment variable, not its value.');
 

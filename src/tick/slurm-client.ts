@@ -76,8 +76,10 @@ async function call(
   args: string[],
   { env = process.env, input = '' }: { env?: NodeJS.ProcessEnv; input?: string } = {},
 ): Promise<string> {
-  // The owner's defaults would filter a live job out of the answer, or make a command wait.
-  const kept = Object.entries(env).filter(([name]) => !/^(SQUEUE_|SCANCEL_|SBATCH_(WAIT|ARRAY_INX)$)/.test(name));
+  // The owner's defaults would hide a live job or its errors, or make a command wait.
+  const kept = Object.entries(env).filter(
+    ([name]) => !/^(SQUEUE_|SCANCEL_|SBATCH_(WAIT|ARRAY_INX|CLUSTERS|ERROR)$)/.test(name),
+  );
   const options = { env: Object.fromEntries(kept), extendEnv: false, input, reject: false, timeout: PATIENCE };
   const ran = await execa(program, args, { ...options, killSignal: 'SIGKILL' });
   if (!ran.failed) return ran.stdout;

@@ -53,7 +53,6 @@ async function probe({ root, config }: Site, runner: SlurmConfig, patience: numb
     await submit({ name, script, options: runner.options, log, cwd: root, env: environmentForSlurm(config, runner) });
     const job = await endOf(name, patience);
     if (job && job.phase !== 'over') {
-      await cancel(name);
       const how = job.phase === 'queued' ? `queued (${job.reason})` : 'running';
       const message = `Slurm took a job, but it was still ${how} after ${formatDuration(patience)}, so nothing is proved. Try again when the cluster has room`;
       return { status: 'warn', message };
@@ -64,6 +63,8 @@ async function probe({ root, config }: Site, runner: SlurmConfig, patience: numb
     }
     return { status: 'ok', message: `a job on ${job?.node ?? 'a node'} shares the repository and its worktrees` };
   } finally {
+    // Whatever cut the check short, its job must not be left in the queue.
+    await cancel(name).catch(() => undefined);
     await Promise.all(folders.map(removeTree));
   }
 }

@@ -121,6 +121,9 @@ async function stateOf(folder: JobFolder, listed: Map<string, SlurmJob> | string
   const result = await readResult(folder);
   if (result) return { state: 'finished', result };
   if (typeof listed === 'string') return { state: 'unknown', reason: listed };
+  // No deadline runs until a supervisor does, so a node that hangs before then must count as a wait.
+  if (seen?.phase === 'running' && !claimed)
+    return { state: 'queued', reason: `${seen.state} on ${seen.node}, not begun` };
   if (seen?.phase === 'running')
     return (await isFrozen(folder)) ? { state: 'abandoned' } : { state: 'running', host: seen.node };
   // A job that has been requeued by hand would wait only to find its folder claimed.

@@ -124,6 +124,7 @@ test.each([
   ['hardware: { command: x, runner: rack, lock_file: x }', 'hardware.lock_file holds a pid'],
   ['  other: { kind: slurm, options: [--gres, "gpu:1"] }', 'must be one long option'],
   ['  other: { kind: slurm, options: [--job-name=mine] }', 'must control itself'],
+  ['  other: { kind: slurm, options: [--arr=1-3] }', 'must control itself'],
   ['  other: { kind: slurm, pass_secrets: [sk-123] }', 'not its value'],
   ['  "a|b": { kind: slurm }', 'cannot name a runner'],
 ])('the config line %j is refused', (line, message) => {

@@ -176,10 +176,9 @@ test('a job that ends on a node wakes a tick on this machine, whatever its path 
 
 test('doctor proves the shared folders with a job, and leaves none in a full queue', async () => {
   const p = onCluster();
-  expect(await doctor(p)).toMatchObject([
-    { check: 'runner rack', status: 'ok' },
-    { check: 'runner gpu', status: 'ok', message: expect.stringContaining('on n2') },
-  ]);
+  const { stdout } = await p.run('doctor');
+  expect(stdout).toMatch(/runner rack.*a job on n\d shares/);
+  expect(stdout).toMatch(/runner gpu.*a job on n2 shares/);
   const blocker = await occupy();
   expect(await doctor(p, 1)).toMatchObject(
     Array(2).fill({ status: 'warn', message: expect.stringContaining('queued') }),

@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Job } from '../../src/model/job.ts';
 import { claimFolder, jobFolder, writeResult } from '../../src/store/job-folder.ts';
 import { routingRunner } from '../../src/tick/runners.ts';
+import { checkRunners } from '../../src/tick/slurm-doctor.ts';
 import { tempDir } from '../support/temp.ts';
 import { TIP, world } from '../support/world.ts';
 
@@ -28,6 +29,8 @@ function site(clients: Record<string, string>, runner: object = {}) {
   const read = (name: string) => (fs.existsSync(join(home, name)) ? fs.readFileSync(join(home, name), 'utf8') : '');
   const port = routingRunner(root);
   return {
+    root,
+    config,
     job,
     folder,
     port,
@@ -88,16 +91,38 @@ describe.skipIf(process.platform === 'win32')('the Slurm runner', () => {
     [[], { state: 'unstarted' }],
     [['PENDING'], { state: 'queued', reason: 'Priority' }],
     [['SUSPENDED'], { state: 'queued', reason: 'SUSPENDED' }],
-    [['RUNNING', 'PENDING', 'COMPLETED'], { state: 'running', host: 'n1' }],
-    [['SOMETHING_NEW'], { state: 'running', host: 'n1' }],
+    [['RUNNING'], { state: 'queued', reason: 'RUNNING on n1, not begun' }],
     [['PREEMPTED'], { state: 'abandoned' }],
   ])('a job listed as %j is %j', async (states, expected) => {
     expect(await site({ squeue: listing(...states) }).state()).toEqual(expected);
   });
 
+  test.each(['RUNNING PENDING COMPLETED', 'SOMETHING_NEW'])(
+    'a job that has begun and is listed as %s runs',
+    async (states) => {
+      const s = site({ squeue: listing(states) });
+      await claimFolder(s.folder);
+      expect(await s.state()).toEqual({ state: 'running', host: 'n1' });
+    },
+  );
+
+  test("the owner's defaults for sbatch send no job to another cluster", async () => {
+    const s = site({ sbatch: 'env >"$0.env"; echo 7' });
+    for (const name of ['SBATCH_CLUSTERS', 'SBATCH_ACCOUNT']) vi.stubEnv(name, 'other');
+    await s.start();
+    expect(s.read('sbatch.env').match(/SBATCH_\w+/g)).toEqual(['SBATCH_ACCOUNT']);
+  });
+
+  test('doctor cancels its job when squeue fails', async () => {
+    const s = site({ sbatch: 'echo 7', squeue: 'echo broken >&2; exit 1' });
+    expect(await checkRunners(s)).toMatchObject([{ status: 'fail', message: 'squeue failed: broken' }]);
+    expect(s.read('scancel.args')).toContain('--name=orchestrator-doctor-');
+  });
+
   test("the owner's defaults for squeue hide no job", async () => {
     const s = site({ squeue: `[ -n "$SQUEUE_PARTITION" ] && exit; ${listing('RUNNING')}` });
     vi.stubEnv('SQUEUE_PARTITION', 'other');
+    await claimFolder(s.folder);
     expect(await s.state()).toMatchObject({ state: 'running' });
   });
 
