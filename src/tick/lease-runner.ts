@@ -1,7 +1,7 @@
 import { appendFile, mkdir } from 'node:fs/promises';
 import { isLease, type Lease } from '../engine/leases.ts';
 import type { AgentRun } from '../model/agent.ts';
-import type { JobState, Outcome } from '../model/job.ts';
+import type { JobResult, Outcome } from '../model/job.ts';
 import type { Clock, Runner } from '../model/ports.ts';
 import { jobFolder, writeResult, writeSpec } from '../store/job-folder.ts';
 import { readResult } from '../store/job-result.ts';
@@ -11,7 +11,10 @@ export function withLeases(runner: Runner, root: string, clock: Clock): Runner {
   return {
     async observe(jobs) {
       const states = await runner.observe(jobs.filter((job) => !isLease(job)));
-      for (const job of jobs.filter(isLease)) states.set(job.id, await leaseState(root, job, clock.now()));
+      for (const job of jobs.filter(isLease)) {
+        const result = await leaseResult(root, job, clock.now());
+        states.set(job.id, result ? { state: 'finished', result } : { state: 'running' });
+      }
       return states;
     },
     async start(spec) {
@@ -30,13 +33,12 @@ export function withLeases(runner: Runner, root: string, clock: Clock): Runner {
 }
 
 /** An expiry is a failed attempt, as a timeout is here, so a harness that only ever claims cannot hold a task for ever. */
-export async function leaseState(root: string, job: Lease, now: number): Promise<JobState> {
+export async function leaseResult(root: string, job: Lease, now: number): Promise<JobResult | undefined> {
   const result = await readResult(jobFolder(root, job.id));
-  if (result) return { state: 'finished', result };
   const { branch, until } = job.lease;
-  if (now < until) return { state: 'running' };
+  if (result || now < until) return result;
   const reason = `the lease to ${job.agents[0]?.alias} expired. Anything that it pushed is still on ${branch}`;
-  return { state: 'finished', result: { outcome: { kind: 'failed', reason }, ended_at: until, runs: job.agents } };
+  return { outcome: { kind: 'failed', reason }, ended_at: until, runs: job.agents };
 }
 
 export async function endLease(

@@ -9,7 +9,7 @@ import type { Outcome } from '../model/job.ts';
 import type { JobSpec } from '../model/job-spec.ts';
 import type { Change, Ledger } from '../model/ledger.ts';
 import { oneLine, printable, short, tail } from '../model/text.ts';
-import { endLease, leaseState } from './lease-runner.ts';
+import { endLease, leaseResult } from './lease-runner.ts';
 import { observe } from './observe.ts';
 import { withLedger } from './owner.ts';
 import type { Workspace } from './workspace.ts';
@@ -52,7 +52,11 @@ export async function completeTask(workspace: Workspace, alias: string, completi
   return withLedger(workspace, async (ledger) => {
     const { job, change, ended } = await findLease(workspace, ledger, alias, lease);
     if (ended && (ended.kind !== 'done' || ended.head !== sha)) throw over(ended);
-    if (job.result) return change.task;
+    // A server that died between the result and the branch has left a task that a tick takes for undrafted.
+    const later = change.jobs.slice(change.jobs.indexOf(job) + 1);
+    if (later.some(({ work }) => work.kind === 'implement'))
+      throw new InputError(`${change.task} has been started afresh since. Claim a task again.`);
+    if (later.length > 0) return change.task;
     if (!ended) {
       const base = await checkPush(workspace, ledger, job, sha);
       const outcome: Outcome = { kind: 'done', head: sha, base, summary: tail(printable(summary), 3000) };
@@ -90,9 +94,7 @@ async function findLease(
   for (const change of changes) {
     const job = change.jobs.filter(isLease).find((one) => one.id === id && one.agents[0]?.alias === alias);
     if (!job) continue;
-    if (job.result) return { job, change, ended: job.result.outcome };
-    const seen = await leaseState(root, job, clock.now());
-    return { job, change, ended: seen.state === 'finished' ? seen.result.outcome : undefined };
+    return { job, change, ended: (job.result ?? (await leaseResult(root, job, clock.now())))?.outcome };
   }
   throw new InputError(`${alias} holds no lease "${oneLine(id, 80)}". Give the lease that claim_task returned.`);
 }

@@ -14,7 +14,12 @@ import type { Site } from './site.ts';
 export async function agUi(c: Context, site: Site | undefined, access: Access): Promise<Response> {
   const alias = await callingHarness(c, site, access);
   if (!site) return c.notFound();
-  const run = await bodyOf(c, RunAgentInputSchema);
+  // A client that is used again sends back every earlier answer, so its requests grow.
+  const run = await bodyOf(
+    c,
+    RunAgentInputSchema,
+    'Messages are not read: send none, or use a new agent for each call.',
+  );
   const { threadId, runId } = run;
   const request = shaped(run.forwardedProps ?? {}, leaseRequest, 'forwardedProps');
 

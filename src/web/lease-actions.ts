@@ -2,7 +2,6 @@ import * as z from 'zod';
 import { claim } from '../engine/leases.ts';
 import { withoutCredentials } from '../git/git.ts';
 import { shaSchema } from '../model/job-schema.ts';
-import { wakeTick } from '../store/wake.ts';
 import { claimTask, type Completion, completeTask, releaseTask } from '../tick/leases.ts';
 import { openWorkspace } from '../tick/workspace.ts';
 import { buildPrompt } from '../worker/prompt.ts';
@@ -20,6 +19,10 @@ interface Answer {
   result: Record<string, string | null>;
 }
 
+/** AG-UI has several places where a caller might put an action, so the refusal names the one that is read. */
+const WHAT_TO_SEND =
+  "the action must be claim_task, complete_task or release_task. Send forwardedProps: { action: 'claim_task' }, with any arguments beside the action. Messages and tools are not read";
+
 export const leaseRequest: z.ZodType<LeaseRequest> = z.discriminatedUnion(
   'action',
   [
@@ -34,7 +37,7 @@ export const leaseRequest: z.ZodType<LeaseRequest> = z.discriminatedUnion(
     }),
     z.object({ action: z.literal('release_task'), lease: z.string(), blocked: z.string().trim().min(1).optional() }),
   ],
-  { error: 'the action must be claim_task, complete_task or release_task' },
+  { error: WHAT_TO_SEND },
 );
 
 export async function perform(site: Site, alias: string, request: LeaseRequest): Promise<Answer> {
@@ -45,8 +48,6 @@ export async function perform(site: Site, alias: string, request: LeaseRequest):
       ? completeTask(workspace, alias, request)
       : releaseTask(workspace, alias, request),
   );
-  // As when any job ends. If no tick can start now, the next scheduled one finds the result.
-  await wakeTick(site.root, await site.environment()).catch(() => undefined);
   const text = request.action === 'complete_task' ? `${task} now has to pass every gate.` : `${task} is given back.`;
   return { text, result: { task } };
 }
@@ -56,7 +57,7 @@ async function lease(site: Site, alias: string): Promise<Answer> {
   const likely = claim((await site.view()).world, alias);
   if ('reason' in likely) return nothing(likely.reason);
   const workspace = await openWorkspace(site.root);
-  const claimed = await site.change(() => claimTask(workspace, alias));
+  const claimed = await site.change(() => claimTask(workspace, alias), { wake: false });
   if ('reason' in claimed) return nothing(claimed.reason);
 
   const { job, spec } = claimed;

@@ -16,7 +16,7 @@ export function refusal(status: ClientErrorStatusCode, message: string): Error {
   return new HTTPException(status, { message });
 }
 
-export async function bodyOf<T>(c: Context, schema: z.ZodType<T>): Promise<T> {
+export async function bodyOf<T>(c: Context, schema: z.ZodType<T>, ifTooLarge = 'Send less.'): Promise<T> {
   if (!/^application\/json\b/i.test(c.req.header('content-type') ?? ''))
     throw refusal(415, 'Send JSON, with Content-Type: application/json.');
   const chunks: Uint8Array[] = [];
@@ -25,7 +25,7 @@ export async function bodyOf<T>(c: Context, schema: z.ZodType<T>): Promise<T> {
     // The rest is read and dropped: a caller that is cut off while it sends never sees the reason.
     if ((size += chunk.length) <= MAX_BODY) chunks.push(chunk);
   }
-  if (size > MAX_BODY) throw refusal(413, `The body is larger than ${MAX_BODY / 1024} KiB.`);
+  if (size > MAX_BODY) throw refusal(413, `The body is larger than ${MAX_BODY / 1024} KiB. ${ifTooLarge}`);
   return shaped(parsed(Buffer.concat(chunks).toString()), schema, 'body');
 }
 

@@ -1,15 +1,14 @@
 import { existsSync } from 'node:fs';
-import { stat } from 'node:fs/promises';
-import { basename, join } from 'node:path';
-import { CONFIG_PATH } from '../model/config.ts';
+import { basename } from 'node:path';
+import { runningJobs } from '../engine/jobs.ts';
 import { InputError } from '../model/errors.ts';
 import type { View } from '../model/ports.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
-import { unlessMissing } from '../os/files.ts';
-import { statePath } from '../os/state-folder.ts';
 import { readHealth, withItems } from '../report/health.ts';
 import { loadConfig } from '../store/config-file.ts';
 import { readEnvFile } from '../store/env-file.ts';
+import { stampOf } from '../store/stamp.ts';
+import { wakeTick } from '../store/wake.ts';
 import { look } from '../tick/tick.ts';
 import { openWorkspace } from '../tick/workspace.ts';
 
@@ -22,12 +21,12 @@ export interface Site {
   view(): Promise<View>;
   /** The server's environment with this workspace's `env_file`, and without any other's. */
   environment(): Promise<NodeJS.ProcessEnv>;
-  /** Runs a change to the workspace, after which the next look is a fresh one. */
-  change<T>(action: () => Promise<T>): Promise<T>;
+  /** Runs a change to the workspace. The next look is a fresh one, and a tick starts if a schedule permits that. */
+  change<T>(action: () => Promise<T>, options?: { wake: boolean }): Promise<T>;
 }
 
 /** A look is kept for `least` even if the ledger or the config changes, and for `most` if neither does. */
-const KEPT = { local: { least: SECOND / 2, most: 3 * SECOND }, hosted: { least: 15 * SECOND, most: 2 * MINUTE } };
+const KEPT = { local: { least: SECOND / 2, most: 3 * SECOND }, remote: { least: 15 * SECOND, most: 2 * MINUTE } };
 
 export async function openSites(dirs: string[]): Promise<Site[]> {
   const inherited = { ...process.env };
@@ -64,6 +63,10 @@ async function refuseClashes(sites: Site[]): Promise<void> {
 function siteAt(name: string, root: string, inherited: NodeJS.ProcessEnv): Site {
   let kept = KEPT.local;
   let last: { view: Promise<View>; stamp: string; at: number } | undefined;
+  const environment: Site['environment'] = async () => ({
+    ...inherited,
+    ...(await readEnvFile(root, await loadConfig(root))),
+  });
   return {
     name,
     root,
@@ -74,20 +77,28 @@ function siteAt(name: string, root: string, inherited: NodeJS.ProcessEnv): Site 
       const next = { view: asStatusShows(root), stamp, at: Infinity };
       last = next;
       const view = await next.view.finally(() => (next.at = Date.now()));
-      kept = 'unknown' in view.world.forge || view.world.forge.hosted ? KEPT.hosted : KEPT.local;
+      kept = asksAServer(view) ? KEPT.remote : KEPT.local;
       return view;
     },
-    environment: async () => ({ ...inherited, ...(await readEnvFile(root, await loadConfig(root))) }),
-    change: (action) => action().finally(() => (last = undefined)),
+    environment,
+    async change(action, { wake } = { wake: true }) {
+      const done = await action().finally(() => (last = undefined));
+      // The change stands even if no tick can start now: the next scheduled one finds it.
+      if (wake)
+        await environment()
+          .then((env) => wakeTick(root, env))
+          .catch(() => undefined);
+      return done;
+    },
   };
+}
+
+/** Whether a look costs a request to a forge or to Slurm's controller. */
+function asksAServer({ world: { forge, ledger } }: View): boolean {
+  return 'unknown' in forge || forge.hosted || runningJobs(ledger).some(({ job }) => job.runner !== undefined);
 }
 
 async function asStatusShows(root: string): Promise<View> {
   const view = await look(await openWorkspace(root));
   return withItems(view, (await readHealth(root, view)).items);
-}
-
-async function stampOf(root: string): Promise<string> {
-  const files = [statePath(root, 'ledger.json'), join(root, CONFIG_PATH)];
-  return (await Promise.all(files.map((file) => unlessMissing(stat(file))))).map((seen) => seen?.mtimeMs).join();
 }

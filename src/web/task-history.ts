@@ -1,3 +1,4 @@
+import { isLease } from '../engine/leases.ts';
 import { tryGit } from '../git/git.ts';
 import type { Job } from '../model/job.ts';
 import type { JobSpec } from '../model/job-spec.ts';
@@ -6,6 +7,7 @@ import type { World } from '../model/world.ts';
 import { readJsonIfWhole } from '../os/files.ts';
 import { jobFolder } from '../store/job-folder.ts';
 import { readResult } from '../store/job-result.ts';
+import { leaseResult } from '../tick/lease-runner.ts';
 
 /** A task's jobs, oldest first. The ledger forgets those of a finished change, but its events still name their folders. */
 export async function jobsOf(root: string, world: World, task: string, events: Event[]): Promise<Job[]> {
@@ -24,7 +26,9 @@ export async function readJob(root: string, id: string): Promise<JobSpec | undef
   if (!/^[\w-]+$/.test(id)) return undefined;
   const folder = jobFolder(root, id);
   const spec = await readJsonIfWhole<JobSpec>(folder.spec);
-  return spec && { ...spec, job: { ...spec.job, result: await readResult(folder) } };
+  if (!spec) return undefined;
+  const result = await (isLease(spec.job) ? leaseResult(root, spec.job, Date.now()) : readResult(folder));
+  return { ...spec, job: { ...spec.job, result } };
 }
 
 /** What the open change does to the base, or else what the merged one did. */

@@ -80,6 +80,7 @@ test('each token opens only its own routes, and a refused request changes nothin
     ['/api/workspaces/unknown/mode', pause, 404, 'no such workspace'],
     ['/api/ag-ui/repo', { token: OURS, body: { threadId: 't' } }, 400, 'body.runId'],
     ['/api/ag-ui/repo', { token: OURS, body: { ...CLAIM, forwardedProps: {} } }, 400, 'must be claim_task'],
+    ['/api/ag-ui/repo', { token: OURS, body: { ...CLAIM, state: 'x'.repeat(300_000) } }, 413, 'a new agent'],
     ['/w/repo/task?id=T9', {}, 404, 'There is no task'],
     ['/w/repo/roadmap?page=0', {}, 400, 'page must be'],
     ['/w/repo/standups?day=../config', {}, 404, 'no standup'],

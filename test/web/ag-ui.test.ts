@@ -1,9 +1,12 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { HttpAgent } from '@ag-ui/client';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { lockHolder } from '../../src/os/lock.ts';
+import { permitWaking } from '../../src/store/wake.ts';
 import { project } from '../support/project.ts';
 import { writeFiles } from '../support/temp.ts';
+import { until } from '../support/wait.ts';
 import { served } from './served.ts';
 
 const TOKENS = { OUTSIDE: 'the-token-of-outside', RIVAL: 'the-token-of-the-rival' };
@@ -18,12 +21,16 @@ async function start(config: object = {}) {
     rival: { kind: 'external', token_env: 'RIVAL', lineage: 'xai' },
   };
   p.configure({ harnesses, roles: { implementer: 'drafter', reviewer: ['kin', 'second'] }, ...config });
-  const { origin } = await served(p);
+  const { origin, send } = await served(p);
+  const connect = (token = TOKENS.OUTSIDE) =>
+    new HttpAgent({ url: `${origin}/api/ag-ui/repo`, headers: { Authorization: `Bearer ${token}` } });
   const events = [];
   /** The run's result, or its RUN_ERROR. */
-  const call = async (forwardedProps: object, token = TOKENS.OUTSIDE) => {
-    const agent = new HttpAgent({ url: `${origin}/api/ag-ui/repo`, headers: { Authorization: `Bearer ${token}` } });
-    const { result } = await agent.runAgent({ forwardedProps }, { onEvent: ({ event }) => void events.push(event) });
+  const call = async (forwardedProps: object, token?: string) => {
+    const { result } = await connect(token).runAgent(
+      { forwardedProps },
+      { onEvent: ({ event }) => void events.push(event) },
+    );
     return result ?? events.at(-1);
   };
   const clone = join(p.home, 'outside');
@@ -35,7 +42,7 @@ async function start(config: object = {}) {
     p.gitIn(clone, 'push', 'origin', `HEAD:refs/heads/${branch}`);
     return p.gitIn(clone, 'rev-parse', 'HEAD');
   };
-  return { p, call, push, events };
+  return { p, call, push, events, send, connect };
 }
 
 const refused = (words: string) => ({ type: 'RUN_ERROR', code: 'refused', message: expect.stringContaining(words) });
@@ -56,7 +63,13 @@ test('an outside harness claims and completes a task, which passes the gates and
   const sha = push(branch, { 'ROADMAP.md': '- [ ] T1: First\n', 'work.txt': 'from outside\n', BROKEN: '' });
   expect(await complete(idle)).toMatchObject(refused(`is at ${sha.slice(0, 7)}`));
   expect(await complete(sha)).toEqual({ harness: 'outside', task: 'T1' });
+  // As if the server had died before it made the task's branch, and a tick had come before the second try.
+  p.git('branch', '--delete', '--force', 'orchestrator/T1');
+  await p.run('pause');
+  await p.run('tick');
   expect(await complete(sha)).toEqual({ harness: 'outside', task: 'T1' });
+  expect(p.git('rev-parse', 'orchestrator/T1')).toBe(sha);
+  await p.run('resume');
   expect(events.filter(({ metadata }) => metadata?.harness !== 'outside')).toEqual([]);
   expect(await complete(sha, TOKENS.RIVAL)).toMatchObject(refused('rival holds no lease'));
 
@@ -77,11 +90,13 @@ test('an outside harness claims and completes a task, which passes the gates and
 
 test('a lease that is over cannot be completed, and what it pushed stays apart', async () => {
   // With no implementer here, every task waits for an outside harness.
-  const { p, call, push } = await start({ roles: { fixer: 'drafter', reviewer: 'second' } });
+  const { p, call, push, send } = await start({ roles: { fixer: 'drafter', reviewer: 'second' } });
   const first = await call({ action: 'claim_task' });
   const ledger = p.ledger();
   ledger.changes[0].jobs[0].lease.until = Date.now();
   writeFileSync(p.state('ledger.json'), JSON.stringify(ledger));
+  writeFileSync(p.state('jobs', first.lease, 'spec.json'), JSON.stringify({ job: ledger.changes[0].jobs[0] }));
+  expect((await send(`/w/repo/jobs/${first.lease}`)).text).toContain('the lease to outside expired');
   const sha = push(first.branch, { 'late.txt': 'late\n' });
   expect(await call({ action: 'complete_task', lease: first.lease, sha })).toMatchObject(refused('expired'));
 
@@ -95,4 +110,23 @@ test('a lease that is over cannot be completed, and what it pushed stays apart',
   ]);
   expect(p.git('ls-remote', 'origin', first.branch)).toContain(sha);
   expect(p.git('branch', '--list', 'orchestrator/*')).toBe('');
+});
+
+test('a caller that puts the action elsewhere is told where it goes, and a button wakes a permitted tick', async () => {
+  const { p, send, connect } = await start({ roles: { fixer: 'drafter', reviewer: 'second' } });
+  const told = "Send forwardedProps: { action: 'claim_task' }";
+  // The client prints each refusal as well as throwing it.
+  const printed = vi.spyOn(console, 'error').mockReturnValue();
+  onTestFinished(() => printed.mockRestore());
+  const talker = connect();
+  talker.addMessage({ id: '1', role: 'user', content: 'claim_task' });
+  await expect(talker.runAgent()).rejects.toThrow(told);
+  const tools = [{ name: 'claim_task', description: '', parameters: {} }];
+  for (const input of [{ tools }, { forwardedProps: { tool: 'claim_task' } }, { forwardedProps: 'claim_task' }])
+    await expect(connect().runAgent(input)).rejects.toThrow(told);
+
+  await permitWaking(p.root, Date.now() + 60_000);
+  await send('/api/workspaces/repo/mode', { body: { mode: 'running' } });
+  const ticked = () => existsSync(join(p.root, '.orchestrator/standup'));
+  await until(async () => ticked() && !(await lockHolder(p.state('lock'))), 'a whole tick');
 });
