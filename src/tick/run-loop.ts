@@ -6,6 +6,7 @@ import { type Outlook, outlook } from '../engine/outlook.ts';
 import { InputError, messageOf } from '../model/errors.ts';
 import { HOUR, MINUTE, SECOND } from '../model/time.ts';
 import { jobFolder } from '../store/job-folder.ts';
+import { stampOf } from '../store/stamp.ts';
 import { boundedTick } from './bounded-tick.ts';
 import type { Ticked } from './tick.ts';
 import type { Workspace } from './workspace.ts';
@@ -28,7 +29,7 @@ export interface LoopEnd {
 const FAILED_TICKS = 8;
 const POLL = 50;
 
-/** Ticks on the interval, whenever a job ends, and when a wait runs out. */
+/** Ticks on the interval, whenever a job ends or another process changes the ledger or config, and when a wait runs out. */
 export async function runLoop({ open, untilIdle, signal, onTick, onError }: LoopOptions): Promise<LoopEnd> {
   let workspace = await open();
   let [due, first] = [false, true];
@@ -89,12 +90,14 @@ async function pause(
   until: number,
   interrupted: () => boolean,
 ): Promise<void> {
+  const stamp = await stampOf(root);
   const jobs = last ? runningJobs(last.plan.ledger).map(({ job }) => job) : [];
   const results = jobs
     .map(({ id }) => jobFolder(root, id).result)
     .filter((path) => !existsSync(path) || last?.failures.length === 0);
   for (let polls = 1; !interrupted() && Date.now() < until && !results.some((path) => existsSync(path)); polls++) {
     await sleep(POLL);
+    if (polls % 20 === 0 && (await stampOf(root)) !== stamp) return;
     // A supervisor that has died leaves no result.
     if (polls % 100 === 0 && [...(await runner.observe(jobs)).values()].some(({ state }) => state === 'abandoned'))
       return;
