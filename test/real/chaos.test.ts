@@ -48,7 +48,7 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
   const victims: Victim[] = [];
   let [ticksKilled, tickTime, done] = [0, 500, 0];
   // The kills are spread over the run, and are all made before its last tasks.
-  const due = () => Math.min(KILLS_OF_EACH, ((done + 2) / (TASKS.length - 4)) * KILLS_OF_EACH);
+  const due = () => Math.min(KILLS_OF_EACH, ((done + 2) / (TASKS.length - 8)) * KILLS_OF_EACH);
 
   async function tickAndKill() {
     while (done < TASKS.length) {
@@ -73,7 +73,8 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
 
   async function killSupervisors() {
     while (done < TASKS.length) {
-      await sleep(random.next() * tickTime * 2);
+      // Most jobs are short, so it looks more often the further it has fallen behind.
+      await sleep((random.next() * tickTime * 2) / Math.max(1, (due() - victims.length) / 3));
       if (victims.length < due()) await killSupervisor(p, victims, random);
     }
   }

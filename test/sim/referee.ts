@@ -132,6 +132,7 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
       'against the word of the owner': owner.mode !== 'paused' && !owner.held.has(id) && !owner.cancelled.has(id),
       'while an agent was editing it': !writing,
       'when it was not open in the roadmap': task?.status === 'open' || /^(repair|pr)-/.test(id),
+      'before its prerequisites': task?.dependsOn.every((other) => `done/${other}` in base.tree) ?? true,
       'without its mark': !task || `done/${id}` in head.tree,
       'with a commit that the owner had rewound': [...owner.rewound].every(
         (one) => !contains(head, one) || contains(base, one),

@@ -84,7 +84,9 @@ function judgeTick({ referee: { must, owner }, config }: Site, { plan, world }: 
   const known = new Set(world.ledger.changes.map(({ branch }) => branch));
   const fresh = plan.ledger.changes.filter(({ branch, brief }) => !known.has(branch) && brief === undefined);
   if (fresh.length === 0) return;
-  const blocked = new Set(plan.tasks.filter(({ state }) => state === 'blocked').map(({ id }) => id));
+  const blocked = new Set(
+    plan.waits.filter(({ command, reason }) => command || reason === 'dependency').map(({ task }) => task),
+  );
   const open = plan.ledger.changes.filter(({ task }) => !blocked.has(task));
   must(open.length <= config.caps.open, `${open.length} changes are open, which exceeds the cap`);
   must(owner.mode === 'running', `a task was dispatched while ${owner.mode}`);
@@ -96,7 +98,8 @@ function judgeRest({ referee: { must, owner }, git, runner, store }: Site, plan:
     if (owner.cancelled.has(id) || plan.actionItems.some(({ task }) => task === id)) return true;
     const { reason, on = [] } = plan.waits.find(({ task }) => task === id) ?? {};
     if (reason === 'paused' || reason === 'draining') return told('orchestrator resume');
-    if (reason === 'base-red' && on.length === 0) return told('orchestrator retry repair-');
+    if (reason === 'base-red' && on.length === 0)
+      return told('orchestrator retry repair-') || told('orchestrator resume');
     // The slots are all taken by changes that are judged in their turn.
     if (reason === 'cap') return plan.tasks.some(({ state }) => state === 'active');
     return on.some((other) => !seen.includes(other) && explained(other, [...seen, id]));
