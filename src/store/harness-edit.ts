@@ -12,6 +12,7 @@ import { unlessMissing, writeAtomic } from '../os/files.ts';
 import { waitForLock } from '../os/lock.ts';
 import { makeIgnoredFolder, statePath } from '../os/state-folder.ts';
 import { parseConfig } from './config-file.ts';
+import { refilled, removeKey, withCommentsOf } from './yaml-comments.ts';
 import { editYaml } from './yaml-edit.ts';
 
 /** Keys as they are written in the config. In `set`, null removes one. */
@@ -103,14 +104,14 @@ function unroute(document: Document, section: string, key: string, alias: string
   if (rest.length < route.length) put(document, [section, key], routeValue(rest));
 }
 
-/** Sets a value, or with null removes it. The comment beside it stays. */
+/** Sets a value, or with null removes it. */
 function put(document: Document, path: string[], value: unknown): void {
   if (value === undefined) return;
   for (let depth = 1; depth < path.length; depth++) {
     const parent = document.getIn(path.slice(0, depth), true);
     if (isAlias(parent)) throw new InputError(`${path.slice(0, depth).join('.')} is a YAML alias. Edit it by hand.`);
     if (!isMap(parent) && value === null) return;
-    if (!isMap(parent)) document.setIn(path.slice(0, depth), document.createNode({}));
+    if (!isMap(parent)) document.setIn(path.slice(0, depth), withCommentsOf(parent, document.createNode({})));
     // An empty `{}` would keep all that is added to it on one line.
     else if (parent.items.length === 0) parent.flow = false;
   }
@@ -118,10 +119,9 @@ function put(document: Document, path: string[], value: unknown): void {
   if ((isScalar(old) || isCollection(old)) && old.anchor !== undefined) {
     throw new InputError(`${path.join('.')} is a YAML anchor that other keys may use. Edit it by hand.`);
   }
-  if (value === null) return void document.deleteIn(path);
+  if (value === null) return removeKey(document, path);
   const node = document.createNode(value, { flow: true });
-  if (isScalar(old) || isSeq(old) || isMap(old)) node.comment = old.comment;
-  document.setIn(path, node);
+  document.setIn(path, isSeq(old) ? refilled(old, node) : withCommentsOf(old, node));
 }
 
 function sectionOf(document: Document, name: string): Record<string, unknown> {

@@ -45,6 +45,39 @@ test.each(['\n', '\r\n'])('edits change only their own lines, with the line end 
   expect(text()).toBe(expected.replaceAll('\n', end));
 });
 
+test("a list's entries keep their comments, and the comment above a removed key stays", async () => {
+  const { root, text } = checkout(`roadmap: ROADMAP.md
+harnesses:
+  main: { kind: claude }
+  # old: { kind: omp }
+  spare: { kind: claude, model: haiku }
+  second: { kind: codex }
+  third: { kind: claude, model: opus }
+roles:
+  implementer:
+    - main # by day
+    - spare
+    # when all else fails
+    - third # dear
+  reviewer: second
+`);
+  await editHarnesses(root, [
+    { verb: 'remove', alias: 'spare' },
+    { verb: 'prefer', role: 'implementer', alias: 'third' },
+  ]);
+  expect(text()).toContain('  # old: { kind: omp }\n  second:');
+  expect(text()).toContain('implementer:\n    # when all else fails\n    - third # dear\n    - main # by day\n');
+});
+
+test('the comments of an empty section stay when it is filled', async () => {
+  const { root, text } = checkout('roadmap: ROADMAP.md\nharnesses: # none yet\n  # a: { kind: omp }\nroles: # later\n');
+  await editHarnesses(root, [
+    { verb: 'add', alias: 'b', keys: { kind: 'codex' } },
+    { verb: 'prefer', role: 'reviewer', alias: 'b' },
+  ]);
+  expect(text().match(/#.*/g)).toEqual(['# none yet', '# a: { kind: omp }', '# later']);
+});
+
 test.each<[HarnessEdit, string]>([
   [{ verb: 'remove', alias: 'second' }, 'roles.reviewer is missing'],
   [{ verb: 'remove', alias: 'secnd' }, 'Did you mean "second"?'],
