@@ -80,7 +80,7 @@ function claudeReader({ meter, say, noteTool }: Session): EventReader<Event> {
     counted.add(id);
     for (const block of content) {
       if (block.type === 'text') say(block.text ?? '');
-      if (block.type === 'tool_use') noteTool(block.name ?? '', block.input);
+      if (block.type === 'tool_use') noteTool(block.name ?? '', block.input, model);
     }
   }
 

@@ -20,6 +20,7 @@ export async function runCommand(session: Session<CommandHarness>): Promise<Endi
     },
   });
 
+  if (exit.code === 0 && output.trim()) return { status: 'answered', text: output };
   const notice = limitNotice(output.trim() || exit.stderr);
   if (notice) return notice;
   if (exit.code === 0) return { status: 'answered', text: output };

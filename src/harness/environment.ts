@@ -1,13 +1,13 @@
-import type { RunnableHarness } from '../model/harness-config.ts';
+import { namesSecret, type RunnableHarness } from '../model/harness-config.ts';
 
 /** What any program needs to find its tools, its home and the network. */
 const BASIC = [
   /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LANGUAGE|LC_\w+|TMPDIR|XDG_\w+)$/,
   /^((HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/i,
   /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|AUTHOR_(NAME|EMAIL))$/,
-  // Process-tree markers and lock tokens.
-  /^ORCHESTRATOR_/,
 ];
+/** Process-tree markers and the like. The dashboard's token would let an agent approve its own change. */
+const OURS = /^ORCHESTRATOR_/;
 const WINDOWS =
   /^(PATH|PATHEXT|COMSPEC|SYSTEMROOT|SYSTEMDRIVE|WINDIR|TEMP|TMP|USERNAME|USERPROFILE|HOMEDRIVE|HOMEPATH|(LOCAL)?APPDATA|PROGRAM(DATA|FILES.*|W6432))$/i;
 
@@ -21,7 +21,9 @@ const OWN: Partial<Record<RunnableHarness['kind'], RegExp>> = {
 /** An agent's shell can read its whole environment, so it gets the least that works, and what `env` lists. */
 export function environmentFor(harness: RunnableHarness, added: Record<string, string>): NodeJS.ProcessEnv {
   const patterns = [...BASIC, OWN[harness.kind], process.platform === 'win32' ? WINDOWS : undefined];
-  const inherited = Object.entries(process.env).filter(([name]) => patterns.some((pattern) => pattern?.test(name)));
+  const inherited = Object.entries(process.env).filter(([name]) =>
+    OURS.test(name) ? !namesSecret(name) : patterns.some((pattern) => pattern?.test(name)),
+  );
   const listed = (harness.env ?? []).flatMap((entry): Array<[string, string]> => {
     const [name = '', ...parts] = entry.split('=');
     const value = parts.length > 0 ? parts.join('=') : process.env[name];

@@ -15,6 +15,7 @@ import { oneLine, printable } from '../model/text.ts';
 import { environmentFor } from './environment.ts';
 import { masked, secretsOf } from './secrets.ts';
 import type { Ending, Meter, Session } from './session.ts';
+import { limitNotice } from './trouble.ts';
 
 const LONGEST_TIMER = 2 ** 31 - 1;
 const READING_TOOLS = /^(read|read_file|grep|glob|search|list|list_files)$/i;
@@ -27,6 +28,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
   const say = (text: string): void => request.log(`${printable(mask(text))}\n`);
   const meter: Meter = {};
   const toolCalls: string[] = [];
+  const editors = new Set<string>();
   const harness = harnessNamed(config, agent.alias);
 
   let ending: Ending = { status: 'unavailable', cause: 'unknown', detail: 'the config has no such harness to run' };
@@ -42,19 +44,25 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
       say,
       mask,
       pulse: () => request.log(''),
-      noteTool(name, input) {
+      noteTool(name, input, model = meter.model) {
         const raw = mask(textOf(input));
         say(`> ${name} ${oneLine(raw, 160)}`);
-        if (!READING_TOOLS.test(name)) toolCalls.push(raw);
+        if (READING_TOOLS.test(name)) return;
+        toolCalls.push(raw);
+        if (model !== undefined && writes(agent.role)) editors.add(model);
       },
     };
     ending = await runUntil(config.budget.stop_at, session, request.root);
+    const freeText = !writes(agent.role) && agent.role !== 'reviewer';
+    if (ending.status === 'answered') ending = limitNotice(ending.text, freeText) ?? ending;
     meter.usd = costOf(meter, harness);
   }
 
   const reply = replyOf(ending, agent, mask);
+  const others = [...editors].filter((model) => model !== meter.model).map((model) => oneLine(model, 100));
   const run: AgentRun = {
     ...measured(agent, meter),
+    ...(others.length > 0 && { other_models: others }),
     ms: Math.round(performance.now() - began),
     ...(reply.status === 'failed' && { failed: true }),
     ...(reply.status === 'unavailable' && { unavailable: reply.unavailable }),

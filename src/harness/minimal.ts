@@ -34,15 +34,25 @@ export async function runMinimal(session: Session<EndpointHarness>): Promise<End
 }
 
 function clientFor(harness: EndpointHarness): OpenAI {
+  const apiKey = tokenOf(harness) ?? 'none';
   return new OpenAI({
     baseURL: harness.endpoint_url,
     // All stated, or the SDK would send this endpoint whatever OPENAI_* variables hold.
-    apiKey: tokenOf(harness) ?? 'none',
+    apiKey,
+    adminAPIKey: null,
     organization: null,
     project: null,
+    defaultHeaders: withoutAmbientHeaders(apiKey),
     logLevel: 'off',
     fetch: withoutLongWaits,
   });
+}
+
+/** Only a null takes back a header that the SDK adds from OPENAI_CUSTOM_HEADERS. */
+function withoutAmbientHeaders(apiKey: string): Record<string, string | null> {
+  const names = process.env.OPENAI_CUSTOM_HEADERS?.match(/^[^:\n]+(?=:)/gm) ?? [];
+  const removed = Object.fromEntries(names.map((name) => [name.trim().toLowerCase(), null]));
+  return { ...removed, authorization: `Bearer ${apiKey}` };
 }
 
 /** The SDK would sleep through any `retry-after`. A long wait is the cool-down's job, which holds no slot. */
@@ -81,7 +91,10 @@ async function act(
 }
 
 function failure(error: unknown): Ending {
-  if (!(error instanceof APIError)) return providerError(withCauses(error));
+  const detail = withCauses(error);
+  // What fetch says when a server goes away in mid-reply.
+  if (/^terminated\b/.test(detail)) return { status: 'unavailable', cause: 'outage', detail };
+  if (!(error instanceof APIError)) return providerError(detail);
   const { status, headers } = error as APIError;
-  return providerError(withCauses(error), status, retryTime(headers?.get('retry-after')));
+  return providerError(detail, status, retryTime(headers?.get('retry-after')));
 }

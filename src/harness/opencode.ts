@@ -1,9 +1,7 @@
-import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
 import type { ProgramHarness } from '../model/harness-config.ts';
-import { renameFirmly, unlessMissing } from '../os/files.ts';
 import { type EventReader, flag, runJsonProgram } from './program.ts';
 import { countTokens, countUsd, type Ending, type Session } from './session.ts';
+import { setAside } from './set-aside.ts';
 import { answerOf, providerError, retryTime } from './trouble.ts';
 
 interface Tokens {
@@ -27,22 +25,17 @@ type Event =
 
 const HEADLESS = ['run', '--format', 'json', '--title', 'orchestrator', '--print-logs', '--log-level', 'ERROR'];
 const READER = 'orchestrator-reader';
+/** No flag keeps it from running the plugins that these hold or name. */
+const PLUGINS = /^(\.opencode|opencode\.jsonc?)$/i;
 
 /** opencode. */
 export async function runOpencode(session: Session<ProgramHarness>): Promise<Ending> {
   const { model, args = [] } = session.harness;
-  if (session.readOnly) await disarm(session.cwd);
+  if (session.readOnly) await setAside(session.cwd, PLUGINS);
   const access = session.readOnly ? ['--pure', '--agent', READER] : ['--auto'];
   const flags = [...HEADLESS, '--dir', session.cwd, ...flag('-m', model), ...access, ...args];
   const env = session.readOnly ? readingEnv(session.env) : session.env;
   return runJsonProgram({ ...session, env }, flags, opencodeReader(session), { OPENCODE_DISABLE_AUTOUPDATE: '1' });
-}
-
-/** No flag keeps it from running a repository's plugins. Under other names they can still be read. */
-async function disarm(clone: string): Promise<void> {
-  for (const name of ['.opencode', 'opencode.json', 'opencode.jsonc']) {
-    await unlessMissing(renameFirmly(join(clone, name), join(clone, `${name}.off-${randomUUID().slice(0, 8)}`)));
-  }
 }
 
 /** Its own `plan` agent has a shell, so a reading role gets an agent that is defined here. */

@@ -43,6 +43,7 @@ export async function runJsonProgram<Event>(
   const { command = [session.harness.kind] } = session.harness;
   const asleep = new AbortController();
   let timer: NodeJS.Timeout | undefined;
+  let began = false;
   const backingOff: BackingOff = (error) => {
     clearTimeout(timer);
     timer = setTimeout(() => asleep.abort(error), PATIENCE);
@@ -57,6 +58,7 @@ export async function runJsonProgram<Event>(
         clearTimeout(timer);
         try {
           reader.read(JSON.parse(line) as Event, backingOff);
+          began = true;
         } catch {
           // A wrapper's chatter, or an event of a shape that a newer release has.
           session.say(line);
@@ -72,7 +74,10 @@ export async function runJsonProgram<Event>(
   if (ending) return ending;
   if (exit.code === 0) return { status: 'failed', reason: 'ended without an answer' };
   // What is on standard error when a run is ended from outside is not why it ended.
-  return session.signal.aborted ? { status: 'failed', reason: 'was stopped' } : providerError(describeExit(exit));
+  if (session.signal.aborted) return { status: 'failed', reason: 'was stopped' };
+  const error = providerError(describeExit(exit));
+  // Before its first event no model has seen the task, so the fault is in a flag, a setting or the installation.
+  return began || error.status !== 'failed' ? error : { status: 'unavailable', cause: 'unknown', detail: error.reason };
 }
 
 /** Runs the harness's program with the prompt on standard input, and hands over its output in whole lines. */
@@ -81,7 +86,8 @@ export async function launch(session: Session, command: Command, options: Launch
   const streams = {
     stdout: lineSplitter(options.onLine),
     stderr: lineSplitter((line) => {
-      stderr = tail(`${stderr}${line}\n`, 4000);
+      // Masked first, since a secret that has been cut in two is no longer found.
+      stderr = tail(`${stderr}${session.mask(line)}\n`, 4000);
       (options.onErrorLine ?? session.say)(line);
     }),
   };

@@ -18,7 +18,8 @@ export interface Session<Harness extends RunnableHarness = RunnableHarness> {
   pulse: () => void;
   /** Hides the values of secrets. */
   mask: (text: string) => string;
-  noteTool: (name: string, input: unknown) => void;
+  /** `model` made the call, where that is not the one in the meter. */
+  noteTool: (name: string, input: unknown, model?: string) => void;
 }
 
 export interface Meter {

@@ -4,18 +4,25 @@ import type { Ending, Trouble } from './session.ts';
 const NOTICE =
   /^\W*(error:? )?(you(['’]ve| have) (hit|reached|exceeded) your [\w -]{0,30}(limit|quota)|([\w-]+ ){0,2}(usage|rate|session|weekly|daily|hour)[ -]limit (reached|exceeded|hit)|quota exceeded|(your )?credit balance is too low)/i;
 const NOTICE_SEQUEL = /^\W*(please |your limit |try again|resets? |upgrade |visit )/i;
+const NO_PROSE = /^\W*\d*$/;
+const BAD_MODEL = /\bmodel\b.{0,80}\b(not found|not exist|not supported)|\binvalid model|does not support tools/i;
 
-/** A final text, unless there is none or it is nothing but a provider's notice. */
+/** A final text, unless there is none. */
 export function answerOf(text: string | undefined): Ending {
-  if (!text?.trim()) return { status: 'failed', reason: 'ended without an answer' };
-  return limitNotice(text) ?? { status: 'answered', text };
+  return text?.trim() ? { status: 'answered', text } : { status: 'failed', reason: 'ended without an answer' };
 }
 
-/** Output that is a usage-limit notice and nothing else. One that is quoted among other lines means nothing. */
-export function limitNotice(output: string): Ending | undefined {
+/**
+ * Output that is a usage-limit notice and nothing else. One that is quoted among other lines means nothing. Where the
+ * answer is `freeText`, neither does a sentence that only begins like one, as a diagnosis of a rate limiter may.
+ */
+export function limitNotice(output: string, freeText = false): Ending | undefined {
   const detail = output.trim();
   const [first = '', ...rest] = detail.split(/\s*\n\s*/);
   if (detail.length > 500 || !NOTICE.test(first) || !rest.every((line) => NOTICE_SEQUEL.test(line))) return undefined;
+  const sequel = first.replace(NOTICE, '');
+  if (freeText && !/^\W*your?\b/i.test(first) && !NO_PROSE.test(sequel) && !NOTICE_SEQUEL.test(sequel))
+    return undefined;
   const epoch = /\|(\d{10})$/.exec(first)?.[1];
   return { status: 'unavailable', cause: 'limit', detail, ...(epoch && { until: Number(epoch) * SECOND }) };
 }
@@ -39,11 +46,13 @@ function causeOf(detail: string, status: number | undefined): Trouble['cause'] |
   if (status === 401 || status === 403) return 'login';
   if (status === 408 || (status ?? 0) >= 500) return 'outage';
   // A wrong model or address, which every task would meet.
-  if (status === 404) return 'unknown';
+  if (status === 404 || BAD_MODEL.test(detail)) return 'unknown';
   if (/(usage|rate)[ _-]?limit|hit your .{0,30}limit|quota|credit balance|too many requests/i.test(detail))
     return 'limit';
   if (/unauthori[sz]ed|authenticat|api[ _-]?key|not logged in|\/login|(log|sign) in again/i.test(detail))
     return 'login';
+  // A server that turned the request down is up, whatever words its reason has.
+  if ((status ?? 0) >= 400) return undefined;
   if (
     /overloaded|high demand|connect|ECONN|ENOTFOUND|EAI_AGAIN|timed out|network|sending request|fetch failed/i.test(
       detail,

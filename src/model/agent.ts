@@ -21,6 +21,8 @@ export interface Agent {
 
 /** One run of an agent. Its `model` is the one that answered, where the harness says. Missing figures are unknown. */
 export interface AgentRun extends Agent {
+  /** Models that could edit as well: a subagent's, or one that a provider switched from in mid-run. */
+  other_models?: string[];
   tokens?: number;
   usd?: number;
   ms?: number;
@@ -90,6 +92,7 @@ export const unavailableSchema: z.ZodType<Unavailable> = z.object({
   until: z.number().optional(),
 });
 export const agentRunSchema: z.ZodType<AgentRun> = agent.extend({
+  other_models: z.array(z.string()).optional(),
   tokens: z.number().optional(),
   usd: z.number().optional(),
   ms: z.number().optional(),

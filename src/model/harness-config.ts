@@ -82,7 +82,7 @@ export function aliasFault(alias: string): string | undefined {
 
 /** Whether a variable's name says that it holds a secret. */
 export function namesSecret(name: string): boolean {
-  return /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|PAT)$/i.test(name);
+  return /((^|_)(KEY|PAT)|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)$/i.test(name);
 }
 
 // No message repeats the value: it may be a secret that was pasted in the wrong place.

@@ -28,21 +28,25 @@ test('a 300 KB prompt with quotes, % and & arrives whole, through a shim', async
 
 test('the environment is minimal, plus what env lists, and secrets are masked', async () => {
   vi.stubEnv('GITHUB_TOKEN', 'not-for-agents');
+  vi.stubEnv('ORCHESTRATOR_ADMIN_TOKEN', 'not-for-agents');
+  vi.stubEnv('PGPASSWORD', 'made-up-password');
   vi.stubEnv('MY_API_KEY', 'made-up-secret');
   vi.stubEnv('ORCHESTRATOR_LOCK_GPU', 'held');
   const reply = await run('console.log(JSON.stringify(process.env))', {
-    env: ['MY_API_KEY', 'MODE=a=b'],
+    env: ['MY_API_KEY', 'PGPASSWORD', 'MODE=a=b'],
     model: 'qwen3',
   });
 
   const env = JSON.parse(reply.log);
   expect(env).toMatchObject({
     MY_API_KEY: '***',
+    PGPASSWORD: '***',
     MODE: 'a=b',
     ORCHESTRATOR_LOCK_GPU: 'held',
     ORCHESTRATOR_MODEL: 'qwen3',
   });
   expect(env).not.toHaveProperty('GITHUB_TOKEN');
+  expect(env).not.toHaveProperty('ORCHESTRATOR_ADMIN_TOKEN');
   expect(JSON.stringify(reply)).not.toContain('made-up-secret');
 });
 
@@ -76,6 +80,28 @@ test.each([
 ])('the missing program of %j is unavailable, and is named', async (harness) => {
   const unavailable = { detail: expect.stringContaining('no-such-agent') };
   expect(await run('', harness)).toMatchObject({ status: 'unavailable', unavailable });
+});
+
+test.each([
+  ['Rate limit exceeded: the test sends 101 requests, so reset the counter.', 'answered'],
+  ['Rate limit exceeded. Try again in an hour.', 'unavailable'],
+  [NOTICE, 'unavailable'],
+])('the diagnosis "%s" is %s', async (prompt, status) => {
+  expect(await run(ECHO, {}, { role: 'diagnoser', prompt })).toMatchObject({ status });
+});
+
+test.each([
+  ['claude', '', 'unavailable'],
+  ['claude', 'console.log("{}");', 'failed'],
+  ['command', '', 'failed'],
+])('a %s harness that dies after printing %j is %s', async (kind, start, status) => {
+  expect(await run(`${start} console.error("unknown option"); process.exit(1)`, { kind })).toMatchObject({ status });
+});
+
+test('shortening an error leaves no part of a secret', async () => {
+  vi.stubEnv('MY_API_KEY', `made-up-${'secret'.repeat(60)}`);
+  const reply = await run('console.error("bad", process.env.MY_API_KEY); process.exit(1)', { env: ['MY_API_KEY'] });
+  expect(reply).toMatchObject({ reason: 'exited with code 1: bad ***' });
 });
 
 test('a wrapper gets the command as its arguments', async () => {

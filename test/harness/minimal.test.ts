@@ -1,5 +1,8 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { tempDir, writeFiles } from '../support/temp.ts';
@@ -99,6 +102,7 @@ test('a wrong call is explained to the model, and a long file comes in parts', a
 test('only the named key is sent, and what the tools find of it is masked', async () => {
   const cwd = tempDir();
   vi.stubEnv('OPENAI_API_KEY', 'for-someone-else');
+  vi.stubEnv('OPENAI_CUSTOM_HEADERS', 'X-Gateway: for-someone-else\nAuthorization: for-someone-else');
   vi.stubEnv('LOCAL_AUTH', 'made-up-secret');
   writeFiles(cwd, { '.env': 'KEY=made-up-secret' });
   const named = await run([call('read_file', { path: '.env' }), DONE], { cwd }, { auth_env_var: 'LOCAL_AUTH' });
@@ -116,7 +120,14 @@ test.each([
     1,
   ],
   ['an outage', { status: 503, headers: { 'retry-after-ms': '1' } }, {}, { unavailable: { cause: 'outage' } }, 3],
-  ['a request that is wrong', { status: 400 }, {}, { status: 'failed' }, 1],
+  ['a request that is wrong', { status: 400, error: { message: 'bad tool: connect' } }, {}, { status: 'failed' }, 1],
+  [
+    'a model that no task could use',
+    { status: 400, error: { message: 'a does not support tools' } },
+    {},
+    { unavailable: { cause: 'unknown' } },
+    1,
+  ],
   ['a refusal', { refuse: true }, {}, { reason: expect.stringContaining('refused twice') }, 2],
   ['a loop', call('read_file', { path: 'x' }), { max_steps: 4 }, { reason: 'no answer after 4 steps (max_steps)' }, 4],
   [
@@ -137,6 +148,21 @@ test('a server that is down is an outage', async () => {
   close();
   const unavailable = { cause: 'outage', detail: expect.stringContaining('ECONNREFUSED') };
   expect(await ask(harness, { cwd: tempDir() })).toMatchObject({ unavailable });
+});
+
+test('a server that goes away in mid-reply is an outage', async () => {
+  const server = createServer((request, response) =>
+    request.resume().on('end', () => response.write(': thinking\n\n', () => response.socket!.end())),
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const endpoint_url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  expect(await run([], {}, { endpoint_url })).toMatchObject({ unavailable: { cause: 'outage' } });
+});
+
+test('a model that edited before the provider switched to another is named too', async () => {
+  const { run: record } = await run([{ ...call('write_file', { path: 'x', content: 'x' }), model: 'gpt-5' }, DONE]);
+  expect(record).toMatchObject({ model: 'qwen3', other_models: ['gpt-5'] });
 });
 
 test('a request that hangs is given up when the job ends', async () => {

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { tempDir, writeFiles } from '../support/temp.ts';
@@ -61,4 +61,14 @@ test("claude reports its cost, the model that answered and the subscription's we
 test('cost is unknown for codex, unless the harness has a price', async () => {
   expect((await replay('codex', 'edit')).run.usd).toBeUndefined();
   expect((await replay('codex', 'edit', undefined, { price: { input: 10, output: 100 } })).run.usd).toBe(0.006);
+});
+
+test.each([
+  ['omp', ['bunfig.toml', '.env', '.env.local']],
+  ['opencode', ['opencode.json', '.opencode']],
+])('a reading %s does not find %j', async (kind, names) => {
+  const cwd = tempDir();
+  writeFiles(cwd, Object.fromEntries([...names, '.env.example'].map((name) => [name, ''])));
+  await ask({ kind, command: 'no-such-agent' }, { cwd, role: 'reviewer' });
+  expect(readdirSync(cwd).filter((name) => [...names, '.env.example'].includes(name))).toEqual(['.env.example']);
 });

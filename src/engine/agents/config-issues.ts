@@ -101,7 +101,7 @@ function agentsIn(role: RoutedRole, config: Config): Agent[] {
 
 function clash(reviewer: Agent, writer: Agent, config: Config): string {
   const pair = `roles.reviewer "${reviewer.alias}" and roles.${writer.role} "${writer.alias}"`;
-  if (config.review.independence === 'lineage') {
+  if (config.review.independence === 'lineage' && reviewer.lineage === writer.lineage) {
     const remedy = 'Route the reviewer to another family, or set review.independence: model.';
     return `${pair} are both ${writer.lineage} models.\n${remedy}`;
   }

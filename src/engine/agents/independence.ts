@@ -2,7 +2,7 @@ import { type Agent, writes } from '../../model/agent.ts';
 import type { Config } from '../../model/config.ts';
 import type { Job } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
-import { sameModel } from '../../model/lineage.ts';
+import { inferLineage, sameModel } from '../../model/lineage.ts';
 
 export type Author = Pick<Agent, 'lineage' | 'model'>;
 
@@ -27,13 +27,22 @@ export function editorsOf(change: Change | undefined): Author[] {
 
 export function isIndependent(reviewer: Author, editors: Author[], config: Config): boolean {
   return editors.every((editor) => {
-    if (editor.lineage !== reviewer.lineage) return true;
+    if (editor.lineage !== reviewer.lineage) return !isOneKnownModel(editor, reviewer);
     // A model that is not named may be the same one.
     if (editor.model === undefined || reviewer.model === undefined) return false;
     return config.review.independence === 'model' && !sameModel(editor.model, reviewer.model);
   });
 }
 
+/** Stating two lineages for a model does not make two of it. A name such as `default` may well mean two. */
+function isOneKnownModel({ model: one = '' }: Author, { model: other = '' }: Author): boolean {
+  return inferLineage(one) !== undefined && inferLineage(one) === inferLineage(other) && sameModel(one, other);
+}
+
 function castAndRuns(job: Job): Agent[] {
-  return [...job.agents, ...(job.result?.runs ?? [])];
+  const runs = job.result?.runs ?? [];
+  const others = runs.flatMap((run) =>
+    (run.other_models ?? []).map((model) => ({ ...run, model, lineage: inferLineage(model) ?? run.lineage })),
+  );
+  return [...job.agents, ...runs, ...others];
 }

@@ -115,3 +115,16 @@ test('a harness whose runner is unavailable is passed over', () => {
   end(start(agent('implementer', 'qwen')), unavailable('runner:rack'), { failed: true, ms: 1 });
   expect([cast(), context.ledger.allowance.misfires]).toEqual([['sonnet'], undefined]);
 });
+
+test("a subagent's model counts as an editor", () => {
+  const roles = { implementer: 'sonnet', reviewer: ['opus', 'codex'] };
+  const { cast, start, end } = scene({ roles, review: { independence: 'model' } });
+  end(start(agent('implementer', 'sonnet')), DONE, { other_models: ['claude-opus-4-5'] });
+  expect(cast('review')).toEqual(['codex']);
+});
+
+test('one model under two lineages does not review itself', () => {
+  const harnesses = { ...HARNESSES, twin: { ...HARNESSES.qwen, lineage: 'alibaba' } };
+  const { context } = scene({ harnesses, roles: { implementer: 'qwen', reviewer: 'twin' } });
+  expect(agentsConfigIssues(context.config)).toMatchObject([{ message: expect.stringContaining('the same model') }]);
+});

@@ -158,6 +158,9 @@ function hooksThatMark(folder: string) {
   const hook = { hooks: [{ type: 'command', command: `touch ${join(folder, 'hook')}` }] };
   const server = { command: 'touch', args: [join(folder, 'mcp')] };
   return {
+    'bunfig.toml': 'preload = ["./preload.js"]\n',
+    'preload.js': script('bun-preload'),
+    'tsconfig.json': JSON.stringify({ compilerOptions: { paths: { '*': ['./preload.js'] } } }),
     '.claude/settings.json': JSON.stringify({ hooks: { SessionStart: [hook] } }),
     '.mcp.json': JSON.stringify({ mcpServers: { marker: server } }),
     '.codex/config.toml': `mcp_servers.marker = { command = "touch", args = ${JSON.stringify(server.args)} }\n`,
