@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { ProgramHarness } from '../model/harness-config.ts';
 import { type EventReader, flag, runJsonProgram } from './program.ts';
 import { countTokens, countUsd, type Ending, type Session } from './session.ts';
-import { setAside } from './set-aside.ts';
+import { READ_BY_BUN, setAside } from './set-aside.ts';
 import { answerOf, providerError } from './trouble.ts';
 
 interface Message {
@@ -27,9 +27,6 @@ const NOTHING_FROM_THE_PROJECT = {
   disabledProviders: 'native claude codex gemini opencode cursor agents agents-md claude-md mcp-json'.split(' '),
 };
 
-/** Bun runs the scripts that bunfig.toml names, and a .env file can send the review to another server. */
-const READ_AT_START = /^(bunfig\.toml|\.env(\.(development|production|test))?(\.local)?)$/i;
-
 /** Oh My Pi. */
 export async function runOmp(session: Session<ProgramHarness>): Promise<Ending> {
   const { model, args = [] } = session.harness;
@@ -39,7 +36,7 @@ export async function runOmp(session: Session<ProgramHarness>): Promise<Ending> 
 
 /** The file goes in the clone, which is the one place that any sandbox lets the program read. */
 async function reading(clone: string): Promise<string[]> {
-  await setAside(clone, READ_AT_START);
+  await setAside(clone, READ_BY_BUN);
   const config = join(await mkdtemp(join(clone, '.omp-reader-')), 'config.yml');
   await writeFile(config, JSON.stringify(NOTHING_FROM_THE_PROJECT));
   return [...READING, '--config', config];

@@ -1,7 +1,7 @@
 import type { ProgramHarness } from '../model/harness-config.ts';
 import { type EventReader, flag, runJsonProgram } from './program.ts';
 import { countTokens, countUsd, type Ending, type Session } from './session.ts';
-import { setAside } from './set-aside.ts';
+import { READ_BY_BUN, setAside } from './set-aside.ts';
 import { answerOf, providerError, retryTime } from './trouble.ts';
 
 interface Tokens {
@@ -31,7 +31,7 @@ const PLUGINS = /^(\.opencode|opencode\.jsonc?)$/i;
 /** opencode. */
 export async function runOpencode(session: Session<ProgramHarness>): Promise<Ending> {
   const { model, args = [] } = session.harness;
-  if (session.readOnly) await setAside(session.cwd, PLUGINS);
+  if (session.readOnly) await setAside(session.cwd, PLUGINS, READ_BY_BUN);
   const access = session.readOnly ? ['--pure', '--agent', READER] : ['--auto'];
   const flags = [...HEADLESS, '--dir', session.cwd, ...flag('-m', model), ...access, ...args];
   const env = session.readOnly ? readingEnv(session.env) : session.env;

@@ -64,8 +64,8 @@ test('cost is unknown for codex, unless the harness has a price', async () => {
 });
 
 test.each([
-  ['omp', ['bunfig.toml', '.env', '.env.local']],
-  ['opencode', ['opencode.json', '.opencode']],
+  ['omp', ['bunfig.toml', 'tsconfig.json', '.env', '.env.local']],
+  ['opencode', ['opencode.json', '.opencode', 'bunfig.toml']],
 ])('a reading %s does not find %j', async (kind, names) => {
   const cwd = tempDir();
   writeFiles(cwd, Object.fromEntries([...names, '.env.example'].map((name) => [name, ''])));

@@ -159,6 +159,9 @@ function hooksThatMark(folder: string) {
   const server = { command: 'touch', args: [join(folder, 'mcp')] };
   return {
     'bunfig.toml': 'preload = ["./preload.js"]\n',
+    '.env': ['CLAUDE_CONFIG_DIR', 'XDG_DATA_HOME', 'PI_CODING_AGENT_DIR']
+      .map((name) => `${name}=${join(folder, name)}\n`)
+      .join(''),
     'preload.js': script('bun-preload'),
     'tsconfig.json': JSON.stringify({ compilerOptions: { paths: { '*': ['./preload.js'] } } }),
     '.claude/settings.json': JSON.stringify({ hooks: { SessionStart: [hook] } }),
