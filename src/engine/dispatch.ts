@@ -6,7 +6,7 @@ import { short, someOf } from '../model/text.ts';
 import { shellWord } from '../model/command.ts';
 import { taskBlocker } from './blockers.ts';
 import { dispatchOrder } from './dispatch-order.ts';
-import { type Draft, halt } from './draft.ts';
+import { decisionOn, type Draft, halt } from './draft.ts';
 import { waitForRepair } from './failures.ts';
 import { startJob } from './jobs.ts';
 import { pullsByTask } from './named-tasks.ts';
@@ -33,7 +33,7 @@ export function dispatchTasks(draft: Draft): void {
     const agents =
       taskBlocker(task, draft.config) ??
       reopened(task, merged.get(task.id)) ??
-      prerequisites(draft, task, cancelled) ??
+      prerequisites(draft, task) ??
       someoneElses(task, pulls.get(task.id)) ??
       full ??
       sameFiles(task, active) ??
@@ -67,10 +67,10 @@ function reopened(task: Task, line: Finished | undefined): Delay | undefined {
   return { reason: 'reopened', detail, command: ownerCommand('retry', task.id) };
 }
 
-function prerequisites(draft: Draft, task: Task, cancelled: ReadonlySet<string>): Delay | undefined {
+export function prerequisites(draft: Draft, task: Task): Delay | undefined {
   const on = task.dependsOn.filter((id) => draft.tasks.get(id)?.status !== 'done');
   if (on.length === 0) return undefined;
-  const never = on.find((id) => cancelled.has(id) || draft.tasks.get(id)?.status === 'skipped');
+  const never = on.find((id) => decisionOn(draft.ledger, id)?.cancelled || draft.tasks.get(id)?.status === 'skipped');
   if (never !== undefined) {
     draft.items.push({
       task: task.id,

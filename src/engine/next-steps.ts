@@ -1,6 +1,7 @@
-import { short, someOf } from '../model/text.ts';
+import { short } from '../model/text.ts';
 import { MINUTE } from '../model/time.ts';
 import { changeBlocker, snagDelay } from './blockers.ts';
+import { prerequisites } from './dispatch.ts';
 import { decisionOn, type Draft } from './draft.ts';
 import { type Evidence, evidenceFor, latest, sameChange, verifyKey } from './evidence.ts';
 import { conflictStep, failureStep, setupStep } from './failures.ts';
@@ -85,8 +86,8 @@ function gateSteps(draft: Draft, subject: Written): Progress {
   if (delay) return delay.command === undefined ? testing(wait(delay)) : working(wait(delay));
 
   // A prerequisite may have been added, or reverted, since the task started.
-  const on = task.dependsOn.filter((id) => draft.tasks.get(id)?.status !== 'done');
-  if (on.length > 0) return working(wait({ reason: 'dependency', detail: `after ${someOf(on)}`, on }));
+  const unmet = prerequisites(draft, task);
+  if (unmet) return working(wait(unmet));
   if (decisionOn(draft.ledger, change.task)?.held) {
     return working(wait({ reason: 'held', detail: 'held by the owner', command: ownerCommand('retry', change.task) }));
   }

@@ -26,7 +26,11 @@ export async function runCommand(context: JobContext, command: Command, { cwd, e
   const { log, signal } = context;
   const began = performance.now();
   // These commands run what an agent wrote.
-  const hidden = tokenVariables(context.spec.config);
+  const { config } = context.spec;
+  const outsiders = Object.values(config.harnesses).flatMap((harness) =>
+    harness.kind === 'external' ? harness.token_env : [],
+  );
+  const hidden = [...tokenVariables(config), ...outsiders, 'ORCHESTRATOR_ADMIN_TOKEN'];
   const inherited = Object.entries(process.env).filter(([name]) => !hidden.includes(name));
   let [output, stdout] = ['', ''];
   signal.throwIfAborted();

@@ -85,11 +85,14 @@ test('an expired login with twenty tasks ready costs one wave, blocks no task an
   ]);
 });
 
-test('a secret that a check prints reaches no file', async () => {
+test('a secret that a check prints reaches no file, and the admin token reaches no check', async () => {
   const secret = 'hunter2-hunter2-hunter2';
   const check =
-    'const s = process.env.DEPLOY_TOKEN; process.stdout.write(s.slice(0, 9)); setTimeout(() => { console.log(s.slice(9)); process.exit(1) }, 30)';
-  const p = project({ env: { DEPLOY_TOKEN: secret }, config: { checks: [['node', '-e', check]] } });
+    'const s = process.env.ORCHESTRATOR_ADMIN_TOKEN ? "the admin token" : process.env.DEPLOY_TOKEN; process.stdout.write(s.slice(0, 9)); setTimeout(() => { console.log(s.slice(9)); process.exit(1) }, 30)';
+  const p = project({
+    env: { DEPLOY_TOKEN: secret, ORCHESTRATOR_ADMIN_TOKEN: 'not-for-a-check-to-use' },
+    config: { checks: [['node', '-e', check]] },
+  });
   for (let step = 0; step < 3; step++) await p.step();
   const files = readdirSync(join(p.root, '.orchestrator'), { recursive: true, encoding: 'utf8' }).map((name) =>
     join(p.root, '.orchestrator', name),

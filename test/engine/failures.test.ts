@@ -127,6 +127,13 @@ test('a prerequisite that is added in flight keeps the change unmerged, and may 
   expect(planned(w)).toMatchObject({ does: ['dispatch T0'], reasons: { T1: 'dependency' } });
 });
 
+test('a change that waits for a cancelled prerequisite reaches the owner', () => {
+  const w = world(['T0']);
+  mergeable(w).task.dependsOn.push('T0');
+  w.ledger.decisions.push({ task: 'T0', cancelled: true, notes: [] });
+  expect(planned(w).actionItems).toMatchObject([{ task: 'T1', command: 'orchestrator cancel T1' }]);
+});
+
 test('a task that is retitled in flight is remembered by its last title', () => {
   const w = world();
   mergeable(w).task.title = 'Better said';
