@@ -136,9 +136,9 @@ test('every command has examples in its help, and is on the page of commands wit
     let help = '';
     command.configureOutput({ writeOut: (text) => void (help += text) }).outputHelp();
     expect.soft(page).toContain(command.name());
+    expect.soft(help, command.name()).toContain('Examples:');
     // Those have a page of their own.
     if ([command.name(), command.parent.name()].includes('harness')) continue;
-    expect.soft(help, command.name()).toContain('Examples:');
     for (const { long, hidden } of command.options)
       if (!hidden) expect.soft(page.includes(long), `${command.name()} ${long}`).toBe(true);
   }

@@ -18,8 +18,8 @@ type KeyOptions = { role?: Role[]; unset?: string[]; enable?: boolean; disable?:
 
 export function register(program: Command): void {
   const harness = program.command('harness').description('list, edit and test the agents that do the work');
-  harness
-    .command('list')
+  withExamples(harness, 'harness list', 'harness add second --kind codex --role reviewer', 'harness test');
+  withExamples(harness.command('list'), 'harness list', 'harness list --json')
     .description('show each harness, its roles and its state')
     .option('--json', 'print JSON')
     .action(list);
@@ -39,8 +39,7 @@ export function register(program: Command): void {
     .option('--unset <key>', 'remove a key (repeatable)', collect)
     .action((alias: string, command: string[], options: KeyOptions) => change('set', alias, command, options));
 
-  harness
-    .command('remove <alias>')
+  withExamples(harness.command('remove <alias>'), 'harness remove second')
     .description('remove a harness, also from its roles and tiers')
     .action((alias: string) => save([{ verb: 'remove', alias }], `Removed ${alias}`));
 
