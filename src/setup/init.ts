@@ -4,14 +4,15 @@ import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import { forgeKind } from '../forge/hosted.ts';
 import { defaultBase, findCheckout } from '../git/checkout.ts';
-import { withoutCredentials } from '../git/git.ts';
+import { gitList, withoutCredentials } from '../git/git.ts';
 import { CONFIG_PATH } from '../model/config.ts';
 import { InputError } from '../model/errors.ts';
 import { plural } from '../model/text.ts';
 import { render } from '../report/render.ts';
 import { configJsonSchema } from '../store/config-issues.ts';
 import { detectAgents } from './detect-agents.ts';
-import { detectCi, detectCommands, detectRoadmap } from './detect-project.ts';
+import { detectCommands } from './detect-commands.ts';
+import { detectCi, detectRoadmap } from './detect-project.ts';
 
 export interface Initialised {
   /** What was detected, by name. */
@@ -29,10 +30,11 @@ export async function init(dir: string): Promise<Initialised> {
   if (existsSync(join(root, CONFIG_PATH)))
     throw new InputError(`${CONFIG_PATH} already exists, and is left as it is. Edit it, or remove it first.`);
 
+  const files = await gitList(root, ['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
   const [base, roadmap, { setup, checks }] = await Promise.all([
     defaultBase(checkout),
-    detectRoadmap(root),
-    detectCommands(root),
+    detectRoadmap(root, files),
+    detectCommands(root, files),
   ]);
   const forge = forgeKind({ forge: {} }, remote);
   const hostedCi = forge !== 'local' && detectCi(root);

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { detectCommands } from '../../src/setup/detect-project.ts';
+import { detectCommands } from '../../src/setup/detect-commands.ts';
 import { parseConfig } from '../../src/store/config-file.ts';
 import { type Options, project } from '../support/project.ts';
 import { tempDir, writeFiles } from '../support/temp.ts';
@@ -67,14 +67,36 @@ test('with nothing to detect, it still writes a config and names each gap', asyn
   expect((await p.run('tick', '--dry-run')).stderr).toMatch(/config\.yaml:\d+: nothing would test a change/);
 });
 
+test('a lock file that git ignores is in no worktree, so nothing is installed from it', async () => {
+  const manifest = '{"scripts":{"test":"x"},"devDependencies":{"a":"1"}}';
+  const p = unconfigured([], { files: { 'package.json': manifest, '.gitignore': 'package-lock.json' } });
+  writeFiles(p.root, { 'package-lock.json': '{}' });
+  await p.run('init');
+  expect(parse(p.text()).setup).toEqual(['npm install --no-package-lock']);
+});
+
+const PYTEST = { 'pyproject.toml': '[tool.pytest.ini_options]\n' };
+
 test.each([
   [{ 'package.json': '{"scripts":{"test":"echo \\"Error: no test specified\\""}}' }, []],
-  [{ 'package.json': '{"scripts":{"test":"x"}}', 'pnpm-lock.yaml': '' }, ['pnpm test']],
-  [{ 'package.json': '{', 'Cargo.toml': '' }, ['cargo test']],
+  [
+    { 'package.json': '\uFEFF{"scripts":{"test":"x"}}', 'pnpm-lock.yaml': '' },
+    ['pnpm install --frozen-lockfile', 'pnpm test'],
+  ],
+  [{ 'package.json': '{', 'Cargo.toml': '' }, ['cargo test --workspace']],
   [{ Makefile: 'all:\r\ntest: all\r\n', 'go.mod': '' }, ['make test']],
-  [{ 'pyproject.toml': '[tool.pytest.ini_options]' }, ['pytest']],
-])('the test command of %j', async (files, checks) => {
+  [{ GNUmakefile: 'test := x\ncheck:\n' }, ['make check']],
+  [{ ...PYTEST, 'src/shop/cart.py': '' }, ['pytest -o pythonpath=src']],
+  [{ 'requirements-dev.txt': 'pytest\n' }, ['pytest -o pythonpath=.']],
+  [{ 'pytest.ini': '[pytest]\npythonpath = lib\n' }, ['pytest']],
+  [{ ...PYTEST, 'poetry.lock': '' }, ['poetry install', 'poetry run pytest -o pythonpath=.']],
+  [{ ...PYTEST, 'poetry.lock': '', Makefile: 'test:' }, ['poetry install', 'make test']],
+  [{ ...PYTEST, 'uv.lock': 'name = "pytest"' }, ['uv run pytest']],
+  [{ ...PYTEST, 'uv.lock': `{ name = "pytest", marker = "extra == 'test'" }` }, ['uv run --extra test pytest']],
+  [{ 'mix.exs': '' }, ['mix deps.get', 'mix test']],
+])('the setup and checks of %j', async (files, commands) => {
   const dir = tempDir();
   writeFiles(dir, files);
-  expect((await detectCommands(dir)).checks).toEqual(checks);
+  const { setup, checks } = await detectCommands(dir, Object.keys(files));
+  expect([...setup, ...checks]).toEqual(commands);
 });
