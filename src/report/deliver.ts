@@ -22,6 +22,7 @@ interface Message {
 
 const TIMEOUT = 10 * SECOND;
 const ITEMS_SPELLED_OUT = 10;
+const DISCORD_NO_PREVIEWS = 4;
 
 /** Sends one notice. What it throws never holds the address, which may be a secret. */
 export async function deliver(root: string, notifier: Notifier, notice: Notice): Promise<void> {
@@ -78,11 +79,13 @@ function request(format: WebhookFormat, message: Message): { body: string; heade
   });
   switch (format) {
     case 'slack': {
-      const text = cut(whole, 12_000).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+      // Mattermost and Rocket.Chat take this format too, and there a bare @name is a mention.
+      const quiet = cut(whole, 12_000).replace(/(?<![a-z\d])@(?=\w)/gi, '@\u200B');
+      const text = quiet.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
       return json({ text, mrkdwn: false, unfurl_links: false, unfurl_media: false });
     }
     case 'discord':
-      return json({ content: cut(whole, 2000), allowed_mentions: { parse: [] } });
+      return json({ content: cut(whole, 2000), allowed_mentions: { parse: [] }, flags: DISCORD_NO_PREVIEWS });
     case 'ntfy': {
       const ascii = /^[ -~]*$/.test(message.title);
       const title = ascii ? message.title : `=?UTF-8?B?${Buffer.from(message.title).toString('base64')}?=`;

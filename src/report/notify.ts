@@ -10,6 +10,8 @@ import type { Notice } from './deliver.ts';
 /** How things stand after a tick. Each notifier is told the part that it has not heard. */
 export interface News {
   items: ActionItem[];
+  /** Off the list for now, but not resolved. Their return is no news. */
+  dormant?: ActionItem[];
   /** The tick could not see everything, so an item that is missing may not be resolved. */
   partial: boolean;
   stall?: { since: number; item: ActionItem };
@@ -47,7 +49,8 @@ export async function notifierItems(root: string, notifiers: Notifier[]): Promis
 async function tell(root: string, notifier: Notifier, news: News, before: Heard): Promise<Heard> {
   const { stall, standup } = news;
   const current = new Map(news.items.map((item) => [keyOf(item), item]));
-  const heard: Heard = { ...before, items: before.items.filter((key) => news.partial || current.has(key)) };
+  const unresolved = new Set([...current.keys(), ...(news.dormant ?? []).map(keyOf)]);
+  const heard: Heard = { ...before, items: before.items.filter((key) => news.partial || unresolved.has(key)) };
   const fresh = [...current].filter(([key]) => !before.items.includes(key));
   const send = async (notice: Notice): Promise<void> => {
     if (notifier.on.includes(notice.event)) await (await import('./deliver.ts')).deliver(root, notifier, notice);
@@ -67,7 +70,7 @@ async function tell(root: string, notifier: Notifier, news: News, before: Heard)
 
 /** An item that only counts up, or names a later time or commit, is not a new one. */
 function keyOf({ task, message, command }: ActionItem): string {
-  return digest(JSON.stringify([task, command, message.replace(/\w*\d[\w.:]*\s*/g, '')]));
+  return digest(JSON.stringify([task, command, message.replace(/ \(\d+ \w+\)|\w*\d[\w.:]*\s*/g, '')]));
 }
 
 function nameOf({ url, url_env, command, format }: Notifier): string {

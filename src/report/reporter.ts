@@ -1,3 +1,4 @@
+import { allowanceItems } from '../engine/agents/index.ts';
 import { stallItem, stillSince } from '../engine/stall.ts';
 import type { Config } from '../model/config.ts';
 import type { Reporter } from '../model/ports.ts';
@@ -30,6 +31,8 @@ export function fileReporter(root: string, config: Config, hosted: boolean): Rep
       // A failed action is tried again, and is the plan's own item once that has not helped.
       await notify(root, config.notify, {
         items: plan.actionItems,
+        // A harness's item goes each time that it is tried again. At time zero, no cool-down has lapsed.
+        dormant: allowanceItems({ ...world, ledger: plan.ledger, now: 0 }),
         partial: 'unknown' in world.forge,
         stall: stalled && since !== undefined ? { since, item: stalled } : undefined,
         standup: finalStandup(root, saved),

@@ -68,6 +68,24 @@ test('an action item is sent once, through aborted ticks, and again if it comes 
   expect(hook.events()).toHaveLength(1);
 });
 
+test('a harness that stays down is sent once, however often it is tried', async () => {
+  const hook = await webhook();
+  const w = world([], { notify: { url: hook.url } });
+  const t = ticking(w);
+  const fails = async (strikes: number) => {
+    const trouble = { subject: 'harness:drafter', cause: 'unknown', detail: 'down' } as const;
+    w.ledger.allowance.cooldowns = [{ ...trouble, since: w.now, until: w.now + 5 * MINUTE, strikes }];
+    expect(await t.tick()).toContain('is unavailable');
+    expect(await t.tick(10 * MINUTE)).not.toContain('is unavailable');
+  };
+  for (const strikes of [1, 2, 3]) await fails(strikes);
+  expect(hook.events()).toHaveLength(1);
+  w.ledger.allowance.cooldowns = [];
+  await t.tick();
+  await fails(1);
+  expect(hook.events()).toHaveLength(1);
+});
+
 test('a failing notifier fails no tick, is an action item without its address, and catches up', async () => {
   const [down, up] = [await webhook(), await webhook()];
   const t = ticking(world([task('T1', { problem: 'a cycle' })], { notify: [{ url: down.url }, { url: up.url }] }));
@@ -146,7 +164,8 @@ test('each service gets its own shape, within its limit, and no text can mention
     await deliver('/répo', { url, format, on: [] }, { event: 'action_item', items });
   const [slack, discord, ntfy] = hook.got;
   expect(JSON.parse(slack.body).text).toMatch(/^répo needs you\nT1: &lt;!channel&gt;[^]*and 30 more/);
-  expect(JSON.parse(discord.body).allowed_mentions).toEqual({ parse: [] });
+  expect(slack.body).not.toContain('@everyone');
+  expect(JSON.parse(discord.body)).toMatchObject({ allowed_mentions: { parse: [] }, flags: 4 });
   expect(JSON.parse(discord.body).content.length).toBeLessThanOrEqual(2000);
   expect(Buffer.byteLength(ntfy.body)).toBeLessThanOrEqual(4096);
   expect(ntfy.headers).toMatchObject({
