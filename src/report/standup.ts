@@ -10,18 +10,21 @@ import { type LastTick, type Settings, writeLastTick } from './last-tick.ts';
 import { render } from './render.ts';
 import { dayOf, type Listed } from './standup-data.ts';
 
+const OWN_FOLDER = join('.orchestrator', 'standup');
 const NONE: Listed<never> = { entries: [], more: 0, others: '' };
 const BLANK = { progress: '', actionItems: NONE, inFlight: NONE, blocked: NONE, hardware: NONE, repairs: NONE };
 
 export function standupFolder(root: string, { standup_dir }: Pick<Settings, 'standup_dir'> = {}): string {
-  return configuredPath(root, standup_dir ?? '.orchestrator/standup');
+  return configuredPath(root, standup_dir ?? OWN_FOLDER);
 }
 
 /** `standup_dir` may be a folder of daily notes, whose files have the same names. Those are never replaced. */
 export async function standupPath(folder: string, day: string): Promise<string> {
   const usual = join(folder, `${day}.md`);
-  const text = await readIfPresent(usual);
-  return !text || text.startsWith(`# Standup ${day}`) ? usual : join(folder, `${day}-standup.md`);
+  const text = folder.endsWith(OWN_FOLDER) ? undefined : await readIfPresent(usual);
+  // The heading alone is what a person would write too.
+  const ours = !text || (text.startsWith(`# Standup ${day}`) && /Last tick: [\d :+-]+\.$/.test(text.trimEnd()));
+  return ours ? usual : join(folder, `${day}-standup.md`);
 }
 
 /** Writes today's standup. On a day's first tick, the last day's is finalised first. */

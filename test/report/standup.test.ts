@@ -131,8 +131,10 @@ test('text from tasks and agents stays text', async () => {
 
 test("standup_dir may be a folder of the owner's daily notes, which stay as they are", async () => {
   const r = reporting(world([], { standup_dir: 'notes' }));
-  writeFiles(r.root, { 'notes/2030-01-15.md': 'Dear diary' });
+  writeFiles(r.root, { 'notes/2030-01-15.md': '# Standup 2030-01-15\nDear diary' });
   const text = await r.tick('2030-01-15T12:00-05:00');
-  expect([r.read('2030-01-15'), r.read('2030-01-15-standup')]).toEqual(['Dear diary', text]);
+  expect([r.read('2030-01-15'), r.read('2030-01-15-standup')]).toEqual(['# Standup 2030-01-15\nDear diary', text]);
+  for (const hour of [12, 13]) await r.tick(`2030-01-16T${hour}:00-05:00`);
+  expect(r.read('2030-01-16')).toContain('Last tick: 2030-01-16 13:00');
   expect(existsSync(join(r.root, 'notes/.gitignore'))).toBe(false);
 });
