@@ -1,14 +1,23 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  chmodSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { MINUTE } from '../../src/model/time.ts';
-import { tickEntry } from '../../src/setup/schedule/entry.ts';
+import { probeName, tickEntry } from '../../src/setup/schedule/entry.ts';
 import { DRIVERS } from '../../src/setup/schedule/index.ts';
 import { asUtf16 } from '../../src/setup/schedule/windows.ts';
 import { awkwardly } from '../support/awkward.ts';
 import { project } from '../support/project.ts';
-import { writeFiles } from '../support/temp.ts';
+import { tempDir, writeFiles } from '../support/temp.ts';
 import { world } from '../support/world.ts';
 
 const posix = test.skipIf(process.platform === 'win32');
@@ -62,6 +71,9 @@ posix("the user's crontab keeps every byte, and is never replaced when it cannot
   expect(readFileSync(join(p.home, 'calls'), 'utf8')).toMatch(/--user enable roadmap-orchestrator-repo-\w+\.timer/);
   await p.run('schedule', 'remove');
   expect(readdirSync(join(p.home, '.config/systemd/user'))).toEqual([]);
+  appendFileSync(table, `* * * * * left by a killed doctor # ${probeName(p.root)}\n`);
+  await p.run('schedule', 'remove', '--driver', 'cron');
+  expect(readFileSync(table)).toEqual(own);
 
   standIn(
     p.home,
@@ -73,6 +85,14 @@ posix("the user's crontab keeps every byte, and is never replaced when it cannot
     stderr: expect.stringContaining('Permission denied'),
   });
   expect(readFileSync(table)).toEqual(own);
+});
+
+posix("the entry's PATH outlasts the link that fnm makes for one shell", () => {
+  const [installed, link] = [tempDir(), join(tempDir(), 'fnm_multishells')];
+  symlinkSync(installed, link);
+  vi.stubEnv('PATH', link);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(entry().env.PATH.split(':')[0]).toBe(realpathSync(installed));
 });
 
 test.each([

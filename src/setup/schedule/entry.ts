@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { basename, delimiter, dirname } from 'node:path';
 import { shellWord } from '../../model/command.ts';
 import type { Config } from '../../model/config.ts';
@@ -42,8 +42,16 @@ export function entryName(root: string): string {
   return `roadmap-orchestrator-${basename(root).replace(/\W+/g, '-').slice(0, 24)}-${digest(root).slice(0, 8)}`;
 }
 
+/** Of the second entry, which `doctor --schedule` installs for a while. */
+export function probeName(root: string): string {
+  return `${entryName(root)}-probe`;
+}
+
 export function tickEntry(root: string, { interval, limits }: Config, args: string[] = ['tick', '--wake']): Entry {
-  const folders = pathFolders().filter((folder) => existsSync(folder));
+  const folders = pathFolders()
+    .filter((folder) => existsSync(folder))
+    // fnm gives each shell a link of its own to Node's folder, which is gone after a restart.
+    .map((folder) => (folder.includes('fnm_multishells') ? realpathSync(folder) : folder));
   const hasNode = folders.some((folder) => existsSync(`${folder}/${basename(process.execPath)}`));
   const PATH = [...folders, ...(hasNode ? [] : [dirname(process.execPath)])].join(delimiter);
   const pinned = PINNED.flatMap((name) => (process.env[name] ? [[name, process.env[name]] as const] : []));

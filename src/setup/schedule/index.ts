@@ -6,7 +6,7 @@ import { makeIgnoredFolder, statePath } from '../../os/state-folder.ts';
 import { readScheduleRecord, writeScheduleRecord } from '../../report/schedule-record.ts';
 import { forbidWaking } from '../../store/wake.ts';
 import { cron } from './cron.ts';
-import { type Driver, type Entry, entryName, tickEntry } from './entry.ts';
+import { type Driver, type Entry, entryName, probeName, tickEntry } from './entry.ts';
 import { launchd } from './launchd.ts';
 import { systemd } from './systemd.ts';
 import { windows } from './windows.ts';
@@ -41,12 +41,14 @@ export async function installSchedule(
 
 /** Running jobs go on, but start no further tick. */
 export async function removeSchedule(root: string, driver: DriverName): Promise<boolean> {
-  const name = entryName(root);
-  const removed = await DRIVERS[driver].remove(name);
+  // A doctor that was killed has left its own entry behind.
+  const names = [entryName(root), probeName(root)];
+  let removed = false;
+  for (const name of names) if (await DRIVERS[driver].remove(name)) removed = true;
   if (((await recordedDriver(root)) ?? driver) !== driver) return removed;
   await writeScheduleRecord(root, undefined);
   await forbidWaking(root);
-  await rm(statePath(root, `${name}.sh`), { force: true });
+  for (const name of names) await rm(statePath(root, `${name}.sh`), { force: true });
   return removed;
 }
 

@@ -9,7 +9,7 @@ import { detach } from '../../os/detach.ts';
 import { createExclusive, readJsonIfWhole, removeTree, unlessMissing, writeAtomic } from '../../os/files.ts';
 import { isAlive, ownIdentity, type ProcessIdentity } from '../../os/process-identity.ts';
 import { makeIgnoredFolder, statePath } from '../../os/state-folder.ts';
-import { tickEntry } from './entry.ts';
+import { probeName, tickEntry } from './entry.ts';
 import { type DriverName, DRIVERS, lastRun } from './index.ts';
 
 /** Time for a scheduler to end whatever a run has left behind. */
@@ -33,7 +33,7 @@ export async function probeSchedule({ root, config, driver, flags, signal }: Pro
   await makeIgnoredFolder(statePath(root));
   const folder = await mkdtemp(statePath(root, 'probe-'));
   const usual = tickEntry(root, config, ['doctor', '--probe', folder, ...flags]);
-  const entry = { ...usual, name: `${usual.name}-probe`, interval: MINUTE };
+  const entry = { ...usual, name: probeName(root), interval: MINUTE };
   const scheduler = DRIVERS[driver];
   const appears = async (name: string, limit: number): Promise<boolean> =>
     (await waitFor(() => signal.aborted || existsSync(join(folder, name)), limit)) && !signal.aborted;
