@@ -88,6 +88,14 @@ test('status fits a screen at 500 tasks, and shows overdue ticks and a broken co
   expect((await p.run('standup')).stdout).toContain('Ticks are overdue');
 });
 
+test("a secret in a tick's error reaches neither standard error, which a scheduler logs, nor the standup", async () => {
+  const secret = 'made-up-token';
+  const p = project({ config: { guards: [[secret]] }, env: { SOME_TOKEN: secret } });
+  const { code, stderr } = await p.run('tick');
+  expect([code, stderr]).toEqual([1, expect.stringContaining('the guard *** failed')]);
+  expect(readFileSync(p.state('last-tick.json'), 'utf8')).not.toContain(secret);
+});
+
 test('logs -f follows a job until its task needs the owner, and why leads to it', async () => {
   const p = project({
     roadmap: '- [ ] T1: First\n- [ ] T2: Second (after: T1)\n',

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { describeJob } from '../../engine/job-words.ts';
+import { masked, secretsOf } from '../../harness/secrets.ts';
 import type { Plan } from '../../model/plan.ts';
 import { oneLine } from '../../model/text.ts';
 import { tryLock } from '../../os/lock.ts';
@@ -72,7 +73,12 @@ function planRows({ actions, waits }: Plan): string[][] {
 async function liveTick(workspace: Workspace, { wake, woken, json }: Options): Promise<void> {
   const { root, config } = workspace;
   if (wake) await permitWaking(root, Date.now() + 2 * config.interval);
-  const result = await (woken ? wokenTick(workspace) : boundedTick(workspace));
+  // Under a scheduler, standard error is a log.
+  const mask = (text: string): string => masked(text, secretsOf(config));
+  const result = await (woken ? wokenTick(workspace) : boundedTick(workspace)).catch((error: unknown) => {
+    if (error instanceof Error) error.message = mask(error.message);
+    throw error;
+  });
   if ('skipped' in result) return json ? printJson(result) : print('Another tick is running.');
   if (result.moved && (wake || woken)) await wakeTick(root, process.env);
 
@@ -82,7 +88,7 @@ async function liveTick(workspace: Workspace, { wake, woken, json }: Options): P
     const items = result.plan.actionItems.length;
     print(`${progress(result)}.${items > 0 ? ` ${items} for you: orchestrator status` : ''}`);
   }
-  for (const failure of result.failures) process.stderr.write(`${oneLine(failure, 1000)}\n`);
+  for (const failure of result.failures) process.stderr.write(`${oneLine(mask(failure), 1000)}\n`);
   if (result.failures.length > 0) process.exitCode = 1;
 }
 
