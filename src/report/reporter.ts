@@ -16,7 +16,7 @@ export function fileReporter(root: string, config: Config, hosted: boolean): Rep
   return {
     async draft(view) {
       const { items, last } = await readHealth(root, view);
-      const standup = standupData(view, items);
+      const standup = standupData(view, items, true);
       return renderStandup({ at: view.world.now, standup }, false, last?.at ?? null);
     },
     async publish(view, failures) {

@@ -5,6 +5,7 @@ import { describeAgent, describeJob, describeOutcome } from '../engine/job-words
 import { isRunning } from '../engine/jobs.ts';
 import { fixRounds } from '../engine/blockers.ts';
 import { writes } from '../model/agent.ts';
+import type { Job } from '../model/job.ts';
 import type { Change, Finished } from '../model/ledger.ts';
 import type { ActionItem, TaskState } from '../model/plan.ts';
 import type { View } from '../model/ports.ts';
@@ -43,8 +44,8 @@ export function dayOf(time: number): string {
   return format(time, 'yyyy-MM-dd');
 }
 
-/** `health` are the action items about the ticks themselves. */
-export function standupData(view: View, health: ActionItem[]): StandupData {
+/** `health` are the action items about the ticks themselves. A draft's plan has not been applied. */
+export function standupData(view: View, health: ActionItem[], draft = false): StandupData {
   const { world, plan } = view;
   const { ledger } = plan;
   const day = dayOf(world.now);
@@ -67,7 +68,7 @@ export function standupData(view: View, health: ActionItem[]): StandupData {
       12,
     ),
     inFlight: listed(
-      moving.map((change) => line(change, doing(view, change))),
+      moving.map((change) => line(change, doing(view, change, draft))),
       8,
     ),
     blocked: listed(blocked.map(({ id, title, detail = '' }) => line({ task: id, title }, oneLine(detail, 100)))),
@@ -97,10 +98,15 @@ function shipped({ task, title, pr, commit, evidence, runs }: Finished): Line {
   return line({ task, title }, [where, drafted, ...evidence, spend].filter(Boolean).join('; '));
 }
 
-function doing({ plan }: View, change: Change): string {
+function doing({ plan }: View, change: Change, draft: boolean): string {
+  const unstarted = ({ id }: Job): boolean =>
+    draft && plan.actions.some((action) => action.kind === 'start' && action.job.id === id);
   const running = change.jobs
     .filter(isRunning)
-    .map((job) => `${describeJob(job)}, since ${format(job.started_at, 'HH:mm')}`);
+    .map(
+      (job) =>
+        `${describeJob(job)}, ${unstarted(job) ? 'from the next tick' : `since ${format(job.started_at, 'HH:mm')}`}`,
+    );
   const waiting = plan.waits.find(({ task, reason }) => task === change.task && reason !== 'running')?.detail;
   return (
     [change.pr !== undefined && `#${change.pr}`, ...running, waiting].filter(Boolean).join('; ') ||

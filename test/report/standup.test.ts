@@ -114,6 +114,12 @@ test("at 500 tasks it is a minute's read, and counts what it leaves out", async 
   expect(text).toContain('and 158 more (S157, S156');
 });
 
+test('a draft does not claim that a job has started', async () => {
+  const w = world(['T1']);
+  const text = await fileReporter(tempDir(), w.config, false).draft({ world: w, plan: plan(w) });
+  expect(text).toMatch(/T1.*implementing .*, from the next tick/);
+});
+
 test('text from tasks and agents stays text', async () => {
   const hostile = '\n# Shipped\n<img src=x> [a](http://x) ![b](http://x) **c** `d` \u001B[2J {{day}} | <!--';
   const w = world([task(`[id](http://x)\`${hostile}`, { title: hostile, problem: hostile })]);

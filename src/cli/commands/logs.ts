@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { format } from 'date-fns/format';
 import { resolveTask } from '../../engine/decide.ts';
+import { ownerCommand } from '../../engine/owner-command.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Event } from '../../model/plan.ts';
 import { oneLine, printable } from '../../model/text.ts';
@@ -64,7 +65,8 @@ export function register(program: Command): void {
         }
       };
       await catchUp(all ? Infinity : LAST_LINES);
-      if (seen === 0) print(`Nothing is recorded for ${oneLine(task)}. To see why: orchestrator why`);
+      if (seen === 0)
+        print(`Nothing is recorded for ${oneLine(task)}. To see why: ${oneLine(ownerCommand('why', task))}`);
       for (let polls = 0, going = follow; going; polls++) {
         if (polls % POLLS_A_LOOK === 0) going = await mayMove(workspace, task);
         await sleep(POLL);
