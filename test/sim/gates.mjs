@@ -31,7 +31,7 @@ const GATES = [
   ['prerequisites', 'engine/dispatch.ts', 'on.length === 0', 'true'],
   ['a reverted task waits', 'engine/dispatch.ts', '!line || line.released', 'true'],
   ['a rewound base', 'engine/blockers.ts', 'if (facts.rewound)', 'if (false)'],
-  ['a task that left the roadmap', 'engine/blockers.ts', "draft.tasks.get(change.task)?.status !== 'open'", 'false'],
+  ['a task that left the roadmap', 'engine/blockers.ts', "listedTask(draft, change)?.status !== 'open'", 'false'],
   ['a lost merge reply', 'engine/settle.ts', "pull?.state === 'merged'", 'false'],
   ['caps on agents', 'engine/take-step.ts', 'countRunning(ledger, kind) < cap', 'true'],
   ['caps.open', 'engine/dispatch.ts', 'open >= cap', 'false'],
