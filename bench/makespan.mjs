@@ -7,10 +7,15 @@ const CASES = [3, 10].flatMap((implementers) =>
   [true, false].flatMap((waking) => ['critical-path', 'priority'].map((order) => ({ implementers, order, waking }))),
 );
 
-export async function measure() {
+/** Each case costs about half a minute, so `npm run bench` takes three of them. */
+const HEADLINES = CASES.filter(
+  ({ implementers, order, waking }) => order === 'critical-path' && (waking || implementers === 3),
+);
+
+export async function measure(cases = HEADLINES) {
   const { runWorkload } = await importBundled(fileURLToPath(new URL('../test/sim/workload.ts', import.meta.url)));
   const rows = [];
-  for (const setting of CASES) {
+  for (const setting of cases) {
     const runs = [];
     for (let seed = 1; seed <= SEEDS; seed++) runs.push(await runWorkload(seed, setting));
     const mean = (figure) => runs.reduce((sum, run) => sum + figure(run), 0) / SEEDS;
@@ -31,7 +36,7 @@ export async function measure() {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  for (const { figure, measured, baseline, value, worst, front } of await measure()) {
+  for (const { figure, measured, baseline, value, worst, front } of await measure(CASES)) {
     const spread = `worst seed ${worst.toFixed(2)}x, queue's front taken for ${front}`;
     console.log(`${figure}: ${measured} against ${baseline}, ${value.toFixed(3)}x (${spread})`);
   }
