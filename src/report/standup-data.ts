@@ -6,7 +6,7 @@ import { isRunning } from '../engine/jobs.ts';
 import { fixRounds } from '../engine/blockers.ts';
 import { writes } from '../model/agent.ts';
 import type { Job } from '../model/job.ts';
-import type { Change, Finished } from '../model/ledger.ts';
+import type { Change, Finished, Ledger } from '../model/ledger.ts';
 import type { ActionItem, TaskState } from '../model/plan.ts';
 import type { View } from '../model/ports.ts';
 import { oneLine, short } from '../model/text.ts';
@@ -16,6 +16,8 @@ export interface StandupData {
   day: string;
   progress: string;
   spend: string;
+  /** Each harness and model that ran for the day's work, with its roles. */
+  agents: string;
   actionItems: Listed<ActionItem>;
   shipped: Listed<Line>;
   inFlight: Listed<Line>;
@@ -56,6 +58,7 @@ export function standupData(view: View, health: ActionItem[], draft = false): St
     day,
     progress: progress(view),
     spend: spendOn(ledger.allowance, day) ?? '',
+    agents: agentsSince(ledger, midnight),
     actionItems: listed(
       [...health, ...plan.actionItems].map((item) => ({ ...item, message: oneLine(item.message, 400) })),
       8,
@@ -88,6 +91,17 @@ export function progress({ plan }: View): string {
   const others = (['active', 'ready', 'waiting', 'blocked', 'skipped'] as const).filter((state) => counts.has(state));
   const rest = others.map((state) => `${counts.get(state)} ${state}`).join(', ');
   return `${counts.get('done') ?? 0} of ${plan.tasks.length} tasks done${rest && `; ${rest}`}`;
+}
+
+function agentsSince({ changes, finished }: Ledger, since: number): string {
+  const results = changes.flatMap(({ jobs }) =>
+    jobs.flatMap(({ result }) => (result && result.ended_at >= since ? [result] : [])),
+  );
+  const roles = new Map<string, Set<string>>();
+  for (const run of [...finished.filter(({ at }) => at >= since), ...results].flatMap(({ runs }) => runs)) {
+    roles.set(describeAgent(run), (roles.get(describeAgent(run)) ?? new Set<string>()).add(run.role));
+  }
+  return [...roles].map(([agent, played]) => `${agent} as ${[...played].join(', ')}`).join('; ');
 }
 
 function shipped({ task, title, pr, commit, evidence, runs }: Finished): Line {

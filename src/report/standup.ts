@@ -69,6 +69,7 @@ export async function renderStandup(
     actionItems: { ...data.actionItems, entries: items.map((item) => ({ ...item, task: item.task ?? '' })) },
     shipped: today?.shipped ?? NONE,
     spend: today?.spend ?? '',
+    agents: today?.agents ?? '',
     gap: gap ? `${formatDuration(gap.to - gap.from)}, from ${clock(gap.from)} to ${clock(gap.to)}` : '',
     lastTick: lastTick === null ? 'never' : format(lastTick, 'yyyy-MM-dd HH:mm xxx'),
   });

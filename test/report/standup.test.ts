@@ -144,3 +144,14 @@ test("standup_dir may be a folder of the owner's daily notes, which stay as they
   expect(r.read('2030-01-16')).toContain('Last tick: 2030-01-16 13:00');
   expect(existsSync(join(r.root, 'notes/.gitignore'))).toBe(false);
 });
+
+test('the standup names the harness and model of every role that ran that day', async () => {
+  const w = world();
+  const { result } = drafted(w).change.jobs[0];
+  result.runs = [{ role: 'planner', alias: 'strong', lineage: 'anthropic', model: 'opus' }, ...result.runs];
+  const r = reporting(w);
+  expect(await r.tick('2030-01-15T13:00Z')).toContain(
+    'Agents today: strong (opus) as planner; drafter as implementer.',
+  );
+  expect(await r.tick('2030-01-16T13:00Z')).not.toContain('Agents today');
+});

@@ -36,7 +36,7 @@ function dateOf(given = 'today'): string {
   if (given === 'today') return dayOf(Date.now());
   // Not 24 hours ago: a day may have 23 or 25.
   if (given === 'yesterday') return dayOf(new Date().setHours(0, 0, 0, 0) - 1);
-  if (/^\d{4}-\d\d-\d\d$/.test(given)) return given;
+  if (/^\d{4}-\d\d-\d\d$/.test(given) && !Number.isNaN(Date.parse(given))) return given;
   throw new InputError(`"${given}" is not a date. Write it as YYYY-MM-DD.`);
 }
 
