@@ -1,19 +1,22 @@
+import { join } from 'node:path';
 import { gitProcesses, peakMemory, ratio, times, until } from './support/measure.mjs';
 import { checklist, repository } from './support/repository.mjs';
 
 /** A tick with nothing to start, against the least that any tick must do: start Node and fetch. */
 export async function measure() {
   const [done, busy, large] = [repository(checklist(100, 100)), await working(100), await working(5000)];
-  const [finished, waiting, node, fetch] = times(
+  const [finished, waiting, bare, node, fetch] = times(
     31,
     () => done.run('tick'),
     () => busy.run('tick'),
+    () => done.exec(process.execPath, [join(import.meta.dirname, 'support', 'bare-tick.cjs')]),
     () => done.exec(process.execPath, ['-e', '0']),
     () => done.git('fetch'),
   );
   return [
     ratio('Idle tick, 100 tasks, all done, against `node -e 0` plus `git fetch`', [finished, node + fetch], 'ms', 3),
     ratio('Idle tick, 100 tasks, one agent at work, against the same', [waiting, node + fetch], 'ms', 3),
+    ratio("A bare script with an idle tick's git commands, against the same", [bare, node + fetch], 'ms'),
     { figure: 'Idle tick: peak memory', value: peakMemory(busy, 'tick'), unit: ' MB', limit: 100 },
     { figure: 'Idle tick: agents started', value: done.calls().length + busy.calls().length - 1, limit: 0 },
     ratio(

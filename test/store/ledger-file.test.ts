@@ -127,3 +127,16 @@ test.skipIf(process.platform === 'win32')('nothing starts when the ledger does n
   expect(readdirSync(p.state()).filter((name) => /^(jobs|ledger)/.test(name))).toEqual([]);
   expect((await p.step()).dispatch).toEqual(['T1', 'T2']);
 });
+
+test('a long history is kept whole, a line each, and damage to its oldest line is found', async () => {
+  const { store, state } = await usedStore();
+  const line = { title: ',{"task":', end: 'merged' as const, at: 1, evidence: [], runs: [] };
+  const finished = Array.from({ length: 50 }, (_, index) => ({ task: `T${index}`, ...line }));
+  await withLedger({ store }, () => store.save({ ...LAST, finished }));
+  expect(await store.load()).toEqual({ ...LAST, finished });
+
+  const text = readFileSync(state('ledger.json'), 'utf8');
+  expect(text.match(/^ {4}\{"task":/gm)).toHaveLength(50);
+  writeFileSync(state('ledger.json'), text.replace('"merged"', '"mangled"'));
+  expect(await store.load()).toEqual({ ...LAST, finished, recovered: expect.stringContaining('finished.0.end') });
+});
