@@ -72,9 +72,9 @@ function mergeByHand(site: Site, random: Random) {
   git.remote.set('main', git.commit(parents, tree, 'person', { message: 'by hand' }));
   const pull = hosted?.open().find((one) => one.branch === branch);
   if (pull) Object.assign(pull, { state: 'merged', mergeCommit: git.tip() });
-  const [task] = marksOf(git.tip());
-  const open = site.store.saved().changes.some((change) => (change.adopted?.branch ?? change.branch) === branch);
-  referee.landed(open && task !== undefined ? task : 'nothing of ours', head);
+  // After a rewind, a branch may bring other tasks' marks along with its own.
+  const { task = '' } = site.store.saved().changes.find((one) => (one.adopted?.branch ?? one.branch) === branch) ?? {};
+  referee.landed(marksOf(git.tip()).includes(task) ? task : 'nothing of ours', head);
   if (random.chance(0.5)) git.remote.delete(branch);
   return `${branch} is merged by hand as ${git.tip().sha.slice(0, 7)}`;
 }
