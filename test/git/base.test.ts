@@ -9,7 +9,7 @@ test("with no usual name, the base is the only branch, and never just the owner'
 
   p.git('switch', '--quiet', '--create', 'my-wip');
   const { code, stderr } = await p.run('tick');
-  expect(code).not.toBe(0);
+  expect(code).toBe(2);
   expect(stderr).toMatch(/any of develop, my-wip could be.*base: develop/s);
 });
 
