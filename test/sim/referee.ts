@@ -3,7 +3,7 @@ import type { MergeRequest, PublishRequest } from '../../src/model/forge.ts';
 import type { Outcome } from '../../src/model/job.ts';
 import type { JobSpec } from '../../src/model/job-spec.ts';
 import type { Ports } from '../../src/model/ports.ts';
-import { defectsIn, PROTECTED, roadmapOf } from './fakes/codebase.ts';
+import { defectsIn, isRoadmapPath, PROTECTED, roadmapOf } from './fakes/codebase.ts';
 import { type Commit, contains, type Git, history } from './fakes/git.ts';
 import type { HostedForge } from './fakes/hosted-forge.ts';
 import { hasLanded } from './fakes/repository.ts';
@@ -82,6 +82,8 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     must((owner.fixes.get(branch) ?? 0) < config.limits.fix_rounds, `${task.id} exceeds its fix rounds`);
     if (job.work.cause !== 'ci' || job.work.failure.hostedCi || task.file === '') return;
     const head = git.at(job.work.sha);
+    // A change with nothing left in it fails for that, whatever the base does.
+    if (git.ownPaths(head, git.at(job.base)).every(isRoadmapPath)) return;
     const inherited = defectsIn(git.mergeBase(head, git.at(job.base)).tree, 'checks');
     const defects = defectsIn(head.tree, 'checks');
     must(defects.length === 0 || defects.some((path) => !inherited.includes(path)), `${task.id} pays for a red base`);
