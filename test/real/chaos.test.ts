@@ -32,10 +32,9 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
       implementer: async (agent) => {
         const running = `${agent.home}/${agent.task}.pid`;
         const earlier = agent.fs.existsSync(running) ? agent.read(running) : '';
-        // A zombie has no environment left.
-        const environ = `/proc/${earlier}/environ`;
-        if (earlier && agent.fs.existsSync(environ) && agent.read(environ).includes(agent.home))
-          agent.write(`${agent.home}/twice`);
+        // The environment of a process that has ended, or is ending, cannot be read.
+        const environ = await agent.fs.promises.readFile(`/proc/${earlier}/environ`, 'utf8').catch(() => '');
+        if (environ.includes(agent.home)) agent.write(`${agent.home}/twice`);
         agent.write(running, String(agent.pid));
         agent.write(`${agent.task}.txt`, 'begun');
         // Some outlive a supervisor that is killed, and so are orphans for a tick to end.

@@ -211,7 +211,10 @@ test('a refused option is named, and blocks no task', async () => {
   });
   const { tasks, action_items } = await p.json('status');
   expect(tasks).toMatchObject([{ state: 'active' }]);
-  expect(action_items).toMatchObject([{ message: expect.stringMatching(/runner rack .*nowhere/) }]);
+  expect(action_items.map(({ message }) => message)).toEqual([
+    expect.stringMatching(/^In the last tick, T1: start failed.*nowhere/),
+    expect.stringMatching(/runner rack .*nowhere/),
+  ]);
 });
 
 test('a folder that the nodes do not see is named', async () => {

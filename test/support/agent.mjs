@@ -13,7 +13,7 @@ const log = join(home, 'calls.jsonl');
 const earlier = fs
   .readFileSync(log, 'utf8')
   .split('\n')
-  .filter(Boolean)
+  .slice(0, -1)
   .map((line) => JSON.parse(line));
 const turn = earlier.filter((call) => call.role === role && call.task === task).length + 1;
 const call = { role, task, turn, alias, prompt, cwd: process.cwd(), pid: process.pid, env: process.env };
