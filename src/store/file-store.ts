@@ -1,3 +1,4 @@
+import type { Ledger } from '../model/ledger.ts';
 import type { Store } from '../model/ports.ts';
 import { tryLock, waitForLock } from '../os/lock.ts';
 import { appendEvents } from './events.ts';
@@ -6,6 +7,9 @@ import { makeIgnoredFolder, statePath } from '../os/state-folder.ts';
 
 /** The store in `.orchestrator/state/`. Until it is locked, it writes nothing. */
 export function fileStore(root: string): Store {
+  // While the lock is held: whether the files are sound, and a test for a ledger that is what they hold.
+  let sound = false;
+  let isSaved: ((ledger: Ledger) => boolean) | undefined;
   return {
     async lock(patience) {
       await makeIgnoredFolder(statePath(root));
@@ -14,15 +18,34 @@ export function fileStore(root: string): Store {
         ? waitForLock(folder, claim, AbortSignal.timeout(patience))
         : tryLock(folder, claim));
       try {
-        if (release) await mendLedger(root);
-        return release;
+        if (!release) return undefined;
+        [sound, isSaved] = [await mendLedger(root), undefined];
+        return async () => {
+          [sound, isSaved] = [false, undefined];
+          await release();
+        };
       } catch (error) {
         await release?.();
         throw error;
       }
     },
-    load: () => loadLedger(root),
-    save: (ledger) => saveLedger(root, ledger),
+    async load() {
+      const ledger = await loadLedger(root);
+      if (sound) isSaved = sameAs(ledger);
+      return ledger;
+    },
+    async save(ledger) {
+      if (isSaved?.(ledger)) return;
+      [sound, isSaved] = [false, undefined];
+      await saveLedger(root, ledger);
+    },
     record: (events) => appendEvents(root, events),
   };
+}
+
+/** Most ticks change nothing, and need not write out a long history to find that. Its lines are replaced, never edited. */
+function sameAs({ finished, ...open }: Ledger): (ledger: Ledger) => boolean {
+  const [text, lines] = [JSON.stringify(open), [...finished]];
+  return ({ finished: now, ...rest }) =>
+    now.length === lines.length && now.every((line, index) => line === lines[index]) && JSON.stringify(rest) === text;
 }

@@ -37,15 +37,19 @@ export async function saveLedger(root: string, ledger: Ledger): Promise<void> {
   }
 }
 
-/** Only for the holder of the lock. Sets a damaged ledger aside and restores it, where that is safe. */
-export async function mendLedger(root: string): Promise<void> {
-  if (await agreesWithCopy(root, await bytesOf(root, LEDGER))) return;
+/**
+ * Only for the holder of the lock. Sets a damaged ledger aside and restores it, where that is safe.
+ * True if both files were there and alike, so that there was nothing to do.
+ */
+export async function mendLedger(root: string): Promise<boolean> {
+  if (await agreesWithCopy(root, await bytesOf(root, LEDGER))) return true;
   const found = await examine(root);
-  if ('refusal' in found || !found.damage) return;
+  if ('refusal' in found || !found.damage) return false;
   const { bytes, keptAs, message } = found.damage;
   if (bytes) await writeAtomic(keptAs, bytes);
   await appendEvents(root, [{ at: Date.now(), kind: 'ledger-recovered', message }]);
   await saveLedger(root, found.ledger);
+  return false;
 }
 
 interface Damage {

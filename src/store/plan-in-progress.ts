@@ -1,13 +1,14 @@
+import { readFile } from 'node:fs/promises';
 import type { Ledger } from '../model/ledger.ts';
-import { readIfPresent } from '../os/files.ts';
+import { unlessMissing } from '../os/files.ts';
 import { statePath } from '../os/state-folder.ts';
 
 /** The roadmap given to `run PLAN`, while every open change is one of its tasks. Until then it stands in for the config's. */
 export async function planInProgress(root: string): Promise<string | undefined> {
-  const text = await readIfPresent(statePath(root, 'ledger.json'));
-  if (!text?.includes('"plan":')) return undefined;
+  const bytes = await unlessMissing(readFile(statePath(root, 'ledger.json')));
+  if (!bytes?.includes('"plan":')) return undefined;
   try {
-    const plans = (JSON.parse(text) as Ledger).changes
+    const plans = (JSON.parse(bytes.toString()) as Ledger).changes
       .filter(({ brief }) => brief === undefined)
       .map(({ plan }) => plan);
     return new Set(plans).size === 1 ? plans[0] : undefined;

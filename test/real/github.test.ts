@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { until } from '../../support/wait.ts';
-import { expectAllMerged, githubProject, isRed, ROUGH_ROADMAP, runWithCi } from '../support/hosted-project.ts';
+import { until } from '../support/wait.ts';
+import { expectAllMerged, githubProject, isRed, ROUGH_ROADMAP, runWithCi } from '../forge/support/hosted-project.ts';
 
 test('a roadmap merges through a red check, its rerun, a conflict and a lost reply, and the token is written nowhere', async () => {
   const { p, github } = await githubProject(ROUGH_ROADMAP);

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { markDone } from '../../src/roadmap/index.ts';
 import { project } from '../support/project.ts';
-import { SAMPLES } from './samples.ts';
-import { filesOf } from './support.ts';
+import { SAMPLES } from '../roadmap/samples.ts';
+import { filesOf } from '../roadmap/support.ts';
 
 // Every other end-to-end test runs on a checklist. Each task costs seconds, so the first of each sample starts done.
 const others = Object.entries(SAMPLES).filter(([format]) => format !== 'checklist');
