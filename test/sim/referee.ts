@@ -49,11 +49,13 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
   const live = () => [...runner.live.values()].map(({ spec }) => spec);
   const carried = (head: Commit): Commit[] => [head, ...(head.updateOf ? carried(head.updateOf) : [])];
   const approved = (head: Commit) => carried(head).some((one) => owner.approved.has(one));
-  const unapproved = (head: Commit) =>
-    !approved(head) && git.ownPaths(head, git.fetched.get('main')!).some((path) => path.startsWith(PROTECTED));
+  const baseAtVerify = new Map<string, Commit>();
+  const unapproved = (head: Commit, base = git.fetched.get('main')!) =>
+    !approved(head) && git.ownPaths(head, base).some((path) => path.startsWith(PROTECTED));
 
   function jobBegins({ job, assignment }: JobSpec) {
     const { kind } = job.work;
+    if (job.work.kind === 'verify') baseAtVerify.set(job.work.sha, git.fetched.get('main')!);
     const others = live();
     const sameKind = others.filter((other) => other.job.work.kind === kind).length;
     must(store.text().includes(job.id), `${job.id} started without being recorded`);
@@ -111,7 +113,8 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     );
     must(owner.mode !== 'paused', `${title} was pushed during a pause`);
     must(!fresh || once('verify'), `${title} was pushed unverified`);
-    must(!fresh || !unapproved(head), `${title} pushed a protected edit`);
+    // A rewind between the plan and the push makes what was the base's own edit look like the change's.
+    must(!fresh || !unapproved(head) || !unapproved(head, baseAtVerify.get(sha)), `${title} pushed a protected edit`);
     must(!fresh || written.author !== 'fixer' || once('review'), `${title} pushed a fix with no sign-off`);
   }
 
