@@ -1,11 +1,11 @@
 import type { Spend } from '../../model/allowance.ts';
 import type { Amount } from '../../model/budget-config.ts';
-import { shellWord } from '../../model/command.ts';
 import { type AgentsConfig, harnessNamed } from '../../model/harness-config.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
 import { DAY, MINUTE } from '../../model/time.ts';
+import { ownerCommand } from '../owner-command.ts';
 import type { CastContext, Moment } from './context.ts';
 import { localDay, localMidnight, localTime, localWeekday } from './local-time.ts';
 import { showTokens, showUsd, totalOf } from './spend.ts';
@@ -16,7 +16,7 @@ export function budgetDelay(task: Task, change: Change | undefined, context: Cas
   const runs = change?.jobs.slice(change.forgiven).flatMap(({ result }) => result?.runs ?? []) ?? [];
   const taskExcess = excess(totalOf(runs), config.budget.per_task);
   if (taskExcess) {
-    const command = `orchestrator retry ${shellWord(task.id)}`;
+    const command = ownerCommand('retry', task.id);
     return { reason: 'budget', detail: `it has spent ${taskExcess} (budget.per_task)`, command };
   }
 

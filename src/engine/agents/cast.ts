@@ -1,10 +1,10 @@
 import { type Agent, harnessSubject } from '../../model/agent.ts';
-import { shellWord } from '../../model/command.ts';
 import type { Config } from '../../model/config.ts';
 import { harnessNamed, type RoutedRole } from '../../model/harness-config.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
+import { ownerCommand } from '../owner-command.ts';
 import { budgetDelay, ceilingDelay } from './budget.ts';
 import type { CastContext } from './context.ts';
 import { coolingDown } from './cooldowns.ts';
@@ -117,6 +117,6 @@ function noHarness(role: RoutedRole, task: Task, change: Change | undefined, con
   return {
     reason: 'no-harness',
     detail: `${cause}; add a harness of another family to roles.reviewer`,
-    command: `orchestrator retry ${shellWord(task.id)}`,
+    command: ownerCommand('retry', task.id),
   };
 }
