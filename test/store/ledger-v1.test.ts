@@ -1,4 +1,4 @@
-// Every release must open these files. The ledger comes from a real run, and is never generated again.
+// Every release must open these files. The ledgers come from real runs of version 1, and are never generated again.
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -25,6 +25,16 @@ test('a version 1 ledger opens, saves and plans with nothing of it lost', async 
   expect(reasons).toMatchObject({ T1: 'reopened', T4: 'agent-blocked', T8: 'running', T9: 'draining' });
   expect(tasks.find(({ id }) => id === 'T6')?.state).toBe('skipped');
 });
+
+test.for(['ledger-hosted.json', 'ledger-lease.json', 'ledger-runner.json'])(
+  '%s opens and saves with nothing lost',
+  async (name) => {
+    const root = tempDir();
+    cpSync(fixture(name), statePath(root, 'ledger.json'));
+    await saveLedger(root, await loadLedger(root));
+    expect(await loadLedger(root)).toEqual(JSON.parse(readFileSync(fixture(name), 'utf8')));
+  },
+);
 
 test('a version 1 config opens and means what it meant', async () => {
   const root = tempDir();

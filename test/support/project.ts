@@ -49,6 +49,8 @@ export interface Options {
   /** A remote's URL, or false for none. By default, a bare folder. */
   remote?: string | false;
   env?: Record<string, string>;
+  /** Another build's `orchestrator.js`. */
+  command?: string;
 }
 
 /** Fails while a file named BROKEN exists. */
@@ -79,7 +81,7 @@ export function project(options: Options = {}) {
   };
 
   const run = async (...args: string[]) => {
-    const { exitCode, stdout, stderr } = await execa(process.execPath, [COMMAND, ...args], {
+    const { exitCode, stdout, stderr } = await execa(process.execPath, [options.command ?? COMMAND, ...args], {
       cwd: root,
       env,
       extendEnv: false,
