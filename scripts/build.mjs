@@ -13,7 +13,7 @@ const ENTRIES = {
   },
   supervisor: {
     source: 'src/worker/main.ts',
-    prelude: `require('./src/worker/frugal-v8.ts');`,
+    prelude: `require('./src/worker/supervisor/frugal-v8.ts');`,
     use: `process.argv[3]?.split('-')[1] ?? 'job', true`,
   },
 };

@@ -2,7 +2,7 @@ import type { ForgeSnapshot } from '../model/forge.ts';
 import type { Decision, Ledger } from '../model/ledger.ts';
 import type { Action, ActionItem, BaseHealth, Delay, Event, Wait } from '../model/plan.ts';
 import type { Task } from '../model/task.ts';
-import type { World } from '../model/world.ts';
+import type { World } from './world.ts';
 
 /** A plan in the making: the world, with a ledger of its own that the steps of `plan` write to. */
 export interface Draft extends World {

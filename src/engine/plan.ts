@@ -1,17 +1,17 @@
 import type { Plan } from '../model/plan.ts';
-import type { World } from '../model/world.ts';
-import { actionItems } from './action-items.ts';
-import { adoptLabelled } from './adopt.ts';
-import { advanceChanges } from './advance.ts';
-import { baseHealth, tendBase } from './base-health.ts';
-import { collectLeftovers } from './collect.ts';
-import { dispatchTasks } from './dispatch.ts';
+import type { World } from './world.ts';
+import { actionItems } from './explain/action-items.ts';
+import { adoptLabelled } from './change/adopt.ts';
+import { advanceChanges } from './change/advance.ts';
+import { baseHealth, tendBase } from './base/health.ts';
+import { collectLeftovers } from './settle/collect.ts';
+import { dispatchTasks } from './dispatch/dispatch.ts';
 import { newDraft } from './draft.ts';
-import { raiseRepair } from './repair.ts';
-import { noteQueuedJobs } from './runners.ts';
-import { settleChanges, settleJobs } from './settle.ts';
-import { taskViews } from './task-views.ts';
-import { tendWatch } from './watch.ts';
+import { raiseRepair } from './base/repair.ts';
+import { noteQueuedJobs } from './dispatch/runners.ts';
+import { settleChanges, settleJobs } from './settle/changes.ts';
+import { taskViews } from './explain/task-views.ts';
+import { tendWatch } from './base/watch.ts';
 
 /** What to do next, and why not the rest. No I/O, no clock, no randomness, and `world` is left as it was. */
 export function plan(world: World): Plan {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { CONFIG_PATH } from '../model/config.ts';
+import { CONFIG_PATH } from '../config/location.ts';
 import { InputError } from '../model/errors.ts';
 import { BRANCH_PREFIX } from '../model/ledger.ts';
 import { someOf } from '../model/text.ts';

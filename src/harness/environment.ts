@@ -1,4 +1,4 @@
-import { namesSecret, type RunnableHarness } from '../model/harness-config.ts';
+import { namesSecret, type RunnableHarness } from '../config/harnesses.ts';
 
 /** What any program needs to find its tools, its home and the network. */
 const BASIC = [

@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { rolesOf } from '../engine/agents/index.ts';
 import { git } from '../git/git.ts';
 import type { Agent, AgentReply } from '../model/agent.ts';
-import type { Config } from '../model/config.ts';
-import { harnessNamed } from '../model/harness-config.ts';
-import { lineageOf } from '../model/lineage.ts';
+import type { Config } from '../config/location.ts';
+import { harnessNamed } from '../config/harnesses.ts';
+import { lineageOf } from '../config/lineage.ts';
 import { oneLine } from '../model/text.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
 import { removeTree } from '../os/files.ts';
-import { runHarness } from './index.ts';
+import { runHarness } from './run.ts';
 
 export type Probe =
   | { alias: string; ok: true; latency_ms: number; model: string | null; answer: string }

@@ -1,5 +1,5 @@
-import type { Config } from '../model/config.ts';
-import { namesSecret } from '../model/harness-config.ts';
+import type { Config } from '../config/location.ts';
+import { namesSecret } from '../config/harnesses.ts';
 
 /** A shorter value is a placeholder, and masking it would garble ordinary words. */
 const SHORTEST = 8;

@@ -1,5 +1,5 @@
 import type { AgentEnding, Unavailable, WeeklyUse } from '../model/agent.ts';
-import type { RunnableHarness } from '../model/harness-config.ts';
+import type { RunnableHarness } from '../config/harnesses.ts';
 
 /** What an adapter is given for one run. */
 export interface Session<Harness extends RunnableHarness = RunnableHarness> {

@@ -1,4 +1,4 @@
-import type { Config } from './config.ts';
+import type { Config } from '../config/location.ts';
 import type { TrackedChange } from './forge.ts';
 import type { CheckResult, Job, Work } from './job.ts';
 import type { Task } from './task.ts';

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { Command } from '../model/command.ts';
 import { codeOf } from '../model/errors.ts';
-import type { Notifier, WebhookFormat } from '../model/operations-config.ts';
+import type { Notifier, WebhookFormat } from '../config/operations.ts';
 import type { ActionItem } from '../model/plan.ts';
 import { oneLine } from '../model/text.ts';
 import { SECOND } from '../model/time.ts';

@@ -1,10 +1,10 @@
-import { evidenceInWords } from '../engine/evidence-words.ts';
-import { latest, sameChange } from '../engine/evidence.ts';
-import { summariesOf } from '../engine/job-spec.ts';
-import { describeAgent } from '../engine/job-words.ts';
+import { evidenceInWords } from '../engine/gates/words.ts';
+import { latest, sameChange } from '../engine/gates/evidence.ts';
+import { summariesOf } from '../engine/dispatch/job-spec.ts';
+import { describeAgent } from '../engine/explain/job-words.ts';
 import { writes } from '../model/agent.ts';
 import type { Change } from '../model/ledger.ts';
-import type { Description } from '../model/ports.ts';
+import type { Description } from '../engine/ports.ts';
 import type { Task } from '../model/task.ts';
 import { oneLine, tail } from '../model/text.ts';
 import { formatDuration } from '../model/time.ts';

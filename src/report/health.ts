@@ -1,6 +1,6 @@
-import { stallItem, stillSince, tasksLeft } from '../engine/stall.ts';
+import { stallItem, stillSince, tasksLeft } from '../engine/explain/stall.ts';
 import type { ActionItem } from '../model/plan.ts';
-import type { View } from '../model/ports.ts';
+import type { View } from '../engine/ports.ts';
 import { oneLine } from '../model/text.ts';
 import { formatDuration } from '../model/time.ts';
 import { type LastTick, readLastTick } from './last-tick.ts';

@@ -1,4 +1,4 @@
-import type { OperationsConfig } from '../model/operations-config.ts';
+import type { OperationsConfig } from '../config/operations.ts';
 import { readJsonIfWhole, writeAtomic } from '../os/files.ts';
 import { statePath } from '../os/state-folder.ts';
 import type { StandupData } from './standup-data.ts';

@@ -1,6 +1,6 @@
 import { digest } from '../model/digest.ts';
 import { messageOf } from '../model/errors.ts';
-import type { Notifier } from '../model/operations-config.ts';
+import type { Notifier } from '../config/operations.ts';
 import type { ActionItem } from '../model/plan.ts';
 import { oneLine } from '../model/text.ts';
 import { readJsonIfWhole, writeAtomic } from '../os/files.ts';

@@ -1,8 +1,8 @@
-import { latest } from '../engine/evidence.ts';
-import { runningJobs } from '../engine/jobs.ts';
+import { latest } from '../engine/gates/evidence.ts';
+import { runningJobs } from '../engine/dispatch/jobs.ts';
 import type { FixKind, JobKind } from '../model/job.ts';
 import type { Action, ActionItem, BaseHealth, TaskView, WaitReason } from '../model/plan.ts';
-import type { View } from '../model/ports.ts';
+import type { View } from '../engine/ports.ts';
 
 /** The `plan` of `tick --json`. Its keys are a public contract. */
 export interface PlanJson {

@@ -1,7 +1,7 @@
 import { allowanceItems } from '../engine/agents/index.ts';
-import { stallItem, stillSince } from '../engine/stall.ts';
-import type { Config } from '../model/config.ts';
-import type { Reporter } from '../model/ports.ts';
+import { stallItem, stillSince } from '../engine/explain/stall.ts';
+import type { Config } from '../config/location.ts';
+import type { Reporter } from '../engine/ports.ts';
 import { readIfPresent } from '../os/files.ts';
 import { describeChange } from './describe-change.ts';
 import { readHealth, tickItems } from './health.ts';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { RoadmapFormat, RoadmapSource } from '../model/roadmap-source.ts';
+import type { RoadmapFormat, RoadmapSource } from '../config/sources.ts';
 import type { Outline } from './markdown/outline.ts';
 
 /** The format of a Markdown file, from its path and its content. */

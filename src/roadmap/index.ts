@@ -1,4 +1,4 @@
-import type { RoadmapSource } from '../model/roadmap-source.ts';
+import type { RoadmapSource } from '../config/sources.ts';
 import type { Files, Roadmap } from '../model/task.ts';
 import { editText, type TextEdit } from '../os/decode.ts';
 import { InputError } from '../model/errors.ts';

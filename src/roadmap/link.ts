@@ -3,7 +3,7 @@ import { InputError } from '../model/errors.ts';
 import type { Problem, Task } from '../model/task.ts';
 import { oneLine, someOf } from '../model/text.ts';
 import { cyclesOf } from './cycles.ts';
-import type { Draft, Sheet } from './draft.ts';
+import type { Draft, Sheet } from './parsed-task.ts';
 import { checkTaskCount, MAX_DEPENDENCIES } from './limits.ts';
 import { resolverOf, type Resolver } from './resolver.ts';
 import { uniqueIds } from './unique-ids.ts';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { InputError } from '../model/errors.ts';
-import type { RoadmapSource } from '../model/roadmap-source.ts';
+import type { RoadmapSource } from '../config/sources.ts';
 import type { Files } from '../model/task.ts';
 import { decodeText } from '../os/decode.ts';
 import { MAX_FILE_BYTES } from './limits.ts';

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { InputError } from '../model/errors.ts';
-import type { RoadmapFormat, RoadmapSource } from '../model/roadmap-source.ts';
+import type { RoadmapFormat, RoadmapSource } from '../config/sources.ts';
 import type { Files } from '../model/task.ts';
 import { formatOf } from './detect.ts';
-import type { Sheet } from './draft.ts';
+import type { Sheet } from './parsed-task.ts';
 import { readChecklist } from './formats/checklist.ts';
 import { outlineOf } from './markdown/outline.ts';
 import { append, slugOf } from './names.ts';

@@ -1,4 +1,4 @@
-import type { Draft, Sheet } from './draft.ts';
+import type { Draft, Sheet } from './parsed-task.ts';
 import { append, keyOf, slugOf } from './names.ts';
 
 /** The tasks that a reference means: none when it names finished work, and undefined when it names nothing known. */

@@ -1,4 +1,4 @@
-import type { Draft } from './draft.ts';
+import type { Draft } from './parsed-task.ts';
 
 const WIDE = 64;
 

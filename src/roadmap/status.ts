@@ -1,5 +1,5 @@
 import { oneLine } from '../model/text.ts';
-import type { Draft } from './draft.ts';
+import type { Draft } from './parsed-task.ts';
 
 export type Standing = Pick<Draft, 'status' | 'problem' | 'skipReason'>;
 

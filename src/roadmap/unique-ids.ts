@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Problem } from '../model/task.ts';
-import type { Draft, Sheet } from './draft.ts';
+import type { Draft, Sheet } from './parsed-task.ts';
 import { append, slugOf } from './names.ts';
 
 /** An id for each task that no other has. Tasks of one sheet that cannot be told apart are blocked. */

@@ -2,7 +2,7 @@ import { cp, mkdtemp, readFile, realpath, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { git } from '../git/git.ts';
-import { CONFIG_PATH } from '../model/config.ts';
+import { CONFIG_PATH } from '../config/location.ts';
 import { packagePath } from '../os/package-files.ts';
 
 /** Copies the example to a temporary repository with a remote of its own, and returns its checkout. */

@@ -1,5 +1,5 @@
 import type { Ledger } from '../model/ledger.ts';
-import type { Store } from '../model/ports.ts';
+import type { Store } from '../engine/ports.ts';
 import { tryLock, waitForLock } from '../os/lock.ts';
 import { appendEvents } from './events.ts';
 import { loadLedger, mendLedger, saveLedger } from './ledger-file.ts';

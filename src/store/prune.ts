@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Ledger } from '../model/ledger.ts';
-import type { OperationsConfig } from '../model/operations-config.ts';
+import type { OperationsConfig } from '../config/operations.ts';
 import { DAY, HOUR } from '../model/time.ts';
 import { listIfPresent, readJsonIfWhole, removeTree, unlessMissing, writeAtomic } from '../os/files.ts';
 import { statePath } from '../os/state-folder.ts';

@@ -1,4 +1,4 @@
-import type { RoadmapSource } from '../model/roadmap-source.ts';
+import type { RoadmapSource } from '../config/sources.ts';
 import type { Roadmap, Task } from '../model/task.ts';
 import { readJsonIfWhole, writeAtomic } from '../os/files.ts';
 import { statePath } from '../os/state-folder.ts';

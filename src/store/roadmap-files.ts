@@ -2,7 +2,7 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { join, posix, resolve } from 'node:path';
 import { listFiles, readFiles } from '../git/tree-files.ts';
 import { InputError } from '../model/errors.ts';
-import type { RoadmapSource } from '../model/roadmap-source.ts';
+import type { RoadmapSource } from '../config/sources.ts';
 import type { Files } from '../model/task.ts';
 import { unlessMissing } from '../os/files.ts';
 import { MAX_FILE_BYTES } from '../roadmap/limits.ts';

@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CONFIG_PATH } from '../model/config.ts';
+import { CONFIG_PATH } from '../config/location.ts';
 import { unlessMissing } from '../os/files.ts';
 import { statePath } from '../os/state-folder.ts';
 

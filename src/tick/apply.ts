@@ -1,13 +1,13 @@
-import { jobSpec, taskFor } from '../engine/job-spec.ts';
-import { recordResult } from '../engine/record-result.ts';
-import { remoteBranch } from '../engine/subject.ts';
+import { jobSpec, taskFor } from '../engine/dispatch/job-spec.ts';
+import { recordResult } from '../engine/settle/record-result.ts';
+import { remoteBranch } from '../engine/change/state.ts';
 import { messageOf } from '../model/errors.ts';
 import { ForgeError } from '../model/forge.ts';
 import type { Ledger } from '../model/ledger.ts';
 import type { Action, ActionResult, Event, Plan } from '../model/plan.ts';
-import type { Ports } from '../model/ports.ts';
+import type { Ports } from '../engine/ports.ts';
 import { oneLine } from '../model/text.ts';
-import type { World } from '../model/world.ts';
+import type { World } from '../engine/world.ts';
 
 export interface Applied {
   events: Event[];

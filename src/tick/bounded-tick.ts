@@ -1,5 +1,5 @@
 import { interruptGit } from '../git/git.ts';
-import type { Ports } from '../model/ports.ts';
+import type { Ports } from '../engine/ports.ts';
 import { formatDuration } from '../model/time.ts';
 import { tick, type TickOptions, type TickResult } from './tick.ts';
 

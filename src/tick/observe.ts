@@ -1,11 +1,11 @@
-import { runningJobs } from '../engine/jobs.ts';
-import { trackedChanges } from '../engine/subject.ts';
+import { runningJobs } from '../engine/dispatch/jobs.ts';
+import { trackedChanges } from '../engine/change/state.ts';
 import { InputError, messageOf } from '../model/errors.ts';
 import { ForgeError } from '../model/forge.ts';
 import type { Ledger } from '../model/ledger.ts';
-import type { Ports } from '../model/ports.ts';
+import type { Ports } from '../engine/ports.ts';
 import { oneLine } from '../model/text.ts';
-import type { Unknown, World } from '../model/world.ts';
+import type { Unknown, World } from '../engine/world.ts';
 
 /**
  * Builds the world. The order matters: jobs, then the forge, then git. A job that is seen to have ended has made all

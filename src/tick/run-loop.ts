@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import cron from 'node-cron';
-import { runningJobs } from '../engine/jobs.ts';
-import { type Outlook, outlook } from '../engine/outlook.ts';
+import { runningJobs } from '../engine/dispatch/jobs.ts';
+import { type Outlook, outlook } from '../engine/explain/outlook.ts';
 import { InputError, messageOf } from '../model/errors.ts';
 import { HOUR, MINUTE, SECOND } from '../model/time.ts';
 import { jobFolder } from '../store/job-folder.ts';
 import { stampOf } from '../store/stamp.ts';
 import { boundedTick } from './bounded-tick.ts';
 import type { Ticked } from './tick.ts';
-import type { Workspace } from './workspace.ts';
+import type { Workspace } from '../app/workspace.ts';
 
 export interface LoopOptions {
   /** Called for each tick, so that an edit to the config takes effect. */

@@ -1,7 +1,7 @@
 import { plan } from '../engine/plan.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Event } from '../model/plan.ts';
-import type { Ports, View } from '../model/ports.ts';
+import type { Ports, View } from '../engine/ports.ts';
 import { apply } from './apply.ts';
 import { observe } from './observe.ts';
 

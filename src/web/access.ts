@@ -2,7 +2,7 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { Context, MiddlewareHandler } from 'hono';
 import { getCookie, setCookie } from 'hono/cookie';
-import { loadConfig } from '../store/config-file.ts';
+import { loadConfig } from '../store/config/config-file.ts';
 import { refusal } from './requests.ts';
 import type { Site } from './site.ts';
 

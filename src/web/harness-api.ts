@@ -2,12 +2,12 @@ import { type Context, Hono } from 'hono';
 import { parse } from 'yaml';
 import * as z from 'zod';
 import { testHarness } from '../harness/probe.ts';
-import { listHarnesses } from '../harness/registry.ts';
+import { listHarnesses } from '../harness/listing.ts';
 import { ROLES } from '../model/agent.ts';
-import { type Critic, harnessNamed } from '../model/harness-config.ts';
-import { loadConfig } from '../store/config-file.ts';
-import { editHarnesses, type HarnessEdit, type HarnessKeys, noSuchHarness } from '../store/harness-edit.ts';
-import { openWorkspace } from '../tick/workspace.ts';
+import { type Critic, harnessNamed } from '../config/harnesses.ts';
+import { loadConfig } from '../store/config/config-file.ts';
+import { editHarnesses, type HarnessEdit, type HarnessKeys, noSuchHarness } from '../store/config/harness-edit.ts';
+import { openWorkspace } from '../app/workspace.ts';
 import { bodyOf, type InSite } from './requests.ts';
 
 const keys = z.record(z.string(), z.unknown());

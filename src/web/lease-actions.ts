@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { claim } from '../engine/leases.ts';
+import { claim } from '../engine/dispatch/leases.ts';
 import { withoutCredentials } from '../git/git.ts';
 import { shaSchema } from '../model/job-schema.ts';
-import { claimTask, type Completion, completeTask, releaseTask } from '../tick/leases.ts';
-import { openWorkspace } from '../tick/workspace.ts';
-import { buildPrompt } from '../worker/prompt.ts';
+import { claimTask, type Completion, completeTask, releaseTask } from '../app/leases.ts';
+import { openWorkspace } from '../app/workspace.ts';
+import { buildPrompt } from '../worker/agent/prompt.ts';
 import type { Site } from './site.ts';
 
 export type LeaseRequest =

@@ -1,7 +1,7 @@
 import type { MiddlewareHandler } from 'hono';
 import { html } from 'hono/html';
 import { masked, secretsOf } from '../harness/secrets.ts';
-import { loadConfig } from '../store/config-file.ts';
+import { loadConfig } from '../store/config/config-file.ts';
 import type { Site } from './site.ts';
 
 /** Masks secrets in whole responses: a diff, an artifact or an error may hold one that no log would. */

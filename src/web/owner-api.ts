@@ -2,8 +2,8 @@ import { Hono } from 'hono';
 import * as z from 'zod';
 import { shaSchema } from '../model/job-schema.ts';
 import { statusJson } from '../report/plan-json.ts';
-import { rule, setMode } from '../tick/owner.ts';
-import { openControls, openWorkspace } from '../tick/workspace.ts';
+import { rule, setMode } from '../app/owner.ts';
+import { openControls, openWorkspace } from '../app/workspace.ts';
 import { bodyOf, type InSite } from './requests.ts';
 
 const task = z.string().min(1);

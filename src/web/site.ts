@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
-import { runningJobs } from '../engine/jobs.ts';
+import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { InputError } from '../model/errors.ts';
-import type { View } from '../model/ports.ts';
+import type { View } from '../engine/ports.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import { readHealth, withItems } from '../report/health.ts';
-import { loadConfig } from '../store/config-file.ts';
-import { readEnvFile } from '../store/env-file.ts';
+import { loadConfig } from '../store/config/config-file.ts';
+import { readEnvFile } from '../store/config/env-file.ts';
 import { stampOf } from '../store/stamp.ts';
 import { wakeTick } from '../store/wake.ts';
 import { look } from '../tick/tick.ts';
-import { openWorkspace } from '../tick/workspace.ts';
+import { openWorkspace } from '../app/workspace.ts';
 
 /** A workspace as it is served. */
 export interface Site {

@@ -2,7 +2,7 @@ import type { AgentRun } from '../model/agent.ts';
 import type { Outcome } from '../model/job.ts';
 import type { Assignment, JobSpec } from '../model/job-spec.ts';
 import type { JobFolder } from '../store/job-folder.ts';
-import type { JobLog } from './job-log.ts';
+import type { JobLog } from './supervisor/job-log.ts';
 
 /** What every kind of job works with. */
 export interface JobContext {

@@ -1,5 +1,5 @@
-import { supervise } from './supervise.ts';
-import { wakeWhenOver } from './wake-when-over.ts';
+import { supervise } from './supervisor/supervise.ts';
+import { wakeWhenOver } from './supervisor/wake-when-over.ts';
 
 const [root = '', id = '', mode] = process.argv.slice(2);
 // The result is written and the job's processes are gone. A library's idle timer must not keep this one alive.

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { decide } from '../../src/engine/decide.ts';
-import { recordResult } from '../../src/engine/record-result.ts';
+import { decide } from '../../src/engine/owner/commands.ts';
+import { recordResult } from '../../src/engine/settle/record-result.ts';
 import { drafted, mergeable, planned, world } from '../support/world.ts';
 
 const retried = (w) => ({ ...w, ledger: decide(w, { verb: 'retry', task: 'T1' }).ledger });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { decide } from '../../src/engine/decide.ts';
+import { decide } from '../../src/engine/owner/commands.ts';
 import { drafted, mergeable, moveBase, planned, world } from '../support/world.ts';
 
 function rule(w, verb, rest = {}) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { claim } from '../../src/engine/leases.ts';
+import { claim } from '../../src/engine/dispatch/leases.ts';
 import { drafted, planned, task, type TestWorld, world } from '../support/world.ts';
 
 const harnesses = {

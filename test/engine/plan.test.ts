@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { plan } from '../../src/engine/plan.ts';
-import { withMode } from '../../src/engine/mode.ts';
-import { outlook } from '../../src/engine/outlook.ts';
+import { withMode } from '../../src/engine/owner/mode.ts';
+import { outlook } from '../../src/engine/explain/outlook.ts';
 import { drafted, mergeable, NOW, planned, sha, task, world } from '../support/world.ts';
 
 test('a change goes through verify, publish and review to its merge', () => {

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { hardwareKey } from '../../src/engine/evidence.ts';
-import { interrupted } from '../../src/model/runner-config.ts';
+import { hardwareKey } from '../../src/engine/gates/evidence.ts';
+import { interrupted } from '../../src/config/runners.ts';
 import { HOUR, MINUTE } from '../../src/model/time.ts';
-import { parseConfig } from '../../src/store/config-file.ts';
+import { parseConfig } from '../../src/store/config/config-file.ts';
 import { drafted, mergeable, moveBase, NOW, planned, type TestWorld, world } from '../support/world.ts';
 
 const runners = { rack: { kind: 'slurm' } };

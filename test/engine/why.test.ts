@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { plan } from '../../src/engine/plan.ts';
-import { why } from '../../src/engine/why.ts';
+import { why } from '../../src/engine/explain/why.ts';
 import { drafted, task, world } from '../support/world.ts';
 
 test('the chain goes down to the cause, with its command, and names no task twice', () => {

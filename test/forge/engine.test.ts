@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { decide } from '../../src/engine/decide.ts';
+import { decide } from '../../src/engine/owner/commands.ts';
 import type { Pull } from '../../src/model/forge.ts';
 import { HOUR } from '../../src/model/time.ts';
 import { ci, mergeable, moveBase, planned, pull, sha, task, world } from '../support/world.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { baseCi, pullCi } from '../../src/forge/ci.ts';
+import { baseCi, pullCi } from '../../src/forge/hosted/ci.ts';
 import { requirementsOf } from '../../src/forge/gitea/checks.ts';
 
 const requiring = (pattern: string) => ({

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { HostingConfig } from '../../src/model/forge-config.ts';
+import type { HostingConfig } from '../../src/config/forge.ts';
 import type { Forge } from '../../src/model/forge.ts';
 import { look, publish, type Rig, seen, type Test } from './contract.ts';
 

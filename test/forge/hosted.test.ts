@@ -2,12 +2,12 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import * as z from 'zod';
-import { findAddress } from '../../src/forge/address.ts';
-import { forgeKind, openHostedForge, tokenVariables } from '../../src/forge/hosted.ts';
-import { findToken, gitEnvironment } from '../../src/forge/token.ts';
+import { findAddress } from '../../src/forge/hosted/address.ts';
+import { forgeKind, openHostedForge, tokenVariables } from '../../src/forge/hosted/open.ts';
+import { findToken, gitEnvironment } from '../../src/forge/hosted/token.ts';
 import { tryGit } from '../../src/git/git.ts';
 import { InputError } from '../../src/model/errors.ts';
-import { type ForgeConfig, hostingConfigShape } from '../../src/model/forge-config.ts';
+import { type ForgeConfig, hostingConfigShape } from '../../src/config/forge.ts';
 import { tempDir, writeFiles } from '../support/temp.ts';
 
 const remote = (url: string) => ({ name: 'origin', url });

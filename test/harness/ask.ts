@@ -1,7 +1,7 @@
-import { runHarness } from '../../src/harness/index.ts';
+import { runHarness } from '../../src/harness/run.ts';
 import type { AgentRequest, Role } from '../../src/model/agent.ts';
-import { configSchema } from '../../src/model/config-schema.ts';
-import { lineageOf } from '../../src/model/lineage.ts';
+import { configSchema } from '../../src/config/config.ts';
+import { lineageOf } from '../../src/config/lineage.ts';
 
 export type Asking = Partial<AgentRequest> & { cwd: string; role?: Role; budget?: object };
 

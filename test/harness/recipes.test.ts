@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { parseConfig } from '../../src/store/config-file.ts';
+import { parseConfig } from '../../src/store/config/config-file.ts';
 
 const page = readFileSync(join(import.meta.dirname, '../../docs/harnesses.md'), 'utf8');
 const recipes = [...page.matchAll(/^```yaml\r?\n(harnesses:.*?)^```/gms)].map(([, yaml]) => parse(yaml!));

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadConfig } from '../../src/store/config-file.ts';
-import { editHarnesses, type HarnessEdit } from '../../src/store/harness-edit.ts';
+import { loadConfig } from '../../src/store/config/config-file.ts';
+import { editHarnesses, type HarnessEdit } from '../../src/store/config/harness-edit.ts';
 import { project } from '../support/project.ts';
 import { tempDir, writeFiles } from '../support/temp.ts';
 

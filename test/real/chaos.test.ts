@@ -4,7 +4,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { runningJobs } from '../../src/engine/jobs.ts';
+import { runningJobs } from '../../src/engine/dispatch/jobs.ts';
 import { readJsonIfWhole } from '../../src/os/files.ts';
 import { isAlive, type ProcessIdentity } from '../../src/os/process-identity.ts';
 import { membersOf } from '../../src/os/process-tree.ts';

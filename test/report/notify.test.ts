@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { plan } from '../../src/engine/plan.ts';
-import { operationsConfigShape } from '../../src/model/operations-config.ts';
+import { operationsConfigShape } from '../../src/config/operations.ts';
 import { HOUR, MINUTE } from '../../src/model/time.ts';
 import { deliver } from '../../src/report/deliver.ts';
 import { readHealth } from '../../src/report/health.ts';

@@ -1,4 +1,4 @@
-import type { RoadmapFormat, RoadmapSource } from '../../src/model/roadmap-source.ts';
+import type { RoadmapFormat, RoadmapSource } from '../../src/config/sources.ts';
 
 export interface Sample {
   source: RoadmapSource;

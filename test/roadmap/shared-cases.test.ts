@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { RoadmapSource } from '../../src/model/roadmap-source.ts';
+import type { RoadmapSource } from '../../src/config/sources.ts';
 import { markDone, readRoadmap, tampering } from '../../src/roadmap/index.ts';
 import { graphOf } from './support.ts';
 

@@ -1,5 +1,5 @@
 import { markDone, readRoadmap } from '../../src/roadmap/index.ts';
-import type { RoadmapSource } from '../../src/model/roadmap-source.ts';
+import type { RoadmapSource } from '../../src/config/sources.ts';
 
 export function filesOf(texts: Record<string, string | Uint8Array>) {
   return new Map(

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { detectCommands } from '../../src/setup/detect-commands.ts';
-import { parseConfig } from '../../src/store/config-file.ts';
+import { parseConfig } from '../../src/store/config/config-file.ts';
 import { type Options, project } from '../support/project.ts';
 import { tempDir, writeFiles } from '../support/temp.ts';
 

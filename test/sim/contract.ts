@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import type { Job } from '../../src/model/job.ts';
 import type { JobSpec } from '../../src/model/job-spec.ts';
 import { type Change, emptyLedger, type Ledger, type Leftover } from '../../src/model/ledger.ts';
-import type { Repository, Runner, Store } from '../../src/model/ports.ts';
+import type { Repository, Runner, Store } from '../../src/engine/ports.ts';
 import type { Repository as History } from '../forge/contract.ts';
 import { until } from '../support/wait.ts';
 

@@ -1,5 +1,5 @@
 import { ForgeError } from '../../src/model/forge.ts';
-import type { Ports } from '../../src/model/ports.ts';
+import type { Ports } from '../../src/engine/ports.ts';
 import { MINUTE } from '../../src/model/time.ts';
 import { tick } from '../../src/tick/tick.ts';
 import { HAPPENINGS } from './outside.ts';

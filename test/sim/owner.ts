@@ -1,8 +1,8 @@
-import type { Ruling } from '../../src/engine/decide.ts';
+import type { Ruling } from '../../src/engine/owner/commands.ts';
 import { InputError } from '../../src/model/errors.ts';
 import type { Ledger } from '../../src/model/ledger.ts';
 import type { Plan } from '../../src/model/plan.ts';
-import { rule, setMode, stopAll } from '../../src/tick/owner.ts';
+import { rule, setMode, stopAll } from '../../src/app/owner.ts';
 import { roadmapOf } from './fakes/codebase.ts';
 import type { Random } from './random.ts';
 import type { Site } from './site.ts';

@@ -1,6 +1,6 @@
-import type { Config } from '../../src/model/config.ts';
+import type { Config } from '../../src/config/location.ts';
 import { forgeDigest } from '../../src/model/digest.ts';
-import type { Ports } from '../../src/model/ports.ts';
+import type { Ports } from '../../src/engine/ports.ts';
 import { SECOND } from '../../src/model/time.ts';
 import { NOW } from '../support/world.ts';
 import { type Commit, fakeGit, type Tree } from './fakes/git.ts';

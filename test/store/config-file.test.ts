@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { InputError } from '../../src/model/errors.ts';
-import { loadConfig, parseConfig } from '../../src/store/config-file.ts';
+import { loadConfig, parseConfig } from '../../src/store/config/config-file.ts';
 import { tempDir, writeFiles } from '../support/temp.ts';
 
 const CONFIG = `roadmap: [ROADMAP.md]

@@ -5,7 +5,7 @@ import { emptyLedger, type Ledger } from '../../src/model/ledger.ts';
 import { statePath } from '../../src/os/state-folder.ts';
 import { readEvents } from '../../src/store/events.ts';
 import { fileStore } from '../../src/store/file-store.ts';
-import { withLedger } from '../../src/tick/owner.ts';
+import { withLedger } from '../../src/app/owner.ts';
 import { fingerprint } from '../support/processes.ts';
 import { COMMAND, project } from '../support/project.ts';
 import { tempDir } from '../support/temp.ts';

@@ -1,11 +1,11 @@
-import { checksKey, hardwareKey, verifyKey } from '../../src/engine/evidence.ts';
+import { checksKey, hardwareKey, verifyKey } from '../../src/engine/gates/evidence.ts';
 import { plan } from '../../src/engine/plan.ts';
-import { configSchema } from '../../src/model/config-schema.ts';
+import { configSchema } from '../../src/config/config.ts';
 import type { Ci, ForgeSnapshot, Pull } from '../../src/model/forge.ts';
 import type { Diff, Job, Outcome, Work } from '../../src/model/job.ts';
 import { type Change, emptyLedger } from '../../src/model/ledger.ts';
 import type { Task } from '../../src/model/task.ts';
-import type { BranchFacts, World } from '../../src/model/world.ts';
+import type { BranchFacts, World } from '../../src/engine/world.ts';
 import { planJson } from '../../src/report/plan-json.ts';
 
 export const NOW = Date.UTC(2030, 0, 15, 12);

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import type { Job } from '../../src/model/job.ts';
 import { jobFolder } from '../../src/store/job-folder.ts';
-import { inAllocation } from '../../src/worker/allocation.ts';
+import { inAllocation } from '../../src/worker/supervisor/allocation.ts';
 import { tempDir } from '../support/temp.ts';
 
 test.each([

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseResult, parseVerdict } from '../../src/worker/answer.ts';
+import { parseResult, parseVerdict } from '../../src/worker/agent/answer.ts';
 
 test.each([
   'RESULT: done',

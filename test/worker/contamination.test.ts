@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { watchForContamination } from '../../src/worker/contamination.ts';
+import { watchForContamination } from '../../src/worker/agent/contamination.ts';
 import { project } from '../support/project.ts';
 import { writeFiles } from '../support/temp.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readPatch } from '../../src/worker/patch.ts';
+import { readPatch } from '../../src/worker/audit/patch.ts';
 
 const edit = (...lines: string[]) =>
   readPatch(['diff --git a b.js a b.js', '--- a b.js', '+++ a b.js', '@@ -1 +1 @@', ...lines].join('\n'))[0];

@@ -62,7 +62,7 @@ async function candidates(program: Command, words: string[]): Promise<string[]> 
 
 /** A shell puts a completion on the line as it is, so an id that would mean something to it is left out. */
 async function taskIds(dir = '.'): Promise<string[]> {
-  const { openWorkspace } = await import('../../tick/workspace.ts');
+  const { openWorkspace } = await import('../../app/workspace.ts');
   try {
     const { repository, store } = await openWorkspace(dir);
     const { tasks } = (await repository.observe(await store.load())).roadmap;

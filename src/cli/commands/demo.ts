@@ -3,9 +3,9 @@ import type { Command } from 'commander';
 import { git } from '../../git/git.ts';
 import { removeTree } from '../../os/files.ts';
 import { makeDemoRepository } from '../../setup/demo-repository.ts';
-import { rule } from '../../tick/owner.ts';
+import { rule } from '../../app/owner.ts';
 import { type LoopEnd, runLoop } from '../../tick/run-loop.ts';
-import { openWorkspace } from '../../tick/workspace.ts';
+import { openWorkspace } from '../../app/workspace.ts';
 import { paint, print, withExamples } from '../output.ts';
 import { printClosing, printEvents } from '../progress.ts';
 

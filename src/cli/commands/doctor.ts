@@ -7,9 +7,9 @@ import { readScheduleRecord } from '../../report/schedule-record.ts';
 import { fail, type Patient, warn } from '../../setup/doctor/check.ts';
 import { chooseDriver, type DriverName, DRIVERS } from '../../setup/schedule/index.ts';
 import { answerProbe, outliveProbe, probeSchedule } from '../../setup/schedule/probe.ts';
-import { loadConfig } from '../../store/config-file.ts';
-import { loadEnvFile } from '../../store/env-file.ts';
-import { examine } from '../examine.ts';
+import { loadConfig } from '../../store/config/config-file.ts';
+import { loadEnvFile } from '../../store/config/env-file.ts';
+import { examine } from '../../app/examine.ts';
 import { paint, print, printJson, withExamples, wrap } from '../output.ts';
 
 interface Options {

@@ -1,15 +1,15 @@
 import { Argument, type Command, InvalidArgumentError } from 'commander';
 import { findCheckout } from '../../git/checkout.ts';
 import { type Probe, testHarness } from '../../harness/probe.ts';
-import { listHarnesses } from '../../harness/registry.ts';
+import { listHarnesses } from '../../harness/listing.ts';
 import { type Role, ROLES } from '../../model/agent.ts';
-import { CONFIG_PATH } from '../../model/config.ts';
+import { CONFIG_PATH } from '../../config/location.ts';
 import { InputError } from '../../model/errors.ts';
-import { harnessNamed } from '../../model/harness-config.ts';
+import { harnessNamed } from '../../config/harnesses.ts';
 import { printable } from '../../model/text.ts';
 import { parseDuration } from '../../model/time.ts';
-import { loadConfig } from '../../store/config-file.ts';
-import { editHarnesses, type HarnessEdit, type HarnessKeys, noSuchHarness } from '../../store/harness-edit.ts';
+import { loadConfig } from '../../store/config/config-file.ts';
+import { editHarnesses, type HarnessEdit, type HarnessKeys, noSuchHarness } from '../../store/config/harness-edit.ts';
 import { loadLedger } from '../../store/ledger-file.ts';
 import { paint, print, printJson, table, withExamples } from '../output.ts';
 

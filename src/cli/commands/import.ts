@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import { readPythonLedger } from '../../setup/python/python-ledger.ts';
 import { takeOver } from '../../setup/python/take-over.ts';
 import { observe } from '../../tick/observe.ts';
-import { withLedger } from '../../tick/owner.ts';
-import { openWorkspace } from '../../tick/workspace.ts';
+import { withLedger } from '../../app/owner.ts';
+import { openWorkspace } from '../../app/workspace.ts';
 import { print, printJson, table, withExamples } from '../output.ts';
 
 interface Options {

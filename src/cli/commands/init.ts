@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { findCheckout } from '../../git/checkout.ts';
-import { CONFIG_PATH } from '../../model/config.ts';
+import { CONFIG_PATH } from '../../config/location.ts';
 import { init, SCHEMA_PATH, writeSchema } from '../../setup/init.ts';
 import { paint, print, table, withExamples, wrap } from '../output.ts';
 

@@ -4,8 +4,8 @@ import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { format } from 'date-fns/format';
-import { resolveTask } from '../../engine/decide.ts';
-import { ownerCommand } from '../../engine/owner-command.ts';
+import { resolveTask } from '../../engine/owner/commands.ts';
+import { ownerCommand } from '../../engine/owner/command-line.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Event } from '../../model/plan.ts';
 import { oneLine, printable } from '../../model/text.ts';
@@ -13,7 +13,7 @@ import { unlessMissing } from '../../os/files.ts';
 import { readEvents } from '../../store/events.ts';
 import { jobFolder } from '../../store/job-folder.ts';
 import { look } from '../../tick/tick.ts';
-import { openWorkspace, type Workspace } from '../../tick/workspace.ts';
+import { openWorkspace, type Workspace } from '../../app/workspace.ts';
 import { paint, print, printJson, withExamples } from '../output.ts';
 
 interface Options {

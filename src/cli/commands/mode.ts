@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { plural } from '../../model/text.ts';
-import { setMode, stopAll } from '../../tick/owner.ts';
-import { openControls } from '../../tick/workspace.ts';
+import { setMode, stopAll } from '../../app/owner.ts';
+import { openControls } from '../../app/workspace.ts';
 import { print, withExamples } from '../output.ts';
 
 const MODES = [

@@ -5,7 +5,7 @@ import { findCheckout } from '../../git/checkout.ts';
 import { oneLine } from '../../model/text.ts';
 import { statusJson } from '../../report/plan-json.ts';
 import { type LoopEnd, runLoop } from '../../tick/run-loop.ts';
-import { openWorkspace } from '../../tick/workspace.ts';
+import { openWorkspace } from '../../app/workspace.ts';
 import { print, printJson, withExamples } from '../output.ts';
 import { printClosing, printEvents } from '../progress.ts';
 

@@ -16,7 +16,7 @@ import {
   removeSchedule,
 } from '../../setup/schedule/index.ts';
 import { asUtf16 } from '../../setup/schedule/windows.ts';
-import { loadConfig } from '../../store/config-file.ts';
+import { loadConfig } from '../../store/config/config-file.ts';
 import { paint, print, printJson, withExamples } from '../output.ts';
 
 interface Options {

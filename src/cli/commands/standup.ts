@@ -7,8 +7,8 @@ import { readHealth } from '../../report/health.ts';
 import { dayOf } from '../../report/standup-data.ts';
 import { standupFolder, standupPath } from '../../report/standup.ts';
 import { look } from '../../tick/tick.ts';
-import { readableSettings } from '../../tick/upkeep.ts';
-import { openWorkspace } from '../../tick/workspace.ts';
+import { readableSettings } from '../../app/upkeep.ts';
+import { openWorkspace } from '../../app/workspace.ts';
 import { print, printJson, withExamples } from '../output.ts';
 
 export function register(program: Command): void {

@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
-import { tasksLeft } from '../../engine/stall.ts';
+import { tasksLeft } from '../../engine/explain/stall.ts';
 import type { TaskState, TaskView } from '../../model/plan.ts';
-import type { View } from '../../model/ports.ts';
+import type { View } from '../../engine/ports.ts';
 import { oneLine } from '../../model/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import { type Health, readHealth, withItems } from '../../report/health.ts';
 import { statusJson } from '../../report/plan-json.ts';
 import { look } from '../../tick/tick.ts';
-import { openWorkspace } from '../../tick/workspace.ts';
+import { openWorkspace } from '../../app/workspace.ts';
 import { clip, paint, print, printActionItems, printJson, withExamples, wrap } from '../output.ts';
 import { taskTable } from '../task-table.ts';
 

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, parse, relative, resolve } from 'node:path';
 import type { Command } from 'commander';
-import { roadmapViews } from '../../engine/task-views.ts';
+import { roadmapViews } from '../../engine/explain/task-views.ts';
 import { InputError } from '../../model/errors.ts';
 import type { TaskView } from '../../model/plan.ts';
-import { roadmapSourceSchema } from '../../model/roadmap-source.ts';
+import { roadmapSourceSchema } from '../../config/sources.ts';
 import type { Problem } from '../../model/task.ts';
 import { oneLine } from '../../model/text.ts';
 import { mermaid } from '../../report/mermaid.ts';
@@ -60,7 +60,7 @@ export function register(program: Command): void {
 async function fromBase(): Promise<Listing> {
   const [{ look }, { openWorkspace }] = await Promise.all([
     import('../../tick/tick.ts'),
-    import('../../tick/workspace.ts'),
+    import('../../app/workspace.ts'),
   ]);
   const { world, plan } = await look(await openWorkspace('.'));
   return { tasks: plan.tasks, problems: world.roadmap.problems };

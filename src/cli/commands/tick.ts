@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { describeJob } from '../../engine/job-words.ts';
+import { describeJob } from '../../engine/explain/job-words.ts';
 import { masked, secretsOf } from '../../harness/secrets.ts';
 import type { Plan } from '../../model/plan.ts';
 import { oneLine } from '../../model/text.ts';
@@ -10,8 +10,8 @@ import { statePath } from '../../os/state-folder.ts';
 import { permitWaking, wakeTick } from '../../store/wake.ts';
 import { boundedTick } from '../../tick/bounded-tick.ts';
 import { look, type TickResult } from '../../tick/tick.ts';
-import { reportFailedStart } from '../../tick/upkeep.ts';
-import { openWorkspace, type Workspace } from '../../tick/workspace.ts';
+import { reportFailedStart } from '../../app/upkeep.ts';
+import { openWorkspace, type Workspace } from '../../app/workspace.ts';
 import { print, printActionItems, printJson, table, withExamples } from '../output.ts';
 import { printEvents } from '../progress.ts';
 

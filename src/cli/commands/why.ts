@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { resolveTask } from '../../engine/decide.ts';
-import { type Reason, why } from '../../engine/why.ts';
+import { resolveTask } from '../../engine/owner/commands.ts';
+import { type Reason, why } from '../../engine/explain/why.ts';
 import { oneLine } from '../../model/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import { readHealth } from '../../report/health.ts';
 import { look } from '../../tick/tick.ts';
-import { openWorkspace } from '../../tick/workspace.ts';
+import { openWorkspace } from '../../app/workspace.ts';
 import { paint, paintState, print, printActionItems, printJson, withExamples, wrap } from '../output.ts';
 
 const SHOWN = 12;

@@ -1,7 +1,7 @@
 import type { Cooldown } from '../../model/allowance.ts';
 import { shellWord } from '../../model/command.ts';
-import { CONFIG_PATH } from '../../model/config.ts';
-import { harnessNamed } from '../../model/harness-config.ts';
+import { CONFIG_PATH } from '../../config/location.ts';
+import { harnessNamed } from '../../config/harnesses.ts';
 import type { ActionItem } from '../../model/plan.ts';
 import { stopNotice } from './budget.ts';
 import type { CastContext } from './context.ts';

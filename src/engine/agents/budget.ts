@@ -1,11 +1,11 @@
 import type { Spend } from '../../model/allowance.ts';
-import type { Amount } from '../../model/budget-config.ts';
-import { type AgentsConfig, harnessNamed } from '../../model/harness-config.ts';
+import type { Amount } from '../../config/budget.ts';
+import { type AgentsConfig, harnessNamed } from '../../config/harnesses.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
 import { DAY, MINUTE } from '../../model/time.ts';
-import { ownerCommand } from '../owner-command.ts';
+import { ownerCommand } from '../owner/command-line.ts';
 import type { CastContext, Moment } from './context.ts';
 import { localDay, localMidnight, localTime, localWeekday } from './local-time.ts';
 import { showTokens, showUsd, totalOf } from './spend.ts';

@@ -1,5 +1,5 @@
 import type { Ledger } from '../../model/ledger.ts';
-import type { World } from '../../model/world.ts';
+import type { World } from '../world.ts';
 
 export type Moment = Pick<World, 'config' | 'now' | 'utcOffset'>;
 

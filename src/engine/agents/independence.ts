@@ -1,8 +1,8 @@
 import { type Agent, writes } from '../../model/agent.ts';
-import type { Config } from '../../model/config.ts';
+import type { Config } from '../../config/location.ts';
 import type { Job } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
-import { inferLineage, sameModel } from '../../model/lineage.ts';
+import { inferLineage, sameModel } from '../../config/lineage.ts';
 
 export type Author = Pick<Agent, 'lineage' | 'model'>;
 

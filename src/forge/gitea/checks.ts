@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { Api } from '../api.ts';
-import type { Check, Requirement } from '../ci.ts';
+import type { Api } from '../hosted/api.ts';
+import type { Check, Requirement } from '../hosted/ci.ts';
 import { type Branch, everyPage, REPO } from './reads.ts';
 
 export interface GiteaCheck extends Check {

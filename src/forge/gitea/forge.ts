@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { Forge, MergeRequest, MergeResult } from '../../model/forge.ts';
 import { oneLine } from '../../model/text.ts';
-import type { Host } from '../host.ts';
-import { mergeAndConfirm } from '../merge.ts';
-import { commonWrites } from '../writes.ts';
+import type { Host } from '../hosted/host.ts';
+import { mergeAndConfirm } from '../hosted/merge.ts';
+import { commonWrites } from '../hosted/writes.ts';
 import { readChecks } from './checks.ts';
 import { withConflict } from './conflict.ts';
 import { observe } from './observe.ts';

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { ForgeQuery, ForgeSnapshot, Pull, TrackedChange } from '../../model/forge.ts';
-import type { Api } from '../api.ts';
-import { baseCi, pullCi, unreadCi } from '../ci.ts';
-import type { Host } from '../host.ts';
-import { requestedChanges } from '../reviews.ts';
-import { isPullOf, mergedSince } from '../tracked.ts';
+import type { Api } from '../hosted/api.ts';
+import { baseCi, pullCi, unreadCi } from '../hosted/ci.ts';
+import type { Host } from '../hosted/host.ts';
+import { requestedChanges } from '../hosted/reviews.ts';
+import { isPullOf, mergedSince } from '../hosted/tracked.ts';
 import { readChecks, requirementsOf } from './checks.ts';
 import { withConflict } from './conflict.ts';
 import {

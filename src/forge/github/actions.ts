@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { ForgeError } from '../../model/forge.ts';
 import { oneLine, printable, tail } from '../../model/text.ts';
-import { answered } from '../api-errors.ts';
-import type { Api } from '../api.ts';
+import { answered } from '../hosted/api-errors.ts';
+import type { Api } from '../hosted/api.ts';
 import { checksOf, type GithubCheck, wholeCommit } from './checks.ts';
 
 const LOGS_READ = 4;

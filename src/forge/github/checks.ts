@@ -1,7 +1,7 @@
 import { ForgeError } from '../../model/forge.ts';
 import { short } from '../../model/text.ts';
-import type { Api } from '../api.ts';
-import type { Check } from '../ci.ts';
+import type { Api } from '../hosted/api.ts';
+import type { Check } from '../hosted/ci.ts';
 import { graphql } from './graphql.ts';
 import { COMMIT_CHECKS } from './queries.ts';
 import { type CheckRun, type Commit, commitReply, type Page, type Status, type WorkflowRun } from './replies.ts';

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { Forge, MergeRequest, MergeResult } from '../../model/forge.ts';
-import type { Api } from '../api.ts';
-import type { Host } from '../host.ts';
-import { mergeAndConfirm } from '../merge.ts';
-import { commonWrites, restPullSchema } from '../writes.ts';
+import type { Api } from '../hosted/api.ts';
+import type { Host } from '../hosted/host.ts';
+import { mergeAndConfirm } from '../hosted/merge.ts';
+import { commonWrites, restPullSchema } from '../hosted/writes.ts';
 import { failureLog, rerun } from './actions.ts';
 import { graphql } from './graphql.ts';
 import { factsOf, observe } from './observe.ts';

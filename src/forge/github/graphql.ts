@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { ReplyError, unknownRepository, weakToken } from '../api-errors.ts';
-import type { Api } from '../api.ts';
-import { ownerFault } from '../repository.ts';
+import { ReplyError, unknownRepository, weakToken } from '../hosted/api-errors.ts';
+import type { Api } from '../hosted/api.ts';
+import { ownerFault } from '../hosted/repository.ts';
 
 const problemSchema = z.object({
   type: z.string().optional(),

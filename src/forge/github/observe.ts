@@ -1,10 +1,10 @@
 import { type Ci, ForgeError, type ForgeQuery, type ForgeSnapshot, type Pull } from '../../model/forge.ts';
-import { answered } from '../api-errors.ts';
-import type { Api } from '../api.ts';
-import { baseCi, type Check, pullCi, type Standard, unreadCi } from '../ci.ts';
-import type { Host } from '../host.ts';
-import { requestedChanges } from '../reviews.ts';
-import { isPullOf, mergedSince } from '../tracked.ts';
+import { answered } from '../hosted/api-errors.ts';
+import type { Api } from '../hosted/api.ts';
+import { baseCi, type Check, pullCi, type Standard, unreadCi } from '../hosted/ci.ts';
+import type { Host } from '../hosted/host.ts';
+import { requestedChanges } from '../hosted/reviews.ts';
+import { isPullOf, mergedSince } from '../hosted/tracked.ts';
 import { checksOf, isWhole, wholeCommit } from './checks.ts';
 import { opinionsShown, readOpinions } from './opinions.ts';
 import { MERGED_PULLS, OPEN_PULLS } from './queries.ts';

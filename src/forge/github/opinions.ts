@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { ifMissing } from '../api-errors.ts';
-import type { Api } from '../api.ts';
-import type { Objection } from '../reviews.ts';
+import { ifMissing } from '../hosted/api-errors.ts';
+import type { Api } from '../hosted/api.ts';
+import type { Objection } from '../hosted/reviews.ts';
 import { everyPage } from './pages.ts';
 import type { PullNode } from './replies.ts';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { ForgeError } from '../../model/forge.ts';
-import type { Api } from '../api.ts';
+import type { Api } from '../hosted/api.ts';
 
 const PAGE_SIZE = 100;
 const MAX_PAGES = 30;

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import type { Api } from '../api.ts';
-import { assertUsable, missingBase } from '../repository.ts';
+import type { Api } from '../hosted/api.ts';
+import { assertUsable, missingBase } from '../hosted/repository.ts';
 import { attempt, explain, type Problem } from './graphql.ts';
 import { type Extra, EXTRAS, ONE_PULL, type PullQuery, queryText } from './queries.ts';
 import { type BaseRef, type PullNode, pullReply, type Repository } from './replies.ts';

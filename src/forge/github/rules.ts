@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { answered } from '../api-errors.ts';
-import type { Api } from '../api.ts';
-import type { Requirement } from '../ci.ts';
+import { answered } from '../hosted/api-errors.ts';
+import type { Api } from '../hosted/api.ts';
+import type { Requirement } from '../hosted/ci.ts';
 import type { Problem } from './graphql.ts';
 import { everyPage } from './pages.ts';
 import type { BaseRef } from './replies.ts';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import type { Files } from '../../model/task.ts';
-import { DEFAULT_PRIORITY, draftOf, type Draft, type Sheet } from '../draft.ts';
+import { DEFAULT_PRIORITY, draftOf, type Draft, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { headlineOf, priorityOf } from '../markdown/headline.ts';
 import { outlineOf } from '../markdown/outline.ts';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Files } from '../../model/task.ts';
-import { DEFAULT_PRIORITY, draftOf, type Draft, type Sheet } from '../draft.ts';
+import { DEFAULT_PRIORITY, draftOf, type Draft, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { valuesOf } from '../markdown/fields.ts';
 import { headlineOf, priorityOf } from '../markdown/headline.ts';

@@ -1,5 +1,5 @@
-import type { Grouping } from '../../model/roadmap-source.ts';
-import type { Sheet } from '../draft.ts';
+import type { Grouping } from '../../config/sources.ts';
+import type { Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { boxTask, unitOf, type Unit } from '../markdown/box-task.ts';
 import { groundRulesOf } from '../markdown/ground-rules.ts';

@@ -1,5 +1,5 @@
 import { oneLine } from '../../model/text.ts';
-import type { Draft } from '../draft.ts';
+import type { Draft } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { unitOf, type Unit } from '../markdown/box-task.ts';
 import { fieldsOf, valuesOf } from '../markdown/fields.ts';

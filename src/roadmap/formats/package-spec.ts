@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { oneLine } from '../../model/text.ts';
-import { draftOf, type Draft } from '../draft.ts';
+import { draftOf, type Draft } from '../parsed-task.ts';
 import { valuesOf } from '../markdown/fields.ts';
 import { headlineOf } from '../markdown/headline.ts';
 import type { Outline } from '../markdown/outline.ts';

@@ -1,5 +1,5 @@
 import { InputError } from '../../model/errors.ts';
-import { DEFAULT_PRIORITY, draftOf, type Draft, type Sheet } from '../draft.ts';
+import { DEFAULT_PRIORITY, draftOf, type Draft, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { headlineOf, priorityOf } from '../markdown/headline.ts';
 import { slugOf } from '../names.ts';

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import type { Files } from '../../model/task.ts';
 import { someOf } from '../../model/text.ts';
-import { draftOf, type Draft, type Sheet } from '../draft.ts';
+import { draftOf, type Draft, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { groundRulesOf } from '../markdown/ground-rules.ts';
 import { outlineOf, type Outline } from '../markdown/outline.ts';

@@ -1,5 +1,5 @@
-import type { Grouping } from '../../model/roadmap-source.ts';
-import { DEFAULT_PRIORITY, type Draft, type Sheet } from '../draft.ts';
+import type { Grouping } from '../../config/sources.ts';
+import { DEFAULT_PRIORITY, type Draft, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { boxTask, unitOf, type Unit } from '../markdown/box-task.ts';
 import { pathsOf } from '../markdown/details.ts';

@@ -1,7 +1,7 @@
 import { InputError } from '../../model/errors.ts';
 import type { Problem } from '../../model/task.ts';
 import { oneLine, plural, someOf } from '../../model/text.ts';
-import { DEFAULT_PRIORITY, draftOf, type Draft, type Sheet } from '../draft.ts';
+import { DEFAULT_PRIORITY, draftOf, type Draft, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { headlineOf, priorityOf } from '../markdown/headline.ts';
 import { slugOf } from '../names.ts';

@@ -1,6 +1,6 @@
 import { oneLine } from '../../model/text.ts';
 import type { TextEdit } from '../../os/decode.ts';
-import { DEFAULT_PRIORITY, draftOf, type Draft } from '../draft.ts';
+import { DEFAULT_PRIORITY, draftOf, type Draft } from '../parsed-task.ts';
 import { keyOf, slugOf } from '../names.ts';
 import { standingOf, type Standing } from '../status.ts';
 import { hasTag, pathsOf, proofsOf, wordingAt } from './details.ts';

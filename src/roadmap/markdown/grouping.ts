@@ -1,5 +1,5 @@
-import type { Grouping } from '../../model/roadmap-source.ts';
-import { draftOf, type Draft } from '../draft.ts';
+import type { Grouping } from '../../config/sources.ts';
+import { draftOf, type Draft } from '../parsed-task.ts';
 import { append, slugOf } from '../names.ts';
 import { resolverOf } from '../resolver.ts';
 import { scopeOf } from '../unique-ids.ts';

@@ -1,5 +1,5 @@
 import type { TextEdit } from '../../os/decode.ts';
-import type { Draft } from '../draft.ts';
+import type { Draft } from '../parsed-task.ts';
 import { standingOf } from '../status.ts';
 import { pathsOf, proofsOf, wordingAt } from './details.ts';
 import { fieldsOf, valuesOf, type Field } from './fields.ts';

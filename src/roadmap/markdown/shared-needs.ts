@@ -1,4 +1,4 @@
-import type { Draft } from '../draft.ts';
+import type { Draft } from '../parsed-task.ts';
 import { append } from '../names.ts';
 import { resolverOf } from '../resolver.ts';
 import { fieldsOf, valuesOf } from './fields.ts';

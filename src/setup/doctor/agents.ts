@@ -1,5 +1,5 @@
 import { rolesOf } from '../../engine/agents/index.ts';
-import { routeOf } from '../../engine/agents/routes.ts';
+import { routeOf } from '../../config/routes.ts';
 import { testHarness } from '../../harness/probe.ts';
 import type { Finding } from '../../model/finding.ts';
 import { SECOND } from '../../model/time.ts';

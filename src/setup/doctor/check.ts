@@ -1,7 +1,7 @@
 import type { Checkout } from '../../git/remote.ts';
-import type { Config } from '../../model/config.ts';
+import type { Config } from '../../config/location.ts';
 import type { Finding } from '../../model/finding.ts';
-import type { View } from '../../model/ports.ts';
+import type { View } from '../../engine/ports.ts';
 
 /** What `doctor` gives each check. */
 export interface Patient {

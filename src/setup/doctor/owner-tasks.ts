@@ -1,4 +1,4 @@
-import { tasksLeft } from '../../engine/stall.ts';
+import { tasksLeft } from '../../engine/explain/stall.ts';
 import type { Finding } from '../../model/finding.ts';
 import { matcher } from '../../model/path-kinds.ts';
 import { oneLine, someOf } from '../../model/text.ts';

@@ -4,7 +4,7 @@ import { BRANCH_PREFIX } from '../../model/ledger.ts';
 import { showCommand } from '../../model/command.ts';
 import { plural, someOf } from '../../model/text.ts';
 import { MINUTE } from '../../model/time.ts';
-import { tasksLeft } from '../../engine/stall.ts';
+import { tasksLeft } from '../../engine/explain/stall.ts';
 import { wantedPaths } from '../../roadmap/index.ts';
 import { fail, ok, type Patient, warn } from './check.ts';
 

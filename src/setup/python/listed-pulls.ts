@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type Check, pullCi } from '../../forge/ci.ts';
+import { type Check, pullCi } from '../../forge/hosted/ci.ts';
 import type { Pull } from '../../model/forge.ts';
 import { readJson } from './json-file.ts';
 

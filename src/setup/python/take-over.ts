@@ -1,11 +1,11 @@
-import { adopt } from '../../engine/adopt.ts';
+import { adopt } from '../../engine/change/adopt.ts';
 import { type Draft, newDraft, note } from '../../engine/draft.ts';
-import { hardwareKey } from '../../engine/evidence.ts';
+import { hardwareKey } from '../../engine/gates/evidence.ts';
 import type { Pull } from '../../model/forge.ts';
 import type { Ledger } from '../../model/ledger.ts';
 import type { Event } from '../../model/plan.ts';
 import { oneLine } from '../../model/text.ts';
-import type { World } from '../../model/world.ts';
+import type { World } from '../../engine/world.ts';
 import { addJob } from './past-job.ts';
 import { hardwareResult, type PullEntry, type PythonLedger } from './python-ledger.ts';
 

@@ -4,7 +4,7 @@ import { basename, extname, join, relative, sep } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { Context } from 'hono';
 import { html } from 'hono/html';
-import { describeJob, describeOutcome } from '../../engine/job-words.ts';
+import { describeJob, describeOutcome } from '../../engine/explain/job-words.ts';
 import type { JobSpec } from '../../model/job-spec.ts';
 import { printable } from '../../model/text.ts';
 import { unlessMissing } from '../../os/files.ts';

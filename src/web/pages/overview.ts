@@ -1,10 +1,10 @@
 import type { Context } from 'hono';
 import { html } from 'hono/html';
 import { describeSpend, spendOn } from '../../engine/agents/index.ts';
-import { describeJob } from '../../engine/job-words.ts';
-import { runningJobs } from '../../engine/jobs.ts';
+import { describeJob } from '../../engine/explain/job-words.ts';
+import { runningJobs } from '../../engine/dispatch/jobs.ts';
 import type { ActionItem } from '../../model/plan.ts';
-import type { View } from '../../model/ports.ts';
+import type { View } from '../../engine/ports.ts';
 import { formatDuration } from '../../model/time.ts';
 import { readLastTick } from '../../report/last-tick.ts';
 import { dayOf } from '../../report/standup-data.ts';

@@ -5,7 +5,7 @@ import { html, raw } from 'hono/html';
 import MarkdownIt from 'markdown-it';
 import { listIfPresent } from '../../os/files.ts';
 import { standupFolder, standupPath } from '../../report/standup.ts';
-import { loadConfig } from '../../store/config-file.ts';
+import { loadConfig } from '../../store/config/config-file.ts';
 import { type InSite, refusal } from '../requests.ts';
 import { page } from './layout.ts';
 import { empty, link } from './parts.ts';

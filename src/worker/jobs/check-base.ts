@@ -1,5 +1,5 @@
 import type { Outcome } from '../../model/job.ts';
-import { scratchAt } from '../checkouts.ts';
+import { scratchAt } from '../checkout/checkouts.ts';
 import type { JobContext } from '../context.ts';
 import { allPass, checkAt } from './verify.ts';
 

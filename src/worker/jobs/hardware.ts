@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
-import type { HardwareConfig } from '../../model/config.ts';
+import type { HardwareConfig } from '../../config/location.ts';
 import type { Outcome } from '../../model/job.ts';
 import { oneLine } from '../../model/text.ts';
 import { takeLockFile } from '../../os/lock-file.ts';
-import { lastLine } from '../answer.ts';
-import { atExactHead } from '../checkouts.ts';
+import { lastLine } from '../agent/answer.ts';
+import { atExactHead } from '../checkout/checkouts.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
-import { setUp } from '../furnish.ts';
-import { runCommand, underLock } from '../run-command.ts';
+import { setUp } from '../checkout/prepare.ts';
+import { runCommand, underLock } from '../checkout/run-command.ts';
 
 const TEMPORARY_FAILURE = 75;
 

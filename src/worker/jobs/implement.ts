@@ -3,12 +3,12 @@ import { commitTree, contains, mergeTrees, resolveRef } from '../../git/commits.
 import { git } from '../../git/git.ts';
 import { openWorktree, worktreeState } from '../../git/worktree.ts';
 import type { Outcome } from '../../model/job.ts';
-import { agentIn, answerOf, ask } from '../ask.ts';
-import { readyWorktree, scratchAt } from '../checkouts.ts';
+import { agentIn, answerOf, ask } from '../agent/ask.ts';
+import { readyWorktree, scratchAt } from '../checkout/checkouts.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
-import { askToEdit, baseUnder, commitEdit, markEdit, workBetween } from '../edit.ts';
-import { hostedLog } from '../hosted-log.ts';
-import { buildPrompt } from '../prompt.ts';
+import { askToEdit, baseUnder, commitEdit, markEdit, workBetween } from '../agent/edit.ts';
+import { hostedLog } from '../agent/hosted-log.ts';
+import { buildPrompt } from '../agent/prompt.ts';
 
 const RESUMED =
   'An earlier attempt left work in this worktree. Look at `git status` and `git log`, keep what is sound, and go on from there.';

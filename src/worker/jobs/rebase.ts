@@ -6,10 +6,10 @@ import { git, gitFailure, tryGit } from '../../git/git.ts';
 import { dirtyPaths, isUnmerged } from '../../git/worktree-status.ts';
 import type { Outcome, Work } from '../../model/job.ts';
 import { fenced, short, someOf } from '../../model/text.ts';
-import { readyWorktree } from '../checkouts.ts';
+import { readyWorktree } from '../checkout/checkouts.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
-import { askToEdit, commitEdit, markEdit } from '../edit.ts';
-import { mergeAroundMarks } from '../marks.ts';
+import { askToEdit, commitEdit, markEdit } from '../agent/edit.ts';
+import { mergeAroundMarks } from '../checkout/marks.ts';
 import { update } from './update.ts';
 
 /** Has an agent resolve a real conflict. It is a merge all the same, so no branch is ever force-pushed. */

@@ -2,12 +2,12 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Outcome } from '../../model/job.ts';
 import { fenced, oneLine, tail } from '../../model/text.ts';
-import { lastLine, parseVerdict } from '../answer.ts';
-import { agentIn, answerOf, ask } from '../ask.ts';
-import { scratchAt } from '../checkouts.ts';
+import { lastLine, parseVerdict } from '../agent/answer.ts';
+import { agentIn, answerOf, ask } from '../agent/ask.ts';
+import { scratchAt } from '../checkout/checkouts.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
-import { buildPrompt, checkResults, type Sections } from '../prompt.ts';
-import { showChange } from '../show-change.ts';
+import { buildPrompt, checkResults, type Sections } from '../agent/prompt.ts';
+import { showChange } from '../agent/show-change.ts';
 
 /** The review and the critics' leads, kept among the artifacts for a fixer. */
 export const FINDINGS = 'findings.md';

@@ -4,9 +4,9 @@ import { openWorktree } from '../../git/worktree.ts';
 import type { Outcome, Work } from '../../model/job.ts';
 import { short } from '../../model/text.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
-import { baseUnder } from '../edit.ts';
-import { closeOpenMerge } from '../litter.ts';
-import { mergeAroundMarks, withMark } from '../marks.ts';
+import { baseUnder } from '../agent/edit.ts';
+import { closeOpenMerge } from '../checkout/stray-files.ts';
+import { mergeAroundMarks, withMark } from '../checkout/marks.ts';
 
 /**
  * Merges `onto` into the branch and marks the task, with no model. The commits are made away from the worktree, which

@@ -1,11 +1,11 @@
 import { changedPaths } from '../../git/commits.ts';
 import { furnishingsOf } from '../../git/worktree-status.ts';
 import type { CheckResult, Outcome } from '../../model/job.ts';
-import { atExactHead } from '../checkouts.ts';
+import { atExactHead } from '../checkout/checkouts.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
-import { setUp } from '../furnish.ts';
-import { inspect } from '../inspect.ts';
-import { runChecks, underLock } from '../run-command.ts';
+import { setUp } from '../checkout/prepare.ts';
+import { inspect } from '../audit/inspect.ts';
+import { runChecks, underLock } from '../checkout/run-command.ts';
 
 interface Trial {
   cwd: string;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openForge } from '../../forge/open.ts';
+import { openForge } from '../../forge/registry.ts';
 import { findCheckout } from '../../git/checkout.ts';
 import { forgeDigest } from '../../model/digest.ts';
 import type { Outcome } from '../../model/job.ts';

@@ -1,6 +1,6 @@
 import { castJob, noteJobEnded } from '../../../src/engine/agents/index.ts';
 import type { Agent, AgentRun } from '../../../src/model/agent.ts';
-import { configSchema } from '../../../src/model/config-schema.ts';
+import { configSchema } from '../../../src/config/config.ts';
 import type { Job, Outcome } from '../../../src/model/job.ts';
 import { type Change, emptyLedger } from '../../../src/model/ledger.ts';
 import type { Task } from '../../../src/model/task.ts';

@@ -1,7 +1,7 @@
-import { findAddress } from '../../../src/forge/address.ts';
-import { createApi } from '../../../src/forge/api.ts';
+import { findAddress } from '../../../src/forge/hosted/address.ts';
+import { createApi } from '../../../src/forge/hosted/api.ts';
 import { githubForge } from '../../../src/forge/github/forge.ts';
-import type { HostingConfig } from '../../../src/model/forge-config.ts';
+import type { HostingConfig } from '../../../src/config/forge.ts';
 import type { TrackedChange } from '../../../src/model/forge.ts';
 import { fakeGithub, type FakeGithub } from './fake-github.ts';
 

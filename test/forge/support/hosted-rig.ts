@@ -1,5 +1,5 @@
 import { onTestFinished, vi } from 'vitest';
-import { openHostedForge } from '../../../src/forge/hosted.ts';
+import { openHostedForge } from '../../../src/forge/hosted/open.ts';
 import type { HostedRig, Site } from '../hosted-contract.ts';
 import { emptyCheckout, gitRepository } from './clone.ts';
 

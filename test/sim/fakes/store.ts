@@ -1,5 +1,5 @@
 import { emptyLedger, type Ledger } from '../../../src/model/ledger.ts';
-import type { Store } from '../../../src/model/ports.ts';
+import type { Store } from '../../../src/engine/ports.ts';
 
 export function fakeStore() {
   let text = JSON.stringify(emptyLedger());

@@ -1,0 +1,57 @@
+import { masked, secretsOf } from '../harness/secrets.ts';
+import { InputError, messageOf } from '../model/errors.ts';
+import type { Finding } from '../model/finding.ts';
+import { checkHarnesses, checkIndependence } from '../setup/doctor/agents.ts';
+import { type Check, fail, type Patient } from '../setup/doctor/check.ts';
+import { checkDisk, checkEnvFile, checkNotifiers, checkTicks } from '../setup/doctor/machine.ts';
+import { checkOwnerTasks } from '../setup/doctor/owner-tasks.ts';
+import { checkForge, checkGit, checkRemote, checkRoadmap } from '../setup/doctor/repository.ts';
+import { checkRunners } from '../runner/slurm/doctor.ts';
+import { look } from '../tick/tick.ts';
+import { openWorkspace } from './workspace.ts';
+
+/** All that `doctor` checks, in the order that it prints. */
+const CHECKS: Array<[name: string, check: Check]> = [
+  ['git', checkGit],
+  ['remote', checkRemote],
+  ['forge', checkForge],
+  ['roadmap', checkRoadmap],
+  ['disk', checkDisk],
+  ['env_file', checkEnvFile],
+  ['notify', checkNotifiers],
+  ['independence', checkIndependence],
+  ['harnesses', checkHarnesses],
+  ['runners', checkRunners],
+  ['ticks', checkTicks],
+  ['needs you', checkOwnerTasks],
+];
+
+/** Runs every check, whatever the earlier ones found, and yields what each finds as it comes. */
+export async function* examine(given: Omit<Patient, 'view'>): AsyncGenerator<Finding> {
+  const clean = (finding: Finding): Finding => ({
+    ...finding,
+    message: masked(finding.message, secretsOf(given.config)),
+  });
+  const patient: Patient = { ...given };
+  let stage = 'forge';
+  try {
+    const workspace = await openWorkspace(given.root);
+    patient.checkout = workspace.checkout;
+    stage = 'ledger';
+    const ledger = await workspace.store.load();
+    stage = 'remote';
+    await workspace.repository.fetch(ledger);
+    stage = 'repository';
+    patient.view = await look(workspace);
+  } catch (error) {
+    const inConfig = stage === 'forge' && error instanceof InputError && error.message.startsWith('.orchestrator');
+    yield clean(fail(inConfig ? 'config' : stage, messageOf(error)));
+  }
+  for (const [name, check] of CHECKS) {
+    try {
+      if (!given.signal.aborted) yield* (await check(patient)).map(clean);
+    } catch (error) {
+      yield clean(fail(name, messageOf(error)));
+    }
+  }
+}

@@ -1,0 +1,122 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { branchFacts, hasLanded, readRefs, type Refs, STEM } from '../git/branches.ts';
+import { unstatedBase, worktreesFolder } from '../git/checkout.ts';
+import { type Checkout, fetchBranches, remoteTip, sharedRef } from '../git/remote.ts';
+import { forgetStillborn, removeWorktree, worktreeState } from '../git/worktree.ts';
+import { type Config, CONFIG_PATH } from '../config/location.ts';
+import { InputError } from '../model/errors.ts';
+import { BRANCH_PREFIX, type Ledger } from '../model/ledger.ts';
+import type { Repository } from '../engine/ports.ts';
+import type { Roadmap } from '../model/task.ts';
+import type { BranchFacts } from '../engine/world.ts';
+import { listIfPresent } from '../os/files.ts';
+import { wantedPaths } from '../roadmap/paths.ts';
+import { placeInConfig } from '../store/config/config-file.ts';
+import { cachedRoadmap } from '../store/roadmap-cache.ts';
+import { roadmapFilesAt } from '../store/roadmap-files.ts';
+
+/** The repository port, on real git. */
+export function gitRepository(checkout: Checkout, config: Config): Repository {
+  const { root } = checkout;
+  let found: Promise<string> | undefined;
+  // Whatever only looks, as a dry run does, neither fetches nor writes.
+  let fetched = false;
+  const base = async (): Promise<string> => config.base ?? (found ??= unstatedBase(checkout));
+  const followed = async ({ changes }: Ledger): Promise<string[]> => [
+    await base(),
+    ...changes.flatMap(({ adopted }) => adopted?.branch ?? []),
+  ];
+
+  return {
+    base,
+    async fetch(ledger) {
+      fetched = true;
+      const prefixes = [...(await followed(ledger)), STEM];
+      // A fetch fails while another process registers a worktree or moves the same ref. Both pass at once.
+      await fetchBranches(checkout, prefixes).catch(async () => {
+        await forgetStillborn(root);
+        await fetchBranches(checkout, prefixes);
+      });
+    },
+    isStale: async (tip) => checkout.remote !== undefined && (await remoteTip(checkout, await base())) !== tip,
+    async observe(ledger) {
+      const name = await base();
+      const refs = await readRefs(checkout, await followed(ledger));
+      const tip = refs.get(sharedRef(checkout, name));
+      if (tip === undefined) throw await missingBase(checkout, name);
+      refuseStem(checkout, refs);
+      const [roadmap, branches] = await Promise.all([
+        cachedRoadmap(root, { tip, sources: config.roadmap, mayWrite: fetched }, () =>
+          roadmapAt(checkout, config, name, tip),
+        ),
+        branchFacts(checkout, refs, tip, ledger.changes),
+      ]);
+      await addEndings(root, { ledger, roadmap, refs, tip }, branches);
+
+      const worktrees = worktreesFolder(root);
+      const names = [...refs.keys()].flatMap((ref) => ref.split(`/${BRANCH_PREFIX}`)[1]?.split('/')[0] ?? []);
+      const taken = new Set([...names, ...(await listIfPresent(worktrees))].map((one) => one.toLowerCase()));
+      return { git: { base: name, tip, worktrees, taken, branches }, roadmap };
+    },
+    collect: (leftover, sha) => removeWorktree(root, leftover, sha),
+  };
+}
+
+async function roadmapAt({ root, remote }: Checkout, { roadmap }: Config, base: string, tip: string): Promise<Roadmap> {
+  const files = await roadmapFilesAt(root, tip, roadmap);
+  for (const [index, source] of roadmap.entries()) {
+    const [path = ''] = wantedPaths([source]);
+    if (files.has(path) || [...files.keys()].some((file) => path === '' || path === '.' || file.startsWith(`${path}/`)))
+      continue;
+    const where = remote ? `${remote.name}/${base}` : base;
+    const remedy = existsSync(join(root, path))
+      ? `It is read from there, not from your checkout: commit it${remote ? ` and push it to ${base}` : ` on ${base}`}.`
+      : 'It is not in your checkout either. Correct the path, or write the roadmap and commit it.';
+    throw new InputError(
+      `${await placeInConfig(root, ['roadmap', index])}: the roadmap ${source.path} is not on ${where}.\n${remedy}`,
+    );
+  }
+  return (await import('../roadmap/index.ts')).readRoadmap(roadmap, files);
+}
+
+async function missingBase({ root, remote }: Checkout, base: string): Promise<InputError> {
+  const remedy = remote ? `Push it (git push -u ${remote.name} ${base}) or fetch it` : 'Make a first commit on it';
+  const cause = `the base branch ${base} is not ${remote ? `on ${remote.name}` : 'in this repository'}`;
+  return new InputError(
+    `${await placeInConfig(root, ['base'])}: ${cause}.\n${remedy}, or name another as base in ${CONFIG_PATH}.`,
+  );
+}
+
+/** Git cannot have a branch whose name is the folder of another's. */
+function refuseStem(checkout: Checkout, refs: Refs): void {
+  const local = refs.has(`refs/heads/${STEM}`);
+  if (!local && !refs.has(sharedRef(checkout, STEM))) return;
+  const remote = checkout.remote?.name;
+  const remedy = local
+    ? `git branch -m ${STEM} ${STEM}-work`
+    : `git push ${remote} ${remote}/${STEM}:refs/heads/${STEM}-work :${STEM}`;
+  throw new InputError(
+    `The branch "${STEM}"${local ? '' : ` on ${remote}`} keeps git from making task branches, which are named ${BRANCH_PREFIX}<task>.\nRename it: ${remedy}`,
+  );
+}
+
+/** The dearer facts, which are only needed once a change is over. */
+async function addEndings(
+  root: string,
+  { ledger, roadmap, refs, tip }: { ledger: Ledger; roadmap: Roadmap; refs: Refs; tip: string },
+  branches: Map<string, BranchFacts>,
+): Promise<void> {
+  const done = new Set(roadmap.tasks.filter(({ status }) => status === 'done').map(({ id }) => id));
+  for (const { task, branch } of ledger.changes) {
+    const facts = branches.get(branch);
+    if (facts?.head !== undefined && done.has(task)) facts.landed = await hasLanded(root, facts.head, tip);
+  }
+  for (const { leftover, end } of ledger.finished) {
+    if (!leftover) continue;
+    const head = refs.get(`refs/heads/${leftover.branch}`);
+    const landed = end === 'dropped' && head !== undefined && (await hasLanded(root, head, tip));
+    const worktree = await worktreeState(leftover.worktree, head);
+    branches.set(leftover.branch, { head, landed, worktree, remoteAhead: false, containsTip: false, rewound: false });
+  }
+}

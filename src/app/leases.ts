@@ -1,0 +1,122 @@
+import { jobSpec } from '../engine/dispatch/job-spec.ts';
+import { describeOutcome } from '../engine/explain/job-words.ts';
+import { claim, isLease, type Lease } from '../engine/dispatch/leases.ts';
+import { changedPaths, resolveRef } from '../git/commits.ts';
+import { git, tryGit } from '../git/git.ts';
+import { pushIfAt, sharedRef } from '../git/remote.ts';
+import { InputError } from '../model/errors.ts';
+import type { Outcome } from '../model/job.ts';
+import type { JobSpec } from '../model/job-spec.ts';
+import type { Change, Ledger } from '../model/ledger.ts';
+import { oneLine, printable, short, tail } from '../model/text.ts';
+import { endLease, leaseResult } from '../runner/lease.ts';
+import { observe } from '../tick/observe.ts';
+import { withLedger } from './owner.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface Completion {
+  lease: string;
+  sha: string;
+  summary?: string;
+  tokens?: number;
+  usd?: number;
+}
+
+/** Records a lease, if a task is ready and every cap and guard allows it. */
+export async function claimTask(
+  workspace: Workspace,
+  alias: string,
+): Promise<{ job: Lease; spec: JobSpec } | { reason: string }> {
+  const { store, runner, machine } = workspace;
+  return withLedger(workspace, async (ledger) => {
+    const objection = await machine.guard();
+    if (objection !== undefined) return { reason: objection };
+    const world = await observe(workspace, ledger, { fetch: true });
+    const claimed = claim(world, alias);
+    if ('reason' in claimed) return claimed;
+    const spec = jobSpec(world, claimed.ledger, claimed.job);
+    await store.save(claimed.ledger);
+    await store.record(claimed.events);
+    await runner.start(spec);
+    return { job: claimed.job, spec };
+  });
+}
+
+/**
+ * Makes the pushed commit the head of the task's own branch, where a tick finds it as it would any implementer's.
+ * Returns the task. Saying the same again, after a lost reply, is harmless.
+ */
+export async function completeTask(workspace: Workspace, alias: string, completion: Completion): Promise<string> {
+  const { root, checkout, clock } = workspace;
+  const { lease, sha, summary = '', tokens, usd } = completion;
+  return withLedger(workspace, async (ledger) => {
+    const { job, change, ended } = await findLease(workspace, ledger, alias, lease);
+    if (ended && (ended.kind !== 'done' || ended.head !== sha)) throw over(ended);
+    // A server that died between the result and the branch has left a task that a tick takes for undrafted.
+    const later = change.jobs.slice(change.jobs.indexOf(job) + 1);
+    if (later.some(({ work }) => work.kind === 'implement'))
+      throw new InputError(`${change.task} has been started afresh since. Claim a task again.`);
+    if (later.length > 0) return change.task;
+    if (!ended) {
+      const base = await checkPush(workspace, ledger, job, sha);
+      const outcome: Outcome = { kind: 'done', head: sha, base, summary: tail(printable(summary), 3000) };
+      await endLease(root, job, outcome, clock.now(), { tokens, usd });
+    }
+    const ref = `refs/heads/${change.branch}`;
+    if ((await resolveRef(root, ref)) !== sha) await git(root, ['update-ref', ref, sha, '']);
+    // The work is safe on the task's branch, so a lease's branch that will not go is only litter.
+    await pushIfAt(checkout, job.lease.branch, sha, '').catch(() => undefined);
+    return change.task;
+  });
+}
+
+/** Gives a task back: at no cost to it, or with a question that blocks it until the owner answers. */
+export async function releaseTask(
+  workspace: Workspace,
+  alias: string,
+  { lease, blocked }: { lease: string; blocked?: string },
+): Promise<string> {
+  return withLedger(workspace, async (ledger) => {
+    const { job, change, ended } = await findLease(workspace, ledger, alias, lease);
+    if (ended) throw over(ended);
+    const outcome: Outcome = blocked ? { kind: 'blocked', reason: oneLine(blocked, 600) } : { kind: 'cancelled' };
+    await endLease(workspace.root, job, outcome, workspace.clock.now());
+    return change.task;
+  });
+}
+
+async function findLease(
+  { root, clock }: Workspace,
+  { changes }: Ledger,
+  alias: string,
+  id: string,
+): Promise<{ job: Lease; change: Change; ended?: Outcome }> {
+  for (const change of changes) {
+    const job = change.jobs.filter(isLease).find((one) => one.id === id && one.agents[0]?.alias === alias);
+    if (!job) continue;
+    return { job, change, ended: (job.result ?? (await leaseResult(root, job, clock.now())))?.outcome };
+  }
+  throw new InputError(`${alias} holds no lease "${oneLine(id, 80)}". Give the lease that claim_task returned.`);
+}
+
+function over(outcome: Outcome): InputError {
+  return new InputError(`This lease is over (${describeOutcome(outcome)}). Claim a task again.`);
+}
+
+/** Returns the newest base commit in `sha`. */
+async function checkPush(workspace: Workspace, ledger: Ledger, { lease }: Lease, sha: string): Promise<string> {
+  const { root, checkout, repository } = workspace;
+  await repository.fetch(ledger);
+  const pushed = await resolveRef(root, sharedRef(checkout, lease.branch));
+  if (pushed !== sha) {
+    const state = pushed === undefined ? 'has not been pushed' : `is at ${short(pushed)}, not ${short(sha)}`;
+    throw new InputError(`${lease.branch} ${state}. Push your work there, then give the SHA of its tip.`);
+  }
+  const { git: facts, roadmap } = await repository.observe(ledger);
+  const base = (await tryGit(root, ['merge-base', sha, facts.tip])).stdout.trim();
+  if (base === '') throw new InputError(`${short(sha)} shares no history with ${facts.base}. Start from base_sha.`);
+  const listing = new Set(roadmap.tasks.map(({ file }) => file));
+  if ((await changedPaths(root, base, sha)).every((path) => listing.has(path)))
+    throw new InputError(`${short(sha)} changes nothing outside the roadmap. Commit the work and push again.`);
+  return base;
+}

@@ -1,0 +1,70 @@
+import { existsSync } from 'node:fs';
+import { forgeKind } from '../forge/hosted/open.ts';
+import { openForge } from '../forge/registry.ts';
+import { findCheckout } from '../git/checkout.ts';
+import type { Checkout } from '../git/remote.ts';
+import type { Config, ConfigIssue } from '../config/location.ts';
+import type { Ports } from '../engine/ports.ts';
+import { fileReporter } from '../report/reporter.ts';
+import { loadConfig } from '../store/config/config-file.ts';
+import { loadEnvFile } from '../store/config/env-file.ts';
+import { fileStore } from '../store/file-store.ts';
+import { planInProgress } from '../store/plan-in-progress.ts';
+import { statePath } from '../os/state-folder.ts';
+import { gitRepository } from './git-repository.ts';
+import { routingRunner } from '../runner/routing.ts';
+import { withLeases } from '../runner/lease.ts';
+import { thisMachine } from './this-machine.ts';
+import { withUpkeep } from './upkeep.ts';
+
+/** A repository with its config, on the real ports. */
+export interface Workspace extends Ports {
+  root: string;
+  checkout: Checkout;
+}
+
+type Controls = Pick<Ports, 'clock' | 'store' | 'runner'>;
+
+/** Reads the config and writes nothing. `roadmap` replaces the config's. */
+export async function openWorkspace(dir: string, { roadmap }: { roadmap?: string } = {}): Promise<Workspace> {
+  const found = await findCheckout(dir);
+  const { root } = found;
+  const plan = roadmap ?? (await planInProgress(root));
+  const config = {
+    ...(await loadConfig(root, { roadmap: plan, issues: (read) => checkSourceIssues(read, found) })),
+    plan,
+  };
+  await loadEnvFile(root, config);
+  const reporter = fileReporter(root, config, forgeKind(config, found.remote) !== 'local');
+  const { forge, checkout } = await openForge(config, found);
+  return {
+    root,
+    checkout,
+    config,
+    forge,
+    ...controls(root),
+    repository: gitRepository(checkout, config),
+    machine: thisMachine(root, config),
+    reporter: withUpkeep(root, config, reporter),
+  };
+}
+
+/** What it takes to pause or stop. That must work when the config is broken or the forge is down. */
+export async function openControls(dir: string): Promise<Controls> {
+  const { root } = await findCheckout(dir);
+  if (!existsSync(statePath(root))) await loadConfig(root);
+  return controls(root);
+}
+
+function controls(root: string): Controls {
+  const clock = { now: () => Date.now(), utcOffset: () => -new Date().getTimezoneOffset() };
+  return { clock, store: fileStore(root), runner: withLeases(routingRunner(root), root, clock) };
+}
+
+function checkSourceIssues(config: Config, { remote }: Checkout): ConfigIssue[] {
+  const hostedCi = forgeKind(config, remote) !== 'local' && config.ci !== 'none';
+  if (config.checks.length > 0 || hostedCi || config.hardware) return [];
+  const message =
+    'nothing would test a change before it merges.\nAdd the command that runs your tests, such as checks: [npm test].';
+  return [{ path: ['checks'], message }];
+}

@@ -1,0 +1,70 @@
+import * as z from 'zod';
+import type { Config } from './location.ts';
+import { commandSchema, durationSchema, listOf, textSchema } from './values.ts';
+import { hostingConfigShape } from './forge.ts';
+import { agentsConfigShape } from './harnesses.ts';
+import { operationsConfigShape } from './operations.ts';
+import { DEFAULT_PROTECTED } from '../model/path-kinds.ts';
+import { roadmapSourceSchema } from './sources.ts';
+import { runnersConfigShape } from './runners.ts';
+
+const commands = listOf(commandSchema).default([]);
+const count = (least: number): z.ZodInt => z.int('must be a whole number.').min(least, `must be at least ${least}.`);
+const ownFile = textSchema.refine(
+  (path) => !/^([\\/]|[a-z]:)|(^|[\\/])\.\.([\\/]|$)/i.test(path),
+  'must be a path inside the repository, such as .env.',
+);
+
+export const configSchema: z.ZodType<Config> = z.strictObject({
+  version: z.literal(1, 'must be 1. A higher version needs a newer roadmap-orchestrator.').default(1),
+  base: textSchema.regex(/^(?!-)[^\s~^:?*[\\]+$/, 'must be the name of a branch, such as main.').optional(),
+  ...hostingConfigShape,
+  roadmap: listOf(roadmapSourceSchema).refine((sources) => sources.length > 0, 'needs a path, such as ROADMAP.md.'),
+  order: z.enum(['priority', 'critical-path']).default('priority'),
+  interval: durationSchema.prefault('10m'),
+  setup: commands,
+  copy: listOf(ownFile).default([]),
+  checks: commands,
+  checks_lock: textSchema.optional(),
+  guards: commands,
+  caps: z
+    .strictObject({
+      implementers: count(0).default(2),
+      fixers: count(0).default(1),
+      reviewers: count(1).default(2),
+      open: count(1).default(8),
+    })
+    .prefault({}),
+  limits: z
+    .strictObject({
+      fix_rounds: count(0).default(3),
+      job_timeout: durationSchema.prefault('2h'),
+      idle_timeout: durationSchema.prefault('20m'),
+      lock_timeout: durationSchema.prefault('6h'),
+      ci_timeout: durationSchema.prefault('1h'),
+      queue_timeout: durationSchema.prefault('3h'),
+      tick_timeout: durationSchema.prefault('5m'),
+    })
+    .prefault({}),
+  merge: z.strictObject({ auto: z.boolean().default(true), up_to_date: z.boolean().default(true) }).prefault({}),
+  review: z
+    .strictObject({ independence: z.enum(['lineage', 'model']).default('lineage'), always: z.boolean().default(false) })
+    .prefault({}),
+  protected: listOf(textSchema).default(DEFAULT_PROTECTED),
+  hardware: z
+    .strictObject({
+      command: commandSchema,
+      timeout: durationSchema.prefault('90m'),
+      paths: listOf(textSchema).optional(),
+      skip_paths: listOf(textSchema).default([]),
+      // What shells answer when a program is missing or cannot be run.
+      unavailable_exits: listOf(count(1)).default([126, 127, 9009]),
+      lock: textSchema.default('gpu'),
+      lock_file: textSchema.optional(),
+      runner: textSchema.optional(),
+    })
+    .optional(),
+  ...runnersConfigShape,
+  ...agentsConfigShape,
+  ...operationsConfigShape,
+});

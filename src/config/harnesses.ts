@@ -1,0 +1,165 @@
+import * as z from 'zod';
+import type { Role } from '../model/agent.ts';
+import { type Budget, budgetSchema } from './budget.ts';
+import type { Command } from '../model/command.ts';
+import { commandSchema, listOf, textSchema } from './values.ts';
+
+interface Common {
+  enabled?: boolean;
+  model?: string;
+  lineage?: string;
+  /** The name of the runner that its jobs go to. */
+  runner?: string;
+}
+
+/** What every harness that is run here has. */
+interface Local extends Common {
+  /** `NAME` passes a variable on, and `NAME=value` sets one. */
+  env?: string[];
+  /** Goes before the program's own arguments. */
+  wrapper?: string[];
+  /** A Markdown file whose frontmatter names the model and whose body is put before the prompt. */
+  agent_file?: string;
+  /** Dollars for a million tokens. */
+  price?: { input: number; output: number };
+}
+
+export interface CommandHarness extends Local {
+  kind: 'command';
+  command: Command;
+}
+
+export interface ProgramHarness extends Local {
+  kind: 'claude' | 'codex' | 'opencode' | 'omp';
+  /** The program, where it is not on the PATH under its usual name. */
+  command?: string[];
+  args?: string[];
+}
+
+/** A model or an agent behind a URL, whose tools run here. */
+export interface EndpointHarness extends Local {
+  kind: 'minimal' | 'remote-ag-ui' | 'crewai' | 'langgraph';
+  endpoint_url: string;
+  /** The variable that holds its bearer token. */
+  auth_env_var?: string;
+  max_steps?: number;
+}
+
+/** An outside agent that claims work over HTTP. */
+export interface ExternalHarness extends Common {
+  kind: 'external';
+  token_env: string;
+}
+
+export type RunnableHarness = CommandHarness | ProgramHarness | EndpointHarness;
+export type HarnessConfig = RunnableHarness | ExternalHarness;
+
+export interface Critic {
+  harness: string;
+  focus: string;
+}
+
+export type RoutedRole = Exclude<Role, 'critic'>;
+
+/** The config's keys that concern agents. */
+export interface AgentsConfig {
+  harnesses: Record<string, HarnessConfig>;
+  /** Each role's harnesses in order of preference. Critics are no fallbacks: all of them run. */
+  roles: Partial<Record<RoutedRole, string[]>> & { critic?: Critic[] };
+  tiers: Record<string, string[]>;
+  budget: Budget;
+}
+
+/** Safe for an alias such as `constructor`. */
+export function harnessNamed(config: AgentsConfig, alias: string): HarnessConfig | undefined {
+  return Object.hasOwn(config.harnesses, alias) ? config.harnesses[alias] : undefined;
+}
+
+export function aliasFault(alias: string): string | undefined {
+  if (/^[\p{L}\p{N}][\p{L}\p{N}_.-]*$/u.test(alias)) return undefined;
+  return `${JSON.stringify(alias)} cannot name a harness. Start with a letter, and use letters, digits, "-", "_" and ".".`;
+}
+
+/** Whether a variable's name says that it holds a secret. */
+export function namesSecret(name: string): boolean {
+  return /((^|_)(KEY|PAT)|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)$/i.test(name);
+}
+
+// No message repeats the value: it may be a secret that was pasted in the wrong place.
+const variable = z
+  .string()
+  .regex(/^[A-Z_][A-Z0-9_]*$/, 'must be the name of an environment variable, such as MY_API_KEY, not its value.');
+const envEntry = z
+  .string('must be NAME or NAME=value.')
+  .regex(/^[A-Za-z_]\w*(=|$)/, 'must be NAME or NAME=value.')
+  .refine(
+    (entry) => !entry.includes('=') || !namesSecret(entry.slice(0, entry.indexOf('='))),
+    'would keep a secret in the config. List only its name, and set it in the environment.',
+  );
+const url = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https URL, such as http://localhost:11434/v1.' })
+  .refine(
+    (text) => !/^[^/]*\/\/[^/]*@|[?&][\w-]*(key|token|secret)=/i.test(text),
+    'would keep a secret in the config. Put it in a variable, and name that in auth_env_var.',
+  );
+const words = listOf(z.union([z.string(), z.number().transform(String)]));
+const argv = words.refine((list) => Boolean(list[0]), 'must name a program.');
+const dollars = z.number('must be a number of dollars.').nonnegative('must not be negative.');
+
+const common = {
+  enabled: z.boolean().optional(),
+  model: textSchema.regex(/^(?!-)/, 'must not start with a dash.').optional(),
+  lineage: textSchema.optional(),
+  runner: textSchema.optional(),
+};
+const local = {
+  ...common,
+  env: listOf(envEntry).optional(),
+  wrapper: argv.optional(),
+  agent_file: textSchema.optional(),
+  price: z.strictObject({ input: dollars, output: dollars }).optional(),
+};
+
+const harness = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.literal('command'), command: commandSchema, ...local }),
+  z.strictObject({
+    kind: z.enum(['claude', 'codex', 'opencode', 'omp']),
+    command: argv.optional(),
+    args: words.optional(),
+    ...local,
+  }),
+  z.strictObject({
+    kind: z.enum(['minimal', 'remote-ag-ui', 'crewai', 'langgraph']),
+    endpoint_url: url,
+    auth_env_var: variable.optional(),
+    max_steps: z.int('must be a whole number.').min(1, 'must be at least 1.').optional(),
+    ...local,
+  }),
+  z.strictObject({ kind: z.literal('external'), token_env: variable, ...common }),
+]);
+
+export const harnessSchema: z.ZodType<HarnessConfig> = harness;
+export const HARNESS_KEYS: string[] = [...new Set(harness.options.flatMap(({ shape }) => Object.keys(shape)))];
+
+const route = listOf(textSchema);
+const critic = z.preprocess(
+  (value) => (typeof value === 'string' ? { harness: value } : value),
+  z.strictObject({ harness: textSchema, focus: textSchema.default('general') }),
+);
+
+export const agentsConfigShape: { [Key in keyof AgentsConfig]-?: z.ZodType<AgentsConfig[Key]> } = {
+  harnesses: z.record(z.string(), harnessSchema),
+  roles: z
+    .strictObject({
+      implementer: route.optional(),
+      reviewer: route.optional(),
+      planner: route.optional(),
+      diagnoser: route.optional(),
+      fixer: route.optional(),
+      rebaser: route.optional(),
+      critic: listOf(critic).optional(),
+    })
+    .prefault({}),
+  tiers: z.record(z.string(), route).default({}),
+  budget: budgetSchema,
+};

@@ -1,0 +1,58 @@
+import * as z from 'zod';
+import type { Command } from '../model/command.ts';
+import { commandSchema, durationSchema, listOf, textSchema } from './values.ts';
+
+export const NOTICE_KINDS = ['action_item', 'stall', 'standup'] as const;
+export type NoticeKind = (typeof NOTICE_KINDS)[number];
+
+export const WEBHOOK_FORMATS = ['slack', 'discord', 'ntfy', 'json'] as const;
+export type WebhookFormat = (typeof WEBHOOK_FORMATS)[number];
+
+/** Has exactly one of `url`, `url_env` and `command`. */
+export interface Notifier {
+  url?: string;
+  url_env?: string;
+  command?: Command;
+  /** Inferred from the address when absent. */
+  format?: WebhookFormat;
+  on: NoticeKind[];
+}
+
+/** The config's keys that concern running unattended. */
+export interface OperationsConfig {
+  notify: Notifier[];
+  stall_after: number;
+  standup_dir?: string;
+  env_file?: string;
+  keep: { jobs: number; events: number };
+}
+
+// No message repeats the value: a webhook's address is often its password.
+const notifierSchema = z
+  .strictObject({
+    url: textSchema
+      .regex(/^https?:\/\/\S+$/, 'must be an http or https address.')
+      .refine(
+        (url) => !/^https?:\/\/([^/]*@|hooks\.slack\.com\/|[^/]*discord(app)?\.com\/)|[?&](auth|token)=/i.test(url),
+        'would keep a secret in the config. Put the address in a variable, and name that as url_env.',
+      )
+      .optional(),
+    url_env: textSchema
+      .regex(/^[A-Za-z_]\w*$/, 'must be the name of an environment variable, such as SLACK_WEBHOOK, not its value.')
+      .optional(),
+    command: commandSchema.optional(),
+    format: z.enum(WEBHOOK_FORMATS).optional(),
+    on: listOf(z.enum(NOTICE_KINDS)).default([...NOTICE_KINDS]),
+  })
+  .refine(
+    ({ url, url_env, command }) => [url, url_env, command].filter((target) => target !== undefined).length === 1,
+    'needs exactly one of url, url_env and command.',
+  );
+
+export const operationsConfigShape: { [Key in keyof OperationsConfig]-?: z.ZodType<OperationsConfig[Key]> } = {
+  notify: listOf(notifierSchema).default([]),
+  stall_after: durationSchema.prefault('6h'),
+  standup_dir: textSchema.optional(),
+  env_file: textSchema.optional(),
+  keep: z.strictObject({ jobs: durationSchema.prefault('14d'), events: durationSchema.prefault('90d') }).prefault({}),
+};

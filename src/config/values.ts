@@ -1,0 +1,32 @@
+import * as z from 'zod';
+import type { Command } from '../model/command.ts';
+import { parseDuration } from '../model/time.ts';
+
+const DURATION_HINT = 'Write a number and a unit, such as 30s, 10m or 2h.';
+
+/** Written as `10m`, held as milliseconds. */
+export const durationSchema: z.ZodType<number, string> = z
+  .string({ error: (issue) => `${JSON.stringify(issue.input)} is not a duration. ${DURATION_HINT}` })
+  .transform((text, context) => {
+    const ms = parseDuration(text);
+    if (ms === undefined)
+      context.addIssue({ code: 'custom', message: `"${text}" is not a duration. ${DURATION_HINT}` });
+    return ms ?? 0;
+  });
+
+export const textSchema: z.ZodString = z.string().trim().min(1, 'must not be empty.');
+
+// YAML reads the commands `true` and `false`, and arguments such as 5, as other types.
+const wordSchema = z.union([z.string(), z.union([z.number(), z.boolean()]).transform(String)]);
+
+export const commandSchema: z.ZodType<Command> = z.union(
+  [textSchema, z.boolean().transform(String), z.array(wordSchema).min(1)],
+  {
+    error: 'must be a shell line, such as npm test, or a list of arguments. Quote a line that contains ": ".',
+  },
+);
+
+/** A list, where a single value may be written without the brackets. */
+export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
+  return z.preprocess((value) => (value === undefined || Array.isArray(value) ? value : [value]), z.array(item));
+}

@@ -1,0 +1,122 @@
+import { type Agent, harnessSubject } from '../../model/agent.ts';
+import type { Config } from '../../config/location.ts';
+import { harnessNamed, type RoutedRole } from '../../config/harnesses.ts';
+import type { Change } from '../../model/ledger.ts';
+import type { Delay } from '../../model/plan.ts';
+import type { Task } from '../../model/task.ts';
+import { ownerCommand } from '../owner/command-line.ts';
+import { budgetDelay, ceilingDelay } from './budget.ts';
+import type { CastContext } from './context.ts';
+import { coolingDown } from './cooldowns.ts';
+import { editorsOf, isIndependent, signOffCounts } from './independence.ts';
+import { localTime } from './local-time.ts';
+import { agentsFor, routeOf, routesAskedBy, soleOutsiders } from '../../config/routes.ts';
+
+type Purpose = 'implement' | 'review' | 'fix' | 'rebase';
+
+/** The agents of a job, in the order in which they run, or why it cannot start now. */
+export function castJob(
+  purpose: Purpose,
+  task: Task,
+  change: Change | undefined,
+  context: CastContext,
+): Agent[] | Delay {
+  const overBudget = budgetDelay(task, change, context);
+  if (overBudget) return overBudget;
+
+  const cast = purpose === 'review' ? criticsAtHand(context) : [];
+  for (const role of rolesFor(purpose, context.config)) {
+    const candidates = candidatesFor(role, task, change, context.config);
+    const agent = candidates.find((candidate) => delayOf(candidate, context) === undefined);
+    if (agent === undefined) return soonest(candidates, context) ?? noHarness(role, task, change, context.config);
+    cast.push(agent);
+  }
+  return cast;
+}
+
+function rolesFor(purpose: Purpose, config: Config): RoutedRole[] {
+  if (purpose === 'review') return ['reviewer'];
+  if (purpose === 'rebase') return ['rebaser'];
+  if (purpose === 'fix') return ['diagnoser', 'fixer'];
+  return routeOf('planner', config).length > 0 ? ['planner', 'implementer'] : ['implementer'];
+}
+
+function candidatesFor(role: RoutedRole, task: Task, change: Change | undefined, config: Config): Agent[] {
+  if (role === 'planner' || role === 'diagnoser') return routeOf(role, config);
+  const editors = editorsOf(change);
+  const reviewers = routeOf('reviewer', config).filter((reviewer) => isIndependent(reviewer, editors, config));
+  if (role === 'reviewer') return reviewers.filter(({ alias }) => !answeredAsAnEditor(alias, change, config));
+
+  const reviewable = (writer: Agent): boolean =>
+    reviewers.some((reviewer) => isIndependent(reviewer, [writer], config));
+  const routes = [...routesAskedBy(task, role, config), routeOf(role, config)];
+  return routes.map((route) => route.filter(reviewable)).find((route) => route.length > 0) ?? [];
+}
+
+/** A provider that has rerouted one review to an author's model would do so again. `retry` gives it another chance. */
+function answeredAsAnEditor(alias: string, change: Change | undefined, config: Config): boolean {
+  return (change?.jobs.slice(change.forgiven) ?? []).some(
+    (job) =>
+      job.agents.some((agent) => agent.role === 'reviewer' && agent.alias === alias) &&
+      change !== undefined &&
+      !signOffCounts(job, change, config),
+  );
+}
+
+function criticsAtHand(context: CastContext): Agent[] {
+  return (context.config.roles.critic ?? [])
+    .flatMap(({ harness, focus }) =>
+      agentsFor('critic', [harness], context.config).map((agent) => ({ ...agent, focus })),
+    )
+    .filter((critic) => delayOf(critic, context) === undefined);
+}
+
+function delayOf({ alias }: Agent, context: CastContext): Delay | undefined {
+  const { ledger, now, utcOffset } = context;
+  const runner = harnessNamed(context.config, alias)?.runner;
+  const away = runner === undefined ? undefined : coolingDown(ledger.allowance, `runner:${runner}`, now);
+  if (away) return { reason: 'cooldown', detail: `runner ${runner} is unavailable: ${away.detail}`, until: away.until };
+
+  const ceiling = ceilingDelay(alias, context);
+  const cooldown = ledger.allowance.cooldowns.find(({ subject }) => subject === harnessSubject(alias));
+  if (ceiling || cooldown === undefined) return ceiling;
+
+  const { until, since, detail } = cooldown;
+  if (until > now) {
+    return {
+      reason: 'cooldown',
+      detail: `harness ${alias} rests until ${localTime(until, utcOffset)}: ${detail}`,
+      until,
+    };
+  }
+  const probing = ledger.changes.some(({ jobs }) =>
+    jobs.some((job) => !job.result && job.started_at >= since && job.agents.some((agent) => agent.alias === alias)),
+  );
+  return probing
+    ? { reason: 'cooldown', detail: `one job is finding out whether harness ${alias} is back` }
+    : undefined;
+}
+
+/** A delay with no end is a probe, which may end at any moment. */
+function soonest(candidates: Agent[], context: CastContext): Delay | undefined {
+  return candidates
+    .flatMap((candidate) => delayOf(candidate, context) ?? [])
+    .toSorted((a, b) => (a.until ?? 0) - (b.until ?? 0))[0];
+}
+
+function noHarness(role: RoutedRole, task: Task, change: Change | undefined, config: Config): Delay {
+  if (role === 'implementer' && soleOutsiders(config).length > 0) {
+    return { reason: 'no-harness', detail: 'waiting for an outside harness to claim it' };
+  }
+  if (routeOf(role, config).length === 0) return { reason: 'no-harness', detail: `no ${role} is enabled` };
+  const lineages = [...new Set(editorsOf(change).map(({ lineage }) => lineage))].join(', ');
+  const cause =
+    role === 'reviewer'
+      ? `no reviewer is independent of the models that edited it (${lineages})`
+      : `any ${role} would leave it without an independent reviewer`;
+  return {
+    reason: 'no-harness',
+    detail: `${cause}; add a harness of another family to roles.reviewer`,
+    command: ownerCommand('retry', task.id),
+  };
+}

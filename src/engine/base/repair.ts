@@ -1,0 +1,49 @@
+import { fenced, short } from '../../model/text.ts';
+import { checksOfTip } from './health.ts';
+import { type Draft, halt, note } from '../draft.ts';
+import { latest } from '../gates/evidence.ts';
+import { openChange } from '../change/open.ts';
+import { ownerCommand } from '../owner/command-line.ts';
+
+/** Raises one task to repair a red base. If that one does not mend it, the owner is asked. */
+export function raiseRepair(draft: Draft): void {
+  const { ledger, git, base } = draft;
+  if (base.state !== 'red') return;
+  const message = `${git.base} is red at ${short(git.tip)}: ${base.detail}`;
+  const ran = latest({ jobs: checksOfTip(draft) }, 'checked') !== undefined || draft.snapshot?.base.ci.state === 'fail';
+  if (!ran) {
+    // The jobs broke before any check could fail, which no change to the base would mend.
+    draft.items.push({ message: `${git.base} could not be checked: ${base.detail}`, command: 'orchestrator resume' });
+    return;
+  }
+  const open = ledger.changes.find((change) => change.repairs !== undefined);
+  const tried = ledger.finished.findLast(
+    (line) => line.repairs !== undefined && [line.repairs, line.commit].includes(git.tip),
+  );
+  if (!open && tried && !tried.released) {
+    const item = `${message}. The repair was ${tried.end}. Mend it, or allow another`;
+    draft.items.push({ message: item, command: ownerCommand('retry', tried.task) });
+    return;
+  }
+
+  const task = open?.task ?? `repair-${short(git.tip)}`;
+  draft.items.push({ message: `${message}. Only a repair may merge`, command: ownerCommand('why', task) });
+  if (open || halt(draft)) return;
+  openChange(draft, {
+    task,
+    title: `Make the checks pass on ${git.base} again`,
+    brief: brief(draft),
+    repairs: git.tip,
+  });
+  note(draft, { kind: 'base-red', task, message });
+}
+
+function brief(draft: Draft): string {
+  const failed = latest({ jobs: checksOfTip(draft) }, 'checked')?.checks.filter((check) => !check.pass) ?? [];
+  return [
+    `The base branch ${draft.git.base} is red at ${draft.git.tip}: ${draft.base.detail}.`,
+    'Find the cause, starting from the most recent commits, and make the smallest change that mends it. ' +
+      'Do not weaken, skip or delete a check, and do no other work from the roadmap.',
+    ...failed.map((check) => fenced(`$ ${check.command}\n${check.output ?? ''}`)),
+  ].join('\n\n');
+}

@@ -1,0 +1,98 @@
+import { shellWord } from '../../model/command.ts';
+import type { Config } from '../../config/location.ts';
+import type { Job, Outcome } from '../../model/job.ts';
+import type { Change, Snag } from '../../model/ledger.ts';
+import type { Delay } from '../../model/plan.ts';
+import type { Task } from '../../model/task.ts';
+import { SECOND } from '../../model/time.ts';
+import type { Draft } from '../draft.ts';
+import { ownerCommand } from '../owner/command-line.ts';
+import { listedTask, type Subject } from './state.ts';
+
+const FAILED_ATTEMPTS = 2;
+export const LOST_IN_A_ROW = 8;
+export const SNAGS_IN_A_ROW = 6;
+
+/** The first thing that only the owner can clear from a change's way, if any. */
+export function changeBlocker(draft: Draft, { change, task, facts, pull }: Subject): Delay | undefined {
+  const command = ownerCommand('retry', change.task);
+  if (change.brief === undefined && listedTask(draft, change)?.status !== 'open') {
+    if (change.plan !== draft.config.plan) {
+      const run = `orchestrator run${change.plan === undefined ? '' : ` ${shellWord(change.plan)}`} --until-idle`;
+      return { reason: 'left-roadmap', detail: `it is a task of another plan, ${change.file}`, command: run };
+    }
+    const detail = 'it is no longer open in the roadmap. Put it back to go on, or give it up';
+    return { reason: 'left-roadmap', detail, command: ownerCommand('cancel', change.task) };
+  }
+  const problem = taskBlocker(task, draft.config);
+  if (problem) return problem;
+  if (facts.rewound) {
+    const detail = `${draft.git.base} was rewound to before this change began. A retry starts afresh and keeps the old work`;
+    return { reason: 'rewound', detail, command };
+  }
+  if (pull?.state === 'closed') return { reason: 'closed', detail: `pull request #${pull.number} was closed`, command };
+
+  const outcomes = countedOutcomes(change, draft.ledger.base.red);
+  const asked = outcomes.findLast((outcome) => outcome.kind === 'blocked');
+  if (asked && 'reason' in asked) {
+    return {
+      reason: 'agent-blocked',
+      detail: `the agent asks: ${asked.reason}`,
+      command: `${command} --note "your answer"`,
+    };
+  }
+  const failed = outcomes.flatMap((outcome) => (outcome.kind === 'failed' ? [outcome.reason] : []));
+  if (failed.length >= FAILED_ATTEMPTS) {
+    return { reason: 'attempts', detail: `two attempts failed, the last because ${failed.at(-1)}`, command };
+  }
+  if (lostInARow(outcomes) >= LOST_IN_A_ROW) {
+    const detail = `${LOST_IN_A_ROW} jobs in a row died without a result. Is the machine out of memory or disk?`;
+    return { reason: 'attempts', detail, command };
+  }
+  return undefined;
+}
+
+/** What keeps a task from running at all, started or not. */
+export function taskBlocker(task: Task, config: Config): Delay | undefined {
+  const command = 'orchestrator tasks';
+  if (task.problem !== undefined) return { reason: 'roadmap-problem', detail: task.problem, command };
+  if (task.hardware && !config.hardware) {
+    const detail = 'its acceptance is the hardware gate, and there is none. Set hardware.command in the config';
+    return { reason: 'roadmap-problem', detail, command };
+  }
+  return undefined;
+}
+
+/** A failed action is tried again at once, then ever more slowly, and at last left to the owner. */
+export function snagDelay(snag: Snag | undefined, task: string, now: number): Delay | undefined {
+  if (snag?.kind !== 'failed') return undefined;
+  if (snag.count >= SNAGS_IN_A_ROW) {
+    return {
+      reason: 'attempts',
+      detail: `${snag.message} (${snag.count} times)`,
+      command: ownerCommand('retry', task),
+    };
+  }
+  const until = snag.count < 2 ? snag.at : snag.at + 5 * SECOND * 4 ** (snag.count - 2);
+  return now < until ? { reason: 'backoff', detail: `will try again: ${snag.message}`, until } : undefined;
+}
+
+/** Fixer runs since the last `retry`. One that was interrupted, or whose harness was unavailable, is not charged. */
+export function fixRounds(change: Change): number {
+  const charged = (job: Job): boolean => ['done', 'failed', 'blocked'].includes(job.result?.outcome.kind ?? '');
+  return change.jobs.slice(change.forgiven).filter((job) => job.work.kind === 'fix' && charged(job)).length;
+}
+
+export function lostInARow(outcomes: Outcome[]): number {
+  return outcomes.length - 1 - outcomes.findLastIndex((outcome) => outcome.kind !== 'lost');
+}
+
+/** Setup that failed on a red base is the base's failure. */
+function countedOutcomes(change: Change, red: string[]): Outcome[] {
+  const excused = ({ base, result }: Job): boolean => failedInSetup(result?.outcome) && red.includes(base);
+  return change.jobs.slice(change.forgiven).flatMap((job) => (excused(job) ? [] : (job.result?.outcome ?? [])));
+}
+
+export function failedInSetup(outcome: Outcome | undefined): boolean {
+  return outcome?.kind === 'failed' && outcome.inSetup === true;
+}

@@ -1,0 +1,41 @@
+import { BRANCH_PREFIX, type Change } from '../../model/ledger.ts';
+import type { Draft } from '../draft.ts';
+
+const WINDOWS_RESERVED = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
+
+/** Enters a change in the ledger, with a branch and a worktree that nothing else has or had left behind. */
+export function openChange(draft: Draft, fields: Pick<Change, 'task' | 'title'> & Partial<Change>): Change {
+  const { ledger, git } = draft;
+  const stem = safeName(fields.task);
+  const pinned = new Set(ledger.changes.map(({ branch }) => branch.toLowerCase()));
+  const taken = (name: string): boolean => git.taken.has(name) || pinned.has(BRANCH_PREFIX + name);
+  let name = stem;
+  for (let copy = 2; taken(name.toLowerCase()); copy++) name = `${stem}-${copy}`;
+
+  const change: Change = {
+    branch: BRANCH_PREFIX + name,
+    worktree: `${git.worktrees}${git.worktrees.includes('\\') && !git.worktrees.startsWith('/') ? '\\' : '/'}${name}`,
+    file: draft.tasks.get(fields.task)?.file,
+    plan: draft.config.plan,
+    started_at: draft.now,
+    base: git.tip,
+    jobs: [],
+    forgiven: 0,
+    approved: [],
+    ...fields,
+  };
+  ledger.changes.push(change);
+  return change;
+}
+
+/** Valid as a branch and as a folder on every system, and short, for Windows' limit on paths. */
+function safeName(id: string): string {
+  const name = id
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .replace(/[^\w.-]+|\.{2,}/g, '-')
+    .slice(0, 40)
+    .replace(/^[.-]+|[.-]+$/g, '')
+    .replace(/\.lock$/i, '-lock');
+  return name === '' ? 'task' : WINDOWS_RESERVED.test(name) ? `task-${name}` : name;
+}

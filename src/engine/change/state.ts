@@ -1,0 +1,83 @@
+import { digest } from '../../model/digest.ts';
+import type { Pull, TrackedChange } from '../../model/forge.ts';
+import type { Change, Ledger } from '../../model/ledger.ts';
+import type { Task } from '../../model/task.ts';
+import type { BranchFacts, World } from '../world.ts';
+import type { Draft } from '../draft.ts';
+
+/** A change with all that is known about it. */
+export interface Subject {
+  change: Change;
+  task: Task;
+  facts: BranchFacts;
+  pull?: Pull;
+}
+
+/** A subject whose branch exists. */
+export interface Written extends Subject {
+  head: string;
+}
+
+export function subjectOf(draft: Draft, change: Change): Subject {
+  return {
+    change,
+    task: taskOf(listedTask(draft, change), change),
+    facts: factsOf(draft, change),
+    pull: pullOf(draft, change),
+  };
+}
+
+/** The change's task in the roadmap. Another plan's task may have the same id, and is not it. */
+export function listedTask({ tasks, config }: Pick<Draft, 'tasks' | 'config'>, change: Change): Task | undefined {
+  const task = change.brief === undefined ? tasks.get(change.task) : undefined;
+  return change.plan === config.plan || change.file === task?.file ? task : undefined;
+}
+
+/** The roadmap's task, or one made from the change's own brief. */
+export function taskOf(listed: Task | undefined, change: Change): Task {
+  if (listed) return listed;
+  const text = change.brief ?? change.title;
+  return {
+    id: change.task,
+    title: change.title,
+    file: '',
+    line: 0,
+    status: 'open',
+    dependsOn: [],
+    priority: 0,
+    text,
+    fingerprint: digest(text),
+    acceptance: [],
+    proofs: [],
+    groundRules: '',
+    files: [],
+    hardware: false,
+    docs: false,
+  };
+}
+
+export function factsOf({ git }: World, change: Change): BranchFacts {
+  return git.branches.get(change.branch) ?? { remoteAhead: false, containsTip: false, rewound: false };
+}
+
+/** A fork's pull request is never ours, whatever its branch is called. */
+export function pullOf({ snapshot }: Draft, change: Change): Pull | undefined {
+  if (change.pr === undefined && !change.publishing) return undefined;
+  return snapshot?.pulls.find(
+    (pull) =>
+      !pull.fork &&
+      pull.branch === remoteBranch(change) &&
+      (change.pr === undefined ? pull.state !== 'closed' : pull.number === change.pr),
+  );
+}
+
+/** The branch on the remote that the change is pushed to. */
+export function remoteBranch(change: Change): string {
+  return change.adopted?.branch ?? change.branch;
+}
+
+export function trackedChanges({ changes }: Ledger): TrackedChange[] {
+  return changes
+    .filter((change) => change.pr !== undefined || change.publishing)
+    .map((change) => ({ number: change.pr, branch: remoteBranch(change), since: change.base }));
+}

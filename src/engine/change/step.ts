@@ -1,0 +1,21 @@
+import type { Work } from '../../model/job.ts';
+import type { Delay } from '../../model/plan.ts';
+
+/** What a change needs next. Whether it can have it now is decided when the step is taken. */
+export type Step =
+  | { kind: 'start'; work: Work }
+  | { kind: 'publish' | 'merge'; sha: string }
+  | { kind: 'rerun'; sha: string; attempt: string }
+  | { kind: 'wait'; delay: Delay };
+
+export function start(work: Work): Step {
+  return { kind: 'start', work };
+}
+
+export function wait(delay: Delay): Step {
+  return { kind: 'wait', delay };
+}
+
+export function update(sha: string, onto: string): Step {
+  return start({ kind: 'update', sha, onto, foreign: false });
+}

@@ -1,0 +1,102 @@
+import type { Pull } from '../../model/forge.ts';
+import type { Finished } from '../../model/ledger.ts';
+import type { Delay } from '../../model/plan.ts';
+import type { Task } from '../../model/task.ts';
+import { short, someOf } from '../../model/text.ts';
+import { shellWord } from '../../model/command.ts';
+import { taskBlocker } from '../change/blockers.ts';
+import { dispatchOrder } from './order.ts';
+import { decisionOn, type Draft, halt } from '../draft.ts';
+import { waitForRepair } from '../change/fix.ts';
+import { startJob } from './jobs.ts';
+import { pullsByTask } from '../change/foreign-pulls.ts';
+import { openChange } from '../change/open.ts';
+import { ownerCommand } from '../owner/command-line.ts';
+import { admit, capDelay } from '../change/take-step.ts';
+
+/** Starts the tasks that can start, and gives each of the others its reason. */
+export function dispatchTasks(draft: Draft): void {
+  const { ledger } = draft;
+  const started = new Set(ledger.changes.map(({ task }) => task));
+  const cancelled = new Set(ledger.decisions.filter((decision) => decision.cancelled).map(({ task }) => task));
+  const merged = new Map(ledger.finished.filter(({ end }) => end === 'merged').map((line) => [line.task, line]));
+  const pulls = pullsByTask(draft);
+  // A change that waits for a prerequisite must not keep that prerequisite from starting.
+  const blocked = new Set(
+    draft.waits.filter((wait) => wait.command !== undefined || wait.reason === 'dependency').map(({ task }) => task),
+  );
+  const active = [...started].filter((task) => !blocked.has(task)).map((task) => draft.tasks.get(task));
+
+  let full = noRoom(draft, active.length);
+  for (const task of dispatchOrder(draft.roadmap.tasks, draft.config.order)) {
+    if (started.has(task.id) || cancelled.has(task.id)) continue;
+    const agents =
+      taskBlocker(task, draft.config) ??
+      reopened(task, merged.get(task.id)) ??
+      prerequisites(draft, task) ??
+      someoneElses(task, pulls.get(task.id)) ??
+      full ??
+      sameFiles(task, active) ??
+      admit(draft, { kind: 'implement' }, task, undefined);
+    if (!Array.isArray(agents)) {
+      draft.waits.push({ task: task.id, ...agents });
+      continue;
+    }
+    startJob(draft, openChange(draft, { task: task.id, title: task.title }), { kind: 'implement' }, agents);
+    active.push(task);
+    full = noRoom(draft, active.length);
+  }
+}
+
+/** Why no further task may start, whichever it is. */
+function noRoom(draft: Draft, open: number): Delay | undefined {
+  const halted = halt(draft);
+  if (halted) return halted;
+  if (draft.ledger.mode === 'draining') return { reason: 'draining', detail: 'draining: only open changes go on' };
+  if (draft.base.state === 'red') return waitForRepair(draft).delay;
+  const cap = draft.config.caps.open;
+  if (open >= cap) return { reason: 'cap', detail: `no slot is free (caps.open is ${cap})` };
+  return capDelay(draft, 'implement');
+}
+
+/** Under another title it is a new task: a new plan may use an old id. */
+function reopened(task: Task, line: Finished | undefined): Delay | undefined {
+  if (!line || line.released || line.title !== task.title) return undefined;
+  const as = line.commit === undefined ? '' : ` as ${short(line.commit)}`;
+  const detail = `it was merged${as} and is open again, as after a revert. It will not land again by itself`;
+  return { reason: 'reopened', detail, command: ownerCommand('retry', task.id) };
+}
+
+export function prerequisites(draft: Draft, task: Task): Delay | undefined {
+  const on = task.dependsOn.filter((id) => draft.tasks.get(id)?.status !== 'done');
+  if (on.length === 0) return undefined;
+  const never = on.find((id) => decisionOn(draft.ledger, id)?.cancelled || draft.tasks.get(id)?.status === 'skipped');
+  if (never !== undefined) {
+    draft.items.push({
+      task: task.id,
+      message: `It comes after ${never}, which will not be done. Drop that prerequisite, or give this task up too`,
+      command: ownerCommand('cancel', task.id),
+    });
+  }
+  return { reason: 'dependency', detail: `after ${someOf(on)}`, on };
+}
+
+function someoneElses(task: Task, pull: Pull | undefined): Delay | undefined {
+  if (!pull) return undefined;
+  const detail = `pull request #${pull.number} names it. Adopt, merge or close that`;
+  return { reason: 'existing-pr', detail, command: `orchestrator adopt ${pull.number} --task ${shellWord(task.id)}` };
+}
+
+function sameFiles(task: Task, active: Array<Task | undefined>): Delay | undefined {
+  for (const other of active) {
+    const shared = task.files.find((file) => other?.files.some((theirs) => overlap(file, theirs)));
+    if (other && shared !== undefined)
+      return { reason: 'same-files', detail: `${other.id} also lists ${shared}`, on: [other.id] };
+  }
+  return undefined;
+}
+
+function overlap(a: string, b: string): boolean {
+  const [one = '', two = ''] = [a, b].map((path) => `${path.replace(/^\.\/|\/$/g, '')}/`);
+  return one.startsWith(two) || two.startsWith(one);
+}

@@ -1,0 +1,70 @@
+import type { ActionItem } from '../../model/plan.ts';
+import { short, someOf } from '../../model/text.ts';
+import { allowanceItems } from '../agents/index.ts';
+import type { Draft } from '../draft.ts';
+import { latest } from '../gates/evidence.ts';
+import { describeOutcome } from './job-words.ts';
+import { ownerCommand } from '../owner/command-line.ts';
+
+/** What the owner must do, the gravest first, each with the command that resolves it. */
+export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean } {
+  const { ledger, forge, git, snapshot } = draft;
+  const items: ActionItem[] = [];
+  if (ledger.contamination) {
+    const { task, detail } = ledger.contamination;
+    const message = `CONTAMINATION: its agent ${detail}. Nothing starts or merges until you have put that right`;
+    items.push({ task, message, command: 'orchestrator resume' });
+  }
+  if (ledger.recovered !== undefined) {
+    const message = `${ledger.recovered}. Work goes on. Check the disk, then clear this notice`;
+    items.push({ message, command: 'orchestrator resume' });
+  }
+  if ('unknown' in forge)
+    items.push({ message: `Nothing is being decided: ${forge.unknown}`, command: 'orchestrator doctor' });
+  if (ledger.mode !== 'running')
+    items.push({ message: `The orchestrator is ${ledger.mode}`, command: 'orchestrator resume' });
+  const allowance = allowanceItems(draft);
+  items.push(...allowance.map(({ task, message, command }) => ({ task, message, command })));
+
+  const outOfRounds = new Set<string>();
+  for (const { task, reason, detail, command } of draft.waits) {
+    if (command === undefined) continue;
+    if (reason === 'fix-rounds') outOfRounds.add(task);
+    items.push({ task, message: detail, command });
+  }
+  for (const change of ledger.changes) {
+    const run = latest(change, 'measured');
+    if (!run || run.pass || run.job.work.kind !== 'hardware') continue;
+    const message = `At ${short(run.job.work.sha)}, ${describeOutcome(run)}. Artifacts: ${run.artifacts}`;
+    items.push({
+      task: change.task,
+      message,
+      command: ownerCommand(outOfRounds.has(change.task) ? 'retry' : 'logs', change.task),
+    });
+  }
+  for (const { task, cancelled, title } of ledger.decisions) {
+    const listed = draft.tasks.get(task);
+    if (!cancelled || title === undefined || listed?.status !== 'open' || listed.title === title) continue;
+    items.push({
+      task,
+      message: `it was cancelled under another title, "${title}", and is skipped`,
+      command: ownerCommand('retry', task),
+    });
+  }
+  // A problem in an open task blocks that task, and is listed above. These belong to no task.
+  const places = new Set(
+    draft.roadmap.tasks.flatMap(({ file, line, problem }) => (problem ? [`${file}:${line}`] : [])),
+  );
+  for (const { file, line, message } of draft.roadmap.problems) {
+    if (!places.has(`${file}:${line}`))
+      items.push({ message: `${file}:${line}: ${message}`, command: 'orchestrator tasks' });
+  }
+  const advisory = snapshot?.base.ci.advisory ?? [];
+  if (advisory.length > 0) {
+    const message = `${someOf(advisory)} failed on ${git.base}. It is not required, so merging goes on`;
+    items.push({ message, command: `git show --stat ${short(git.tip)}` });
+  }
+
+  const stuck = allowance.some((item) => item.stuck) || ('unknown' in forge && forge.needsOwner);
+  return { items: [...items, ...draft.items], stuck };
+}

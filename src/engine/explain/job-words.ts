@@ -1,0 +1,72 @@
+import type { Agent } from '../../model/agent.ts';
+import type { CheckResult, Job, Outcome } from '../../model/job.ts';
+import { short, someOf } from '../../model/text.ts';
+
+export function describeAgent({ alias, model }: Agent): string {
+  return model === undefined ? alias : `${alias} (${model})`;
+}
+
+/** What a job is doing. */
+export function describeJob({ work, agents }: Job): string {
+  const lead = agents.at(-1);
+  const by = lead ? ` with ${describeAgent(lead)}` : '';
+  switch (work.kind) {
+    case 'implement':
+      return `implementing${by}`;
+    case 'verify':
+      return `verifying ${short(work.sha)}`;
+    case 'review':
+      return `reviewing ${short(work.sha)}${by}`;
+    case 'hardware':
+      return `testing ${short(work.sha)} on the hardware`;
+    case 'update':
+      return work.foreign ? `taking in ${short(work.onto)}, pushed by someone else` : 'updating from the base';
+    case 'fix':
+      return `${FIXING[work.cause]}${by}`;
+    case 'check-base':
+      return `checking the base at ${short(work.sha)}`;
+    case 'watch':
+      return 'watching CI';
+  }
+}
+
+const FIXING = {
+  rebase: 'resolving a conflict',
+  ci: 'fixing failed checks',
+  review: 'answering the review',
+  hardware: 'fixing the hardware failure',
+};
+
+export function describeOutcome(outcome: Outcome): string {
+  switch (outcome.kind) {
+    case 'done':
+      return `committed ${short(outcome.head)}`;
+    case 'blocked':
+      return `the agent needs a decision: ${outcome.reason}`;
+    case 'updated':
+      return `updated to ${short(outcome.head)}`;
+    case 'conflict':
+      return `conflict in ${someOf(outcome.files)}`;
+    case 'checked':
+      return outcome.pass ? 'checks passed' : describeFailedChecks(outcome.checks);
+    case 'reviewed':
+      return outcome.signedOff ? 'SIGN-OFF' : `BLOCK: ${outcome.reason}`;
+    case 'measured':
+      return `hardware ${outcome.pass ? 'PASS' : 'FAIL'}${outcome.numbers === '' ? '' : `: ${outcome.numbers}`}`;
+    case 'watched':
+      return 'the watch ended';
+    case 'failed':
+      return `failed attempt: ${outcome.reason}`;
+    case 'unavailable':
+      return `${outcome.unavailable.subject.replace(':', ' ')} is unavailable: ${outcome.unavailable.detail}`;
+    case 'cancelled':
+      return 'the job was cancelled';
+    case 'lost':
+      return 'the job was lost with its supervisor';
+  }
+}
+
+function describeFailedChecks(checks: CheckResult[]): string {
+  const failed = checks.filter((check) => !check.pass);
+  return failed.map((check) => (check.source === 'roadmap' ? check.output : `${check.command} failed`)).join('; ');
+}

@@ -1,0 +1,66 @@
+import type { TaskState, TaskView, WaitReason } from '../../model/plan.ts';
+import type { View } from '../ports.ts';
+import { short } from '../../model/text.ts';
+
+/** One link of the chain of reasons. `why --json` prints it as it is. */
+export interface Reason {
+  /** 0 for the task that was asked about, and one more for each task that the one before waits for. */
+  depth: number;
+  task: string;
+  title: string;
+  state: TaskState;
+  reason?: WaitReason;
+  detail: string;
+  /** When time alone will end the wait. */
+  until?: string;
+  /** What the owner can run to end it. */
+  command?: string;
+}
+
+/** Why a task is where it is, then the same for each task that it waits for, depth first. No task comes twice. */
+export function why({ plan }: View, task: string): Reason[] {
+  const views = new Map(plan.tasks.map((view) => [view.id, view]));
+  const waits = new Map(plan.waits.map((wait) => [wait.task, wait]));
+  const chain = new Map<string, Reason>();
+  // A stack, since a roadmap may be one chain of thousands.
+  const pending = [{ id: task, depth: 0 }];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const { id, depth } = next;
+    if (chain.has(id)) continue;
+    const wait = waits.get(id);
+    const line = plan.ledger.finished.findLast((finished) => finished.task === id);
+    const merged = line?.end === 'merged' ? line : undefined;
+    const view: Pick<TaskView, 'title' | 'state' | 'detail'> = views.get(id) ?? {
+      title: line?.title ?? '',
+      state: merged ? 'done' : 'skipped',
+    };
+    const past = merged && [`merged${merged.commit ? ` as ${short(merged.commit)}` : ''}`, ...merged.evidence];
+    chain.set(id, {
+      depth,
+      task: id,
+      title: view.title,
+      state: view.state,
+      reason: wait?.reason,
+      detail: view.detail ?? past?.join('; ') ?? USUAL[view.state] ?? 'its next step follows',
+      until: wait?.until === undefined ? undefined : new Date(wait.until).toISOString(),
+      command:
+        wait?.command ?? (wait && REMEDIES[wait.reason]) ?? plan.actionItems.find((item) => item.task === id)?.command,
+    });
+    for (const other of wait?.on?.toReversed() ?? []) pending.push({ id: other, depth: depth + 1 });
+  }
+  return [...chain.values()];
+}
+
+const USUAL: Partial<Record<TaskState, string>> = {
+  done: 'the roadmap marks it done',
+  skipped: 'it is not open in the roadmap',
+};
+
+/** For causes that hold up every task, and so block none in particular. */
+const REMEDIES: Partial<Record<WaitReason, string>> = {
+  paused: 'orchestrator resume',
+  draining: 'orchestrator resume',
+  contamination: 'orchestrator resume',
+  forge: 'orchestrator doctor',
+  'no-harness': 'orchestrator doctor',
+};

@@ -1,0 +1,86 @@
+import type { Config } from '../config/location.ts';
+import type { Forge, MergeRequest, PublishRequest } from '../model/forge.ts';
+import type { Job, JobState } from '../model/job.ts';
+import type { JobSpec } from '../model/job-spec.ts';
+import type { Change, Ledger, Leftover } from '../model/ledger.ts';
+import type { Event, Plan } from '../model/plan.ts';
+import type { Roadmap, Task } from '../model/task.ts';
+import type { GitFacts, World } from './world.ts';
+
+/** Everything that a tick touches. The real tick runs over fakes of these just as well. */
+export interface Ports {
+  config: Config;
+  clock: Clock;
+  store: Store;
+  repository: Repository;
+  forge: Forge;
+  runner: Runner;
+  machine: Machine;
+  reporter: Reporter;
+}
+
+export interface Clock {
+  now(): number;
+  /** Minutes that local time is ahead of UTC. */
+  utcOffset(): number;
+}
+
+export interface Store {
+  /** The one lock that writers of the ledger hold. Returns its release, or nothing if it stays held for `patience` ms. */
+  lock(patience: number): Promise<(() => Promise<void>) | undefined>;
+  /** Throws rather than read a damaged ledger as a fresh one. */
+  load(): Promise<Ledger>;
+  save(ledger: Ledger): Promise<void>;
+  record(events: Event[]): Promise<void>;
+}
+
+export interface Repository {
+  /** The base branch's name. */
+  base(): Promise<string>;
+  /** Brings in the base and the branches of the ledger's changes. */
+  fetch(ledger: Ledger): Promise<void>;
+  /** Whether the remote's base differs from `tip`. Reads only. */
+  isStale(tip: string): Promise<boolean>;
+  /** The base's tip as last fetched, the roadmap there, and how the ledger's branches stand to it. Reads only. */
+  observe(ledger: Ledger): Promise<{ git: GitFacts; roadmap: Roadmap }>;
+  /** Removes a worktree and its branch, unless the worktree has edits or the branch is not at `sha`. */
+  collect(leftover: Leftover, sha: string): Promise<void>;
+}
+
+export interface Runner {
+  /** By job id. Reads only. */
+  observe(jobs: Job[]): Promise<Map<string, JobState>>;
+  /** Returns at once. Starting a job again is harmless. */
+  start(spec: JobSpec): Promise<void>;
+  /** Ends all of a job's processes, and gives it this result unless it has one. */
+  end(job: Job, as: 'cancelled' | 'lost'): Promise<void>;
+}
+
+export interface Machine {
+  /** Runs the guards. Returns what the first failing one said. */
+  guard(): Promise<string | undefined>;
+  hardwareHolder(): Promise<string | undefined>;
+}
+
+/** What reports are made from. */
+export interface View {
+  world: World;
+  plan: Plan;
+}
+
+export interface Reporter {
+  /** Today's standup, as text. Writes nothing. */
+  draft(view: View): Promise<string>;
+  /** Writes today's standup and returns it. `failures` are this tick's own. */
+  publish(view: View, failures: string[]): Promise<string>;
+  /** Leaves word of a tick that could not even observe. */
+  aborted(reason: string, now: number): Promise<void>;
+  describe(change: Change, task: Task, sha: string): Promise<Description>;
+}
+
+/** The words that go with a change. */
+export interface Description {
+  title: string;
+  pullRequest: NonNullable<PublishRequest['body']>;
+  commit: MergeRequest['body'];
+}

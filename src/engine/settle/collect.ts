@@ -1,0 +1,39 @@
+import { shellWord } from '../../model/command.ts';
+import type { Finished, Leftover } from '../../model/ledger.ts';
+import type { BranchFacts } from '../world.ts';
+import { SNAGS_IN_A_ROW } from '../change/blockers.ts';
+import { type Draft, halt } from '../draft.ts';
+
+/** Removes what is provably merged. All else stays, whatever its age, and the owner is told. */
+export function collectLeftovers(draft: Draft): void {
+  for (const [index, line] of draft.ledger.finished.entries()) {
+    const { leftover, task } = line;
+    // A change that this very plan has finished was not looked at as a leftover. The next tick does that.
+    const facts = leftover && draft.git.branches.get(leftover.branch);
+    if (!leftover || facts?.worktree === undefined) continue;
+    if (facts.head === undefined && facts.worktree === 'missing') {
+      draft.ledger.finished[index] = { ...line, leftover: undefined };
+      continue;
+    }
+    const doubt = doubtAbout(line, leftover, facts);
+    const { branch, worktree } = leftover;
+    if (doubt !== undefined) {
+      const command = [
+        facts.worktree !== 'missing' && `git worktree remove --force ${shellWord(worktree)}`,
+        facts.head !== undefined && `git branch -D ${shellWord(branch)}`,
+      ].filter(Boolean);
+      const message = `${facts.worktree === 'missing' ? branch : worktree} is kept: ${doubt}. Save what you want, then remove it`;
+      draft.items.push({ task, message, command: command.join(' && ') });
+    } else if (!halt(draft) && facts.head !== undefined) {
+      draft.actions.push({ kind: 'collect', task, sha: facts.head, branch, worktree });
+    }
+  }
+}
+
+function doubtAbout(line: Finished, { snag }: Leftover, facts: BranchFacts): string | undefined {
+  if (facts.worktree === 'dirty') return 'it has edits or untracked files';
+  if (facts.worktree === 'unknown' || facts.head === undefined) return 'git cannot tell what is in it';
+  if (line.end === 'merged' && facts.head !== line.head) return 'it has commits that were not merged';
+  if (line.end === 'dropped' && !facts.landed) return 'its work was never merged';
+  return snag && snag.count >= SNAGS_IN_A_ROW ? `removing it failed (${snag.message})` : undefined;
+}

@@ -1,0 +1,62 @@
+import type { AgentRun } from '../../model/agent.ts';
+import type { Change, Ledger } from '../../model/ledger.ts';
+import type { Event } from '../../model/plan.ts';
+import { short } from '../../model/text.ts';
+import type { World } from '../world.ts';
+import { evidenceInWords } from '../gates/words.ts';
+import { checksKey, verificationOf } from '../gates/evidence.ts';
+
+const REMEMBERED_COMMITS = 100;
+
+/** Shrinks a change that is over to its line of history. Its worktree stays as a leftover until it is collected. */
+export function finish(ledger: Ledger, change: Change, world: Pick<World, 'now' | 'config' | 'forge'>): Event {
+  const { task, title, pr, url, repairs, branch, worktree, merged } = change;
+  const hosted = !('hosted' in world.forge) || world.forge.hosted;
+  const evidence = merged ? evidenceInWords(change, merged.head, hosted && world.config.ci !== 'none') : [];
+  ledger.changes = ledger.changes.filter((other) => other !== change);
+  ledger.finished.push({
+    task,
+    title,
+    pr,
+    url,
+    repairs,
+    end: merged ? 'merged' : 'dropped',
+    at: merged?.at ?? world.now,
+    head: merged?.head,
+    commit: merged?.commit,
+    evidence,
+    runs: sumRuns(change.jobs.flatMap((job) => job.result?.runs ?? [])),
+    leftover: { branch, worktree },
+  });
+  if (ledger.front?.task === task) ledger.front = undefined;
+  if (!merged) return { at: world.now, kind: 'dropped', task, message: 'closed without a merge' };
+
+  ledger.decisions = ledger.decisions.filter((decision) => decision.task !== task);
+  // A hosted forge pins only the head, so what it merged may hold a push that slipped in.
+  const tested =
+    !hosted && change.merging === merged.head && world.config.merge.up_to_date && verificationOf(change, merged.head);
+  if (tested && merged.commit !== undefined && ledger.base.checks === checksKey(world.config)) {
+    ledger.base.green = remember(ledger.base.green, merged.commit);
+  }
+  const message = `merged${merged.commit === undefined ? '' : ` as ${short(merged.commit)}`}: ${evidence.join('; ')}`;
+  return { at: world.now, kind: 'merged', task, message };
+}
+
+export function remember(commits: string[], sha: string): string[] {
+  return commits.includes(sha) ? commits : [...commits, sha].slice(-REMEMBERED_COMMITS);
+}
+
+/** Runs with unknown figures are kept apart from the others, so that a sum never hides them. */
+function sumRuns(runs: AgentRun[]): AgentRun[] {
+  const sums = new Map<string, AgentRun>();
+  for (const { role, alias, lineage, model, tokens, usd } of runs) {
+    const key = JSON.stringify([role, alias, model, tokens === undefined, usd === undefined]);
+    const before = sums.get(key);
+    sums.set(key, { role, alias, lineage, model, tokens: add(tokens, before?.tokens), usd: add(usd, before?.usd) });
+  }
+  return [...sums.values()];
+}
+
+function add(figure: number | undefined, sum = 0): number | undefined {
+  return figure === undefined ? undefined : figure + sum;
+}

@@ -1,0 +1,117 @@
+import { digest } from '../../model/digest.ts';
+import type { MergeResult } from '../../model/forge.ts';
+import type { Change, Ledger, Leftover, Snag } from '../../model/ledger.ts';
+import type { Action, ActionResult, Event } from '../../model/plan.ts';
+import { short } from '../../model/text.ts';
+import type { World } from '../world.ts';
+import { finish } from './finish.ts';
+import { describeJob } from '../explain/job-words.ts';
+import { isRunning } from '../dispatch/jobs.ts';
+
+export interface Recorded {
+  event?: Event;
+  /** Another tick would now find something new to do. */
+  moved: boolean;
+}
+
+/** Writes how an action went into `ledger`. */
+export function recordResult(ledger: Ledger, action: Action, result: ActionResult, world: World): Recorded {
+  const { now } = world;
+  const { task } = action;
+  const change = ledger.changes.find((open) => open.task === task);
+  const event = (kind: string, message: string): Event => ({ at: now, kind, task, message });
+
+  if (result.kind === 'failed') {
+    recordFailure(ledger, action, change, result, now);
+    return { event: event('action-failed', `${action.kind} failed: ${result.message}`), moved: false };
+  }
+  switch (action.kind) {
+    case 'start': {
+      const { id, agents, work } = action.job;
+      const cast = agents.map(({ role, alias, model }) => ({ role, alias, model }));
+      const started = { ...event(`${work.kind}-started`, describeJob(action.job)), job: id, agents: cast };
+      return { event: work.kind === 'watch' ? undefined : started, moved: false };
+    }
+    case 'end-job':
+      return { moved: true };
+    case 'collect':
+      editLeftover(ledger, action.branch, () => undefined);
+      return { event: event('collected', `removed ${action.branch} and its worktree`), moved: false };
+    case 'rerun':
+      return { event: event('rerun', `rerunning the failed CI jobs of ${short(action.sha)}`), moved: true };
+    case 'statuses':
+      if (change) change.shown = digest([action.sha, action.statuses]);
+      return { moved: false };
+    case 'publish':
+      if (!change || result.kind !== 'published') return { moved: false };
+      Object.assign(change, {
+        pr: result.number,
+        url: result.url,
+        pushed: { sha: action.sha, at: now },
+        snag: undefined,
+      });
+      ledger.next_change = Math.max(ledger.next_change, result.number + 1);
+      return { event: event('published', `published ${short(action.sha)} as #${result.number}`), moved: true };
+    case 'merge':
+      return change && result.kind === 'merge'
+        ? recordMerge(ledger, change, action.sha, result.result, world)
+        : { moved: false };
+  }
+}
+
+function recordMerge(ledger: Ledger, change: Change, sha: string, result: MergeResult, world: World): Recorded {
+  const { now } = world;
+  if (result.state === 'merged') {
+    change.merged = { head: sha, commit: result.commit, at: now };
+    return { event: change.jobs.some(isRunning) ? undefined : finish(ledger, change, world), moved: true };
+  }
+  // Being queued counts as a snag too: a forge's queue that throws the change out each time must not be fed for ever.
+  const [kind, message]: [Snag['kind'], string] =
+    result.state === 'refused'
+      ? ['refused', result.reason]
+      : [result.state === 'conflict' ? 'conflict' : 'failed', NOT_MERGED[result.state]];
+  const repeated = change.snag?.kind === kind && change.snag.sha === sha;
+  change.snag = {
+    ...snagAfter(change.snag, message, now),
+    kind: repeated && kind === 'conflict' ? 'failed' : kind,
+    sha,
+  };
+  if (kind === 'refused') {
+    ledger.front = undefined;
+    change.queued_at = now;
+    if (repeated) return { moved: false };
+  }
+  return { event: { at: now, kind: 'not-merged', task: change.task, message }, moved: true };
+}
+
+const NOT_MERGED = {
+  queued: "it was handed to the forge's merge queue",
+  moved: 'the base or the branch moved just before the merge',
+  conflict: 'the forge found a conflict with the base, or wants the branch up to date',
+};
+
+function recordFailure(
+  ledger: Ledger,
+  action: Action,
+  change: Change | undefined,
+  { message, retryAt }: Extract<ActionResult, { kind: 'failed' }>,
+  now: number,
+): void {
+  if (retryAt !== undefined) ledger.forge_not_before = retryAt;
+  // A rate limit is nobody's fault. A job that could not be started or ended is seen again by the next tick.
+  else if (action.kind === 'collect')
+    editLeftover(ledger, action.branch, (old) => ({ ...old, snag: snagAfter(old.snag, message, now) }));
+  else if (change && action.kind !== 'start' && action.kind !== 'end-job') {
+    change.snag = snagAfter(change.snag, `${action.kind} failed: ${message}`, now);
+  }
+}
+
+function snagAfter(before: Snag | undefined, message: string, at: number): Snag {
+  return { kind: 'failed', message, count: (before && before.kind !== 'refused' ? before.count : 0) + 1, at };
+}
+
+function editLeftover(ledger: Ledger, branch: string, edit: (old: Leftover) => Leftover | undefined): void {
+  ledger.finished = ledger.finished.map((line) =>
+    line.leftover?.branch === branch ? { ...line, leftover: edit(line.leftover) } : line,
+  );
+}

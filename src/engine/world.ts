@@ -1,0 +1,56 @@
+import type { Config } from '../config/location.ts';
+import type { ForgeSnapshot } from '../model/forge.ts';
+import type { JobState } from '../model/job.ts';
+import type { Ledger } from '../model/ledger.ts';
+import type { Roadmap } from '../model/task.ts';
+
+/** Everything that the planner knows. */
+export interface World {
+  now: number;
+  /** Minutes that local time is ahead of UTC. */
+  utcOffset: number;
+  config: Config;
+  ledger: Ledger;
+  /** As it stands at `git.tip`. */
+  roadmap: Roadmap;
+  git: GitFacts;
+  /** When the remote or the forge could not be read, nothing is decided. */
+  forge: ForgeSnapshot | Unknown;
+  /** By job id, for each job that has no result in the ledger. */
+  jobs: ReadonlyMap<string, JobState>;
+  /** Who holds the machine's hardware slot, if anyone does. */
+  hardwareHolder?: string;
+}
+
+export interface Unknown {
+  unknown: string;
+  needsOwner: boolean;
+}
+
+export interface GitFacts {
+  /** The base branch's name and tip. */
+  base: string;
+  tip: string;
+  /** The folder that worktrees go in. */
+  worktrees: string;
+  /** Names that an existing branch or worktree folder already has, in lower case and without `orchestrator/`. */
+  taken: ReadonlySet<string>;
+  /** By local branch name, for each change and each leftover in the ledger. */
+  branches: ReadonlyMap<string, BranchFacts>;
+}
+
+export interface BranchFacts {
+  /** The local tip. Absent before the worktree is made. */
+  head?: string;
+  /** The remote's tip. */
+  remote?: string;
+  /** The remote has commits that the local branch lacks. */
+  remoteAhead: boolean;
+  containsTip: boolean;
+  /** The base no longer contains the commit that the change builds on. */
+  rewound: boolean;
+  /** Read only for a leftover, or once the task is done on the base: all that the branch changes is on the base too. */
+  landed?: boolean;
+  /** Read only for a leftover. */
+  worktree?: 'missing' | 'clean' | 'dirty' | 'unknown';
+}

@@ -1,0 +1,25 @@
+import { ForgeError } from '../../model/forge.ts';
+import { fullName, weakToken } from './api-errors.ts';
+import type { Api } from './api.ts';
+
+export interface Settings {
+  archived: boolean;
+  canPush: boolean;
+  canSquash: boolean;
+}
+
+/** Found on the first look, so that no agent is spent on a change that could never merge. */
+export function assertUsable(api: Api, { archived, canPush, canSquash }: Settings): void {
+  const name = fullName(api.address);
+  if (archived) throw ownerFault(`${name} is archived. Unarchive it in the repository's settings.`);
+  if (!canPush) throw ownerFault(weakToken(api));
+  if (!canSquash) throw ownerFault(`Squash merging is turned off for ${name}. Allow it in the repository's settings.`);
+}
+
+export function missingBase(api: Api, base: string): ForgeError {
+  return ownerFault(`${fullName(api.address)} has no branch ${base}. Push it, or set base in the config.`);
+}
+
+export function ownerFault(message: string): ForgeError {
+  return new ForgeError(message, { needsOwner: true });
+}

@@ -1,0 +1,101 @@
+import * as z from 'zod';
+import { pushBranch, pushIfAt } from '../../git/remote.ts';
+import { type Forge, ForgeError, type PublishRequest } from '../../model/forge.ts';
+import { oneLine, printable } from '../../model/text.ts';
+import { ifMissing } from './api-errors.ts';
+import { STATUS_PREFIX } from './ci.ts';
+import type { Host } from './host.ts';
+
+/** What the REST APIs of GitHub and Gitea both say of a pull request. */
+export interface RestPull {
+  number: number;
+  html_url: string;
+  title: string;
+  body: string | null;
+  state: string;
+  head: Side;
+  base: Side;
+}
+
+interface Side {
+  ref: string;
+  repo: { id: number } | null;
+}
+
+const sideSchema = z.object({ ref: z.string(), repo: z.object({ id: z.number() }).nullable() });
+
+export const restPullSchema: z.ZodType<RestPull> = z.object({
+  number: z.number(),
+  html_url: z.string(),
+  title: z.string(),
+  body: z.string().nullable(),
+  state: z.string(),
+  head: sideSchema,
+  base: sideSchema,
+});
+
+const PULLS = '/repos/{owner}/{repo}/pulls';
+const TITLE_LIMIT = 250;
+const BODY_LIMIT = 65_000;
+
+/** The writes that are the same on both forges. `candidates` lists open pull requests that may be a branch's. */
+export function commonWrites(
+  host: Host,
+  candidates: (request: PublishRequest) => Promise<RestPull[]>,
+): Pick<Forge, 'publish' | 'setStatuses' | 'deleteBranch'> {
+  const { api, checkout } = host;
+  return {
+    async publish(request) {
+      const existing =
+        (await numbered(host, request)) ??
+        (await candidates(request)).find((pull) => isFrom(pull, request.branch) && pull.base.ref === request.base);
+      await pushBranch(checkout, request.branch, request.sha);
+      const pull = await (existing ? refresh(host, existing, request) : open(host, request));
+      return { number: pull.number, url: pull.html_url };
+    },
+    async setStatuses(sha, statuses) {
+      for (const { name, state, description } of statuses) {
+        // GitHub refuses a description of over 140 characters, or with one that takes four bytes.
+        const text = oneLine(description.replace(/[\u{10000}-\u{10FFFF}]/gu, ''), 140);
+        const data = { context: STATUS_PREFIX + name, state, description: text };
+        await api.send('POST /repos/{owner}/{repo}/statuses/{sha}', { sha, data }, z.object({ id: z.number() }));
+      }
+    },
+    async deleteBranch(branch, sha) {
+      await pushIfAt(checkout, branch, sha, '');
+    },
+  };
+}
+
+/** The number may date from another forge, and so be some other branch's. */
+async function numbered({ api }: Host, { number, branch }: PublishRequest): Promise<RestPull | undefined> {
+  if (number === undefined) return undefined;
+  const pull = (await api.send(`GET ${PULLS}/{number}`, { number }, restPullSchema).catch(ifMissing))?.data;
+  if (!pull || !isFrom(pull, branch)) return undefined;
+  // A push would bring back the branch of a change that a person has just ended.
+  if (pull.state !== 'open') throw new ForgeError(`Pull request #${number} is no longer open, so nothing was pushed.`);
+  return pull;
+}
+
+/** Anyone can give a fork's branch the name of ours. */
+function isFrom({ head, base }: RestPull, branch: string): boolean {
+  return head.ref === branch && head.repo !== null && head.repo.id === base.repo?.id;
+}
+
+async function open({ api }: Host, request: PublishRequest): Promise<RestPull> {
+  const data = { ...textOf(request), head: request.branch, base: request.base };
+  return (await api.send(`POST ${PULLS}`, { data }, restPullSchema)).data;
+}
+
+async function refresh({ api }: Host, pull: RestPull, request: PublishRequest): Promise<RestPull> {
+  const data = textOf(request);
+  // On Gitea this prefix is what makes a draft, and only a person takes it off.
+  const draft = /^(WIP:|\[WIP\])\s*/i.exec(pull.title)?.[0] ?? '';
+  if (!data.title.startsWith(draft)) data.title = draft + data.title;
+  if (request.body === undefined || (data.title === pull.title && data.body === pull.body)) return pull;
+  return (await api.send(`PATCH ${PULLS}/{number}`, { number: pull.number, data }, restPullSchema)).data;
+}
+
+function textOf({ title, body = '' }: PublishRequest): { title: string; body: string } {
+  return { title: oneLine(title, TITLE_LIMIT), body: printable(body).slice(0, BODY_LIMIT) };
+}

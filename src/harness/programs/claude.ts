@@ -1,0 +1,120 @@
+import type { ProgramHarness } from '../../config/harnesses.ts';
+import { SECOND } from '../../model/time.ts';
+import { type EventReader, flag, runJsonProgram } from './program.ts';
+import { countTokens, countUsd, type Ending, type Session } from '../session.ts';
+import { answerOf, providerError } from '../trouble.ts';
+
+interface Usage {
+  input_tokens?: number;
+  cache_creation_input_tokens?: number;
+  cache_read_input_tokens?: number;
+  output_tokens?: number;
+}
+
+interface Result {
+  type: 'result';
+  subtype: string;
+  is_error: boolean;
+  result?: string;
+  errors?: string[];
+  stop_reason?: string;
+  api_error_status?: number | null;
+  total_cost_usd?: number;
+  usage?: Usage;
+}
+
+interface Message {
+  id: string;
+  model: string;
+  usage?: Usage;
+  content: Array<{ type: string; text?: string; name?: string; input?: unknown }>;
+}
+
+interface RateLimit {
+  status: string;
+  resetsAt?: number;
+  unifiedWindows?: { seven_day?: { utilization: number; resetsAt: number } };
+}
+
+type Event =
+  | Result
+  | { type: 'assistant'; message: Message; parent_tool_use_id?: string | null }
+  | { type: 'rate_limit_event'; rate_limit_info: RateLimit }
+  | { type: 'system'; subtype: string; error?: string };
+
+const HEADLESS = ['-p', '--output-format', 'stream-json', '--verbose'];
+// `--restricted --strict-mcp-config` also keeps it from running the checkout's hooks and MCP servers.
+const READING = ['--restricted', '--strict-mcp-config', '--tools', 'Read,Grep,Glob', '--permission-mode', 'dontAsk'];
+// Unlike --dangerously-skip-permissions, this works as root.
+const WRITING = ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'];
+
+const ENV = {
+  DISABLE_AUTOUPDATER: '1',
+  // It would try even an expired login ten times. The cool-down does the waiting, without holding a slot.
+  CLAUDE_CODE_MAX_RETRIES: '3',
+  // A background command keeps the program alive after its answer.
+  CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+};
+
+/** Claude Code. */
+export async function runClaude(session: Session<ProgramHarness>): Promise<Ending> {
+  const { model, args = [] } = session.harness;
+  const flags = [
+    ...HEADLESS,
+    ...flag('--model', model),
+    ...(session.readOnly ? READING : [...flag('--add-dir', session.env.ORCHESTRATOR_ARTIFACTS), ...WRITING]),
+  ];
+  return runJsonProgram(session, [...flags, ...args], claudeReader(session), ENV);
+}
+
+function claudeReader({ meter, say, noteTool }: Session): EventReader<Event> {
+  const counted = new Set<string>();
+  let result: Result | undefined;
+  let limit: RateLimit | undefined;
+
+  function readMessage({ id, model, usage, content }: Message, ownModel: boolean): void {
+    // Errors come as messages from the model `<synthetic>`.
+    if (ownModel && !model.startsWith('<')) meter.model = model;
+    // Each block of a message is an event of its own, and repeats the message's usage.
+    if (!counted.has(id)) countTokens(meter, inputOf(usage), usage?.output_tokens);
+    counted.add(id);
+    for (const block of content) {
+      if (block.type === 'text') say(block.text ?? '');
+      if (block.type === 'tool_use') noteTool(block.name ?? '', block.input, model);
+    }
+  }
+
+  return {
+    read(event) {
+      if (event.type === 'assistant') readMessage(event.message, !event.parent_tool_use_id);
+      if (event.type === 'system' && event.subtype === 'api_retry') say(`Retrying after ${event.error}`);
+      if (event.type === 'result') result = event;
+      if (event.type === 'rate_limit_event') {
+        limit = event.rate_limit_info;
+        const week = limit.unifiedWindows?.seven_day;
+        if (week) meter.weekly = { used: week.utilization, resets_at: week.resetsAt * SECOND };
+      }
+    },
+    ending() {
+      if (result === undefined) return undefined;
+      // Messages are printed before their output is counted, and the result leaves out subagents.
+      meter.input = Math.max(meter.input ?? 0, inputOf(result.usage));
+      meter.output = Math.max(meter.output ?? 0, result.usage?.output_tokens ?? 0);
+      countUsd(meter, result.total_cost_usd);
+      return endingOf(result, limit);
+    },
+  };
+}
+
+function endingOf(result: Result, limit: RateLimit | undefined): Ending {
+  const detail = result.result ?? result.errors?.join(' ') ?? result.subtype;
+  if (result.stop_reason === 'refusal') return { status: 'refused', reason: detail };
+  // `subtype` is "success" even for an error.
+  if (!result.is_error) return answerOf(result.result);
+  if (limit?.status === 'rejected') return providerError(detail, 429, limit.resetsAt && limit.resetsAt * SECOND);
+  return providerError(detail, result.api_error_status ?? undefined);
+}
+
+function inputOf(usage: Usage = {}): number {
+  return (usage.input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0) + (usage.cache_read_input_tokens ?? 0);
+}

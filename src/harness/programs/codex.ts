@@ -1,0 +1,104 @@
+import { resolve } from 'node:path';
+import { execa } from 'execa';
+import type { ProgramHarness } from '../../config/harnesses.ts';
+import { MINUTE } from '../../model/time.ts';
+import { type EventReader, flag, runJsonProgram } from './program.ts';
+import { countTokens, type Ending, type Session } from '../session.ts';
+import { answerOf, providerError } from '../trouble.ts';
+
+type Item =
+  | { type: 'agent_message'; text: string }
+  | { type: 'command_execution'; command: string }
+  | { type: 'file_change'; changes: unknown }
+  | { type: 'error'; message: string };
+
+type Event =
+  | { type: 'item.started' | 'item.completed'; item: Item }
+  | { type: 'turn.completed'; usage?: { input_tokens?: number; output_tokens?: number } }
+  | { type: 'turn.failed'; error: { message: string } }
+  | { type: 'error'; message: string };
+
+const HEADLESS = ['exec', '--json', '--skip-git-repo-check', '-c', 'approval_policy="never"'];
+const NO_ENDLESS_WAIT = ['--disable', 'unbounded_connection_retries'];
+
+/** OpenAI's Codex. */
+export async function runCodex(session: Session<ProgramHarness>): Promise<Ending> {
+  const { model, args = [] } = session.harness;
+  const access = session.readOnly ? reading(session.cwd) : await writing(session);
+  const flags = [...HEADLESS, ...NO_ENDLESS_WAIT, ...flag('-m', model), ...access, ...args, '-'];
+  return runJsonProgram(session, flags, codexReader(session));
+}
+
+/** An untrusted project's own config, MCP servers and instructions are not loaded. */
+function reading(cwd: string): string[] {
+  const settings = [
+    `projects={${JSON.stringify(cwd)}={trust_level="untrusted"}}`,
+    'project_doc_max_bytes=0',
+    'skills.include_instructions=false',
+  ];
+  return ['-s', 'read-only', '--ignore-rules', ...settings.flatMap((setting) => ['-c', setting])];
+}
+
+/** In a linked worktree even `git add` writes outside the sandbox. These folders allow it, and leave hooks read-only. */
+async function writing({ cwd, env }: Session): Promise<string[]> {
+  const { stdout } = await execa('git', ['rev-parse', '--git-dir', '--git-common-dir'], {
+    cwd,
+    env,
+    extendEnv: false,
+    windowsHide: true,
+  });
+  const [own = '', common = ''] = stdout.split(/\r?\n/).map((path) => resolve(cwd, path));
+  const folders = [
+    own,
+    ...['objects', 'refs', 'logs'].map((name) => resolve(common, name)),
+    env.ORCHESTRATOR_ARTIFACTS,
+  ];
+  return ['-s', 'workspace-write', ...folders.flatMap((folder) => flag('--add-dir', folder))];
+}
+
+function codexReader({ meter, say, noteTool }: Session): EventReader<Event> {
+  let text: string | undefined;
+  let ending: Ending | undefined;
+
+  function readItem(item: Item): void {
+    if (item.type === 'agent_message') {
+      text = item.text;
+      say(text);
+    }
+    if (item.type === 'file_change') noteTool('apply_patch', item.changes);
+    if (item.type === 'error') {
+      meter.model = /^model rerouted: \S+ -> (\S+)/.exec(item.message)?.[1] ?? meter.model;
+      say(item.message);
+    }
+  }
+
+  return {
+    read(event, backingOff) {
+      if (event.type === 'item.started' && event.item.type === 'command_execution')
+        noteTool('shell', event.item.command);
+      if (event.type === 'item.completed') readItem(event.item);
+      // Mostly warnings. Only `turn.failed` is a failure.
+      if (event.type === 'error') say(event.message);
+      if (event.type === 'error' && /^Reconnecting.*status: 429/.test(event.message)) backingOff(event.message);
+      if (event.type === 'turn.failed') ending = failure(event.error.message);
+      if (event.type === 'turn.completed') {
+        countTokens(meter, event.usage?.input_tokens, event.usage?.output_tokens);
+        // A refusal shows only as a turn with no message.
+        ending = text === undefined ? { status: 'refused', reason: 'it gave no answer' } : answerOf(text);
+      }
+    },
+    ending: () => ending,
+  };
+}
+
+function failure(message: string): Ending {
+  const status = /\bstatus:? (\d{3})\b/.exec(message)?.[1];
+  return providerError(message, status === undefined ? undefined : Number(status), resetIn(message));
+}
+
+/** `try again at Dec 27th, 2026 6:57 PM`: local time without its seconds, and without the date if that is today. */
+function resetIn(message: string): number | undefined {
+  const [, date, time] = /try again at (?:(\w+ \d+\w*, \d{4}) )?(\d+:\d\d [AP]M)/i.exec(message) ?? [];
+  const reset = Date.parse(`${date?.replace(/(?<=\d)(st|nd|rd|th)/, '') ?? new Date().toDateString()} ${time}`);
+  return time === undefined || Number.isNaN(reset) ? undefined : reset + MINUTE;
+}

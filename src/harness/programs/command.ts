@@ -1,0 +1,32 @@
+import type { CommandHarness } from '../../config/harnesses.ts';
+import { printable, tail } from '../../model/text.ts';
+import { describeExit, lastLines, launch, notStarted } from './program.ts';
+import type { Ending, Session } from '../session.ts';
+import { limitNotice } from '../trouble.ts';
+
+const EX_TEMPFAIL = 75;
+const KEPT = 200_000;
+
+/** Any executable: the prompt goes to its standard input, and its standard output is the answer. */
+export async function runCommand(session: Session<CommandHarness>): Promise<Ending> {
+  const { command, model } = session.harness;
+  let output = '';
+  const exit = await launch(session, command, {
+    env: { ORCHESTRATOR_MODEL: model },
+    onLine(line) {
+      session.say(line);
+      output += `${printable(line)}\n`;
+      if (output.length > 2 * KEPT) output = tail(output, KEPT);
+    },
+  });
+
+  if (exit.code === 0 && output.trim()) return { status: 'answered', text: output };
+  const notice = limitNotice(output.trim() || exit.stderr);
+  if (notice) return notice;
+  if (exit.code === 0) return { status: 'answered', text: output };
+  if (exit.code === EX_TEMPFAIL) {
+    const detail = lastLines(exit.stderr) || lastLines(output) || `it exited with code ${EX_TEMPFAIL}`;
+    return { status: 'unavailable', cause: 'unknown', detail };
+  }
+  return notStarted(exit) ?? { status: 'failed', reason: describeExit(exit) };
+}

@@ -1,0 +1,149 @@
+import type { Command } from '../../model/command.ts';
+import type { ProgramHarness } from '../../config/harnesses.ts';
+import { tail } from '../../model/text.ts';
+import { SECOND } from '../../model/time.ts';
+import { runProgram } from '../../os/run-program.ts';
+import type { Ending, Session } from '../session.ts';
+import { providerError } from '../trouble.ts';
+
+export interface Launch {
+  /** Defaults, which the harness's `env` may override. */
+  env?: NodeJS.ProcessEnv;
+  onLine: (line: string) => void;
+  onErrorLine?: (line: string) => void;
+}
+
+export interface Exit {
+  code: number;
+  /** The end of its standard error. */
+  stderr: string;
+}
+
+/** Says that the program has met an error, and may now be sleeping for as long as the provider told it to. */
+type BackingOff = (error: string) => void;
+
+/** Reads one program's output, and says how the run ended if that tells. */
+export interface EventReader<Event> {
+  read: (event: Event, backingOff: BackingOff) => void;
+  /** A line of standard error. */
+  readLog?: (line: string, backingOff: BackingOff) => void;
+  ending: () => Ending | undefined;
+}
+
+/** A longer wait is the cool-down's job, which holds no slot. */
+const PATIENCE = 30 * SECOND;
+
+/** Runs an agent program that prints one JSON event a line. */
+export async function runJsonProgram<Event>(
+  session: Session<ProgramHarness>,
+  args: string[],
+  reader: EventReader<Event>,
+  env?: NodeJS.ProcessEnv,
+): Promise<Ending> {
+  const { command = [session.harness.kind] } = session.harness;
+  const asleep = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  let began = false;
+  const backingOff: BackingOff = (error) => {
+    clearTimeout(timer);
+    timer = setTimeout(() => asleep.abort(error), PATIENCE);
+  };
+
+  const exit = await launch(
+    { ...session, signal: AbortSignal.any([session.signal, asleep.signal]) },
+    [...command, ...args],
+    {
+      env,
+      onLine(line) {
+        clearTimeout(timer);
+        try {
+          reader.read(JSON.parse(line) as Event, backingOff);
+          began = true;
+        } catch {
+          // A wrapper's chatter, or an event of a shape that a newer release has.
+          session.say(line);
+        }
+      },
+      onErrorLine: (line) => (reader.readLog ?? session.say)(line, backingOff),
+    },
+  );
+  clearTimeout(timer);
+
+  if (asleep.signal.aborted) return { status: 'unavailable', cause: 'limit', detail: String(asleep.signal.reason) };
+  const ending = reader.ending() ?? notStarted(exit);
+  if (ending) return ending;
+  if (exit.code === 0) return { status: 'failed', reason: 'ended without an answer' };
+  // What is on standard error when a run is ended from outside is not why it ended.
+  if (session.signal.aborted) return { status: 'failed', reason: 'was stopped' };
+  const error = providerError(describeExit(exit));
+  // Before its first event no model has seen the task, so the fault is in a flag, a setting or the installation.
+  return began || error.status !== 'failed' ? error : { status: 'unavailable', cause: 'unknown', detail: error.reason };
+}
+
+/** Runs the harness's program with the prompt on standard input, and hands over its output in whole lines. */
+export async function launch(session: Session, command: Command, options: Launch): Promise<Exit> {
+  let stderr = '';
+  const streams = {
+    stdout: lineSplitter(options.onLine),
+    stderr: lineSplitter((line) => {
+      // Masked first, since a secret that has been cut in two is no longer found.
+      stderr = tail(`${stderr}${session.mask(line)}\n`, 4000);
+      (options.onErrorLine ?? session.say)(line);
+    }),
+  };
+  const { exitCode } = await runProgram(wrapped(command, session.harness.wrapper), {
+    cwd: session.cwd,
+    env: { ...options.env, ...session.env },
+    input: session.prompt,
+    signal: session.signal,
+    onOutput(text, stream) {
+      session.pulse();
+      streams[stream].write(text);
+    },
+  });
+  streams.stdout.end();
+  streams.stderr.end();
+  return { code: exitCode, stderr };
+}
+
+export function flag(name: string, value: string | undefined): string[] {
+  return value === undefined ? [] : [name, value];
+}
+
+export function wrapped(command: Command, wrapper: string[] | undefined): Command {
+  if (wrapper === undefined) return command;
+  if (typeof command !== 'string') return [...wrapper, ...command];
+  return [...wrapper, ...(process.platform === 'win32' ? ['cmd.exe', '/d', '/s', '/c'] : ['sh', '-c']), command];
+}
+
+/** What shells answer when a program is missing or cannot be run. No task is to blame for that. */
+export function notStarted(exit: Exit): Ending | undefined {
+  const missing = [126, 127, 9009].includes(exit.code) || /^'.*' is not recognized as an internal/.test(exit.stderr);
+  if (!missing) return undefined;
+  return { status: 'unavailable', cause: 'unknown', detail: lastLines(exit.stderr) || 'its program was not found' };
+}
+
+export function describeExit({ code, stderr }: Exit): string {
+  return `exited with code ${code}${stderr.trim() && `: ${lastLines(stderr)}`}`;
+}
+
+export function lastLines(text: string): string {
+  return tail(text.trim().split('\n').slice(-3).join(' '), 250);
+}
+
+function lineSplitter(onLine: (line: string) => void): { write: (text: string) => void; end: () => void } {
+  let partial = '';
+  return {
+    write(text) {
+      const [first = '', ...rest] = text.split('\n');
+      partial += first;
+      for (const next of rest) {
+        onLine(partial.replace(/\r$/, ''));
+        partial = next;
+      }
+    },
+    end() {
+      if (partial) onLine(partial);
+    },
+  };
+}

@@ -1,0 +1,159 @@
+import {
+  type Agent,
+  type AgentEnding,
+  type AgentReply,
+  type AgentRequest,
+  type AgentRun,
+  harnessSubject,
+  writes,
+} from '../model/agent.ts';
+import type { Config } from '../config/location.ts';
+import { messageOf } from '../model/errors.ts';
+import { harnessNamed, type RunnableHarness } from '../config/harnesses.ts';
+import { inferLineage, sameModel } from '../config/lineage.ts';
+import { oneLine, printable } from '../model/text.ts';
+import { environmentFor } from './environment.ts';
+import { masked, secretsOf } from './secrets.ts';
+import type { Ending, Meter, Session } from './session.ts';
+import { limitNotice } from './trouble.ts';
+
+const LONGEST_TIMER = 2 ** 31 - 1;
+const READING_TOOLS = /^(read|read_file|grep|glob|search|list|list_files)$/i;
+
+/** Runs one agent to its end. Whatever goes wrong with the agent is in the reply, and is not thrown. */
+export async function runHarness(config: Config, agent: Agent, request: AgentRequest): Promise<AgentReply> {
+  const began = performance.now();
+  const secrets = secretsOf(config);
+  const mask = (text: string): string => masked(text, secrets);
+  const say = (text: string): void => request.log(`${printable(mask(text))}\n`);
+  const meter: Meter = {};
+  const toolCalls: string[] = [];
+  const editors = new Set<string>();
+  const harness = harnessNamed(config, agent.alias);
+
+  let ending: Ending = { status: 'unavailable', cause: 'unknown', detail: 'the config has no such harness to run' };
+  if (harness !== undefined && harness.kind !== 'external') {
+    const session: Session = {
+      harness,
+      prompt: request.prompt,
+      cwd: request.cwd,
+      readOnly: !writes(agent.role),
+      env: environmentFor(harness, request.env),
+      signal: request.signal,
+      meter,
+      say,
+      mask,
+      pulse: () => request.log(''),
+      noteTool(name, input, model = meter.model) {
+        const raw = mask(textOf(input));
+        say(`> ${name} ${oneLine(raw, 160)}`);
+        if (READING_TOOLS.test(name)) return;
+        toolCalls.push(raw);
+        if (model !== undefined && writes(agent.role)) editors.add(model);
+      },
+    };
+    ending = await runUntil(config.budget.stop_at, session, request.root);
+    const freeText = !writes(agent.role) && agent.role !== 'reviewer';
+    if (ending.status === 'answered') ending = limitNotice(ending.text, freeText) ?? ending;
+    meter.usd = costOf(meter, harness);
+  }
+
+  const reply = replyOf(ending, agent, mask);
+  const others = [...editors].filter((model) => model !== meter.model).map((model) => oneLine(model, 100));
+  const run: AgentRun = {
+    ...measured(agent, meter),
+    ...(others.length > 0 && { other_models: others }),
+    ms: Math.round(performance.now() - began),
+    ...(reply.status === 'failed' && { failed: true }),
+    ...(reply.status === 'unavailable' && { unavailable: reply.unavailable }),
+  };
+  return { ...reply, run, toolCalls };
+}
+
+/** `budget.stop_at` also ends a run that is under way. Its work stays in the worktree, and the task is not charged. */
+async function runUntil(stopAt: number | undefined, session: Session, root: string): Promise<Ending> {
+  const left = (stopAt ?? Infinity) - Date.now();
+  if (left > LONGEST_TIMER) return runSession(session, root);
+  const stopped: Ending = { status: 'unavailable', cause: 'limit', detail: 'budget.stop_at has passed' };
+  if (left <= 0) return stopped;
+  const stop = AbortSignal.timeout(left);
+  const ending = await runSession({ ...session, signal: AbortSignal.any([session.signal, stop]) }, root);
+  return stop.aborted && ending.status !== 'answered' ? stopped : ending;
+}
+
+async function runSession(bare: Session, root: string): Promise<Ending> {
+  try {
+    const session = await withAgentFile(bare, root);
+    const ending = await runAdapter(session);
+    if (ending.status !== 'refused' || session.signal.aborted) return ending;
+    session.say('The model refused. Asking once more.');
+    return await runAdapter(session);
+  } catch (error) {
+    return { status: 'failed', reason: messageOf(error) };
+  }
+}
+
+async function withAgentFile(session: Session, root: string): Promise<Session> {
+  if (session.harness.agent_file === undefined) return session;
+  const { readAgentFile } = await import('../os/agent-file.ts');
+  const { prompt } = readAgentFile(root, session.harness.agent_file);
+  return { ...session, prompt: `${prompt}\n\n${session.prompt}` };
+}
+
+async function runAdapter(session: Session): Promise<Ending> {
+  const { harness } = session;
+  switch (harness.kind) {
+    case 'command':
+      return (await import('./programs/command.ts')).runCommand({ ...session, harness });
+    case 'claude':
+      return (await import('./programs/claude.ts')).runClaude({ ...session, harness });
+    case 'codex':
+      return (await import('./programs/codex.ts')).runCodex({ ...session, harness });
+    case 'opencode':
+      return (await import('./programs/opencode.ts')).runOpencode({ ...session, harness });
+    case 'omp':
+      return (await import('./programs/omp.ts')).runOmp({ ...session, harness });
+    case 'minimal':
+      return (await import('./endpoints/minimal.ts')).runMinimal({ ...session, harness });
+    case 'remote-ag-ui':
+    case 'crewai':
+    case 'langgraph':
+      return (await import('./endpoints/ag-ui.ts')).runAgUi({ ...session, harness });
+  }
+}
+
+function replyOf(ending: Ending, agent: Agent, mask: (text: string) => string): AgentEnding {
+  if (ending.status === 'answered') return { status: 'answered', text: mask(ending.text) };
+  if (ending.status === 'unavailable') {
+    const { status, ...trouble } = ending;
+    return {
+      status,
+      unavailable: { ...trouble, subject: harnessSubject(agent.alias), detail: oneLine(mask(trouble.detail)) },
+    };
+  }
+  const prefix = ending.status === 'refused' ? 'the model refused twice: ' : '';
+  return { status: 'failed', reason: oneLine(mask(prefix + ending.reason)) };
+}
+
+function measured(agent: Agent, { model, input, output = 0, usd, weekly }: Meter): AgentRun {
+  // A stated lineage holds for the model that was asked for, but not for another that answered in its place.
+  const rerouted = model !== undefined && !sameModel(model, agent.model ?? '');
+  return {
+    ...agent,
+    lineage: (rerouted ? inferLineage(model) : undefined) ?? agent.lineage,
+    ...(model !== undefined && { model: oneLine(model, 100) }),
+    ...(input !== undefined && { tokens: input + output }),
+    ...(usd !== undefined && { usd }),
+    ...(weekly && { weekly }),
+  };
+}
+
+function costOf({ input, output = 0, usd }: Meter, { price }: RunnableHarness): number | undefined {
+  return price && input !== undefined ? (input * price.input + output * price.output) / 1e6 : usd;
+}
+
+/** The strings in a tool's input, unescaped, so that a Windows path in it can be found. */
+function textOf(input: unknown): string {
+  if (typeof input === 'string') return input;
+  return typeof input === 'object' && input !== null ? Object.values(input).map(textOf).filter(Boolean).join('\n') : '';
+}

@@ -1,0 +1,77 @@
+import { existsSync } from 'node:fs';
+import { mkdir, open, writeFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { worktreesFolder } from '../git/checkout.ts';
+import { scratchPath } from '../git/scratch.ts';
+import { messageOf } from '../model/errors.ts';
+import type { JobState } from '../model/job.ts';
+import type { Runner } from '../engine/ports.ts';
+import { SECOND } from '../model/time.ts';
+import { detach } from '../os/detach.ts';
+import { readJsonIfWhole, removeTree } from '../os/files.ts';
+import { identify, isAlive, isLocal, ownIdentity, type ProcessIdentity } from '../os/process-identity.ts';
+import { endTree } from '../os/process-tree.ts';
+import { claimFolder, isFrozen, type JobFolder, jobFolder, writeResult, writeSpec } from '../store/job-folder.ts';
+import { readResult } from '../store/job-result.ts';
+
+const TIME_TO_STOP = 8 * SECOND;
+
+/** Runs each job as a detached supervisor on this machine. */
+export function localRunner(root: string): Runner {
+  return {
+    async observe(jobs) {
+      const unknown = (error: unknown): JobState => ({ state: 'unknown', reason: messageOf(error) });
+      return new Map(
+        await Promise.all(jobs.map(async ({ id }) => [id, await stateOf(jobFolder(root, id)).catch(unknown)] as const)),
+      );
+    },
+    async start(spec) {
+      const folder = jobFolder(root, spec.job.id);
+      await writeSpec(folder, spec);
+      const log = await open(folder.log, 'a');
+      const pid = await detach('supervisor', [root, spec.job.id], { cwd: root, output: log.fd }).finally(() =>
+        log.close(),
+      );
+      await writeFile(folder.spawned, JSON.stringify(identify(pid)));
+    },
+    async end({ id }, as) {
+      const folder = jobFolder(root, id);
+      await mkdir(folder.path, { recursive: true });
+      // Claiming the folder keeps out a supervisor that is only now starting.
+      if (!(await claimFolder(folder))) await endProcesses(folder);
+      await removeTree(scratchPath(worktreesFolder(root), id));
+      await writeResult(folder, { outcome: { kind: as }, ended_at: Date.now(), runs: [] });
+    },
+  };
+}
+
+/** Liveness is read before the result: the other way round, a job that ends in between would look lost. */
+async function stateOf(folder: JobFolder): Promise<JobState> {
+  const spawned = await readJsonIfWhole<ProcessIdentity>(folder.spawned);
+  const supervisor = (await readJsonIfWhole<ProcessIdentity>(folder.claim)) ?? spawned;
+  const alive = supervisor !== undefined && (!isLocal(supervisor) || isAlive(supervisor));
+  const result = await readResult(folder);
+  if (result) return { state: 'finished', result };
+  if (!supervisor) return { state: existsSync(folder.claim) ? 'abandoned' : 'unstarted' };
+  return alive && !(await isFrozen(folder)) ? { state: 'running', pid: supervisor.pid } : { state: 'abandoned' };
+}
+
+async function endProcesses(folder: JobFolder): Promise<void> {
+  const supervisor = await readJsonIfWhole<ProcessIdentity>(folder.claim);
+  if (supervisor && !isLocal(supervisor)) return;
+  const running = (): boolean =>
+    supervisor !== undefined && supervisor.pid !== process.pid && isAlive(supervisor) && !existsSync(folder.result);
+  // Given the chance, the supervisor records what its agents spent. Windows has no signal that it could handle.
+  if (supervisor && running() && process.platform !== 'win32') {
+    process.kill(supervisor.pid, 'SIGTERM');
+    for (const end = Date.now() + TIME_TO_STOP; running() && Date.now() < end;) await sleep(25);
+  }
+  if (existsSync(folder.result)) return;
+
+  // Start times count from boot, so those noted before a restart name other processes now.
+  const noted =
+    supervisor?.boot === ownIdentity().boot ? await readJsonIfWhole<ProcessIdentity[]>(folder.processes) : undefined;
+  const seen = [...(noted ?? []), ...(supervisor && running() ? [supervisor] : [])];
+  if (!(await endTree({ marker: folder.marker, seen }))) throw new Error('some of its processes will not end');
+  if (supervisor && running()) process.kill(supervisor.pid, 'SIGKILL');
+}

@@ -1,0 +1,25 @@
+import { readFile } from 'node:fs/promises';
+import { parseEnv } from 'node:util';
+import { CONFIG_PATH } from '../../config/location.ts';
+import { codeOf, InputError } from '../../model/errors.ts';
+import type { OperationsConfig } from '../../config/operations.ts';
+import { decodeText } from '../../os/decode.ts';
+import { configuredPath } from '../../os/paths.ts';
+
+type Named = Pick<OperationsConfig, 'env_file'>;
+
+/** The file wins over the environment: woken ticks inherit theirs, and would never see a renewed token. */
+export async function loadEnvFile(root: string, config: Named): Promise<void> {
+  Object.assign(process.env, await readEnvFile(root, config));
+}
+
+export async function readEnvFile(root: string, { env_file }: Named): Promise<Record<string, string>> {
+  if (env_file === undefined) return {};
+  const path = configuredPath(root, env_file);
+  const bytes = await readFile(path).catch((error: unknown) => {
+    throw new InputError(
+      `${CONFIG_PATH}: the env_file ${path} cannot be read (${codeOf(error)}).\nCreate it with one NAME=value a line, or remove env_file.`,
+    );
+  });
+  return parseEnv(decodeText(bytes)) as Record<string, string>;
+}

@@ -1,0 +1,58 @@
+import { commitTree, mergeBase, type MergedTree, mergeTrees } from '../../git/commits.ts';
+import { treeWith } from '../../git/tree-files.ts';
+import { InputError } from '../../model/errors.ts';
+import type { Files, Task } from '../../model/task.ts';
+import { markDone, readRoadmap } from '../../roadmap/index.ts';
+import { roadmapFilesAt } from '../../store/roadmap-files.ts';
+import { assignmentOf, type JobContext } from '../context.ts';
+
+/** The tasks that a commit's roadmap has. None, if the change has broken it: verify reports that. */
+export async function tasksAt({ root, spec }: JobContext, commit: string): Promise<Task[]> {
+  const { roadmap } = spec.config;
+  return unlessUnreadable(
+    [],
+    async () => (await readRoadmap(roadmap, await roadmapFilesAt(root, commit, roadmap))).tasks,
+  );
+}
+
+/** `commit`, or a commit on top of it in which the task is marked done. */
+export async function withMark(context: JobContext, commit: string): Promise<string> {
+  const { task } = assignmentOf(context);
+  const marks: Files = task.file === '' ? new Map() : await marksFor(context, commit, [task.id]);
+  if (marks.size === 0) return commit;
+  return commitTree(context.root, await treeWith(context.root, commit, marks), [commit], `Mark ${task.id} done`);
+}
+
+/**
+ * Merges two commits. Marks on neighbouring lines conflict in git, so on a conflict both sides and their ancestor are
+ * given the same marks and merged again: the marks are then no change at all, and what still conflicts is real.
+ */
+export async function mergeAroundMarks(context: JobContext, head: string, onto: string): Promise<MergedTree> {
+  const { root } = context;
+  const plain = await mergeTrees(root, head, onto);
+  if (plain.conflicts.length === 0) return plain;
+
+  const done = (await tasksAt(context, onto)).filter(({ status }) => status === 'done').map(({ id }) => id);
+  const marked = async (commit: string, parents: string[]): Promise<string> => {
+    const marks = await marksFor(context, commit, [...done, assignmentOf(context).task.id]);
+    return commitTree(root, await treeWith(root, commit, marks), parents, 'With all marks');
+  };
+  const ancestor = await marked(await mergeBase(root, head, onto), []);
+  return mergeTrees(root, await marked(head, [ancestor]), await marked(onto, [ancestor]));
+}
+
+async function marksFor({ root, spec }: JobContext, commit: string, ids: string[]): Promise<Files> {
+  const { roadmap } = spec.config;
+  return unlessUnreadable<Files>(new Map(), async () =>
+    markDone(roadmap, await roadmapFilesAt(root, commit, roadmap), ids),
+  );
+}
+
+async function unlessUnreadable<T>(otherwise: T, read: () => Promise<T>): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
+    if (error instanceof InputError) return otherwise;
+    throw error;
+  }
+}

@@ -1,0 +1,27 @@
+import type { Outcome } from '../../model/job.ts';
+import type { JobContext } from '../context.ts';
+
+/** Each kind loads only its own code, which keeps a waiting supervisor small. */
+export async function runWork(context: JobContext): Promise<Outcome> {
+  const { work } = context.spec.job;
+  switch (work.kind) {
+    case 'implement':
+      return (await import('./implement.ts')).implement(context);
+    case 'verify':
+      return (await import('./verify.ts')).verify(context, work.sha);
+    case 'review':
+      return (await import('./review.ts')).review(context, work.sha);
+    case 'hardware':
+      return (await import('./hardware.ts')).testOnHardware(context, work.sha);
+    case 'update':
+      return (await import('./update.ts')).update(context, work);
+    case 'fix':
+      return work.cause === 'rebase'
+        ? (await import('./rebase.ts')).rebase(context, work)
+        : (await import('./fix.ts')).fix(context, work);
+    case 'check-base':
+      return (await import('./check-base.ts')).checkBase(context, work.sha);
+    case 'watch':
+      return (await import('./watch.ts')).watch(context, work.digest);
+  }
+}

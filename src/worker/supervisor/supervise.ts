@@ -1,0 +1,62 @@
+import { readFile } from 'node:fs/promises';
+import { scratchPath } from '../../git/scratch.ts';
+import { masked, secretsOf } from '../../harness/secrets.ts';
+import { messageOf } from '../../model/errors.ts';
+import type { JobResult, Outcome } from '../../model/job.ts';
+import type { JobSpec } from '../../model/job-spec.ts';
+import { runnerNamed } from '../../config/runners.ts';
+import { oneLine } from '../../model/text.ts';
+import { removeTree } from '../../os/files.ts';
+import { WAITS_VARIABLE } from '../../os/machine-lock.ts';
+import { claimFolder, jobFolder, writeResult } from '../../store/job-folder.ts';
+import { wakeTick } from '../../store/wake.ts';
+import { inAllocation } from './allocation.ts';
+import { type JobContext, Stopped } from '../context.ts';
+import { openLog } from './job-log.ts';
+import { runWork } from '../jobs/run-work.ts';
+import { startWatchdog } from './watchdog.ts';
+
+/** Runs one job from its folder to its result. Only the first supervisor to claim the folder does anything. */
+export async function supervise(root: string, id: string): Promise<void> {
+  const folder = jobFolder(root, id);
+  const spec = JSON.parse(await readFile(folder.spec, 'utf8')) as JobSpec;
+  const stop = new AbortController();
+  const allocation = runnerNamed(spec.config, spec.job.runner) && inAllocation(folder, spec.job, stop);
+  const onSignal = allocation?.onSignal ?? (() => stop.abort(new Stopped({ kind: 'cancelled' })));
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'] as const) process.on(signal, onSignal);
+  if (!(await claimFolder(folder))) return;
+
+  const outside = { ...process.env };
+  Object.assign(process.env, { [folder.marker]: '1', [WAITS_VARIABLE]: folder.waits });
+  const secrets = secretsOf(spec.config);
+  const log = openLog(folder.log, secrets);
+  const watchdog = startWatchdog(folder, spec, stop);
+  const context: JobContext = {
+    root,
+    spec,
+    folder,
+    log,
+    signal: stop.signal,
+    runs: [],
+    endProcesses: watchdog.endProcesses,
+  };
+
+  const reached = await runWork(context).catch((error: unknown): Outcome => {
+    const cause: unknown = stop.signal.aborted && !(error instanceof Stopped) ? stop.signal.reason : error;
+    return cause instanceof Stopped ? cause.outcome : { kind: 'failed', reason: oneLine(messageOf(cause), 600) };
+  });
+  const outcome = (await allocation?.settle(reached)) ?? reached;
+  log.heading('reason' in outcome && outcome.reason ? `${outcome.kind}: ${outcome.reason}` : outcome.kind);
+
+  // The result frees the job's slot, so it is only written once every process of the job is gone.
+  while (!(await watchdog.endProcesses())) log.heading('some of its processes will not end');
+  await removeTree(scratchPath(spec.worktrees, id)).catch(() => undefined);
+  watchdog.stop();
+  const result: JobResult = { outcome, ended_at: Date.now(), runs: context.runs, contamination: context.contamination };
+  const text = JSON.stringify(result, (_key, value: unknown) =>
+    typeof value === 'string' ? masked(value, secrets) : value,
+  );
+  await writeResult(folder, JSON.parse(text) as JobResult);
+  // Ticks belong on the owner's machine, where wakeWhenOver stands in for a job that is elsewhere.
+  if (!allocation) await wakeTick(root, outside);
+}

@@ -1,0 +1,55 @@
+import { utimes, writeFile } from 'node:fs/promises';
+import type { JobSpec } from '../../model/job-spec.ts';
+import { formatDuration, SECOND } from '../../model/time.ts';
+import { anyoneWaits } from '../../os/machine-lock.ts';
+import { ownIdentity } from '../../os/process-identity.ts';
+import { endTree, membersOf, type ProcessTree } from '../../os/process-tree.ts';
+import type { JobFolder } from '../../store/job-folder.ts';
+import { failure, Stopped } from '../context.ts';
+
+export interface Watchdog {
+  endProcesses: () => Promise<boolean>;
+  stop: () => void;
+}
+
+const BEAT = 500;
+/** Listing processes is cheap only on Linux. */
+const BEATS_A_CENSUS = process.platform === 'linux' ? 4 : 40;
+
+/** Keeps a job's deadline, shows that its supervisor is alive, and notes its processes in case the supervisor dies. */
+export function startWatchdog(folder: JobFolder, { job, config }: JobSpec, stop: AbortController): Watchdog {
+  const onHardware = job.work.kind === 'hardware' && config.hardware !== undefined;
+  const limit = (onHardware ? config.hardware?.timeout : undefined) ?? config.limits.job_timeout;
+  const tree: ProcessTree = { marker: folder.marker, seen: [ownIdentity()] };
+  let [worked, waited, beats] = [0, 0, 0];
+
+  const timer = everyAwakeBeat(async (elapsed) => {
+    if (await anyoneWaits(folder.waits)) waited += elapsed;
+    else worked += elapsed;
+    if (worked > limit) stop.abort(failure(`it ran past its deadline of ${formatDuration(limit)}`));
+    if (waited > config.limits.lock_timeout) {
+      const detail = `it waited ${formatDuration(waited)} for a lock`;
+      const unavailable = { subject: 'hardware', cause: 'unknown', detail } as const;
+      stop.abort(onHardware ? new Stopped({ kind: 'unavailable', unavailable, edited: false }) : failure(detail));
+    }
+    if (++beats % BEATS_A_CENSUS !== 0) return;
+    const before = JSON.stringify(tree.seen);
+    tree.seen = [ownIdentity(), ...membersOf(tree)];
+    if (JSON.stringify(tree.seen) !== before) await writeFile(folder.processes, JSON.stringify(tree.seen));
+  });
+  const pulse = setInterval(() => void utimes(folder.claim, new Date(), new Date()).catch(() => undefined), SECOND);
+  return {
+    endProcesses: () => endTree(tree),
+    stop: () => [timer, pulse].forEach(clearInterval),
+  };
+}
+
+/** Calls `beat` with the time since the last call, less any time that the machine was asleep. */
+export function everyAwakeBeat(beat: (elapsed: number) => Promise<void>): NodeJS.Timeout {
+  let last = performance.now();
+  return setInterval(() => {
+    const elapsed = Math.min(performance.now() - last, 10 * BEAT);
+    last = performance.now();
+    beat(elapsed).catch(() => undefined);
+  }, BEAT);
+}
