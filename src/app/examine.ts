@@ -2,7 +2,7 @@ import { masked, secretsOf } from '../harness/secrets.ts';
 import { InputError, messageOf } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
 import { checkHarnesses, checkIndependence } from '../setup/doctor/agents.ts';
-import { type Check, fail, type Patient } from '../setup/doctor/check.ts';
+import { type Check, fail, type DoctorContext } from '../setup/doctor/check.ts';
 import { checkDisk, checkEnvFile, checkNotifiers, checkTicks } from '../setup/doctor/machine.ts';
 import { checkOwnerTasks } from '../setup/doctor/owner-tasks.ts';
 import { checkForge, checkGit, checkRemote, checkRoadmap } from '../setup/doctor/repository.ts';
@@ -27,29 +27,29 @@ const CHECKS: Array<[name: string, check: Check]> = [
 ];
 
 /** Runs every check, whatever the earlier ones found, and yields what each finds as it comes. */
-export async function* examine(given: Omit<Patient, 'view'>): AsyncGenerator<Finding> {
+export async function* examine(given: Omit<DoctorContext, 'view'>): AsyncGenerator<Finding> {
   const clean = (finding: Finding): Finding => ({
     ...finding,
     message: masked(finding.message, secretsOf(given.config)),
   });
-  const patient: Patient = { ...given };
+  const context: DoctorContext = { ...given };
   let stage = 'forge';
   try {
     const workspace = await openWorkspace(given.root);
-    patient.checkout = workspace.checkout;
+    context.checkout = workspace.checkout;
     stage = 'ledger';
     const ledger = await workspace.store.load();
     stage = 'remote';
     await workspace.repository.fetch(ledger);
     stage = 'repository';
-    patient.view = await look(workspace);
+    context.view = await look(workspace);
   } catch (error) {
     const inConfig = stage === 'forge' && error instanceof InputError && error.message.startsWith('.orchestrator');
     yield clean(fail(inConfig ? 'config' : stage, messageOf(error)));
   }
   for (const [name, check] of CHECKS) {
     try {
-      if (!given.signal.aborted) yield* (await check(patient)).map(clean);
+      if (!given.signal.aborted) yield* (await check(context)).map(clean);
     } catch (error) {
       yield clean(fail(name, messageOf(error)));
     }

@@ -1,15 +1,16 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Config } from '../config/config.ts';
+import { CONFIG_PATH } from '../config/location.ts';
+import type { Repository } from '../engine/ports.ts';
 import { branchFacts, hasLanded, readRefs, type Refs, STEM } from '../git/branches.ts';
 import { unstatedBase, worktreesFolder } from '../git/checkout.ts';
 import { type Checkout, fetchBranches, remoteTip, sharedRef } from '../git/remote.ts';
-import { forgetStillborn, removeWorktree, worktreeState } from '../git/worktree.ts';
-import { type Config, CONFIG_PATH } from '../config/location.ts';
+import { forgetHalfMade, removeWorktree, worktreeState } from '../git/worktree.ts';
+import { BRANCH_PREFIX, type BranchFacts } from '../model/branches.ts';
 import { InputError } from '../model/errors.ts';
-import { BRANCH_PREFIX, type Ledger } from '../model/ledger.ts';
-import type { Repository } from '../engine/ports.ts';
+import type { Ledger } from '../model/ledger.ts';
 import type { Roadmap } from '../model/task.ts';
-import type { BranchFacts } from '../engine/world.ts';
 import { listIfPresent } from '../os/files.ts';
 import { wantedPaths } from '../roadmap/paths.ts';
 import { placeInConfig } from '../store/config/config-file.ts';
@@ -35,7 +36,7 @@ export function gitRepository(checkout: Checkout, config: Config): Repository {
       const prefixes = [...(await followed(ledger)), STEM];
       // A fetch fails while another process registers a worktree or moves the same ref. Both pass at once.
       await fetchBranches(checkout, prefixes).catch(async () => {
-        await forgetStillborn(root);
+        await forgetHalfMade(root);
         await fetchBranches(checkout, prefixes);
       });
     },

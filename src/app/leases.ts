@@ -1,12 +1,11 @@
-import { jobSpec } from '../engine/dispatch/job-spec.ts';
-import { describeOutcome } from '../engine/explain/job-words.ts';
+import { jobSpec, type JobSpec } from '../engine/dispatch/job-spec.ts';
 import { claim, isLease, type Lease } from '../engine/dispatch/leases.ts';
+import { describeOutcome } from '../engine/explain/job-words.ts';
 import { changedPaths, resolveRef } from '../git/commits.ts';
 import { git, tryGit } from '../git/git.ts';
 import { pushIfAt, sharedRef } from '../git/remote.ts';
 import { InputError } from '../model/errors.ts';
 import type { Outcome } from '../model/job.ts';
-import type { JobSpec } from '../model/job-spec.ts';
 import type { Change, Ledger } from '../model/ledger.ts';
 import { oneLine, printable, short, tail } from '../model/text.ts';
 import { endLease, leaseResult } from '../runner/lease.ts';
@@ -64,7 +63,7 @@ export async function completeTask(workspace: Workspace, alias: string, completi
     }
     const ref = `refs/heads/${change.branch}`;
     if ((await resolveRef(root, ref)) !== sha) await git(root, ['update-ref', ref, sha, '']);
-    // The work is safe on the task's branch, so a lease's branch that will not go is only litter.
+    // The work is safe on the task's branch, so a lease's branch that will not go is only clutter.
     await pushIfAt(checkout, job.lease.branch, sha, '').catch(() => undefined);
     return change.task;
   });

@@ -1,4 +1,4 @@
-import { decide, type Decided, type Ruling } from '../engine/owner/commands.ts';
+import { decide, type Decided, type OwnerCommand } from '../engine/owner/commands.ts';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { withMode } from '../engine/owner/mode.ts';
 import type { Ledger } from '../model/ledger.ts';
@@ -8,12 +8,12 @@ import { observe } from '../tick/observe.ts';
 type Stateful = Pick<Ports, 'store' | 'clock'>;
 
 /** Longer than a tick may take by default. */
-const PATIENCE = 6 * 60_000;
+const TIMEOUT = 6 * 60_000;
 
 /** Records what the owner says about a task. Commands and the dashboard both go through here. */
-export async function rule(ports: Ports, ruling: Ruling): Promise<Decided> {
+export async function runOwnerCommand(ports: Ports, given: OwnerCommand): Promise<Decided> {
   return withLedger(ports, async (ledger) => {
-    const decided = decide(await observe(ports, ledger, { fetch: ruling.verb !== 'approve' }), ruling);
+    const decided = decide(await observe(ports, ledger, { fetch: given.verb !== 'approve' }), given);
     await ports.store.save(decided.ledger);
     await ports.store.record(decided.events);
     return decided;
@@ -40,7 +40,7 @@ export async function withLedger<T>(
   { store }: Pick<Ports, 'store'>,
   action: (ledger: Ledger) => Promise<T>,
 ): Promise<T> {
-  const release = await store.lock(PATIENCE);
+  const release = await store.lock(TIMEOUT);
   if (!release) throw new Error('A tick has held the lock for six minutes. Try again once it has ended.');
   try {
     return await action(await store.load());

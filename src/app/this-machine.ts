@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
+import type { Config } from '../config/config.ts';
+import type { Machine } from '../engine/ports.ts';
 import { masked, secretsOf } from '../harness/secrets.ts';
 import { showCommand } from '../model/command.ts';
-import type { Config } from '../config/location.ts';
-import type { Machine } from '../engine/ports.ts';
 import { oneLine, tail } from '../model/text.ts';
 import { lockFileHolder } from '../os/lock-file.ts';
 import { machineLockHolder } from '../os/machine-lock.ts';

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Config } from '../config/config.ts';
+import { CONFIG_PATH } from '../config/location.ts';
+import type { Reporter } from '../engine/ports.ts';
 import { findCheckout } from '../git/checkout.ts';
 import { masked, secretsOf } from '../harness/secrets.ts';
-import { type Config, CONFIG_PATH } from '../config/location.ts';
 import { messageOf } from '../model/errors.ts';
-import type { Reporter } from '../engine/ports.ts';
 import { readLastTick, type Settings } from '../report/last-tick.ts';
 import { reportAbort, settingsOf } from '../report/reporter.ts';
 import { loadConfig } from '../store/config/config-file.ts';

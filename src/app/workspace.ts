@@ -1,19 +1,20 @@
 import { existsSync } from 'node:fs';
+import type { Config } from '../config/config.ts';
+import type { ConfigIssue } from '../config/location.ts';
+import type { Ports } from '../engine/ports.ts';
 import { forgeKind } from '../forge/hosted/open.ts';
 import { openForge } from '../forge/registry.ts';
 import { findCheckout } from '../git/checkout.ts';
 import type { Checkout } from '../git/remote.ts';
-import type { Config, ConfigIssue } from '../config/location.ts';
-import type { Ports } from '../engine/ports.ts';
+import { statePath } from '../os/state-folder.ts';
 import { fileReporter } from '../report/reporter.ts';
+import { withLeases } from '../runner/lease.ts';
+import { routingRunner } from '../runner/routing.ts';
 import { loadConfig } from '../store/config/config-file.ts';
 import { loadEnvFile } from '../store/config/env-file.ts';
 import { fileStore } from '../store/file-store.ts';
-import { planInProgress } from '../store/plan-in-progress.ts';
-import { statePath } from '../os/state-folder.ts';
+import { planInProgress } from '../store/ledger-file.ts';
 import { gitRepository } from './git-repository.ts';
-import { routingRunner } from '../runner/routing.ts';
-import { withLeases } from '../runner/lease.ts';
 import { thisMachine } from './this-machine.ts';
 import { withUpkeep } from './upkeep.ts';
 

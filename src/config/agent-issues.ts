@@ -1,9 +1,10 @@
 import type { Agent } from '../model/agent.ts';
-import type { Config, ConfigIssue } from './location.ts';
-import { aliasFault, harnessNamed, type RoutedRole } from './harnesses.ts';
-import { lineageOf } from './lineage.ts';
+import { didYouMean } from '../model/suggest.ts';
 import { someOf } from '../model/text.ts';
-import { isIndependent } from '../engine/agents/independence.ts';
+import type { Config } from './config.ts';
+import { aliasFault, harnessNamed, type RoutedRole } from './harnesses.ts';
+import { isIndependent, lineageOf } from './lineage.ts';
+import type { ConfigIssue } from './location.ts';
 import { aliasesOf, routeOf, soleOutsiders } from './routes.ts';
 
 const NEEDED: RoutedRole[] = ['implementer', 'reviewer', 'fixer', 'rebaser', 'diagnoser'];
@@ -53,21 +54,10 @@ function referenceFault(alias: string, config: Config): string | undefined {
   if (harness?.kind === 'external')
     return 'an external harness, which claims its own work.\nName another harness. With no roles.implementer, only external harnesses implement.';
   if (harness) return undefined;
-  const known = Object.keys(config.harnesses).toSorted((a, b) => likeness(alias, b) - likeness(alias, a));
-  const [nearest] = known;
-  if (nearest === undefined) return 'but there are no harnesses.\nAdd it under harnesses.';
-  const remedy =
-    likeness(alias, nearest) >= 0.7
-      ? `Did you mean "${nearest}"?`
-      : `Add it under harnesses, or name one of ${someOf(known, 6)}.`;
+  const known = Object.keys(config.harnesses);
+  if (known.length === 0) return 'but there are no harnesses.\nAdd it under harnesses.';
+  const remedy = didYouMean(alias, known).trim() || `Add it under harnesses, or name one of ${someOf(known, 6)}.`;
   return `which is not a harness.\n${remedy}`;
-}
-
-/** The share of letters that two names have in common, which a slip of the fingers leaves high. */
-function likeness(one: string, other: string): number {
-  let rest = other.toLowerCase();
-  for (const letter of one.toLowerCase()) rest = rest.replace(letter, '');
-  return (other.length - rest.length) / Math.max(one.length, other.length);
 }
 
 function emptyRoleIssues(config: Config): ConfigIssue[] {

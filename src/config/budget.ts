@@ -1,24 +1,8 @@
 import * as z from 'zod';
 import { listOf } from './values.ts';
 
-export interface Budget {
-  per_task?: Amount;
-  per_day?: Amount;
-  /** When agents may start. None means always. */
-  windows: TimeWindow[];
-  /** Epoch milliseconds. */
-  stop_at?: number;
-  /** The share of a subscription's weekly allowance, from 0 to 1, at which its harnesses stop. */
-  weekly_ceiling?: number;
-}
-
-export interface Amount {
-  usd?: number;
-  tokens?: number;
-}
-
 /** Opens on each of `days` (0 is Sunday), `from` minutes after local midnight, for `minutes`. */
-export interface TimeWindow {
+interface TimeWindow {
   days: number[];
   from: number;
   minutes: number;
@@ -31,6 +15,7 @@ const TIME_HINT = 'must be a date and a time, such as 2027-01-03 18:00 (local) o
 const SHARE_HINT = 'must be a percentage from 1% to 100%, such as 90%.';
 
 const positive = z.number('must be a number.').positive('must be more than 0.').optional();
+export type Amount = NonNullable<z.infer<typeof amount>>;
 const amount = z
   .strictObject(
     { usd: positive, tokens: positive },
@@ -55,12 +40,15 @@ const share = z
   .regex(/^(100|[1-9]\d?(\.\d+)?)%$/, SHARE_HINT)
   .transform((text) => Number.parseFloat(text) / 100);
 
-export const budgetSchema: z.ZodType<Budget> = z
+export const budgetSchema = z
   .strictObject({
     per_task: amount,
     per_day: amount,
+    /** When agents may start. None means always. */
     windows: listOf(window).default([]),
+    /** Epoch milliseconds. */
     stop_at: moment.optional(),
+    /** The share of a subscription's weekly allowance, from 0 to 1, at which its harnesses stop. */
     weekly_ceiling: share.optional(),
   })
   .prefault({});

@@ -1,12 +1,11 @@
 import * as z from 'zod';
-import type { Config } from './location.ts';
-import { commandSchema, durationSchema, listOf, textSchema } from './values.ts';
+import { DEFAULT_PROTECTED } from '../model/path-kinds.ts';
 import { hostingConfigShape } from './forge.ts';
 import { agentsConfigShape } from './harnesses.ts';
 import { operationsConfigShape } from './operations.ts';
-import { DEFAULT_PROTECTED } from '../model/path-kinds.ts';
-import { roadmapSourceSchema } from './sources.ts';
 import { runnersConfigShape } from './runners.ts';
+import { sourceEntrySchema } from './sources.ts';
+import { commandSchema, durationSchema, listOf, textSchema } from './values.ts';
 
 const commands = listOf(commandSchema).default([]);
 const count = (least: number): z.ZodInt => z.int('must be a whole number.').min(least, `must be at least ${least}.`);
@@ -15,11 +14,18 @@ const ownFile = textSchema.refine(
   'must be a path inside the repository, such as .env.',
 );
 
-export const configSchema: z.ZodType<Config> = z.strictObject({
+/** The config with its defaults filled in. Durations are milliseconds. docs/configuration.md explains each key. */
+export type Config = z.infer<typeof configSchema> & {
+  /** No key of the file: the PLAN that has replaced its `roadmap`. */
+  plan?: string;
+};
+export type HardwareConfig = NonNullable<Config['hardware']>;
+
+export const configSchema = z.strictObject({
   version: z.literal(1, 'must be 1. A higher version needs a newer roadmap-orchestrator.').default(1),
   base: textSchema.regex(/^(?!-)[^\s~^:?*[\\]+$/, 'must be the name of a branch, such as main.').optional(),
   ...hostingConfigShape,
-  roadmap: listOf(roadmapSourceSchema).refine((sources) => sources.length > 0, 'needs a path, such as ROADMAP.md.'),
+  roadmap: listOf(sourceEntrySchema).refine((sources) => sources.length > 0, 'needs a path, such as ROADMAP.md.'),
   order: z.enum(['priority', 'critical-path']).default('priority'),
   interval: durationSchema.prefault('10m'),
   setup: commands,
@@ -59,8 +65,10 @@ export const configSchema: z.ZodType<Config> = z.strictObject({
       skip_paths: listOf(textSchema).default([]),
       // What shells answer when a program is missing or cannot be run.
       unavailable_exits: listOf(count(1)).default([126, 127, 9009]),
+      /** The machine-wide lock that is the hardware slot. */
       lock: textSchema.default('gpu'),
       lock_file: textSchema.optional(),
+      /** The runner that allocates the hardware, in place of the lock. */
       runner: textSchema.optional(),
     })
     .optional(),

@@ -1,74 +1,18 @@
 import * as z from 'zod';
 import type { Role } from '../model/agent.ts';
-import { type Budget, budgetSchema } from './budget.ts';
-import type { Command } from '../model/command.ts';
-import { commandSchema, listOf, textSchema } from './values.ts';
+import { budgetSchema } from './budget.ts';
+import { commandSchema, listOf, type Parsed, textSchema } from './values.ts';
 
-interface Common {
-  enabled?: boolean;
-  model?: string;
-  lineage?: string;
-  /** The name of the runner that its jobs go to. */
-  runner?: string;
-}
-
-/** What every harness that is run here has. */
-interface Local extends Common {
-  /** `NAME` passes a variable on, and `NAME=value` sets one. */
-  env?: string[];
-  /** Goes before the program's own arguments. */
-  wrapper?: string[];
-  /** A Markdown file whose frontmatter names the model and whose body is put before the prompt. */
-  agent_file?: string;
-  /** Dollars for a million tokens. */
-  price?: { input: number; output: number };
-}
-
-export interface CommandHarness extends Local {
-  kind: 'command';
-  command: Command;
-}
-
-export interface ProgramHarness extends Local {
-  kind: 'claude' | 'codex' | 'opencode' | 'omp';
-  /** The program, where it is not on the PATH under its usual name. */
-  command?: string[];
-  args?: string[];
-}
-
-/** A model or an agent behind a URL, whose tools run here. */
-export interface EndpointHarness extends Local {
-  kind: 'minimal' | 'remote-ag-ui' | 'crewai' | 'langgraph';
-  endpoint_url: string;
-  /** The variable that holds its bearer token. */
-  auth_env_var?: string;
-  max_steps?: number;
-}
-
-/** An outside agent that claims work over HTTP. */
-export interface ExternalHarness extends Common {
-  kind: 'external';
-  token_env: string;
-}
-
-export type RunnableHarness = CommandHarness | ProgramHarness | EndpointHarness;
-export type HarnessConfig = RunnableHarness | ExternalHarness;
-
-export interface Critic {
-  harness: string;
-  focus: string;
-}
-
+export type HarnessConfig = z.infer<typeof harnessSchema>;
+export type CommandHarness = z.infer<typeof commandHarness>;
+export type ProgramHarness = z.infer<typeof programHarness>;
+export type EndpointHarness = z.infer<typeof endpointHarness>;
+export type RunnableHarness = Exclude<HarnessConfig, { kind: 'external' }>;
+export type Critic = z.infer<typeof critic>;
 export type RoutedRole = Exclude<Role, 'critic'>;
 
 /** The config's keys that concern agents. */
-export interface AgentsConfig {
-  harnesses: Record<string, HarnessConfig>;
-  /** Each role's harnesses in order of preference. Critics are no fallbacks: all of them run. */
-  roles: Partial<Record<RoutedRole, string[]>> & { critic?: Critic[] };
-  tiers: Record<string, string[]>;
-  budget: Budget;
-}
+export type AgentsConfig = Parsed<typeof agentsConfigShape>;
 
 /** Safe for an alias such as `constructor`. */
 export function harnessNamed(config: AgentsConfig, alias: string): HarnessConfig | undefined {
@@ -110,36 +54,56 @@ const common = {
   enabled: z.boolean().optional(),
   model: textSchema.regex(/^(?!-)/, 'must not start with a dash.').optional(),
   lineage: textSchema.optional(),
+  /** The name of the runner that its jobs go to. */
   runner: textSchema.optional(),
 };
+
+/** What every harness that is run here has. */
 const local = {
   ...common,
+  /** `NAME` passes a variable on, and `NAME=value` sets one. */
   env: listOf(envEntry).optional(),
+  /** Goes before the program's own arguments. */
   wrapper: argv.optional(),
+  /** A Markdown file whose front matter names the model and whose body is put before the prompt. */
   agent_file: textSchema.optional(),
+  /** Dollars for a million tokens. */
   price: z.strictObject({ input: dollars, output: dollars }).optional(),
 };
 
-const harness = z.discriminatedUnion('kind', [
-  z.strictObject({ kind: z.literal('command'), command: commandSchema, ...local }),
-  z.strictObject({
-    kind: z.enum(['claude', 'codex', 'opencode', 'omp']),
-    command: argv.optional(),
-    args: words.optional(),
-    ...local,
-  }),
-  z.strictObject({
-    kind: z.enum(['minimal', 'remote-ag-ui', 'crewai', 'langgraph']),
-    endpoint_url: url,
-    auth_env_var: variable.optional(),
-    max_steps: z.int('must be a whole number.').min(1, 'must be at least 1.').optional(),
-    ...local,
-  }),
-  z.strictObject({ kind: z.literal('external'), token_env: variable, ...common }),
-]);
+const commandHarness = z.strictObject({ kind: z.literal('command'), command: commandSchema, ...local });
 
-export const harnessSchema: z.ZodType<HarnessConfig> = harness;
-export const HARNESS_KEYS: string[] = [...new Set(harness.options.flatMap(({ shape }) => Object.keys(shape)))];
+const programHarness = z.strictObject({
+  kind: z.enum(['claude', 'codex', 'opencode', 'omp']),
+  /** The program, where it is not on the PATH under its usual name. */
+  command: argv.optional(),
+  args: words.optional(),
+  ...local,
+});
+
+/** A model or an agent behind a URL, whose tools run here. */
+const endpointHarness = z.strictObject({
+  kind: z.enum(['minimal', 'remote-ag-ui', 'crewai', 'langgraph']),
+  endpoint_url: url,
+  /** The variable that holds its bearer token. */
+  auth_env_var: variable.optional(),
+  max_steps: z.int('must be a whole number.').min(1, 'must be at least 1.').optional(),
+  ...local,
+});
+
+/** An outside agent that claims work over HTTP. */
+const externalHarness = z.strictObject({ kind: z.literal('external'), token_env: variable, ...common });
+
+export const harnessSchema = z.discriminatedUnion('kind', [
+  commandHarness,
+  programHarness,
+  endpointHarness,
+  externalHarness,
+]);
+export const HARNESS_KEYS = [...new Set(harnessSchema.options.flatMap(({ shape }) => Object.keys(shape)))];
+export const HARNESS_KINDS = harnessSchema.options.flatMap(({ shape: { kind } }): string[] =>
+  'options' in kind ? kind.options : [kind.value],
+);
 
 const route = listOf(textSchema);
 const critic = z.preprocess(
@@ -147,8 +111,9 @@ const critic = z.preprocess(
   z.strictObject({ harness: textSchema, focus: textSchema.default('general') }),
 );
 
-export const agentsConfigShape: { [Key in keyof AgentsConfig]-?: z.ZodType<AgentsConfig[Key]> } = {
+export const agentsConfigShape = {
   harnesses: z.record(z.string(), harnessSchema),
+  /** Each role's harnesses in order of preference. Critics are no fallbacks: all of them run. */
   roles: z
     .strictObject({
       implementer: route.optional(),

@@ -1,3 +1,5 @@
+import type { Agent } from '../model/agent.ts';
+import type { Config } from './config.ts';
 import type { HarnessConfig } from './harnesses.ts';
 
 /** The only place that knows any model's name. The first match wins, so a distillation counts as its teacher. */
@@ -49,4 +51,20 @@ function bareName(model: string): string {
     .replace(/\[.*\]$/, '')
     .replace(/[._:@]/g, '-')
     .replace(/-(latest|\d{8}|\d{4}-\d\d-\d\d)$/, '');
+}
+
+export type Author = Pick<Agent, 'lineage' | 'model'>;
+
+export function isIndependent(reviewer: Author, editors: Author[], config: Pick<Config, 'review'>): boolean {
+  return editors.every((editor) => {
+    if (editor.lineage !== reviewer.lineage) return !isOneKnownModel(editor, reviewer);
+    // A model that is not named may be the same one.
+    if (editor.model === undefined || reviewer.model === undefined) return false;
+    return config.review.independence === 'model' && !sameModel(editor.model, reviewer.model);
+  });
+}
+
+/** Stating two lineages for a model does not make two of it. A name such as `default` may well mean two. */
+function isOneKnownModel({ model: one = '' }: Author, { model: other = '' }: Author): boolean {
+  return inferLineage(one) !== undefined && inferLineage(one) === inferLineage(other) && sameModel(one, other);
 }

@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import type { Command } from '../model/command.ts';
-import { commandSchema, durationSchema, listOf, textSchema } from './values.ts';
+import { commandSchema, durationSchema, listOf, type Parsed, textSchema } from './values.ts';
 
 export const NOTICE_KINDS = ['action_item', 'stall', 'standup'] as const;
 export type NoticeKind = (typeof NOTICE_KINDS)[number];
@@ -8,25 +7,7 @@ export type NoticeKind = (typeof NOTICE_KINDS)[number];
 export const WEBHOOK_FORMATS = ['slack', 'discord', 'ntfy', 'json'] as const;
 export type WebhookFormat = (typeof WEBHOOK_FORMATS)[number];
 
-/** Has exactly one of `url`, `url_env` and `command`. */
-export interface Notifier {
-  url?: string;
-  url_env?: string;
-  command?: Command;
-  /** Inferred from the address when absent. */
-  format?: WebhookFormat;
-  on: NoticeKind[];
-}
-
-/** The config's keys that concern running unattended. */
-export interface OperationsConfig {
-  notify: Notifier[];
-  stall_after: number;
-  standup_dir?: string;
-  env_file?: string;
-  keep: { jobs: number; events: number };
-}
-
+export type Notifier = z.infer<typeof notifierSchema>;
 // No message repeats the value: a webhook's address is often its password.
 const notifierSchema = z
   .strictObject({
@@ -41,6 +22,7 @@ const notifierSchema = z
       .regex(/^[A-Za-z_]\w*$/, 'must be the name of an environment variable, such as SLACK_WEBHOOK, not its value.')
       .optional(),
     command: commandSchema.optional(),
+    /** Inferred from the address when absent. */
     format: z.enum(WEBHOOK_FORMATS).optional(),
     on: listOf(z.enum(NOTICE_KINDS)).default([...NOTICE_KINDS]),
   })
@@ -49,7 +31,9 @@ const notifierSchema = z
     'needs exactly one of url, url_env and command.',
   );
 
-export const operationsConfigShape: { [Key in keyof OperationsConfig]-?: z.ZodType<OperationsConfig[Key]> } = {
+/** The config's keys that concern running unattended. */
+export type OperationsConfig = Parsed<typeof operationsConfigShape>;
+export const operationsConfigShape = {
   notify: listOf(notifierSchema).default([]),
   stall_after: durationSchema.prefault('6h'),
   standup_dir: textSchema.optional(),

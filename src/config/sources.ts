@@ -17,27 +17,32 @@ export type RoadmapFormat = (typeof ROADMAP_FORMATS)[number];
 export const GROUPINGS = ['phase', 'file'] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
-/** One entry of the config's `roadmap`. */
-export interface RoadmapSource {
+/** Tasks in files that are committed on the base. */
+export type FileSource = z.infer<typeof fileSourceSchema>;
+export const fileSourceSchema = z.strictObject({
   /** A file or a folder. */
-  path: string;
+  path: textSchema,
   /** Detected from path and content when absent. */
-  format?: RoadmapFormat;
+  format: z.enum(ROADMAP_FORMATS).optional(),
   /** The folder of a report's package specs. */
-  specs?: string;
+  specs: textSchema.optional(),
   /** Makes one task of all the boxes of a phase or a file. */
-  group_by?: Grouping;
+  group_by: z.enum(GROUPINGS).optional(),
   /** The Task Master tag to read. */
-  tag?: string;
-}
+  tag: textSchema.optional(),
+});
 
-export const roadmapSourceSchema: z.ZodType<RoadmapSource> = z.preprocess(
+/** Each kind of entry in `roadmap`, under the key that only its entries have. */
+const SOURCE_SCHEMAS = { path: fileSourceSchema };
+
+export type SourceKind = keyof typeof SOURCE_SCHEMAS;
+export type SourceEntry<Kind extends SourceKind = SourceKind> = z.infer<(typeof SOURCE_SCHEMAS)[Kind]>;
+
+export const sourceEntrySchema = z.preprocess(
   (entry) => (typeof entry === 'string' ? { path: entry } : entry),
-  z.strictObject({
-    path: textSchema,
-    format: z.enum(ROADMAP_FORMATS).optional(),
-    specs: textSchema.optional(),
-    group_by: z.enum(GROUPINGS).optional(),
-    tag: textSchema.optional(),
-  }),
+  z.union(Object.values(SOURCE_SCHEMAS)),
 );
+
+export function entriesOf<Kind extends SourceKind>(roadmap: SourceEntry[], kind: Kind): Array<SourceEntry<Kind>> {
+  return roadmap.filter((entry): entry is SourceEntry<Kind> => kind in entry);
+}

@@ -30,3 +30,6 @@ export const commandSchema: z.ZodType<Command> = z.union(
 export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   return z.preprocess((value) => (value === undefined || Array.isArray(value) ? value : [value]), z.array(item));
 }
+
+/** What a group of the config's top-level keys parses to. */
+export type Parsed<Shape extends z.ZodRawShape> = z.infer<z.ZodObject<Shape>>;

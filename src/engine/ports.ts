@@ -1,11 +1,12 @@
-import type { Config } from '../config/location.ts';
+import type { Config } from '../config/config.ts';
+import type { GitFacts } from '../model/branches.ts';
 import type { Forge, MergeRequest, PublishRequest } from '../model/forge.ts';
 import type { Job, JobState } from '../model/job.ts';
-import type { JobSpec } from '../model/job-spec.ts';
 import type { Change, Ledger, Leftover } from '../model/ledger.ts';
 import type { Event, Plan } from '../model/plan.ts';
 import type { Roadmap, Task } from '../model/task.ts';
-import type { GitFacts, World } from './world.ts';
+import type { JobSpec } from './dispatch/job-spec.ts';
+import type { World } from './world.ts';
 
 /** Everything that a tick touches. The real tick runs over fakes of these just as well. */
 export interface Ports {
@@ -26,8 +27,8 @@ export interface Clock {
 }
 
 export interface Store {
-  /** The one lock that writers of the ledger hold. Returns its release, or nothing if it stays held for `patience` ms. */
-  lock(patience: number): Promise<(() => Promise<void>) | undefined>;
+  /** The one lock that writers of the ledger hold. Returns its release, or nothing if it stays held for `timeout` ms. */
+  lock(timeout: number): Promise<(() => Promise<void>) | undefined>;
   /** Throws rather than read a damaged ledger as a fresh one. */
   load(): Promise<Ledger>;
   save(ledger: Ledger): Promise<void>;

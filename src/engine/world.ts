@@ -1,4 +1,5 @@
-import type { Config } from '../config/location.ts';
+import type { Config } from '../config/config.ts';
+import type { GitFacts } from '../model/branches.ts';
 import type { ForgeSnapshot } from '../model/forge.ts';
 import type { JobState } from '../model/job.ts';
 import type { Ledger } from '../model/ledger.ts';
@@ -25,32 +26,4 @@ export interface World {
 export interface Unknown {
   unknown: string;
   needsOwner: boolean;
-}
-
-export interface GitFacts {
-  /** The base branch's name and tip. */
-  base: string;
-  tip: string;
-  /** The folder that worktrees go in. */
-  worktrees: string;
-  /** Names that an existing branch or worktree folder already has, in lower case and without `orchestrator/`. */
-  taken: ReadonlySet<string>;
-  /** By local branch name, for each change and each leftover in the ledger. */
-  branches: ReadonlyMap<string, BranchFacts>;
-}
-
-export interface BranchFacts {
-  /** The local tip. Absent before the worktree is made. */
-  head?: string;
-  /** The remote's tip. */
-  remote?: string;
-  /** The remote has commits that the local branch lacks. */
-  remoteAhead: boolean;
-  containsTip: boolean;
-  /** The base no longer contains the commit that the change builds on. */
-  rewound: boolean;
-  /** Read only for a leftover, or once the task is done on the base: all that the branch changes is on the base too. */
-  landed?: boolean;
-  /** Read only for a leftover. */
-  worktree?: 'missing' | 'clean' | 'dirty' | 'unknown';
 }

@@ -1,5 +1,5 @@
+import type { Config } from '../config/config.ts';
 import type { Checkout } from '../git/remote.ts';
-import type { Config } from '../config/location.ts';
 import type { Forge } from '../model/forge.ts';
 import { forgeKind, openHostedForge } from './hosted/open.ts';
 import { localForge } from './local.ts';

@@ -1,5 +1,5 @@
-import { BRANCH_PREFIX, type Change } from '../model/ledger.ts';
-import type { BranchFacts } from '../engine/world.ts';
+import { BRANCH_PREFIX, type BranchFacts } from '../model/branches.ts';
+import type { Change } from '../model/ledger.ts';
 import { changedPaths, contains, mergeBase } from './commits.ts';
 import { git } from './git.ts';
 import { type Checkout, sharedRef } from './remote.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { CONFIG_PATH } from '../config/location.ts';
+import { BRANCH_PREFIX } from '../model/branches.ts';
 import { InputError } from '../model/errors.ts';
-import { BRANCH_PREFIX } from '../model/ledger.ts';
 import { someOf } from '../model/text.ts';
 import { git, gitFailure, tryGit } from './git.ts';
 import { type Checkout, remoteDefaultBranch, sharedRef } from './remote.ts';

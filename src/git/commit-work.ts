@@ -2,7 +2,7 @@ import { someOf } from '../model/text.ts';
 import { committing, contains, resolveRef } from './commits.ts';
 import { movingTo } from './cut-short.ts';
 import { git, gitList } from './git.ts';
-import { dirtyPaths, furnishingsOf, isUnmerged } from './worktree-status.ts';
+import { dirtyPaths, preparationOf, isUnmerged } from './worktree-status.ts';
 import type { Worktree } from './worktree.ts';
 
 /**
@@ -15,7 +15,7 @@ export async function commitWork({ branch, worktree }: Worktree, since: string, 
   if (unmerged.length > 0) throw new Error(`the agent left unmerged paths: ${someOf(unmerged)}`);
   await returnToBranch(worktree, branch);
 
-  const own = (await furnishingsOf(worktree))?.untracked ?? [];
+  const own = (await preparationOf(worktree))?.untracked ?? [];
   const leaked =
     own.length > 0 &&
     (await git(worktree, [

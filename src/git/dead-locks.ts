@@ -1,7 +1,7 @@
 import { realpath, rm, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BRANCH_PREFIX } from '../model/ledger.ts';
+import { BRANCH_PREFIX } from '../model/branches.ts';
 import { SECOND } from '../model/time.ts';
 import { readIfPresent, unlessMissing } from '../os/files.ts';
 

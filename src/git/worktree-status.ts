@@ -10,7 +10,7 @@ export interface DirtyPath {
 }
 
 /** What `copy` and `setup` put in a checkout. */
-export interface Furnishings {
+export interface Preparation {
   /** Never committed, and no sign that the checkout has been edited. */
   untracked: string[];
   ignored: string[];
@@ -24,9 +24,9 @@ export interface Furnishings {
 
 /** Edits and untracked files, apart from those that `copy` and `setup` put there. */
 export async function dirtyPaths(dir: string): Promise<DirtyPath[]> {
-  const furnishings = (await furnishingsOf(dir))?.untracked ?? [];
+  const preparation = (await preparationOf(dir))?.untracked ?? [];
   const entries = await status(dir, 'all');
-  return entries.filter(({ path, code }) => code !== '??' || !furnishings.some((own) => isWithin(path, own)));
+  return entries.filter(({ path, code }) => code !== '??' || !preparation.some((own) => isWithin(path, own)));
 }
 
 export async function status(dir: string, untracked: 'all' | 'normal'): Promise<DirtyPath[]> {
@@ -52,12 +52,12 @@ export async function ignoredPaths(dir: string): Promise<string[]> {
 }
 
 /** Absent until the checkout has been set up. */
-export async function furnishingsOf(dir: string): Promise<Furnishings | undefined> {
-  return readJsonIfWhole<Furnishings>(await furnishingsFile(dir));
+export async function preparationOf(dir: string): Promise<Preparation | undefined> {
+  return readJsonIfWhole<Preparation>(await preparationFile(dir));
 }
 
-export async function recordFurnishings(dir: string, furnishings: Furnishings): Promise<void> {
-  await writeAtomic(await furnishingsFile(dir), JSON.stringify(furnishings));
+export async function recordPreparation(dir: string, preparation: Preparation): Promise<void> {
+  await writeAtomic(await preparationFile(dir), JSON.stringify(preparation));
 }
 
 function isWithin(path: string, folder: string): boolean {
@@ -71,6 +71,6 @@ export async function gitDirOf(dir: string): Promise<string> {
   return resolve(dir, (await readIfPresent(dotGit))?.replace(/^gitdir:/, '').trim() ?? '');
 }
 
-async function furnishingsFile(dir: string): Promise<string> {
+async function preparationFile(dir: string): Promise<string> {
   return join(await gitDirOf(dir), 'orchestrator-furnishings.json');
 }

@@ -80,7 +80,7 @@ export async function checkedOutAt(root: string, branch: string): Promise<string
 }
 
 /** Forgets worktrees whose `git worktree add` was killed before it wrote their HEAD. They make every fetch fail. */
-export async function forgetStillborn(root: string): Promise<void> {
+export async function forgetHalfMade(root: string): Promise<void> {
   await exclusively(root, async () => {
     for (const records of await allRecords(root)) {
       const ours = (await readIfPresent(join(records, 'locked')))?.trim() === HALF_MADE;

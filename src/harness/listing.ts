@@ -1,9 +1,10 @@
-import { coolingDown, rolesOf } from '../engine/agents/index.ts';
-import { harnessSubject, type Role } from '../model/agent.ts';
-import type { Allowance } from '../model/allowance.ts';
-import type { Config } from '../config/location.ts';
+import type { Config } from '../config/config.ts';
 import type { HarnessConfig } from '../config/harnesses.ts';
 import { lineageOf } from '../config/lineage.ts';
+import { rolesOf } from '../config/routes.ts';
+import { coolingDown } from '../engine/agents/cooldowns.ts';
+import { harnessSubject, type Role } from '../model/agent.ts';
+import type { Allowance } from '../model/allowance.ts';
 import { formatDuration } from '../model/time.ts';
 
 export interface HarnessView {

@@ -1,12 +1,12 @@
 import { mkdir, mkdtemp, realpath } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { rolesOf } from '../engine/agents/index.ts';
-import { git } from '../git/git.ts';
-import type { Agent, AgentReply } from '../model/agent.ts';
-import type { Config } from '../config/location.ts';
+import type { Config } from '../config/config.ts';
 import { harnessNamed } from '../config/harnesses.ts';
 import { lineageOf } from '../config/lineage.ts';
+import { rolesOf } from '../config/routes.ts';
+import { git } from '../git/git.ts';
+import type { Agent, AgentReply } from '../model/agent.ts';
 import { oneLine } from '../model/text.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
 import { removeTree } from '../os/files.ts';

@@ -1,3 +1,6 @@
+import type { Config } from '../config/config.ts';
+import { harnessNamed, type RunnableHarness } from '../config/harnesses.ts';
+import { inferLineage, sameModel } from '../config/lineage.ts';
 import {
   type Agent,
   type AgentEnding,
@@ -7,10 +10,7 @@ import {
   harnessSubject,
   writes,
 } from '../model/agent.ts';
-import type { Config } from '../config/location.ts';
 import { messageOf } from '../model/errors.ts';
-import { harnessNamed, type RunnableHarness } from '../config/harnesses.ts';
-import { inferLineage, sameModel } from '../config/lineage.ts';
 import { oneLine, printable } from '../model/text.ts';
 import { environmentFor } from './environment.ts';
 import { masked, secretsOf } from './secrets.ts';

@@ -1,4 +1,4 @@
-import type { Config } from '../config/location.ts';
+import type { Config } from '../config/config.ts';
 import { namesSecret } from '../config/harnesses.ts';
 
 /** A shorter value is a placeholder, and masking it would garble ordinary words. */

@@ -9,44 +9,45 @@ export function writes(role: Role): boolean {
 }
 
 /** A harness in a role, as routed for one job. */
-export interface Agent {
-  role: Role;
+export type Agent = z.infer<typeof agentSchema>;
+export const agentSchema = z.object({
+  role: z.enum(ROLES),
   /** The harness's name in the config. */
-  alias: string;
-  lineage: string;
-  model?: string;
+  alias: z.string(),
+  lineage: z.string(),
+  model: z.string().optional(),
   /** What a critic looks for. */
-  focus?: string;
-}
-
-/** One run of an agent. Its `model` is the one that answered, where the harness says. Missing figures are unknown. */
-export interface AgentRun extends Agent {
-  /** Models that could edit as well: a subagent's, or one that a provider switched from in mid-run. */
-  other_models?: string[];
-  tokens?: number;
-  usd?: number;
-  ms?: number;
-  /** The harness gave no answer at all. */
-  failed?: boolean;
-  unavailable?: Unavailable;
-  weekly?: WeeklyUse;
-}
+  focus: z.string().optional(),
+});
 
 /** How much of a subscription's weekly allowance is gone, from 0 to 1. */
-export interface WeeklyUse {
-  used: number;
-  resets_at: number;
-}
+export type WeeklyUse = z.infer<typeof weeklyUseSchema>;
+export const weeklyUseSchema = z.object({ used: z.number(), resets_at: z.number() });
 
 /** A harness, the hardware rig or a runner could not serve. It costs the task nothing. */
-export interface Unavailable {
+export type Unavailable = z.infer<typeof unavailableSchema>;
+export const unavailableSchema = z.object({
   /** What cools down: `harness:<alias>`, `hardware` or `runner:<name>`. */
-  subject: string;
-  cause: 'limit' | 'login' | 'outage' | 'unknown';
-  detail: string;
+  subject: z.string(),
+  cause: z.enum(['limit', 'login', 'outage', 'unknown']),
+  detail: z.string(),
   /** When it said that it would be back, in epoch milliseconds. */
-  until?: number;
-}
+  until: z.number().optional(),
+});
+
+/** One run of an agent. Its `model` is the one that answered, where the harness says. Missing figures are unknown. */
+export type AgentRun = z.infer<typeof agentRunSchema>;
+export const agentRunSchema = agentSchema.extend({
+  /** Models that could edit as well: a subagent's, or one that a provider switched from in mid-run. */
+  other_models: z.array(z.string()).optional(),
+  tokens: z.number().optional(),
+  usd: z.number().optional(),
+  ms: z.number().optional(),
+  /** The harness gave no answer at all. */
+  failed: z.boolean().optional(),
+  unavailable: unavailableSchema.optional(),
+  weekly: weeklyUseSchema.optional(),
+});
 
 export interface AgentRequest {
   prompt: string;
@@ -75,28 +76,3 @@ export type AgentReply = AgentEnding & {
 export function harnessSubject(alias: string): string {
   return `harness:${alias}`;
 }
-
-const agent = z.object({
-  role: z.enum(ROLES),
-  alias: z.string(),
-  lineage: z.string(),
-  model: z.string().optional(),
-  focus: z.string().optional(),
-});
-
-export const agentSchema: z.ZodType<Agent> = agent;
-export const unavailableSchema: z.ZodType<Unavailable> = z.object({
-  subject: z.string(),
-  cause: z.enum(['limit', 'login', 'outage', 'unknown']),
-  detail: z.string(),
-  until: z.number().optional(),
-});
-export const agentRunSchema: z.ZodType<AgentRun> = agent.extend({
-  other_models: z.array(z.string()).optional(),
-  tokens: z.number().optional(),
-  usd: z.number().optional(),
-  ms: z.number().optional(),
-  failed: z.boolean().optional(),
-  unavailable: unavailableSchema.optional(),
-  weekly: z.object({ used: z.number(), resets_at: z.number() }).optional(),
-});

@@ -1,44 +1,29 @@
 import * as z from 'zod';
-import { type Unavailable, unavailableSchema, type WeeklyUse } from './agent.ts';
+import { unavailableSchema, weeklyUseSchema } from './agent.ts';
 
-/** The part of the ledger that says what may be spent. */
-export interface Allowance {
-  cooldowns: Cooldown[];
-  /** The breaker's count of instant failures in a row, for each harness that has any. */
-  misfires?: Array<{ alias: string; count: number }>;
-  /** By local day, newest last. */
-  spend?: Array<Spend & { day: string }>;
-  /** What each harness last said about its subscription. */
-  weekly?: Array<WeeklyUse & { alias: string }>;
-}
+const [number, text] = [z.number(), z.string()];
 
 /** Kept until its subject serves again, so that the next pause can be longer. */
-export interface Cooldown extends Unavailable {
+export type Cooldown = z.infer<typeof cooldown>;
+const cooldown = unavailableSchema.extend({
   /** The time of the last strike. */
-  since: number;
-  until: number;
-  strikes: number;
-}
+  since: number,
+  until: number,
+  strikes: number,
+});
 
 /** The sums of what runs reported, and how many runs reported no cost (`unpriced`) or no tokens (`uncounted`). */
-export interface Spend {
-  runs: number;
-  usd: number;
-  tokens: number;
-  unpriced: number;
-  uncounted: number;
-}
+export type Spend = z.infer<typeof spend>;
+const spend = z.object({ runs: number, usd: number, tokens: number, unpriced: number, uncounted: number });
 
-const number = z.number();
-const text = z.string();
-
-export const allowanceSchema: z.ZodType<Allowance> = z.object({
-  cooldowns: z
-    .array(z.intersection(unavailableSchema, z.object({ since: number, until: number, strikes: number })))
-    .default([]),
-  misfires: z.array(z.object({ alias: text, count: number })).optional(),
-  spend: z
-    .array(z.object({ day: text, runs: number, usd: number, tokens: number, unpriced: number, uncounted: number }))
-    .optional(),
-  weekly: z.array(z.object({ alias: text, used: number, resets_at: number })).optional(),
+/** The part of the ledger that says what may be spent. */
+export type Allowance = z.infer<typeof allowanceSchema>;
+export const allowanceSchema = z.object({
+  cooldowns: z.array(cooldown).default([]),
+  /** The breaker's count of instant failures in a row, for each harness that has any. */
+  instantFailures: z.array(z.object({ alias: text, count: number })).optional(),
+  /** By local day, newest last. */
+  spend: z.array(spend.extend({ day: text })).optional(),
+  /** What each harness last said about its subscription. */
+  weekly: z.array(weeklyUseSchema.extend({ alias: text })).optional(),
 });

@@ -1,103 +1,134 @@
-import type { Agent, AgentRun, Unavailable } from './agent.ts';
+import * as z from 'zod';
+import { agentRunSchema, agentSchema, unavailableSchema, writes } from './agent.ts';
 
-export type FixKind = 'rebase' | 'ci' | 'review' | 'hardware';
+/** Evidence names a full commit id, never an abbreviation. */
+export const shaSchema = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
 
-/** What a job is to do. `sha` is the head that it starts from, and the one that its evidence is about. */
-export type Work =
-  | { kind: 'implement' }
-  | { kind: 'verify'; sha: string; key: string }
-  | { kind: 'review'; sha: string; fingerprint: string }
-  | { kind: 'hardware'; sha: string; key: string }
-  /** Merges `onto` into the branch and marks the task. `foreign`: `onto` is somebody's push, not the base. */
-  | { kind: 'update'; sha?: string; onto: string; foreign: boolean }
-  | { kind: 'fix'; sha: string; cause: FixKind; failure: Failure }
-  /** Runs the checks on the base's tip. */
-  | { kind: 'check-base'; sha: string; key: string }
-  /** Polls the forge until what it says differs from `digest`. */
-  | { kind: 'watch'; digest: string };
+const [sha, text] = [shaSchema, z.string()];
+const paths = z.array(text);
 
-export type JobKind = Work['kind'];
+/** The jobs that give a gate its evidence. Each has its entry in the table of gates, and its commit status. */
+export const GATE_JOBS = ['verify', 'review', 'hardware'] as const;
+export type GateJobKind = (typeof GATE_JOBS)[number];
+
+export type GateWork = z.infer<typeof gateWork>;
+const gateWork = z.object({
+  kind: z.enum(GATE_JOBS),
+  sha,
+  /** Stands for all else that the evidence depends on, such as the commands that were run. */
+  key: text,
+});
 
 /** What a fixer is sent to mend. */
-export interface Failure {
-  summary: string;
+export type Failure = z.infer<typeof failure>;
+const failure = z.object({
+  summary: text,
   /** The job whose log shows it. */
-  job?: string;
+  job: text.optional(),
   /** The forge's CI has the log. */
-  hostedCi?: boolean;
+  hostedCi: z.boolean().optional(),
   /** The commit that the branch conflicts with. */
-  onto?: string;
+  onto: sha.optional(),
   /** The forge's id of a person's request for changes. */
-  request?: string;
+  request: text.optional(),
+});
+
+export type FixKind = z.infer<typeof fixKind>;
+const fixKind = z.enum(['rebase', 'ci', 'review', 'hardware']);
+
+/** What a job is to do. `sha` is the head that it starts from, and the one that its evidence is about. */
+export type Work = z.infer<typeof work>;
+export type JobKind = Work['kind'];
+const work = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('implement') }),
+  gateWork,
+  // Merges `onto` into the branch and marks the task. `foreign`: `onto` is somebody's push, not the base.
+  z.object({ kind: z.literal('update'), sha: sha.optional(), onto: sha, foreign: z.boolean() }),
+  z.object({ kind: z.literal('fix'), sha, cause: fixKind, failure }),
+  // Runs the checks on the base's tip.
+  z.object({ kind: z.literal('check-base'), sha, key: text }),
+  // Polls the forge until what it says differs from `digest`.
+  z.object({ kind: z.literal('watch'), digest: text }),
+]);
+
+export function isGateWork(given: Work): given is GateWork {
+  return GATE_JOBS.some((kind) => kind === given.kind);
 }
 
-export interface Job<W extends Work = Work> {
-  /** Also the name of its folder. */
-  id: string;
-  work: W;
-  started_at: number;
-  /** Unique among running jobs: ORCHESTRATOR_SLOT. */
-  slot: number;
-  agents: Agent[];
-  /** The base's tip when it started. */
-  base: string;
-  /** The configured runner that has it. Absent for this machine. */
-  runner?: string;
-  /** Set when an outside harness does it: where that is to push, and when the lease expires. */
-  lease?: { branch: string; until: number };
-  /** Absent while it runs. */
-  result?: JobResult;
-}
-
-export interface JobResult {
-  outcome: Outcome;
-  ended_at: number;
-  runs: AgentRun[];
-  /** What its agent did to the owner's checkout or to the base. */
-  contamination?: string;
-}
-
-export type Outcome =
-  /** An implementer's or a fixer's work is committed. `base` is the newest base commit in it. */
-  | { kind: 'done'; head: string; base: string; summary: string }
-  /** The agent needs a decision from the owner. */
-  | { kind: 'blocked'; reason: string }
-  | { kind: 'updated'; head: string; base: string }
-  | { kind: 'conflict'; files: string[] }
-  | { kind: 'checked'; pass: boolean; checks: CheckResult[]; diff?: Diff }
-  | { kind: 'reviewed'; signedOff: boolean; reason: string }
-  | { kind: 'measured'; pass: boolean; numbers: string; artifacts: string }
-  | { kind: 'watched' }
-  /** A failed attempt. It says nothing about the change itself. `inSetup`: it failed before any agent ran. */
-  | { kind: 'failed'; reason: string; inSetup?: boolean }
-  /** `edited`: the agent had changed the worktree by then, so it counts among the change's authors. */
-  | { kind: 'unavailable'; unavailable: Unavailable; edited: boolean }
-  /** Ended by a tick or by the owner, or its supervisor died. */
-  | { kind: 'cancelled' | 'lost' };
-
-export interface CheckResult {
+export type CheckResult = z.infer<typeof checkResult>;
+const checkResult = z.object({
   /** `roadmap` is the orchestrator's own check that the change leaves the roadmap as it should. */
-  source: 'check' | 'proof' | 'roadmap';
-  command: string;
-  pass: boolean;
-  ms: number;
+  source: z.enum(['check', 'proof', 'roadmap']),
+  command: text,
+  pass: z.boolean(),
+  ms: z.number(),
   /** The end of a failed command's output. */
-  output?: string;
-}
+  output: text.optional(),
+});
 
 /** What a change does to the base that it was cut from, roadmap files aside. */
-export interface Diff {
-  base: string;
-  files: string[];
+export type Diff = z.infer<typeof diff>;
+const diff = z.object({
+  base: sha,
+  files: paths,
   /** Deleted or emptied test files. */
-  deletedTests: string[];
+  deletedTests: paths,
   /** Files that gain a skip or only marker. */
-  skips: string[];
+  skips: paths,
   /** Submodules that it moves, to commits that may exist only in its worktree. */
-  submodules?: string[];
+  submodules: paths.optional(),
   /** Whether the task is marked done in it. */
-  marked: boolean;
-}
+  marked: z.boolean(),
+});
+
+export type Outcome = z.infer<typeof outcome>;
+export type OutcomeOf<Kind extends Outcome['kind']> = Extract<Outcome, { kind: Kind }>;
+const outcome = z.discriminatedUnion('kind', [
+  // An implementer's or a fixer's work is committed. `base` is the newest base commit in it.
+  z.object({ kind: z.literal('done'), head: sha, base: sha, summary: text }),
+  // The agent needs a decision from the owner.
+  z.object({ kind: z.literal('blocked'), reason: text }),
+  z.object({ kind: z.literal('updated'), head: sha, base: sha }),
+  z.object({ kind: z.literal('conflict'), files: paths }),
+  z.object({ kind: z.literal('checked'), pass: z.boolean(), checks: z.array(checkResult), diff: diff.optional() }),
+  z.object({ kind: z.literal('reviewed'), signedOff: z.boolean(), reason: text }),
+  z.object({ kind: z.literal('measured'), pass: z.boolean(), numbers: text, artifacts: text }),
+  z.object({ kind: z.literal('watched') }),
+  // A failed attempt. It says nothing about the change itself. `inSetup`: it failed before any agent ran.
+  z.object({ kind: z.literal('failed'), reason: text, inSetup: z.boolean().optional() }),
+  // `edited`: the agent had changed the worktree by then, so it counts among the change's authors.
+  z.object({ kind: z.literal('unavailable'), unavailable: unavailableSchema, edited: z.boolean() }),
+  // Ended by a tick or by the owner, or its supervisor died.
+  z.object({ kind: z.enum(['cancelled', 'lost']) }),
+]);
+
+export type JobResult = z.infer<typeof jobResultSchema>;
+export const jobResultSchema = z.object({
+  outcome,
+  ended_at: z.number(),
+  runs: z.array(agentRunSchema),
+  /** What its agent did to the owner's checkout or to the base. */
+  contamination: text.optional(),
+});
+
+export type Job = z.infer<typeof jobSchema>;
+export const jobSchema = z.object({
+  /** Also the name of its folder. */
+  id: text.regex(/^[\w-]+$/),
+  work,
+  started_at: z.number(),
+  /** Unique among running jobs: ORCHESTRATOR_SLOT. */
+  slot: z.number(),
+  agents: z.array(agentSchema),
+  /** The base's tip when it started. */
+  base: sha,
+  /** The configured runner that has it. Absent for this machine. */
+  runner: text.optional(),
+  /** Set when an outside harness does it: where that is to push, and when the lease expires. */
+  lease: z.object({ branch: text, until: z.number() }).optional(),
+  /** Absent while it runs. */
+  result: jobResultSchema.optional(),
+});
 
 /** What a tick sees of a job that has no result in the ledger. */
 export type JobState =
@@ -111,3 +142,14 @@ export type JobState =
   | { state: 'abandoned' }
   | { state: 'finished'; result: JobResult }
   | { state: 'unknown'; reason: string };
+
+/** What cools down when the runner cannot serve. */
+export function runnerSubject(name: string): string {
+  return `runner:${name}`;
+}
+
+/** A job that began and had its allocation taken away. Nobody knows how far its agent got, so it may have edited. */
+export function interrupted({ runner = '', agents }: Job, detail: string): Outcome {
+  const edited = agents.some(({ role }) => writes(role));
+  return { kind: 'unavailable', unavailable: { subject: runnerSubject(runner), cause: 'limit', detail }, edited };
+}

@@ -1,143 +1,144 @@
-import type { AgentRun } from './agent.ts';
-import type { Allowance } from './allowance.ts';
-import type { Job } from './job.ts';
+import * as z from 'zod';
+import { agentRunSchema } from './agent.ts';
+import { allowanceSchema } from './allowance.ts';
+import { jobSchema, shaSchema as sha } from './job.ts';
 
-export const LEDGER_VERSION = 1;
-export const BRANCH_PREFIX = 'orchestrator/';
+export const LEDGER_VERSION = 2;
+
+const [text, time] = [z.string(), z.number()];
+
+/** A CI failure that has had its one rerun. */
+export type Rerun = z.infer<typeof rerun>;
+const rerun = z.object({ sha, attempt: text, at: time });
+
+/** An action that did not go through, and how many in a row have not. */
+export type ActionFailure = z.infer<typeof actionFailure>;
+const actionFailure = z.object({
+  /** `failed` is tried again a few times. `refused` waits for the owner. `conflict` calls for an update. */
+  kind: z.enum(['failed', 'refused', 'conflict']),
+  message: text,
+  sha: sha.optional(),
+  count: z.number(),
+  at: time,
+});
+
+const named = {
+  task: text,
+  title: text,
+  pr: z.number().optional(),
+  url: text.optional(),
+  /** The red base commit that it repairs. */
+  repairs: sha.optional(),
+};
+
+/** A task that has been started, or a pull request that has been adopted. */
+export type Change = z.infer<typeof change>;
+const change = z.object({
+  ...named,
+  /** The file that had its task at dispatch, and the PLAN that `run` was given then, if any. */
+  file: text.optional(),
+  plan: text.optional(),
+  /** Set when the task is not the roadmap's: a repair of the base, or a pull request adopted without a task. */
+  brief: text.optional(),
+  /** `branch` is the pull request's own, which is pushed to but never deleted. `lineage` is who drafted it. */
+  adopted: z.object({ branch: text, lineage: text.optional() }).optional(),
+  branch: text,
+  worktree: text,
+  started_at: time,
+  /** The newest base commit known to be in the branch. */
+  base: sha,
+  jobs: z.array(jobSchema),
+  /** How many of `jobs` came before the owner's last `retry`, and so count toward no limit. */
+  retryFrom: z.number(),
+  /** Heads that the owner has approved. */
+  approved: z.array(sha),
+  /** Recorded before the first push. */
+  publishing: z.boolean().optional(),
+  pushed: z.object({ sha, at: time }).optional(),
+  /** The commit statuses last shown on the forge. */
+  shown: text.optional(),
+  rerun: rerun.optional(),
+  /** Its place in the merge queue. */
+  queued_at: time.optional(),
+  /** Recorded before the merge is asked for. */
+  merging: sha.optional(),
+  merged: z.object({ head: sha, commit: sha.optional(), at: time }).optional(),
+  lastFailure: actionFailure.optional(),
+});
+
+/** The branch and the worktree of a change that is over. `lastFailure` is why collecting them failed. */
+export type Leftover = z.infer<typeof leftover>;
+const leftover = z.object({ branch: text, worktree: text, lastFailure: actionFailure.optional() });
+
+/** What is left of a change once it is over. */
+export type Finished = z.infer<typeof finished>;
+const finished = z.object({
+  ...named,
+  /** `dropped`: cancelled, started afresh, or marked done on the base without this change. */
+  end: z.enum(['merged', 'dropped']),
+  at: time,
+  head: sha.optional(),
+  commit: sha.optional(),
+  /** The evidence that the merged head really had, in words. */
+  evidence: z.array(text),
+  /** One entry for each role, harness and model, with its spend summed. */
+  runs: z.array(agentRunSchema),
+  /** The owner has allowed the task to run again. */
+  released: z.boolean().optional(),
+  /** Until it has been collected. */
+  leftover: leftover.optional(),
+});
+
+/** What the owner has said about a task, started or not. */
+export type Decision = z.infer<typeof decision>;
+const decision = z.object({
+  task: text,
+  held: z.boolean().optional(),
+  cancelled: z.boolean().optional(),
+  /** The task's title when it was cancelled. */
+  title: text.optional(),
+  /** For the task's agents. */
+  notes: z.array(text),
+});
+
+const baseRecord = z.object({
+  /** The first tip that a tick saw. It is only checked if a change fails on it. */
+  first: sha.optional(),
+  /** The key of the checks that `green` speaks of. */
+  checks: text.optional(),
+  /** Recent commits whose checks are known to pass, and recent ones that were red. */
+  green: z.array(sha),
+  red: z.array(sha),
+  rerun: rerun.optional(),
+});
 
 /**
  * All that cannot be observed again. Times are epoch milliseconds. Tasks are kept in lists, not under their ids,
  * because an id is the user's text and may be `__proto__`.
  */
-export interface Ledger {
-  version: 1;
-  mode: 'running' | 'paused' | 'draining';
-  next_job: number;
+export type Ledger = z.infer<typeof ledgerSchema>;
+export const ledgerSchema = z.object({
+  version: z.literal(LEDGER_VERSION),
+  mode: z.enum(['running', 'paused', 'draining']),
+  next_job: z.int(),
   /** The local forge's next change number. */
-  next_change: number;
-  changes: Change[];
-  finished: Finished[];
+  next_change: z.int(),
+  changes: z.array(change),
+  finished: z.array(finished),
   /** Jobs that belong to no task: checks of the base, and the watch on CI. */
-  chores: Job[];
-  /** What the owner has said about tasks, started or not. */
-  decisions: Decision[];
+  baseJobs: z.array(jobSchema),
+  decisions: z.array(decision),
   /** The change at the front of the merge queue. `updates` counts those made while it has been there. */
-  front?: { task: string; since: number; updates: number };
-  base: BaseRecord;
-  allowance: Allowance;
+  front: z.object({ task: text, since: time, updates: z.number() }).optional(),
+  base: baseRecord,
+  allowance: allowanceSchema,
   /** Halts everything until `resume`. */
-  contamination?: { task: string; job: string; detail: string };
+  contamination: z.object({ task: text, job: text, detail: text }).optional(),
   /** How the ledger was recovered from damage. It halts nothing, and is shown until `resume`. */
-  recovered?: string;
+  recovered: text.optional(),
   /** A rate limit, remembered across ticks. */
-  forge_not_before?: number;
-}
-
-/** A task that has been started, or a pull request that has been adopted. */
-export interface Change {
-  task: string;
-  title: string;
-  /** The file that had its task at dispatch, and the PLAN that `run` was given then, if any. */
-  file?: string;
-  plan?: string;
-  /** Set when the task is not the roadmap's: a repair of the base, or a pull request adopted without a task. */
-  brief?: string;
-  /** The red base commit that it repairs. */
-  repairs?: string;
-  /** `branch` is the pull request's own, which is pushed to but never deleted. `lineage` is who drafted it. */
-  adopted?: { branch: string; lineage?: string };
-  branch: string;
-  worktree: string;
-  started_at: number;
-  /** The newest base commit known to be in the branch. */
-  base: string;
-  jobs: Job[];
-  /** How many of `jobs` came before the owner's last `retry`, and so count toward no limit. */
-  forgiven: number;
-  /** Heads that the owner has approved. */
-  approved: string[];
-  /** Recorded before the first push. */
-  publishing?: boolean;
-  pr?: number;
-  url?: string;
-  pushed?: { sha: string; at: number };
-  /** The commit statuses last shown on the forge. */
-  shown?: string;
-  rerun?: Rerun;
-  /** Its place in the merge queue. */
-  queued_at?: number;
-  /** Recorded before the merge is asked for. */
-  merging?: string;
-  merged?: { head: string; commit?: string; at: number };
-  snag?: Snag;
-}
-
-/** A CI failure that has had its one rerun. */
-export interface Rerun {
-  sha: string;
-  attempt: string;
-  at: number;
-}
-
-/** The last action on a change, if it did not go through. */
-export interface Snag {
-  /** `failed` is tried again a few times. `refused` waits for the owner. `conflict` calls for an update. */
-  kind: 'failed' | 'refused' | 'conflict';
-  message: string;
-  sha?: string;
-  count: number;
-  at: number;
-}
-
-/** What is left of a change once it is over. */
-export interface Finished {
-  task: string;
-  title: string;
-  /** `dropped`: cancelled, started afresh, or marked done on the base without this change. */
-  end: 'merged' | 'dropped';
-  at: number;
-  pr?: number;
-  url?: string;
-  head?: string;
-  commit?: string;
-  repairs?: string;
-  /** The evidence that the merged head really had, in words. */
-  evidence: string[];
-  /** One entry for each role, harness and model, with its spend summed. */
-  runs: AgentRun[];
-  /** The owner has allowed the task to run again. */
-  released?: boolean;
-  /** Until it has been collected. */
-  leftover?: Leftover;
-}
-
-export interface Leftover {
-  branch: string;
-  worktree: string;
-  /** Why collecting it failed. */
-  snag?: Snag;
-}
-
-export interface Decision {
-  task: string;
-  held?: boolean;
-  cancelled?: boolean;
-  /** The task's title when it was cancelled. */
-  title?: string;
-  /** For the task's agents. */
-  notes: string[];
-}
-
-export interface BaseRecord {
-  /** The first tip that a tick saw. It is only checked if a change fails on it. */
-  first?: string;
-  /** The key of the checks that `green` speaks of. */
-  checks?: string;
-  /** Recent commits whose checks are known to pass, and recent ones that were red. */
-  green: string[];
-  red: string[];
-  rerun?: Rerun;
-}
+  forge_not_before: time.optional(),
+});
 
 export function emptyLedger(): Ledger {
   return {
@@ -147,7 +148,7 @@ export function emptyLedger(): Ledger {
     next_change: 1,
     changes: [],
     finished: [],
-    chores: [],
+    baseJobs: [],
     decisions: [],
     base: { green: [], red: [] },
     allowance: { cooldowns: [] },

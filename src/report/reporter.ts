@@ -1,6 +1,6 @@
-import { allowanceItems } from '../engine/agents/index.ts';
+import type { Config } from '../config/config.ts';
+import { allowanceItems } from '../engine/agents/action-items.ts';
 import { stallItem, stillSince } from '../engine/explain/stall.ts';
-import type { Config } from '../config/location.ts';
 import type { Reporter } from '../engine/ports.ts';
 import { readIfPresent } from '../os/files.ts';
 import { describeChange } from './describe-change.ts';

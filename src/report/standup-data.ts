@@ -1,14 +1,14 @@
 import { format } from 'date-fns/format';
-import { describeSpend, spendOn } from '../engine/agents/index.ts';
-import { latest } from '../engine/gates/evidence.ts';
-import { describeAgent, describeJob, describeOutcome } from '../engine/explain/job-words.ts';
-import { isRunning } from '../engine/dispatch/jobs.ts';
+import { describeSpend, spendOn } from '../engine/agents/spend.ts';
 import { fixRounds } from '../engine/change/blockers.ts';
+import { isRunning } from '../engine/dispatch/jobs.ts';
+import { describeAgent, describeJob, describeOutcome } from '../engine/explain/job-words.ts';
+import { latest } from '../engine/gates/evidence.ts';
+import type { View } from '../engine/ports.ts';
 import { writes } from '../model/agent.ts';
 import type { Job } from '../model/job.ts';
 import type { Change, Finished, Ledger } from '../model/ledger.ts';
 import type { ActionItem, TaskState } from '../model/plan.ts';
-import type { View } from '../engine/ports.ts';
 import { oneLine, short } from '../model/text.ts';
 
 /** All that the standup's template is given. Text in it is raw. */

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import type { RoadmapFormat, RoadmapSource } from '../config/sources.ts';
+import type { RoadmapFormat, FileSource } from '../config/sources.ts';
 import type { Outline } from './markdown/outline.ts';
 
 /** The format of a Markdown file, from its path and its content. */
-export function formatOf(outline: Outline, source: RoadmapSource): RoadmapFormat {
+export function formatOf(outline: Outline, source: FileSource): RoadmapFormat {
   const { file, lines, nodes, bodyStart } = outline;
   const boxes = nodes.filter(({ box }) => box);
   const most = (pattern: RegExp): boolean => boxes.filter(({ title }) => pattern.test(title)).length * 2 > boxes.length;

@@ -1,4 +1,4 @@
-import type { RoadmapSource } from '../config/sources.ts';
+import type { FileSource } from '../config/sources.ts';
 import type { Files, Roadmap } from '../model/task.ts';
 import { editText, type TextEdit } from '../os/decode.ts';
 import { InputError } from '../model/errors.ts';
@@ -9,23 +9,19 @@ import { differences } from './tampering.ts';
 export { wantedPaths } from './paths.ts';
 
 /** The tasks of all sources, in order. A fault in one task blocks that task; an unreadable file is an `InputError`. */
-export async function readRoadmap(sources: readonly RoadmapSource[], files: Files): Promise<Roadmap> {
+export async function readRoadmap(sources: readonly FileSource[], files: Files): Promise<Roadmap> {
   const { entries, problems } = await read(sources, files);
   return { tasks: entries.map((entry) => entry.task), problems };
 }
 
 /** The files that change when these tasks are marked done. Ids that are done or absent are ignored. */
-export async function markDone(
-  sources: readonly RoadmapSource[],
-  files: Files,
-  ids: readonly string[],
-): Promise<Files> {
+export async function markDone(sources: readonly FileSource[], files: Files, ids: readonly string[]): Promise<Files> {
   const wanted = new Set(ids);
   const edits = new Map<string, Map<number, TextEdit>>();
-  for (const { task, draft } of (await read(sources, files)).entries) {
+  for (const { task, parsed } of (await read(sources, files)).entries) {
     if (!wanted.has(task.id) || task.status === 'done') continue;
     const inFile = edits.get(task.file) ?? new Map<number, TextEdit>();
-    for (const mark of draft.marks) edits.set(task.file, inFile.set(mark.start, mark));
+    for (const mark of parsed.marks) edits.set(task.file, inFile.set(mark.start, mark));
   }
   return new Map(
     [...edits].map(([path, inFile]) => [path, editText(files.get(path) ?? new Uint8Array(), [...inFile.values()])]),
@@ -34,7 +30,7 @@ export async function markDone(
 
 /** One sentence for each thing that the change for `taskId` did to the roadmap and may not. */
 export async function tampering(
-  sources: readonly RoadmapSource[],
+  sources: readonly FileSource[],
   before: Files,
   after: Files,
   taskId: string,
@@ -48,7 +44,7 @@ export async function tampering(
   }
 }
 
-async function read(sources: readonly RoadmapSource[], files: Files): Promise<Linked> {
+async function read(sources: readonly FileSource[], files: Files): Promise<Linked> {
   const sheets = [];
   for (const source of sources) sheets.push(await readSource(source, sources, files));
   return link(sheets.flat());

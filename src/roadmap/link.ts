@@ -3,14 +3,14 @@ import { InputError } from '../model/errors.ts';
 import type { Problem, Task } from '../model/task.ts';
 import { oneLine, someOf } from '../model/text.ts';
 import { cyclesOf } from './cycles.ts';
-import type { Draft, Sheet } from './parsed-task.ts';
+import type { ParsedTask, Sheet } from './parsed-task.ts';
 import { checkTaskCount, MAX_DEPENDENCIES } from './limits.ts';
 import { resolverOf, type Resolver } from './resolver.ts';
 import { uniqueIds } from './unique-ids.ts';
 
 export interface Entry {
   task: Task;
-  draft: Draft;
+  parsed: ParsedTask;
   /** The prerequisites that are written down, which unlike the implied ones do not move as work is done. */
   stated: string[];
 }
@@ -23,38 +23,40 @@ export interface Linked {
 
 /** Makes one roadmap of the sheets: unique ids, resolved prerequisites, and a problem for each task that cannot run. */
 export function link(sheets: Sheet[]): Linked {
-  const drafts = sheets.flatMap((sheet) => sheet.drafts);
-  checkTaskCount(drafts.length, sheets.at(-1)?.file ?? '');
+  const parsedTasks = sheets.flatMap((sheet) => sheet.parsedTasks);
+  checkTaskCount(parsedTasks.length, sheets.at(-1)?.file ?? '');
   const problems = sheets.flatMap((sheet) => sheet.problems);
   const ids = uniqueIds(sheets, problems);
-  const idOf = (draft: Draft): string => ids.get(draft) ?? draft.id;
+  const idOf = (parsed: ParsedTask): string => ids.get(parsed) ?? parsed.id;
   const stated = statedPrerequisites(sheets, idOf);
-  const prerequisites = (draft: Draft): Draft[] => [...new Set([...(stated.get(draft) ?? []), ...draft.follows])];
+  const prerequisites = (parsed: ParsedTask): ParsedTask[] => [
+    ...new Set([...(stated.get(parsed) ?? []), ...parsed.follows]),
+  ];
 
-  for (const cycle of cyclesOf(drafts, (draft) => (draft.status === 'open' ? prerequisites(draft) : []))) {
+  for (const cycle of cyclesOf(parsedTasks, (parsed) => (parsed.status === 'open' ? prerequisites(parsed) : []))) {
     const who = cycle.length === 1 ? 'it waits for itself' : `${someOf(cycle.map(idOf), 5)} wait for each other`;
-    for (const draft of cycle) draft.problem ??= `It is in a dependency cycle: ${who}. Remove one dependency.`;
+    for (const parsed of cycle) parsed.problem ??= `It is in a dependency cycle: ${who}. Remove one dependency.`;
   }
 
-  const entries = sheets.flatMap(({ drafts: own, groundRules }) =>
-    own.map((draft) => {
-      const task = taskOf(draft, idOf(draft), prerequisites(draft).map(idOf), groundRules);
-      const { problem } = draft;
+  const entries = sheets.flatMap(({ parsedTasks: own, groundRules }) =>
+    own.map((parsed) => {
+      const task = taskOf(parsed, idOf(parsed), prerequisites(parsed).map(idOf), groundRules);
+      const { problem } = parsed;
       if (problem && task.status === 'open') {
         task.problem = `${task.file}:${task.line}: ${problem}`;
         problems.push({ file: task.file, line: task.line, message: `${task.id}: ${problem}` });
       }
-      return { task, draft, stated: [...(stated.get(draft) ?? [])].map(idOf) };
+      return { task, parsed, stated: [...(stated.get(parsed) ?? [])].map(idOf) };
     }),
   );
   return { sheets, entries, problems };
 }
 
-function taskOf(draft: Draft, id: string, dependsOn: string[], groundRules: string): Task {
-  const { title, file, line, status, priority, text, acceptance, proofs, files, hardware, docs } = draft;
-  const { skipReason, prompt, role, modelTier, recommendedModel } = draft;
+function taskOf(parsed: ParsedTask, id: string, dependsOn: string[], groundRules: string): Task {
+  const { title, file, line, status, priority, text, acceptance, proofs, files, hardware, docs } = parsed;
+  const { skipReason, prompt, role, modelTier, recommendedModel } = parsed;
   const fingerprint = createHash('sha256')
-    .update([title, ...acceptance, ...draft.wording].join('\n'))
+    .update([title, ...acceptance, ...parsed.wording].join('\n'))
     .digest('hex')
     .slice(0, 16);
   return {
@@ -81,41 +83,43 @@ function taskOf(draft: Draft, id: string, dependsOn: string[], groundRules: stri
   };
 }
 
-function statedPrerequisites(sheets: Sheet[], idOf: (draft: Draft) => string): Map<Draft, Set<Draft>> {
-  const stated = new Map<Draft, Set<Draft>>();
+function statedPrerequisites(sheets: Sheet[], idOf: (parsed: ParsedTask) => string): Map<ParsedTask, Set<ParsedTask>> {
+  const stated = new Map<ParsedTask, Set<ParsedTask>>();
   const elsewhere = sheets.length > 1 ? acrossSheets(sheets, idOf) : undefined;
   let count = 0;
 
-  function add(draft: Draft, prerequisite: Draft): void {
-    stated.set(draft, (stated.get(draft) ?? new Set<Draft>()).add(prerequisite));
+  function add(parsed: ParsedTask, prerequisite: ParsedTask): void {
+    stated.set(parsed, (stated.get(parsed) ?? new Set<ParsedTask>()).add(prerequisite));
     if (++count <= MAX_DEPENDENCIES) return;
     throw new InputError(
-      `${draft.file}:${draft.line}: the roadmap has over 2,000,000 dependencies. Name fewer whole phases or ranges.`,
+      `${parsed.file}:${parsed.line}: the roadmap has over 2,000,000 dependencies. Name fewer whole phases or ranges.`,
     );
   }
 
   for (const sheet of sheets) {
     const resolve = resolverOf(sheet);
-    for (const draft of sheet.drafts) {
-      for (const reference of draft.needs) {
+    for (const parsed of sheet.parsedTasks) {
+      for (const reference of parsed.needs) {
         const found = resolve(reference) ?? elsewhere?.(reference);
         if (!found)
-          draft.problem ??= `Its prerequisite "${oneLine(reference, 80)}" is not in the roadmap. Correct it or remove it.`;
+          parsed.problem ??= `Its prerequisite "${oneLine(reference, 80)}" is not in the roadmap. Correct it or remove it.`;
         // A part that depends on its whole means what comes before it there.
-        const own = found && found.length > 1 ? found.indexOf(draft) : -1;
-        for (const other of (own < 0 ? found : found?.slice(0, own)) ?? []) add(draft, other);
+        const own = found && found.length > 1 ? found.indexOf(parsed) : -1;
+        for (const other of (own < 0 ? found : found?.slice(0, own)) ?? []) add(parsed, other);
       }
-      for (const reference of draft.blocks)
-        for (const other of resolve(reference) ?? []) if (other !== draft) add(other, draft);
+      for (const reference of parsed.blocks)
+        for (const other of resolve(reference) ?? []) if (other !== parsed) add(other, parsed);
     }
   }
   return stated;
 }
 
 /** Finds a task of another sheet by its full id. A bare number never leaves its own sheet. */
-function acrossSheets(sheets: Sheet[], idOf: (draft: Draft) => string): Resolver {
-  const originals = new Map(sheets.flatMap(({ drafts }) => drafts.map((d) => [{ ...d, id: idOf(d) }, d] as const)));
-  const resolve = resolverOf({ drafts: [...originals.keys()], problems: [] });
+function acrossSheets(sheets: Sheet[], idOf: (parsed: ParsedTask) => string): Resolver {
+  const originals = new Map(
+    sheets.flatMap(({ parsedTasks }) => parsedTasks.map((d) => [{ ...d, id: idOf(d) }, d] as const)),
+  );
+  const resolve = resolverOf({ parsedTasks: [...originals.keys()], problems: [] });
   return (reference) =>
     /^(?:phase )?[\d.-]+$/i.test(reference) ? undefined : resolve(reference)?.map((d) => originals.get(d) ?? d);
 }

@@ -2,7 +2,7 @@ import type { Problem, Task } from '../model/task.ts';
 import type { TextEdit } from '../os/decode.ts';
 
 /** A task as its reader found it, before ids are made unique and references are resolved. */
-export interface Draft extends Omit<Task, 'dependsOn' | 'fingerprint' | 'groundRules'> {
+export interface ParsedTask extends Omit<Task, 'dependsOn' | 'fingerprint' | 'groundRules'> {
   /** Set when the id is only a slug: what tells it from another task with the same title. */
   context?: string;
   /** Other names that mean this task, alone or with others: its steps' ids, its phase. */
@@ -12,11 +12,11 @@ export interface Draft extends Omit<Task, 'dependsOn' | 'fingerprint' | 'groundR
   /** Tasks that name this one's completion as their prerequisite, as written here. */
   blocks: string[];
   /** Prerequisites that the format implies. */
-  follows: Draft[];
+  follows: ParsedTask[];
   /** What it says, line by line, without marks, layout or evidence. */
   wording: string[];
   /** The state of its steps' boxes. */
-  ticks: string;
+  boxStates: string;
   /** The edits to `file` that mark it done. */
   marks: TextEdit[];
 }
@@ -24,7 +24,7 @@ export interface Draft extends Omit<Task, 'dependsOn' | 'fingerprint' | 'groundR
 /** Tasks that share ground rules and refer to each other by short ids: one file, or one folder of briefs. */
 export interface Sheet {
   file: string;
-  drafts: Draft[];
+  parsedTasks: ParsedTask[];
   groundRules: string;
   problems: Problem[];
   /** Goes before every id, where a folder holds several sheets. */
@@ -39,7 +39,9 @@ export interface Sheet {
 
 export const DEFAULT_PRIORITY = 2;
 
-export function draftOf(known: Pick<Draft, 'id' | 'title' | 'file' | 'line' | 'text'> & Partial<Draft>): Draft {
+export function parsedTask(
+  known: Pick<ParsedTask, 'id' | 'title' | 'file' | 'line' | 'text'> & Partial<ParsedTask>,
+): ParsedTask {
   return {
     status: 'open',
     priority: DEFAULT_PRIORITY,
@@ -53,7 +55,7 @@ export function draftOf(known: Pick<Draft, 'id' | 'title' | 'file' | 'line' | 't
     blocks: [],
     follows: [],
     wording: [],
-    ticks: '',
+    boxStates: '',
     marks: [],
     ...known,
   };

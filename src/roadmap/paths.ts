@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import { InputError } from '../model/errors.ts';
-import type { RoadmapSource } from '../config/sources.ts';
+import type { FileSource } from '../config/sources.ts';
 import type { Files } from '../model/task.ts';
 import { decodeText } from '../os/decode.ts';
 import { MAX_FILE_BYTES } from './limits.ts';
 
 /** The files and folders that reading these sources may need. Some may not exist. */
-export function wantedPaths(sources: readonly RoadmapSource[]): string[] {
+export function wantedPaths(sources: readonly FileSource[]): string[] {
   const paths = sources.flatMap((source) => {
     const path = cleanPath(source.path);
     const isTaskFolder = posix.basename(path) === 'tasks' || source.format === 'backlog-md';
@@ -28,7 +28,7 @@ export function isMarkdown(path: string): boolean {
 }
 
 /** Where a report's specs may be, best first. */
-export function specFolders(source: RoadmapSource): string[] {
+export function specFolders(source: FileSource): string[] {
   if (source.specs) return [cleanPath(source.specs)];
   const path = cleanPath(source.path);
   const isReport = source.format ? source.format === 'report' : /next.?stage|report/i.test(posix.basename(path));

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { InputError } from '../model/errors.ts';
-import type { RoadmapFormat, RoadmapSource } from '../config/sources.ts';
+import type { RoadmapFormat, FileSource } from '../config/sources.ts';
 import type { Files } from '../model/task.ts';
 import { formatOf } from './detect.ts';
 import type { Sheet } from './parsed-task.ts';
@@ -11,13 +11,13 @@ import { cleanPath, isMarkdown, pathsUnder, specFolders, textOf } from './paths.
 import { scopeOf } from './unique-ids.ts';
 
 /** Reads one entry of the config's `roadmap`. Readers other than the checklist's load only when they are needed. */
-export async function readSource(source: RoadmapSource, all: readonly RoadmapSource[], files: Files): Promise<Sheet[]> {
+export async function readSource(source: FileSource, all: readonly FileSource[], files: Files): Promise<Sheet[]> {
   const path = cleanPath(source.path);
   const sheets = files.has(path)
     ? [await readFile({ ...source, path }, all, files)]
     : await readFolder({ ...source, path }, all, files);
   const [first] = sheets;
-  if (first && sheets.every(({ drafts, problems }) => drafts.length + problems.length === 0))
+  if (first && sheets.every(({ parsedTasks, problems }) => parsedTasks.length + problems.length === 0))
     first.problems.push({
       file: first.file,
       line: 1,
@@ -26,7 +26,7 @@ export async function readSource(source: RoadmapSource, all: readonly RoadmapSou
   return sheets;
 }
 
-async function readFile(source: RoadmapSource, all: readonly RoadmapSource[], files: Files): Promise<Sheet> {
+async function readFile(source: FileSource, all: readonly FileSource[], files: Files): Promise<Sheet> {
   const { path } = source;
   const text = textOf(files, path);
   const looksLikeJson = /\.jsonc?$/i.test(path) || (!isMarkdown(path) && text.trimStart().startsWith('{'));
@@ -57,7 +57,7 @@ async function readFile(source: RoadmapSource, all: readonly RoadmapSource[], fi
   }
 }
 
-async function readFolder(source: RoadmapSource, all: readonly RoadmapSource[], files: Files): Promise<Sheet[]> {
+async function readFolder(source: FileSource, all: readonly FileSource[], files: Files): Promise<Sheet[]> {
   const { path: folder, format } = source;
   const everything = pathsUnder(files, folder);
   if (everything.length === 0)
@@ -96,7 +96,7 @@ async function readFolder(source: RoadmapSource, all: readonly RoadmapSource[], 
         members.filter((path) => !convoys.has(path.replace(/\.md$/, ''))),
         files,
       );
-      if (sheet.drafts.length > 0)
+      if (sheet.parsedTasks.length > 0)
         sheets.push({ ...sheet, scope: convoy === folder ? undefined : slugOf(posix.relative(folder, convoy)) });
     }
     if (sheets.length > 0) checked(source, 'briefs');
@@ -107,11 +107,11 @@ async function readFolder(source: RoadmapSource, all: readonly RoadmapSource[], 
   )
     for (const path of pages)
       sheets.push({ ...(await readFile({ ...source, path }, all, files)), scope: scopeOf(path) });
-  return sheets.length > 0 ? sheets : [{ file: folder, drafts: [], groundRules: '', problems: [] }];
+  return sheets.length > 0 ? sheets : [{ file: folder, parsedTasks: [], groundRules: '', problems: [] }];
 }
 
 /** An option that the format would ignore is a mistake to be told of. */
-function checked({ path, group_by, tag, specs }: RoadmapSource, format: RoadmapFormat): RoadmapFormat {
+function checked({ path, group_by, tag, specs }: FileSource, format: RoadmapFormat): RoadmapFormat {
   const stray =
     (group_by && !['checklist', 'spec-kit', 'kiro', 'openspec'].includes(format) && 'group_by') ||
     (tag && format !== 'taskmaster' && 'tag') ||

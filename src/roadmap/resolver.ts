@@ -1,19 +1,19 @@
-import type { Draft, Sheet } from './parsed-task.ts';
+import type { ParsedTask, Sheet } from './parsed-task.ts';
 import { append, keyOf, slugOf } from './names.ts';
 
 /** The tasks that a reference means: none when it names finished work, and undefined when it names nothing known. */
-export type Resolver = (reference: string) => Draft[] | undefined;
+export type Resolver = (reference: string) => ParsedTask[] | undefined;
 
-export function resolverOf({ drafts, finished = [], positional }: Omit<Sheet, 'file' | 'groundRules'>): Resolver {
-  const ids = new Map<string, Draft[]>(finished.map((id) => [keyOf(id), []]));
-  const groups = new Map<string, Draft[]>();
-  const positions = new Map(drafts.map((draft, index) => [draft, index]));
-  let titles: Map<string, Draft[]> | undefined;
-  for (const draft of drafts) append(ids, keyOf(draft.id), draft);
-  for (const draft of drafts) {
-    const wholes = draft.context === undefined ? wholesOf(draft.id).filter((whole) => !ids.has(keyOf(whole))) : [];
-    const names = [...draft.aliases, ...wholes];
-    for (const name of new Set(names.map(keyOf))) append(groups, name, draft);
+export function resolverOf({ parsedTasks, finished = [], positional }: Omit<Sheet, 'file' | 'groundRules'>): Resolver {
+  const ids = new Map<string, ParsedTask[]>(finished.map((id) => [keyOf(id), []]));
+  const groups = new Map<string, ParsedTask[]>();
+  const positions = new Map(parsedTasks.map((parsed, index) => [parsed, index]));
+  let titles: Map<string, ParsedTask[]> | undefined;
+  for (const parsed of parsedTasks) append(ids, keyOf(parsed.id), parsed);
+  for (const parsed of parsedTasks) {
+    const wholes = parsed.context === undefined ? wholesOf(parsed.id).filter((whole) => !ids.has(keyOf(whole))) : [];
+    const names = [...parsed.aliases, ...wholes];
+    for (const name of new Set(names.map(keyOf))) append(groups, name, parsed);
   }
   for (const [name, members] of groups) {
     const required = members.filter((member) => member.status !== 'skipped');
@@ -22,23 +22,23 @@ export function resolverOf({ drafts, finished = [], positional }: Omit<Sheet, 'f
     else if (!ids.has(name)) ids.set(name, members);
   }
 
-  function named(reference: string): Draft[] | undefined {
-    const atPosition = positional && /^\d+$/.test(reference) ? drafts[Number(reference) - 1] : undefined;
+  function named(reference: string): ParsedTask[] | undefined {
+    const atPosition = positional && /^\d+$/.test(reference) ? parsedTasks[Number(reference) - 1] : undefined;
     return ids.get(keyOf(reference)) ?? (atPosition && [atPosition]);
   }
 
-  function range(reference: string): Draft[] | undefined {
+  function range(reference: string): ParsedTask[] | undefined {
     const [, from = '', to = ''] = /^(.{0,40}?\d[a-z]?)(?:-|\.\.)(.{0,40}\d[a-z]?)$/i.exec(reference) ?? [];
     const prefix = /^\d/.test(to) ? (/^\D*/.exec(from)?.[0] ?? '') : '';
     const [first, last] = [named(from)?.at(0), named(prefix + to)?.at(-1)].map((end) => end && positions.get(end));
     if (first === undefined || last === undefined || first > last) return undefined;
-    return drafts.slice(first, last + 1).filter((draft) => draft.status !== 'skipped');
+    return parsedTasks.slice(first, last + 1).filter((parsed) => parsed.status !== 'skipped');
   }
 
-  function titled(reference: string): Draft[] | undefined {
+  function titled(reference: string): ParsedTask[] | undefined {
     if (!titles) {
       titles = new Map();
-      for (const draft of drafts) append(titles, slugOf(draft.title), draft);
+      for (const parsed of parsedTasks) append(titles, slugOf(parsed.title), parsed);
     }
     return titles.get(slugOf(reference));
   }

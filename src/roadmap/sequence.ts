@@ -1,21 +1,21 @@
-import type { Draft } from './parsed-task.ts';
+import type { ParsedTask } from './parsed-task.ts';
 
 const WIDE = 64;
 
 /** Makes each stage wait for the one before. The tasks within a stage may run together. */
-export function chain(stages: readonly Draft[][]): void {
-  let previous: Draft[] = [];
-  // A ticked task does not vouch for an open one before it.
-  let unfinished: Draft[] = [];
+export function chain(stages: readonly ParsedTask[][]): void {
+  let previous: ParsedTask[] = [];
+  // A task marked done does not vouch for an open one before it.
+  let unfinished: ParsedTask[] = [];
   for (const members of stages) {
-    const stage = members.filter((draft) => draft.status !== 'skipped');
-    const open = stage.filter((draft) => draft.status === 'open');
-    for (const draft of stage) if (draft.status === 'done' && previous.length <= WIDE) draft.follows = previous;
+    const stage = members.filter((parsed) => parsed.status !== 'skipped');
+    const open = stage.filter((parsed) => parsed.status === 'open');
+    for (const parsed of stage) if (parsed.status === 'done' && previous.length <= WIDE) parsed.follows = previous;
     if (open.length > 0) {
       const before = [...new Set([...unfinished, ...previous])];
       // Between two wide stages one task stands in the middle, so that the edges grow linearly.
       const gate = before.length > WIDE && open.length > WIDE ? open.slice(0, 1) : undefined;
-      for (const draft of open) draft.follows = gate && draft !== gate[0] ? gate : before;
+      for (const parsed of open) parsed.follows = gate && parsed !== gate[0] ? gate : before;
       unfinished = open;
     }
     if (stage.length > 0) previous = stage;

@@ -31,7 +31,7 @@ function taskDifferences(before: Entry, after: Entry, isOwn: boolean): string[] 
   const found: string[] = [];
   if (status !== after.task.status && !(isOwn && after.task.status === 'done'))
     found.push(`The change marks task ${id} as ${after.task.status}, which was ${status}.`);
-  else if (!isOwn && before.draft.ticks !== after.draft.ticks)
+  else if (!isOwn && before.parsed.boxStates !== after.parsed.boxStates)
     found.push(`The change alters the steps or the status of task ${id}.`);
 
   const was = termsOf(before, isOwn);
@@ -42,7 +42,8 @@ function taskDifferences(before: Entry, after: Entry, isOwn: boolean): string[] 
   const altered = Object.keys(was).filter((term) => !isDeepStrictEqual(was[term], is[term]));
   // A line that follows a new Evidence note drops out of the wording, but is still there in the text.
   const lost =
-    firstLost(before.draft.wording, after.draft.wording) && firstLost(before.draft.wording, linesOf(after.task.text));
+    firstLost(before.parsed.wording, after.parsed.wording) &&
+    firstLost(before.parsed.wording, linesOf(after.task.text));
   if (altered.length > 0) found.push(`The change alters the ${altered.join(' and ')} of task ${id}.`);
   else if (lost) found.push(`The change rewords or deletes a line of task ${id}: "${oneLine(lost, 80)}".`);
   else if (after.task.problem && !before.task.problem && after.task.text !== before.task.text)
@@ -50,12 +51,12 @@ function taskDifferences(before: Entry, after: Entry, isOwn: boolean): string[] 
   return found;
 }
 
-function termsOf({ task, draft, stated }: Entry, isOwn: boolean): Record<string, unknown> {
+function termsOf({ task, parsed, stated }: Entry, isOwn: boolean): Record<string, unknown> {
   return {
     title: task.title,
     acceptance: task.acceptance,
     proof: task.proofs,
-    dependencies: [draft.needs, draft.blocks, stated.toSorted()],
+    dependencies: [parsed.needs, parsed.blocks, stated.toSorted()],
     // A finished task may move to a Done section, out from under its priority heading.
     tags: [task.hardware, task.docs, task.role, task.modelTier, task.recommendedModel, isOwn || task.priority],
     prompt: task.prompt,

@@ -11,11 +11,11 @@ export function fileStore(root: string): Store {
   let sound = false;
   let isSaved: ((ledger: Ledger) => boolean) | undefined;
   return {
-    async lock(patience) {
+    async lock(timeout) {
       await makeIgnoredFolder(statePath(root));
       const [folder, claim] = [statePath(root, 'lock'), { purpose: 'writing the ledger' }];
-      const release = await (patience > 0
-        ? waitForLock(folder, claim, AbortSignal.timeout(patience))
+      const release = await (timeout > 0
+        ? waitForLock(folder, claim, AbortSignal.timeout(timeout))
         : tryLock(folder, claim));
       try {
         if (!release) return undefined;

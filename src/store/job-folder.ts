@@ -1,9 +1,9 @@
 import { mkdir, open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { JobSpec } from '../engine/dispatch/job-spec.ts';
 import { digest } from '../model/digest.ts';
 import type { JobResult } from '../model/job.ts';
-import type { JobSpec } from '../model/job-spec.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import { createExclusive, unlessMissing, writeAtomic } from '../os/files.ts';
 import { ownIdentity } from '../os/process-identity.ts';

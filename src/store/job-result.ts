@@ -1,7 +1,6 @@
-import type { JobResult } from '../model/job.ts';
-import { jobResultSchema } from '../model/job-schema.ts';
-import { readJsonIfWhole } from '../os/files.ts';
 import { existsSync } from 'node:fs';
+import { type JobResult, jobResultSchema } from '../model/job.ts';
+import { readJsonIfWhole } from '../os/files.ts';
 import type { JobFolder } from './job-folder.ts';
 
 /** A result that cannot be read proves nothing, so the job counts as lost. */

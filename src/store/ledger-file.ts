@@ -1,12 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import { digest } from '../model/digest.ts';
-import { emptyLedger, type Ledger, LEDGER_VERSION } from '../model/ledger.ts';
-import { ledgerSchema } from '../model/ledger-schema.ts';
+import { emptyLedger, type Ledger, LEDGER_VERSION, ledgerSchema } from '../model/ledger.ts';
 import { listIfPresent, readIfPresent, unlessMissing, writeAtomic } from '../os/files.ts';
 import { statePath } from '../os/state-folder.ts';
 import { appendEvents } from './events.ts';
+import { migrated, versionOf } from './migrate.ts';
 
-const LEDGER = 'ledger.json';
+export const LEDGER = 'ledger.json';
 /**
  * The same text again. An older copy would not do: the one save that it lacks may be a pause, a cancel or a started
  * job, and neither the job folders nor the forge could show that it is not.
@@ -96,11 +96,11 @@ function read(text: string | undefined, agrees = false): Reading {
   if (text === undefined) return { fault: 'missing' };
   let data: unknown;
   try {
-    data = JSON.parse(text);
+    data = migrated(JSON.parse(text));
   } catch {
     return { fault: 'damaged (it is not JSON)' };
   }
-  const version = typeof data === 'object' && data !== null && 'version' in data ? data.version : undefined;
+  const version = versionOf(data);
   if (typeof version === 'number' && version > LEDGER_VERSION)
     return { fault: `version ${version}, from a newer roadmap-orchestrator`, newer: true };
   const history = agrees && version !== undefined ? (data as Ledger).finished : undefined;
@@ -138,4 +138,19 @@ function ledgerText({ finished, ...open }: Ledger): string {
   // Quotes within strings are escaped, so this only matches where a line starts.
   const lines = JSON.stringify(finished).slice(1, -1).replaceAll('{"task":', '\n    {"task":');
   return `${JSON.stringify(open, undefined, 2).slice(0, -2)},\n  "finished": [${lines}\n  ]\n}\n`;
+}
+
+/** The roadmap given to `run PLAN`, while every open change is one of its tasks. Until then it stands in for the config's. */
+export async function planInProgress(root: string): Promise<string | undefined> {
+  const bytes = await bytesOf(root, LEDGER);
+  if (!bytes?.includes('"plan":')) return undefined;
+  try {
+    const plans = (JSON.parse(bytes.toString()) as Ledger).changes
+      .filter(({ brief }) => brief === undefined)
+      .map(({ plan }) => plan);
+    return new Set(plans).size === 1 ? plans[0] : undefined;
+  } catch {
+    // Loading the ledger reports the damage.
+    return undefined;
+  }
 }

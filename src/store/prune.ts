@@ -17,7 +17,7 @@ export async function prune(root: string, ledger: Ledger, keep: OperationsConfig
   // Work that could not be collected still waits for the owner, who will want its logs.
   const unsettled = [...ledger.changes, ...ledger.finished.filter(({ leftover }) => leftover)];
   const tasks = new Set<string | undefined>(unsettled.map(({ task }) => task));
-  const needed = new Set([...ledger.chores, ...ledger.changes.flatMap(({ jobs }) => jobs)].map(({ id }) => id));
+  const needed = new Set([...ledger.baseJobs, ...ledger.changes.flatMap(({ jobs }) => jobs)].map(({ id }) => id));
   await keepEvents(root, ({ at, task, job }) => {
     if (job !== undefined && tasks.has(task)) needed.add(job);
     return tasks.has(task) || now - at < keep.events;

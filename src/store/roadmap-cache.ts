@@ -1,11 +1,11 @@
-import type { RoadmapSource } from '../config/sources.ts';
+import type { FileSource } from '../config/sources.ts';
 import type { Roadmap, Task } from '../model/task.ts';
 import { readJsonIfWhole, writeAtomic } from '../os/files.ts';
 import { statePath } from '../os/state-folder.ts';
 
 interface Reading {
   tip: string;
-  sources: RoadmapSource[];
+  sources: FileSource[];
   mayWrite: boolean;
 }
 

@@ -2,14 +2,14 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { join, posix, resolve } from 'node:path';
 import { listFiles, readFiles } from '../git/tree-files.ts';
 import { InputError } from '../model/errors.ts';
-import type { RoadmapSource } from '../config/sources.ts';
+import type { FileSource } from '../config/sources.ts';
 import type { Files } from '../model/task.ts';
 import { unlessMissing } from '../os/files.ts';
 import { MAX_FILE_BYTES } from '../roadmap/limits.ts';
 import { isRoadmapFile, wantedPaths } from '../roadmap/paths.ts';
 
 /** The roadmap's files as a commit has them. */
-export async function roadmapFilesAt(root: string, commit: string, sources: RoadmapSource[]): Promise<Files> {
+export async function roadmapFilesAt(root: string, commit: string, sources: FileSource[]): Promise<Files> {
   const wanted = wantedPaths(sources);
   const inside = wanted.filter((path) => !path.startsWith('../') && !posix.isAbsolute(path)).map((path) => path || '.');
   const entries = inside.length === 0 ? [] : await listFiles(root, commit, inside);
@@ -17,7 +17,7 @@ export async function roadmapFilesAt(root: string, commit: string, sources: Road
 }
 
 /** The roadmap's files as they are on disk, under `dir`. */
-export async function roadmapFilesIn(dir: string, sources: RoadmapSource[]): Promise<Files> {
+export async function roadmapFilesIn(dir: string, sources: FileSource[]): Promise<Files> {
   const wanted = wantedPaths(sources);
   const entries: Array<{ path: string; size: number }> = [];
   for (const top of wanted) {

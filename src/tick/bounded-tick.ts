@@ -4,7 +4,7 @@ import { formatDuration } from '../model/time.ts';
 import { tick, type TickOptions, type TickResult } from './tick.ts';
 
 /** A tick that ends the whole process if it passes its deadline. A tick may die at any line, so that is the safe way. */
-export async function boundedTick(ports: Ports, { patience, onLocked }: TickOptions = {}): Promise<TickResult> {
+export async function boundedTick(ports: Ports, { timeout, onLocked }: TickOptions = {}): Promise<TickResult> {
   const limit = ports.config.limits.tick_timeout;
   let timer: NodeJS.Timeout | undefined;
   const giveUp = async (): Promise<void> => {
@@ -18,5 +18,5 @@ export async function boundedTick(ports: Ports, { patience, onLocked }: TickOpti
     timer = setTimeout(() => void giveUp(), limit);
     await onLocked?.();
   };
-  return tick(ports, { patience, onLocked: startClock }).finally(() => clearTimeout(timer));
+  return tick(ports, { timeout, onLocked: startClock }).finally(() => clearTimeout(timer));
 }

@@ -47,7 +47,7 @@ export async function runLoop({ open, untilIdle, signal, onTick, onError }: Loop
       let current: Ticked | undefined;
       try {
         if (!first) workspace = await open();
-        const result = await boundedTick(workspace, { patience: 5 * SECOND });
+        const result = await boundedTick(workspace, { timeout: 5 * SECOND });
         if ('skipped' in result) continue;
         onTick((last = current = result));
         failed = result.failures.length > 0 ? failed + 1 : 0;

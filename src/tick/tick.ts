@@ -19,14 +19,14 @@ export interface Ticked extends View {
 
 export interface TickOptions {
   /** How long to wait for the lock. */
-  patience?: number;
+  timeout?: number;
   onLocked?: () => Promise<void>;
 }
 
 /** lock, guards, fetch, observe, plan, apply, standup, unlock. It never waits for a job. */
-export async function tick(ports: Ports, { patience = 0, onLocked }: TickOptions = {}): Promise<TickResult> {
+export async function tick(ports: Ports, { timeout = 0, onLocked }: TickOptions = {}): Promise<TickResult> {
   const { store, machine, reporter, clock } = ports;
-  const release = await store.lock(patience);
+  const release = await store.lock(timeout);
   if (!release) return { skipped: 'locked' };
   try {
     await onLocked?.();

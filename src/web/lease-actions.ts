@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { claimTask, completeTask, type Completion, releaseTask } from '../app/leases.ts';
+import { openWorkspace } from '../app/workspace.ts';
 import { claim } from '../engine/dispatch/leases.ts';
 import { withoutCredentials } from '../git/git.ts';
-import { shaSchema } from '../model/job-schema.ts';
-import { claimTask, type Completion, completeTask, releaseTask } from '../app/leases.ts';
-import { openWorkspace } from '../app/workspace.ts';
+import { shaSchema } from '../model/job.ts';
 import { buildPrompt } from '../worker/agent/prompt.ts';
 import type { Site } from './site.ts';
 

@@ -1,14 +1,14 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
-import { shaSchema } from '../model/job-schema.ts';
-import { statusJson } from '../report/plan-json.ts';
-import { rule, setMode } from '../app/owner.ts';
+import { runOwnerCommand, setMode } from '../app/owner.ts';
 import { openControls, openWorkspace } from '../app/workspace.ts';
+import { shaSchema } from '../model/job.ts';
+import { statusJson } from '../report/plan-json.ts';
 import { bodyOf, type InSite } from './requests.ts';
 
 const task = z.string().min(1);
 const note = z.string().trim().max(10_000);
-const ruling = z.discriminatedUnion('verb', [
+const ownerCommand = z.discriminatedUnion('verb', [
   z.strictObject({ verb: z.literal('retry'), task, note: note.optional() }),
   // A page may be out of date, so it has to say which commit it showed.
   z.strictObject({ verb: z.literal('approve'), task, sha: shaSchema }),
@@ -28,8 +28,8 @@ export function ownerApi(): Hono<InSite> {
     .get('/status', async (c) => c.json(statusJson(await c.var.site.view())))
     .post('/rulings', async (c) => {
       const { site } = c.var;
-      const given = await bodyOf(c, ruling);
-      const decided = await site.change(async () => rule(await openWorkspace(site.root), given));
+      const given = await bodyOf(c, ownerCommand);
+      const decided = await site.change(async () => runOwnerCommand(await openWorkspace(site.root), given));
       return c.json({ message: `${decided.task}: ${decided.message}.` });
     })
     .post('/mode', async (c) => {

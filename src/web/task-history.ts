@@ -1,13 +1,13 @@
+import type { JobSpec } from '../engine/dispatch/job-spec.ts';
 import { isLease } from '../engine/dispatch/leases.ts';
+import type { World } from '../engine/world.ts';
 import { tryGit } from '../git/git.ts';
 import type { Job } from '../model/job.ts';
-import type { JobSpec } from '../model/job-spec.ts';
 import type { Event } from '../model/plan.ts';
-import type { World } from '../engine/world.ts';
 import { readJsonIfWhole } from '../os/files.ts';
+import { leaseResult } from '../runner/lease.ts';
 import { jobFolder } from '../store/job-folder.ts';
 import { readResult } from '../store/job-result.ts';
-import { leaseResult } from '../runner/lease.ts';
 
 /** A task's jobs, oldest first. The ledger forgets those of a finished change, but its events still name their folders. */
 export async function jobsOf(root: string, world: World, task: string, events: Event[]): Promise<Job[]> {

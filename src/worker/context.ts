@@ -1,6 +1,6 @@
+import type { Assignment, JobSpec } from '../engine/dispatch/job-spec.ts';
 import type { AgentRun } from '../model/agent.ts';
 import type { Outcome } from '../model/job.ts';
-import type { Assignment, JobSpec } from '../model/job-spec.ts';
 import type { JobFolder } from '../store/job-folder.ts';
 import type { JobLog } from './supervisor/job-log.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { agentsConfigIssues } from '../../src/engine/agents/index.ts';
+import { agentsConfigIssues } from '../../src/config/agent-issues.ts';
 import { inferLineage, lineageOf, sameModel } from '../../src/config/lineage.ts';
 import { configOf, HARNESSES } from '../engine/agents/support.ts';
 

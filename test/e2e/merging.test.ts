@@ -105,15 +105,15 @@ test('a change does not bring back what the owner rewound', async () => {
   expect(p.merged()).toEqual([]);
 });
 
-test("what the owner leaves in a worktree is neither tested, merged nor deleted; a check's litter is cleared", async () => {
-  const litter =
+test("what the owner leaves in a worktree is neither tested, merged nor deleted; a check's strayFiles is cleared", async () => {
+  const strayFiles =
     'require("fs").writeFileSync("coverage.out", process.env.ORCHESTRATOR_SHA + require("fs").readFileSync(".env"))';
   const p = project({ roadmap: TWO, files: { '.gitignore': '.env\n' } });
   p.configure({
     copy: ['.env'],
     checks: [
       ['node', 'check.mjs'],
-      ['node', '-e', litter],
+      ['node', '-e', strayFiles],
     ],
   });
   writeFiles(p.root, { '.env': 'PORT=1' });

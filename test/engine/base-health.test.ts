@@ -7,7 +7,7 @@ function checkBase(w, pass) {
   const checks = [{ source: 'check' as const, command: 'npm test', pass, ms: 1, output: 'TypeError' }];
   addJob(
     w,
-    w.ledger.chores,
+    w.ledger.baseJobs,
     { kind: 'check-base', sha: w.git.tip, key: checksKey(w.config) },
     { kind: 'checked', pass, checks },
   );
@@ -26,7 +26,7 @@ test('the first tip is not checked unasked, but a push by someone else is', () =
   const w = world();
   w.ledger.base = { green: [], red: [] };
   w.ledger = planned(w).ledger;
-  expect(w.ledger.chores).toEqual([]);
+  expect(w.ledger.baseJobs).toEqual([]);
   moveBase(w, 'pushed', { green: false });
   expect(planned(w).does).toEqual(['check-base']);
 });
@@ -67,7 +67,7 @@ test('once the base is mended, what failed on it is updated and not fixed', () =
 test('a base whose checks could not even run gets no repair, and is checked again after resume', () => {
   const w = failing();
   const work = { kind: 'check-base' as const, sha: w.git.tip, key: checksKey(w.config) };
-  for (const reason of ['no disk', 'no disk']) addJob(w, w.ledger.chores, work, { kind: 'failed', reason });
+  for (const reason of ['no disk', 'no disk']) addJob(w, w.ledger.baseJobs, work, { kind: 'failed', reason });
   expect(planned(w)).toMatchObject({ does: [], actionItems: [{ command: 'orchestrator resume' }] });
   expect(planned({ ...w, ledger: withMode(w.ledger, 'running') }).does).toEqual(['check-base']);
 });

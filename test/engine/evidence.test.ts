@@ -26,7 +26,7 @@ test('a push after the sign-off is taken in, verified and reviewed', () => {
 });
 
 test.each([
-  ['review', (change) => ({ kind: 'review', sha: change.facts.head, fingerprint: 'T1' })],
+  ['review', (change) => ({ kind: 'review', sha: change.facts.head, key: 'T1' })],
   ['hardware', (change) => ({ kind: 'hardware', sha: change.facts.head, key: '' })],
 ])('a push during the %s job cancels that job', (_, work) => {
   const w = world([], HARDWARE);

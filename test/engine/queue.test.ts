@@ -71,7 +71,7 @@ test('a hardware FAIL blocks the merge, is not overridden, and stays an action i
   const w = world([], HARDWARE);
   const change = mergeable(w).measured(false);
   change.change.approved.push(change.facts.head);
-  change.change.forgiven = change.change.jobs.length;
+  change.change.retryFrom = change.change.jobs.length;
   const item = { task: 'T1', message: expect.stringMatching(/FAIL: 42 fps.*\/artifacts/) };
   expect(planned(w)).toMatchObject({
     json: { merges: [], hw_failed: [1], fixers: [{ kind: 'hardware' }] },

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { hardwareKey } from '../../src/engine/gates/evidence.ts';
-import { interrupted } from '../../src/config/runners.ts';
+import { interrupted } from '../../src/model/job.ts';
 import { HOUR, MINUTE } from '../../src/model/time.ts';
 import { parseConfig } from '../../src/store/config/config-file.ts';
 import { drafted, mergeable, moveBase, NOW, planned, type TestWorld, world } from '../support/world.ts';

@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { commitWork } from '../../src/git/commit-work.ts';
 import { makeScratch } from '../../src/git/scratch.ts';
-import { recordFurnishings } from '../../src/git/worktree-status.ts';
+import { recordPreparation } from '../../src/git/worktree-status.ts';
 import { openWorktree, removeWorktree, worktreeState } from '../../src/git/worktree.ts';
 import { project } from '../support/project.ts';
 import { writeFiles } from '../support/temp.ts';
@@ -87,7 +87,7 @@ test("an agent's own branch and amended history end up on top of the task's bran
 test('a copied file is in no commit, even if the agent commits it', async () => {
   const { tree, start, dir, git } = await opened();
   writeFiles(dir, { '.env': 'SECRET=1', 'a.txt': 'a' });
-  await recordFurnishings(dir, { untracked: ['.env'], ignored: [] });
+  await recordPreparation(dir, { untracked: ['.env'], ignored: [] });
   git('add', '--all');
   git('commit', '--message', 'All of it');
   const head = await commitWork(tree, start, 'Work');

@@ -50,11 +50,11 @@ function placedIn(folder: string) {
 }
 
 /** The findings of `doctor` on runners, with the project's PATH. */
-async function doctor({ root, env }: ReturnType<typeof onCluster>, patience?: number) {
+async function doctor({ root, env }: ReturnType<typeof onCluster>, timeout?: number) {
   const config = await loadConfig(root);
   const usual = process.env;
   process.env = env;
-  return checkRunners({ root, config }, patience).finally(() => (process.env = usual));
+  return checkRunners({ root, config }, timeout).finally(() => (process.env = usual));
 }
 
 const queue = (format: string) => cluster.call('squeue', '--noheader', `--format=${format}`);

@@ -1,7 +1,7 @@
-import type { RoadmapFormat, RoadmapSource } from '../../src/config/sources.ts';
+import type { RoadmapFormat, FileSource } from '../../src/config/sources.ts';
 
 export interface Sample {
-  source: RoadmapSource;
+  source: FileSource;
   files: Record<string, string>;
   /** Two open tasks. The second waits for the first. */
   ids: [string, string];

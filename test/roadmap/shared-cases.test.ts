@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { RoadmapSource } from '../../src/config/sources.ts';
+import type { FileSource } from '../../src/config/sources.ts';
 import { markDone, readRoadmap, tampering } from '../../src/roadmap/index.ts';
 import { graphOf } from './support.ts';
 
@@ -16,7 +16,7 @@ const cases = present
 
 if (!present) test.skip('the real roadmaps: ../shared/roadmaps is absent', () => {});
 
-async function load(name: string, source: RoadmapSource) {
+async function load(name: string, source: FileSource) {
   const paths = pathsIn(join(ROOT, name)).filter((path) => statSync(join(ROOT, name, path)).isFile());
   const files = new Map(paths.map((path) => [path, readFileSync(join(ROOT, name, path))]));
   const roadmap = await readRoadmap([source], files);

@@ -1,5 +1,5 @@
 import { markDone, readRoadmap } from '../../src/roadmap/index.ts';
-import type { RoadmapSource } from '../../src/config/sources.ts';
+import type { FileSource } from '../../src/config/sources.ts';
 
 export function filesOf(texts: Record<string, string | Uint8Array>) {
   return new Map(
@@ -8,12 +8,12 @@ export function filesOf(texts: Record<string, string | Uint8Array>) {
 }
 
 /** Reads one file. */
-export function read(text: string | Uint8Array, path = 'ROADMAP.md', options: Partial<RoadmapSource> = {}) {
+export function read(text: string | Uint8Array, path = 'ROADMAP.md', options: Partial<FileSource> = {}) {
   return readRoadmap([{ path, ...options }], filesOf({ [path]: text }));
 }
 
 /** The text of one file once these tasks are marked. */
-export async function marked(text: string, ids: string[], path = 'ROADMAP.md', options: Partial<RoadmapSource> = {}) {
+export async function marked(text: string, ids: string[], path = 'ROADMAP.md', options: Partial<FileSource> = {}) {
   const changed = await markDone([{ path, ...options }], filesOf({ [path]: text }), ids);
   return Buffer.from(changed.get(path) ?? text).toString();
 }

@@ -50,7 +50,7 @@ describe('the real repository', () =>
       setBase: (sha) => runGit(root, ['push', '--quiet', '--force', remote, `${sha}:refs/heads/main`]),
       worktree: join(`${root}.worktrees`, 'T1'),
       open: (place, sha) => openWorktree(root, place, sha),
-      litter: (worktree) => writeFileSync(join(worktree, 'litter'), ''),
+      strayFiles: (worktree) => writeFileSync(join(worktree, 'strayFiles'), ''),
     };
   }));
 
@@ -64,7 +64,7 @@ describe('the fake repository', () =>
       setBase: async (sha) => void git.remote.set('main', git.at(sha)),
       worktree: `${WORKTREES}/T1`,
       open: async ({ worktree }) => void git.worktrees.set(worktree, { dirty: false }),
-      litter: (worktree) => void git.worktrees.set(worktree, { dirty: true }),
+      strayFiles: (worktree) => void git.worktrees.set(worktree, { dirty: true }),
     };
   }));
 
@@ -104,8 +104,8 @@ describe('the fake runner', () =>
   runnerContract(() => {
     let now = 0;
     const git = fakeGit(defect('checks', 'base'));
-    const cast = { duration: () => 1, mishap: () => undefined, draft: () => ({}), mends: () => true };
-    const runner = fakeRunner(() => now, fakeWorker(git, cast));
+    const behaviour = { duration: () => 1, mishap: () => undefined, draft: () => ({}), mends: () => true };
+    const runner = fakeRunner(() => now, fakeWorker(git, behaviour));
     return {
       port: runner.port,
       sha: git.first.sha,

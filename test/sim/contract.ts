@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
-import type { Job } from '../../src/model/job.ts';
-import type { JobSpec } from '../../src/model/job-spec.ts';
-import { type Change, emptyLedger, type Ledger, type Leftover } from '../../src/model/ledger.ts';
+import type { JobSpec } from '../../src/engine/dispatch/job-spec.ts';
 import type { Repository, Runner, Store } from '../../src/engine/ports.ts';
+import type { Job } from '../../src/model/job.ts';
+import { type Change, emptyLedger, type Ledger, type Leftover } from '../../src/model/ledger.ts';
 import type { Repository as History } from '../forge/contract.ts';
 import { until } from '../support/wait.ts';
 
-export function storeContract(setUp: () => Store) {
+export function storeContract(prepareCheckout: () => Store) {
   test('it starts empty, has one holder at a time, and keeps what was saved and not what was changed since', async () => {
-    const store = setUp();
+    const store = prepareCheckout();
     expect(await store.load()).toEqual(emptyLedger());
     const release = await store.lock(0);
     expect(await store.lock(0)).toBeUndefined();
@@ -32,9 +32,9 @@ interface RunnerRig {
   killSupervisor(id: string): Promise<void>;
 }
 
-export function runnerContract(setUp: () => RunnerRig) {
+export function runnerContract(prepareCheckout: () => RunnerRig) {
   function withJob() {
-    const rig = setUp();
+    const rig = prepareCheckout();
     const { port, sha, spec } = rig;
     const job: Job = {
       id: 'job',
@@ -94,14 +94,14 @@ interface RepositoryRig {
   setBase(sha: string): Promise<unknown>;
   worktree: string;
   open(place: Leftover, sha: string): Promise<void>;
-  litter(worktree: string): void;
+  strayFiles(worktree: string): void;
 }
 
-export function repositoryContract(setUp: () => Promise<RepositoryRig>) {
+export function repositoryContract(prepareCheckout: () => Promise<RepositoryRig>) {
   const branch = 'orchestrator/T1';
 
   async function withChange() {
-    const rig = await setUp();
+    const rig = await prepareCheckout();
     const { port, history, worktree } = rig;
     const base = await history.commit('main', history.first, rig.roadmap(false));
     await rig.setBase(base);
@@ -114,7 +114,7 @@ export function repositoryContract(setUp: () => Promise<RepositoryRig>) {
       started_at: 0,
       base,
       jobs: [],
-      forgiven: 0,
+      retryFrom: 0,
       approved: [],
     };
     const ledger: Ledger = { ...emptyLedger(), changes: [change] };
@@ -165,7 +165,7 @@ export function repositoryContract(setUp: () => Promise<RepositoryRig>) {
     const line = { task: 'T1', title: '', end: 'merged', at: 0, evidence: [], runs: [], leftover };
     Object.assign(ledger, { changes: [], finished: [line] });
     await rig.open(leftover, head);
-    if (edits) rig.litter(rig.worktree);
+    if (edits) rig.strayFiles(rig.worktree);
     expect(await facts()).toMatchObject({ head, worktree: edits ? 'dirty' : 'clean' });
     await expect(port.collect(leftover, base)).rejects.toThrow('has moved');
 

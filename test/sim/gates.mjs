@@ -14,7 +14,7 @@ const GATES = [
   ['a review is needed', 'engine/next-steps.ts', '!evidence.review && needsReview(subject, diff, config)', 'false'],
   ['a BLOCK stands', 'engine/failures.ts', 'review?.signedOff === false', 'false'],
   ['a review holds for one commit', 'engine/evidence.ts', 'same.includes(work.sha) && ', ''],
-  ['a review holds for one task text', 'engine/evidence.ts', ' && work.fingerprint === task.fingerprint', ''],
+  ['a review holds for one task text', 'engine/evidence.ts', ' && work.key === task.fingerprint', ''],
   ["a person's push is reviewed", 'engine/evidence.ts', ' && !work.foreign', ''],
   ['a reviewer is independent', 'engine/agents/independence.ts', 'editor.lineage !== reviewer.lineage', 'true'],
   ['a fix is signed off before its push', 'engine/next-steps.ts', 'wasFixed(change) ? review : publish', 'publish'],
@@ -46,7 +46,7 @@ const GATES = [
   ['unmerged work is kept', 'engine/collect.ts', '!facts.landed', 'false'],
   ['a blocked task has an action item', 'engine/action-items.ts', 'command === undefined', 'true'],
   ['intent is saved first', 'tick/apply.ts', 'await store.save(ledger);\n  await store.record(settled);', ''],
-  ['the lock', 'tick/tick.ts', 'await store.lock(patience)', 'async () => {}'],
+  ['the lock', 'tick/tick.ts', 'await store.lock(timeout)', 'async () => {}'],
 ];
 
 const chosen = GATES.filter(([name]) => name.includes(process.argv[2] ?? ''));

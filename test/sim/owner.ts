@@ -1,8 +1,8 @@
-import type { Ruling } from '../../src/engine/owner/commands.ts';
+import type { OwnerCommand } from '../../src/engine/owner/commands.ts';
 import { InputError } from '../../src/model/errors.ts';
 import type { Ledger } from '../../src/model/ledger.ts';
 import type { Plan } from '../../src/model/plan.ts';
-import { rule, setMode, stopAll } from '../../src/app/owner.ts';
+import { runOwnerCommand, setMode, stopAll } from '../../src/app/owner.ts';
 import { roadmapOf } from './fakes/codebase.ts';
 import type { Random } from './random.ts';
 import type { Site } from './site.ts';
@@ -22,7 +22,7 @@ export async function obey(site: Site, { actionItems, waits }: Plan, random: Ran
   const { hosted } = site;
   const done: string[] = [];
   for (const item of actionItems) {
-    const [, verb, task, , given] = item.command.split(' ');
+    const [, verb, task, , named] = item.command.split(' ');
     const reason = waits.find((wait) => wait.task === task)?.reason;
     const pull = hosted?.open().find(({ title }) => title.startsWith(`${task}:`));
     if (reason === 'refused') hosted!.refusing = false;
@@ -31,7 +31,7 @@ export async function obey(site: Site, { actionItems, waits }: Plan, random: Ran
     if (verb === 'resume') done.push(await changeMode(site, 'running'));
     if (verb === 'retry' || verb === 'approve' || verb === 'cancel') done.push(await command(site, { verb, task }));
     if (verb === 'adopt' && random.chance(0.5)) hosted!.pulls[Number(task) - 1].state = 'closed';
-    else if (verb === 'adopt') done.push(await command(site, { verb, pr: Number(task), task: given }));
+    else if (verb === 'adopt') done.push(await command(site, { verb, pr: Number(task), task: named }));
   }
   return `the owner follows the action items: ${done.join('; ')}`;
 }
@@ -42,22 +42,22 @@ async function changeMode({ ports, referee }: Site, mode: Ledger['mode']) {
   return `the mode is ${mode}`;
 }
 
-async function command({ ports, referee: { owner }, git }: Site, ruling: Ruling) {
+async function command({ ports, referee: { owner }, git }: Site, given: OwnerCommand) {
   try {
-    const { task, ledger } = await rule(ports, ruling);
+    const { task, ledger } = await runOwnerCommand(ports, given);
     const branch = ledger.changes.find((change) => change.task === task)?.branch ?? '';
-    if (ruling.verb === 'hold') owner.held.add(task);
-    if (ruling.verb === 'cancel') owner.cancelled.add(task);
-    if (ruling.verb === 'approve') owner.approved.add(git.local.get(branch)!);
-    if (ruling.verb === 'retry') for (const set of [owner.held, owner.cancelled, owner.landed]) set.delete(task);
-    if (ruling.verb === 'adopt') for (const set of [owner.cancelled, owner.landed]) set.delete(task);
-    if (ruling.verb === 'adopt') owner.rewound.clear();
+    if (given.verb === 'hold') owner.held.add(task);
+    if (given.verb === 'cancel') owner.cancelled.add(task);
+    if (given.verb === 'approve') owner.approved.add(git.local.get(branch)!);
+    if (given.verb === 'retry') for (const set of [owner.held, owner.cancelled, owner.landed]) set.delete(task);
+    if (given.verb === 'adopt') for (const set of [owner.cancelled, owner.landed]) set.delete(task);
+    if (given.verb === 'adopt') owner.rewound.clear();
     // Retrying a repair also forgives what failed on the red base.
-    if (ruling.verb === 'retry' && task.startsWith('repair-')) owner.fixes.clear();
-    if (ruling.verb === 'retry') owner.fixes.delete(branch);
-    return `${ruling.verb} ${task}`;
+    if (given.verb === 'retry' && task.startsWith('repair-')) owner.fixes.clear();
+    if (given.verb === 'retry') owner.fixes.delete(branch);
+    return `${given.verb} ${task}`;
   } catch (error) {
     if (!(error instanceof InputError) && !String(error).includes('rate limit')) throw error;
-    return `${ruling.verb} is refused`;
+    return `${given.verb} is refused`;
   }
 }

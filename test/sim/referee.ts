@@ -1,8 +1,8 @@
-import type { Config } from '../../src/config/location.ts';
+import type { Config } from '../../src/config/config.ts';
+import type { JobSpec } from '../../src/engine/dispatch/job-spec.ts';
+import type { Ports } from '../../src/engine/ports.ts';
 import type { MergeRequest, PublishRequest } from '../../src/model/forge.ts';
 import type { Outcome } from '../../src/model/job.ts';
-import type { JobSpec } from '../../src/model/job-spec.ts';
-import type { Ports } from '../../src/engine/ports.ts';
 import { defectsIn, isRoadmapPath, PROTECTED, roadmapOf } from './fakes/codebase.ts';
 import { type Commit, contains, type Git, history } from './fakes/git.ts';
 import type { HostedForge } from './fakes/hosted-forge.ts';

@@ -1,9 +1,9 @@
+import type { JobSpec } from '../../src/engine/dispatch/job-spec.ts';
 import type { Outcome } from '../../src/model/job.ts';
-import type { JobSpec } from '../../src/model/job-spec.ts';
 import { HOUR, MINUTE, SECOND } from '../../src/model/time.ts';
 import { world } from '../support/world.ts';
 import { defect, defectsIn, PROTECTED, taskFile } from './fakes/codebase.ts';
-import { type Commit, type Edits, edited, type Tree } from './fakes/git.ts';
+import { type Commit, edited, type Edits, type Tree } from './fakes/git.ts';
 import type { Random } from './random.ts';
 import { newSite } from './site.ts';
 
@@ -50,7 +50,7 @@ export function randomSite(random: Random, weather: Weather) {
     config,
     files: edited({ api: 'first', shared: 'first' }, Object.assign({}, ...roadmap)),
     ci: random.chance(0.5) ? ci : undefined,
-    cast: {
+    behaviour: {
       duration: ({ job }) =>
         job.work.kind === 'watch' ? 10 * MINUTE : random.between(SECOND, MINUTES[job.work.kind] * MINUTE),
       mishap(spec): Outcome | undefined {

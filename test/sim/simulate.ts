@@ -1,7 +1,7 @@
 import { outlook } from '../../src/engine/explain/outlook.ts';
-import { ledgerSchema } from '../../src/model/ledger-schema.ts';
-import type { Plan } from '../../src/model/plan.ts';
 import type { Ports } from '../../src/engine/ports.ts';
+import { ledgerSchema } from '../../src/model/ledger.ts';
+import type { Plan } from '../../src/model/plan.ts';
 import { MINUTE, SECOND } from '../../src/model/time.ts';
 import { tick, type Ticked } from '../../src/tick/tick.ts';
 import { NOW } from '../support/world.ts';

@@ -1,6 +1,6 @@
-import type { Config } from '../../src/config/location.ts';
-import { forgeDigest } from '../../src/model/digest.ts';
+import type { Config } from '../../src/config/config.ts';
 import type { Ports } from '../../src/engine/ports.ts';
+import { forgeDigest } from '../../src/model/digest.ts';
 import { SECOND } from '../../src/model/time.ts';
 import { NOW } from '../support/world.ts';
 import { type Commit, fakeGit, type Tree } from './fakes/git.ts';
@@ -9,13 +9,13 @@ import { fakeLocalForge } from './fakes/local-forge.ts';
 import { fakeRepository } from './fakes/repository.ts';
 import { fakeRunner } from './fakes/runner.ts';
 import { fakeStore } from './fakes/store.ts';
-import { type Cast, fakeWorker } from './fakes/worker.ts';
+import { type Behaviour, fakeWorker } from './fakes/worker.ts';
 import { newReferee } from './referee.ts';
 
 export interface Setting {
   config: Config;
   files: Tree;
-  cast: Cast;
+  behaviour: Behaviour;
   /** Makes the forge a hosted one. Its times count from the push. */
   ci?: (commit: Commit) => Run;
 }
@@ -26,7 +26,7 @@ export type Site = ReturnType<typeof newSite>;
 const WATCH_POLL = 20 * SECOND;
 
 /** One repository on one machine: the fakes, their clock, and the referee who sees all that they are asked to do. */
-export function newSite({ config, files, cast, ci }: Setting) {
+export function newSite({ config, files, behaviour, ci }: Setting) {
   let time = NOW;
   const now = () => time;
   const git = fakeGit(files);
@@ -36,7 +36,7 @@ export function newSite({ config, files, cast, ci }: Setting) {
     return { starts: time + starts, ends: time + ends, pass };
   };
   const hosted = ci && fakeHostedForge(git, now, runCi);
-  const worker = fakeWorker(git, cast);
+  const worker = fakeWorker(git, behaviour);
   const runner = fakeRunner(now, {
     begin(spec) {
       referee.jobBegins(spec);

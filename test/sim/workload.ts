@@ -27,7 +27,7 @@ export async function runWorkload(seed: number, { implementers, order, waking }:
     config: world([], { order, caps, protected: [PROTECTED] }).config,
     files: Object.assign({}, ...[...tasks].map(([id, { after }]) => taskFile(id, after))),
     ci: () => ({ starts: 0, ends: CI, pass: true }),
-    cast: {
+    behaviour: {
       duration: ({ job, assignment }) => DURATIONS[job.work.kind] ?? tasks.get(assignment!.task.id)!.agent,
       mishap: () => undefined,
       draft: (id) => ({ [`src/${id}`]: id, ...(tasks.get(id)!.flawed && defect('review', id)) }),

@@ -86,9 +86,9 @@ test('with both files gone, job folders still show that it is not a fresh start'
 
 test('a newer version is refused untouched, though there is a copy that could be read', async () => {
   const { state, locked, setAside } = await usedStore();
-  writeFileSync(state('ledger.json'), '{"version":2}');
-  await expect(locked()).rejects.toThrow(/version 2.*Upgrade/);
-  expect([readFileSync(state('ledger.json'), 'utf8'), setAside()]).toEqual(['{"version":2}', []]);
+  writeFileSync(state('ledger.json'), '{"version":3}');
+  await expect(locked()).rejects.toThrow(/version 3.*Upgrade/);
+  expect([readFileSync(state('ledger.json'), 'utf8'), setAside()]).toEqual(['{"version":3}', []]);
 });
 
 test('a ledger that could not be read back is not saved', async () => {

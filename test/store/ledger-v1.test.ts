@@ -13,12 +13,26 @@ import { task, world } from '../support/world.ts';
 
 const fixture = (name: string) => join(import.meta.dirname, '../fixtures/v1', name);
 
+/** The fixture with the keys that version 2 renames, and nothing else changed. */
+function inVersion2(name: string) {
+  const names = {
+    'version": 1': 'version": 2',
+    chores: 'baseJobs',
+    fingerprint: 'key',
+    forgiven: 'retryFrom',
+    misfires: 'instantFailures',
+    snag: 'lastFailure',
+  };
+  const text = readFileSync(fixture(name), 'utf8');
+  return JSON.parse(Object.entries(names).reduce((sofar, [old, now]) => sofar.replaceAll(`"${old}`, `"${now}`), text));
+}
+
 test('a version 1 ledger opens, saves and plans with nothing of it lost', async () => {
   const root = tempDir();
   cpSync(fixture('ledger.json'), statePath(root, 'ledger.json'));
   await saveLedger(root, await loadLedger(root));
   const ledger = await loadLedger(root);
-  expect(ledger).toMatchObject(JSON.parse(readFileSync(fixture('ledger.json'), 'utf8')));
+  expect(ledger).toMatchObject(inVersion2('ledger.json'));
 
   const { waits, tasks } = plan({ ...world([task('T1', { title: 'Merge plainly' }), 'T4', 'T6', 'T8', 'T9']), ledger });
   const reasons = Object.fromEntries(waits.map(({ task, reason }) => [task, reason]));
@@ -32,7 +46,7 @@ test.for(['ledger-hosted.json', 'ledger-lease.json', 'ledger-runner.json'])(
     const root = tempDir();
     cpSync(fixture(name), statePath(root, 'ledger.json'));
     await saveLedger(root, await loadLedger(root));
-    expect(await loadLedger(root)).toEqual(JSON.parse(readFileSync(fixture(name), 'utf8')));
+    expect(await loadLedger(root)).toEqual(inVersion2(name));
   },
 );
 

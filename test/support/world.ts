@@ -1,11 +1,12 @@
+import { configSchema } from '../../src/config/config.ts';
 import { checksKey, hardwareKey, verifyKey } from '../../src/engine/gates/evidence.ts';
 import { plan } from '../../src/engine/plan.ts';
-import { configSchema } from '../../src/config/config.ts';
+import type { World } from '../../src/engine/world.ts';
+import type { BranchFacts } from '../../src/model/branches.ts';
 import type { Ci, ForgeSnapshot, Pull } from '../../src/model/forge.ts';
 import type { Diff, Job, Outcome, Work } from '../../src/model/job.ts';
 import { type Change, emptyLedger } from '../../src/model/ledger.ts';
 import type { Task } from '../../src/model/task.ts';
-import type { BranchFacts, World } from '../../src/engine/world.ts';
 import { planJson } from '../../src/report/plan-json.ts';
 
 export const NOW = Date.UTC(2030, 0, 15, 12);
@@ -14,7 +15,7 @@ export const TIP = sha('tip');
 
 const DRAFTER = { alias: 'drafter', lineage: 'qwen' };
 const SECOND = { alias: 'second', lineage: 'anthropic' };
-const CASTS = {
+const AGENTS = {
   implement: [{ role: 'implementer', ...DRAFTER }],
   fix: [{ role: 'fixer', ...DRAFTER }],
   review: [{ role: 'reviewer', ...SECOND }],
@@ -99,7 +100,7 @@ export function pull(number: number, rest: Partial<Pull> = {}): Pull {
 
 /** Adds a job to a list. Without an outcome it is running. */
 export function addJob(w: TestWorld, jobs: Job[], work: Work, outcome?: Outcome) {
-  const agents = CASTS[work.kind] ?? [];
+  const agents = AGENTS[work.kind] ?? [];
   const id = `job-${w.ledger.next_job++}`;
   const job: Job = { id, work, started_at: w.now - 1000, slot: w.ledger.next_job, agents, base: w.git.tip };
   if (outcome) job.result = { outcome, ended_at: w.now - 500, runs: agents };
@@ -121,7 +122,7 @@ export function drafted(w: TestWorld, id = 'T1') {
     started_at: NOW - 60_000,
     base: TIP,
     jobs: [],
-    forgiven: 0,
+    retryFrom: 0,
     approved: [],
   };
   const facts: BranchFacts = { head: sha(`${id} head`), remoteAhead: false, containsTip: true, rewound: false };
@@ -156,7 +157,7 @@ export function drafted(w: TestWorld, id = 'T1') {
     },
     reviewed: (signedOff = true) =>
       self.job(
-        { kind: 'review', sha: facts.head, fingerprint: listed.fingerprint },
+        { kind: 'review', sha: facts.head, key: listed.fingerprint },
         { kind: 'reviewed', signedOff, reason: signedOff ? '' : 'it is unwired' },
       ),
     measured: (pass = true) =>

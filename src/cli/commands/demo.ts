@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { git } from '../../git/git.ts';
 import { removeTree } from '../../os/files.ts';
 import { makeDemoRepository } from '../../setup/demo-repository.ts';
-import { rule } from '../../app/owner.ts';
+import { runOwnerCommand } from '../../app/owner.ts';
 import { type LoopEnd, runLoop } from '../../tick/run-loop.ts';
 import { openWorkspace } from '../../app/workspace.ts';
 import { paint, print, withExamples } from '../output.ts';
@@ -26,7 +26,7 @@ export function register(program: Command): void {
       for (const { task } of end.last?.plan.waits.filter(({ reason }) => reason === 'agent-blocked') ?? []) {
         print(`\n${paint('bold', `${task} needs its owner.`)} The demo answers as you would:`);
         print(`  ${paint('cyan', `orchestrator retry ${task} --note "${OWNERS_ANSWER}"`)}\n`);
-        await rule(await openWorkspace(root), { verb: 'retry', task, note: OWNERS_ANSWER });
+        await runOwnerCommand(await openWorkspace(root), { verb: 'retry', task, note: OWNERS_ANSWER });
         end = await runToIdle(root);
       }
       printClosing(end, began);

@@ -4,7 +4,7 @@ import { messageOf } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import { oneLine, plural } from '../../model/text.ts';
 import { readScheduleRecord } from '../../report/schedule-record.ts';
-import { fail, type Patient, warn } from '../../setup/doctor/check.ts';
+import { fail, type DoctorContext, warn } from '../../setup/doctor/check.ts';
 import { chooseDriver, type DriverName, DRIVERS } from '../../setup/schedule/index.ts';
 import { answerProbe, outliveProbe, probeSchedule } from '../../setup/schedule/probe.ts';
 import { loadConfig } from '../../store/config/config-file.ts';
@@ -52,8 +52,8 @@ export function register(program: Command): void {
 }
 
 async function doctor(options: Options): Promise<void> {
-  const patient = await admit(options);
-  const { root, signal } = patient;
+  const context = await admit(options);
+  const { root, signal } = context;
   const findings: Finding[] = [];
   const report = (finding: Finding): void => {
     const { check, status, message } = finding;
@@ -64,12 +64,12 @@ async function doctor(options: Options): Promise<void> {
       );
   };
   const failed = (): number => findings.filter(({ status }) => status === 'fail').length;
-  for await (const finding of examine(patient)) report(finding);
+  for await (const finding of examine(context)) report(finding);
   if (options.schedule && failed() > 0) report(warn('schedule', 'not tested until the rest passes'));
   else if (options.schedule && !signal.aborted) {
     const driver = await chooseDriver(root, options.driver);
     if (!options.json) print(paint('dim', `Waiting for ${driver} to run the same checks. That can take a minute.`));
-    const probed = probeSchedule({ ...patient, driver, flags: options.agents ? [] : ['--no-agents'] });
+    const probed = probeSchedule({ ...context, driver, flags: options.agents ? [] : ['--no-agents'] });
     for (const finding of await probed.catch((error: unknown) => [fail(driver, messageOf(error))])) report(finding);
   }
 
@@ -82,7 +82,7 @@ async function doctor(options: Options): Promise<void> {
   print((await readScheduleRecord(root)) ? '\nReady.' : `\nReady. Next: ${next}`);
 }
 
-async function admit({ agents, notify = false }: Options): Promise<Patient> {
+async function admit({ agents, notify = false }: Options): Promise<DoctorContext> {
   const checkout = await findCheckout('.');
   const { root } = checkout;
   const config = await loadConfig(root);

@@ -1,11 +1,11 @@
 import { Argument, type Command, InvalidArgumentError } from 'commander';
-import { findCheckout } from '../../git/checkout.ts';
-import { type Probe, testHarness } from '../../harness/probe.ts';
-import { listHarnesses } from '../../harness/listing.ts';
-import { type Role, ROLES } from '../../model/agent.ts';
+import { HARNESS_KINDS, harnessNamed } from '../../config/harnesses.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
+import { findCheckout } from '../../git/checkout.ts';
+import { listHarnesses } from '../../harness/listing.ts';
+import { type Probe, testHarness } from '../../harness/probe.ts';
+import { type Role, ROLES } from '../../model/agent.ts';
 import { InputError } from '../../model/errors.ts';
-import { harnessNamed } from '../../config/harnesses.ts';
 import { printable } from '../../model/text.ts';
 import { parseDuration } from '../../model/time.ts';
 import { loadConfig } from '../../store/config/config-file.ts';
@@ -58,10 +58,7 @@ export function register(program: Command): void {
 
 function withKeyOptions(command: Command): Command {
   return command
-    .option(
-      '--kind <kind>',
-      'claude, codex, opencode, omp, minimal, remote-ag-ui, crewai, langgraph, command or external',
-    )
+    .option('--kind <kind>', `one of ${HARNESS_KINDS.join(', ')}`)
     .option('--model <model>', 'the model, as that program or endpoint names it')
     .option('--lineage <family>', "the model's family, where its name does not tell")
     .option('--endpoint-url <url>', 'for minimal and the AG-UI kinds')

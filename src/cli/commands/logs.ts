@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { format } from 'date-fns/format';
 import { resolveTask } from '../../engine/owner/commands.ts';
-import { ownerCommand } from '../../engine/owner/command-line.ts';
+import { commandLine } from '../../engine/owner/command-line.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Event } from '../../model/plan.ts';
 import { oneLine, printable } from '../../model/text.ts';
@@ -66,7 +66,7 @@ export function register(program: Command): void {
       };
       await catchUp(all ? Infinity : LAST_LINES);
       if (seen === 0)
-        print(`Nothing is recorded for ${oneLine(task)}. To see why: ${oneLine(ownerCommand('why', task))}`);
+        print(`Nothing is recorded for ${oneLine(task)}. To see why: ${oneLine(commandLine('why', task))}`);
       for (let polls = 0, going = follow; going; polls++) {
         if (polls % POLLS_A_LOOK === 0) going = await mayMove(workspace, task);
         await sleep(POLL);

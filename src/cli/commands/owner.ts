@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Ruling } from '../../engine/owner/commands.ts';
+import type { OwnerCommand } from '../../engine/owner/commands.ts';
 import { oneLine } from '../../model/text.ts';
-import { rule } from '../../app/owner.ts';
+import { runOwnerCommand } from '../../app/owner.ts';
 import { openWorkspace } from '../../app/workspace.ts';
 import { print, withExamples } from '../output.ts';
 
@@ -33,8 +33,8 @@ export function register(program: Command): void {
     );
 }
 
-async function say(ruling: Ruling): Promise<void> {
-  const { task, message } = await rule(await openWorkspace('.'), ruling);
+async function say(given: OwnerCommand): Promise<void> {
+  const { task, message } = await runOwnerCommand(await openWorkspace('.'), given);
   print(oneLine(`${task}: ${message}.`));
 }
 

@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import { roadmapViews } from '../../engine/explain/task-views.ts';
 import { InputError } from '../../model/errors.ts';
 import type { TaskView } from '../../model/plan.ts';
-import { roadmapSourceSchema } from '../../config/sources.ts';
+import { fileSourceSchema } from '../../config/sources.ts';
 import type { Problem } from '../../model/task.ts';
 import { oneLine } from '../../model/text.ts';
 import { mermaid } from '../../report/mermaid.ts';
@@ -74,7 +74,7 @@ async function fromDisk(file: string, { format, specs, groupBy, tag }: Options):
   const outside = [...wantedPaths([{ path: resolve(file) }]), specs ?? file].some(isOutside);
   const top = outside ? parse(resolve(file)).root : '.';
   const within = (path: string): string => relative(top, path).replaceAll('\\', '/') || '.';
-  const parsed = roadmapSourceSchema.safeParse({
+  const parsed = fileSourceSchema.safeParse({
     path: within(file),
     format,
     specs: specs && within(specs),

@@ -96,5 +96,5 @@ async function liveTick(workspace: Workspace, { wake, woken, json }: Options): P
 async function wokenTick(workspace: Workspace): Promise<TickResult> {
   const leaveQueue = await tryLock(statePath(workspace.root, 'next-tick'), { purpose: 'waiting to tick' });
   if (!leaveQueue) return { skipped: 'locked' };
-  return boundedTick(workspace, { patience: workspace.config.limits.tick_timeout, onLocked: leaveQueue });
+  return boundedTick(workspace, { timeout: workspace.config.limits.tick_timeout, onLocked: leaveQueue });
 }

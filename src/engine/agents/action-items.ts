@@ -4,7 +4,7 @@ import { CONFIG_PATH } from '../../config/location.ts';
 import { harnessNamed } from '../../config/harnesses.ts';
 import type { ActionItem } from '../../model/plan.ts';
 import { stopNotice } from './budget.ts';
-import type { CastContext } from './context.ts';
+import type { AgentContext } from './context.ts';
 import { localTime } from './local-time.ts';
 
 /** `stuck`: waiting will not help. */
@@ -13,7 +13,7 @@ type Item = ActionItem & { stuck: boolean };
 const STRIKES_TO_TELL = 3;
 const STRIKES_TO_GIVE_UP = 5;
 
-export function allowanceItems(context: CastContext): Item[] {
+export function allowanceItems(context: AgentContext): Item[] {
   const items = context.ledger.allowance.cooldowns
     .filter((cooldown) => cooldown.until > context.now && isInUse(cooldown, context))
     .filter(({ cause, strikes }) => cause === 'login' || cause === 'unknown' || strikes >= STRIKES_TO_TELL)
@@ -24,14 +24,14 @@ export function allowanceItems(context: CastContext): Item[] {
   return [...items, { message, command: 'orchestrator tick', stuck: true }];
 }
 
-function isInUse({ subject }: Cooldown, { config }: CastContext): boolean {
+function isInUse({ subject }: Cooldown, { config }: AgentContext): boolean {
   const alias = aliasIn(subject);
   if (alias === undefined) return true;
   const harness = harnessNamed(config, alias);
   return harness !== undefined && harness.enabled !== false;
 }
 
-function itemFor({ subject, cause, detail, until, strikes }: Cooldown, { utcOffset }: CastContext): Item {
+function itemFor({ subject, cause, detail, until, strikes }: Cooldown, { utcOffset }: AgentContext): Item {
   const alias = aliasIn(subject);
   const name = subject === 'hardware' ? 'The hardware rig' : `The ${subject.replace(':', ' ')}`;
   const trouble = cause === 'login' ? 'needs a new login' : `is unavailable${strikes > 1 ? ` (${strikes} tries)` : ''}`;

@@ -1,37 +1,38 @@
-import { type Agent, harnessSubject } from '../../model/agent.ts';
-import type { Config } from '../../config/location.ts';
+import type { Config } from '../../config/config.ts';
 import { harnessNamed, type RoutedRole } from '../../config/harnesses.ts';
+import { isIndependent } from '../../config/lineage.ts';
+import { agentsFor, routeOf, routesAskedBy, soleOutsiders } from '../../config/routes.ts';
+import { type Agent, harnessSubject } from '../../model/agent.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
-import { ownerCommand } from '../owner/command-line.ts';
+import { commandLine } from '../owner/command-line.ts';
 import { budgetDelay, ceilingDelay } from './budget.ts';
-import type { CastContext } from './context.ts';
+import type { AgentContext } from './context.ts';
 import { coolingDown } from './cooldowns.ts';
-import { editorsOf, isIndependent, signOffCounts } from './independence.ts';
+import { editorsOf, signOffCounts } from './independence.ts';
 import { localTime } from './local-time.ts';
-import { agentsFor, routeOf, routesAskedBy, soleOutsiders } from '../../config/routes.ts';
 
 type Purpose = 'implement' | 'review' | 'fix' | 'rebase';
 
 /** The agents of a job, in the order in which they run, or why it cannot start now. */
-export function castJob(
+export function assignAgents(
   purpose: Purpose,
   task: Task,
   change: Change | undefined,
-  context: CastContext,
+  context: AgentContext,
 ): Agent[] | Delay {
   const overBudget = budgetDelay(task, change, context);
   if (overBudget) return overBudget;
 
-  const cast = purpose === 'review' ? criticsAtHand(context) : [];
+  const agents = purpose === 'review' ? criticsAtHand(context) : [];
   for (const role of rolesFor(purpose, context.config)) {
     const candidates = candidatesFor(role, task, change, context.config);
     const agent = candidates.find((candidate) => delayOf(candidate, context) === undefined);
     if (agent === undefined) return soonest(candidates, context) ?? noHarness(role, task, change, context.config);
-    cast.push(agent);
+    agents.push(agent);
   }
-  return cast;
+  return agents;
 }
 
 function rolesFor(purpose: Purpose, config: Config): RoutedRole[] {
@@ -55,7 +56,7 @@ function candidatesFor(role: RoutedRole, task: Task, change: Change | undefined,
 
 /** A provider that has rerouted one review to an author's model would do so again. `retry` gives it another chance. */
 function answeredAsAnEditor(alias: string, change: Change | undefined, config: Config): boolean {
-  return (change?.jobs.slice(change.forgiven) ?? []).some(
+  return (change?.jobs.slice(change.retryFrom) ?? []).some(
     (job) =>
       job.agents.some((agent) => agent.role === 'reviewer' && agent.alias === alias) &&
       change !== undefined &&
@@ -63,7 +64,7 @@ function answeredAsAnEditor(alias: string, change: Change | undefined, config: C
   );
 }
 
-function criticsAtHand(context: CastContext): Agent[] {
+function criticsAtHand(context: AgentContext): Agent[] {
   return (context.config.roles.critic ?? [])
     .flatMap(({ harness, focus }) =>
       agentsFor('critic', [harness], context.config).map((agent) => ({ ...agent, focus })),
@@ -71,7 +72,7 @@ function criticsAtHand(context: CastContext): Agent[] {
     .filter((critic) => delayOf(critic, context) === undefined);
 }
 
-function delayOf({ alias }: Agent, context: CastContext): Delay | undefined {
+function delayOf({ alias }: Agent, context: AgentContext): Delay | undefined {
   const { ledger, now, utcOffset } = context;
   const runner = harnessNamed(context.config, alias)?.runner;
   const away = runner === undefined ? undefined : coolingDown(ledger.allowance, `runner:${runner}`, now);
@@ -93,12 +94,12 @@ function delayOf({ alias }: Agent, context: CastContext): Delay | undefined {
     jobs.some((job) => !job.result && job.started_at >= since && job.agents.some((agent) => agent.alias === alias)),
   );
   return probing
-    ? { reason: 'cooldown', detail: `one job is finding out whether harness ${alias} is back` }
+    ? { reason: 'cooldown', detail: `one job is evidence out whether harness ${alias} is back` }
     : undefined;
 }
 
 /** A delay with no end is a probe, which may end at any moment. */
-function soonest(candidates: Agent[], context: CastContext): Delay | undefined {
+function soonest(candidates: Agent[], context: AgentContext): Delay | undefined {
   return candidates
     .flatMap((candidate) => delayOf(candidate, context) ?? [])
     .toSorted((a, b) => (a.until ?? 0) - (b.until ?? 0))[0];
@@ -117,6 +118,6 @@ function noHarness(role: RoutedRole, task: Task, change: Change | undefined, con
   return {
     reason: 'no-harness',
     detail: `${cause}; add a harness of another family to roles.reviewer`,
-    command: ownerCommand('retry', task.id),
+    command: commandLine('retry', task.id),
   };
 }

@@ -5,18 +5,18 @@ import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
 import { DAY, MINUTE } from '../../model/time.ts';
-import { ownerCommand } from '../owner/command-line.ts';
-import type { CastContext, Moment } from './context.ts';
+import { commandLine } from '../owner/command-line.ts';
+import type { AgentContext, Moment } from './context.ts';
 import { localDay, localMidnight, localTime, localWeekday } from './local-time.ts';
 import { showTokens, showUsd, totalOf } from './spend.ts';
 
 /** The first part of the budget that keeps any agent from starting on a task, if any. */
-export function budgetDelay(task: Task, change: Change | undefined, context: CastContext): Delay | undefined {
+export function budgetDelay(task: Task, change: Change | undefined, context: AgentContext): Delay | undefined {
   const { config, ledger, now, utcOffset } = context;
-  const runs = change?.jobs.slice(change.forgiven).flatMap(({ result }) => result?.runs ?? []) ?? [];
+  const runs = change?.jobs.slice(change.retryFrom).flatMap(({ result }) => result?.runs ?? []) ?? [];
   const taskExcess = excess(totalOf(runs), config.budget.per_task);
   if (taskExcess) {
-    const command = ownerCommand('retry', task.id);
+    const command = commandLine('retry', task.id);
     return { reason: 'budget', detail: `it has spent ${taskExcess} (budget.per_task)`, command };
   }
 
@@ -40,7 +40,7 @@ export function stopNotice({ config, now, utcOffset }: Moment): string | undefin
   return stop !== undefined && stop <= now ? `budget.stop_at (${localTime(stop, utcOffset)}) has passed` : undefined;
 }
 
-export function ceilingDelay(alias: string, { config, ledger, now, utcOffset }: CastContext): Delay | undefined {
+export function ceilingDelay(alias: string, { config, ledger, now, utcOffset }: AgentContext): Delay | undefined {
   const ceiling = config.budget.weekly_ceiling;
   if (ceiling === undefined) return undefined;
   const week = ledger.allowance.weekly?.findLast((use) => loginOf(use.alias, config) === loginOf(alias, config));

@@ -10,7 +10,7 @@ export function coolingDown(allowance: Allowance, subject: string, now: number):
   return allowance.cooldowns.find((cooldown) => cooldown.subject === subject && cooldown.until > now);
 }
 
-export function struck(cooldowns: Cooldown[], unavailable: Unavailable, job: Job, now: number): Cooldown[] {
+export function startCooldown(cooldowns: Cooldown[], unavailable: Unavailable, job: Job, now: number): Cooldown[] {
   const last = cooldowns.find(({ subject }) => subject === unavailable.subject);
   const others = cooldowns.filter((cooldown) => cooldown !== last);
   const reset = statedReset(unavailable, job, now);
@@ -26,7 +26,7 @@ export function struck(cooldowns: Cooldown[], unavailable: Unavailable, job: Job
 }
 
 /** A job that began before the last strike says nothing about the time since. */
-export function served(cooldowns: Cooldown[], subject: string, job: Job): Cooldown[] {
+export function endCooldown(cooldowns: Cooldown[], subject: string, job: Job): Cooldown[] {
   return cooldowns.filter((cooldown) => cooldown.subject !== subject || job.started_at < cooldown.since);
 }
 

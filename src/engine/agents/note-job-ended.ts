@@ -4,12 +4,12 @@ import type { Job, Outcome } from '../../model/job.ts';
 import type { Ledger } from '../../model/ledger.ts';
 import { SECOND } from '../../model/time.ts';
 import type { Moment } from './context.ts';
-import { served, struck } from './cooldowns.ts';
+import { endCooldown, startCooldown } from './cooldowns.ts';
 import { localDay } from './local-time.ts';
 import { totalOf } from './spend.ts';
 
 const INSTANT = 10 * SECOND;
-const MISFIRES_TO_TRIP = 3;
+const INSTANT_FAILURES_TO_TRIP = 3;
 const DAYS_KEPT = 35;
 
 /** The allowance after a job of any kind. Called once, as the job is settled. */
@@ -19,10 +19,10 @@ export function noteJobEnded(ledger: Ledger, job: Job, { now, utcOffset }: Momen
   const allowance = runs.reduce((sofar, run) => afterRun(sofar, run, job, now), ledger.allowance);
 
   let { cooldowns } = allowance;
-  if (outcome.kind === 'unavailable') cooldowns = struck(cooldowns, outcome.unavailable, job, now);
-  if (outcome.kind === 'measured') cooldowns = served(cooldowns, 'hardware', job);
+  if (outcome.kind === 'unavailable') cooldowns = startCooldown(cooldowns, outcome.unavailable, job, now);
+  if (outcome.kind === 'measured') cooldowns = endCooldown(cooldowns, 'hardware', job);
   const runner = job.runner === undefined ? undefined : `runner:${job.runner}`;
-  if (runner !== undefined && ranOn(runner, outcome)) cooldowns = served(cooldowns, runner, job);
+  if (runner !== undefined && ranOn(runner, outcome)) cooldowns = endCooldown(cooldowns, runner, job);
   return withSpend({ ...allowance, cooldowns }, runs, localDay(ended_at, utcOffset));
 }
 
@@ -33,22 +33,26 @@ function afterRun(before: Allowance, run: AgentRun, job: Job, now: number): Allo
   const outcome = job.result?.outcome;
   if (outcome?.kind === 'unavailable' && outcome.unavailable.subject === subject) return allowance;
   // A critic that is unavailable is skipped, so its job's outcome does not show it.
-  if (run.unavailable) return { ...allowance, cooldowns: struck(cooldowns, run.unavailable, job, now) };
+  if (run.unavailable) return { ...allowance, cooldowns: startCooldown(cooldowns, run.unavailable, job, now) };
 
-  const misfires = allowance.misfires?.filter(({ alias }) => alias !== run.alias);
+  const instantFailures = allowance.instantFailures?.filter(({ alias }) => alias !== run.alias);
   if (!run.failed || run.tokens) {
-    return { ...allowance, cooldowns: served(cooldowns, subject, job), ...(misfires && { misfires }) };
+    return {
+      ...allowance,
+      cooldowns: endCooldown(cooldowns, subject, job),
+      ...(instantFailures && { instantFailures }),
+    };
   }
   const preempted = outcome?.kind === 'unavailable' && outcome.unavailable.subject.startsWith('runner:');
   if (preempted || outcome?.kind === 'cancelled' || (run.ms ?? Infinity) > INSTANT) return allowance;
 
-  const count = (allowance.misfires?.find(({ alias }) => alias === run.alias)?.count ?? 0) + 1;
+  const count = (allowance.instantFailures?.find(({ alias }) => alias === run.alias)?.count ?? 0) + 1;
   const why = outcome?.kind === 'failed' ? ` (${outcome.reason})` : '';
   const breaker: Unavailable = { subject, cause: 'unknown', detail: `it failed at once ${count} times in a row${why}` };
   return {
     ...allowance,
-    misfires: [...(misfires ?? []), { alias: run.alias, count }],
-    cooldowns: count < MISFIRES_TO_TRIP ? cooldowns : struck(cooldowns, breaker, job, now),
+    instantFailures: [...(instantFailures ?? []), { alias: run.alias, count }],
+    cooldowns: count < INSTANT_FAILURES_TO_TRIP ? cooldowns : startCooldown(cooldowns, breaker, job, now),
   };
 }
 

@@ -30,9 +30,9 @@ export function baseHealth(draft: Draft): BaseHealth {
 export function tendBase(draft: Draft): void {
   const { ledger, git, config, snapshot } = draft;
   const current = checksOfTip(draft);
-  const outdated = ledger.chores.filter((job) => job.work.kind === 'check-base' && !current.includes(job));
+  const outdated = ledger.baseJobs.filter((job) => job.work.kind === 'check-base' && !current.includes(job));
   for (const job of outdated.filter(isRunning)) endJob(draft, { job }, 'cancelled');
-  ledger.chores = ledger.chores.filter((job) => isRunning(job) || !outdated.includes(job));
+  ledger.baseJobs = ledger.baseJobs.filter((job) => isRunning(job) || !outdated.includes(job));
   if (halt(draft) || !snapshot || behindForge(draft)) return;
 
   const { ci } = snapshot.base;
@@ -47,14 +47,14 @@ export function tendBase(draft: Draft): void {
   const pushedByOthers = noCi && git.tip !== ledger.base.first && config.checks.length > 0;
   const wanted = pushedByOthers || current.length > 0 || draft.waits.some(({ reason }) => reason === 'base-check');
   const decided = ['green', 'red'].includes(localHealth(draft)?.state ?? '');
-  const occupied = ledger.chores.some((job) => job.work.kind === 'check-base' && isRunning(job));
+  const occupied = ledger.baseJobs.some((job) => job.work.kind === 'check-base' && isRunning(job));
   if (wanted && !decided && !occupied && !runnerDelay(draft, config.checks_runner))
     startJob(draft, undefined, { kind: 'check-base', sha: git.tip, key: checksKey(config) });
 }
 
 export function checksOfTip({ ledger, git, config }: Draft): Job[] {
   const key = checksKey(config);
-  return ledger.chores.filter(({ work }) => work.kind === 'check-base' && work.sha === git.tip && work.key === key);
+  return ledger.baseJobs.filter(({ work }) => work.kind === 'check-base' && work.sha === git.tip && work.key === key);
 }
 
 function localHealth(draft: Draft): BaseHealth | undefined {

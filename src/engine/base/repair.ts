@@ -3,7 +3,7 @@ import { checksOfTip } from './health.ts';
 import { type Draft, halt, note } from '../draft.ts';
 import { latest } from '../gates/evidence.ts';
 import { openChange } from '../change/open.ts';
-import { ownerCommand } from '../owner/command-line.ts';
+import { commandLine } from '../owner/command-line.ts';
 
 /** Raises one task to repair a red base. If that one does not mend it, the owner is asked. */
 export function raiseRepair(draft: Draft): void {
@@ -22,12 +22,12 @@ export function raiseRepair(draft: Draft): void {
   );
   if (!open && tried && !tried.released) {
     const item = `${message}. The repair was ${tried.end}. Mend it, or allow another`;
-    draft.items.push({ message: item, command: ownerCommand('retry', tried.task) });
+    draft.items.push({ message: item, command: commandLine('retry', tried.task) });
     return;
   }
 
   const task = open?.task ?? `repair-${short(git.tip)}`;
-  draft.items.push({ message: `${message}. Only a repair may merge`, command: ownerCommand('why', task) });
+  draft.items.push({ message: `${message}. Only a repair may merge`, command: commandLine('why', task) });
   if (open || halt(draft)) return;
   openChange(draft, {
     task,

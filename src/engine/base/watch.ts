@@ -5,8 +5,8 @@ import { endJob, isRunning, startJob } from '../dispatch/jobs.ts';
 /** Keeps one small job polling the forge for as long as a task waits for it, so that no tick has to. */
 export function tendWatch(draft: Draft): void {
   const { ledger, snapshot } = draft;
-  const watches = ledger.chores.filter(({ work }) => work.kind === 'watch');
-  ledger.chores = ledger.chores.filter((job) => isRunning(job) || !watches.includes(job));
+  const watches = ledger.baseJobs.filter(({ work }) => work.kind === 'watch');
+  ledger.baseJobs = ledger.baseJobs.filter((job) => isRunning(job) || !watches.includes(job));
   if (!snapshot?.hosted) return;
 
   const awaited = !halt(draft) && draft.waits.some(({ reason, command }) => reason === 'ci' && command === undefined);

@@ -6,10 +6,10 @@ import { statusesOf } from '../gates/words.ts';
 import { evidenceFor, sameChange, verifyKey } from '../gates/evidence.ts';
 import { endJob, isRunning, isWriter } from '../dispatch/jobs.ts';
 import { nextSteps } from './next-steps.ts';
-import { ownerCommand } from '../owner/command-line.ts';
+import { commandLine } from '../owner/command-line.ts';
 import { arrangeQueue, queueStep } from '../queue/queue.ts';
 import type { Step } from './step.ts';
-import { type Subject, subjectOf } from './state.ts';
+import { type ChangeState, changeState } from './state.ts';
 import { takeStep } from './take-step.ts';
 
 /** Moves every open change on by a step, and returns the merge queue's tasks. */
@@ -18,7 +18,7 @@ export function advanceChanges(draft: Draft): string[] {
   const ending = new Set(draft.waits.map((wait) => wait.task));
   const subjects = draft.ledger.changes
     .filter(({ task }) => !ending.has(task))
-    .map((change) => subjectOf(draft, change));
+    .map((change) => changeState(draft, change));
   const assessed = subjects.map((subject) => ({ subject, progress: nextSteps(draft, subject) }));
   const queue = arrangeQueue(draft, new Map(assessed.map(({ subject, progress }) => [subject.change, progress])));
 
@@ -33,9 +33,17 @@ export function advanceChanges(draft: Draft): string[] {
     }
     showStatuses(draft, subject, steps);
     const delays = steps.flatMap((step) => takeStep(draft, subject, step) ?? []);
-    if (change.snag?.kind === 'refused' && change.snag.sha === subject.facts.head && queue.includes(change)) {
+    if (
+      change.lastFailure?.kind === 'refused' &&
+      change.lastFailure.sha === subject.facts.head &&
+      queue.includes(change)
+    ) {
       // The merge is still tried on each tick, so that it follows as soon as the owner has cleared the way.
-      delays.unshift({ reason: 'refused', detail: change.snag.message, command: ownerCommand('retry', change.task) });
+      delays.unshift({
+        reason: 'refused',
+        detail: change.lastFailure.message,
+        command: commandLine('retry', change.task),
+      });
     }
     if (delays[0]) draft.waits.push({ task: change.task, ...delays[0] });
   }
@@ -52,18 +60,18 @@ function rank(change: Change, steps: Step[], queue: Change[]): number {
 }
 
 /** Whether a job gathers evidence that can no longer lead to a merge. */
-function isPointless({ config }: Draft, { change, task, facts }: Subject, job: Job, steps: Step[]): boolean {
+function isPointless({ config }: Draft, { change, task, facts }: ChangeState, job: Job, steps: Step[]): boolean {
   const { work } = job;
   if (isWriter(job) || !('sha' in work) || work.sha === undefined || facts.head === undefined) return false;
   const next = steps.flatMap((step) => (step.kind === 'start' ? [step.work] : []))[0];
   if (next?.kind === 'fix' || (next?.kind === 'update' && (next.foreign || work.kind !== 'review'))) return true;
   if (work.kind === 'review') {
-    return work.fingerprint !== task.fingerprint || !sameChange(change, facts.head).includes(work.sha);
+    return work.key !== task.fingerprint || !sameChange(change, facts.head).includes(work.sha);
   }
   return work.sha !== facts.head || (work.kind === 'verify' && work.key !== verifyKey(config, task));
 }
 
-function showStatuses(draft: Draft, subject: Subject, steps: Step[]): void {
+function showStatuses(draft: Draft, subject: ChangeState, steps: Step[]): void {
   const { change, facts, pull } = subject;
   const { head } = facts;
   if (!draft.snapshot?.hosted || halt(draft) || head === undefined || pull?.state !== 'open' || pull.head !== head)

@@ -1,28 +1,28 @@
+import type { Config } from '../../config/config.ts';
 import { shellWord } from '../../model/command.ts';
-import type { Config } from '../../config/location.ts';
 import type { Job, Outcome } from '../../model/job.ts';
-import type { Change, Snag } from '../../model/ledger.ts';
+import type { ActionFailure, Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
 import { SECOND } from '../../model/time.ts';
 import type { Draft } from '../draft.ts';
-import { ownerCommand } from '../owner/command-line.ts';
-import { listedTask, type Subject } from './state.ts';
+import { commandLine } from '../owner/command-line.ts';
+import { type ChangeState, listedTask } from './state.ts';
 
 const FAILED_ATTEMPTS = 2;
 export const LOST_IN_A_ROW = 8;
-export const SNAGS_IN_A_ROW = 6;
+export const ACTION_FAILURES_IN_A_ROW = 6;
 
 /** The first thing that only the owner can clear from a change's way, if any. */
-export function changeBlocker(draft: Draft, { change, task, facts, pull }: Subject): Delay | undefined {
-  const command = ownerCommand('retry', change.task);
+export function changeBlocker(draft: Draft, { change, task, facts, pull }: ChangeState): Delay | undefined {
+  const command = commandLine('retry', change.task);
   if (change.brief === undefined && listedTask(draft, change)?.status !== 'open') {
     if (change.plan !== draft.config.plan) {
       const run = `orchestrator run${change.plan === undefined ? '' : ` ${shellWord(change.plan)}`} --until-idle`;
       return { reason: 'left-roadmap', detail: `it is a task of another plan, ${change.file}`, command: run };
     }
     const detail = 'it is no longer open in the roadmap. Put it back to go on, or give it up';
-    return { reason: 'left-roadmap', detail, command: ownerCommand('cancel', change.task) };
+    return { reason: 'left-roadmap', detail, command: commandLine('cancel', change.task) };
   }
   const problem = taskBlocker(task, draft.config);
   if (problem) return problem;
@@ -64,23 +64,23 @@ export function taskBlocker(task: Task, config: Config): Delay | undefined {
 }
 
 /** A failed action is tried again at once, then ever more slowly, and at last left to the owner. */
-export function snagDelay(snag: Snag | undefined, task: string, now: number): Delay | undefined {
-  if (snag?.kind !== 'failed') return undefined;
-  if (snag.count >= SNAGS_IN_A_ROW) {
+export function backoffDelay(lastFailure: ActionFailure | undefined, task: string, now: number): Delay | undefined {
+  if (lastFailure?.kind !== 'failed') return undefined;
+  if (lastFailure.count >= ACTION_FAILURES_IN_A_ROW) {
     return {
       reason: 'attempts',
-      detail: `${snag.message} (${snag.count} times)`,
-      command: ownerCommand('retry', task),
+      detail: `${lastFailure.message} (${lastFailure.count} times)`,
+      command: commandLine('retry', task),
     };
   }
-  const until = snag.count < 2 ? snag.at : snag.at + 5 * SECOND * 4 ** (snag.count - 2);
-  return now < until ? { reason: 'backoff', detail: `will try again: ${snag.message}`, until } : undefined;
+  const until = lastFailure.count < 2 ? lastFailure.at : lastFailure.at + 5 * SECOND * 4 ** (lastFailure.count - 2);
+  return now < until ? { reason: 'backoff', detail: `will try again: ${lastFailure.message}`, until } : undefined;
 }
 
 /** Fixer runs since the last `retry`. One that was interrupted, or whose harness was unavailable, is not charged. */
 export function fixRounds(change: Change): number {
   const charged = (job: Job): boolean => ['done', 'failed', 'blocked'].includes(job.result?.outcome.kind ?? '');
-  return change.jobs.slice(change.forgiven).filter((job) => job.work.kind === 'fix' && charged(job)).length;
+  return change.jobs.slice(change.retryFrom).filter((job) => job.work.kind === 'fix' && charged(job)).length;
 }
 
 export function lostInARow(outcomes: Outcome[]): number {
@@ -90,7 +90,7 @@ export function lostInARow(outcomes: Outcome[]): number {
 /** Setup that failed on a red base is the base's failure. */
 function countedOutcomes(change: Change, red: string[]): Outcome[] {
   const excused = ({ base, result }: Job): boolean => failedInSetup(result?.outcome) && red.includes(base);
-  return change.jobs.slice(change.forgiven).flatMap((job) => (excused(job) ? [] : (job.result?.outcome ?? [])));
+  return change.jobs.slice(change.retryFrom).flatMap((job) => (excused(job) ? [] : (job.result?.outcome ?? [])));
 }
 
 export function failedInSetup(outcome: Outcome | undefined): boolean {

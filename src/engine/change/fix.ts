@@ -5,18 +5,18 @@ import { someOf } from '../../model/text.ts';
 import { MINUTE } from '../../model/time.ts';
 import { failedInSetup, fixRounds } from './blockers.ts';
 import type { Draft } from '../draft.ts';
-import { type Evidence, type Finding, latest } from '../gates/evidence.ts';
+import { type EvidenceSet, type Evidence, latest } from '../gates/evidence.ts';
 import { describeOutcome } from '../explain/job-words.ts';
-import { ownerCommand } from '../owner/command-line.ts';
+import { commandLine } from '../owner/command-line.ts';
 import { runnerDelay } from '../dispatch/runners.ts';
 import { start, type Step, update, wait } from './step.ts';
-import type { Written } from './state.ts';
+import type { ChangeWithHead } from './state.ts';
 
 /** How long the forge may go on showing a failure after it was asked to rerun it. */
-const RERUN_PATIENCE = 3 * MINUTE;
+const RERUN_TIMEOUT = 3 * MINUTE;
 
 /** A real conflict is one that the orchestrator's own update has met on this very head. */
-export function conflictStep(draft: Draft, subject: Written): Step | undefined {
+export function conflictStep(draft: Draft, subject: ChangeWithHead): Step | undefined {
   const conflict = latest(subject.change, 'conflict', (work) => work.kind === 'update' && work.sha === subject.head);
   if (conflict?.job.work.kind !== 'update') return undefined;
   const { foreign, onto } = conflict.job.work;
@@ -36,10 +36,14 @@ export function setupStep(draft: Draft, change: Change): Step | undefined {
 }
 
 /** The answer to whatever has failed on this head, if anything has. */
-export function failureStep(draft: Draft, subject: Written, { verify, review, hardware }: Evidence): Step | undefined {
-  const of = (finding: Finding<'checked' | 'reviewed' | 'measured'>): Failure => ({
-    summary: describeOutcome(finding),
-    job: finding.job.id,
+export function failureStep(
+  draft: Draft,
+  subject: ChangeWithHead,
+  { verify, review, hardware }: EvidenceSet,
+): Step | undefined {
+  const of = (evidence: Evidence<'checked' | 'reviewed' | 'measured'>): Failure => ({
+    summary: describeOutcome(evidence),
+    job: evidence.job.id,
   });
   if (verify?.pass === false) return blameLocalBase(draft, subject, verify) ?? fix(draft, subject, 'ci', of(verify));
   if (hardware?.pass === false) return fix(draft, subject, 'hardware', of(hardware));
@@ -65,27 +69,27 @@ export function failureStep(draft: Draft, subject: Written, { verify, review, ha
 export function rerunStep(ci: Ci, sha: string, rerun: Rerun | undefined, now: number): Step | undefined {
   if (ci.attempt === undefined) return undefined;
   if (rerun?.sha !== sha) return { kind: 'rerun', sha, attempt: ci.attempt };
-  const until = rerun.at + RERUN_PATIENCE;
+  const until = rerun.at + RERUN_TIMEOUT;
   if (rerun.attempt !== ci.attempt || now >= until) return undefined;
   return wait({ reason: 'ci', detail: 'the failed jobs are being rerun', until });
 }
 
-function fix(draft: Draft, { change, head }: Written, cause: FixKind, failure: Failure): Step {
+function fix(draft: Draft, { change, head }: ChangeWithHead, cause: FixKind, failure: Failure): Step {
   const limit = draft.config.limits.fix_rounds;
   if (draft.config.caps.fixers === 0) {
     return wait({
       reason: 'fix-rounds',
       detail: `${failure.summary} (caps.fixers is 0)`,
-      command: ownerCommand('retry', change.task),
+      command: commandLine('retry', change.task),
     });
   }
   if (fixRounds(change) < limit) return start({ kind: 'fix', sha: head, cause, failure });
   const detail = `${failure.summary} (no fix round is left of ${limit})`;
-  return wait({ reason: 'fix-rounds', detail, command: ownerCommand('retry', change.task) });
+  return wait({ reason: 'fix-rounds', detail, command: commandLine('retry', change.task) });
 }
 
 /** No fixer is spent on a failed check until the base under the change is known to pass it. */
-function blameLocalBase(draft: Draft, { change, head }: Written, verify: Finding<'checked'>): Step | undefined {
+function blameLocalBase(draft: Draft, { change, head }: ChangeWithHead, verify: Evidence<'checked'>): Step | undefined {
   const under = verify.diff?.base ?? change.base;
   const shareable = verify.checks.some((check) => !check.pass && check.source === 'check');
   if (!shareable || change.repairs !== undefined || draft.ledger.base.green.includes(under)) return undefined;
@@ -98,7 +102,7 @@ function blameLocalBase(draft: Draft, { change, head }: Written, verify: Finding
   });
 }
 
-function blameHostedBase(draft: Draft, { change, facts, head }: Written): Step | undefined {
+function blameHostedBase(draft: Draft, { change, facts, head }: ChangeWithHead): Step | undefined {
   if (change.repairs !== undefined) return undefined;
   if (draft.base.state === 'red') return waitForRepair(draft);
   // A rerun would test the old, broken base again.

@@ -1,17 +1,17 @@
 import { short } from '../../model/text.ts';
 import { MINUTE } from '../../model/time.ts';
-import { changeBlocker, snagDelay } from './blockers.ts';
+import { changeBlocker, backoffDelay } from './blockers.ts';
 import { prerequisites } from '../dispatch/dispatch.ts';
 import { decisionOn, type Draft } from '../draft.ts';
-import { type Evidence, evidenceFor, latest, sameChange, verifyKey } from '../gates/evidence.ts';
+import { type EvidenceSet, evidenceFor, latest, sameChange, verifyKey } from '../gates/evidence.ts';
 import { conflictStep, failureStep, setupStep } from './fix.ts';
 import { forgeDelay, forgeObjection, forgeQueueDelay } from '../gates/ci.ts';
 import { holdsOn, needsReview, wasFixed } from '../gates/protected.ts';
 import { isRunning, isWriter } from '../dispatch/jobs.ts';
-import { ownerCommand } from '../owner/command-line.ts';
+import { commandLine } from '../owner/command-line.ts';
 import { runningDelay } from '../dispatch/runners.ts';
 import { start, type Step, update, wait } from './step.ts';
-import type { Subject, Written } from './state.ts';
+import type { ChangeState, ChangeWithHead } from './state.ts';
 
 /**
  * `working`: it is not fit to merge. `testing`: it is, once what now runs on its head has passed, so it keeps a place
@@ -19,10 +19,10 @@ import type { Subject, Written } from './state.ts';
  */
 export type Progress =
   | { stage: 'working' | 'testing'; steps: Step[] }
-  | { stage: 'ready'; subject: Written; evidence: Evidence };
+  | { stage: 'ready'; subject: ChangeWithHead; evidence: EvidenceSet };
 
 /** A change's way from its first job to the merge queue. The first rung that is not met decides. */
-export function nextSteps(draft: Draft, subject: Subject): Progress {
+export function nextSteps(draft: Draft, subject: ChangeState): Progress {
   const { change, facts, pull } = subject;
   const writer = change.jobs.find((job) => isRunning(job) && isWriter(job));
   if (writer) {
@@ -32,8 +32,8 @@ export function nextSteps(draft: Draft, subject: Subject): Progress {
   const blocker = changeBlocker(draft, subject);
   if (blocker) return working(wait(blocker));
   if (pull?.inMergeQueue) return testing(wait(forgeQueueDelay(draft, subject)));
-  const snag = snagDelay(change.snag, change.task, draft.now);
-  if (snag) return working(wait(snag));
+  const lastFailure = backoffDelay(change.lastFailure, change.task, draft.now);
+  if (lastFailure) return working(wait(lastFailure));
 
   const { head, remote } = facts;
   const drafted = change.adopted !== undefined || latest(change, 'done') !== undefined;
@@ -48,7 +48,7 @@ export function nextSteps(draft: Draft, subject: Subject): Progress {
   return working(start({ kind: 'implement' }));
 }
 
-function gateSteps(draft: Draft, subject: Written): Progress {
+function gateSteps(draft: Draft, subject: ChangeWithHead): Progress {
   const { config } = draft;
   const { change, task, head } = subject;
   const evidence = evidenceFor(subject, config);
@@ -67,14 +67,14 @@ function gateSteps(draft: Draft, subject: Written): Progress {
   }
   if (!diff.marked) return working(update(head, draft.git.tip));
 
-  const approve = ownerCommand('approve', change.task);
+  const approve = commandLine('approve', change.task);
   const holds = evidence.approved ? [] : holdsOn(diff, config);
   if (holds.length > 0) {
     return working(wait({ reason: 'protected', detail: `${short(head)} ${holds.join(', and ')}`, command: approve }));
   }
 
   const unreviewed = !evidence.review && needsReview(subject, diff, config);
-  const review = start({ kind: 'review', sha: head, fingerprint: task.fingerprint });
+  const review = start({ kind: 'review', sha: head, key: task.fingerprint });
   if (!published) {
     if (unreviewed) return working(wasFixed(change) ? review : publish);
     return testing(publish);
@@ -89,7 +89,7 @@ function gateSteps(draft: Draft, subject: Written): Progress {
   const unmet = prerequisites(draft, task);
   if (unmet) return working(wait(unmet));
   if (decisionOn(draft.ledger, change.task)?.held) {
-    return working(wait({ reason: 'held', detail: 'held by the owner', command: ownerCommand('retry', change.task) }));
+    return working(wait({ reason: 'held', detail: 'held by the owner', command: commandLine('retry', change.task) }));
   }
   if (!config.merge.auto && !evidence.approved) {
     return working(
@@ -99,7 +99,7 @@ function gateSteps(draft: Draft, subject: Written): Progress {
   return { stage: 'ready', subject, evidence };
 }
 
-function isPublished({ snapshot, now }: Draft, { change, facts, head, pull }: Written): boolean {
+function isPublished({ snapshot, now }: Draft, { change, facts, head, pull }: ChangeWithHead): boolean {
   if (change.pushed?.sha !== head || facts.remote !== head) return false;
   // A number that the forge does not know dates from another forge.
   return pull !== undefined || !snapshot || now - change.pushed.at < MINUTE;

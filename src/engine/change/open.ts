@@ -1,4 +1,5 @@
-import { BRANCH_PREFIX, type Change } from '../../model/ledger.ts';
+import { BRANCH_PREFIX } from '../../model/branches.ts';
+import type { Change } from '../../model/ledger.ts';
 import type { Draft } from '../draft.ts';
 
 const WINDOWS_RESERVED = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
@@ -20,7 +21,7 @@ export function openChange(draft: Draft, fields: Pick<Change, 'task' | 'title'> 
     started_at: draft.now,
     base: git.tip,
     jobs: [],
-    forgiven: 0,
+    retryFrom: 0,
     approved: [],
     ...fields,
   };

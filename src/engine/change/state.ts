@@ -1,12 +1,13 @@
+import type { BranchFacts } from '../../model/branches.ts';
 import { digest } from '../../model/digest.ts';
 import type { Pull, TrackedChange } from '../../model/forge.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
-import type { BranchFacts, World } from '../world.ts';
 import type { Draft } from '../draft.ts';
+import type { World } from '../world.ts';
 
 /** A change with all that is known about it. */
-export interface Subject {
+export interface ChangeState {
   change: Change;
   task: Task;
   facts: BranchFacts;
@@ -14,11 +15,11 @@ export interface Subject {
 }
 
 /** A subject whose branch exists. */
-export interface Written extends Subject {
+export interface ChangeWithHead extends ChangeState {
   head: string;
 }
 
-export function subjectOf(draft: Draft, change: Change): Subject {
+export function changeState(draft: Draft, change: Change): ChangeState {
   return {
     change,
     task: taskOf(listedTask(draft, change), change),

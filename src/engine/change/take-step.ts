@@ -3,17 +3,17 @@ import type { Work } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
-import { castJob } from '../agents/index.ts';
-import { type Draft, halt } from '../draft.ts';
+import { assignAgents } from '../agents/assign.ts';
 import { countRunning, isRunning, runningJobs, startJob } from '../dispatch/jobs.ts';
 import { interruptedTooOften, runnerDelay, runnerFor, runningDelay } from '../dispatch/runners.ts';
+import { type Draft, halt } from '../draft.ts';
+import type { ChangeState } from './state.ts';
 import type { Step } from './step.ts';
-import type { Subject } from './state.ts';
 
 const CAPS = { implement: 'implementers', fix: 'fixers', review: 'reviewers' } as const;
 
 /** Records the step's intent and plans its action, or says why it cannot be taken now. */
-export function takeStep(draft: Draft, { change, task }: Subject, step: Step): Delay | undefined {
+export function takeStep(draft: Draft, { change, task }: ChangeState, step: Step): Delay | undefined {
   if (step.kind === 'wait')
     return step.delay.command === undefined && step.delay.reason !== 'running'
       ? (halt(draft) ?? step.delay)
@@ -37,16 +37,16 @@ export function takeStep(draft: Draft, { change, task }: Subject, step: Step): D
 
 /** The agents for a job, if there is a slot for it and they and its runner are available. */
 export function admit(draft: Draft, work: Work, task: Task, change: Change | undefined): Agent[] | Delay {
-  const agents = interruptedTooOften(change) ?? castInSlot(draft, work, task, change);
+  const agents = interruptedTooOften(change) ?? agentsInSlot(draft, work, task, change);
   if (!Array.isArray(agents)) return agents;
   return runnerDelay(draft, runnerFor(draft.config, work.kind, agents)) ?? agents;
 }
 
-function castInSlot(draft: Draft, work: Work, task: Task, change: Change | undefined): Agent[] | Delay {
+function agentsInSlot(draft: Draft, work: Work, task: Task, change: Change | undefined): Agent[] | Delay {
   if (work.kind === 'hardware') return hardwareDelay(draft) ?? [];
   if (work.kind !== 'implement' && work.kind !== 'fix' && work.kind !== 'review') return [];
   const purpose = work.kind !== 'fix' ? work.kind : work.cause === 'rebase' ? 'rebase' : 'fix';
-  return capDelay(draft, work.kind) ?? castJob(purpose, task, change, draft);
+  return capDelay(draft, work.kind) ?? assignAgents(purpose, task, change, draft);
 }
 
 export function capDelay({ config, ledger }: Draft, kind: keyof typeof CAPS): Delay | undefined {

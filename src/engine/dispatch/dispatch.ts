@@ -11,7 +11,7 @@ import { waitForRepair } from '../change/fix.ts';
 import { startJob } from './jobs.ts';
 import { pullsByTask } from '../change/foreign-pulls.ts';
 import { openChange } from '../change/open.ts';
-import { ownerCommand } from '../owner/command-line.ts';
+import { commandLine } from '../owner/command-line.ts';
 import { admit, capDelay } from '../change/take-step.ts';
 
 /** Starts the tasks that can start, and gives each of the others its reason. */
@@ -64,7 +64,7 @@ function reopened(task: Task, line: Finished | undefined): Delay | undefined {
   if (!line || line.released || line.title !== task.title) return undefined;
   const as = line.commit === undefined ? '' : ` as ${short(line.commit)}`;
   const detail = `it was merged${as} and is open again, as after a revert. It will not land again by itself`;
-  return { reason: 'reopened', detail, command: ownerCommand('retry', task.id) };
+  return { reason: 'reopened', detail, command: commandLine('retry', task.id) };
 }
 
 export function prerequisites(draft: Draft, task: Task): Delay | undefined {
@@ -75,7 +75,7 @@ export function prerequisites(draft: Draft, task: Task): Delay | undefined {
     draft.items.push({
       task: task.id,
       message: `It comes after ${never}, which will not be done. Drop that prerequisite, or give this task up too`,
-      command: ownerCommand('cancel', task.id),
+      command: commandLine('cancel', task.id),
     });
   }
   return { reason: 'dependency', detail: `after ${someOf(on)}`, on };

@@ -1,12 +1,43 @@
-import type { Job } from '../../model/job.ts';
-import type { Assignment, JobSpec } from '../../model/job-spec.ts';
+import type { Config } from '../../config/config.ts';
+import type { TrackedChange } from '../../model/forge.ts';
+import type { CheckResult, Job } from '../../model/job.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
-import type { World } from '../world.ts';
-import { decisionOn } from '../draft.ts';
-import { verificationOf } from '../gates/evidence.ts';
-import { describeOutcome } from '../explain/job-words.ts';
 import { listedTask, taskOf, trackedChanges } from '../change/state.ts';
+import { decisionOn } from '../draft.ts';
+import { describeOutcome } from '../explain/job-words.ts';
+import { verificationOf } from '../gates/evidence.ts';
+import type { World } from '../world.ts';
+
+/** All that a supervisor is told: the job folder's spec.json. */
+export interface JobSpec {
+  job: Job;
+  config: Config;
+  /** The base branch's name. */
+  base: string;
+  /** The folder that worktrees and scratch checkouts go in. */
+  worktrees: string;
+  /** Absent for a job on the base. */
+  assignment?: Assignment;
+  /** What a watch asks the forge about. */
+  tracked?: TrackedChange[];
+}
+
+export interface Assignment {
+  task: Task;
+  branch: string;
+  worktree: string;
+  /** The red base commit that it repairs. */
+  repairs?: string;
+  /** From the owner. */
+  notes: string[];
+  /** Why earlier attempts and rounds did not hold, oldest first. */
+  setbacks: string[];
+  /** What its authors said that they did. */
+  summaries: string[];
+  /** The results for the head under review. */
+  checks: CheckResult[];
+}
 
 const SETBACKS_TOLD = 6;
 

@@ -11,7 +11,7 @@ export interface OwnedJob {
 }
 
 export function runningJobs(ledger: Ledger): OwnedJob[] {
-  const running: OwnedJob[] = ledger.chores.filter(isRunning).map((job) => ({ job }));
+  const running: OwnedJob[] = ledger.baseJobs.filter(isRunning).map((job) => ({ job }));
   for (const change of ledger.changes) {
     for (const job of change.jobs) if (isRunning(job)) running.push({ job, change });
   }
@@ -41,7 +41,7 @@ export function startJob(draft: Draft, change: Change | undefined, work: Work, a
   const id = `${String(ledger.next_job++).padStart(5, '0')}-${work.kind}-${now.toString(36)}`;
   const runner = runnerFor(draft.config, work.kind, agents);
   const job: Job = { id, work, started_at: now, slot, agents, base: draft.git.tip, ...(runner && { runner }) };
-  (change?.jobs ?? ledger.chores).push(job);
+  (change?.jobs ?? ledger.baseJobs).push(job);
   draft.actions.push({ kind: 'start', task: change?.task, job });
   return job;
 }

@@ -1,16 +1,16 @@
-import type { Config } from '../../config/location.ts';
+import type { Config } from '../../config/config.ts';
 import { harnessNamed } from '../../config/harnesses.ts';
+import { lineageOf } from '../../config/lineage.ts';
 import type { Job } from '../../model/job.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
-import { lineageOf } from '../../config/lineage.ts';
 import type { Event, Plan } from '../../model/plan.ts';
-import type { World } from '../world.ts';
-import { newDraft, note } from '../draft.ts';
-import { startJob } from './jobs.ts';
 import { openChange } from '../change/open.ts';
+import { factsOf } from '../change/state.ts';
+import { newDraft, note } from '../draft.ts';
 import { plan } from '../plan.ts';
 import { settleJobs } from '../settle/changes.ts';
-import { factsOf } from '../change/state.ts';
+import type { World } from '../world.ts';
+import { startJob } from './jobs.ts';
 
 /** An implement job that an outside harness does in a clone of its own. */
 export type Lease = Job & Required<Pick<Job, 'lease'>>;

@@ -1,4 +1,4 @@
-import type { Config } from '../../config/location.ts';
+import type { Config } from '../../config/config.ts';
 import type { Task } from '../../model/task.ts';
 
 /** The open tasks by priority, then by the longest chain that waits on them if asked, then in roadmap order. */

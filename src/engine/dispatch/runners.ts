@@ -1,16 +1,15 @@
-import type { Agent } from '../../model/agent.ts';
-import type { Config } from '../../config/location.ts';
+import type { Config } from '../../config/config.ts';
 import { harnessNamed } from '../../config/harnesses.ts';
-import type { Job, Work } from '../../model/job.ts';
+import type { Agent } from '../../model/agent.ts';
+import { type Job, runnerSubject, type Work } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
-import { runnerSubject } from '../../config/runners.ts';
 import { formatDuration } from '../../model/time.ts';
-import { coolingDown } from '../agents/index.ts';
+import { coolingDown } from '../agents/cooldowns.ts';
 import { LOST_IN_A_ROW } from '../change/blockers.ts';
 import type { Draft } from '../draft.ts';
 import { describeJob } from '../explain/job-words.ts';
-import { ownerCommand } from '../owner/command-line.ts';
+import { commandLine } from '../owner/command-line.ts';
 
 /** The runner that a job goes to, or nothing for this machine. A job is one process, so its last agent decides. */
 export function runnerFor(config: Config, kind: Work['kind'], agents: Agent[] = []): string | undefined {
@@ -28,10 +27,10 @@ export function runnerDelay({ ledger, now }: Draft, runner: string | undefined):
 
 /** An interruption costs a change nothing, so a job that never fits its allocation would be started for ever. */
 export function interruptedTooOften(change: Change | undefined): Delay | undefined {
-  const last = change?.jobs.slice(change.forgiven).slice(-LOST_IN_A_ROW).map(interruptionOf) ?? [];
+  const last = change?.jobs.slice(change.retryFrom).slice(-LOST_IN_A_ROW).map(interruptionOf) ?? [];
   if (!change || last.length < LOST_IN_A_ROW || last.includes(undefined)) return undefined;
   const detail = `${LOST_IN_A_ROW} jobs in a row were interrupted. The last time, ${last.at(-1)}`;
-  return { reason: 'attempts', detail, command: ownerCommand('retry', change.task) };
+  return { reason: 'attempts', detail, command: commandLine('retry', change.task) };
 }
 
 /**
@@ -58,7 +57,7 @@ export function runningDelay({ jobs }: Draft, job: Job): Delay {
 }
 
 function queuedJobs({ ledger, jobs }: Draft): Array<{ task?: string; job: Job; reason: string }> {
-  return [{ task: undefined, jobs: ledger.chores }, ...ledger.changes].flatMap((owner) =>
+  return [{ task: undefined, jobs: ledger.baseJobs }, ...ledger.changes].flatMap((owner) =>
     owner.jobs.flatMap((job) => {
       const seen = jobs.get(job.id);
       return seen?.state === 'queued' ? [{ task: owner.task, job, reason: seen.reason }] : [];

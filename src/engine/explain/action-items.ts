@@ -1,10 +1,10 @@
 import type { ActionItem } from '../../model/plan.ts';
 import { short, someOf } from '../../model/text.ts';
-import { allowanceItems } from '../agents/index.ts';
+import { allowanceItems } from '../agents/action-items.ts';
 import type { Draft } from '../draft.ts';
 import { latest } from '../gates/evidence.ts';
+import { commandLine } from '../owner/command-line.ts';
 import { describeOutcome } from './job-words.ts';
-import { ownerCommand } from '../owner/command-line.ts';
 
 /** What the owner must do, the gravest first, each with the command that resolves it. */
 export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean } {
@@ -39,7 +39,7 @@ export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean
     items.push({
       task: change.task,
       message,
-      command: ownerCommand(outOfRounds.has(change.task) ? 'retry' : 'logs', change.task),
+      command: commandLine(outOfRounds.has(change.task) ? 'retry' : 'logs', change.task),
     });
   }
   for (const { task, cancelled, title } of ledger.decisions) {
@@ -48,7 +48,7 @@ export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean
     items.push({
       task,
       message: `it was cancelled under another title, "${title}", and is skipped`,
-      command: ownerCommand('retry', task),
+      command: commandLine('retry', task),
     });
   }
   // A problem in an open task blocks that task, and is listed above. These belong to no task.

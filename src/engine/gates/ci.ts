@@ -2,15 +2,15 @@ import type { Delay } from '../../model/plan.ts';
 import { someOf } from '../../model/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import type { Draft } from '../draft.ts';
-import { ownerCommand } from '../owner/command-line.ts';
+import { commandLine } from '../owner/command-line.ts';
 import { type Step, update, wait } from '../change/step.ts';
-import type { Subject, Written } from '../change/state.ts';
+import type { ChangeState, ChangeWithHead } from '../change/state.ts';
 
 /** What must be dealt with before a review is spent on a published change. */
-export function forgeObjection({ git }: Draft, { change, facts, head, pull }: Written): Step | undefined {
+export function forgeObjection({ git }: Draft, { change, facts, head, pull }: ChangeWithHead): Step | undefined {
   if (pull?.draft) {
     const detail = `pull request #${pull.number} is a draft. Mark it ready on the forge`;
-    return wait({ reason: 'draft', detail, command: ownerCommand('why', change.task) });
+    return wait({ reason: 'draft', detail, command: commandLine('why', change.task) });
   }
   // No CI runs on a conflicting pull request, so waiting for it would be for ever.
   const untested = pull?.ci.state === 'pending' || pull?.ci.state === 'silent';
@@ -20,9 +20,9 @@ export function forgeObjection({ git }: Draft, { change, facts, head, pull }: Wr
 }
 
 /** What the forge has yet to say about a published head. */
-export function forgeDelay(draft: Draft, subject: Written): Delay | undefined {
+export function forgeDelay(draft: Draft, subject: ChangeWithHead): Delay | undefined {
   const { change, pull } = subject;
-  const command = ownerCommand('why', change.task);
+  const command = commandLine('why', change.task);
   const awaited = awaitedFromForge(subject);
   if (awaited !== undefined) {
     const limit = draft.config.limits.ci_timeout;
@@ -42,15 +42,15 @@ export function forgeDelay(draft: Draft, subject: Written): Delay | undefined {
   return undefined;
 }
 
-export function forgeQueueDelay({ now, config }: Draft, { change }: Subject): Delay {
+export function forgeQueueDelay({ now, config }: Draft, { change }: ChangeState): Delay {
   const limit = config.limits.queue_timeout;
-  const until = (change.snag?.at ?? change.pushed?.at ?? change.started_at) + limit;
+  const until = (change.lastFailure?.at ?? change.pushed?.at ?? change.started_at) + limit;
   if (now < until) return { reason: 'ci', detail: "in the forge's merge queue", until };
   const detail = `after ${formatDuration(limit)}, still in the forge's merge queue. Look at it on the forge`;
-  return { reason: 'ci', detail, command: ownerCommand('why', change.task) };
+  return { reason: 'ci', detail, command: commandLine('why', change.task) };
 }
 
-function awaitedFromForge({ facts, head, pull }: Written): string | undefined {
+function awaitedFromForge({ facts, head, pull }: ChangeWithHead): string | undefined {
   if (pull?.state !== 'open' || pull.head !== head) return 'waiting for the forge to catch up';
   const { state, checks } = pull.ci;
   if (state === 'silent') return 'waiting for a check to run';

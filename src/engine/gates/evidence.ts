@@ -1,35 +1,35 @@
-import type { Config, HardwareConfig } from '../../config/location.ts';
+import type { Config, HardwareConfig } from '../../config/config.ts';
 import { digest } from '../../model/digest.ts';
 import type { Job, Outcome, Work } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
-import { signOffCounts } from '../agents/index.ts';
-import type { Written } from '../change/state.ts';
+import { signOffCounts } from '../agents/independence.ts';
+import type { ChangeWithHead } from '../change/state.ts';
 
 /** An outcome, with the job that gave it. */
-export type Finding<Kind extends Outcome['kind']> = Extract<Outcome, { kind: Kind }> & { job: Job };
+export type Evidence<Kind extends Outcome['kind']> = Extract<Outcome, { kind: Kind }> & { job: Job };
 
 /** What is known to hold for one head. Whatever is absent is unknown, and unknown is never a pass. */
-export interface Evidence {
-  verify?: Finding<'checked'>;
-  review?: Finding<'reviewed'>;
-  hardware?: Finding<'measured'>;
+export interface EvidenceSet {
+  verify?: Evidence<'checked'>;
+  review?: Evidence<'reviewed'>;
+  hardware?: Evidence<'measured'>;
   /** The owner has approved this head. */
   approved: boolean;
 }
 
-export function evidenceFor({ change, task, head }: Written, config: Config): Evidence {
+export function evidenceFor({ change, task, head }: ChangeWithHead, config: Config): EvidenceSet {
   const same = sameChange(change, head);
   const verify = latest(change, 'checked', (work) => isAbout(work, head, verifyKey(config, task)));
   const review = latest(
     change,
     'reviewed',
-    (work) => work.kind === 'review' && same.includes(work.sha) && work.fingerprint === task.fingerprint,
+    (work) => work.kind === 'review' && same.includes(work.sha) && work.key === task.fingerprint,
   );
   const gate = config.hardware;
   return {
     // After `retry`, failed checks run again, since the machine may have been at fault. A BLOCK or a FAIL stands.
-    verify: verify && (verify.pass || change.jobs.indexOf(verify.job) >= change.forgiven) ? verify : undefined,
+    verify: verify && (verify.pass || change.jobs.indexOf(verify.job) >= change.retryFrom) ? verify : undefined,
     review: review && (!review.signedOff || signOffCounts(review.job, change, config)) ? review : undefined,
     hardware: gate && latest(change, 'measured', (work) => isAbout(work, head, hardwareKey(gate))),
     approved: same.some((sha) => change.approved.includes(sha)),
@@ -50,13 +50,13 @@ export function latest<Kind extends Outcome['kind']>(
   { jobs }: Pick<Change, 'jobs'>,
   kind: Kind,
   about: (work: Work) => boolean = () => true,
-): Finding<Kind> | undefined {
+): Evidence<Kind> | undefined {
   const job = jobs.findLast(({ work, result }) => result?.outcome.kind === kind && about(work));
-  return job && ({ ...job.result?.outcome, job } as Finding<Kind>);
+  return job && ({ ...job.result?.outcome, job } as Evidence<Kind>);
 }
 
 /** The passed verify of a head, whatever the commands were then. */
-export function verificationOf(change: Change, sha: string): Finding<'checked'> | undefined {
+export function verificationOf(change: Change, sha: string): Evidence<'checked'> | undefined {
   const found = latest(change, 'checked', (work) => 'sha' in work && work.sha === sha);
   return found?.pass ? found : undefined;
 }

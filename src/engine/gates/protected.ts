@@ -1,9 +1,9 @@
-import type { Config } from '../../config/location.ts';
+import type { Config } from '../../config/config.ts';
 import type { Diff } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import { isDocument, matcher } from '../../model/path-kinds.ts';
 import { someOf } from '../../model/text.ts';
-import type { Subject } from '../change/state.ts';
+import type { ChangeState } from '../change/state.ts';
 
 /** What in a diff only the owner may allow. */
 export function holdsOn(diff: Diff, config: Config): string[] {
@@ -16,14 +16,14 @@ export function holdsOn(diff: Diff, config: Config): string[] {
   ].filter((hold) => typeof hold === 'string');
 }
 
-export function needsReview({ change, task }: Subject, diff: Diff, config: Config): boolean {
+export function needsReview({ change, task }: ChangeState, diff: Diff, config: Config): boolean {
   if (config.review.always || wasFixed(change)) return true;
   // Such a task cannot merge until its hardware gate has passed.
   if (task.hardware && config.hardware) return false;
   return !((task.docs || change.adopted !== undefined) && diff.files.every(isDocument));
 }
 
-export function needsHardware({ task }: Subject, diff: Diff, { hardware }: Config): boolean {
+export function needsHardware({ task }: ChangeState, diff: Diff, { hardware }: Config): boolean {
   if (!hardware) return false;
   if (task.hardware) return true;
   const wanted = hardware.paths ? matcher(hardware.paths) : (path: string): boolean => !isDocument(path);

@@ -1,7 +1,7 @@
 import type { CommitStatus } from '../../model/forge.ts';
 import type { Change } from '../../model/ledger.ts';
 import { oneLine, plural } from '../../model/text.ts';
-import { type Evidence, type Finding, latest, sameChange, verificationOf } from './evidence.ts';
+import { type EvidenceSet, type Evidence, latest, sameChange, verificationOf } from './evidence.ts';
 import { describeAgent, describeOutcome } from '../explain/job-words.ts';
 
 /** The evidence that a head really has, for the standup and the commit message. */
@@ -21,7 +21,7 @@ export function evidenceInWords(change: Change, head: string, hostedCi: boolean)
   ].filter((words) => typeof words === 'string');
 }
 
-export function statusesOf({ verify, review, hardware }: Evidence): CommitStatus[] {
+export function statusesOf({ verify, review, hardware }: EvidenceSet): CommitStatus[] {
   const status = (name: CommitStatus['name'], pass: boolean, words: string): CommitStatus => ({
     name,
     state: pass ? 'success' : 'failure',
@@ -34,13 +34,13 @@ export function statusesOf({ verify, review, hardware }: Evidence): CommitStatus
   ].filter((entry) => entry !== undefined);
 }
 
-function passedChecks({ checks }: Finding<'checked'>): string {
+function passedChecks({ checks }: Evidence<'checked'>): string {
   const proofs = checks.filter((check) => check.source === 'proof').length;
   const own = plural(checks.length - proofs, 'check');
   return `${own}${proofs > 0 ? ` and ${plural(proofs, 'proof')}` : ''} passed`;
 }
 
-function verdict({ job, signedOff }: Finding<'reviewed'>): string {
+function verdict({ job, signedOff }: Evidence<'reviewed'>): string {
   const reviewer = job.result?.runs.at(-1) ?? job.agents.at(-1);
   return `${signedOff ? 'signed off' : 'blocked'}${reviewer ? ` by ${describeAgent(reviewer)}` : ''}`;
 }

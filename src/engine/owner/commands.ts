@@ -12,7 +12,7 @@ import { settleJobs } from '../settle/changes.ts';
 import { factsOf, pullOf } from '../change/state.ts';
 
 /** What the owner can say about one task or pull request. */
-export type Ruling =
+export type OwnerCommand =
   | { verb: 'retry'; task: string; note?: string }
   | { verb: 'note'; task: string; note: string }
   /** `sha` is the head that the owner looked at, or the start of it. */
@@ -28,14 +28,14 @@ export interface Decided {
   message: string;
 }
 
-/** The ledger after a ruling. It starts nothing: the next tick acts on it. */
-export function decide(world: World, ruling: Ruling): Decided {
+/** The ledger after a command of the owner. It starts nothing: the next tick acts on it. */
+export function decide(world: World, command: OwnerCommand): Decided {
   const draft = newDraft(world);
   settleJobs(draft);
-  const [task, message] = ruling.verb === 'adopt' ? adoptPull(draft, ruling) : ruleOn(draft, ruling);
+  const [task, message] = command.verb === 'adopt' ? adoptPull(draft, command) : commandOn(draft, command);
   const { ledger, events, now } = draft;
   ledger.decisions = ledger.decisions.filter(({ held, cancelled, notes }) => held || cancelled || notes.length > 0);
-  return { ledger, task, message, events: [...events, { at: now, kind: `owner-${ruling.verb}`, task, message }] };
+  return { ledger, task, message, events: [...events, { at: now, kind: `owner-${command.verb}`, task, message }] };
 }
 
 /** The id that the owner means, in any letter case. */
@@ -49,18 +49,18 @@ export function resolveTask({ roadmap, ledger }: World, given: string): string {
   throw new InputError(`There is no task "${given}".${didYouMean(given, ids)}\norchestrator tasks lists them.`);
 }
 
-function ruleOn(draft: Draft, ruling: Exclude<Ruling, { verb: 'adopt' }>): [string, string] {
+function commandOn(draft: Draft, command: Exclude<OwnerCommand, { verb: 'adopt' }>): [string, string] {
   const { ledger } = draft;
-  const task = resolveTask(draft, ruling.task);
+  const task = resolveTask(draft, command.task);
   const change = ledger.changes.find((open) => open.task === task);
   if (draft.tasks.get(task)?.status === 'done' && !change) {
     throw new InputError(`${task} is already done on ${draft.git.base}. Reopen it in the roadmap first.`);
   }
   const decision: Decision = decisionOn(ledger, task) ?? { task, notes: [] };
   if (!ledger.decisions.includes(decision)) ledger.decisions.push(decision);
-  if ('note' in ruling && ruling.note) decision.notes.push(ruling.note);
+  if ('note' in command && command.note) decision.notes.push(command.note);
 
-  switch (ruling.verb) {
+  switch (command.verb) {
     case 'note':
       return [task, 'its next agent will get the note'];
     case 'hold':
@@ -70,7 +70,7 @@ function ruleOn(draft: Draft, ruling: Exclude<Ruling, { verb: 'adopt' }>): [stri
       Object.assign(decision, { cancelled: true, title: draft.tasks.get(task)?.title });
       return [task, 'cancelled: its jobs end, and its work is kept'];
     case 'approve':
-      return [task, approve(draft, task, change, ruling.sha)];
+      return [task, approve(draft, task, change, command.sha)];
     case 'retry':
       Object.assign(decision, { held: undefined, cancelled: undefined });
       return [task, retry(draft, task, change)];
@@ -100,9 +100,9 @@ function retry(draft: Draft, task: string, change: Change | undefined): string {
     ledger.finished.some((line) => line.task === task && line.repairs !== undefined)
   ) {
     // The machine, not the base, may have been at fault. So the base, and what failed on it, is checked again.
-    ledger.chores = ledger.chores.filter(isRunning);
+    ledger.baseJobs = ledger.baseJobs.filter(isRunning);
     ledger.base.first = '0'.repeat(draft.git.tip.length);
-    for (const other of ledger.changes) if (ledger.base.red.includes(other.base)) other.forgiven = other.jobs.length;
+    for (const other of ledger.changes) if (ledger.base.red.includes(other.base)) other.retryFrom = other.jobs.length;
   }
   if (!change) return 'released: the next tick may start it';
 
@@ -114,11 +114,18 @@ function retry(draft: Draft, task: string, change: Change | undefined): string {
   }
   if (closed) Object.assign(change, { pr: undefined, url: undefined, pushed: undefined, shown: undefined });
   const running = change.jobs.findIndex(isRunning);
-  Object.assign(change, { forgiven: running < 0 ? change.jobs.length : running, snag: undefined, rerun: undefined });
+  Object.assign(change, {
+    retryFrom: running < 0 ? change.jobs.length : running,
+    lastFailure: undefined,
+    rerun: undefined,
+  });
   return 'counters reset: the next tick takes it up again';
 }
 
-function adoptPull(draft: Draft, { pr, task: given, lineage }: Extract<Ruling, { verb: 'adopt' }>): [string, string] {
+function adoptPull(
+  draft: Draft,
+  { pr, task: given, lineage }: Extract<OwnerCommand, { verb: 'adopt' }>,
+): [string, string] {
   const { forge, ledger } = draft;
   if ('unknown' in forge) throw new Error(`The forge could not be read: ${forge.unknown}`);
   if (!forge.hosted)

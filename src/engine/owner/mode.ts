@@ -7,8 +7,8 @@ export function withMode(ledger: Ledger, mode: Ledger['mode']): Ledger {
     ...ledger,
     mode,
     contamination: undefined,
-    chores: ledger.chores.filter(({ result }) => result === undefined || result.outcome.kind === 'checked'),
+    baseJobs: ledger.baseJobs.filter(({ result }) => result === undefined || result.outcome.kind === 'checked'),
     recovered: undefined,
-    allowance: { ...ledger.allowance, cooldowns: [], misfires: undefined },
+    allowance: { ...ledger.allowance, cooldowns: [], instantFailures: undefined },
   };
 }

@@ -1,14 +1,14 @@
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
-import { coolingDown } from '../agents/index.ts';
+import { coolingDown } from '../agents/cooldowns.ts';
+import { waitForRepair } from '../change/fix.ts';
+import type { Progress } from '../change/next-steps.ts';
+import { start, type Step, update, wait } from '../change/step.ts';
+import { isRunning } from '../dispatch/jobs.ts';
+import { runnerDelay } from '../dispatch/runners.ts';
 import { behindForge, type Draft, halt } from '../draft.ts';
 import { hardwareKey } from '../gates/evidence.ts';
-import { waitForRepair } from '../change/fix.ts';
 import { needsHardware } from '../gates/protected.ts';
-import { isRunning } from '../dispatch/jobs.ts';
-import type { Progress } from '../change/next-steps.ts';
-import { runnerDelay } from '../dispatch/runners.ts';
-import { start, type Step, update, wait } from '../change/step.ts';
 
 type Ready = Extract<Progress, { stage: 'ready' }>;
 
@@ -30,7 +30,7 @@ export function arrangeQueue(draft: Draft, progress: ReadonlyMap<Change, Progres
     front.queued_at = now + 1;
     front = undefined;
   }
-  const rank = (change: Change): number => (change === front ? 0 : change.snag?.kind === 'refused' ? 2 : 1);
+  const rank = (change: Change): number => (change === front ? 0 : change.lastFailure?.kind === 'refused' ? 2 : 1);
   queue.sort((a, b) => rank(a) - rank(b) || (a.queued_at ?? now) - (b.queued_at ?? now));
   if (!front && !halt(draft)) ledger.front = queue[0] && { task: queue[0].task, since: now, updates: 0 };
   return queue;
@@ -73,7 +73,8 @@ function hasHadItsTurn(draft: Draft, state: Progress | undefined): boolean {
 
 function needsUpdate({ config }: Draft, { subject }: Ready): boolean {
   const { change, facts, head, pull } = subject;
-  const conflicts = pull?.mergeable === 'conflict' || (change.snag?.kind === 'conflict' && change.snag.sha === head);
+  const conflicts =
+    pull?.mergeable === 'conflict' || (change.lastFailure?.kind === 'conflict' && change.lastFailure.sha === head);
   return !facts.containsTip && (config.merge.up_to_date || conflicts);
 }
 

@@ -1,15 +1,15 @@
 import type { Job, JobResult } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import { MINUTE } from '../../model/time.ts';
-import { noteJobEnded } from '../agents/index.ts';
-import { behindForge, decisionOn, type Draft, halt, note } from '../draft.ts';
-import { finish } from './finish.ts';
-import { describeOutcome } from '../explain/job-words.ts';
-import { endJob, isRunning, isWriter, runningJobs } from '../dispatch/jobs.ts';
+import { noteJobEnded } from '../agents/note-job-ended.ts';
 import { factsOf, listedTask, pullOf } from '../change/state.ts';
+import { endJob, isRunning, isWriter, runningJobs } from '../dispatch/jobs.ts';
+import { behindForge, decisionOn, type Draft, halt, note } from '../draft.ts';
+import { describeOutcome } from '../explain/job-words.ts';
+import { finish } from './finish.ts';
 
 /** How long a recorded job may fail to spawn before it is given up. */
-const SPAWN_PATIENCE = 30 * MINUTE;
+const SPAWN_TIMEOUT = 30 * MINUTE;
 
 /** Moves the results of finished jobs into the ledger, and deals with jobs that a dying process left behind. */
 export function settleJobs(draft: Draft): void {
@@ -19,7 +19,7 @@ export function settleJobs(draft: Draft): void {
     if (seen?.state === 'finished') settleJob(draft, job, change, seen.result);
     else if (seen?.state === 'abandoned') endJob(draft, owned, 'lost');
     else if (seen?.state === 'unstarted') {
-      if (halt(draft) || draft.now - job.started_at > SPAWN_PATIENCE) endJob(draft, owned, 'lost');
+      if (halt(draft) || draft.now - job.started_at > SPAWN_TIMEOUT) endJob(draft, owned, 'lost');
       else draft.actions.push({ kind: 'start', task: change?.task, job, again: true });
     } else if (seen?.state === 'unknown') {
       const message = `The state of job ${job.id} cannot be read: ${seen.reason}`;

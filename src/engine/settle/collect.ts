@@ -1,7 +1,7 @@
+import type { BranchFacts } from '../../model/branches.ts';
 import { shellWord } from '../../model/command.ts';
 import type { Finished, Leftover } from '../../model/ledger.ts';
-import type { BranchFacts } from '../world.ts';
-import { SNAGS_IN_A_ROW } from '../change/blockers.ts';
+import { ACTION_FAILURES_IN_A_ROW } from '../change/blockers.ts';
 import { type Draft, halt } from '../draft.ts';
 
 /** Removes what is provably merged. All else stays, whatever its age, and the owner is told. */
@@ -30,10 +30,12 @@ export function collectLeftovers(draft: Draft): void {
   }
 }
 
-function doubtAbout(line: Finished, { snag }: Leftover, facts: BranchFacts): string | undefined {
+function doubtAbout(line: Finished, { lastFailure }: Leftover, facts: BranchFacts): string | undefined {
   if (facts.worktree === 'dirty') return 'it has edits or untracked files';
   if (facts.worktree === 'unknown' || facts.head === undefined) return 'git cannot tell what is in it';
   if (line.end === 'merged' && facts.head !== line.head) return 'it has commits that were not merged';
   if (line.end === 'dropped' && !facts.landed) return 'its work was never merged';
-  return snag && snag.count >= SNAGS_IN_A_ROW ? `removing it failed (${snag.message})` : undefined;
+  return lastFailure && lastFailure.count >= ACTION_FAILURES_IN_A_ROW
+    ? `removing it failed (${lastFailure.message})`
+    : undefined;
 }

@@ -1,6 +1,6 @@
 import { digest } from '../../model/digest.ts';
 import type { MergeResult } from '../../model/forge.ts';
-import type { Change, Ledger, Leftover, Snag } from '../../model/ledger.ts';
+import type { Change, Ledger, Leftover, ActionFailure } from '../../model/ledger.ts';
 import type { Action, ActionResult, Event } from '../../model/plan.ts';
 import { short } from '../../model/text.ts';
 import type { World } from '../world.ts';
@@ -28,8 +28,8 @@ export function recordResult(ledger: Ledger, action: Action, result: ActionResul
   switch (action.kind) {
     case 'start': {
       const { id, agents, work } = action.job;
-      const cast = agents.map(({ role, alias, model }) => ({ role, alias, model }));
-      const started = { ...event(`${work.kind}-started`, describeJob(action.job)), job: id, agents: cast };
+      const assigned = agents.map(({ role, alias, model }) => ({ role, alias, model }));
+      const started = { ...event(`${work.kind}-started`, describeJob(action.job)), job: id, agents: assigned };
       return { event: work.kind === 'watch' ? undefined : started, moved: false };
     }
     case 'end-job':
@@ -48,7 +48,7 @@ export function recordResult(ledger: Ledger, action: Action, result: ActionResul
         pr: result.number,
         url: result.url,
         pushed: { sha: action.sha, at: now },
-        snag: undefined,
+        lastFailure: undefined,
       });
       ledger.next_change = Math.max(ledger.next_change, result.number + 1);
       return { event: event('published', `published ${short(action.sha)} as #${result.number}`), moved: true };
@@ -65,14 +65,14 @@ function recordMerge(ledger: Ledger, change: Change, sha: string, result: MergeR
     change.merged = { head: sha, commit: result.commit, at: now };
     return { event: change.jobs.some(isRunning) ? undefined : finish(ledger, change, world), moved: true };
   }
-  // Being queued counts as a snag too: a forge's queue that throws the change out each time must not be fed for ever.
-  const [kind, message]: [Snag['kind'], string] =
+  // Being queued counts as a failure too: a forge's queue that throws the change out each time must not be fed for ever.
+  const [kind, message]: [ActionFailure['kind'], string] =
     result.state === 'refused'
       ? ['refused', result.reason]
       : [result.state === 'conflict' ? 'conflict' : 'failed', NOT_MERGED[result.state]];
-  const repeated = change.snag?.kind === kind && change.snag.sha === sha;
-  change.snag = {
-    ...snagAfter(change.snag, message, now),
+  const repeated = change.lastFailure?.kind === kind && change.lastFailure.sha === sha;
+  change.lastFailure = {
+    ...failureAfter(change.lastFailure, message, now),
     kind: repeated && kind === 'conflict' ? 'failed' : kind,
     sha,
   };
@@ -100,13 +100,16 @@ function recordFailure(
   if (retryAt !== undefined) ledger.forge_not_before = retryAt;
   // A rate limit is nobody's fault. A job that could not be started or ended is seen again by the next tick.
   else if (action.kind === 'collect')
-    editLeftover(ledger, action.branch, (old) => ({ ...old, snag: snagAfter(old.snag, message, now) }));
+    editLeftover(ledger, action.branch, (old) => ({
+      ...old,
+      lastFailure: failureAfter(old.lastFailure, message, now),
+    }));
   else if (change && action.kind !== 'start' && action.kind !== 'end-job') {
-    change.snag = snagAfter(change.snag, `${action.kind} failed: ${message}`, now);
+    change.lastFailure = failureAfter(change.lastFailure, `${action.kind} failed: ${message}`, now);
   }
 }
 
-function snagAfter(before: Snag | undefined, message: string, at: number): Snag {
+function failureAfter(before: ActionFailure | undefined, message: string, at: number): ActionFailure {
   return { kind: 'failed', message, count: (before && before.kind !== 'refused' ? before.count : 0) + 1, at };
 }
 

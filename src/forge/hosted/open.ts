@@ -1,5 +1,5 @@
+import type { Config } from '../../config/config.ts';
 import type { Checkout, Remote } from '../../git/remote.ts';
-import type { Config } from '../../config/location.ts';
 import type { Forge } from '../../model/forge.ts';
 import { findAddress, type HostedKind, knownKind } from './address.ts';
 import { findToken, gitEnvironment, TOKEN_VARIABLES } from './token.ts';

@@ -31,7 +31,7 @@ export interface EventReader<Event> {
 }
 
 /** A longer wait is the cool-down's job, which holds no slot. */
-const PATIENCE = 30 * SECOND;
+const TIMEOUT = 30 * SECOND;
 
 /** Runs an agent program that prints one JSON event a line. */
 export async function runJsonProgram<Event>(
@@ -46,7 +46,7 @@ export async function runJsonProgram<Event>(
   let began = false;
   const backingOff: BackingOff = (error) => {
     clearTimeout(timer);
-    timer = setTimeout(() => asleep.abort(error), PATIENCE);
+    timer = setTimeout(() => asleep.abort(error), TIMEOUT);
   };
 
   const exit = await launch(

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import type { Files } from '../../model/task.ts';
-import { DEFAULT_PRIORITY, draftOf, type Draft, type Sheet } from '../parsed-task.ts';
+import { DEFAULT_PRIORITY, parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { headlineOf, priorityOf } from '../markdown/headline.ts';
 import { outlineOf } from '../markdown/outline.ts';
@@ -29,11 +29,11 @@ export function readBacklog(folder: string, paths: readonly string[], files: Fil
   const tasks = paths.flatMap((path) => taskOf(path, files, standing, done) ?? []);
   tasks.sort((a, b) => a.ordinal - b.ordinal);
   // A parent is finished last, unless its children wait for it.
-  const children = new Map<string, Draft[]>();
-  for (const { draft, parent } of tasks)
-    if (parent && draft.status === 'open' && !draft.needs.map(numberOf).includes(parent))
-      append(children, parent, draft);
-  for (const { draft } of tasks) draft.follows = children.get(numberOf(draft.id)) ?? [];
+  const children = new Map<string, ParsedTask[]>();
+  for (const { parsed, parent } of tasks)
+    if (parent && parsed.status === 'open' && !parsed.needs.map(numberOf).includes(parent))
+      append(children, parent, parsed);
+  for (const { parsed } of tasks) parsed.follows = children.get(numberOf(parsed.id)) ?? [];
 
   const finished = pathsUnder(files, posix.join(folder, '../completed')).flatMap((path) => {
     const id = idIn(path);
@@ -42,11 +42,11 @@ export function readBacklog(folder: string, paths: readonly string[], files: Fil
   const groundRules = listIn(config, 'definition_of_done')
     .map((line) => `- ${line}`)
     .join('\n');
-  return { file: folder, drafts: tasks.map(({ draft }) => draft), groundRules, problems: [], finished };
+  return { file: folder, parsedTasks: tasks.map(({ parsed }) => parsed), groundRules, problems: [], finished };
 }
 
 interface Listed {
-  draft: Draft;
+  parsed: ParsedTask;
   ordinal: number;
   parent?: string;
 }
@@ -60,7 +60,7 @@ function taskOf(path: string, files: Files, standing: (status: string) => Standi
   const { whole: title, tags } = headlineOf(scalarIn(values, 'title') ?? (heading || id));
   const status = scalarIn(values, 'status') ?? '';
   const parent = scalarIn(values, 'parent_task_id');
-  const draft = draftOf({
+  const parsed = parsedTask({
     ...parts,
     id,
     title,
@@ -71,14 +71,14 @@ function taskOf(path: string, files: Files, standing: (status: string) => Standi
     docs: tags.has('docs'),
     aliases: aliasesOf(id),
     needs: listIn(values, 'dependencies'),
-    ticks: `${status},${parts.ticks}`,
+    boxStates: `${status},${parts.boxStates}`,
     marks: [setStatus(outline, done)],
     ...standing(status),
     ...(fault && { problem: `Its front matter is not valid YAML: ${fault}. Correct it.` }),
   });
   const ordinal = Number(scalarIn(values, 'ordinal'));
   return {
-    draft,
+    parsed,
     ordinal: Number.isFinite(ordinal) ? ordinal : Number.MAX_SAFE_INTEGER,
     parent: parent && numberOf(parent),
   };

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Files } from '../../model/task.ts';
-import { DEFAULT_PRIORITY, draftOf, type Draft, type Sheet } from '../parsed-task.ts';
+import { DEFAULT_PRIORITY, parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { valuesOf } from '../markdown/fields.ts';
 import { headlineOf, priorityOf } from '../markdown/headline.ts';
@@ -29,14 +29,14 @@ export function readBriefs(folder: string, paths: readonly string[], files: File
   const shared = scalarIn(convoy?.values ?? new Map(), 'status') ?? '';
   const inherited = standingOf(shared).status === 'open' ? '' : shared;
 
-  const drafts: Draft[] = [];
+  const parsedTasks: ParsedTask[] = [];
   const rules: string[] = [];
   for (const { outline, matter, isConvoy } of pages) {
-    if (!isConvoy && isBrief(outline.file, matter)) drafts.push(briefOf(outline, matter, slices, inherited));
+    if (!isConvoy && isBrief(outline.file, matter)) parsedTasks.push(briefOf(outline, matter, slices, inherited));
     else if (isConvoy || /readme/i.test(posix.basename(outline.file)))
       rules.push(outline.lines.slice(outline.bodyStart).join('\n').trim());
   }
-  return { file: folder, drafts, groundRules: rules.join('\n\n'), problems: [] };
+  return { file: folder, parsedTasks, groundRules: rules.join('\n\n'), problems: [] };
 }
 
 function slicesOf(matter: Yaml | undefined): Map<string, unknown>[] {
@@ -64,7 +64,7 @@ function briefOf(
   { values, fault }: Yaml,
   slices: Map<string, Map<string, unknown>>,
   inherited: string,
-): Draft {
+): ParsedTask {
   const { heading, header, parts } = pageOf(outline);
   const { name } = posix.parse(outline.file);
   const id = scalarIn(values, ...IDS) ?? numberIn(outline.file) ?? slugOf(name);
@@ -81,7 +81,7 @@ function briefOf(
   const files = [...listIn(values, 'files', 'deletes'), ...listIn(slice, 'files')];
   const acceptance = listIn(values, 'acceptance', 'acceptance_criteria');
 
-  return draftOf({
+  return parsedTask({
     ...parts,
     id,
     title: headline.isBare ? headline.whole : headline.title,
@@ -98,7 +98,7 @@ function briefOf(
     role: scalarIn(values, 'role'),
     modelTier: scalarIn(values, 'model_tier'),
     recommendedModel: scalarIn(values, 'recommended_model'),
-    ticks: `${status},${parts.ticks}`,
+    boxStates: `${status},${parts.boxStates}`,
     marks: [
       statusLine
         ? statusEdit(outline, statusLine)

@@ -22,8 +22,8 @@ export function readChecklist(outline: Outline, groupBy?: Grouping): Sheet {
     outline,
     units.flatMap(({ node, details }) => (details ? [node, details] : node)),
   );
-  const drafts = groupBy ? grouped(outline, tasks, groupBy) : [...tasks.values()];
-  return { file: outline.file, drafts, groundRules, problems: outline.problems, positional: true };
+  const parsedTasks = groupBy ? grouped(outline, tasks, groupBy) : [...tasks.values()];
+  return { file: outline.file, parsedTasks, groundRules, problems: outline.problems, positional: true };
 }
 
 /** The boxes that lie in no other box and in no list of criteria. */

@@ -1,5 +1,5 @@
 import { oneLine } from '../../model/text.ts';
-import type { Draft } from '../parsed-task.ts';
+import type { ParsedTask } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { unitOf, type Unit } from '../markdown/box-task.ts';
 import { fieldsOf, valuesOf } from '../markdown/fields.ts';
@@ -13,7 +13,7 @@ export interface KiroUnits {
   /** Each unit's top-level task, which may be itself. */
   tops: Map<Node, Node>;
   /** Gives a task what the tasks above it say. */
-  adopt(node: Node, draft: Draft): void;
+  adopt(node: Node, parsed: ParsedTask): void;
 }
 
 /** Sub-tasks are the units of work. They may be indented or flat, so their numbers say whose they are. */
@@ -61,13 +61,13 @@ export function kiroUnits(outline: Outline, boxes: Node[]): KiroUnits {
   }
 
   const needs = new Map([...children.keys()].map((unit) => [unit, needsOf(outline, unit)]));
-  function adopt(node: Node, draft: Draft): void {
+  function adopt(node: Node, parsed: ParsedTask): void {
     const unit = originals.get(node);
     for (const above of unit ? lineage(unit) : []) {
-      draft.aliases.push(above.headline.id ?? '');
-      draft.needs = [...draft.needs, ...(needs.get(above) ?? [])];
+      parsed.aliases.push(above.headline.id ?? '');
+      parsed.needs = [...parsed.needs, ...(needs.get(above) ?? [])];
       if (above.node.level === node.level)
-        draft.text = `Part of: ${oneLine(above.node.title.slice(0, 400))}\n${draft.text}`;
+        parsed.text = `Part of: ${oneLine(above.node.title.slice(0, 400))}\n${parsed.text}`;
     }
   }
   return { units, tops, adopt };

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { oneLine } from '../../model/text.ts';
-import { draftOf, type Draft } from '../parsed-task.ts';
+import { parsedTask, type ParsedTask } from '../parsed-task.ts';
 import { valuesOf } from '../markdown/fields.ts';
 import { headlineOf } from '../markdown/headline.ts';
 import type { Outline } from '../markdown/outline.ts';
@@ -20,7 +20,7 @@ const ASIDE =
   /\b(?:independent (?:of|from)|cross.?links?|related|see also|builds on|blocks|unblocks|parallel(?:.safe)? (?:with|to)|does not depend)\b.*/i;
 
 /** One package's spec. `mentions` finds the package ids in a piece of prose. */
-export function specOf(outline: Outline, id: string, mentions: (text: string) => string[]): Draft {
+export function specOf(outline: Outline, id: string, mentions: (text: string) => string[]): ParsedTask {
   const { heading, header, parts } = pageOf(outline);
   const headline = headlineOf(heading || id);
   const status = header.find(({ name }) => name === 'status');
@@ -33,7 +33,7 @@ export function specOf(outline: Outline, id: string, mentions: (text: string) =>
     ...parts.acceptance,
     ...header.map(({ line }) => outline.lines[line] ?? '').filter((line) => /^\W*(?:hardware|hw)\b/i.test(line)),
   ];
-  return draftOf({
+  return parsedTask({
     ...parts,
     id,
     title: headline.title,
@@ -44,7 +44,7 @@ export function specOf(outline: Outline, id: string, mentions: (text: string) =>
       gates.some((line) => HARDWARE.test(line) && !NO_HARDWARE.test(line)),
     docs: headline.tags.has('docs') || /\bdocs?[ -]only\b/i.test(track),
     needs,
-    ticks: `${written},${parts.ticks}`,
+    boxStates: `${written},${parts.boxStates}`,
     marks: status ? [statusEdit(outline, status)] : [],
     ...standing,
     problem: standing.problem ?? doubt,

@@ -1,5 +1,5 @@
 import { InputError } from '../../model/errors.ts';
-import { DEFAULT_PRIORITY, draftOf, type Draft, type Sheet } from '../parsed-task.ts';
+import { DEFAULT_PRIORITY, parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { headlineOf, priorityOf } from '../markdown/headline.ts';
 import { slugOf } from '../names.ts';
@@ -14,14 +14,14 @@ export function readRalph(json: JsonFile): Sheet {
     throw new InputError(`${file}:1: it has no "userStories" list. Add one, or change format.`);
   const stories = list.children ?? [];
   checkTaskCount(stories.length, file);
-  const drafts = stories.map((story) => storyOf(json, story));
+  const parsedTasks = stories.map((story) => storyOf(json, story));
   if (!stories.some((story) => member(story, 'dependsOn')))
-    chain(drafts.toSorted((a, b) => a.priority - b.priority).map((draft) => [draft]));
+    chain(parsedTasks.toSorted((a, b) => a.priority - b.priority).map((parsed) => [parsed]));
   const about = ['project', 'name', 'description'].map((key) => textAt(root, key));
-  return { file, drafts, groundRules: about.filter((line) => line !== '').join('\n\n'), problems: [] };
+  return { file, parsedTasks, groundRules: about.filter((line) => line !== '').join('\n\n'), problems: [] };
 }
 
-function storyOf(json: JsonFile, story: JsonNode): Draft {
+function storyOf(json: JsonFile, story: JsonNode): ParsedTask {
   const { whole: title, tags } = headlineOf(textAt(story, 'title'));
   const acceptance = listAt(story, 'acceptanceCriteria');
   const parts = [
@@ -33,7 +33,7 @@ function storyOf(json: JsonFile, story: JsonNode): Draft {
   const text = parts.filter((part) => part !== '').join('\n\n');
   const passes = textAt(story, 'passes').toLowerCase();
   const labels = listAt(story, 'labels');
-  return draftOf({
+  return parsedTask({
     id: textAt(story, 'id') || slugOf(title),
     title,
     file: json.file,

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import type { Files } from '../../model/task.ts';
 import { someOf } from '../../model/text.ts';
-import { draftOf, type Draft, type Sheet } from '../parsed-task.ts';
+import { parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { groundRulesOf } from '../markdown/ground-rules.ts';
 import { outlineOf, type Outline } from '../markdown/outline.ts';
@@ -33,8 +33,8 @@ export function readReport(outline: Outline, folders: readonly string[], files: 
       ([whole, prefix]) => (prefixes.has(prefix?.toLowerCase()) ? whole : []),
     );
 
-  const drafts = new Map<string, Draft>();
-  function draftFor(mention: string): Draft | undefined {
+  const parsedTasks = new Map<string, ParsedTask>();
+  function parsedFor(mention: string): ParsedTask | undefined {
     const all = specs.get(keyOf(idIn(mention))) ?? [];
     const final = all.length > 1 ? all.filter((path) => !/-draft\.\w+$/i.test(path)) : all;
     const named = final.filter((path) => keyOf(posix.basename(path)).startsWith(keyOf(mention)));
@@ -42,42 +42,43 @@ export function readReport(outline: Outline, folders: readonly string[], files: 
     const [path] = candidates;
     if (path === undefined) return undefined;
     const id = final.length > 1 && candidates.length === 1 ? posix.parse(path).name : idIn(posix.basename(path));
-    const draft = drafts.get(id) ?? specOf(outlineOf(path, textOf(files, path)), id, mentions);
+    const parsed = parsedTasks.get(id) ?? specOf(outlineOf(path, textOf(files, path)), id, mentions);
     if (candidates.length > 1) {
       const names = someOf(candidates.map((candidate) => posix.parse(candidate).name));
-      Object.assign(draft, {
+      Object.assign(parsed, {
         status: 'open',
         skipReason: undefined,
         problem: `${id} is the id of several specs: ${names}. Name one in full.`,
       });
     }
-    drafts.set(id, draft);
-    return draft;
+    parsedTasks.set(id, parsed);
+    return parsed;
   }
 
-  const listed = new Set<Draft>();
+  const listed = new Set<ParsedTask>();
   for (const { mention, line, held } of listingsOf(outline, section, mentions)) {
     const id = idIn(mention);
-    const draft = draftFor(mention) ?? drafts.get(id) ?? (held ? undefined : withoutSpec(id, file, line));
-    if (!draft || listed.has(draft)) continue;
-    drafts.set(draft.id, draft);
-    listed.add(draft);
-    if (held) skip(draft, held);
+    const parsed = parsedFor(mention) ?? parsedTasks.get(id) ?? (held ? undefined : withoutSpec(id, file, line));
+    if (!parsed || listed.has(parsed)) continue;
+    parsedTasks.set(parsed.id, parsed);
+    listed.add(parsed);
+    if (held) skip(parsed, held);
   }
   // The map grows as it is walked, so prerequisites of prerequisites are read too.
-  for (const draft of drafts.values()) {
-    draft.needs = draft.needs.map((need) => draftFor(need)?.id ?? idIn(need)).filter((id) => id !== draft.id);
-    if (!listed.has(draft)) skip(draft, 'it is a prerequisite that section 2 does not list');
+  for (const parsed of parsedTasks.values()) {
+    parsed.needs = parsed.needs.map((need) => parsedFor(need)?.id ?? idIn(need)).filter((id) => id !== parsed.id);
+    if (!listed.has(parsed)) skip(parsed, 'it is a prerequisite that section 2 does not list');
   }
   const prompts = promptsOf(outline, mentions);
-  const known = new Map([...drafts.values()].map((draft) => [keyOf(draft.id), draft]));
+  const known = new Map([...parsedTasks.values()].map((parsed) => [keyOf(parsed.id), parsed]));
   for (const [mention, { text }] of prompts) {
-    const draft = known.get(keyOf(mention)) ?? known.get(keyOf(idIn(mention)));
-    if (draft && draft.prompt === undefined) Object.assign(draft, { prompt: text, wording: [...draft.wording, text] });
+    const parsed = known.get(keyOf(mention)) ?? known.get(keyOf(idIn(mention)));
+    if (parsed && parsed.prompt === undefined)
+      Object.assign(parsed, { prompt: text, wording: [...parsed.wording, text] });
   }
   return {
     file,
-    drafts: [...drafts.values()],
+    parsedTasks: [...parsedTasks.values()],
     groundRules: groundRulesOf(outline, [...prompts.values()]),
     problems: outline.problems,
   };
@@ -91,10 +92,10 @@ function idIn(name: string): string {
   return SPEC_ID.exec(name)?.[0] ?? name;
 }
 
-function withoutSpec(id: string, file: string, line: number): Draft {
-  return draftOf({ id, title: id, file, line, text: id, status: 'skipped', skipReason: 'it has no spec' });
+function withoutSpec(id: string, file: string, line: number): ParsedTask {
+  return parsedTask({ id, title: id, file, line, text: id, status: 'skipped', skipReason: 'it has no spec' });
 }
 
-function skip(draft: Draft, skipReason: string): void {
-  if (draft.status === 'open') Object.assign(draft, { status: 'skipped', skipReason });
+function skip(parsed: ParsedTask, skipReason: string): void {
+  if (parsed.status === 'open') Object.assign(parsed, { status: 'skipped', skipReason });
 }

@@ -1,5 +1,5 @@
 import type { Grouping } from '../../config/sources.ts';
-import { DEFAULT_PRIORITY, type Draft, type Sheet } from '../parsed-task.ts';
+import { DEFAULT_PRIORITY, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { boxTask, unitOf, type Unit } from '../markdown/box-task.ts';
 import { pathsOf } from '../markdown/details.ts';
@@ -20,24 +20,24 @@ export function readTaskList(outline: Outline, dialect: Dialect, groupBy?: Group
   const kiro = dialect === 'kiro' ? kiroUnits(outline, boxes) : undefined;
   const units = kiro?.units ?? flatUnits(outline, boxes, dialect);
   const tasks = new Map(units.map((unit) => [unit.node, boxTask(outline, unit)]));
-  for (const [node, draft] of tasks) {
+  for (const [node, parsed] of tasks) {
     // Order is given by position, and a user story's P1 says nothing about the set-up that comes before it.
-    draft.priority = DEFAULT_PRIORITY;
-    kiro?.adopt(node, draft);
-    if (dialect === 'spec-kit' && draft.files.length === 0) draft.files = filesInTitle(draft.title);
+    parsed.priority = DEFAULT_PRIORITY;
+    kiro?.adopt(node, parsed);
+    if (dialect === 'spec-kit' && parsed.files.length === 0) parsed.files = filesInTitle(parsed.title);
   }
   addSharedNeeds(outline, tasks);
 
-  const drafts = groupBy ? grouped(outline, tasks, groupBy, kiro?.tops) : [...tasks.values()];
-  chain(groupBy ? drafts.map((draft) => [draft]) : stagesOf(units, tasks, kiro?.tops));
+  const parsedTasks = groupBy ? grouped(outline, tasks, groupBy, kiro?.tops) : [...tasks.values()];
+  chain(groupBy ? parsedTasks.map((parsed) => [parsed]) : stagesOf(units, tasks, kiro?.tops));
   if (dialect === 'openspec' && /(?:^|\/)changes\/archive\//.test(outline.file))
-    for (const draft of drafts)
-      if (draft.status === 'open') Object.assign(draft, { status: 'skipped', skipReason: 'its change is archived' });
+    for (const parsed of parsedTasks)
+      if (parsed.status === 'open') Object.assign(parsed, { status: 'skipped', skipReason: 'its change is archived' });
   const groundRules = groundRulesOf(
     outline,
     units.map(({ node }) => node),
   );
-  return { file: outline.file, drafts, groundRules, problems: outline.problems };
+  return { file: outline.file, parsedTasks, groundRules, problems: outline.problems };
 }
 
 function flatUnits(outline: Outline, boxes: Node[], dialect: Dialect): Unit[] {
@@ -52,7 +52,7 @@ function flatUnits(outline: Outline, boxes: Node[], dialect: Dialect): Unit[] {
   return dialect === 'spec-kit' && lists.size > 0 ? units.filter(({ node }) => lists.has(node.parent)) : units;
 }
 
-function stagesOf(units: Unit[], tasks: ReadonlyMap<Node, Draft>, tops?: ReadonlyMap<Node, Node>): Draft[][] {
+function stagesOf(units: Unit[], tasks: ReadonlyMap<Node, ParsedTask>, tops?: ReadonlyMap<Node, Node>): ParsedTask[][] {
   const place = ({ node }: Unit): Node | undefined =>
     tops?.get(node) === node ? node.parent : (tops?.get(node) ?? node.parent);
   const isParallel = ({ headline }: Unit): boolean => headline.tags.has('parallel');

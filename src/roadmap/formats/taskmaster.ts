@@ -1,7 +1,7 @@
 import { InputError } from '../../model/errors.ts';
 import type { Problem } from '../../model/task.ts';
 import { oneLine, plural, someOf } from '../../model/text.ts';
-import { DEFAULT_PRIORITY, draftOf, type Draft, type Sheet } from '../parsed-task.ts';
+import { DEFAULT_PRIORITY, parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { headlineOf, priorityOf } from '../markdown/headline.ts';
 import { slugOf } from '../names.ts';
@@ -23,14 +23,14 @@ export function readTaskmaster(json: JsonFile, wanted: string | undefined, other
     throw new InputError(`${file}:1: it has no tag "${name}". Set tag to one of: ${someOf([...tags.keys()], 10)}.`);
   checkTaskCount(records.length, file);
 
-  const drafts = records.map((record) => taskOf(json, record));
+  const parsedTasks = records.map((record) => taskOf(json, record));
   const problems = (wanted === undefined ? [...tags] : []).flatMap(([tag, node]): Problem[] => {
     const open = tasksOf(node)?.filter((record) => standingOf(textAt(record, 'status')).status === 'open').length ?? 0;
     if (tag === name || open === 0 || otherTags.includes(tag)) return [];
     const message = `The tag "${oneLine(tag, 80)}" has ${plural(open, 'open task')} and is not read. Set tag on the roadmap's entry to choose.`;
     return [{ file, line: json.lineAt(node.offset), message }];
   });
-  return { file, drafts, groundRules: textAt(member(tags.get(name), 'metadata'), 'description'), problems, name };
+  return { file, parsedTasks, groundRules: textAt(member(tags.get(name), 'metadata'), 'description'), problems, name };
 }
 
 function tasksOf(node: JsonNode | undefined): JsonNode[] | undefined {
@@ -38,7 +38,7 @@ function tasksOf(node: JsonNode | undefined): JsonNode[] | undefined {
   return tasks?.type === 'array' ? tasks.children : undefined;
 }
 
-function taskOf(json: JsonFile, record: JsonNode): Draft {
+function taskOf(json: JsonFile, record: JsonNode): ParsedTask {
   const { whole: title, tags } = headlineOf(textAt(record, 'title'));
   const id = textAt(record, 'id');
   const subtasks = member(record, 'subtasks')?.children ?? [];
@@ -50,7 +50,7 @@ function taskOf(json: JsonFile, record: JsonNode): Draft {
   ]
     .filter((part) => part !== '')
     .join('\n\n');
-  return draftOf({
+  return parsedTask({
     id: id || slugOf(title),
     title,
     file: json.file,
@@ -69,7 +69,7 @@ function taskOf(json: JsonFile, record: JsonNode): Draft {
         .flatMap((subtask) => listAt(subtask, 'dependencies'))
         .filter((need) => need.includes('.') && !need.startsWith(`${id}.`)),
     ],
-    ticks: [record, ...subtasks].map((node) => textAt(node, 'status')).join(),
+    boxStates: [record, ...subtasks].map((node) => textAt(node, 'status')).join(),
     marks: record.type === 'object' ? [setting(record, 'status', '"done"')] : [],
     ...standingOf(textAt(record, 'status')),
     ...(title === '' && { problem: 'It has no title. Give it one.' }),

@@ -21,7 +21,7 @@ const parser = new MarkdownIt('commonmark', { maxNesting: 4 * MAX_NESTING }).dis
 
 // Only a few kinds of token matter here, and keeping the others takes gigabytes on a file of short bullets.
 parser.block.State = class extends parser.block.State {
-  override push(type: string, tag: string, nesting: -1 | 0 | 1) {
+  override push(type: string, tag: string, nesting: -1 | 0 | 1): ReturnType<StateBlock['push']> {
     const token = super.push(type, tag, nesting);
     if (!(type in KINDS)) this.tokens.pop();
     const { file } = this.env as { file: string };

@@ -1,6 +1,6 @@
 import { oneLine } from '../../model/text.ts';
 import type { TextEdit } from '../../os/decode.ts';
-import { DEFAULT_PRIORITY, draftOf, type Draft } from '../parsed-task.ts';
+import { DEFAULT_PRIORITY, parsedTask, type ParsedTask } from '../parsed-task.ts';
 import { keyOf, slugOf } from '../names.ts';
 import { standingOf, type Standing } from '../status.ts';
 import { hasTag, pathsOf, proofsOf, wordingAt } from './details.ts';
@@ -42,7 +42,7 @@ export function unitOf(outline: Outline, node: Node): Unit {
   return { node, headline: headlineOf(title) };
 }
 
-export function boxTask(outline: Outline, unit: Unit): Draft {
+export function boxTask(outline: Outline, unit: Unit): ParsedTask {
   const { node, headline, details } = unit;
   const parts = (details ? [node, details] : [node]).map((part) => {
     const fields = fieldsOf(outline, part.line + 1, part.end);
@@ -68,7 +68,7 @@ export function boxTask(outline: Outline, unit: Unit): Draft {
     ...above.map((it) => sectionAt(it).priority),
   ];
 
-  return draftOf({
+  return parsedTask({
     id: id ?? slugOf(headline.title),
     context: id === undefined ? context : undefined,
     title: headline.title,
@@ -93,16 +93,16 @@ export function boxTask(outline: Outline, unit: Unit): Draft {
       ...stepLines.flatMap((step) => step.needs).filter((need) => !ownIds.has(keyOf(need))),
     ],
     blocks: [...headline.blocks, ...valuesOf(fields, 'blocks').flatMap(referencesOf)],
-    ticks: [node, ...steps].map((step) => step.box?.mark ?? '').join(),
+    boxStates: [node, ...steps].map((step) => step.box?.mark ?? '').join(),
     marks: marksOf(outline, node, steps),
     ...standingAt(unit, steps, fields),
   });
 }
 
 function marksOf(outline: Outline, node: Node, steps: Node[]): TextEdit[] {
-  if (node.box) return [node.box.tick];
+  if (node.box) return [node.box.markEdit];
   if (steps.length > 0)
-    return steps.flatMap(({ box }) => (box && box.mark !== 'x' && box.mark !== '-' ? box.tick : []));
+    return steps.flatMap(({ box }) => (box && box.mark !== 'x' && box.mark !== '-' ? box.markEdit : []));
   // A heading with no box at all gets one.
   const start = (outline.offsets[node.line] ?? 0) + (outline.lines[node.line]?.indexOf(node.title) ?? 0);
   return [{ start, end: start, text: '[x] ' }];

@@ -1,5 +1,5 @@
 import type { Grouping } from '../../config/sources.ts';
-import { draftOf, type Draft } from '../parsed-task.ts';
+import { parsedTask, type ParsedTask } from '../parsed-task.ts';
 import { append, slugOf } from '../names.ts';
 import { resolverOf } from '../resolver.ts';
 import { scopeOf } from '../unique-ids.ts';
@@ -13,20 +13,24 @@ import { plain } from './wording.ts';
 /** One task for each phase, or for the file. `parents` gives a numbered task's top-level task, where there is one. */
 export function grouped(
   outline: Outline,
-  tasks: ReadonlyMap<Node, Draft>,
+  tasks: ReadonlyMap<Node, ParsedTask>,
   by: Grouping,
   parents?: ReadonlyMap<Node, Node>,
-): Draft[] {
-  const members = new Map<Node | undefined, Draft[]>();
-  for (const [node, draft] of tasks) append(members, by === 'phase' ? phaseOf(node, parents) : undefined, draft);
-  const groups = new Map([...members].map(([phase, drafts]) => [merged(outline, phase, drafts), drafts]));
-  const groupOf = new Map([...groups].flatMap(([group, drafts]) => drafts.map((draft) => [draft, group] as const)));
+): ParsedTask[] {
+  const members = new Map<Node | undefined, ParsedTask[]>();
+  for (const [node, parsed] of tasks) append(members, by === 'phase' ? phaseOf(node, parents) : undefined, parsed);
+  const groups = new Map(
+    [...members].map(([phase, parsedTasks]) => [merged(outline, phase, parsedTasks), parsedTasks]),
+  );
+  const groupOf = new Map(
+    [...groups].flatMap(([group, parsedTasks]) => parsedTasks.map((parsed) => [parsed, group] as const)),
+  );
 
-  const resolve = resolverOf({ drafts: [...tasks.values()], problems: [], positional: true });
-  for (const [group, drafts] of groups) {
-    const required = drafts.filter((draft) => draft.status !== 'skipped');
-    const needs = [...new Set(required.flatMap((draft) => draft.needs))].flatMap((need) => {
-      const others = resolve(need)?.map((draft) => groupOf.get(draft) ?? group);
+  const resolve = resolverOf({ parsedTasks: [...tasks.values()], problems: [], positional: true });
+  for (const [group, parsedTasks] of groups) {
+    const required = parsedTasks.filter((parsed) => parsed.status !== 'skipped');
+    const needs = [...new Set(required.flatMap((parsed) => parsed.needs))].flatMap((need) => {
+      const others = resolve(need)?.map((parsed) => groupOf.get(parsed) ?? group);
       return others ? [...new Set(others)].flatMap((other) => (other === group ? [] : other.id)) : need;
     });
     group.needs = [...new Set(needs)];
@@ -40,33 +44,33 @@ function phaseOf(node: Node, parents?: ReadonlyMap<Node, Node>): Node | undefine
   return named ?? parents?.get(node) ?? headings.findLast(({ level }) => level > 1) ?? headings[0];
 }
 
-function merged(outline: Outline, phase: Node | undefined, drafts: Draft[]): Draft {
-  const required = drafts.filter((draft) => draft.status !== 'skipped');
-  const open = required.filter((draft) => draft.status === 'open');
+function merged(outline: Outline, phase: Node | undefined, parsedTasks: ParsedTask[]): ParsedTask {
+  const required = parsedTasks.filter((parsed) => parsed.status !== 'skipped');
+  const open = required.filter((parsed) => parsed.status === 'open');
   const heading = phase ?? outline.nodes.find(({ kind }) => kind === 'heading');
   const { id, title } = headlineOf(heading?.title ?? scopeOf(outline.file));
   const fields = phase ? fieldsOf(outline, phase.line + 1, phase.children[0]?.line ?? phase.end) : [];
-  const doubted = open.find((draft) => draft.problem);
+  const doubted = open.find((parsed) => parsed.problem);
   const name = phase && groupNameOf(phase.title);
-  return draftOf({
+  return parsedTask({
     id: phase ? (name ? slugOf(name) : (id ?? slugOf(title))) : scopeOf(outline.file),
     title,
     file: outline.file,
     line: (heading?.line ?? 0) + 1,
     status: open.length > 0 ? 'open' : required.length > 0 ? 'done' : 'skipped',
-    skipReason: required.length > 0 ? undefined : drafts[0]?.skipReason,
+    skipReason: required.length > 0 ? undefined : parsedTasks[0]?.skipReason,
     problem: doubted && `Step ${doubted.id}, on line ${doubted.line}: ${doubted.problem}`,
-    priority: required.reduce((first, draft) => Math.min(first, draft.priority), required[0]?.priority ?? 0),
-    text: [plain(heading?.title ?? title), ...required.map((draft) => draft.text.replace(/^Under: .*\n\n/, ''))].join(
+    priority: required.reduce((first, parsed) => Math.min(first, parsed.priority), required[0]?.priority ?? 0),
+    text: [plain(heading?.title ?? title), ...required.map((parsed) => parsed.text.replace(/^Under: .*\n\n/, ''))].join(
       '\n',
     ),
-    wording: drafts.flatMap((draft) => draft.wording),
-    acceptance: [...valuesOf(fields, 'acceptance'), ...required.flatMap((draft) => draft.acceptance)],
-    proofs: [...proofsOf(fields), ...required.flatMap((draft) => draft.proofs)],
-    files: [...new Set(required.flatMap((draft) => draft.files))],
-    hardware: required.some((draft) => draft.hardware),
-    docs: required.length > 0 && required.every((draft) => draft.docs),
-    ticks: drafts.map((draft) => draft.ticks).join(),
-    marks: open.flatMap((draft) => draft.marks),
+    wording: parsedTasks.flatMap((parsed) => parsed.wording),
+    acceptance: [...valuesOf(fields, 'acceptance'), ...required.flatMap((parsed) => parsed.acceptance)],
+    proofs: [...proofsOf(fields), ...required.flatMap((parsed) => parsed.proofs)],
+    files: [...new Set(required.flatMap((parsed) => parsed.files))],
+    hardware: required.some((parsed) => parsed.hardware),
+    docs: required.length > 0 && required.every((parsed) => parsed.docs),
+    boxStates: parsedTasks.map((parsed) => parsed.boxStates).join(),
+    marks: open.flatMap((parsed) => parsed.marks),
   });
 }

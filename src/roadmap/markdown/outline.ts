@@ -36,11 +36,11 @@ export interface Node {
 }
 
 export interface Box {
-  /** What stands between the brackets: 'x' for any tick, '' for none. */
+  /** What stands between the brackets: 'x' for any mark, '' for none. */
   mark: string;
   /** Kiro's `[ ]*`. */
   optional: boolean;
-  tick: TextEdit;
+  markEdit: TextEdit;
 }
 
 /**
@@ -136,7 +136,7 @@ function nodeAt({ lines, offsets }: Outline, line: number, kind: Node['kind'], l
   if (inside === undefined) return node;
   const start = (offsets[line] ?? 0) + space.length + bullet.length + 1;
   const mark = inside.trim().replace(/[XхХ✓✔✅]\uFE0F?/u, 'x');
-  node.box = { mark, optional: star !== undefined, tick: { start, end: start + inside.length, text: 'x' } };
+  node.box = { mark, optional: star !== undefined, markEdit: { start, end: start + inside.length, text: 'x' } };
   return node;
 }
 

@@ -1,5 +1,5 @@
 import type { TextEdit } from '../../os/decode.ts';
-import type { Draft } from '../parsed-task.ts';
+import type { ParsedTask } from '../parsed-task.ts';
 import { standingOf } from '../status.ts';
 import { pathsOf, proofsOf, wordingAt } from './details.ts';
 import { fieldsOf, valuesOf, type Field } from './fields.ts';
@@ -11,7 +11,7 @@ export interface Page {
   heading: string;
   /** The labelled lines above its first section. */
   header: Field[];
-  parts: Pick<Draft, 'file' | 'line' | 'text' | 'wording' | 'acceptance' | 'proofs' | 'files' | 'ticks'>;
+  parts: Pick<ParsedTask, 'file' | 'line' | 'text' | 'wording' | 'acceptance' | 'proofs' | 'files' | 'boxStates'>;
 }
 
 const NOTES = /^(?:progress|lessons|(?:implementation )?notes|evidence|final summary|status)\b/i;
@@ -44,7 +44,7 @@ export function pageOf(outline: Outline): Page {
       ],
       proofs: proofsOf([proofs, ...own]),
       files: pathsOf([...files, ...valuesOf(own, 'files')]),
-      ticks: nodes.flatMap(({ box }) => box?.mark ?? []).join(),
+      boxStates: nodes.flatMap(({ box }) => box?.mark ?? []).join(),
     },
   };
 }

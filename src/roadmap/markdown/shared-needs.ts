@@ -1,4 +1,4 @@
-import type { Draft } from '../parsed-task.ts';
+import type { ParsedTask } from '../parsed-task.ts';
 import { append } from '../names.ts';
 import { resolverOf } from '../resolver.ts';
 import { fieldsOf, valuesOf } from './fields.ts';
@@ -7,10 +7,10 @@ import { groupNameOf, isIdList, referencesOf } from './references.ts';
 import { plain, wordsOf } from './wording.ts';
 
 /** Adds the prerequisites that are written outside a task: under its phase's heading, or in a closing section. */
-export function addSharedNeeds(outline: Outline, tasks: ReadonlyMap<Node, Draft>): void {
+export function addSharedNeeds(outline: Outline, tasks: ReadonlyMap<Node, ParsedTask>): void {
   const ofPhase = new Map<Node, string[]>();
   const closing = closingNeeds(outline);
-  for (const [node, draft] of tasks) {
+  for (const [node, parsed] of tasks) {
     const phases = ancestorsOf(node).filter((above) => above.kind === 'heading' && groupNameOf(above.title));
     for (const phase of phases) {
       if (ofPhase.has(phase)) continue;
@@ -22,15 +22,15 @@ export function addSharedNeeds(outline: Outline, tasks: ReadonlyMap<Node, Draft>
         references.filter((reference) => groupNameOf(reference) ?? isIdList(reference)),
       );
     }
-    draft.needs = [...draft.needs, ...phases.flatMap((phase) => ofPhase.get(phase) ?? [])];
+    parsed.needs = [...parsed.needs, ...phases.flatMap((phase) => ofPhase.get(phase) ?? [])];
   }
   if (closing.length === 0) return;
-  const drafts = [...tasks.values()];
-  const resolve = resolverOf({ drafts, problems: [] });
-  const added = new Map<Draft, string[]>();
+  const parsedTasks = [...tasks.values()];
+  const resolve = resolverOf({ parsedTasks, problems: [] });
+  const added = new Map<ParsedTask, string[]>();
   for (const { subject, needs } of closing)
-    for (const draft of resolve(subject) ?? []) for (const need of needs) append(added, draft, need);
-  for (const [draft, needs] of added) draft.needs = [...draft.needs, ...needs];
+    for (const parsed of resolve(subject) ?? []) for (const need of needs) append(added, parsed, need);
+  for (const [parsed, needs] of added) parsed.needs = [...parsed.needs, ...needs];
 }
 
 /** Lines such as "Task 7 depends on Tasks 1-6", under a heading about dependencies. */

@@ -33,7 +33,7 @@ export class SlurmError extends Error {
   }
 }
 
-const PATIENCE = 30 * SECOND;
+const TIMEOUT = 30 * SECOND;
 const UNREACHABLE = /unable to contact|timed out|connection (refused|failure)|zero bytes were|standby mode/i;
 const QUEUED = /^(PENDING|CONFIGURING|SUSPENDED|REQUEUE\w*|RESV_DEL_HOLD|SPECIAL_EXIT)$/;
 /** A state that is not known here counts as running, which frees nothing. */
@@ -80,7 +80,7 @@ async function call(
   const kept = Object.entries(env).filter(
     ([name]) => !/^(SQUEUE_|SCANCEL_|SBATCH_(WAIT|ARRAY_INX|CLUSTERS|ERROR)$)/.test(name),
   );
-  const options = { env: Object.fromEntries(kept), extendEnv: false, input, reject: false, timeout: PATIENCE };
+  const options = { env: Object.fromEntries(kept), extendEnv: false, input, reject: false, timeout: TIMEOUT };
   const ran = await execa(program, args, { ...options, killSignal: 'SIGKILL' });
   if (!ran.failed) return ran.stdout;
   if (ran.code === 'ENOENT')

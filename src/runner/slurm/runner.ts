@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { runnerNamed } from '../../config/runners.ts';
+import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
+import type { Runner } from '../../engine/ports.ts';
 import { worktreesFolder } from '../../git/checkout.ts';
 import { scratchPath } from '../../git/scratch.ts';
 import { shellWord } from '../../model/command.ts';
 import { digest } from '../../model/digest.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Job, JobState, Outcome } from '../../model/job.ts';
-import type { JobSpec } from '../../model/job-spec.ts';
-import type { Runner } from '../../engine/ports.ts';
-import { runnerNamed } from '../../config/runners.ts';
 import { SECOND } from '../../model/time.ts';
 import { detach } from '../../os/detach.ts';
 import { createExclusive, readIfPresent, removeTree, writeAtomic } from '../../os/files.ts';

@@ -1,10 +1,10 @@
+import type { Config } from '../../config/config.ts';
+import { namesSecret } from '../../config/harnesses.ts';
+import type { SlurmConfig } from '../../config/runners.ts';
 import { tokenVariables } from '../../forge/hosted/open.ts';
 import { environmentFor } from '../../harness/environment.ts';
 import { masked, secretsOf } from '../../harness/secrets.ts';
 import { shellWord } from '../../model/command.ts';
-import type { Config } from '../../config/location.ts';
-import { namesSecret } from '../../config/harnesses.ts';
-import type { SlurmConfig } from '../../config/runners.ts';
 import { packagePath } from '../../os/package-files.ts';
 
 /** The tick's environment without its secrets, since Slurm's controller writes a job's environment to a file. */

@@ -1,12 +1,11 @@
-import { rolesOf } from '../../engine/agents/index.ts';
-import { routeOf } from '../../config/routes.ts';
+import { rolesOf, routeOf } from '../../config/routes.ts';
 import { testHarness } from '../../harness/probe.ts';
 import type { Finding } from '../../model/finding.ts';
 import { SECOND } from '../../model/time.ts';
-import { fail, ok, type Patient, warn } from './check.ts';
+import { type DoctorContext, fail, ok, warn } from './check.ts';
 
 /** Asks each harness that a role or a tier leads to for one word. */
-export async function checkHarnesses({ root, config, calls, signal }: Patient): Promise<Finding[]> {
+export async function checkHarnesses({ root, config, calls, signal }: DoctorContext): Promise<Finding[]> {
   const tiered = Object.values(config.tiers).flat();
   const routed = Object.entries(config.harnesses).filter(
     ([alias, { kind, enabled }]) =>
@@ -33,7 +32,7 @@ export async function checkHarnesses({ root, config, calls, signal }: Patient): 
 }
 
 /** A config that leaves no independent reviewer does not load, so this only says how independent. */
-export function checkIndependence({ config }: Patient): Finding[] {
+export function checkIndependence({ config }: DoctorContext): Finding[] {
   const [writers, reviewers] = [routeOf('implementer', config), routeOf('reviewer', config)];
   const [writer] = writers;
   const other = reviewers.find(({ lineage }) => lineage !== writer?.lineage);

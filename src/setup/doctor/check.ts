@@ -1,10 +1,10 @@
-import type { Checkout } from '../../git/remote.ts';
-import type { Config } from '../../config/location.ts';
-import type { Finding } from '../../model/finding.ts';
+import type { Config } from '../../config/config.ts';
 import type { View } from '../../engine/ports.ts';
+import type { Checkout } from '../../git/remote.ts';
+import type { Finding } from '../../model/finding.ts';
 
 /** What `doctor` gives each check. */
-export interface Patient {
+export interface DoctorContext {
   root: string;
   checkout: Checkout;
   config: Config;
@@ -15,7 +15,7 @@ export interface Patient {
   signal: AbortSignal;
 }
 
-export type Check = (patient: Patient) => Finding[] | Promise<Finding[]>;
+export type Check = (context: DoctorContext) => Finding[] | Promise<Finding[]>;
 
 export function ok(check: string, message: string): Finding {
   return { check, status: 'ok', message };

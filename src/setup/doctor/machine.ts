@@ -8,11 +8,11 @@ import type { Finding } from '../../model/finding.ts';
 import { configuredPath } from '../../os/paths.ts';
 import { deliver } from '../../report/deliver.ts';
 import { readHealth } from '../../report/health.ts';
-import { fail, ok, type Patient, warn } from './check.ts';
+import { fail, ok, type DoctorContext, warn } from './check.ts';
 
 const GB = 1e9;
 
-export async function checkDisk({ root }: Patient): Promise<Finding[]> {
+export async function checkDisk({ root }: DoctorContext): Promise<Finding[]> {
   const worktrees = worktreesFolder(root);
   const folder = existsSync(worktrees) ? worktrees : dirname(worktrees);
   const writable = await access(folder, constants.W_OK).then(
@@ -32,7 +32,7 @@ export async function checkDisk({ root }: Patient): Promise<Finding[]> {
   ];
 }
 
-export async function checkEnvFile({ root, config }: Patient): Promise<Finding[]> {
+export async function checkEnvFile({ root, config }: DoctorContext): Promise<Finding[]> {
   if (config.env_file === undefined) return [];
   const path = configuredPath(root, config.env_file);
   // 1 means inside the repository and not ignored. A path outside it gives 128.
@@ -42,7 +42,7 @@ export async function checkEnvFile({ root, config }: Patient): Promise<Finding[]
   return [shared ? warn('env_file', `other users can read ${path}. Restrict it with chmod 600`) : ok('env_file', path)];
 }
 
-export async function checkNotifiers({ root, config, calls }: Patient): Promise<Finding[]> {
+export async function checkNotifiers({ root, config, calls }: DoctorContext): Promise<Finding[]> {
   if (config.notify.length === 0)
     return calls.notifiers ? [fail('notify', 'the config has no notifier. Add one under notify')] : [];
   const items = [{ message: 'This is a test. Nothing needs you', command: 'orchestrator status' }];
@@ -60,6 +60,6 @@ export async function checkNotifiers({ root, config, calls }: Patient): Promise<
   );
 }
 
-export async function checkTicks({ root, view }: Patient): Promise<Finding[]> {
+export async function checkTicks({ root, view }: DoctorContext): Promise<Finding[]> {
   return view ? (await readHealth(root, view)).items.map(({ message }) => warn('ticks', message)) : [];
 }

@@ -2,12 +2,12 @@ import { tasksLeft } from '../../engine/explain/stall.ts';
 import type { Finding } from '../../model/finding.ts';
 import { matcher } from '../../model/path-kinds.ts';
 import { oneLine, someOf } from '../../model/text.ts';
-import { ok, type Patient, warn } from './check.ts';
+import { ok, type DoctorContext, warn } from './check.ts';
 
 const LISTED = 10;
 
 /** The tasks that need the owner now, and those that say they will edit a protected path. */
-export function checkOwnerTasks({ config, view }: Patient): Finding[] {
+export function checkOwnerTasks({ config, view }: DoctorContext): Finding[] {
   if (!view) return [];
   const isProtected = matcher(config.protected);
   const written = new Map(view.world.roadmap.tasks.map((task) => [task.id, task]));

@@ -1,24 +1,24 @@
+import { tasksLeft } from '../../engine/explain/stall.ts';
 import { git, gitFailure, gitList, tryGit, withoutCredentials } from '../../git/git.ts';
-import type { Finding } from '../../model/finding.ts';
-import { BRANCH_PREFIX } from '../../model/ledger.ts';
+import { BRANCH_PREFIX } from '../../model/branches.ts';
 import { showCommand } from '../../model/command.ts';
+import type { Finding } from '../../model/finding.ts';
 import { plural, someOf } from '../../model/text.ts';
 import { MINUTE } from '../../model/time.ts';
-import { tasksLeft } from '../../engine/explain/stall.ts';
 import { wantedPaths } from '../../roadmap/index.ts';
-import { fail, ok, type Patient, warn } from './check.ts';
+import { type DoctorContext, fail, ok, warn } from './check.ts';
 
 /** `merge-tree --write-tree` came with it. */
 const OLDEST_GIT = '2.38';
 
-export async function checkGit({ root }: Patient): Promise<Finding[]> {
+export async function checkGit({ root }: DoctorContext): Promise<Finding[]> {
   const version = /\d+\.\d+(\.\d+)?/.exec(await git(root, ['version']))?.[0] ?? '0';
   const recent = version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) >= 0;
   return [recent ? ok('git', version) : fail('git', `${version} is too old. Install ${OLDEST_GIT} or newer`)];
 }
 
 /** A dry run of a push meets the remote's authentication, and writes nothing there. */
-export async function checkRemote({ root, checkout: { remote }, view }: Patient): Promise<Finding[]> {
+export async function checkRemote({ root, checkout: { remote }, view }: DoctorContext): Promise<Finding[]> {
   if (!remote) return [ok('remote', 'none: merges go to the local base branch')];
   if (!view) return [];
   const args = ['push', '--dry-run', remote.name, `${view.world.git.tip}:refs/heads/${BRANCH_PREFIX}doctor+probe`];
@@ -27,7 +27,7 @@ export async function checkRemote({ root, checkout: { remote }, view }: Patient)
   return [fail('remote', `${gitFailure(args, result).message}. Check its URL and your credentials`)];
 }
 
-export function checkForge({ config, view }: Patient): Finding[] {
+export function checkForge({ config, view }: DoctorContext): Finding[] {
   if (!view) return [];
   const {
     forge,
@@ -49,7 +49,7 @@ export function checkForge({ config, view }: Patient): Finding[] {
   return [ok('forge', 'the token is accepted'), ci, ...own, ...red];
 }
 
-export async function checkRoadmap({ root, config, checkout, view }: Patient): Promise<Finding[]> {
+export async function checkRoadmap({ root, config, checkout, view }: DoctorContext): Promise<Finding[]> {
   if (!view) return [];
   const {
     roadmap,

@@ -1,15 +1,16 @@
+import { configSchema } from '../../config/config.ts';
 import { adopt } from '../../engine/change/adopt.ts';
-import { type Draft, newDraft } from '../../engine/draft.ts';
-import { hardwareKey, verifyKey } from '../../engine/gates/evidence.ts';
 import { openChange } from '../../engine/change/open.ts';
 import { taskOf } from '../../engine/change/state.ts';
-import { configSchema } from '../../config/config.ts';
+import { type Draft, newDraft } from '../../engine/draft.ts';
+import { hardwareKey, verifyKey } from '../../engine/gates/evidence.ts';
+import type { World } from '../../engine/world.ts';
+import type { BranchFacts } from '../../model/branches.ts';
 import type { FixKind } from '../../model/job.ts';
 import { type Change, emptyLedger } from '../../model/ledger.ts';
 import { isDocument } from '../../model/path-kinds.ts';
 import type { Task } from '../../model/task.ts';
 import { MINUTE } from '../../model/time.ts';
-import type { BranchFacts, World } from '../../engine/world.ts';
 import type { ListedPull } from './listed-pulls.ts';
 import { addJob } from './past-job.ts';
 import { hardwareResult, type PullEntry, type PythonLedger } from './python-ledger.ts';
@@ -28,7 +29,7 @@ export interface PlannerInput {
 
 const TIP = '0'.repeat(40);
 /** How long that tool takes a fixer to be at work after it was sent. */
-const FIXER_PATIENCE = 60 * MINUTE;
+const FIXER_TIMEOUT = 60 * MINUTE;
 const FIXERS = new Map<string, FixKind>([
   ['rebase_dispatched', 'rebase'],
   ['ci_dispatched', 'ci'],
@@ -125,7 +126,7 @@ function addHistory(draft: Draft, change: Change, { pull, files }: ListedPull, e
   const reason = blocked ? action : 'assumed';
   addJob(
     change,
-    { kind: 'review', sha, fingerprint: task.fingerprint },
+    { kind: 'review', sha, key: task.fingerprint },
     { kind: 'reviewed', signedOff: !blocked, reason },
     now,
   );
@@ -136,7 +137,7 @@ function addHistory(draft: Draft, change: Change, { pull, files }: ListedPull, e
 
   const cause = FIXERS.get(action);
   const sent = Date.parse(entry?.last_action_ts ?? '');
-  if (cause && now - sent < FIXER_PATIENCE)
+  if (cause && now - sent < FIXER_TIMEOUT)
     addJob(change, { kind: 'fix', sha, cause, failure: { summary: action } }, undefined, sent);
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, delimiter, dirname } from 'node:path';
+import type { Config } from '../../config/config.ts';
 import { shellWord } from '../../model/command.ts';
-import type { Config } from '../../config/location.ts';
 import { digest } from '../../model/digest.ts';
 import { InputError } from '../../model/errors.ts';
 import { DAY, HOUR, MINUTE } from '../../model/time.ts';

@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import type { Config } from '../../config/location.ts';
+import type { Config } from '../../config/config.ts';
 import { readIfPresent } from '../../os/files.ts';
 import { findProgram } from '../../os/paths.ts';
 import { makeIgnoredFolder, statePath } from '../../os/state-folder.ts';

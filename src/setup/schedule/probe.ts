@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { appendFile, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Config } from '../../config/location.ts';
+import type { Config } from '../../config/config.ts';
 import type { Finding } from '../../model/finding.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import { detach } from '../../os/detach.ts';

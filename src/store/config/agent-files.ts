@@ -1,4 +1,5 @@
-import type { Config, ConfigIssue } from '../../config/location.ts';
+import type { Config } from '../../config/config.ts';
+import type { ConfigIssue } from '../../config/location.ts';
 import { codeOf, messageOf } from '../../model/errors.ts';
 import { readAgentFile } from '../../os/agent-file.ts';
 

@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
-import { agentsConfigIssues } from '../../engine/agents/index.ts';
-import { type Config, CONFIG_PATH, type ConfigIssue } from '../../config/location.ts';
-import { configSchema } from '../../config/config.ts';
+import { agentsConfigIssues } from '../../config/agent-issues.ts';
+import { type Config, configSchema } from '../../config/config.ts';
+import { CONFIG_PATH, type ConfigIssue } from '../../config/location.ts';
+import { runnersConfigIssues } from '../../config/runner-issues.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
-import { runnersConfigIssues } from '../../config/runners.ts';
 import { decodeText } from '../../os/decode.ts';
 import { unlessMissing } from '../../os/files.ts';
 import { takeModelsFromAgentFiles } from './agent-files.ts';

@@ -36,30 +36,30 @@ export function button({ label, url, method, body = {}, style, about, confirm, f
 }
 
 /** The rulings that make sense for a task as it stands. */
-export function rulingButtons(site: Site, { world, plan }: View, task: string): Html[] {
+export function commandButtons(site: Site, { world, plan }: View, task: string): Html[] {
   const state = plan.tasks.find(({ id }) => id === task)?.state;
   const { held, cancelled } = decisionOn(plan.ledger, task) ?? {};
   if (state === undefined || state === 'done' || (state === 'skipped' && !cancelled)) return [];
   const wait = plan.waits.find((one) => one.task === task);
   const change = world.ledger.changes.find((open) => open.task === task);
   const sha = change && world.git.branches.get(change.branch)?.head;
-  const ruling = (label: string, body: object, rest: Partial<Action> = {}): Html =>
+  const ownerCommand = (label: string, body: object, rest: Partial<Action> = {}): Html =>
     button({ label, url: api(site, '/rulings'), body: { task, ...body }, about: task, ...rest });
 
   const answer = html`<input name="note" placeholder="Your answer" aria-label="Your answer for ${task}" required />`;
   return [
     sha !== undefined &&
       (wait?.reason === 'protected' || wait?.reason === 'approval') &&
-      ruling(`Approve ${short(sha)}`, { verb: 'approve', sha }, { style: 'primary', about: `of ${task}` }),
+      ownerCommand(`Approve ${short(sha)}`, { verb: 'approve', sha }, { style: 'primary', about: `of ${task}` }),
     (held || cancelled || wait?.command?.startsWith('orchestrator retry') === true) &&
-      ruling(
+      ownerCommand(
         'Retry',
         { verb: 'retry' },
         { style: 'primary', fields: wait?.reason === 'agent-blocked' ? answer : undefined },
       ),
-    !held && !cancelled && ruling('Hold', { verb: 'hold' }),
+    !held && !cancelled && ownerCommand('Hold', { verb: 'hold' }),
     !cancelled &&
-      ruling(
+      ownerCommand(
         'Cancel',
         { verb: 'cancel' },
         { style: 'danger', confirm: `Give up ${task}? Its jobs end, and its work is kept.` },

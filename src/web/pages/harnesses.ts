@@ -1,9 +1,10 @@
 import type { Context } from 'hono';
 import { html } from 'hono/html';
+import { openWorkspace } from '../../app/workspace.ts';
+import type { Config } from '../../config/config.ts';
+import { CONFIG_PATH } from '../../config/location.ts';
 import { type HarnessView, listHarnesses } from '../../harness/listing.ts';
 import { type Role, ROLES } from '../../model/agent.ts';
-import { type Config, CONFIG_PATH } from '../../config/location.ts';
-import { openWorkspace } from '../../app/workspace.ts';
 import type { InSite } from '../requests.ts';
 import type { Site } from '../site.ts';
 import { button } from './controls.ts';

@@ -1,16 +1,16 @@
 import type { Context } from 'hono';
 import { html } from 'hono/html';
-import { describeSpend, spendOn } from '../../engine/agents/index.ts';
-import { describeJob } from '../../engine/explain/job-words.ts';
+import { describeSpend, spendOn } from '../../engine/agents/spend.ts';
 import { runningJobs } from '../../engine/dispatch/jobs.ts';
-import type { ActionItem } from '../../model/plan.ts';
+import { describeJob } from '../../engine/explain/job-words.ts';
 import type { View } from '../../engine/ports.ts';
+import type { ActionItem } from '../../model/plan.ts';
 import { formatDuration } from '../../model/time.ts';
 import { readLastTick } from '../../report/last-tick.ts';
 import { dayOf } from '../../report/standup-data.ts';
 import type { InSite } from '../requests.ts';
 import type { Site } from '../site.ts';
-import { modeButton, rulingButtons } from './controls.ts';
+import { commandButtons, modeButton } from './controls.ts';
 import { page } from './layout.ts';
 import {
   badge,
@@ -73,7 +73,7 @@ function actionItems(site: Site, view: View, items: ActionItem[]): Html {
         <p>${message}</p>
         <code class="command">${command}</code>
       </div>
-      <div class="buttons">${resumes ? modeButton(site, 'running') : first && rulingButtons(site, view, task)}</div>
+      <div class="buttons">${resumes ? modeButton(site, 'running') : first && commandButtons(site, view, task)}</div>
     </li>`;
   });
   if (items.length > ITEMS_SHOWN) {

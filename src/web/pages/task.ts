@@ -1,16 +1,16 @@
 import type { Context } from 'hono';
 import { html } from 'hono/html';
-import { describeSpend } from '../../engine/agents/index.ts';
+import { describeSpend } from '../../engine/agents/spend.ts';
 import { decisionOn } from '../../engine/draft.ts';
 import { why } from '../../engine/explain/why.ts';
-import type { TaskView } from '../../model/plan.ts';
 import type { View } from '../../engine/ports.ts';
+import type { TaskView } from '../../model/plan.ts';
 import { oneLine, short } from '../../model/text.ts';
 import { readEvents } from '../../store/events.ts';
 import { type InSite, refusal } from '../requests.ts';
 import type { Site } from '../site.ts';
 import { diffOf, jobsOf } from '../task-history.ts';
-import { rulingButtons } from './controls.ts';
+import { commandButtons } from './controls.ts';
 import { diff } from './diff.ts';
 import { artifactList } from './job.ts';
 import { page } from './layout.ts';
@@ -52,7 +52,7 @@ export async function taskPage(c: Context<InSite>): Promise<Response> {
           <h1><span class="muted">${id}</span> ${task.title} ${badge(task.state)}</h1>
           <p class="muted">${facts.map((fact, index) => html`${index > 0 && ' · '}${fact}`)}</p>
         </div>
-        <div class="buttons">${rulingButtons(site, view, id)}</div>
+        <div class="buttons">${commandButtons(site, view, id)}</div>
       </div>
       ${card('why', 'Where it stands', reasons(site, view, id))}
       <div class="columns even" id="history">

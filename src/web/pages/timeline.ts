@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
-import { describeSpend } from '../../engine/agents/index.ts';
-import { sameChange } from '../../engine/gates/evidence.ts';
+import { describeSpend } from '../../engine/agents/spend.ts';
 import { describeAgent, describeOutcome } from '../../engine/explain/job-words.ts';
+import { sameChange } from '../../engine/gates/evidence.ts';
 import type { Job } from '../../model/job.ts';
 import type { Event } from '../../model/plan.ts';
 import { formatDuration } from '../../model/time.ts';

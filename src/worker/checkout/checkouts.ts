@@ -1,18 +1,18 @@
 import { resolveRef } from '../../git/commits.ts';
 import { makeScratch, scratchPath } from '../../git/scratch.ts';
-import { dirtyPaths, furnishingsOf, recordFurnishings } from '../../git/worktree-status.ts';
+import { dirtyPaths, preparationOf, recordPreparation } from '../../git/worktree-status.ts';
 import { openWorktree, worktreeState } from '../../git/worktree.ts';
 import { someOf } from '../../model/text.ts';
 import { lastLine } from '../agent/answer.ts';
 import { assignmentOf, failure, type JobContext, Stopped } from '../context.ts';
-import { setUp } from './prepare.ts';
-import { clearLitter } from './stray-files.ts';
+import { prepareCheckout } from './prepare.ts';
+import { clearStrayFiles } from './stray-files.ts';
 
 /** The task's own worktree, made and set up if need be. An agent works there or not at all. */
 export async function readyWorktree(context: JobContext, start: string): Promise<string> {
   const assignment = assignmentOf(context);
   await openWorktree(context.root, assignment, start);
-  const [failed] = await setUp(context, assignment.worktree);
+  const [failed] = await prepareCheckout(context, assignment.worktree);
   // Setup may be the very thing that a repair or a fix is sent to mend.
   if (failed && assignment.repairs === undefined && context.spec.job.work.kind === 'implement') {
     const reason = `the setup command ${failed.command} failed: ${lastLine(failed.output ?? '')}`;
@@ -57,22 +57,22 @@ export async function atExactHead<T>(
     const scratch = await scratchAt(context, sha);
     const repeated = await test(scratch);
     const rewritten = await unexplainedEdits(scratch);
-    const furnishings = await furnishingsOf(worktree);
-    if (furnishings)
-      await recordFurnishings(worktree, {
-        ...furnishings,
-        rewritten: [...(furnishings.rewritten ?? []), ...rewritten],
+    const preparation = await preparationOf(worktree);
+    if (preparation)
+      await recordPreparation(worktree, {
+        ...preparation,
+        rewritten: [...(preparation.rewritten ?? []), ...rewritten],
       });
     edited = edited.filter((path) => !rewritten.includes(path));
     return repeated;
   } finally {
     await context.endProcesses();
-    if (edited.length === 0 && (await resolveRef(worktree, 'HEAD')) === sha) await clearLitter(context, worktree);
+    if (edited.length === 0 && (await resolveRef(worktree, 'HEAD')) === sha) await clearStrayFiles(context, worktree);
   }
 }
 
 async function unexplainedEdits(cwd: string): Promise<string[]> {
-  const known = (await furnishingsOf(cwd))?.rewritten ?? [];
+  const known = (await preparationOf(cwd))?.rewritten ?? [];
   return (await dirtyPaths(cwd))
     .filter(({ path, code }) => code !== '??' && !known.includes(path))
     .map(({ path }) => path);

@@ -3,10 +3,10 @@ import { existsSync } from 'node:fs';
 import { cp, readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { gitList } from '../../git/git.ts';
-import { furnishingsOf, ignoredPaths, recordFurnishings, status } from '../../git/worktree-status.ts';
+import { preparationOf, ignoredPaths, recordPreparation, status } from '../../git/worktree-status.ts';
 import type { CheckResult } from '../../model/job.ts';
 import type { JobContext } from '../context.ts';
-import { clearLitter } from './stray-files.ts';
+import { clearStrayFiles } from './stray-files.ts';
 import { runChecks } from './run-command.ts';
 
 /** Past this many, the files that `setup` made are noted by their folders. */
@@ -20,12 +20,12 @@ interface Occasion {
 }
 
 /** Copies the listed files in and runs `setup`, once for each checkout. Returns the command that failed, if one did. */
-export async function setUp(
+export async function prepareCheckout(
   context: JobContext,
   cwd: string,
   { base, env = {}, again }: Occasion = {},
 ): Promise<CheckResult[]> {
-  if (!again && (await furnishingsOf(cwd))) return [];
+  if (!again && (await preparationOf(cwd))) return [];
   const { config, job } = context.spec;
   const copied = await copyListed(context, cwd);
   const failed = (await runChecks(context, 'check', config.setup, { cwd, env })).filter(({ pass }) => !pass);
@@ -34,27 +34,27 @@ export async function setUp(
   const each = config.setup.length === 0 ? [] : await status(cwd, 'all');
   const changed = each.length > LISTED_SINGLY ? await status(cwd, 'normal') : each;
   const made = changed.filter(({ code, path }) => code === '??' && !copied.includes(path)).map(({ path }) => path);
-  await recordFurnishings(cwd, {
+  await recordPreparation(cwd, {
     base: base ?? job.base,
     untracked: [...copied, ...made],
     ignored: await ignoredPaths(cwd),
     made: await Promise.all(made.map(async (path) => ({ path, hash: await hashOf(join(cwd, path)) }))),
   });
-  if (changed.length > 0) await clearLitter(context, cwd);
+  if (changed.length > 0) await clearStrayFiles(context, cwd);
   return [];
 }
 
 /** A file that `setup` made and an agent has edited, such as a lock file, is the agent's work from then on. */
 export async function releaseEdited(cwd: string): Promise<void> {
-  const furnishings = await furnishingsOf(cwd);
+  const preparation = await preparationOf(cwd);
   const edited = new Set<string>();
-  for (const { path, hash } of furnishings?.made ?? []) if ((await hashOf(join(cwd, path))) !== hash) edited.add(path);
-  if (!furnishings || edited.size === 0) return;
-  const untracked = furnishings.untracked.filter((path) => !edited.has(path));
-  await recordFurnishings(cwd, {
-    ...furnishings,
+  for (const { path, hash } of preparation?.made ?? []) if ((await hashOf(join(cwd, path))) !== hash) edited.add(path);
+  if (!preparation || edited.size === 0) return;
+  const untracked = preparation.untracked.filter((path) => !edited.has(path));
+  await recordPreparation(cwd, {
+    ...preparation,
     untracked,
-    made: furnishings.made?.filter(({ path }) => !edited.has(path)),
+    made: preparation.made?.filter(({ path }) => !edited.has(path)),
   });
 }
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { withPaths } from '../../git/commit-work.ts';
 import { resolveRef } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
-import { dirtyPaths, furnishingsOf, ignoredPaths } from '../../git/worktree-status.ts';
+import { dirtyPaths, preparationOf, ignoredPaths } from '../../git/worktree-status.ts';
 import { someOf } from '../../model/text.ts';
 import { removeTree, unlessMissing } from '../../os/files.ts';
 import type { JobContext } from '../context.ts';
@@ -13,20 +13,20 @@ const BUILD_OUTPUT =
   /(^|\/)(node_modules|target|(cmake-)?build[\w-]*|_build|dist|out|obj|deps|vendor|\.?venv|__pycache__|[^/]+\.egg-info|\.(next|gradle|tox|yarn|\w*cache))(\/|$)|\.(o|obj|pyc|class|tsbuildinfo)$/;
 
 /** What a command left behind is no part of the change. */
-export async function clearLitter(context: JobContext, cwd: string): Promise<void> {
-  const litter = await dirtyPaths(cwd);
+export async function clearStrayFiles(context: JobContext, cwd: string): Promise<void> {
+  const strayFiles = await dirtyPaths(cwd);
   await setAside(
     context,
     cwd,
-    litter.map(({ path }) => path),
+    strayFiles.map(({ path }) => path),
   );
-  const tracked = litter.filter(({ code }) => code !== '??').map(({ path }) => path);
+  const tracked = strayFiles.filter(({ code }) => code !== '??').map(({ path }) => path);
   await withPaths(cwd, ['restore', '--source=HEAD', '--staged', '--worktree'], tracked);
 }
 
 /** An agent's file that git ignores would let the checks pass here, and be missing once the change has merged. */
 export async function clearIgnored(context: JobContext, cwd: string): Promise<void> {
-  const { untracked = [], ignored = [] } = (await furnishingsOf(cwd)) ?? {};
+  const { untracked = [], ignored = [] } = (await preparationOf(cwd)) ?? {};
   const known = new Set([...untracked, ...ignored]);
   await setAside(
     context,

@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
-import type { HardwareConfig } from '../../config/location.ts';
+import type { HardwareConfig } from '../../config/config.ts';
 import type { Outcome } from '../../model/job.ts';
 import { oneLine } from '../../model/text.ts';
 import { takeLockFile } from '../../os/lock-file.ts';
 import { lastLine } from '../agent/answer.ts';
 import { atExactHead } from '../checkout/checkouts.ts';
-import { assignmentOf, failure, type JobContext } from '../context.ts';
-import { setUp } from '../checkout/prepare.ts';
+import { prepareCheckout } from '../checkout/prepare.ts';
 import { runCommand, underLock } from '../checkout/run-command.ts';
+import { assignmentOf, failure, type JobContext } from '../context.ts';
 
 const TEMPORARY_FAILURE = 75;
 
@@ -45,7 +45,7 @@ async function measure(
   cwd: string,
   env: Record<string, string>,
 ): Promise<Outcome> {
-  const [failed] = await setUp(context, cwd, { env });
+  const [failed] = await prepareCheckout(context, cwd, { env });
   if (failed) throw failure(`the setup command ${failed.command} failed`);
   const { exitCode, output, stdout } = await runCommand(context, gate.command, { cwd, env });
   if (exitCode === TEMPORARY_FAILURE || gate.unavailable_exits.includes(exitCode)) {

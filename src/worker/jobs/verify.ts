@@ -1,9 +1,9 @@
 import { changedPaths } from '../../git/commits.ts';
-import { furnishingsOf } from '../../git/worktree-status.ts';
+import { preparationOf } from '../../git/worktree-status.ts';
 import type { CheckResult, Outcome } from '../../model/job.ts';
 import { atExactHead } from '../checkout/checkouts.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
-import { setUp } from '../checkout/prepare.ts';
+import { prepareCheckout } from '../checkout/prepare.ts';
 import { inspect } from '../audit/inspect.ts';
 import { runChecks, underLock } from '../checkout/run-command.ts';
 
@@ -47,12 +47,12 @@ export async function checkAt(context: JobContext, { cwd, sha, base, proofs }: T
   return underLock(context, config.checks_lock, async (lock) => {
     const place = { cwd, env: { ...lock, ORCHESTRATOR_SHA: sha } };
     const attempt = async (again: boolean): Promise<CheckResult[]> => {
-      const failedSetup = await setUp(context, cwd, { base, env: lock, again });
+      const failedSetup = await prepareCheckout(context, cwd, { base, env: lock, again });
       if (failedSetup.length > 0) return failedSetup;
       const checks = await runChecks(context, 'check', config.checks, place);
       return allPass(checks) ? [...checks, ...(await runChecks(context, 'proof', proofs, place))] : checks;
     };
-    const setUpOn = (config.setup.length > 0 && (await furnishingsOf(cwd))?.base) || base;
+    const setUpOn = (config.setup.length > 0 && (await preparationOf(cwd))?.base) || base;
     if (setUpOn === base) return attempt(false);
     if ((await changedPaths(context.root, setUpOn, base)).some((path) => MANIFESTS.test(path))) return attempt(true);
     const first = await attempt(false);

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Job, Outcome } from '../../model/job.ts';
-import { interrupted } from '../../config/runners.ts';
+import { interrupted, type Job, type Outcome } from '../../model/job.ts';
 import { SECOND } from '../../model/time.ts';
 import { readIfPresent } from '../../os/files.ts';
 import type { JobFolder } from '../../store/job-folder.ts';

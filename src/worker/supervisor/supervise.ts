@@ -1,19 +1,19 @@
 import { readFile } from 'node:fs/promises';
+import { runnerNamed } from '../../config/runners.ts';
+import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
 import { scratchPath } from '../../git/scratch.ts';
 import { masked, secretsOf } from '../../harness/secrets.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { JobResult, Outcome } from '../../model/job.ts';
-import type { JobSpec } from '../../model/job-spec.ts';
-import { runnerNamed } from '../../config/runners.ts';
 import { oneLine } from '../../model/text.ts';
 import { removeTree } from '../../os/files.ts';
 import { WAITS_VARIABLE } from '../../os/machine-lock.ts';
 import { claimFolder, jobFolder, writeResult } from '../../store/job-folder.ts';
 import { wakeTick } from '../../store/wake.ts';
-import { inAllocation } from './allocation.ts';
 import { type JobContext, Stopped } from '../context.ts';
-import { openLog } from './job-log.ts';
 import { runWork } from '../jobs/run-work.ts';
+import { inAllocation } from './allocation.ts';
+import { openLog } from './job-log.ts';
 import { startWatchdog } from './watchdog.ts';
 
 /** Runs one job from its folder to its result. Only the first supervisor to claim the folder does anything. */

@@ -1,5 +1,5 @@
 import { utimes, writeFile } from 'node:fs/promises';
-import type { JobSpec } from '../../model/job-spec.ts';
+import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
 import { formatDuration, SECOND } from '../../model/time.ts';
 import { anyoneWaits } from '../../os/machine-lock.ts';
 import { ownIdentity } from '../../os/process-identity.ts';

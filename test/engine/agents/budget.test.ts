@@ -1,32 +1,33 @@
 import { expect, test } from 'vitest';
-import { allowanceItems, describeSpend, spendOn } from '../../../src/engine/agents/index.ts';
+import { allowanceItems } from '../../../src/engine/agents/action-items.ts';
+import { describeSpend, spendOn } from '../../../src/engine/agents/spend.ts';
 import { HOUR } from '../../../src/model/time.ts';
 import { agent, configOf, DONE, NOW, scene } from './support.ts';
 
 const sonnet = agent('implementer', 'sonnet');
 
 test.each([{ usd: 5 }, { tokens: 2000 }])('a task that has spent %j waits for retry', (per_task) => {
-  const { cast, change, start, end } = scene({ budget: { per_task } });
+  const { assign, change, start, end } = scene({ budget: { per_task } });
   end(start(sonnet), DONE, { usd: 2.5, tokens: 1000 });
-  expect(cast('fix')).toEqual(['codex', 'sonnet']);
+  expect(assign('fix')).toEqual(['codex', 'sonnet']);
   end(start(sonnet), DONE, { usd: 2.5, tokens: 1000 });
-  expect(cast('fix')).toMatchObject({ reason: 'budget', command: 'orchestrator retry T1' });
-  change.forgiven = 2;
-  expect(cast('fix')).toEqual(['codex', 'sonnet']);
+  expect(assign('fix')).toMatchObject({ reason: 'budget', command: 'orchestrator retry T1' });
+  change.retryFrom = 2;
+  expect(assign('fix')).toEqual(['codex', 'sonnet']);
 });
 
 test("a day's budget comes back at local midnight", () => {
-  const { cast, context, start, end } = scene({ budget: { per_day: { usd: 5 } } });
+  const { assign, context, start, end } = scene({ budget: { per_day: { usd: 5 } } });
   context.utcOffset = 13 * 60;
   end(start(sonnet), DONE, { usd: 6, tokens: 1500 });
   expect(spendOn(context.ledger.allowance, '2027-01-07')).toBe('$6.00, 2k tokens');
-  expect(cast()).toEqual({
+  expect(assign()).toEqual({
     reason: 'budget',
     detail: expect.stringContaining('$6.00 of $5.00'),
     until: NOW + 23 * HOUR,
   });
   context.now = NOW + 23 * HOUR;
-  expect(cast()).toEqual(['sonnet']);
+  expect(assign()).toEqual(['sonnet']);
 });
 
 test.each([
@@ -39,7 +40,7 @@ test.each([
   [['Sat-Sun', 'Mon-Fri 19:00-24:00'], 7],
 ])('on a Wednesday noon, the window %s opens in %d hours', (windows, hours) => {
   const expected = hours === 0 ? ['sonnet'] : { reason: 'budget', until: NOW + hours * HOUR };
-  expect(scene({ budget: { windows } }).cast()).toMatchObject(expected);
+  expect(scene({ budget: { windows } }).assign()).toMatchObject(expected);
 });
 
 test.each([
@@ -57,22 +58,22 @@ test.each([
 });
 
 test('after stop_at nothing starts, and the owner is told', () => {
-  const { cast, context } = scene({ budget: { stop_at: '2027-01-06T13:00Z' } });
-  expect([cast(), allowanceItems(context)]).toEqual([['sonnet'], []]);
+  const { assign, context } = scene({ budget: { stop_at: '2027-01-06T13:00Z' } });
+  expect([assign(), allowanceItems(context)]).toEqual([['sonnet'], []]);
   context.now += HOUR;
-  expect([cast(), allowanceItems(context)]).toMatchObject([{ reason: 'budget' }, [{ stuck: true }]]);
+  expect([assign(), allowanceItems(context)]).toMatchObject([{ reason: 'budget' }, [{ stuck: true }]]);
 });
 
 test('the weekly ceiling holds for every model of one subscription, until its week ends', () => {
   const roles = { implementer: ['sonnet', 'opus'], reviewer: 'codex' };
-  const { cast, context, start, end } = scene({ roles, budget: { weekly_ceiling: '90%' } });
+  const { assign, context, start, end } = scene({ roles, budget: { weekly_ceiling: '90%' } });
   const resets_at = NOW + 30 * HOUR;
   end(start(sonnet), DONE, { weekly: { used: 0.89, resets_at } });
-  expect(cast()).toEqual(['sonnet']);
+  expect(assign()).toEqual(['sonnet']);
   for (const used of [0.9, 0.895]) end(start(sonnet), DONE, { weekly: { used, resets_at } });
-  expect([cast(), cast('review')]).toMatchObject([{ reason: 'budget', until: resets_at }, ['codex']]);
+  expect([assign(), assign('review')]).toMatchObject([{ reason: 'budget', until: resets_at }, ['codex']]);
   context.now = resets_at;
-  expect(cast()).toEqual(['sonnet']);
+  expect(assign()).toEqual(['sonnet']);
 });
 
 test.each([

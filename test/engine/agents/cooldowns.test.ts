@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { allowanceItems, coolingDown } from '../../../src/engine/agents/index.ts';
+import { allowanceItems } from '../../../src/engine/agents/action-items.ts';
+import { coolingDown } from '../../../src/engine/agents/cooldowns.ts';
 import { allowanceSchema } from '../../../src/model/allowance.ts';
 import { HOUR, MINUTE } from '../../../src/model/time.ts';
 import { agent, DONE, NOW, scene, unavailable } from './support.ts';
@@ -24,17 +25,17 @@ test.each([
   [NOW - HOUR, NOW + 1000 + MINUTE],
   [NOW * 1000, NOW + 1000 + MINUTE],
 ])('a stated reset of %d pauses until %d', (stated, until) => {
-  const { cast, start, end } = scene();
+  const { assign, start, end } = scene();
   end(start(sonnet), unavailable('sonnet', { until: stated }));
-  expect(cast()).toMatchObject({ reason: 'cooldown', until });
+  expect(assign()).toMatchObject({ reason: 'cooldown', until });
 });
 
 test('an expired login is one strike for its wave, blocks no task, and is one action item', () => {
-  const { cast, context, start, end } = scene();
+  const { assign, context, start, end } = scene();
   for (const job of [start(sonnet), start(sonnet), start(sonnet)]) end(job, unavailable('sonnet', { cause: 'login' }));
 
   expect(context.ledger.allowance.cooldowns).toMatchObject([{ strikes: 1 }]);
-  expect(cast()).not.toHaveProperty('command');
+  expect(assign()).not.toHaveProperty('command');
   expect(allowanceItems(context)).toEqual([
     {
       message: 'The harness sonnet needs a new login: Limit reached. It is tried again at 2027-01-06 12:01.',
@@ -45,34 +46,34 @@ test('an expired login is one strike for its wave, blocks no task, and is one ac
 });
 
 test('after a cool-down one job probes, and its answer lets the others go', () => {
-  const { cast, context, start, end } = scene();
+  const { assign, context, start, end } = scene();
   end(start(sonnet), unavailable('sonnet'));
   context.now += MINUTE;
-  expect(cast()).toEqual(['sonnet']);
+  expect(assign()).toEqual(['sonnet']);
   const probe = start(sonnet);
-  expect(cast()).toMatchObject({ reason: 'cooldown' });
+  expect(assign()).toMatchObject({ reason: 'cooldown' });
   end(probe, DONE);
   start(sonnet);
-  expect(cast()).toEqual(['sonnet']);
+  expect(assign()).toEqual(['sonnet']);
 });
 
 test('a job from before the limit does not lift it', () => {
-  const { cast, start, end } = scene();
+  const { assign, start, end } = scene();
   const earlier = start(sonnet);
   end(start(sonnet), unavailable('sonnet'));
   end(earlier, DONE);
-  expect(cast()).toMatchObject({ reason: 'cooldown' });
+  expect(assign()).toMatchObject({ reason: 'cooldown' });
 });
 
 test('three instant failures in a row trip the breaker; slow ones, and an answer between, do not', () => {
-  const { cast, context, start, end } = scene();
+  const { assign, context, start, end } = scene();
   const fail = (ms: number) => end(start(sonnet), { kind: 'failed', reason: 'unknown option' }, { failed: true, ms });
   [50, 50, HOUR].forEach(fail);
   end(start(sonnet), DONE);
   [50, 50].forEach(fail);
-  expect(cast()).toEqual(['sonnet']);
+  expect(assign()).toEqual(['sonnet']);
   fail(50);
-  expect(cast()).toMatchObject({
+  expect(assign()).toMatchObject({
     reason: 'cooldown',
     detail: expect.stringContaining('3 times in a row (unknown option)'),
   });

@@ -1,6 +1,7 @@
-import { castJob, noteJobEnded } from '../../../src/engine/agents/index.ts';
-import type { Agent, AgentRun } from '../../../src/model/agent.ts';
 import { configSchema } from '../../../src/config/config.ts';
+import { assignAgents } from '../../../src/engine/agents/assign.ts';
+import { noteJobEnded } from '../../../src/engine/agents/note-job-ended.ts';
+import type { Agent, AgentRun } from '../../../src/model/agent.ts';
 import type { Job, Outcome } from '../../../src/model/job.ts';
 import { type Change, emptyLedger } from '../../../src/model/ledger.ts';
 import type { Task } from '../../../src/model/task.ts';
@@ -37,7 +38,7 @@ export function scene(keys: object = {}) {
     started_at: NOW,
     base: SHA,
     jobs: [],
-    forgiven: 0,
+    retryFrom: 0,
     approved: [],
   };
   const context = { config: configOf(keys), now: NOW, utcOffset: 0, ledger: { ...emptyLedger(), changes: [change] } };
@@ -51,18 +52,18 @@ export function scene(keys: object = {}) {
 
   function end(job: Job, outcome: Outcome, run: Partial<AgentRun> = {}) {
     context.now += 1000;
-    job.result = { outcome, ended_at: context.now, runs: job.agents.map((cast) => ({ ...cast, ...run })) };
+    job.result = { outcome, ended_at: context.now, runs: job.agents.map((one) => ({ ...one, ...run })) };
     context.ledger.allowance = noteJobEnded(context.ledger, job, context);
     return job;
   }
 
-  /** The aliases that are cast, or the delay. */
-  function cast(purpose: Parameters<typeof castJob>[0] = 'implement', task: Partial<Task> = {}) {
-    const result = castJob(purpose, { id: 'T1', ...task } as Task, change, context);
+  /** The aliases that are assigned, or the delay. */
+  function assign(purpose: Parameters<typeof assignAgents>[0] = 'implement', task: Partial<Task> = {}) {
+    const result = assignAgents(purpose, { id: 'T1', ...task } as Task, change, context);
     return Array.isArray(result) ? result.map(({ alias, focus }) => (focus ? `${alias}:${focus}` : alias)) : result;
   }
 
-  return { change, context, start, end, cast };
+  return { change, context, start, end, assign };
 }
 
 export function unavailable(alias: string, more: object = {}, edited = false): Outcome {

@@ -3,7 +3,7 @@ import { hostedContract } from '../hosted-contract.ts';
 import { fakeGithub } from '../support/fake-github.ts';
 import { hostedRig } from '../support/hosted-rig.ts';
 
-const setUp = async () => hostedRig(await fakeGithub());
+const prepareCheckout = async () => hostedRig(await fakeGithub());
 
-forgeContract(setUp);
-hostedContract(setUp);
+forgeContract(prepareCheckout);
+hostedContract(prepareCheckout);

@@ -6,7 +6,7 @@ test('after one scheduled tick, the watch job notices that CI has passed and wak
   const { p, github } = await githubProject();
   const { state, site } = github;
   await p.run('tick', '--wake');
-  const watching = () => p.ledger().chores.some(({ work, result }) => work.kind === 'watch' && !result);
+  const watching = () => p.ledger().baseJobs.some(({ work, result }) => work.kind === 'watch' && !result);
   const reviewed = () => state.statuses.some(({ context }) => context === 'orchestrator/review');
   await until(() => reviewed() && watching(), 'a watch to start');
   expect(state.pulls).toMatchObject([{ state: 'OPEN' }]);

@@ -33,7 +33,7 @@ test('what the release left in mid-flight finishes, with nothing run twice and n
   await p.run('retry', 'BLOCKED1', '--note', 'Blue');
   expect(await p.toIdle()).toMatchObject({ code: 0 });
 
-  const subjects = p.merged().map((subject) => subject.split(':')[0]);
+  const subjects: string[] = p.merged().map((subject) => subject.split(':')[0]);
   expect(subjects.toSorted()).toEqual(['APPROVAL1', 'BLOCKED1', 'HELD1', 'LATER1', 'MERGED1', 'RUNNING1']);
   expect((await p.states()).CANCELLED1).toBe('skipped');
   const ran = (role: string) => p.calls(role).map(({ task }) => task);

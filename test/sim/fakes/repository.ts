@@ -1,6 +1,6 @@
-import { BRANCH_PREFIX, type Ledger } from '../../../src/model/ledger.ts';
 import type { Repository } from '../../../src/engine/ports.ts';
-import type { BranchFacts } from '../../../src/engine/world.ts';
+import { BRANCH_PREFIX, type BranchFacts } from '../../../src/model/branches.ts';
+import type { Ledger } from '../../../src/model/ledger.ts';
 import { roadmapOf } from './codebase.ts';
 import { type Commit, contains, type Git } from './git.ts';
 

@@ -1,6 +1,6 @@
-import type { JobResult, JobState, Outcome } from '../../../src/model/job.ts';
-import type { JobSpec } from '../../../src/model/job-spec.ts';
+import type { JobSpec } from '../../../src/engine/dispatch/job-spec.ts';
 import type { Runner } from '../../../src/engine/ports.ts';
+import type { JobResult, JobState, Outcome } from '../../../src/model/job.ts';
 
 /** A job's processes, from its start until the last of them is gone. */
 export interface Process {

@@ -1,4 +1,4 @@
-import { emptyLedger, type Ledger } from '../../../src/model/ledger.ts';
+import { emptyLedger, type Ledger, ledgerSchema } from '../../../src/model/ledger.ts';
 import type { Store } from '../../../src/engine/ports.ts';
 
 export function fakeStore() {
@@ -11,7 +11,8 @@ export function fakeStore() {
       return async () => void (held = false);
     },
     load: async () => JSON.parse(text),
-    save: async (ledger) => void (text = JSON.stringify(ledger)),
+    // As on the disk, a field that the schema lacks is lost, and a misshapen ledger is refused.
+    save: async (ledger) => void (text = JSON.stringify(ledgerSchema.parse(ledger))),
     record: async () => {},
   };
   return { port, text: () => text, saved: (): Ledger => JSON.parse(text), holderDied: () => void (held = false) };

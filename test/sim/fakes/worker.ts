@@ -1,11 +1,11 @@
+import type { JobSpec } from '../../../src/engine/dispatch/job-spec.ts';
 import type { Outcome, Work } from '../../../src/model/job.ts';
-import type { JobSpec } from '../../../src/model/job-spec.ts';
 import { defectsIn, isRoadmapPath, mended } from './codebase.ts';
-import { type Commit, contains, type Edits, edited, type Git, type Tree } from './git.ts';
+import { type Commit, contains, edited, type Edits, type Git, type Tree } from './git.ts';
 import type { Worker } from './runner.ts';
 
 /** How the agents and the machines of one simulation behave. */
-export interface Cast {
+export interface Behaviour {
   duration(spec: JobSpec): number;
   /** What ends the job in place of its work, if anything does. */
   mishap(spec: JobSpec): Outcome | undefined;
@@ -15,7 +15,7 @@ export interface Cast {
 }
 
 /** What src/worker does, on simulated commits. Checks and reviews never err: they report what is in the tree. */
-export function fakeWorker(git: Git, cast: Cast): Worker {
+export function fakeWorker(git: Git, behaviour: Behaviour): Worker {
   return {
     begin(spec) {
       const { work, base } = spec.job;
@@ -25,13 +25,13 @@ export function fakeWorker(git: Git, cast: Cast): Worker {
         if (!git.local.has(branch)) git.local.set(branch, git.at(start));
         if (!git.worktrees.has(worktree)) git.worktrees.set(worktree, { dirty: false });
       }
-      return cast.duration(spec);
+      return behaviour.duration(spec);
     },
-    finish: (spec) => cast.mishap(spec) ?? perform(git, cast, spec),
+    finish: (spec) => behaviour.mishap(spec) ?? perform(git, behaviour, spec),
   };
 }
 
-function perform(git: Git, cast: Cast, spec: JobSpec): Outcome {
+function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
   const { work, id } = spec.job;
   if (work.kind === 'watch') return { kind: 'watched' };
   if (work.kind === 'check-base') return checked('check', defectsIn(git.at(work.sha).tree, 'checks').length === 0);
@@ -40,7 +40,8 @@ function perform(git: Git, cast: Cast, spec: JobSpec): Outcome {
   const [head, base] = [git.local.get(branch)!, git.at(spec.job.base)];
   switch (work.kind) {
     case 'implement': {
-      const edits = repairs === undefined ? cast.draft(task.id, head.tree) : { ...mended(head.tree), [id]: 'repair' };
+      const edits =
+        repairs === undefined ? behaviour.draft(task.id, head.tree) : { ...mended(head.tree), [id]: 'repair' };
       return commitWork(git, spec, git.edit(head, edits, 'implementer'));
     }
     case 'fix':
@@ -48,7 +49,7 @@ function perform(git: Git, cast: Cast, spec: JobSpec): Outcome {
       return commitWork(
         git,
         spec,
-        git.edit(head, { ...(cast.mends(task.id) && mended(head.tree)), [id]: 'fix' }, 'fixer'),
+        git.edit(head, { ...(behaviour.mends(task.id) && mended(head.tree)), [id]: 'fix' }, 'fixer'),
       );
     case 'update':
       return update(git, spec, work);
