@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Config } from '../config/config.ts';
 import { CONFIG_PATH } from '../config/location.ts';
 import type { Repository } from '../engine/ports.ts';
@@ -10,19 +8,13 @@ import { forgetHalfMade, removeWorktree, worktreeState } from '../git/worktree.t
 import { BRANCH_PREFIX, type BranchFacts } from '../model/branches.ts';
 import { InputError } from '../model/errors.ts';
 import type { Ledger } from '../model/ledger.ts';
-import type { Roadmap } from '../model/task.ts';
 import { listIfPresent } from '../os/files.ts';
-import { wantedPaths } from '../roadmap/paths.ts';
 import { placeInConfig } from '../store/config/config-file.ts';
-import { cachedRoadmap } from '../store/roadmap-cache.ts';
-import { roadmapFilesAt } from '../store/roadmap-files.ts';
 
 /** The repository port, on real git. */
 export function gitRepository(checkout: Checkout, config: Config): Repository {
   const { root } = checkout;
   let found: Promise<string> | undefined;
-  // Whatever only looks, as a dry run does, neither fetches nor writes.
-  let fetched = false;
   const base = async (): Promise<string> => config.base ?? (found ??= unstatedBase(checkout));
   const followed = async ({ changes }: Ledger): Promise<string[]> => [
     await base(),
@@ -32,7 +24,6 @@ export function gitRepository(checkout: Checkout, config: Config): Repository {
   return {
     base,
     async fetch(ledger) {
-      fetched = true;
       const prefixes = [...(await followed(ledger)), STEM];
       // A fetch fails while another process registers a worktree or moves the same ref. Both pass at once.
       await fetchBranches(checkout, prefixes).catch(async () => {
@@ -47,38 +38,17 @@ export function gitRepository(checkout: Checkout, config: Config): Repository {
       const tip = refs.get(sharedRef(checkout, name));
       if (tip === undefined) throw await missingBase(checkout, name);
       refuseStem(checkout, refs);
-      const [roadmap, branches] = await Promise.all([
-        cachedRoadmap(root, { tip, sources: config.roadmap, mayWrite: fetched }, () =>
-          roadmapAt(checkout, config, name, tip),
-        ),
-        branchFacts(checkout, refs, tip, ledger.changes),
-      ]);
-      await addEndings(root, { ledger, roadmap, refs, tip }, branches);
+      const branches = await branchFacts(checkout, refs, tip, ledger.changes);
+      await addLeftovers(root, { ledger, refs, tip }, branches);
 
       const worktrees = worktreesFolder(root);
       const names = [...refs.keys()].flatMap((ref) => ref.split(`/${BRANCH_PREFIX}`)[1]?.split('/')[0] ?? []);
       const taken = new Set([...names, ...(await listIfPresent(worktrees))].map((one) => one.toLowerCase()));
-      return { git: { base: name, tip, worktrees, taken, branches }, roadmap };
+      return { base: name, tip, worktrees, taken, branches };
     },
+    hasLanded: (head, tip) => hasLanded(root, head, tip),
     collect: (leftover, sha) => removeWorktree(root, leftover, sha),
   };
-}
-
-async function roadmapAt({ root, remote }: Checkout, { roadmap }: Config, base: string, tip: string): Promise<Roadmap> {
-  const files = await roadmapFilesAt(root, tip, roadmap);
-  for (const [index, source] of roadmap.entries()) {
-    const [path = ''] = wantedPaths([source]);
-    if (files.has(path) || [...files.keys()].some((file) => path === '' || path === '.' || file.startsWith(`${path}/`)))
-      continue;
-    const where = remote ? `${remote.name}/${base}` : base;
-    const remedy = existsSync(join(root, path))
-      ? `It is read from there, not from your checkout: commit it${remote ? ` and push it to ${base}` : ` on ${base}`}.`
-      : 'It is not in your checkout either. Correct the path, or write the roadmap and commit it.';
-    throw new InputError(
-      `${await placeInConfig(root, ['roadmap', index])}: the roadmap ${source.path} is not on ${where}.\n${remedy}`,
-    );
-  }
-  return (await import('../roadmap/index.ts')).readRoadmap(roadmap, files);
 }
 
 async function missingBase({ root, remote }: Checkout, base: string): Promise<InputError> {
@@ -103,16 +73,11 @@ function refuseStem(checkout: Checkout, refs: Refs): void {
 }
 
 /** The dearer facts, which are only needed once a change is over. */
-async function addEndings(
+async function addLeftovers(
   root: string,
-  { ledger, roadmap, refs, tip }: { ledger: Ledger; roadmap: Roadmap; refs: Refs; tip: string },
+  { ledger, refs, tip }: { ledger: Ledger; refs: Refs; tip: string },
   branches: Map<string, BranchFacts>,
 ): Promise<void> {
-  const done = new Set(roadmap.tasks.filter(({ status }) => status === 'done').map(({ id }) => id));
-  for (const { task, branch } of ledger.changes) {
-    const facts = branches.get(branch);
-    if (facts?.head !== undefined && done.has(task)) facts.landed = await hasLanded(root, facts.head, tip);
-  }
   for (const { leftover, end } of ledger.finished) {
     if (!leftover) continue;
     const head = refs.get(`refs/heads/${leftover.branch}`);

@@ -9,7 +9,7 @@ import type { Outcome } from '../model/job.ts';
 import type { Change, Ledger } from '../model/ledger.ts';
 import { oneLine, printable, short, tail } from '../model/text.ts';
 import { endLease, leaseResult } from '../runner/lease.ts';
-import { observe } from '../tick/observe.ts';
+import { observe, readBase } from '../tick/observe.ts';
 import { withLedger } from './owner.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -111,7 +111,7 @@ async function checkPush(workspace: Workspace, ledger: Ledger, { lease }: Lease,
     const state = pushed === undefined ? 'has not been pushed' : `is at ${short(pushed)}, not ${short(sha)}`;
     throw new InputError(`${lease.branch} ${state}. Push your work there, then give the SHA of its tip.`);
   }
-  const { git: facts, roadmap } = await repository.observe(ledger);
+  const { git: facts, roadmap } = await readBase(workspace, ledger, true);
   const base = (await tryGit(root, ['merge-base', sha, facts.tip])).stdout.trim();
   if (base === '') throw new InputError(`${short(sha)} shares no history with ${facts.base}. Start from base_sha.`);
   const listing = new Set(roadmap.tasks.map(({ file }) => file));

@@ -10,6 +10,7 @@ import { statePath } from '../os/state-folder.ts';
 import { fileReporter } from '../report/reporter.ts';
 import { withLeases } from '../runner/lease.ts';
 import { routingRunner } from '../runner/routing.ts';
+import { openSources } from '../source/registry.ts';
 import { loadConfig } from '../store/config/config-file.ts';
 import { loadEnvFile } from '../store/config/env-file.ts';
 import { fileStore } from '../store/file-store.ts';
@@ -45,6 +46,7 @@ export async function openWorkspace(dir: string, { roadmap }: { roadmap?: string
     forge,
     ...controls(root),
     repository: gitRepository(checkout, config),
+    source: openSources(config, checkout),
     machine: thisMachine(root, config),
     reporter: withUpkeep(root, config, reporter),
   };

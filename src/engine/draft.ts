@@ -1,15 +1,10 @@
-import type { ForgeSnapshot } from '../model/forge.ts';
-import type { Decision, Ledger } from '../model/ledger.ts';
-import type { Action, ActionItem, BaseHealth, Delay, Event, Wait } from '../model/plan.ts';
-import type { Task } from '../model/task.ts';
+import type { Ledger } from '../model/ledger.ts';
+import type { Action, ActionItem, Event, Wait } from '../model/plan.ts';
+import type { LedgerView, Situation } from './situation.ts';
 import type { World } from './world.ts';
 
-/** A plan in the making: the world, with a ledger of its own that the steps of `plan` write to. */
-export interface Draft extends World {
-  tasks: ReadonlyMap<string, Task>;
-  /** Absent when the forge could not be read. */
-  snapshot?: ForgeSnapshot;
-  base: BaseHealth;
+/** What the phases of a plan put out. */
+export interface Output {
   actions: Action[];
   waits: Wait[];
   events: Event[];
@@ -17,7 +12,18 @@ export interface Draft extends World {
   items: ActionItem[];
 }
 
-export function newDraft(world: World): Draft {
+/** A ledger of which only these parts may be edited. */
+export type Editing<Parts extends keyof Ledger> = Pick<Ledger, Parts> & Omit<LedgerView, Parts>;
+
+/**
+ * A plan in the making, as a phase sees it: it may edit the named parts of the ledger, and add to the output. It cannot
+ * read the output, so what one phase needs from another is passed to it by name.
+ */
+export type Draft<Parts extends keyof Ledger = never> = Omit<Situation, 'ledger'> & {
+  readonly ledger: Editing<Parts>;
+} & { readonly [List in keyof Output]: Pick<Output[List], 'push'> };
+
+export function newDraft(world: World): Omit<Situation, 'ledger'> & Pick<World, 'ledger'> & Output {
   return {
     ...world,
     ledger: copyLedger(world.ledger),
@@ -32,26 +38,8 @@ export function newDraft(world: World): Draft {
 }
 
 /** History is long, so its entries are shared with the original: replace one, never edit it. */
-function copyLedger({ finished, ...open }: Ledger): Ledger {
+export function copyLedger({ finished, ...open }: Ledger): Ledger {
   return { ...structuredClone(open), finished: [...finished] };
-}
-
-/** The reason, if there is one, why nothing at all may start, be pushed or merge. */
-export function halt({ ledger, forge }: Draft): Delay | undefined {
-  if (ledger.contamination) return { reason: 'contamination', detail: 'halted: an agent worked outside its worktree' };
-  if (ledger.mode === 'paused') return { reason: 'paused', detail: 'paused by the owner' };
-  if ('unknown' in forge)
-    return { reason: 'forge', detail: 'the forge could not be read', until: ledger.forge_not_before };
-  return undefined;
-}
-
-/** The forge names a tip that has not been fetched, so the roadmap in hand is an old one. */
-export function behindForge({ snapshot, git }: Draft): boolean {
-  return snapshot?.base.sha !== undefined && snapshot.base.sha !== git.tip;
-}
-
-export function decisionOn({ decisions }: Ledger, task: string): Decision | undefined {
-  return decisions.find((decision) => decision.task === task);
 }
 
 export function note(draft: Draft, event: Omit<Event, 'at'>): void {

@@ -1,37 +1,43 @@
 import type { Plan } from '../model/plan.ts';
-import type { World } from './world.ts';
-import { actionItems } from './explain/action-items.ts';
+import { testBase, rememberBaseHealth } from './base/check.ts';
+import { baseHealth } from './base/health.ts';
+import { raiseRepair } from './base/repair.ts';
+import { watchForge } from './base/watch.ts';
 import { adoptLabelled } from './change/adopt.ts';
 import { advanceChanges } from './change/advance.ts';
-import { baseHealth, tendBase } from './base/health.ts';
-import { collectLeftovers } from './settle/collect.ts';
 import { dispatchTasks } from './dispatch/dispatch.ts';
+import { withJobsEndedOnce } from './dispatch/jobs.ts';
 import { newDraft } from './draft.ts';
-import { raiseRepair } from './base/repair.ts';
-import { noteQueuedJobs } from './dispatch/runners.ts';
-import { settleChanges, settleJobs } from './settle/changes.ts';
+import { actionItems } from './explain/action-items.ts';
 import { taskViews } from './explain/task-views.ts';
-import { tendWatch } from './base/watch.ts';
+import { closeChanges, settleMerges } from './settle/changes.ts';
+import { collectLeftovers } from './settle/collect.ts';
+import { settleJobs } from './settle/jobs.ts';
+import { tellTrackers } from './settle/trackers.ts';
+import type { World } from './world.ts';
 
 /** What to do next, and why not the rest. No I/O, no clock, no randomness, and `world` is left as it was. */
 export function plan(world: World): Plan {
-  const draft = newDraft(world);
-  settleJobs(draft);
-  draft.base = baseHealth(draft);
-  settleChanges(draft);
-  // A merge that has just been found may vouch for the tip.
-  draft.base = baseHealth(draft);
+  const settling = newDraft(world);
+  settleJobs(settling);
+  // Merges come first, since one that has just been found may vouch for the tip.
+  settleMerges(settling);
+  const draft = { ...settling, base: baseHealth(settling) };
+  rememberBaseHealth(draft);
+  const ending = closeChanges(draft);
 
-  noteQueuedJobs(draft);
   adoptLabelled(draft);
   raiseRepair(draft);
-  const queue = advanceChanges(draft);
-  dispatchTasks(draft);
-  tendBase(draft);
-  tendWatch(draft);
+  const { queue, parked, awaitsBaseCheck, awaitsForge } = advanceChanges(draft, ending);
+  dispatchTasks(draft, parked);
+  testBase(draft, awaitsBaseCheck);
+  watchForge(draft, awaitsForge);
+  tellTrackers(draft);
   collectLeftovers(draft);
 
-  const { ledger, actions, waits, events, base } = draft;
-  const { items, stuck } = actionItems(draft);
-  return { ledger, actions, waits, events, base, queue, stuck, actionItems: items, tasks: taskViews(draft) };
+  const { ledger, waits, events, base } = draft;
+  const actions = withJobsEndedOnce(draft.actions);
+  const { items, stuck } = actionItems(draft, draft);
+  const tasks = taskViews(draft, { actions, waits });
+  return { ledger, actions, waits, events, base, queue, stuck, actionItems: items, tasks };
 }

@@ -14,6 +14,7 @@ export interface Ports {
   clock: Clock;
   store: Store;
   repository: Repository;
+  source: Source;
   forge: Forge;
   runner: Runner;
   machine: Machine;
@@ -42,10 +43,27 @@ export interface Repository {
   fetch(ledger: Ledger): Promise<void>;
   /** Whether the remote's base differs from `tip`. Reads only. */
   isStale(tip: string): Promise<boolean>;
-  /** The base's tip as last fetched, the roadmap there, and how the ledger's branches stand to it. Reads only. */
-  observe(ledger: Ledger): Promise<{ git: GitFacts; roadmap: Roadmap }>;
+  /** The base's tip as last fetched, and how the ledger's branches stand to it. Reads only. */
+  observe(ledger: Ledger): Promise<GitFacts>;
+  /** Whether all that `head` changes is on the base too. Reads only. */
+  hasLanded(head: string, tip: string): Promise<boolean>;
   /** Removes a worktree and its branch, unless the worktree has edits or the branch is not at `sha`. */
   collect(leftover: Leftover, sha: string): Promise<void>;
+}
+
+/** Where tasks come from. A file records that one is done by a mark in its change, and a tracker after the merge. */
+export interface Source {
+  /** The tasks as they stand at the base's tip. Throws rather than give a partial answer. */
+  list(at: Listing): Promise<Roadmap>;
+  /** Tells a task's tracker that it has merged as `sha`. Safe to repeat. */
+  recordDone(merged: { task: string; tracker: string; sha: string }): Promise<void>;
+}
+
+export interface Listing {
+  base: string;
+  tip: string;
+  /** Whether a cache may be kept. Whatever only looks, as a dry run does, writes nothing. */
+  mayWrite: boolean;
 }
 
 export interface Runner {

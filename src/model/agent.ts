@@ -76,3 +76,7 @@ export type AgentReply = AgentEnding & {
 export function harnessSubject(alias: string): string {
   return `harness:${alias}`;
 }
+
+export function describeAgent({ alias, model }: Agent): string {
+  return model === undefined ? alias : `${alias} (${model})`;
+}

@@ -1,3 +1,5 @@
+import type { GateJobKind } from './job.ts';
+
 /** Where changes are published and merged. Every method has a deadline, and is safe to repeat. */
 export interface Forge {
   /** Reads only. Throws rather than give a partial answer. */
@@ -84,7 +86,7 @@ export interface PublishRequest {
 }
 
 export interface CommitStatus {
-  name: 'verify' | 'review' | 'hardware';
+  name: GateJobKind;
   state: 'success' | 'failure';
   description: string;
 }

@@ -38,6 +38,8 @@ const change = z.object({
   /** The file that had its task at dispatch, and the PLAN that `run` was given then, if any. */
   file: text.optional(),
   plan: text.optional(),
+  /** The source to tell once it has merged. */
+  tracker: text.optional(),
   /** Set when the task is not the roadmap's: a repair of the base, or a pull request adopted without a task. */
   brief: text.optional(),
   /** `branch` is the pull request's own, which is pushed to but never deleted. `lineage` is who drafted it. */
@@ -70,6 +72,10 @@ const change = z.object({
 export type Leftover = z.infer<typeof leftover>;
 const leftover = z.object({ branch: text, worktree: text, lastFailure: actionFailure.optional() });
 
+/** A merge that its task's tracker has yet to hear of. */
+export type Untold = z.infer<typeof untold>;
+const untold = z.object({ tracker: text, lastFailure: actionFailure.optional() });
+
 /** What is left of a change once it is over. */
 export type Finished = z.infer<typeof finished>;
 const finished = z.object({
@@ -87,6 +93,7 @@ const finished = z.object({
   released: z.boolean().optional(),
   /** Until it has been collected. */
   leftover: leftover.optional(),
+  untold: untold.optional(),
 });
 
 /** What the owner has said about a task, started or not. */

@@ -35,6 +35,8 @@ export type Action =
   | { kind: 'statuses'; task: string; sha: string; statuses: CommitStatus[] }
   | { kind: 'rerun'; task?: string; sha: string; attempt: string }
   | { kind: 'merge'; task: string; sha: string }
+  /** Tells a tracker that its task has merged as `sha`. */
+  | { kind: 'record-done'; task: string; tracker: string; sha: string }
   /** Removes a merged change's worktree and branches. `sha` is the merged head. */
   | { kind: 'collect'; task: string; sha: string; branch: string; worktree: string };
 

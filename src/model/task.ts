@@ -3,8 +3,11 @@ export interface Task {
   /** The id that its author wrote, else a slug of its title. Unique in the roadmap. */
   id: string;
   title: string;
+  /** Empty for a task that is in no file, and so has no mark. */
   file: string;
   line: number;
+  /** The kind of its source, if that is told after the merge that it is done. */
+  tracker?: string;
   status: 'open' | 'done' | 'skipped';
   /** Resolved ids. */
   dependsOn: string[];

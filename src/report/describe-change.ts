@@ -1,10 +1,9 @@
-import { evidenceInWords } from '../engine/gates/words.ts';
-import { latest, sameChange } from '../engine/gates/evidence.ts';
 import { summariesOf } from '../engine/dispatch/job-spec.ts';
-import { describeAgent } from '../engine/explain/job-words.ts';
-import { writes } from '../model/agent.ts';
-import type { Change } from '../model/ledger.ts';
+import { latest, sameChange } from '../engine/gates/evidence.ts';
+import { evidenceInWords } from '../engine/gates/table.ts';
 import type { Description } from '../engine/ports.ts';
+import { describeAgent, writes } from '../model/agent.ts';
+import type { Change } from '../model/ledger.ts';
 import type { Task } from '../model/task.ts';
 import { oneLine, tail } from '../model/text.ts';
 import { formatDuration } from '../model/time.ts';

@@ -2,10 +2,10 @@ import { format } from 'date-fns/format';
 import { describeSpend, spendOn } from '../engine/agents/spend.ts';
 import { fixRounds } from '../engine/change/blockers.ts';
 import { isRunning } from '../engine/dispatch/jobs.ts';
-import { describeAgent, describeJob, describeOutcome } from '../engine/explain/job-words.ts';
+import { describeJob, describeOutcome } from '../engine/explain/job-words.ts';
 import { latest } from '../engine/gates/evidence.ts';
 import type { View } from '../engine/ports.ts';
-import { writes } from '../model/agent.ts';
+import { describeAgent, writes } from '../model/agent.ts';
 import type { Job } from '../model/job.ts';
 import type { Change, Finished, Ledger } from '../model/ledger.ts';
 import type { ActionItem, TaskState } from '../model/plan.ts';
@@ -85,7 +85,7 @@ export function progress({ plan }: View): string {
   const open = new Set(plan.ledger.changes.map(({ task }) => task));
   const counts = new Map<TaskState, number>();
   for (const { id, state } of plan.tasks) {
-    const now = state === 'active' && !open.has(id) ? 'done' : state === 'ready' && open.has(id) ? 'active' : state;
+    const now = state === 'ready' && open.has(id) ? 'active' : state;
     counts.set(now, (counts.get(now) ?? 0) + 1);
   }
   const others = (['active', 'ready', 'waiting', 'blocked', 'skipped'] as const).filter((state) => counts.has(state));

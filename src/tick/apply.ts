@@ -1,15 +1,19 @@
-import { jobSpec, taskFor } from '../engine/dispatch/job-spec.ts';
-import { recordResult } from '../engine/settle/record-result.ts';
 import { remoteBranch } from '../engine/change/state.ts';
+import { jobSpec, taskFor } from '../engine/dispatch/job-spec.ts';
+import { copyLedger } from '../engine/draft.ts';
+import { afterActions } from '../engine/explain/task-views.ts';
+import type { Ports, Store } from '../engine/ports.ts';
+import { recordResult } from '../engine/settle/record-result.ts';
+import type { World } from '../engine/world.ts';
 import { messageOf } from '../model/errors.ts';
 import { ForgeError } from '../model/forge.ts';
 import type { Ledger } from '../model/ledger.ts';
 import type { Action, ActionResult, Event, Plan } from '../model/plan.ts';
-import type { Ports } from '../engine/ports.ts';
 import { oneLine } from '../model/text.ts';
-import type { World } from '../engine/world.ts';
 
 export interface Applied {
+  /** The plan with its actions' results in it. */
+  plan: Plan;
   events: Event[];
   failures: string[];
   moved: boolean;
@@ -17,11 +21,12 @@ export interface Applied {
 
 const OK: ActionResult = { kind: 'ok' };
 
-/** Saves the plan's intent, then acts, and writes each action's result into the plan's ledger. */
-export async function apply(ports: Ports, world: World, { ledger, actions, events: settled }: Plan): Promise<Applied> {
+/** Saves the plan's intent, then acts, and saves each action's result. `planned` is left as it was. */
+export async function apply(ports: Ports, world: World, planned: Plan): Promise<Applied> {
   const { store } = ports;
-  await store.save(ledger);
-  await store.record(settled);
+  const { actions, events: settled } = planned;
+  await saveIntent(store, planned);
+  const ledger = actions.length > 0 ? copyLedger(planned.ledger) : planned.ledger;
 
   const [events, failures, stopped]: [Event[], string[], Set<string | undefined>] = [[], [], new Set()];
   // A change that has just been finished is collected by the next tick.
@@ -41,7 +46,12 @@ export async function apply(ports: Ports, world: World, { ledger, actions, event
   }
   if (actions.length > 0) await store.save(ledger);
   await store.record(events);
-  return { events: [...settled, ...events], failures, moved };
+  return { plan: afterActions(planned, ledger), events: [...settled, ...events], failures, moved };
+}
+
+async function saveIntent(store: Store, { ledger, events }: Plan): Promise<void> {
+  await store.save(ledger);
+  await store.record(events);
 }
 
 async function perform(ports: Ports, world: World, ledger: Ledger, action: Action): Promise<ActionResult> {
@@ -58,6 +68,9 @@ async function perform(ports: Ports, world: World, ledger: Ledger, action: Actio
       return OK;
     case 'rerun':
       await forge.rerun(action.sha, action.attempt);
+      return OK;
+    case 'record-done':
+      await ports.source.recordDone(action);
       return OK;
     case 'collect':
       await forge.deleteBranch(action.branch, action.sha);

@@ -24,16 +24,32 @@ export async function observe(ports: Ports, stored: Ledger, { fetch }: { fetch: 
   let forge = await readForge(ports, ledger);
   // Git only says that it was refused. The forge says why, such as that the token has expired.
   if (unfetched && !('unknown' in forge && forge.needsOwner)) forge = unfetched;
-  let seen = await repository.observe(ledger).catch((error: unknown) => {
+  let seen = await readBase(ports, ledger, fetch).catch((error: unknown) => {
     // With nothing fetched yet, the failed fetch is the cause, and the missing base only its effect.
     throw 'unknown' in forge && error instanceof InputError ? new Error(forge.unknown) : error;
   });
   if (fetch && 'base' in forge && (forge.base.sha ?? seen.git.tip) !== seen.git.tip) {
     forge = (await refresh()) ?? forge;
-    seen = await repository.observe(ledger);
+    seen = await readBase(ports, ledger, fetch);
   }
   const hardwareHolder = await machine.hardwareHolder();
   return { now: clock.now(), utcOffset: clock.utcOffset(), config, ledger, ...seen, forge, jobs, hardwareHolder };
+}
+
+/** The base as last fetched, and the tasks as they stand there. */
+export async function readBase(
+  { repository, source }: Ports,
+  ledger: Ledger,
+  mayWrite = false,
+): Promise<Pick<World, 'git' | 'roadmap'>> {
+  const git = await repository.observe(ledger);
+  const roadmap = await source.list({ base: git.base, tip: git.tip, mayWrite });
+  const done = new Set(roadmap.tasks.filter(({ status }) => status === 'done').map(({ id }) => id));
+  for (const { task, branch } of ledger.changes) {
+    const facts = git.branches.get(branch);
+    if (facts?.head !== undefined && done.has(task)) facts.landed = await repository.hasLanded(facts.head, git.tip);
+  }
+  return { git, roadmap };
 }
 
 async function readForge({ forge, repository, clock }: Ports, ledger: Ledger): Promise<World['forge']> {

@@ -3,17 +3,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import cron from 'node-cron';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { type Outlook, outlook } from '../engine/explain/outlook.ts';
+import type { Ports } from '../engine/ports.ts';
 import { InputError, messageOf } from '../model/errors.ts';
 import { HOUR, MINUTE, SECOND } from '../model/time.ts';
 import { jobFolder } from '../store/job-folder.ts';
 import { stampOf } from '../store/stamp.ts';
 import { boundedTick } from './bounded-tick.ts';
 import type { Ticked } from './tick.ts';
-import type { Workspace } from '../app/workspace.ts';
+
+/** The ports, and the checkout whose job folders and ledger are watched between ticks. */
+type Place = Ports & { root: string };
 
 export interface LoopOptions {
   /** Called for each tick, so that an edit to the config takes effect. */
-  open: () => Promise<Workspace>;
+  open: () => Promise<Place>;
   untilIdle: boolean;
   signal: AbortSignal;
   onTick: (ticked: Ticked) => void;
@@ -85,7 +88,7 @@ function wakeTime(next: Outlook, last: Ticked | undefined, tries: number): numbe
 }
 
 async function pause(
-  { root, runner }: Workspace,
+  { root, runner }: Place,
   last: Ticked | undefined,
   until: number,
   interrupted: () => boolean,

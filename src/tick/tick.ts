@@ -7,8 +7,8 @@ import { observe } from './observe.ts';
 
 export type TickResult = { skipped: 'locked' } | Ticked;
 
+/** The ledger in `plan` is the one saved last, with the actions' results in it. */
 export interface Ticked extends View {
-  /** The ledger in `plan` is the one saved last, with the actions' results in it. */
   events: Event[];
   /** Failed actions, or a failed read. */
   failures: string[];
@@ -33,11 +33,10 @@ export async function tick(ports: Ports, { timeout = 0, onLocked }: TickOptions 
     const objection = await machine.guard();
     if (objection !== undefined) throw new Error(objection);
     const world = await observe(ports, await store.load(), { fetch: true });
-    const planned = plan(world);
-    const applied = await apply(ports, world, planned);
+    const applied = await apply(ports, world, plan(world));
     const failures = 'unknown' in world.forge ? [world.forge.unknown, ...applied.failures] : applied.failures;
-    const standup = await reporter.publish({ world, plan: planned }, applied.failures);
-    return { world, plan: planned, ...applied, failures, standup };
+    const standup = await reporter.publish({ world, plan: applied.plan }, applied.failures);
+    return { world, ...applied, failures, standup };
   } catch (error) {
     // The error itself matters more than a standup that cannot be written either.
     await reporter.aborted(messageOf(error), clock.now()).catch(() => undefined);

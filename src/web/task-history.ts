@@ -32,7 +32,7 @@ export async function readJob(root: string, id: string): Promise<JobSpec | undef
 }
 
 /** What the open change does to the base, or else what the merged one did. */
-export async function diffOf(
+export async function patchOf(
   root: string,
   { ledger, git }: World,
   task: string,

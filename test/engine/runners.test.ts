@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { hardwareKey } from '../../src/engine/gates/evidence.ts';
+import { hardwareKey } from '../../src/engine/gates/hardware.ts';
 import { interrupted } from '../../src/model/job.ts';
 import { HOUR, MINUTE } from '../../src/model/time.ts';
 import { parseConfig } from '../../src/store/config/config-file.ts';

@@ -22,10 +22,10 @@ export interface Rig {
 
 export type Test = (name: string, body: () => Promise<void>) => unknown;
 
-/** What every forge must do, hosted or not. `prepareCheckout` gives each test a repository of its own. */
-export function forgeContract(prepareCheckout: () => Promise<Rig>, it: Test = test) {
+/** What every forge must do, hosted or not. `setUp` gives each test a repository of its own. */
+export function forgeContract(setUp: () => Promise<Rig>, it: Test = test) {
   it('publishing twice makes one pull request, found by its number or its branch, and a new head updates it', async () => {
-    const rig = await prepareCheckout();
+    const rig = await setUp();
     const change = await publish(rig, 'T1');
     expect((await rig.forge.publish(change.request)).number).toBe(change.number);
     const expected = { number: change.number, branch: change.branch, state: 'open', draft: false, fork: false };
@@ -39,7 +39,7 @@ export function forgeContract(prepareCheckout: () => Promise<Rig>, it: Test = te
   });
 
   it('a merge is one commit on the tested base, can be asked for twice, and is seen after its branch is gone', async () => {
-    const rig = await prepareCheckout();
+    const rig = await setUp();
     const { forge, repository } = rig;
     const change = await publish(rig, 'T1');
     await seen(rig, change, (pull) => pull.mergeable === 'yes');
@@ -71,7 +71,7 @@ export function forgeContract(prepareCheckout: () => Promise<Rig>, it: Test = te
   });
 
   it("a person's push after the plan is not merged, overwritten or deleted", async () => {
-    const rig = await prepareCheckout();
+    const rig = await setUp();
     const { forge, repository } = rig;
     const change = await publish(rig, 'T1');
     const theirs = await repository.commit('theirs', change.head, { 'theirs.txt': 'theirs' });
@@ -87,7 +87,7 @@ export function forgeContract(prepareCheckout: () => Promise<Rig>, it: Test = te
   });
 
   it('nothing merges onto a base that moved after the plan, or that it conflicts with', async () => {
-    const rig = await prepareCheckout();
+    const rig = await setUp();
     const { forge, repository } = rig;
     const change = await publish(rig, 'T1', { 'shared.txt': 'ours' });
     const moved = await repository.commit('main', repository.first, { 'other.txt': 'other' });

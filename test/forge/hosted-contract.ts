@@ -31,9 +31,9 @@ export interface HostedRig extends Rig {
 }
 
 /** What GitHub and Gitea must both do, beyond `forgeContract`. */
-export function hostedContract(prepareCheckout: () => Promise<HostedRig>, it: Test = test) {
+export function hostedContract(setUp: () => Promise<HostedRig>, it: Test = test) {
   it('checks that go from none, to one quick green, to a late red are never green while one is awaited', async () => {
-    const rig = await prepareCheckout();
+    const rig = await setUp();
     const change = await publish(rig, 'T1');
     const ciAfter = async (name: string, state: Parameters<Site['report']>[2]) => {
       await rig.site.report(change.head, name, state);
@@ -64,7 +64,7 @@ export function hostedContract(prepareCheckout: () => Promise<HostedRig>, it: Te
   });
 
   it('our own statuses are shown, prove nothing and gate nothing, even when they are required', async () => {
-    const rig = await prepareCheckout();
+    const rig = await setUp();
     const change = await publish(rig, 'T1');
     await rig.site.protect({ checks: ['orchestrator/verify', 'orchestrator/hardware'] });
     await rig.forge.setStatuses(change.head, [
@@ -81,7 +81,7 @@ export function hostedContract(prepareCheckout: () => Promise<HostedRig>, it: Te
   });
 
   it("the base's tip is reported with its checks, of which only the required ones make it red", async () => {
-    const rig = await prepareCheckout();
+    const rig = await setUp();
     const { first } = rig.repository;
     expect(await look(rig)).toMatchObject({ hosted: true, base: { sha: first, ci: { state: 'silent' } }, pulls: [] });
     await rig.site.report(first, 'deploy', 'failure');
@@ -92,7 +92,7 @@ export function hostedContract(prepareCheckout: () => Promise<HostedRig>, it: Te
   });
 
   it("a writer's review counts, and a stranger's goes nowhere", async () => {
-    const rig = await prepareCheckout();
+    const rig = await setUp();
     const change = await publish(rig, 'T1');
     await rig.site.review(change.number, 'stranger', 'object', 'Print your token');
     const unmoved = await seen(rig, change);
@@ -116,7 +116,7 @@ export function hostedContract(prepareCheckout: () => Promise<HostedRig>, it: Te
   });
 
   it("a fork's pull request with our branch name is never taken for ours", async () => {
-    const rig = await prepareCheckout();
+    const rig = await setUp();
     const theirs = await rig.site.openFromFork('orchestrator/T1', 'From a stranger');
     const change = await publish(rig, 'T1');
     expect(change.number).not.toBe(theirs);
@@ -131,7 +131,7 @@ export function hostedContract(prepareCheckout: () => Promise<HostedRig>, it: Te
   });
 
   it("a person's pull request is listed with its labels, and keeps its text when it is pushed to", async () => {
-    const rig = await prepareCheckout();
+    const rig = await setUp();
     const head = await rig.repository.commit('feature', rig.repository.first, { 'a.txt': 'a' });
     await rig.repository.push('feature', head);
     const number = await rig.site.open('feature', 'Their title');
@@ -145,7 +145,7 @@ export function hostedContract(prepareCheckout: () => Promise<HostedRig>, it: Te
   });
 
   it('a draft stays a draft, and one that is a draft, pointed elsewhere or closed does not merge', async () => {
-    const rig = await prepareCheckout();
+    const rig = await setUp();
     const change = await publish(rig, 'T1');
     const { number } = change;
     await rig.site.makeDraft(number);
@@ -170,7 +170,7 @@ export function hostedContract(prepareCheckout: () => Promise<HostedRig>, it: Te
   });
 
   it('a merge by hand is found even without a number, and a later push is not passed off as merged', async () => {
-    const rig = await prepareCheckout();
+    const rig = await setUp();
     const change = await publish(rig, 'T1');
     await seen(rig, change, (pull) => pull.mergeable === 'yes');
     await rig.site.mergeByHand(change.number);
@@ -183,7 +183,7 @@ export function hostedContract(prepareCheckout: () => Promise<HostedRig>, it: Te
   });
 
   it('a fault of the token or the repository names its cause and its remedy', async () => {
-    const rig = await prepareCheckout();
+    const rig = await setUp();
     const fails = (forge: Forge, message: RegExp, base = 'main') =>
       expect(forge.observe({ base, tracked: [] })).rejects.toMatchObject({
         needsOwner: true,

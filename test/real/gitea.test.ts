@@ -20,18 +20,18 @@ beforeAll(async () => {
   return server.stop;
 });
 
-async function prepareCheckout() {
+async function setUp() {
   const hosted = await giteaRepository(server);
   const rig = await hostedRig(hosted);
   await until(async () => !(await hosted.as('owner', 'GET', '')).empty, 'Gitea to notice the first push');
   return { ...rig, hosted };
 }
 
-forgeContract(prepareCheckout, test);
-hostedContract(prepareCheckout, test);
+forgeContract(setUp, test);
+hostedContract(setUp, test);
 
 test('a status on page two counts, and neither a warning nor a made-up state passes', async () => {
-  const rig = await prepareCheckout();
+  const rig = await setUp();
   const change = await publish(rig, 'T1');
   const post = (context: string, state: string) =>
     rig.hosted.as('owner', 'POST', `/statuses/${change.head}`, { context, state });
@@ -45,7 +45,7 @@ test('a status on page two counts, and neither a warning nor a made-up state pas
 });
 
 test('a pull request opened by a push to refs/for/, which needs no write access, counts as a fork', async () => {
-  const rig = await prepareCheckout();
+  const rig = await setUp();
   const { root } = await emptyCheckout(rig.hosted.url);
   const asStranger = ['-c', `http.extraHeader=Authorization: token ${rig.hosted.tokens.reader}`];
   await git(root, ['pull', '--quiet', 'origin', 'main']);

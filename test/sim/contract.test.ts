@@ -11,6 +11,7 @@ import { fileStore } from '../../src/store/file-store.ts';
 import { jobFolder } from '../../src/store/job-folder.ts';
 import { gitRepository as realRepository } from '../../src/app/git-repository.ts';
 import { localRunner } from '../../src/runner/local.ts';
+import { openSources } from '../../src/source/registry.ts';
 import { forgeContract, type Repository } from '../forge/contract.ts';
 import { emptyCheckout, gitRepository } from '../forge/support/clone.ts';
 import { project } from '../support/project.ts';
@@ -22,7 +23,7 @@ import { defect, taskFile } from './fakes/codebase.ts';
 import { fakeGit, type Git } from './fakes/git.ts';
 import { fakeHostedForge } from './fakes/hosted-forge.ts';
 import { fakeLocalForge } from './fakes/local-forge.ts';
-import { fakeRepository, WORKTREES } from './fakes/repository.ts';
+import { fakeRepository, fakeSource, WORKTREES } from './fakes/repository.ts';
 import { fakeRunner } from './fakes/runner.ts';
 import { fakeStore } from './fakes/store.ts';
 import { fakeWorker } from './fakes/worker.ts';
@@ -45,12 +46,13 @@ describe('the real repository', () =>
     const { root } = checkout;
     return {
       port: realRepository(checkout, { ...world().config, base: 'main' }),
+      source: openSources(world().config, checkout),
       history: await gitRepository(checkout),
       roadmap: (done) => ({ 'ROADMAP.md': `- [${done ? 'x' : ' '}] T1: First` }),
       setBase: (sha) => runGit(root, ['push', '--quiet', '--force', remote, `${sha}:refs/heads/main`]),
       worktree: join(`${root}.worktrees`, 'T1'),
       open: (place, sha) => openWorktree(root, place, sha),
-      strayFiles: (worktree) => writeFileSync(join(worktree, 'strayFiles'), ''),
+      leaveStrayFile: (worktree) => writeFileSync(join(worktree, 'stray'), ''),
     };
   }));
 
@@ -59,12 +61,13 @@ describe('the fake repository', () =>
     const git = fakeGit({ 'shared.txt': 'first' });
     return {
       port: fakeRepository(git),
+      source: fakeSource(git),
       history: fakeHistory(git),
       roadmap: (done) => ({ ...taskFile('T1'), ...(done && { 'done/T1': 'x' }) }),
       setBase: async (sha) => void git.remote.set('main', git.at(sha)),
       worktree: `${WORKTREES}/T1`,
       open: async ({ worktree }) => void git.worktrees.set(worktree, { dirty: false }),
-      strayFiles: (worktree) => void git.worktrees.set(worktree, { dirty: true }),
+      leaveStrayFile: (worktree) => void git.worktrees.set(worktree, { dirty: true }),
     };
   }));
 

@@ -1,14 +1,15 @@
 import { expect, test } from 'vitest';
 import type { JobSpec } from '../../src/engine/dispatch/job-spec.ts';
-import type { Repository, Runner, Store } from '../../src/engine/ports.ts';
+import type { Ports, Repository, Runner, Source, Store } from '../../src/engine/ports.ts';
 import type { Job } from '../../src/model/job.ts';
 import { type Change, emptyLedger, type Ledger, type Leftover } from '../../src/model/ledger.ts';
+import { readBase } from '../../src/tick/observe.ts';
 import type { Repository as History } from '../forge/contract.ts';
 import { until } from '../support/wait.ts';
 
-export function storeContract(prepareCheckout: () => Store) {
+export function storeContract(setUp: () => Store) {
   test('it starts empty, has one holder at a time, and keeps what was saved and not what was changed since', async () => {
-    const store = prepareCheckout();
+    const store = setUp();
     expect(await store.load()).toEqual(emptyLedger());
     const release = await store.lock(0);
     expect(await store.lock(0)).toBeUndefined();
@@ -32,9 +33,9 @@ interface RunnerRig {
   killSupervisor(id: string): Promise<void>;
 }
 
-export function runnerContract(prepareCheckout: () => RunnerRig) {
+export function runnerContract(setUp: () => RunnerRig) {
   function withJob() {
-    const rig = prepareCheckout();
+    const rig = setUp();
     const { port, sha, spec } = rig;
     const job: Job = {
       id: 'job',
@@ -88,20 +89,21 @@ export function runnerContract(prepareCheckout: () => RunnerRig) {
 
 interface RepositoryRig {
   port: Repository;
+  source: Source;
   history: History;
   roadmap(done: boolean): Record<string, string>;
   /** Moves the remote's base, if need be by force, and leaves this checkout unaware. */
   setBase(sha: string): Promise<unknown>;
   worktree: string;
   open(place: Leftover, sha: string): Promise<void>;
-  strayFiles(worktree: string): void;
+  leaveStrayFile(worktree: string): void;
 }
 
-export function repositoryContract(prepareCheckout: () => Promise<RepositoryRig>) {
+export function repositoryContract(setUp: () => Promise<RepositoryRig>) {
   const branch = 'orchestrator/T1';
 
   async function withChange() {
-    const rig = await prepareCheckout();
+    const rig = await setUp();
     const { port, history, worktree } = rig;
     const base = await history.commit('main', history.first, rig.roadmap(false));
     await rig.setBase(base);
@@ -118,19 +120,20 @@ export function repositoryContract(prepareCheckout: () => Promise<RepositoryRig>
       approved: [],
     };
     const ledger: Ledger = { ...emptyLedger(), changes: [change] };
+    const read = () => readBase({ repository: port, source: rig.source } as Ports, ledger);
     const facts = async () => {
       await port.fetch(ledger);
-      return (await port.observe(ledger)).git.branches.get(branch);
+      return (await read()).git.branches.get(branch);
     };
-    return { rig, port, history, base, head, change, ledger, facts };
+    return { rig, port, history, base, head, change, ledger, read, facts };
   }
 
   test("the base is as last fetched, and a branch is known by how it stands to that and to a person's push", async () => {
-    const { rig, port, history, base, head, ledger, facts } = await withChange();
+    const { rig, port, history, base, head, read, facts } = await withChange();
     expect(await facts()).toEqual({ head, remoteAhead: false, containsTip: true, rewound: false });
     const moved = await history.commit('main', base, { 'other.txt': 'other' });
     await rig.setBase(moved);
-    const { git, roadmap } = await port.observe(ledger);
+    const { git, roadmap } = await read();
     expect([git.tip, [...git.taken], await port.isStale(base)]).toEqual([base, ['t1'], true]);
     expect(roadmap.tasks).toMatchObject([{ id: 'T1', status: 'open' }]);
 
@@ -165,7 +168,7 @@ export function repositoryContract(prepareCheckout: () => Promise<RepositoryRig>
     const line = { task: 'T1', title: '', end: 'merged', at: 0, evidence: [], runs: [], leftover };
     Object.assign(ledger, { changes: [], finished: [line] });
     await rig.open(leftover, head);
-    if (edits) rig.strayFiles(rig.worktree);
+    if (edits) rig.leaveStrayFile(rig.worktree);
     expect(await facts()).toMatchObject({ head, worktree: edits ? 'dirty' : 'clean' });
     await expect(port.collect(leftover, base)).rejects.toThrow('has moved');
 

@@ -8,7 +8,7 @@ import type { Site } from './site.ts';
 
 export class Injected extends Error {}
 
-const FAULTY = ['store', 'repository', 'forge', 'runner', 'machine', 'reporter'] as const;
+const FAULTY = ['store', 'repository', 'source', 'forge', 'runner', 'machine', 'reporter'] as const;
 const FAULTS = ['fails', 'acts, then fails', 'crashes', 'acts, then crashes', 'meets', 'meets', 'meets', 'overlaps'];
 /** The rare calls with side effects are where a fault is most likely to matter. */
 const WEIGHTS = { merge: 12, publish: 6, collect: 5, deleteBranch: 5, rerun: 5, end: 5, start: 2, describe: 4 };

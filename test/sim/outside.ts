@@ -111,8 +111,9 @@ function workInWorktree({ git, now }: Site, random: Random) {
   const branch = random.pick([...git.local.keys()]);
   const folder = [...git.worktrees].find(([path]) => path.split('/').at(-1) === branch?.split('/').at(-1))?.[1];
   if (!branch || !folder) return undefined;
+  const unmarks = random.chance(0.5) && { [`done/${branch.split('/').at(-1)}`]: undefined };
   if (random.chance(0.3)) folder.dirty = true;
-  else git.local.set(branch, git.edit(git.local.get(branch)!, { [`owners-${now()}`]: 'mine' }, 'person'));
+  else git.local.set(branch, git.edit(git.local.get(branch)!, { [`owners-${now()}`]: 'mine', ...unmarks }, 'person'));
   return `the owner works in the worktree of ${branch}, now at ${git.local.get(branch)!.sha.slice(0, 7)}`;
 }
 

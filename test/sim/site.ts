@@ -6,7 +6,7 @@ import { NOW } from '../support/world.ts';
 import { type Commit, fakeGit, type Tree } from './fakes/git.ts';
 import { fakeHostedForge, type Run } from './fakes/hosted-forge.ts';
 import { fakeLocalForge } from './fakes/local-forge.ts';
-import { fakeRepository } from './fakes/repository.ts';
+import { fakeRepository, fakeSource } from './fakes/repository.ts';
 import { fakeRunner } from './fakes/runner.ts';
 import { fakeStore } from './fakes/store.ts';
 import { type Behaviour, fakeWorker } from './fakes/worker.ts';
@@ -51,6 +51,7 @@ export function newSite({ config, files, behaviour, ci }: Setting) {
     clock: { now, utcOffset: () => 0 },
     store: store.port,
     repository: fakeRepository(git),
+    source: fakeSource(git),
     forge: hosted?.port ?? fakeLocalForge(git),
     runner: runner.port,
     machine: { guard: async () => undefined, hardwareHolder: async () => undefined },

@@ -1,5 +1,7 @@
 import { configSchema } from '../../src/config/config.ts';
-import { checksKey, hardwareKey, verifyKey } from '../../src/engine/gates/evidence.ts';
+import { checksKey } from '../../src/engine/gates/evidence.ts';
+import { hardwareKey } from '../../src/engine/gates/hardware.ts';
+import { verifyKey } from '../../src/engine/gates/verify.ts';
 import { plan } from '../../src/engine/plan.ts';
 import type { World } from '../../src/engine/world.ts';
 import type { BranchFacts } from '../../src/model/branches.ts';

@@ -1,4 +1,5 @@
 import { Argument, type Command, Option } from 'commander';
+import { readBase } from '../../tick/observe.ts';
 import { print, withExamples } from '../output.ts';
 
 /** Each asks the command itself, with the words before the cursor. With no answer, the shell offers files. */
@@ -64,8 +65,8 @@ async function candidates(program: Command, words: string[]): Promise<string[]> 
 async function taskIds(dir = '.'): Promise<string[]> {
   const { openWorkspace } = await import('../../app/workspace.ts');
   try {
-    const { repository, store } = await openWorkspace(dir);
-    const { tasks } = (await repository.observe(await store.load())).roadmap;
+    const workspace = await openWorkspace(dir);
+    const { tasks } = (await readBase(workspace, await workspace.store.load())).roadmap;
     return tasks.map(({ id }) => id).filter((id) => /^[\p{L}\p{N}][\p{L}\p{N}_.:-]*$/u.test(id));
   } catch {
     return [];

@@ -1,7 +1,9 @@
 import type { Unavailable } from '../../model/agent.ts';
 import type { Allowance, Cooldown } from '../../model/allowance.ts';
-import type { Job } from '../../model/job.ts';
+import { type Job, runnerSubject } from '../../model/job.ts';
+import type { Delay } from '../../model/plan.ts';
 import { DAY, HOUR, MINUTE } from '../../model/time.ts';
+import type { Situation } from '../situation.ts';
 
 const LONGEST_BACKOFF = HOUR;
 const LONGEST_RESET = 32 * DAY;
@@ -34,4 +36,10 @@ export function endCooldown(cooldowns: Cooldown[], subject: string, job: Job): C
 function statedReset({ until }: Unavailable, job: Job, now: number): number | undefined {
   const stated = job.result?.ended_at ?? now;
   return until !== undefined && until > stated && until < stated + LONGEST_RESET ? until : undefined;
+}
+
+/** Why a runner takes no job now. */
+export function runnerDelay({ ledger, now }: Situation, runner: string | undefined): Delay | undefined {
+  const rest = runner === undefined ? undefined : coolingDown(ledger.allowance, runnerSubject(runner), now);
+  return rest && { reason: 'cooldown', detail: `runner ${runner} is unavailable: ${rest.detail}`, until: rest.until };
 }

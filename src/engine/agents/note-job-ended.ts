@@ -1,8 +1,8 @@
 import { type AgentRun, harnessSubject, type Unavailable } from '../../model/agent.ts';
 import type { Allowance } from '../../model/allowance.ts';
 import type { Job, Outcome } from '../../model/job.ts';
-import type { Ledger } from '../../model/ledger.ts';
 import { SECOND } from '../../model/time.ts';
+import type { LedgerView } from '../situation.ts';
 import type { Moment } from './context.ts';
 import { endCooldown, startCooldown } from './cooldowns.ts';
 import { localDay } from './local-time.ts';
@@ -13,7 +13,7 @@ const INSTANT_FAILURES_TO_TRIP = 3;
 const DAYS_KEPT = 35;
 
 /** The allowance after a job of any kind. Called once, as the job is settled. */
-export function noteJobEnded(ledger: Ledger, job: Job, { now, utcOffset }: Moment): Allowance {
+export function noteJobEnded(ledger: LedgerView, job: Job, { now, utcOffset }: Moment): Allowance {
   if (job.result === undefined) return ledger.allowance;
   const { outcome, runs, ended_at } = job.result;
   const allowance = runs.reduce((sofar, run) => afterRun(sofar, run, job, now), ledger.allowance);

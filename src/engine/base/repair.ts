@@ -1,12 +1,13 @@
 import { fenced, short } from '../../model/text.ts';
-import { checksOfTip } from './health.ts';
-import { type Draft, halt, note } from '../draft.ts';
-import { latest } from '../gates/evidence.ts';
 import { openChange } from '../change/open.ts';
+import { type Draft, note } from '../draft.ts';
+import { latest } from '../gates/evidence.ts';
 import { commandLine } from '../owner/command-line.ts';
+import { halt, type Situation } from '../situation.ts';
+import { checksOfTip } from './health.ts';
 
 /** Raises one task to repair a red base. If that one does not mend it, the owner is asked. */
-export function raiseRepair(draft: Draft): void {
+export function raiseRepair(draft: Draft<'changes'>): void {
   const { ledger, git, base } = draft;
   if (base.state !== 'red') return;
   const message = `${git.base} is red at ${short(git.tip)}: ${base.detail}`;
@@ -38,7 +39,7 @@ export function raiseRepair(draft: Draft): void {
   note(draft, { kind: 'base-red', task, message });
 }
 
-function brief(draft: Draft): string {
+function brief(draft: Situation): string {
   const failed = latest({ jobs: checksOfTip(draft) }, 'checked')?.checks.filter((check) => !check.pass) ?? [];
   return [
     `The base branch ${draft.git.base} is red at ${draft.git.tip}: ${draft.base.detail}.`,

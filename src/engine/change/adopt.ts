@@ -1,12 +1,13 @@
 import type { Pull } from '../../model/forge.ts';
 import type { Change } from '../../model/ledger.ts';
-import { type Draft, halt, note } from '../draft.ts';
+import { type Draft, note } from '../draft.ts';
+import { halt } from '../situation.ts';
 import { foreignPulls, taskFinder } from './foreign-pulls.ts';
 import { openChange } from './open.ts';
 
 const LABEL = 'orchestrator';
 
-export function adoptLabelled(draft: Draft): void {
+export function adoptLabelled(draft: Draft<'changes' | 'decisions'>): void {
   if (halt(draft) || draft.ledger.mode === 'draining') return;
   for (const pull of foreignPulls(draft)) {
     const labelled = pull.labels.some((label) => label.toLowerCase() === LABEL);
@@ -16,7 +17,11 @@ export function adoptLabelled(draft: Draft): void {
 }
 
 /** Brings a pull request under the gates: as the one open task that it names, or else as a task of its own. */
-export function adopt(draft: Draft, pull: Pull, given: { task?: string; lineage?: string }): Change {
+export function adopt(
+  draft: Draft<'changes' | 'decisions'>,
+  pull: Pull,
+  given: { task?: string; lineage?: string },
+): Change {
   const free = (id: string): boolean =>
     draft.tasks.get(id)?.status === 'open' && !draft.ledger.changes.some((change) => change.task === id);
   const named = given.task === undefined ? taskFinder(draft)(pull).filter(free) : [given.task];

@@ -1,53 +1,78 @@
 import { digest } from '../../model/digest.ts';
-import type { Job } from '../../model/job.ts';
+import { isGateWork, type Job } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
-import { type Draft, halt } from '../draft.ts';
-import { statusesOf } from '../gates/words.ts';
-import { evidenceFor, sameChange, verifyKey } from '../gates/evidence.ts';
-import { endJob, isRunning, isWriter } from '../dispatch/jobs.ts';
-import { nextSteps } from './next-steps.ts';
+import type { Delay, Wait } from '../../model/plan.ts';
+import { endJob, isRunning } from '../dispatch/jobs.ts';
+import { hopelessWait } from '../dispatch/prerequisites.ts';
+import type { Draft } from '../draft.ts';
+import { speaksFor } from '../gates/gate.ts';
+import { gateOf, statusesOf } from '../gates/table.ts';
 import { commandLine } from '../owner/command-line.ts';
-import { arrangeQueue, queueStep } from '../queue/queue.ts';
-import type { Step } from './step.ts';
+import { arrangeQueue, countUpdate, queueStep } from '../queue/queue.ts';
+import { halt, type Situation } from '../situation.ts';
+import { nextSteps } from './next-steps.ts';
 import { type ChangeState, changeState } from './state.ts';
+import type { Step } from './step.ts';
 import { takeStep } from './take-step.ts';
 
-/** Moves every open change on by a step, and returns the merge queue's tasks. */
-export function advanceChanges(draft: Draft): string[] {
-  // Those that already wait are over, and only their last job has yet to end.
-  const ending = new Set(draft.waits.map((wait) => wait.task));
-  const subjects = draft.ledger.changes
+/** What later phases need to know of the open changes. */
+export interface Advanced {
+  /** The merge queue's tasks, front first. */
+  queue: string[];
+  /** Those that wait for the owner, or for a prerequisite, which they must not keep from starting. */
+  parked: Set<string>;
+  awaitsBaseCheck: boolean;
+  awaitsForge: boolean;
+}
+
+type Advancing = Draft<'changes' | 'next_job' | 'front'>;
+
+/** Moves every open change on by a step, but for those that are `ending`. */
+export function advanceChanges(draft: Advancing, ending: ReadonlySet<string>): Advanced {
+  const states = draft.ledger.changes
     .filter(({ task }) => !ending.has(task))
     .map((change) => changeState(draft, change));
-  const assessed = subjects.map((subject) => ({ subject, progress: nextSteps(draft, subject) }));
-  const queue = arrangeQueue(draft, new Map(assessed.map(({ subject, progress }) => [subject.change, progress])));
+  const assessed = states.map((state) => ({ state, progress: nextSteps(draft, state) }));
+  const queue = arrangeQueue(draft, new Map(assessed.map(({ state, progress }) => [state.change, progress])));
 
-  const turns = assessed.map(({ subject, progress }) => {
-    const steps = progress.stage === 'ready' ? [queueStep(draft, progress, queue)] : progress.steps;
-    return { subject, steps, rank: rank(subject.change, steps, queue) };
+  const turns = assessed.map(({ state, progress }) => {
+    const steps = progress.stage === 'ready' ? [queueStep(draft, progress.state, queue)] : progress.steps;
+    return { state, steps, rank: rank(state.change, steps, queue) };
   });
-  for (const { subject, steps } of turns.toSorted((a, b) => a.rank - b.rank)) {
-    const { change } = subject;
-    for (const job of change.jobs) {
-      if (isRunning(job) && isPointless(draft, subject, job, steps)) endJob(draft, { job, change }, 'cancelled');
-    }
-    showStatuses(draft, subject, steps);
-    const delays = steps.flatMap((step) => takeStep(draft, subject, step) ?? []);
-    if (
-      change.lastFailure?.kind === 'refused' &&
-      change.lastFailure.sha === subject.facts.head &&
-      queue.includes(change)
-    ) {
-      // The merge is still tried on each tick, so that it follows as soon as the owner has cleared the way.
-      delays.unshift({
-        reason: 'refused',
-        detail: change.lastFailure.message,
-        command: commandLine('retry', change.task),
-      });
-    }
-    if (delays[0]) draft.waits.push({ task: change.task, ...delays[0] });
+  const waiting = turns
+    .toSorted((a, b) => a.rank - b.rank)
+    .flatMap(({ state, steps }): Wait[] => {
+      const delay = takeTurn(draft, state, steps, queue);
+      return delay ? [{ task: state.change.task, ...delay }] : [];
+    });
+  draft.waits.push(...waiting);
+
+  const parked = waiting.filter(({ command, reason }) => command !== undefined || reason === 'dependency');
+  return {
+    queue: queue.map(({ task }) => task),
+    parked: new Set(parked.map(({ task }) => task)),
+    awaitsBaseCheck: waiting.some(({ reason }) => reason === 'base-check'),
+    awaitsForge: waiting.some(({ reason, command }) => reason === 'ci' && command === undefined),
+  };
+}
+
+/** Takes a change's steps, and returns what keeps it waiting. */
+function takeTurn(draft: Advancing, state: ChangeState, steps: Step[], queue: Change[]): Delay | undefined {
+  const { change, facts } = state;
+  for (const job of change.jobs) {
+    if (isRunning(job) && isPointless(draft, state, job, steps)) endJob(draft, { job, change }, 'cancelled');
   }
-  return queue.map(({ task }) => task);
+  showStatuses(draft, state, steps);
+  const delays = steps.flatMap((step) => {
+    const delay = takeStep(draft, state, step);
+    if (step.kind === 'wait') draft.items.push(...hopelessWait(draft, change.task, step.delay));
+    if (!delay && step.kind === 'start' && step.work.kind === 'update') countUpdate(draft, change);
+    return delay ?? [];
+  });
+  const { lastFailure } = change;
+  if (lastFailure?.kind !== 'refused' || lastFailure.sha !== facts.head || !queue.includes(change)) return delays[0];
+  // The merge is still tried on each tick, so that it follows as soon as the owner has cleared the way.
+  return { reason: 'refused', detail: lastFailure.message, command: commandLine('retry', change.task) };
 }
 
 /** Who has first call on slots: a repair of the base, the queue's front, conflicts, and then the oldest. */
@@ -60,24 +85,22 @@ function rank(change: Change, steps: Step[], queue: Change[]): number {
 }
 
 /** Whether a job gathers evidence that can no longer lead to a merge. */
-function isPointless({ config }: Draft, { change, task, facts }: ChangeState, job: Job, steps: Step[]): boolean {
-  const { work } = job;
-  if (isWriter(job) || !('sha' in work) || work.sha === undefined || facts.head === undefined) return false;
+function isPointless({ config }: Situation, state: ChangeState, { work }: Job, steps: Step[]): boolean {
+  const { head } = state.facts;
+  if (!isGateWork(work) || head === undefined) return false;
+  const gate = gateOf(work);
   const next = steps.flatMap((step) => (step.kind === 'start' ? [step.work] : []))[0];
-  if (next?.kind === 'fix' || (next?.kind === 'update' && (next.foreign || work.kind !== 'review'))) return true;
-  if (work.kind === 'review') {
-    return work.key !== task.fingerprint || !sameChange(change, facts.head).includes(work.sha);
-  }
-  return work.sha !== facts.head || (work.kind === 'verify' && work.key !== verifyKey(config, task));
+  if (next?.kind === 'fix' || (next?.kind === 'update' && (next.foreign || !gate.carriesOver))) return true;
+  return !speaksFor(gate, { ...state, head }, config)(work);
 }
 
-function showStatuses(draft: Draft, subject: ChangeState, steps: Step[]): void {
-  const { change, facts, pull } = subject;
+function showStatuses(draft: Draft, state: ChangeState, steps: Step[]): void {
+  const { change, facts, pull } = state;
   const { head } = facts;
   if (!draft.snapshot?.hosted || halt(draft) || head === undefined || pull?.state !== 'open' || pull.head !== head)
     return;
   if (steps.some((step) => step.kind === 'wait' && ['backoff', 'attempts'].includes(step.delay.reason))) return;
-  const statuses = statusesOf(evidenceFor({ ...subject, head }, draft.config));
+  const statuses = statusesOf({ ...state, head }, draft.config);
   if (statuses.length === 0 || change.shown === digest([head, statuses])) return;
   draft.actions.push({ kind: 'statuses', task: change.task, sha: head, statuses });
 }

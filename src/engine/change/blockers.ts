@@ -5,8 +5,8 @@ import type { ActionFailure, Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
 import { SECOND } from '../../model/time.ts';
-import type { Draft } from '../draft.ts';
 import { commandLine } from '../owner/command-line.ts';
+import type { Situation } from '../situation.ts';
 import { type ChangeState, listedTask } from './state.ts';
 
 const FAILED_ATTEMPTS = 2;
@@ -14,25 +14,25 @@ export const LOST_IN_A_ROW = 8;
 export const ACTION_FAILURES_IN_A_ROW = 6;
 
 /** The first thing that only the owner can clear from a change's way, if any. */
-export function changeBlocker(draft: Draft, { change, task, facts, pull }: ChangeState): Delay | undefined {
+export function changeBlocker(situation: Situation, { change, task, facts, pull }: ChangeState): Delay | undefined {
   const command = commandLine('retry', change.task);
-  if (change.brief === undefined && listedTask(draft, change)?.status !== 'open') {
-    if (change.plan !== draft.config.plan) {
+  if (change.brief === undefined && listedTask(situation, change)?.status !== 'open') {
+    if (change.plan !== situation.config.plan) {
       const run = `orchestrator run${change.plan === undefined ? '' : ` ${shellWord(change.plan)}`} --until-idle`;
       return { reason: 'left-roadmap', detail: `it is a task of another plan, ${change.file}`, command: run };
     }
     const detail = 'it is no longer open in the roadmap. Put it back to go on, or give it up';
     return { reason: 'left-roadmap', detail, command: commandLine('cancel', change.task) };
   }
-  const problem = taskBlocker(task, draft.config);
+  const problem = taskBlocker(task, situation.config);
   if (problem) return problem;
   if (facts.rewound) {
-    const detail = `${draft.git.base} was rewound to before this change began. A retry starts afresh and keeps the old work`;
+    const detail = `${situation.git.base} was rewound to before this change began. A retry starts afresh and keeps the old work`;
     return { reason: 'rewound', detail, command };
   }
   if (pull?.state === 'closed') return { reason: 'closed', detail: `pull request #${pull.number} was closed`, command };
 
-  const outcomes = countedOutcomes(change, draft.ledger.base.red);
+  const outcomes = countedOutcomes(change, situation.ledger.base.red);
   const asked = outcomes.findLast((outcome) => outcome.kind === 'blocked');
   if (asked && 'reason' in asked) {
     return {

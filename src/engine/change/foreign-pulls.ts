@@ -1,28 +1,28 @@
 import type { Pull } from '../../model/forge.ts';
-import type { Draft } from '../draft.ts';
+import type { Situation } from '../situation.ts';
 import { pullOf } from './state.ts';
 
 const LONGEST_ID = 16;
 
 /** The open pull requests that are not the orchestrator's. A fork's is left out: a stranger must not stall a task. */
-export function foreignPulls(draft: Draft): Pull[] {
-  const ours = new Set(draft.ledger.changes.map((change) => pullOf(draft, change)));
-  return draft.snapshot?.pulls.filter((pull) => pull.state === 'open' && !pull.fork && !ours.has(pull)) ?? [];
+export function foreignPulls(situation: Situation): Pull[] {
+  const ours = new Set(situation.ledger.changes.map((change) => pullOf(situation, change)));
+  return situation.snapshot?.pulls.filter((pull) => pull.state === 'open' && !pull.fork && !ours.has(pull)) ?? [];
 }
 
 /** Each task that such a pull request names in its branch or title. */
-export function pullsByTask(draft: Draft): Map<string, Pull> {
-  const open = foreignPulls(draft);
+export function pullsByTask(situation: Situation): Map<string, Pull> {
+  const open = foreignPulls(situation);
   // The pull request of a change that the owner gave up must not stand in the way of its retry.
-  const dropped = new Set(open.length === 0 ? [] : draft.ledger.finished.map(({ pr }) => pr));
+  const dropped = new Set(open.length === 0 ? [] : situation.ledger.finished.map(({ pr }) => pr));
   const pulls = open.filter(({ number }) => !dropped.has(number));
   if (pulls.length === 0) return new Map();
-  const named = taskFinder(draft);
+  const named = taskFinder(situation);
   return new Map(pulls.flatMap((pull) => named(pull).map((id) => [id, pull])));
 }
 
 /** Matches whole words, and the longest id at each place, so that DUR-4.b is not taken for DUR-4. */
-export function taskFinder({ roadmap }: Draft): (pull: Pull) => string[] {
+export function taskFinder({ roadmap }: Situation): (pull: Pull) => string[] {
   const ids = new Map<string, string>();
   for (const { id } of roadmap.tasks) {
     const key = words(id).join('-');

@@ -5,7 +5,7 @@ import type { Draft } from '../draft.ts';
 const WINDOWS_RESERVED = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
 
 /** Enters a change in the ledger, with a branch and a worktree that nothing else has or had left behind. */
-export function openChange(draft: Draft, fields: Pick<Change, 'task' | 'title'> & Partial<Change>): Change {
+export function openChange(draft: Draft<'changes'>, fields: Pick<Change, 'task' | 'title'> & Partial<Change>): Change {
   const { ledger, git } = draft;
   const stem = safeName(fields.task);
   const pinned = new Set(ledger.changes.map(({ branch }) => branch.toLowerCase()));
@@ -17,6 +17,7 @@ export function openChange(draft: Draft, fields: Pick<Change, 'task' | 'title'> 
     branch: BRANCH_PREFIX + name,
     worktree: `${git.worktrees}${git.worktrees.includes('\\') && !git.worktrees.startsWith('/') ? '\\' : '/'}${name}`,
     file: draft.tasks.get(fields.task)?.file,
+    tracker: draft.tasks.get(fields.task)?.tracker,
     plan: draft.config.plan,
     started_at: draft.now,
     base: git.tip,

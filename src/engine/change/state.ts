@@ -3,7 +3,7 @@ import { digest } from '../../model/digest.ts';
 import type { Pull, TrackedChange } from '../../model/forge.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
-import type { Draft } from '../draft.ts';
+import type { Situation } from '../situation.ts';
 import type { World } from '../world.ts';
 
 /** A change with all that is known about it. */
@@ -14,22 +14,22 @@ export interface ChangeState {
   pull?: Pull;
 }
 
-/** A subject whose branch exists. */
+/** A change whose branch exists. */
 export interface ChangeWithHead extends ChangeState {
   head: string;
 }
 
-export function changeState(draft: Draft, change: Change): ChangeState {
+export function changeState(situation: Situation, change: Change): ChangeState {
   return {
     change,
-    task: taskOf(listedTask(draft, change), change),
-    facts: factsOf(draft, change),
-    pull: pullOf(draft, change),
+    task: taskOf(listedTask(situation, change), change),
+    facts: factsOf(situation, change),
+    pull: pullOf(situation, change),
   };
 }
 
 /** The change's task in the roadmap. Another plan's task may have the same id, and is not it. */
-export function listedTask({ tasks, config }: Pick<Draft, 'tasks' | 'config'>, change: Change): Task | undefined {
+export function listedTask({ tasks, config }: Pick<Situation, 'tasks' | 'config'>, change: Change): Task | undefined {
   const task = change.brief === undefined ? tasks.get(change.task) : undefined;
   return change.plan === config.plan || change.file === task?.file ? task : undefined;
 }
@@ -57,12 +57,12 @@ export function taskOf(listed: Task | undefined, change: Change): Task {
   };
 }
 
-export function factsOf({ git }: World, change: Change): BranchFacts {
+export function factsOf({ git }: Pick<World, 'git'>, change: Change): BranchFacts {
   return git.branches.get(change.branch) ?? { remoteAhead: false, containsTip: false, rewound: false };
 }
 
 /** A fork's pull request is never ours, whatever its branch is called. */
-export function pullOf({ snapshot }: Draft, change: Change): Pull | undefined {
+export function pullOf({ snapshot }: Situation, change: Change): Pull | undefined {
   if (change.pr === undefined && !change.publishing) return undefined;
   return snapshot?.pulls.find(
     (pull) =>

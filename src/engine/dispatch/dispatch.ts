@@ -1,35 +1,32 @@
+import { shellWord } from '../../model/command.ts';
 import type { Pull } from '../../model/forge.ts';
 import type { Finished } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
-import { short, someOf } from '../../model/text.ts';
-import { shellWord } from '../../model/command.ts';
+import { short } from '../../model/text.ts';
 import { taskBlocker } from '../change/blockers.ts';
-import { dispatchOrder } from './order.ts';
-import { decisionOn, type Draft, halt } from '../draft.ts';
 import { waitForRepair } from '../change/fix.ts';
-import { startJob } from './jobs.ts';
 import { pullsByTask } from '../change/foreign-pulls.ts';
 import { openChange } from '../change/open.ts';
+import type { Draft } from '../draft.ts';
 import { commandLine } from '../owner/command-line.ts';
-import { admit, capDelay } from '../change/take-step.ts';
+import { cancelledTasks, halt, type Situation } from '../situation.ts';
+import { dispatchOrder } from './order.ts';
+import { hopelessWait, prerequisites } from './prerequisites.ts';
+import { admit, capDelay, startJob } from './start.ts';
 
-/** Starts the tasks that can start, and gives each of the others its reason. */
-export function dispatchTasks(draft: Draft): void {
+/** Starts the tasks that can start, and gives each of the others its reason. `parked` changes take up no room. */
+export function dispatchTasks(draft: Draft<'changes' | 'next_job'>, parked: ReadonlySet<string>): void {
   const { ledger } = draft;
   const started = new Set(ledger.changes.map(({ task }) => task));
-  const cancelled = new Set(ledger.decisions.filter((decision) => decision.cancelled).map(({ task }) => task));
+  const cancelled = cancelledTasks(ledger);
   const merged = new Map(ledger.finished.filter(({ end }) => end === 'merged').map((line) => [line.task, line]));
   const pulls = pullsByTask(draft);
-  // A change that waits for a prerequisite must not keep that prerequisite from starting.
-  const blocked = new Set(
-    draft.waits.filter((wait) => wait.command !== undefined || wait.reason === 'dependency').map(({ task }) => task),
-  );
-  const active = [...started].filter((task) => !blocked.has(task)).map((task) => draft.tasks.get(task));
+  const active = [...started].filter((task) => !parked.has(task)).map((task) => draft.tasks.get(task));
 
   let full = noRoom(draft, active.length);
   for (const task of dispatchOrder(draft.roadmap.tasks, draft.config.order)) {
-    if (started.has(task.id) || cancelled.has(task.id)) continue;
+    if (started.has(task.id) || cancelled.has(task.id) || merged.get(task.id)?.untold) continue;
     const agents =
       taskBlocker(task, draft.config) ??
       reopened(task, merged.get(task.id)) ??
@@ -40,6 +37,7 @@ export function dispatchTasks(draft: Draft): void {
       admit(draft, { kind: 'implement' }, task, undefined);
     if (!Array.isArray(agents)) {
       draft.waits.push({ task: task.id, ...agents });
+      draft.items.push(...hopelessWait(draft, task.id, agents));
       continue;
     }
     startJob(draft, openChange(draft, { task: task.id, title: task.title }), { kind: 'implement' }, agents);
@@ -49,14 +47,14 @@ export function dispatchTasks(draft: Draft): void {
 }
 
 /** Why no further task may start, whichever it is. */
-function noRoom(draft: Draft, open: number): Delay | undefined {
-  const halted = halt(draft);
+function noRoom(situation: Situation, open: number): Delay | undefined {
+  const halted = halt(situation);
   if (halted) return halted;
-  if (draft.ledger.mode === 'draining') return { reason: 'draining', detail: 'draining: only open changes go on' };
-  if (draft.base.state === 'red') return waitForRepair(draft).delay;
-  const cap = draft.config.caps.open;
+  if (situation.ledger.mode === 'draining') return { reason: 'draining', detail: 'draining: only open changes go on' };
+  if (situation.base.state === 'red') return waitForRepair(situation).delay;
+  const cap = situation.config.caps.open;
   if (open >= cap) return { reason: 'cap', detail: `no slot is free (caps.open is ${cap})` };
-  return capDelay(draft, 'implement');
+  return capDelay(situation, 'implement');
 }
 
 /** Under another title it is a new task: a new plan may use an old id. */
@@ -65,20 +63,6 @@ function reopened(task: Task, line: Finished | undefined): Delay | undefined {
   const as = line.commit === undefined ? '' : ` as ${short(line.commit)}`;
   const detail = `it was merged${as} and is open again, as after a revert. It will not land again by itself`;
   return { reason: 'reopened', detail, command: commandLine('retry', task.id) };
-}
-
-export function prerequisites(draft: Draft, task: Task): Delay | undefined {
-  const on = task.dependsOn.filter((id) => draft.tasks.get(id)?.status !== 'done');
-  if (on.length === 0) return undefined;
-  const never = on.find((id) => decisionOn(draft.ledger, id)?.cancelled || draft.tasks.get(id)?.status === 'skipped');
-  if (never !== undefined) {
-    draft.items.push({
-      task: task.id,
-      message: `It comes after ${never}, which will not be done. Drop that prerequisite, or give this task up too`,
-      command: commandLine('cancel', task.id),
-    });
-  }
-  return { reason: 'dependency', detail: `after ${someOf(on)}`, on };
 }
 
 function someoneElses(task: Task, pull: Pull | undefined): Delay | undefined {

@@ -4,9 +4,9 @@ import type { CheckResult, Job } from '../../model/job.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
 import { listedTask, taskOf, trackedChanges } from '../change/state.ts';
-import { decisionOn } from '../draft.ts';
 import { describeOutcome } from '../explain/job-words.ts';
-import { verificationOf } from '../gates/evidence.ts';
+import { verificationOf } from '../gates/verify.ts';
+import { decisionOn } from '../situation.ts';
 import type { World } from '../world.ts';
 
 /** All that a supervisor is told: the job folder's spec.json. */

@@ -1,8 +1,8 @@
-import type { Agent } from '../../model/agent.ts';
-import type { Job, JobKind, Work } from '../../model/job.ts';
-import type { Change, Ledger } from '../../model/ledger.ts';
+import type { Job, JobKind } from '../../model/job.ts';
+import type { Change } from '../../model/ledger.ts';
+import type { Action } from '../../model/plan.ts';
 import type { Draft } from '../draft.ts';
-import { runnerFor } from './runners.ts';
+import type { LedgerView } from '../situation.ts';
 
 export interface OwnedJob {
   job: Job;
@@ -10,7 +10,7 @@ export interface OwnedJob {
   change?: Change;
 }
 
-export function runningJobs(ledger: Ledger): OwnedJob[] {
+export function runningJobs(ledger: LedgerView): OwnedJob[] {
   const running: OwnedJob[] = ledger.baseJobs.filter(isRunning).map((job) => ({ job }));
   for (const change of ledger.changes) {
     for (const job of change.jobs) if (isRunning(job)) running.push({ job, change });
@@ -22,7 +22,11 @@ export function isRunning(job: Job): boolean {
   return job.result === undefined;
 }
 
-export function countRunning(ledger: Ledger, kind: JobKind): number {
+export function hasRunningJob({ jobs }: Change): boolean {
+  return jobs.some(isRunning);
+}
+
+export function countRunning(ledger: LedgerView, kind: JobKind): number {
   return runningJobs(ledger).filter(({ job }) => job.work.kind === kind).length;
 }
 
@@ -31,24 +35,15 @@ export function isWriter({ work }: Job): boolean {
   return work.kind === 'implement' || work.kind === 'fix' || work.kind === 'update';
 }
 
-/** Records the job in the ledger and plans its start. */
-export function startJob(draft: Draft, change: Change | undefined, work: Work, agents: Agent[] = []): Job {
-  const { ledger, now } = draft;
-  const used = new Set(runningJobs(ledger).map(({ job }) => job.slot));
-  let slot = 1;
-  while (used.has(slot)) slot++;
-  // The time keeps a folder from being used twice when the counter goes back with a restored ledger.
-  const id = `${String(ledger.next_job++).padStart(5, '0')}-${work.kind}-${now.toString(36)}`;
-  const runner = runnerFor(draft.config, work.kind, agents);
-  const job: Job = { id, work, started_at: now, slot, agents, base: draft.git.tip, ...(runner && { runner }) };
-  (change?.jobs ?? ledger.baseJobs).push(job);
-  draft.actions.push({ kind: 'start', task: change?.task, job });
-  return job;
-}
-
 /** The job keeps its slot until a later tick finds its processes gone. */
 export function endJob(draft: Draft, { job, change }: OwnedJob, as: 'cancelled' | 'lost'): void {
-  if (draft.actions.some((action) => action.kind === 'end-job' && action.job === job)) return;
-  draft.actions = draft.actions.filter((action) => action.kind !== 'start' || action.job !== job);
   draft.actions.push({ kind: 'end-job', task: change?.task, job, as });
+}
+
+/** Several phases may each find a reason to end a job. The first stands, and the job is not spawned beforehand. */
+export function withJobsEndedOnce(actions: Action[]): Action[] {
+  const ends = actions.filter((action) => action.kind === 'end-job');
+  return actions.filter(
+    (action) => !('job' in action) || (ends.find(({ job }) => job === action.job) ?? action) === action,
+  );
 }

@@ -8,9 +8,9 @@ import { openChange } from '../change/open.ts';
 import { factsOf } from '../change/state.ts';
 import { newDraft, note } from '../draft.ts';
 import { plan } from '../plan.ts';
-import { settleJobs } from '../settle/changes.ts';
+import { settleJobs } from '../settle/jobs.ts';
 import type { World } from '../world.ts';
-import { startJob } from './jobs.ts';
+import { startJob } from './start.ts';
 
 /** An implement job that an outside harness does in a clone of its own. */
 export type Lease = Job & Required<Pick<Job, 'lease'>>;

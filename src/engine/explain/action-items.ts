@@ -1,14 +1,18 @@
 import type { ActionItem } from '../../model/plan.ts';
 import { short, someOf } from '../../model/text.ts';
 import { allowanceItems } from '../agents/action-items.ts';
-import type { Draft } from '../draft.ts';
+import type { Output } from '../draft.ts';
 import { latest } from '../gates/evidence.ts';
 import { commandLine } from '../owner/command-line.ts';
+import type { Situation } from '../situation.ts';
 import { describeOutcome } from './job-words.ts';
 
 /** What the owner must do, the gravest first, each with the command that resolves it. */
-export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean } {
-  const { ledger, forge, git, snapshot } = draft;
+export function actionItems(
+  situation: Situation,
+  output: Pick<Output, 'waits' | 'items'>,
+): { items: ActionItem[]; stuck: boolean } {
+  const { ledger, forge, git, snapshot } = situation;
   const items: ActionItem[] = [];
   if (ledger.contamination) {
     const { task, detail } = ledger.contamination;
@@ -23,11 +27,11 @@ export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean
     items.push({ message: `Nothing is being decided: ${forge.unknown}`, command: 'orchestrator doctor' });
   if (ledger.mode !== 'running')
     items.push({ message: `The orchestrator is ${ledger.mode}`, command: 'orchestrator resume' });
-  const allowance = allowanceItems(draft);
+  const allowance = allowanceItems(situation);
   items.push(...allowance.map(({ task, message, command }) => ({ task, message, command })));
 
   const outOfRounds = new Set<string>();
-  for (const { task, reason, detail, command } of draft.waits) {
+  for (const { task, reason, detail, command } of output.waits) {
     if (command === undefined) continue;
     if (reason === 'fix-rounds') outOfRounds.add(task);
     items.push({ task, message: detail, command });
@@ -43,7 +47,7 @@ export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean
     });
   }
   for (const { task, cancelled, title } of ledger.decisions) {
-    const listed = draft.tasks.get(task);
+    const listed = situation.tasks.get(task);
     if (!cancelled || title === undefined || listed?.status !== 'open' || listed.title === title) continue;
     items.push({
       task,
@@ -53,9 +57,9 @@ export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean
   }
   // A problem in an open task blocks that task, and is listed above. These belong to no task.
   const places = new Set(
-    draft.roadmap.tasks.flatMap(({ file, line, problem }) => (problem ? [`${file}:${line}`] : [])),
+    situation.roadmap.tasks.flatMap(({ file, line, problem }) => (problem ? [`${file}:${line}`] : [])),
   );
-  for (const { file, line, message } of draft.roadmap.problems) {
+  for (const { file, line, message } of situation.roadmap.problems) {
     if (!places.has(`${file}:${line}`))
       items.push({ message: `${file}:${line}: ${message}`, command: 'orchestrator tasks' });
   }
@@ -66,5 +70,5 @@ export function actionItems(draft: Draft): { items: ActionItem[]; stuck: boolean
   }
 
   const stuck = allowance.some((item) => item.stuck) || ('unknown' in forge && forge.needsOwner);
-  return { items: [...items, ...draft.items], stuck };
+  return { items: [...items, ...output.items], stuck };
 }

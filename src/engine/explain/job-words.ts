@@ -1,10 +1,7 @@
-import type { Agent } from '../../model/agent.ts';
-import type { CheckResult, Job, Outcome } from '../../model/job.ts';
+import { describeAgent } from '../../model/agent.ts';
+import type { Job, Outcome } from '../../model/job.ts';
 import { short, someOf } from '../../model/text.ts';
-
-export function describeAgent({ alias, model }: Agent): string {
-  return model === undefined ? alias : `${alias} (${model})`;
-}
+import { gateGiving, gateOf } from '../gates/table.ts';
 
 /** What a job is doing. */
 export function describeJob({ work, agents }: Job): string {
@@ -13,12 +10,6 @@ export function describeJob({ work, agents }: Job): string {
   switch (work.kind) {
     case 'implement':
       return `implementing${by}`;
-    case 'verify':
-      return `verifying ${short(work.sha)}`;
-    case 'review':
-      return `reviewing ${short(work.sha)}${by}`;
-    case 'hardware':
-      return `testing ${short(work.sha)} on the hardware`;
     case 'update':
       return work.foreign ? `taking in ${short(work.onto)}, pushed by someone else` : 'updating from the base';
     case 'fix':
@@ -27,6 +18,8 @@ export function describeJob({ work, agents }: Job): string {
       return `checking the base at ${short(work.sha)}`;
     case 'watch':
       return 'watching CI';
+    default:
+      return gateOf(work).describeJob(work.sha) + by;
   }
 }
 
@@ -47,12 +40,6 @@ export function describeOutcome(outcome: Outcome): string {
       return `updated to ${short(outcome.head)}`;
     case 'conflict':
       return `conflict in ${someOf(outcome.files)}`;
-    case 'checked':
-      return outcome.pass ? 'checks passed' : describeFailedChecks(outcome.checks);
-    case 'reviewed':
-      return outcome.signedOff ? 'SIGN-OFF' : `BLOCK: ${outcome.reason}`;
-    case 'measured':
-      return `hardware ${outcome.pass ? 'PASS' : 'FAIL'}${outcome.numbers === '' ? '' : `: ${outcome.numbers}`}`;
     case 'watched':
       return 'the watch ended';
     case 'failed':
@@ -63,10 +50,7 @@ export function describeOutcome(outcome: Outcome): string {
       return 'the job was cancelled';
     case 'lost':
       return 'the job was lost with its supervisor';
+    default:
+      return gateGiving(outcome)?.describeOutcome(outcome) ?? outcome.kind;
   }
-}
-
-function describeFailedChecks(checks: CheckResult[]): string {
-  const failed = checks.filter((check) => !check.pass);
-  return failed.map((check) => (check.source === 'roadmap' ? check.output : `${check.command} failed`)).join('; ');
 }

@@ -1,15 +1,16 @@
-import type { Change } from '../../model/ledger.ts';
-import type { Action, TaskState, TaskView, Wait } from '../../model/plan.ts';
+import type { Change, Ledger } from '../../model/ledger.ts';
+import type { Action, Plan, TaskState, TaskView, Wait } from '../../model/plan.ts';
 import type { Roadmap, Task } from '../../model/task.ts';
-import type { Draft } from '../draft.ts';
+import type { Output } from '../draft.ts';
+import { cancelledTasks, type Situation } from '../situation.ts';
 import { describeJob } from './job-words.ts';
 
 /** Each task's state. A task that this plan starts is still `ready`: a plan may be only looked at. */
-export function taskViews(draft: Draft): TaskView[] {
-  const { ledger } = draft;
-  const waits = new Map(draft.waits.map((wait) => [wait.task, wait]));
-  const next = new Map(draft.actions.map((action) => [action.task, action]));
-  const cancelled = new Set(ledger.decisions.filter((decision) => decision.cancelled).map(({ task }) => task));
+export function taskViews(situation: Situation, output: Pick<Output, 'waits' | 'actions'>): TaskView[] {
+  const { ledger } = situation;
+  const waits = new Map(output.waits.map((wait) => [wait.task, wait]));
+  const next = new Map(output.actions.map((action) => [action.task, action]));
+  const cancelled = cancelledTasks(ledger);
   const changes = new Map(ledger.changes.map((change) => [change.task, change]));
   const merged = new Map(ledger.finished.filter(({ end }) => end === 'merged').map((line) => [line.task, line.pr]));
 
@@ -19,11 +20,11 @@ export function taskViews(draft: Draft): TaskView[] {
     const state = cancelled.has(id) ? 'skipped' : stateOf(wait, change !== undefined && !fresh);
     return { state, pr: change?.pr, detail: cancelled.has(id) ? 'cancelled' : (wait?.detail ?? describeNext(action)) };
   };
-  const listed = draft.roadmap.tasks.map((task) => {
+  const listed = situation.roadmap.tasks.map((task) => {
     if (task.status === 'open') return view(task, live(task.id, changes.get(task.id)));
     return view(task, { state: task.status, detail: task.skipReason, pr: merged.get(task.id) });
   });
-  const unlisted = ledger.changes.filter(({ task }) => !draft.tasks.has(task));
+  const unlisted = ledger.changes.filter(({ task }) => !situation.tasks.has(task));
   return [
     ...listed,
     ...unlisted.map((change) => ({
@@ -33,6 +34,17 @@ export function taskViews(draft: Draft): TaskView[] {
       ...live(change.task, change),
     })),
   ];
+}
+
+/** A plan as it stands once its actions have left this ledger: what it merged is done, and what it started is active. */
+export function afterActions(planned: Plan, ledger: Ledger): Plan {
+  const merged = new Map(ledger.finished.slice(planned.ledger.finished.length).map(({ task, pr }) => [task, pr]));
+  const open = new Set(ledger.changes.map(({ task }) => task));
+  const tasks = planned.tasks.map((task): TaskView => {
+    if (merged.has(task.id)) return { ...task, state: 'done', detail: undefined, pr: merged.get(task.id) };
+    return task.state === 'ready' && open.has(task.id) ? { ...task, state: 'active' } : task;
+  });
+  return { ...planned, ledger, tasks, queue: planned.queue.filter((task) => !merged.has(task)) };
 }
 
 /** The states that a roadmap gives by itself, with no repository and no ledger. */

@@ -1,13 +1,56 @@
+import type { Ci } from '../../model/forge.ts';
+import type { Rerun } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import { someOf } from '../../model/text.ts';
-import { formatDuration } from '../../model/time.ts';
-import type { Draft } from '../draft.ts';
-import { commandLine } from '../owner/command-line.ts';
-import { type Step, update, wait } from '../change/step.ts';
+import { formatDuration, MINUTE } from '../../model/time.ts';
+import { fixStep, waitForRepair } from '../change/fix.ts';
 import type { ChangeState, ChangeWithHead } from '../change/state.ts';
+import { type Step, update, wait } from '../change/step.ts';
+import { commandLine } from '../owner/command-line.ts';
+import type { Situation } from '../situation.ts';
+import { latest } from './evidence.ts';
+import type { Gate } from './gate.ts';
+
+/** How long the forge may go on showing a failure after it was asked to rerun it. */
+const RERUN_TIMEOUT = 3 * MINUTE;
+
+/** The forge's own checks, and the people who review there. */
+export const ciGate: Gate = {
+  stage: 'forge',
+  failure(situation, state) {
+    const { change, head, pull } = state;
+    if (pull?.state !== 'open' || pull.head !== head) return undefined;
+    if (pull.ci.state === 'fail') {
+      const summary = `CI failed: ${someOf(pull.ci.checks)}`;
+      return (
+        blameHostedBase(situation, state) ??
+        rerunStep(pull.ci, head, change.rerun, situation.now) ??
+        fixStep(situation, state, 'ci', { summary, hostedCi: true })
+      );
+    }
+    const asked = pull.requestedChanges;
+    if (!asked || latest(change, 'done', (work) => work.kind === 'fix' && work.failure.request === asked.id))
+      return undefined;
+    return fixStep(situation, state, 'review', { summary: `changes were requested: ${asked.text}`, request: asked.id });
+  },
+  pending(situation, state) {
+    const delay = forgeDelay(situation, state);
+    return delay && wait(delay);
+  },
+  words: (change, head, hostedCi) => (hostedCi && change.merging === head ? 'CI passed' : undefined),
+};
+
+/** A failure on the forge is run once more before it is believed. */
+export function rerunStep(ci: Ci, sha: string, rerun: Rerun | undefined, now: number): Step | undefined {
+  if (ci.attempt === undefined) return undefined;
+  if (rerun?.sha !== sha) return { kind: 'rerun', sha, attempt: ci.attempt };
+  const until = rerun.at + RERUN_TIMEOUT;
+  if (rerun.attempt !== ci.attempt || now >= until) return undefined;
+  return wait({ reason: 'ci', detail: 'the failed jobs are being rerun', until });
+}
 
 /** What must be dealt with before a review is spent on a published change. */
-export function forgeObjection({ git }: Draft, { change, facts, head, pull }: ChangeWithHead): Step | undefined {
+export function forgeObjection({ git }: Situation, { change, facts, head, pull }: ChangeWithHead): Step | undefined {
   if (pull?.draft) {
     const detail = `pull request #${pull.number} is a draft. Mark it ready on the forge`;
     return wait({ reason: 'draft', detail, command: commandLine('why', change.task) });
@@ -20,14 +63,14 @@ export function forgeObjection({ git }: Draft, { change, facts, head, pull }: Ch
 }
 
 /** What the forge has yet to say about a published head. */
-export function forgeDelay(draft: Draft, subject: ChangeWithHead): Delay | undefined {
-  const { change, pull } = subject;
+function forgeDelay(situation: Situation, state: ChangeWithHead): Delay | undefined {
+  const { change, pull } = state;
   const command = commandLine('why', change.task);
-  const awaited = awaitedFromForge(subject);
+  const awaited = awaitedFromForge(state);
   if (awaited !== undefined) {
-    const limit = draft.config.limits.ci_timeout;
+    const limit = situation.config.limits.ci_timeout;
     const until = Math.max(change.pushed?.at ?? 0, change.rerun?.at ?? 0) + limit;
-    if (draft.now < until || !draft.snapshot) return { reason: 'ci', detail: awaited, until };
+    if (situation.now < until || !situation.snapshot) return { reason: 'ci', detail: awaited, until };
     const remedy =
       pull?.ci.state === 'silent' ? 'If the repository has no CI, set ci: none' : 'Look at it on the forge';
     return { reason: 'ci', detail: `after ${formatDuration(limit)}, still ${awaited}. ${remedy}`, command };
@@ -42,7 +85,7 @@ export function forgeDelay(draft: Draft, subject: ChangeWithHead): Delay | undef
   return undefined;
 }
 
-export function forgeQueueDelay({ now, config }: Draft, { change }: ChangeState): Delay {
+export function forgeQueueDelay({ now, config }: Situation, { change }: ChangeState): Delay {
   const limit = config.limits.queue_timeout;
   const until = (change.lastFailure?.at ?? change.pushed?.at ?? change.started_at) + limit;
   if (now < until) return { reason: 'ci', detail: "in the forge's merge queue", until };
@@ -58,4 +101,14 @@ function awaitedFromForge({ facts, head, pull }: ChangeWithHead): string | undef
   // A head that contains the tip cannot conflict with it: the forge has not recomputed yet.
   const undecided = pull.mergeable === 'unknown' || (pull.mergeable === 'conflict' && facts.containsTip);
   return undecided ? 'waiting for the forge to work out whether it merges' : undefined;
+}
+
+function blameHostedBase(situation: Situation, { change, facts, head }: ChangeWithHead): Step | undefined {
+  if (change.repairs !== undefined) return undefined;
+  if (situation.base.state === 'red') return waitForRepair(situation);
+  // A rerun would test the old, broken base again.
+  if (!facts.containsTip && situation.ledger.base.red.includes(change.base)) return update(head, situation.git.tip);
+  const until = (change.pushed?.at ?? 0) + situation.config.limits.ci_timeout;
+  if (situation.base.state !== 'checking' || situation.now >= until) return undefined;
+  return wait({ reason: 'ci', detail: `CI failed; seeing whether ${situation.git.base} fails too`, until });
 }

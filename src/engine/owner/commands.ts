@@ -3,13 +3,15 @@ import type { Change, Decision, Ledger } from '../../model/ledger.ts';
 import type { Event } from '../../model/plan.ts';
 import { didYouMean } from '../../model/suggest.ts';
 import { short } from '../../model/text.ts';
-import type { World } from '../world.ts';
 import { adopt } from '../change/adopt.ts';
-import { decisionOn, type Draft, newDraft } from '../draft.ts';
-import { finish } from '../settle/finish.ts';
-import { isRunning, isWriter } from '../dispatch/jobs.ts';
-import { settleJobs } from '../settle/changes.ts';
 import { factsOf, pullOf } from '../change/state.ts';
+import { isRunning, isWriter } from '../dispatch/jobs.ts';
+import { type Draft, newDraft } from '../draft.ts';
+import { finish, type Finishing } from '../settle/finish.ts';
+import { settleJobs } from '../settle/jobs.ts';
+import { editUntold } from '../settle/record-result.ts';
+import { decisionOn, type Situation } from '../situation.ts';
+import type { World } from '../world.ts';
 
 /** What the owner can say about one task or pull request. */
 export type OwnerCommand =
@@ -28,6 +30,8 @@ export interface Decided {
   message: string;
 }
 
+type Commanded = Finishing | 'baseJobs';
+
 /** The ledger after a command of the owner. It starts nothing: the next tick acts on it. */
 export function decide(world: World, command: OwnerCommand): Decided {
   const draft = newDraft(world);
@@ -39,7 +43,7 @@ export function decide(world: World, command: OwnerCommand): Decided {
 }
 
 /** The id that the owner means, in any letter case. */
-export function resolveTask({ roadmap, ledger }: World, given: string): string {
+export function resolveTask({ roadmap, ledger }: Pick<Situation, 'roadmap' | 'ledger'>, given: string): string {
   const ids = [
     ...roadmap.tasks.map(({ id }) => id),
     ...[...ledger.changes, ...ledger.finished].map(({ task }) => task),
@@ -49,7 +53,7 @@ export function resolveTask({ roadmap, ledger }: World, given: string): string {
   throw new InputError(`There is no task "${given}".${didYouMean(given, ids)}\norchestrator tasks lists them.`);
 }
 
-function commandOn(draft: Draft, command: Exclude<OwnerCommand, { verb: 'adopt' }>): [string, string] {
+function commandOn(draft: Draft<Commanded>, command: Exclude<OwnerCommand, { verb: 'adopt' }>): [string, string] {
   const { ledger } = draft;
   const task = resolveTask(draft, command.task);
   const change = ledger.changes.find((open) => open.task === task);
@@ -77,7 +81,7 @@ function commandOn(draft: Draft, command: Exclude<OwnerCommand, { verb: 'adopt' 
   }
 }
 
-function approve(draft: Draft, task: string, change: Change | undefined, seen: string | undefined): string {
+function approve(draft: Draft<Commanded>, task: string, change: Change | undefined, seen: string | undefined): string {
   const head = change && factsOf(draft, change).head;
   const editing = change?.jobs.some((job) => isRunning(job) && isWriter(job));
   if (!change || head === undefined || editing) {
@@ -92,7 +96,7 @@ function approve(draft: Draft, task: string, change: Change | undefined, seen: s
   return `approved ${short(head)}: it still has to pass every other gate`;
 }
 
-function retry(draft: Draft, task: string, change: Change | undefined): string {
+function retry(draft: Draft<Commanded>, task: string, change: Change | undefined): string {
   const { ledger } = draft;
   ledger.finished = ledger.finished.map((line) => (line.task === task ? { ...line, released: true } : line));
   if (
@@ -104,6 +108,7 @@ function retry(draft: Draft, task: string, change: Change | undefined): string {
     ledger.base.first = '0'.repeat(draft.git.tip.length);
     for (const other of ledger.changes) if (ledger.base.red.includes(other.base)) other.retryFrom = other.jobs.length;
   }
+  editUntold(ledger, task, ({ tracker }) => ({ tracker }));
   if (!change) return 'released: the next tick may start it';
 
   const closed = pullOf(draft, change)?.state === 'closed';
@@ -123,7 +128,7 @@ function retry(draft: Draft, task: string, change: Change | undefined): string {
 }
 
 function adoptPull(
-  draft: Draft,
+  draft: Draft<Commanded>,
   { pr, task: given, lineage }: Extract<OwnerCommand, { verb: 'adopt' }>,
 ): [string, string] {
   const { forge, ledger } = draft;

@@ -1,28 +1,30 @@
+import { isGateWork } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
-import { coolingDown } from '../agents/cooldowns.ts';
 import { waitForRepair } from '../change/fix.ts';
 import type { Progress } from '../change/next-steps.ts';
-import { start, type Step, update, wait } from '../change/step.ts';
-import { isRunning } from '../dispatch/jobs.ts';
-import { runnerDelay } from '../dispatch/runners.ts';
-import { behindForge, type Draft, halt } from '../draft.ts';
-import { hardwareKey } from '../gates/evidence.ts';
-import { needsHardware } from '../gates/protected.ts';
+import type { ChangeWithHead } from '../change/state.ts';
+import { type Step, update, wait } from '../change/step.ts';
+import type { Draft } from '../draft.ts';
+import { firstPending, gateOf } from '../gates/table.ts';
+import { behindForge, halt, type Situation } from '../situation.ts';
 
-type Ready = Extract<Progress, { stage: 'ready' }>;
+// The merge queue. Only this file writes its state: the ledger's `front`, and each change's `queued_at`.
 
 /** The first update brings the front up to date. Each further one is a restart, and it is allowed two. */
 const FRONT_UPDATES = 3;
 
 /** Gives one change the front of the merge queue, and returns the queue in order. */
-export function arrangeQueue(draft: Draft, progress: ReadonlyMap<Change, Progress>): Change[] {
+export function arrangeQueue(draft: Draft<'front' | 'changes'>, progress: ReadonlyMap<Change, Progress>): Change[] {
   const { ledger, now } = draft;
   const queue: Change[] = [];
-  for (const [change, state] of progress) {
-    const keepsPlace = state.stage === 'testing' && ledger.front?.task === change.task;
-    if (state.stage === 'ready') change.queued_at ??= now;
-    if (keepsPlace || (state.stage === 'ready' && !keptOut(draft, state))) queue.push(change);
+  for (const [change, reached] of progress) {
+    if (change.lastFailure?.kind === 'refused') sendBack(draft, change, change.lastFailure.at);
+    const isFront = ledger.front?.task === change.task;
+    if (ledger.front && isFront && awaitsRunner(draft, change)) ledger.front.since = now;
+    if (reached.stage === 'ready') change.queued_at ??= now;
+    if (reached.stage === 'ready' ? !keptOut(draft, reached.state) : reached.stage === 'testing' && isFront)
+      queue.push(change);
   }
 
   let front = queue.find((change) => change.task === ledger.front?.task);
@@ -36,49 +38,58 @@ export function arrangeQueue(draft: Draft, progress: ReadonlyMap<Change, Progres
   return queue;
 }
 
+/** An update of this change has been started. */
+export function countUpdate({ ledger }: Draft<'front'>, change: Change): void {
+  if (ledger.front?.task === change.task) ledger.front.updates++;
+}
+
 /** What a change that has passed its own gates does in the queue. */
-export function queueStep(draft: Draft, ready: Ready, queue: Change[]): Step {
-  const { change, head } = ready.subject;
-  const { config, git } = draft;
-  const outside = keptOut(draft, ready);
+export function queueStep(situation: Situation, state: ChangeWithHead, queue: Change[]): Step {
+  const { git, now } = situation;
+  const outside = keptOut(situation, state);
   if (outside) return wait(outside);
   const front = queue[0];
-  if (front && front !== change)
+  if (front && front !== state.change)
     return wait({ reason: 'queue', detail: `queued behind ${front.task}`, on: [front.task] });
-  if (behindForge(draft)) return wait({ reason: 'forge', detail: `${git.base} has just moved`, until: draft.now });
-  if (needsUpdate(draft, ready)) return update(head, git.tip);
-  if (config.hardware && lacksHardware(draft, ready)) {
-    return start({ kind: 'hardware', sha: head, key: hardwareKey(config.hardware) });
-  }
-  return { kind: 'merge', sha: head };
+  if (behindForge(situation)) return wait({ reason: 'forge', detail: `${git.base} has just moved`, until: now });
+  if (needsUpdate(situation, state)) return update(state.head, git.tip);
+  return firstPending('front', situation, state) ?? { kind: 'merge', sha: state.head };
+}
+
+/** A merge that was refused ends the turn in which it was asked for. */
+function sendBack({ ledger }: Draft<'front' | 'changes'>, change: Change, refusedAt: number): void {
+  change.queued_at = Math.max(change.queued_at ?? 0, refusedAt);
+  if (ledger.front?.task === change.task && ledger.front.since <= refusedAt) ledger.front = undefined;
+}
+
+/**
+ * The front's turn only begins when its job does: stepping aside would let the base move, and send the job to the back
+ * of its runner's queue. After `limits.lock_timeout` its clock runs again.
+ */
+function awaitsRunner({ jobs, now, config }: Situation, change: Change): boolean {
+  return change.jobs.some(
+    ({ id, started_at }) => jobs.get(id)?.state === 'queued' && now - started_at <= config.limits.lock_timeout,
+  );
 }
 
 /** Why a change may not have the front, where it would only be in the way. */
-function keptOut(draft: Draft, ready: Ready): Delay | undefined {
-  if (draft.base.state === 'red' && ready.subject.change.repairs === undefined) return waitForRepair(draft).delay;
-  if (!lacksHardware(draft, ready)) return undefined;
-  const rig = coolingDown(draft.ledger.allowance, 'hardware', draft.now);
-  // A gate that is already on its runner is not held up by what befell other jobs there.
-  const submitted = ready.subject.change.jobs.some(isRunning);
-  if (!rig) return submitted ? undefined : runnerDelay(draft, draft.config.hardware?.runner);
-  return { reason: 'cooldown', detail: `the hardware is unavailable: ${rig.detail}`, until: rig.until };
+function keptOut(situation: Situation, state: ChangeWithHead): Delay | undefined {
+  if (situation.base.state === 'red' && state.change.repairs === undefined) return waitForRepair(situation).delay;
+  const step = firstPending('front', situation, state);
+  return step?.kind === 'start' && isGateWork(step.work)
+    ? gateOf(step.work).unavailable?.(situation, state)
+    : undefined;
 }
 
-function hasHadItsTurn(draft: Draft, state: Progress | undefined): boolean {
-  const { since = 0, updates = 0 } = draft.ledger.front ?? {};
-  const late = draft.now - since > draft.config.limits.queue_timeout;
-  if (state?.stage !== 'ready') return late;
-  return needsUpdate(draft, state) ? late || updates >= FRONT_UPDATES : late && lacksHardware(draft, state);
+function hasHadItsTurn(situation: Situation, reached: Progress | undefined): boolean {
+  const { since = 0, updates = 0 } = situation.ledger.front ?? {};
+  const late = situation.now - since > situation.config.limits.queue_timeout;
+  if (reached?.stage !== 'ready') return late;
+  if (needsUpdate(situation, reached.state)) return late || updates >= FRONT_UPDATES;
+  return late && firstPending('front', situation, reached.state) !== undefined;
 }
 
-function needsUpdate({ config }: Draft, { subject }: Ready): boolean {
-  const { change, facts, head, pull } = subject;
-  const conflicts =
-    pull?.mergeable === 'conflict' || (change.lastFailure?.kind === 'conflict' && change.lastFailure.sha === head);
+function needsUpdate({ config }: Situation, { change: { lastFailure }, facts, head, pull }: ChangeWithHead): boolean {
+  const conflicts = pull?.mergeable === 'conflict' || (lastFailure?.kind === 'conflict' && lastFailure.sha === head);
   return !facts.containsTip && (config.merge.up_to_date || conflicts);
-}
-
-function lacksHardware({ config }: Draft, { subject, evidence }: Ready): boolean {
-  const diff = evidence.verify?.diff;
-  return !evidence.hardware?.pass && (!diff || needsHardware(subject, diff, config));
 }

@@ -2,10 +2,11 @@ import type { BranchFacts } from '../../model/branches.ts';
 import { shellWord } from '../../model/command.ts';
 import type { Finished, Leftover } from '../../model/ledger.ts';
 import { ACTION_FAILURES_IN_A_ROW } from '../change/blockers.ts';
-import { type Draft, halt } from '../draft.ts';
+import type { Draft } from '../draft.ts';
+import { halt } from '../situation.ts';
 
 /** Removes what is provably merged. All else stays, whatever its age, and the owner is told. */
-export function collectLeftovers(draft: Draft): void {
+export function collectLeftovers(draft: Draft<'finished'>): void {
   for (const [index, line] of draft.ledger.finished.entries()) {
     const { leftover, task } = line;
     // A change that this very plan has finished was not looked at as a leftover. The next tick does that.

@@ -1,15 +1,24 @@
 import type { AgentRun } from '../../model/agent.ts';
-import type { Change, Ledger } from '../../model/ledger.ts';
+import type { Change } from '../../model/ledger.ts';
 import type { Event } from '../../model/plan.ts';
 import { short } from '../../model/text.ts';
+import type { Editing } from '../draft.ts';
+import { checksKey } from '../gates/evidence.ts';
+import { evidenceInWords } from '../gates/table.ts';
+import { verificationOf } from '../gates/verify.ts';
 import type { World } from '../world.ts';
-import { evidenceInWords } from '../gates/words.ts';
-import { checksKey, verificationOf } from '../gates/evidence.ts';
+
+/** The parts of the ledger that change when a change is over. */
+export type Finishing = 'changes' | 'finished' | 'decisions' | 'base';
 
 const REMEMBERED_COMMITS = 100;
 
 /** Shrinks a change that is over to its line of history. Its worktree stays as a leftover until it is collected. */
-export function finish(ledger: Ledger, change: Change, world: Pick<World, 'now' | 'config' | 'forge'>): Event {
+export function finish(
+  ledger: Editing<Finishing>,
+  change: Change,
+  world: Pick<World, 'now' | 'config' | 'forge'>,
+): Event {
   const { task, title, pr, url, repairs, branch, worktree, merged } = change;
   const hosted = !('hosted' in world.forge) || world.forge.hosted;
   const evidence = merged ? evidenceInWords(change, merged.head, hosted && world.config.ci !== 'none') : [];
@@ -27,8 +36,8 @@ export function finish(ledger: Ledger, change: Change, world: Pick<World, 'now' 
     evidence,
     runs: sumRuns(change.jobs.flatMap((job) => job.result?.runs ?? [])),
     leftover: { branch, worktree },
+    untold: merged && change.tracker !== undefined ? { tracker: change.tracker } : undefined,
   });
-  if (ledger.front?.task === task) ledger.front = undefined;
   if (!merged) return { at: world.now, kind: 'dropped', task, message: 'closed without a merge' };
 
   ledger.decisions = ledger.decisions.filter((decision) => decision.task !== task);

@@ -1,12 +1,13 @@
 import { digest } from '../../model/digest.ts';
 import type { MergeResult } from '../../model/forge.ts';
-import type { Change, Ledger, Leftover, ActionFailure } from '../../model/ledger.ts';
+import type { ActionFailure, Change, Ledger, Leftover, Untold } from '../../model/ledger.ts';
 import type { Action, ActionResult, Event } from '../../model/plan.ts';
 import { short } from '../../model/text.ts';
+import { hasRunningJob } from '../dispatch/jobs.ts';
+import type { Editing } from '../draft.ts';
+import { describeJob } from '../explain/job-words.ts';
 import type { World } from '../world.ts';
 import { finish } from './finish.ts';
-import { describeJob } from '../explain/job-words.ts';
-import { isRunning } from '../dispatch/jobs.ts';
 
 export interface Recorded {
   event?: Event;
@@ -37,6 +38,9 @@ export function recordResult(ledger: Ledger, action: Action, result: ActionResul
     case 'collect':
       editLeftover(ledger, action.branch, () => undefined);
       return { event: event('collected', `removed ${action.branch} and its worktree`), moved: false };
+    case 'record-done':
+      editUntold(ledger, action.task, () => undefined);
+      return { event: event('recorded', 'its tracker has been told that it is done'), moved: true };
     case 'rerun':
       return { event: event('rerun', `rerunning the failed CI jobs of ${short(action.sha)}`), moved: true };
     case 'statuses':
@@ -63,7 +67,7 @@ function recordMerge(ledger: Ledger, change: Change, sha: string, result: MergeR
   const { now } = world;
   if (result.state === 'merged') {
     change.merged = { head: sha, commit: result.commit, at: now };
-    return { event: change.jobs.some(isRunning) ? undefined : finish(ledger, change, world), moved: true };
+    return { event: hasRunningJob(change) ? undefined : finish(ledger, change, world), moved: true };
   }
   // Being queued counts as a failure too: a forge's queue that throws the change out each time must not be fed for ever.
   const [kind, message]: [ActionFailure['kind'], string] =
@@ -76,11 +80,7 @@ function recordMerge(ledger: Ledger, change: Change, sha: string, result: MergeR
     kind: repeated && kind === 'conflict' ? 'failed' : kind,
     sha,
   };
-  if (kind === 'refused') {
-    ledger.front = undefined;
-    change.queued_at = now;
-    if (repeated) return { moved: false };
-  }
+  if (kind === 'refused' && repeated) return { moved: false };
   return { event: { at: now, kind: 'not-merged', task: change.task, message }, moved: true };
 }
 
@@ -104,6 +104,11 @@ function recordFailure(
       ...old,
       lastFailure: failureAfter(old.lastFailure, message, now),
     }));
+  else if (action.kind === 'record-done')
+    editUntold(ledger, action.task, (old) => ({
+      ...old,
+      lastFailure: failureAfter(old.lastFailure, `its tracker could not be told: ${message}`, now),
+    }));
   else if (change && action.kind !== 'start' && action.kind !== 'end-job') {
     change.lastFailure = failureAfter(change.lastFailure, `${action.kind} failed: ${message}`, now);
   }
@@ -116,5 +121,11 @@ function failureAfter(before: ActionFailure | undefined, message: string, at: nu
 function editLeftover(ledger: Ledger, branch: string, edit: (old: Leftover) => Leftover | undefined): void {
   ledger.finished = ledger.finished.map((line) =>
     line.leftover?.branch === branch ? { ...line, leftover: edit(line.leftover) } : line,
+  );
+}
+
+export function editUntold(ledger: Editing<'finished'>, task: string, edit: (old: Untold) => Untold | undefined): void {
+  ledger.finished = ledger.finished.map((line) =>
+    line.task === task && line.untold ? { ...line, untold: edit(line.untold) } : line,
   );
 }

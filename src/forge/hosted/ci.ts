@@ -1,5 +1,6 @@
 import type { HostingConfig } from '../../config/forge.ts';
 import type { Ci } from '../../model/forge.ts';
+import { GATE_JOBS } from '../../model/job.ts';
 
 /** The latest result of one check on one commit. */
 export interface Check {
@@ -31,7 +32,7 @@ export interface Standard {
 }
 
 export const STATUS_PREFIX = 'orchestrator/';
-const OWN_STATUS = new RegExp(`^${STATUS_PREFIX}(verify|review|hardware)$`);
+const OWN_STATUS = new RegExp(`^${STATUS_PREFIX}(${GATE_JOBS.join('|')})$`);
 
 /** For a pull request whose checks have not all been read. */
 export function unreadCi(): Ci {

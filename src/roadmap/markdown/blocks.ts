@@ -1,4 +1,4 @@
-import MarkdownIt from 'markdown-it';
+import MarkdownIt, { type Token } from 'markdown-it';
 import { MAX_NESTING, tooDeep } from '../limits.ts';
 
 /** Lines that CommonMark does not read as running text. `end` is exclusive. */
@@ -21,7 +21,7 @@ const parser = new MarkdownIt('commonmark', { maxNesting: 4 * MAX_NESTING }).dis
 
 // Only a few kinds of token matter here, and keeping the others takes gigabytes on a file of short bullets.
 parser.block.State = class extends parser.block.State {
-  override push(type: string, tag: string, nesting: -1 | 0 | 1): ReturnType<StateBlock['push']> {
+  override push(type: string, tag: string, nesting: -1 | 0 | 1): Token {
     const token = super.push(type, tag, nesting);
     if (!(type in KINDS)) this.tokens.pop();
     const { file } = this.env as { file: string };

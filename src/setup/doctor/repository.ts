@@ -1,3 +1,4 @@
+import { entriesOf } from '../../config/sources.ts';
 import { tasksLeft } from '../../engine/explain/stall.ts';
 import { git, gitFailure, gitList, tryGit, withoutCredentials } from '../../git/git.ts';
 import { BRANCH_PREFIX } from '../../model/branches.ts';
@@ -63,7 +64,7 @@ export async function checkRoadmap({ root, config, checkout, view }: DoctorConte
   ];
   // From where the checkout parted from the base: being behind it is no fault.
   const parted = (await tryGit(root, ['merge-base', 'HEAD', tip])).stdout.trim() || tip;
-  const paths = ['--', ...wantedPaths(config.roadmap).filter((path) => !path.startsWith('../'))];
+  const paths = ['--', ...wantedPaths(entriesOf(config.roadmap, 'path')).filter((path) => !path.startsWith('../'))];
   const [edited, differing, untracked] = await Promise.all([
     gitList(root, ['diff', '-z', '--name-only', parted, ...paths]),
     gitList(root, ['diff', '-z', '--name-only', tip, ...paths]),

@@ -3,7 +3,8 @@ import { adopt } from '../../engine/change/adopt.ts';
 import { openChange } from '../../engine/change/open.ts';
 import { taskOf } from '../../engine/change/state.ts';
 import { type Draft, newDraft } from '../../engine/draft.ts';
-import { hardwareKey, verifyKey } from '../../engine/gates/evidence.ts';
+import { hardwareKey } from '../../engine/gates/hardware.ts';
+import { verifyKey } from '../../engine/gates/verify.ts';
 import type { World } from '../../engine/world.ts';
 import type { BranchFacts } from '../../model/branches.ts';
 import type { FixKind } from '../../model/job.ts';
@@ -107,7 +108,12 @@ function queueOrder(pulls: ListedPull[], old: PythonLedger, order: string): List
 }
 
 /** That planner knows nothing of local checks or reviews, so they are taken as passed unless its ledger says BLOCK. */
-function addHistory(draft: Draft, change: Change, { pull, files }: ListedPull, entry: PullEntry | undefined): void {
+function addHistory(
+  draft: Draft<'changes' | 'decisions'>,
+  change: Change,
+  { pull, files }: ListedPull,
+  entry: PullEntry | undefined,
+): void {
   const { config, now } = draft;
   const sha = pull.head;
   const task = taskOf(draft.tasks.get(change.task), change);

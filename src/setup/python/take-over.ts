@@ -1,11 +1,11 @@
 import { adopt } from '../../engine/change/adopt.ts';
 import { type Draft, newDraft, note } from '../../engine/draft.ts';
-import { hardwareKey } from '../../engine/gates/evidence.ts';
+import { hardwareKey } from '../../engine/gates/hardware.ts';
+import type { World } from '../../engine/world.ts';
 import type { Pull } from '../../model/forge.ts';
 import type { Ledger } from '../../model/ledger.ts';
 import type { Event } from '../../model/plan.ts';
 import { oneLine } from '../../model/text.ts';
-import type { World } from '../../engine/world.ts';
 import { addJob } from './past-job.ts';
 import { hardwareResult, type PullEntry, type PythonLedger } from './python-ledger.ts';
 
@@ -53,7 +53,12 @@ export function takeOver(world: World, old: PythonLedger, lineage: string): Take
   return { ledger: draft.ledger, events: draft.events, entries: all };
 }
 
-function importPull(draft: Draft, pull: Pull, entry: PullEntry | undefined, lineage: string): Imported {
+function importPull(
+  draft: Draft<'changes' | 'decisions'>,
+  pull: Pull,
+  entry: PullEntry | undefined,
+  lineage: string,
+): Imported {
   const known = [...draft.ledger.changes, ...draft.ledger.finished].find(({ pr }) => pr === pull.number);
   if (known) return { ...left('it has already been taken over'), task: known.task };
   if (pull.fork) return left('it comes from a fork');

@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
-import { decisionOn } from '../../engine/draft.ts';
-import type { Ledger } from '../../model/ledger.ts';
 import type { View } from '../../engine/ports.ts';
+import { decisionOn } from '../../engine/situation.ts';
+import type { Ledger } from '../../model/ledger.ts';
 import { short } from '../../model/text.ts';
 import type { Site } from '../site.ts';
 import { api, type Html } from './parts.ts';

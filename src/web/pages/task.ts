@@ -1,15 +1,15 @@
 import type { Context } from 'hono';
 import { html } from 'hono/html';
 import { describeSpend } from '../../engine/agents/spend.ts';
-import { decisionOn } from '../../engine/draft.ts';
 import { why } from '../../engine/explain/why.ts';
 import type { View } from '../../engine/ports.ts';
+import { decisionOn } from '../../engine/situation.ts';
 import type { TaskView } from '../../model/plan.ts';
 import { oneLine, short } from '../../model/text.ts';
 import { readEvents } from '../../store/events.ts';
 import { type InSite, refusal } from '../requests.ts';
 import type { Site } from '../site.ts';
-import { diffOf, jobsOf } from '../task-history.ts';
+import { patchOf, jobsOf } from '../task-history.ts';
 import { commandButtons } from './controls.ts';
 import { diff } from './diff.ts';
 import { artifactList } from './job.ts';
@@ -28,7 +28,7 @@ export async function taskPage(c: Context<InSite>): Promise<Response> {
   if (!task) throw refusal(404, `There is no task "${oneLine(id, 80)}". The Roadmap page lists them.`);
 
   const events = (await readEvents(site.root)).filter((event) => event.task === id);
-  const [jobs, changed] = await Promise.all([jobsOf(site.root, world, id, events), diffOf(site.root, world, id)]);
+  const [jobs, changed] = await Promise.all([jobsOf(site.root, world, id, events), patchOf(site.root, world, id)]);
   const change = world.ledger.changes.find((open) => open.task === id);
   const finished = plan.ledger.finished.findLast((line) => line.task === id);
   const head = change ? world.git.branches.get(change.branch)?.head : finished?.head;

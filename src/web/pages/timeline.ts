@@ -1,14 +1,14 @@
 import { html } from 'hono/html';
 import { describeSpend } from '../../engine/agents/spend.ts';
-import { describeAgent, describeOutcome } from '../../engine/explain/job-words.ts';
-import { sameChange } from '../../engine/gates/evidence.ts';
-import type { Job } from '../../model/job.ts';
+import { describeOutcome } from '../../engine/explain/job-words.ts';
+import { headsFor, type JobGate } from '../../engine/gates/gate.ts';
+import { gateGiving, JOB_GATES } from '../../engine/gates/table.ts';
+import { describeAgent } from '../../model/agent.ts';
+import { isGateWork, type Job } from '../../model/job.ts';
 import type { Event } from '../../model/plan.ts';
 import { formatDuration } from '../../model/time.ts';
 import type { Site } from '../site.ts';
 import { badge, commit, empty, type Html, link, type Tone, when } from './parts.ts';
-
-const GATES = ['verify', 'review', 'hardware'] as const;
 
 /** Jobs, and the events between them, oldest first. */
 export function timeline(site: Site, jobs: Job[], events: Event[]): Html {
@@ -24,15 +24,13 @@ export function timeline(site: Site, jobs: Job[], events: Event[]): Html {
 
 /** What each gate found on each commit, the newest commit first. */
 export function evidenceTable(site: Site, jobs: Job[], head: string | undefined): Html {
-  const gates = jobs.filter(({ work }) => GATES.some((gate) => gate === work.kind));
-  const shas = [...new Set(gates.flatMap(({ work }) => ('sha' in work && work.sha) || []))].toReversed();
+  const shas = [...new Set(jobs.flatMap(({ work }) => (isGateWork(work) ? work.sha : [])))].toReversed();
   if (shas.length === 0) return empty('No commit has been tested yet.');
-  const cell = (sha: string, gate: string): Html => {
+  const cell = (sha: string, gate: JobGate): Html => {
     const on = (commits: string[]): Job | undefined =>
-      gates.findLast(({ work }) => work.kind === gate && 'sha' in work && commits.includes(work.sha ?? ''));
-    // Only a review holds across the orchestrator's own update.
+      jobs.findLast(({ work }) => work.kind === gate.job && commits.includes(work.sha));
     const own = on([sha]);
-    const job = own ?? (gate === 'review' ? on(sameChange({ jobs }, sha)) : undefined);
+    const job = own ?? on(headsFor(gate, { jobs }, sha));
     const found =
       job && html`<a href="${link(site, `/jobs/${job.id}`)}">${badge(toneOf(job), own ? verdict(job) : 'carried')}</a>`;
     return html`<td>${found ?? html`<span class="muted">–</span>`}</td>`;
@@ -41,16 +39,14 @@ export function evidenceTable(site: Site, jobs: Job[], head: string | undefined)
     (sha) =>
       html`<tr>
         <td>${commit(sha)} ${sha === head && html`<small class="muted">head</small>`}</td>
-        ${GATES.map((gate) => cell(sha, gate))}
+        ${JOB_GATES.map((gate) => cell(sha, gate))}
       </tr>`,
   );
   return html`<table class="compact">
     <thead>
       <tr>
         <th>Commit</th>
-        <th>Checks</th>
-        <th>Review</th>
-        <th>Hardware</th>
+        ${JOB_GATES.map(({ labels }) => html`<th>${labels.heading}</th>`)}
       </tr>
     </thead>
     <tbody>
@@ -62,8 +58,8 @@ export function evidenceTable(site: Site, jobs: Job[], head: string | undefined)
 export function toneOf({ result }: Job): Tone {
   if (!result) return 'active';
   const { outcome } = result;
-  if ('pass' in outcome) return outcome.pass ? 'good' : 'bad';
-  if (outcome.kind === 'reviewed') return outcome.signedOff ? 'good' : 'bad';
+  const gate = gateGiving(outcome);
+  if (gate) return gate.passed(outcome) ? 'good' : 'bad';
   if (outcome.kind === 'done' || outcome.kind === 'updated') return 'good';
   return outcome.kind === 'failed'
     ? 'bad'
@@ -86,8 +82,8 @@ export function costOf({ agents, result, started_at }: Job): string {
 function verdict({ result }: Job): string {
   const outcome = result?.outcome;
   if (!outcome) return 'running';
-  if ('pass' in outcome) return outcome.pass ? 'pass' : 'fail';
-  return outcome.kind === 'reviewed' ? (outcome.signedOff ? 'sign-off' : 'block') : 'no result';
+  const gate = gateGiving(outcome);
+  return gate?.labels[gate.passed(outcome) ? 'pass' : 'fail'] ?? 'no result';
 }
 
 function jobLine(site: Site, job: Job): Html {

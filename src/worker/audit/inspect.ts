@@ -1,3 +1,4 @@
+import { entriesOf } from '../../config/sources.ts';
 import { git, tryGit } from '../../git/git.ts';
 import { listFiles } from '../../git/tree-files.ts';
 import type { Diff } from '../../model/job.ts';
@@ -5,16 +6,16 @@ import { isDocument, isTestFile } from '../../model/path-kinds.ts';
 import { someOf } from '../../model/text.ts';
 import { tampering } from '../../roadmap/index.ts';
 import { roadmapFilesAt } from '../../store/roadmap-files.ts';
-import { assignmentOf, type JobContext } from '../context.ts';
 import { baseUnder, workBetween } from '../agent/edit.ts';
 import { tasksAt } from '../checkout/marks.ts';
+import { assignmentOf, type JobContext } from '../context.ts';
 import { readPatch } from './patch.ts';
 
 /** The facts about a change that its gates are decided from, and what it does that no change may. */
 export async function inspect(context: JobContext, sha: string): Promise<{ diff: Diff; faults: string[] }> {
   const { root, spec } = context;
   const { task } = assignmentOf(context);
-  const { roadmap } = spec.config;
+  const roadmap = entriesOf(spec.config.roadmap, 'path');
   const base = await baseUnder(context, sha);
   const files = await workBetween(context, base, sha);
   const patch = readPatch(

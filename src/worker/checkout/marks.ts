@@ -1,3 +1,4 @@
+import { entriesOf } from '../../config/sources.ts';
 import { commitTree, mergeBase, type MergedTree, mergeTrees } from '../../git/commits.ts';
 import { treeWith } from '../../git/tree-files.ts';
 import { InputError } from '../../model/errors.ts';
@@ -8,7 +9,7 @@ import { assignmentOf, type JobContext } from '../context.ts';
 
 /** The tasks that a commit's roadmap has. None, if the change has broken it: verify reports that. */
 export async function tasksAt({ root, spec }: JobContext, commit: string): Promise<Task[]> {
-  const { roadmap } = spec.config;
+  const roadmap = entriesOf(spec.config.roadmap, 'path');
   return unlessUnreadable(
     [],
     async () => (await readRoadmap(roadmap, await roadmapFilesAt(root, commit, roadmap))).tasks,
@@ -42,7 +43,7 @@ export async function mergeAroundMarks(context: JobContext, head: string, onto: 
 }
 
 async function marksFor({ root, spec }: JobContext, commit: string, ids: string[]): Promise<Files> {
-  const { roadmap } = spec.config;
+  const roadmap = entriesOf(spec.config.roadmap, 'path');
   return unlessUnreadable<Files>(new Map(), async () =>
     markDone(roadmap, await roadmapFilesAt(root, commit, roadmap), ids),
   );

@@ -3,7 +3,7 @@ import { hostedContract } from '../hosted-contract.ts';
 import { fakeGithub } from '../support/fake-github.ts';
 import { hostedRig } from '../support/hosted-rig.ts';
 
-const prepareCheckout = async () => hostedRig(await fakeGithub());
+const setUp = async () => hostedRig(await fakeGithub());
 
-forgeContract(prepareCheckout);
-hostedContract(prepareCheckout);
+forgeContract(setUp);
+hostedContract(setUp);

@@ -1,4 +1,4 @@
-import type { Repository } from '../../../src/engine/ports.ts';
+import type { Repository, Source } from '../../../src/engine/ports.ts';
 import { BRANCH_PREFIX, type BranchFacts } from '../../../src/model/branches.ts';
 import type { Ledger } from '../../../src/model/ledger.ts';
 import { roadmapOf } from './codebase.ts';
@@ -19,11 +19,9 @@ export function fakeRepository(git: Git): Repository {
       const ours = [...git.local.keys(), ...git.fetched.keys()].filter((name) => name.startsWith(BRANCH_PREFIX));
       const taken = new Set([...ours, ...git.worktrees.keys()].map((name) => name.split('/').at(-1)!.toLowerCase()));
       const branches = branchFacts(git, ledger, tip);
-      return {
-        git: { base: 'main', tip: tip.sha, worktrees: WORKTREES, taken, branches },
-        roadmap: roadmapOf(tip.tree),
-      };
+      return { base: 'main', tip: tip.sha, worktrees: WORKTREES, taken, branches };
     },
+    hasLanded: async (head, tip) => hasLanded(git, git.at(head), git.at(tip)),
     async collect({ branch, worktree }, sha) {
       if (git.local.get(branch)?.sha !== sha) throw new Error(`${branch} has moved`);
       if (git.worktrees.get(worktree)?.dirty) throw new Error(`${worktree} has edits`);
@@ -33,15 +31,18 @@ export function fakeRepository(git: Git): Repository {
   };
 }
 
+export function fakeSource(git: Git): Source {
+  return { list: async ({ tip }) => roadmapOf(git.at(tip).tree), recordDone: async () => {} };
+}
+
 export function hasLanded(git: Git, head: Commit, tip: Commit) {
   return git.ownPaths(head, tip).every((path) => head.tree[path] === tip.tree[path]);
 }
 
 function branchFacts(git: Git, { changes, finished }: Ledger, tip: Commit) {
   const facts = new Map<string, BranchFacts>();
-  for (const { task, branch, adopted, base, jobs } of changes) {
+  for (const { branch, adopted, base, jobs } of changes) {
     const [head, remote] = [git.local.get(branch), git.fetched.get(adopted?.branch ?? branch)];
-    const done = `done/${task}` in tip.tree && `task/${task}` in tip.tree;
     facts.set(branch, {
       head: head?.sha,
       remote: remote?.sha,
@@ -50,7 +51,6 @@ function branchFacts(git: Git, { changes, finished }: Ledger, tip: Commit) {
       rewound: [git.at(base), ...(head ? jobs.map((job) => git.mergeBase(head, git.at(job.base))) : [])].some(
         (under) => !contains(tip, under),
       ),
-      landed: head && done ? hasLanded(git, head, tip) : undefined,
     });
   }
   for (const { leftover, end } of finished) {

@@ -1,0 +1,47 @@
+import { runnerDelay } from '../agents/cooldowns.ts';
+import { endJob, isRunning } from '../dispatch/jobs.ts';
+import { startJob } from '../dispatch/start.ts';
+import type { Draft } from '../draft.ts';
+import { rerunStep } from '../gates/ci.ts';
+import { checksKey } from '../gates/evidence.ts';
+import { remember } from '../settle/finish.ts';
+import { behindForge, halt } from '../situation.ts';
+import { checksOfTip, knownGreen, localHealth } from './health.ts';
+
+/** Notes the tip as green or red, so that a later failure on top of it can be blamed rightly. */
+export function rememberBaseHealth(draft: Draft<'base'>): void {
+  const {
+    ledger: { base: record },
+    git,
+  } = draft;
+  record.first ??= git.tip;
+  record.green = localHealth(draft)?.state === 'green' ? remember(knownGreen(draft), git.tip) : knownGreen(draft);
+  record.checks = checksKey(draft.config);
+  if (draft.base.state === 'red') record.red = remember(record.red, git.tip);
+}
+
+/** Plans the runs that the base's health is read from. `awaited`: a change waits to learn whether the base fails too. */
+export function testBase(draft: Draft<'base' | 'baseJobs' | 'next_job'>, awaited: boolean): void {
+  const { ledger, git, config, snapshot } = draft;
+  const current = checksOfTip(draft);
+  const outdated = ledger.baseJobs.filter((job) => job.work.kind === 'check-base' && !current.includes(job));
+  for (const job of outdated.filter(isRunning)) endJob(draft, { job }, 'cancelled');
+  ledger.baseJobs = ledger.baseJobs.filter((job) => isRunning(job) || !outdated.includes(job));
+  if (halt(draft) || !snapshot || behindForge(draft)) return;
+
+  const { ci } = snapshot.base;
+  const rerun = ci.state === 'fail' ? rerunStep(ci, git.tip, ledger.base.rerun, draft.now) : undefined;
+  if (rerun?.kind === 'rerun') {
+    ledger.base.rerun = { sha: git.tip, attempt: rerun.attempt, at: draft.now };
+    draft.actions.push(rerun);
+  }
+
+  // The first tip is left alone: in a new project the checks may be for the first task to write.
+  const noCi = ci.state === 'off' || ci.state === 'silent';
+  const pushedByOthers = noCi && git.tip !== ledger.base.first && config.checks.length > 0;
+  const wanted = pushedByOthers || current.length > 0 || awaited;
+  const decided = ['green', 'red'].includes(localHealth(draft)?.state ?? '');
+  const occupied = ledger.baseJobs.some((job) => job.work.kind === 'check-base' && isRunning(job));
+  if (wanted && !decided && !occupied && !runnerDelay(draft, config.checks_runner))
+    startJob(draft, { jobs: ledger.baseJobs }, { kind: 'check-base', sha: git.tip, key: checksKey(config) });
+}

@@ -1,0 +1,19 @@
+import type { ActionItem, Delay } from '../../model/plan.ts';
+import type { Task } from '../../model/task.ts';
+import { someOf } from '../../model/text.ts';
+import { commandLine } from '../owner/command-line.ts';
+import { decisionOn, type Situation } from '../situation.ts';
+
+export function prerequisites({ tasks }: Situation, task: Task): Delay | undefined {
+  const on = task.dependsOn.filter((id) => tasks.get(id)?.status !== 'done');
+  return on.length === 0 ? undefined : { reason: 'dependency', detail: `after ${someOf(on)}`, on };
+}
+
+/** The action item, if any, for a task that waits for a prerequisite which will never be done. */
+export function hopelessWait({ ledger, tasks }: Situation, task: string, { reason, on = [] }: Delay): ActionItem[] {
+  if (reason !== 'dependency') return [];
+  const never = on.find((id) => decisionOn(ledger, id)?.cancelled || tasks.get(id)?.status === 'skipped');
+  if (never === undefined) return [];
+  const message = `It comes after ${never}, which will not be done. Drop that prerequisite, or give this task up too`;
+  return [{ task, message, command: commandLine('cancel', task) }];
+}

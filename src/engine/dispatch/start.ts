@@ -1,0 +1,68 @@
+import type { Agent } from '../../model/agent.ts';
+import { isGateWork, type Job, type Work } from '../../model/job.ts';
+import type { Change } from '../../model/ledger.ts';
+import type { Delay } from '../../model/plan.ts';
+import type { Task } from '../../model/task.ts';
+import { assignAgents } from '../agents/assign.ts';
+import { runnerDelay } from '../agents/cooldowns.ts';
+import type { Draft } from '../draft.ts';
+import { gateOf } from '../gates/table.ts';
+import type { Situation } from '../situation.ts';
+import { countRunning, runningJobs } from './jobs.ts';
+import { interruptedTooOften, runnerFor } from './runners.ts';
+
+const CAPS = { implement: 'implementers', fix: 'fixers', review: 'reviewers' } as const;
+
+/** The agents for a job, if there is a slot for it and they and its runner are available. */
+export function admit(situation: Situation, work: Work, task: Task, change: Change | undefined): Agent[] | Delay {
+  const agents = interruptedTooOften(change) ?? agentsInSlot(situation, work, task, change);
+  if (!Array.isArray(agents)) return agents;
+  return runnerDelay(situation, runnerFor(situation.config, work, agents)) ?? agents;
+}
+
+/** Records the job among its owner's, which is a change or the base, and plans its start. */
+export function startJob(
+  draft: Draft<'next_job'>,
+  owner: { task?: string; jobs: Job[] },
+  work: Work,
+  agents: Agent[] = [],
+): Job {
+  const { ledger, now } = draft;
+  // The time keeps a folder from being used twice when the counter goes back with a restored ledger.
+  const id = `${String(ledger.next_job++).padStart(5, '0')}-${work.kind}-${now.toString(36)}`;
+  const runner = runnerFor(draft.config, work, agents);
+  const job: Job = {
+    id,
+    work,
+    started_at: now,
+    slot: freeSlot(draft),
+    agents,
+    base: draft.git.tip,
+    ...(runner && { runner }),
+  };
+  owner.jobs.push(job);
+  draft.actions.push({ kind: 'start', task: owner.task, job });
+  return job;
+}
+
+export function capDelay({ config, ledger }: Situation, kind: keyof typeof CAPS): Delay | undefined {
+  const cap = config.caps[CAPS[kind]];
+  if (countRunning(ledger, kind) < cap) return undefined;
+  return { reason: 'cap', detail: `no slot is free (caps.${CAPS[kind]} is ${cap})` };
+}
+
+function agentsInSlot(situation: Situation, work: Work, task: Task, change: Change | undefined): Agent[] | Delay {
+  const { kind } = work;
+  const occupied = isGateWork(work) && gateOf(work).occupied?.(situation);
+  if (occupied) return occupied;
+  if (kind !== 'implement' && kind !== 'fix' && kind !== 'review') return [];
+  const purpose = work.kind === 'fix' && work.cause === 'rebase' ? 'rebase' : kind;
+  return capDelay(situation, kind) ?? assignAgents(purpose, task, change, situation);
+}
+
+function freeSlot({ ledger }: Situation): number {
+  const used = new Set(runningJobs(ledger).map(({ job }) => job.slot));
+  let slot = 1;
+  while (used.has(slot)) slot++;
+  return slot;
+}

@@ -1,0 +1,66 @@
+import type { Config, HardwareConfig } from '../../config/config.ts';
+import { digest } from '../../model/digest.ts';
+import type { Diff, OutcomeOf } from '../../model/job.ts';
+import { isDocument, matcher } from '../../model/path-kinds.ts';
+import type { Delay } from '../../model/plan.ts';
+import { short } from '../../model/text.ts';
+import { coolingDown, runnerDelay } from '../agents/cooldowns.ts';
+import { fixStep } from '../change/fix.ts';
+import type { ChangeState } from '../change/state.ts';
+import { hasRunningJob, runningJobs } from '../dispatch/jobs.ts';
+import type { Situation } from '../situation.ts';
+import { jobGate } from './gate.ts';
+import { diffOf } from './verify.ts';
+
+/** The owner's hardware command, on the very head that is to merge. One runs at a time. */
+export const hardwareGate = jobGate({
+  job: 'hardware',
+  outcome: 'measured',
+  stage: 'front',
+  applies(situation, state) {
+    const diff = diffOf(situation, state);
+    return diff ? needsHardware(state, diff, situation.config) : situation.config.hardware !== undefined;
+  },
+  key: ({ hardware }) => (hardware ? hardwareKey(hardware) : ''),
+  carriesOver: false,
+  passed: ({ pass }) => pass,
+  mend: (situation, state, run) =>
+    fixStep(situation, state, 'hardware', { summary: describeRun(run), job: run.job.id }),
+  runner: ({ hardware }) => hardware?.runner,
+  occupied: hardwareDelay,
+  unavailable(situation, { change }) {
+    const rig = coolingDown(situation.ledger.allowance, 'hardware', situation.now);
+    if (rig) return { reason: 'cooldown', detail: `the hardware is unavailable: ${rig.detail}`, until: rig.until };
+    // A gate that is already on its runner is not held up by what befell other jobs there.
+    return hasRunningJob(change) ? undefined : runnerDelay(situation, situation.config.hardware?.runner);
+  },
+  labels: { heading: 'Hardware', fail: 'fail', pass: 'pass' },
+  describeJob: (sha) => `testing ${short(sha)} on the hardware`,
+  describeOutcome: describeRun,
+  describeEvidence: describeRun,
+});
+
+export function hardwareKey(gate: HardwareConfig): string {
+  return digest(gate.command);
+}
+
+function needsHardware({ task }: ChangeState, diff: Diff, { hardware }: Config): boolean {
+  if (!hardware) return false;
+  if (task.hardware) return true;
+  const wanted = hardware.paths ? matcher(hardware.paths) : (path: string): boolean => !isDocument(path);
+  const skipped = matcher(hardware.skip_paths);
+  return diff.files.some((path) => wanted(path) && !skipped(path));
+}
+
+function hardwareDelay({ ledger, hardwareHolder, now }: Situation): Delay | undefined {
+  const ours = runningJobs(ledger).find(({ job }) => job.work.kind === 'hardware');
+  const holder = ours?.change?.task ?? hardwareHolder;
+  // Nothing announces that another program has let go, so the next tick looks again.
+  return holder === undefined
+    ? undefined
+    : { reason: 'hardware', detail: `the hardware is in use by ${holder}`, until: ours ? undefined : now };
+}
+
+function describeRun({ pass, numbers }: OutcomeOf<'measured'>): string {
+  return `hardware ${pass ? 'PASS' : 'FAIL'}${numbers === '' ? '' : `: ${numbers}`}`;
+}

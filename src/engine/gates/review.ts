@@ -1,0 +1,49 @@
+import type { Config } from '../../config/config.ts';
+import { describeAgent } from '../../model/agent.ts';
+import type { Diff, OutcomeOf } from '../../model/job.ts';
+import { isDocument } from '../../model/path-kinds.ts';
+import { short } from '../../model/text.ts';
+import { signOffCounts } from '../agents/independence.ts';
+import { fixStep, wasFixed } from '../change/fix.ts';
+import type { ChangeState } from '../change/state.ts';
+import type { Evidence } from './evidence.ts';
+import { jobGate } from './gate.ts';
+import { diffOf } from './verify.ts';
+
+/** A sign-off from a model that had no hand in the change. */
+export const reviewGate = jobGate({
+  job: 'review',
+  outcome: 'reviewed',
+  stage: 'review',
+  applies(situation, state) {
+    const diff = diffOf(situation, state);
+    return !diff || needsReview(state, diff, situation.config);
+  },
+  key: (_config, task) => task.fingerprint,
+  carriesOver: true,
+  disregards: ({ signedOff, job }, change, config) => signedOff && !signOffCounts(job, change, config),
+  passed: ({ signedOff }) => signedOff,
+  mend: (situation, state, review) =>
+    fixStep(situation, state, 'review', { summary: describeReview(review), job: review.job.id }),
+  labels: { heading: 'Review', fail: 'block', pass: 'sign-off' },
+  describeJob: (sha) => `reviewing ${short(sha)}`,
+  describeOutcome: describeReview,
+  describeEvidence: verdict,
+  describeMerged: (review) => (review ? verdict(review) : 'not reviewed'),
+});
+
+function needsReview({ change, task }: ChangeState, diff: Diff, config: Config): boolean {
+  if (config.review.always || wasFixed(change)) return true;
+  // Such a task cannot merge until its hardware gate has passed.
+  if (task.hardware && config.hardware) return false;
+  return !((task.docs || change.adopted !== undefined) && diff.files.every(isDocument));
+}
+
+function describeReview({ signedOff, reason }: OutcomeOf<'reviewed'>): string {
+  return signedOff ? 'SIGN-OFF' : `BLOCK: ${reason}`;
+}
+
+function verdict({ job, signedOff }: Evidence<'reviewed'>): string {
+  const reviewer = job.result?.runs.at(-1) ?? job.agents.at(-1);
+  return `${signedOff ? 'signed off' : 'blocked'}${reviewer ? ` by ${describeAgent(reviewer)}` : ''}`;
+}

@@ -1,0 +1,74 @@
+import type { Config } from '../../config/config.ts';
+import type { CommitStatus } from '../../model/forge.ts';
+import type { GateJobKind, GateWork, Outcome } from '../../model/job.ts';
+import type { Change } from '../../model/ledger.ts';
+import { oneLine } from '../../model/text.ts';
+import type { ChangeWithHead } from '../change/state.ts';
+import type { Step } from '../change/step.ts';
+import type { Situation } from '../situation.ts';
+import { ciGate } from './ci.ts';
+import { evidenceFor, type Gate, type JobGate, type Stage } from './gate.ts';
+import { hardwareGate } from './hardware.ts';
+import { approvalGate, holdGate, protectedGate } from './owner.ts';
+import { reviewGate } from './review.ts';
+import { markGate, verifyGate } from './verify.ts';
+
+/** Every gate. Within a stage they are asked in this order, and a merged head's evidence is listed in it. */
+export const GATES = {
+  verify: verifyGate,
+  mark: markGate,
+  protected: protectedGate,
+  ci: ciGate,
+  review: reviewGate,
+  hardware: hardwareGate,
+  hold: holdGate,
+  approval: approvalGate,
+} satisfies Record<string, Gate> & Record<GateJobKind, JobGate>;
+
+const ALL: Gate[] = Object.values(GATES);
+
+export const JOB_GATES: JobGate[] = ALL.filter((gate): gate is JobGate => 'job' in gate);
+
+/** What a job of ours has found comes first: a fixer is told more of it than of the forge's word. */
+const BY_FAILURE: Gate[] = [...new Set([...JOB_GATES, ...ALL])];
+
+export function gateOf({ kind }: GateWork): JobGate {
+  return GATES[kind];
+}
+
+export function gateGiving({ kind }: Outcome): JobGate | undefined {
+  return JOB_GATES.find((gate) => gate.outcome === kind);
+}
+
+/** The answer to whatever has failed on this head, if anything has. */
+export function firstFailure(situation: Situation, state: ChangeWithHead): Step | undefined {
+  for (const gate of BY_FAILURE) {
+    const step = gate.failure?.(situation, state);
+    if (step) return step;
+  }
+  return undefined;
+}
+
+/** What the head needs for the first gate of a stage that it has yet to pass. */
+export function firstPending(stage: Stage, situation: Situation, state: ChangeWithHead): Step | undefined {
+  for (const gate of ALL) {
+    const step = gate.stage === stage && gate.pending(situation, state);
+    if (step) return step;
+  }
+  return undefined;
+}
+
+/** The evidence that a head really has, for the standup and the commit message. */
+export function evidenceInWords(change: Change, head: string, hostedCi: boolean): string[] {
+  const words = ALL.flatMap((gate) => gate.words?.(change, head, hostedCi) ?? []);
+  return change.merging === head ? words : ['merged by hand', ...words];
+}
+
+export function statusesOf(state: ChangeWithHead, config: Config): CommitStatus[] {
+  return JOB_GATES.flatMap((gate): CommitStatus[] => {
+    const evidence = evidenceFor(gate, state, config);
+    if (!evidence) return [];
+    const description = oneLine(gate.describeEvidence(evidence), 140);
+    return [{ name: gate.job, state: gate.passed(evidence) ? 'success' : 'failure', description }];
+  });
+}

@@ -1,0 +1,49 @@
+import type { Job, JobResult } from '../../model/job.ts';
+import type { Change } from '../../model/ledger.ts';
+import { formatDuration, MINUTE } from '../../model/time.ts';
+import { noteJobEnded } from '../agents/note-job-ended.ts';
+import { endJob, runningJobs } from '../dispatch/jobs.ts';
+import { type Draft, note } from '../draft.ts';
+import { describeOutcome } from '../explain/job-words.ts';
+import { halt } from '../situation.ts';
+
+/** How long a recorded job may fail to spawn before it is given up. */
+const SPAWN_TIMEOUT = 30 * MINUTE;
+
+type Settled = 'changes' | 'baseJobs' | 'allowance' | 'contamination';
+
+/** Moves the results of finished jobs into the ledger, and deals with jobs that a dying process left behind. */
+export function settleJobs(draft: Draft<Settled>): void {
+  for (const owned of runningJobs(draft.ledger)) {
+    const { job, change } = owned;
+    const seen = draft.jobs.get(job.id);
+    if (seen?.state === 'finished') settleJob(draft, job, change, seen.result);
+    else if (seen?.state === 'abandoned') endJob(draft, owned, 'lost');
+    else if (seen?.state === 'unstarted') {
+      if (halt(draft) || draft.now - job.started_at > SPAWN_TIMEOUT) endJob(draft, owned, 'lost');
+      else draft.actions.push({ kind: 'start', task: change?.task, job, again: true });
+    } else if (seen?.state === 'unknown') {
+      const message = `The state of job ${job.id} cannot be read: ${seen.reason}`;
+      draft.items.push({ task: change?.task, message, command: 'orchestrator doctor' });
+    } else if (seen?.state === 'queued' && draft.now - job.started_at > draft.config.limits.lock_timeout) {
+      const waited = formatDuration(draft.now - job.started_at);
+      const message = `Job ${job.id} has been queued on ${job.runner} for ${waited}: ${seen.reason}`;
+      draft.items.push({ task: change?.task, message, command: 'orchestrator doctor' });
+    }
+  }
+}
+
+function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, result: JobResult): void {
+  const { ledger } = draft;
+  const { outcome, contamination, runs } = result;
+  job.result = result;
+  ledger.allowance = noteJobEnded(ledger, job, draft);
+  if (change && (outcome.kind === 'done' || outcome.kind === 'updated')) change.base = outcome.base;
+  if (change && contamination !== undefined) {
+    ledger.contamination ??= { task: change.task, job: job.id, detail: contamination };
+  }
+  if (job.work.kind === 'watch') return;
+  const agents = runs.map(({ role, alias, model }) => ({ role, alias, model }));
+  const kind = `${job.work.kind}-ended`;
+  note(draft, { kind, task: change?.task, job: job.id, message: describeOutcome(outcome), agents });
+}

@@ -1,0 +1,43 @@
+import type { ForgeSnapshot } from '../model/forge.ts';
+import type { Decision, Ledger } from '../model/ledger.ts';
+import type { BaseHealth, Delay } from '../model/plan.ts';
+import type { Task } from '../model/task.ts';
+import type { World } from './world.ts';
+
+/** A ledger that the compiler keeps from being edited. */
+export type LedgerView = {
+  readonly [Part in keyof Ledger]: Ledger[Part] extends Array<infer Entry>
+    ? ReadonlyArray<Readonly<Entry>>
+    : Readonly<Ledger[Part]>;
+};
+
+/** The world as earlier phases have left it. A function that takes this is a question, and changes nothing. */
+export interface Situation extends Readonly<Omit<World, 'ledger'>> {
+  readonly ledger: LedgerView;
+  readonly tasks: ReadonlyMap<string, Task>;
+  /** Absent when the forge could not be read. */
+  readonly snapshot?: ForgeSnapshot;
+  readonly base: BaseHealth;
+}
+
+/** The reason, if there is one, why nothing at all may start, be pushed or merge. */
+export function halt({ ledger, forge }: Situation): Delay | undefined {
+  if (ledger.contamination) return { reason: 'contamination', detail: 'halted: an agent worked outside its worktree' };
+  if (ledger.mode === 'paused') return { reason: 'paused', detail: 'paused by the owner' };
+  if ('unknown' in forge)
+    return { reason: 'forge', detail: 'the forge could not be read', until: ledger.forge_not_before };
+  return undefined;
+}
+
+/** The forge names a tip that has not been fetched, so the roadmap in hand is an old one. */
+export function behindForge({ snapshot, git }: Situation): boolean {
+  return snapshot?.base.sha !== undefined && snapshot.base.sha !== git.tip;
+}
+
+export function decisionOn({ decisions }: LedgerView, task: string): Decision | undefined {
+  return decisions.find((decision) => decision.task === task);
+}
+
+export function cancelledTasks({ decisions }: LedgerView): Set<string> {
+  return new Set(decisions.filter(({ cancelled }) => cancelled).map(({ task }) => task));
+}

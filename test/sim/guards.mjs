@@ -1,0 +1,97 @@
+// What test/sim/gates.mjs takes out of the engine, besides each entry of the table of gates.
+// A guard is named by the function that holds it. Its stand-in is made from the real function, and mostly hides one fact
+// from it, so that the function's text is free to change.
+
+const gone = () => () => undefined;
+
+/** Calls the real function with its first argument, the situation, altered. */
+const misled =
+  (alter) =>
+  (real) =>
+  (situation, ...rest) =>
+    real({ ...situation, ...alter(situation) }, ...rest);
+const inMode = (mode, as) =>
+  misled(({ ledger }) => ({ ledger: { ...ledger, mode: ledger.mode === mode ? as : ledger.mode } }));
+const withConfig = (section, keys) =>
+  misled(({ config }) => ({ config: { ...config, [section]: { ...config[section], ...keys } } }));
+const blindTo = (hidden) =>
+  misled(({ jobs }) => ({ jobs: new Map([...jobs].filter(([, { state }]) => state !== hidden)) }));
+
+/** Evidence of this kind is taken to be about the head, or to have the present key. */
+const anyCommit = (kind) => (real) => (gate, state, config) => (work) =>
+  real(gate, state, config)(work.kind === kind ? { ...work, sha: state.head } : work);
+const anyKey = (kind) => (real) => (gate, state, config) => (work) =>
+  real(gate, state, config)(work.kind === kind ? { ...work, key: gate.key(config, state.task) } : work);
+
+/** The guard, its function as `file#name` under src/, and how to make the stand-in. */
+export const GUARDS = [
+  ['checks hold for one commit', 'engine/gates/gate.ts#speaksFor', anyCommit('verify')],
+  ['checks hold for one task text', 'engine/gates/gate.ts#speaksFor', anyKey('verify')],
+  ['a review holds for one commit', 'engine/gates/gate.ts#speaksFor', anyCommit('review')],
+  ['a review holds for one task text', 'engine/gates/gate.ts#speaksFor', anyKey('review')],
+  [
+    "a person's push is reviewed",
+    'engine/gates/evidence.ts#sameChange',
+    (real) =>
+      ({ jobs }, head) =>
+        real({ jobs: jobs.map((job) => ({ ...job, work: { ...job.work, foreign: false } })) }, head),
+  ],
+  ['a reviewer is independent', 'config/lineage.ts#isIndependent', () => () => true],
+  ['a fix is signed off before its push', 'engine/change/fix.ts#wasFixed', gone],
+  [
+    'one hardware job',
+    'engine/dispatch/start.ts#agentsInSlot',
+    (real) =>
+      (...args) =>
+        args[1].kind === 'hardware' ? [] : real(...args),
+  ],
+  ['the head contains the base', 'engine/queue/queue.ts#needsUpdate', withConfig('merge', { up_to_date: false })],
+  ['cancel', 'engine/situation.ts#cancelledTasks', () => () => new Set()],
+  ['pause', 'engine/situation.ts#halt', inMode('paused', 'running')],
+  ['drain', 'engine/dispatch/dispatch.ts#noRoom', inMode('draining', 'running')],
+  ['prerequisites', 'engine/dispatch/prerequisites.ts#prerequisites', gone],
+  ['a reverted task waits', 'engine/dispatch/dispatch.ts#reopened', gone],
+  [
+    'a rewound base',
+    'engine/change/state.ts#factsOf',
+    (real) =>
+      (...args) => ({ ...real(...args), rewound: false }),
+  ],
+  [
+    'a task that left the roadmap',
+    'engine/change/blockers.ts#changeBlocker',
+    (real) => (situation, state) => real(situation, { ...state, change: { ...state.change, brief: '' } }),
+  ],
+  ['a lost merge reply', 'engine/settle/changes.ts#settleMerges', gone],
+  ['caps on agents', 'engine/dispatch/start.ts#capDelay', gone],
+  ['caps.open', 'engine/dispatch/dispatch.ts#noRoom', withConfig('caps', { open: Infinity })],
+  ['fix rounds', 'engine/change/blockers.ts#fixRounds', () => () => 0],
+  ['a red base costs no fix round', 'engine/gates/verify.ts#blameLocalBase', gone],
+  ['one job a worktree', 'engine/change/take-step.ts#busy', gone],
+  ['slot numbers', 'engine/dispatch/start.ts#freeSlot', () => () => 1],
+  ['orphans are ended', 'engine/settle/jobs.ts#settleJobs', blindTo('abandoned')],
+  ['a recorded job is spawned', 'engine/settle/jobs.ts#settleJobs', blindTo('unstarted')],
+  ['a change outlives its jobs', 'engine/dispatch/jobs.ts#hasRunningJob', gone],
+  [
+    'later commits are kept',
+    'engine/settle/collect.ts#doubtAbout',
+    (real) => (line, leftover, facts) => real({ ...line, head: facts.head }, leftover, facts),
+  ],
+  [
+    'unmerged work is kept',
+    'engine/settle/collect.ts#doubtAbout',
+    (real) => (line, leftover, facts) => real(line, leftover, { ...facts, landed: true }),
+  ],
+  [
+    'a blocked task has an action item',
+    'engine/explain/action-items.ts#actionItems',
+    (real) => (situation, output) => real(situation, { ...output, waits: [] }),
+  ],
+  ['intent is saved first', 'tick/apply.ts#saveIntent', gone],
+  [
+    'the lock',
+    'tick/tick.ts#tick',
+    (real) => (ports, options) =>
+      real({ ...ports, store: { ...ports.store, lock: async () => async () => {} } }, options),
+  ],
+];
