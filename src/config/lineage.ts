@@ -18,14 +18,17 @@ const LINEAGES: Array<[lineage: string, names: RegExp]> = [
   ['openai', /\b(gpt|chatgpt|codex)(?![a-z])|^o\d\b/],
 ];
 
-const MAKERS: Partial<Record<HarnessConfig['kind'], string>> = { claude: 'anthropic', codex: 'openai' };
-
 /** The family of a harness's model: as stated, else as its model's name says, else that of the program's maker. */
 export function lineageOf(harness: HarnessConfig): string | undefined {
   const stated = harness.lineage?.toLowerCase();
   // `lineage: claude` must not pass for a family other than anthropic.
   if (stated !== undefined) return (/^[a-z]+$/.test(stated) ? inferLineage(stated) : undefined) ?? stated;
-  return inferLineage(harness.model ?? '') ?? MAKERS[harness.kind];
+  return inferLineage(harness.model ?? '') ?? makerOf(harness.kind);
+}
+
+/** The family of a program's own models. A program that has a maker is named like them. */
+export function makerOf(kind: string): string | undefined {
+  return inferLineage(kind);
 }
 
 export function inferLineage(model: string): string | undefined {

@@ -14,10 +14,17 @@ import type {
   TrackedChange,
 } from '../model/forge.ts';
 import { oneLine } from '../model/text.ts';
+import type { ForgeDescriptor } from './descriptor.ts';
 
 /** The trailer by which a squash commit is found again when the reply to its push was lost. */
 const TRAILER = 'Orchestrator-Change';
 const NO_CI: Ci = { state: 'off', checks: [], advisory: [] };
+
+export const local: ForgeDescriptor = {
+  hosts: [],
+  tokenVariables: [],
+  open: async (_config, checkout) => ({ forge: localForge(checkout), checkout }),
+};
 
 /** The forge that is git alone: a change is a branch with a number, and a merge is one commit pushed to the base. */
 export function localForge(checkout: Checkout): Forge {

@@ -1,13 +1,27 @@
-import type { Config } from '../config/config.ts';
-import type { Checkout } from '../git/remote.ts';
-import type { Forge } from '../model/forge.ts';
-import { forgeKind, openHostedForge } from './hosted/open.ts';
-import { localForge } from './local.ts';
+import type { ForgeKind, HostingConfig } from '../config/forge.ts';
+import type { Checkout, Remote } from '../git/remote.ts';
+import type { ForgeDescriptor } from './descriptor.ts';
+import { gitea } from './gitea/descriptor.ts';
+import { github } from './github/descriptor.ts';
+import { webUrl } from './hosted/address.ts';
+import { local } from './local.ts';
+
+const FORGES: Record<ForgeKind, ForgeDescriptor> = { local, github, gitea };
+
+/** As configured, else from the host that `forge.url` or the remote names. An unknown host is plain git. */
+export function forgeKind({ forge }: Pick<HostingConfig, 'forge'>, remote: Remote | undefined): ForgeKind {
+  const host = webUrl(forge.url ?? remote?.url ?? '')?.hostname ?? '';
+  return (
+    forge.kind ?? (Object.keys(FORGES) as ForgeKind[]).find((kind) => FORGES[kind].hosts.includes(host)) ?? 'local'
+  );
+}
 
 /** The configured forge, and the checkout with whatever git needs to reach it. */
-export async function openForge(config: Config, checkout: Checkout): Promise<{ forge: Forge; checkout: Checkout }> {
-  const { root, remote } = checkout;
-  if (forgeKind(config, remote) === 'local') return { forge: localForge(checkout), checkout };
-  const { forge, gitEnv } = await openHostedForge(config, checkout);
-  return { forge, checkout: { root, remote: remote && { ...remote, env: gitEnv } } };
+export function openForge(config: HostingConfig, checkout: Checkout): ReturnType<ForgeDescriptor['open']> {
+  return FORGES[forgeKind(config, checkout.remote)].open(config, checkout);
+}
+
+/** The environment variables that may hold a forge's token. */
+export function tokenVariables({ forge }: Pick<HostingConfig, 'forge'>): string[] {
+  return [...new Set([forge.token_env ?? [], ...Object.values(FORGES).map((one) => one.tokenVariables)].flat())];
 }

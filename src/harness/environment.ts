@@ -1,4 +1,5 @@
 import { namesSecret, type RunnableHarness } from '../config/harnesses.ts';
+import { HARNESSES } from './registry.ts';
 
 /** What any program needs to find its tools, its home and the network. */
 const BASIC = [
@@ -11,16 +12,9 @@ const OURS = /^ORCHESTRATOR_/;
 const WINDOWS =
   /^(PATH|PATHEXT|COMSPEC|SYSTEMROOT|SYSTEMDRIVE|WINDIR|TEMP|TMP|USERNAME|USERPROFILE|HOMEDRIVE|HOMEPATH|(LOCAL)?APPDATA|PROGRAM(DATA|FILES.*|W6432))$/i;
 
-/** Where each program looks for its own login and settings. */
-const OWN: Partial<Record<RunnableHarness['kind'], RegExp>> = {
-  claude: /^(ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|CLAUDE_CODE_(OAUTH_TOKEN|GIT_BASH_PATH))$/,
-  codex: /^(CODEX_(HOME|API_KEY)|OPENAI_(API_KEY|BASE_URL))$/,
-  opencode: /^OPENCODE_CONFIG(_DIR|_CONTENT)?$/,
-};
-
 /** An agent's shell can read its whole environment, so it gets the least that works, and what `env` lists. */
 export function environmentFor(harness: RunnableHarness, added: Record<string, string>): NodeJS.ProcessEnv {
-  const patterns = [...BASIC, OWN[harness.kind], process.platform === 'win32' ? WINDOWS : undefined];
+  const patterns = [...BASIC, HARNESSES[harness.kind].variables, process.platform === 'win32' ? WINDOWS : undefined];
   const inherited = Object.entries(process.env).filter(([name]) =>
     OURS.test(name) ? !namesSecret(name) : patterns.some((pattern) => pattern?.test(name)),
   );

@@ -13,6 +13,7 @@ import {
 import { messageOf } from '../model/errors.ts';
 import { oneLine, printable } from '../model/text.ts';
 import { environmentFor } from './environment.ts';
+import { HARNESSES } from './registry.ts';
 import { masked, secretsOf } from './secrets.ts';
 import type { Ending, Meter, Session } from './session.ts';
 import { limitNotice } from './trouble.ts';
@@ -84,10 +85,11 @@ async function runUntil(stopAt: number | undefined, session: Session, root: stri
 async function runSession(bare: Session, root: string): Promise<Ending> {
   try {
     const session = await withAgentFile(bare, root);
-    const ending = await runAdapter(session);
+    const adapter = HARNESSES[session.harness.kind];
+    const ending = await adapter.run(session);
     if (ending.status !== 'refused' || session.signal.aborted) return ending;
     session.say('The model refused. Asking once more.');
-    return await runAdapter(session);
+    return await adapter.run(session);
   } catch (error) {
     return { status: 'failed', reason: messageOf(error) };
   }
@@ -98,28 +100,6 @@ async function withAgentFile(session: Session, root: string): Promise<Session> {
   const { readAgentFile } = await import('../os/agent-file.ts');
   const { prompt } = readAgentFile(root, session.harness.agent_file);
   return { ...session, prompt: `${prompt}\n\n${session.prompt}` };
-}
-
-async function runAdapter(session: Session): Promise<Ending> {
-  const { harness } = session;
-  switch (harness.kind) {
-    case 'command':
-      return (await import('./programs/command.ts')).runCommand({ ...session, harness });
-    case 'claude':
-      return (await import('./programs/claude.ts')).runClaude({ ...session, harness });
-    case 'codex':
-      return (await import('./programs/codex.ts')).runCodex({ ...session, harness });
-    case 'opencode':
-      return (await import('./programs/opencode.ts')).runOpencode({ ...session, harness });
-    case 'omp':
-      return (await import('./programs/omp.ts')).runOmp({ ...session, harness });
-    case 'minimal':
-      return (await import('./endpoints/minimal.ts')).runMinimal({ ...session, harness });
-    case 'remote-ag-ui':
-    case 'crewai':
-    case 'langgraph':
-      return (await import('./endpoints/ag-ui.ts')).runAgUi({ ...session, harness });
-  }
 }
 
 function replyOf(ending: Ending, agent: Agent, mask: (text: string) => string): AgentEnding {

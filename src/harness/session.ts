@@ -47,3 +47,17 @@ export function countUsd(meter: Meter, usd: number | undefined): void {
   // The programs report 0 for a model that they have no price for.
   if (usd) meter.usd = (meter.usd ?? 0) + usd;
 }
+
+/** One kind of harness. Its keys are in config/harnesses.ts, since the pure layers read them too. */
+export interface HarnessDescriptor<Harness extends RunnableHarness = RunnableHarness> {
+  run(session: Session<Harness>): Promise<Ending>;
+  /** The variables in which it looks for its own login and settings. They are passed on unasked. */
+  variables?: RegExp;
+  /** Set for a program that `init` looks for on PATH, under the kind's name. */
+  detection?: {
+    /** Where a user sees their models. */
+    listModels: string;
+    /** A drafter's and a reviewer's, where its models have names that last. */
+    models?: [string, string];
+  };
+}

@@ -1,3 +1,5 @@
+import { makerOf } from '../config/lineage.ts';
+import { HARNESSES } from '../harness/registry.ts';
 import { findProgram } from '../os/paths.ts';
 
 /** Who writes and who reviews, as the inside of each harness's braces. */
@@ -11,23 +13,25 @@ export interface Pairing {
   missing?: string;
 }
 
-const SONNET = 'kind: claude, model: sonnet';
-const CLAUDE_ALONE = { drafter: SONNET, second: 'kind: claude, model: opus', oneFamily: true };
+const PROGRAMS = Object.entries(HARNESSES).flatMap(([kind, { detection }]) =>
+  detection ? [{ kind, ...detection }] : [],
+);
 
 /** Looks along PATH, and runs nothing. */
 export function detectAgents(): Pairing {
-  const found = ['claude', 'codex', 'opencode', 'omp'].filter((program) => findProgram(program));
-  const [first, other] = found;
-  if (first === 'claude' && other === 'codex')
-    return { found, drafter: SONNET, second: 'kind: codex', oneFamily: false };
-  if (first === 'claude') return { found, ...CLAUDE_ALONE };
-  if (first === undefined) {
-    const missing = 'none of claude, codex, opencode and omp is on PATH. Install claude, or replace both';
-    return { found, ...CLAUDE_ALONE, missing };
+  const present = PROGRAMS.filter(({ kind }) => findProgram(kind));
+  const found = present.map(({ kind }) => kind);
+  const [first, other] = present.length > 0 ? present : PROGRAMS.slice(0, 1);
+  const keys = (model = ''): string => `kind: ${first?.kind}, model: ${model}`;
+  const pairing = { found, drafter: keys(first?.models?.[0]), second: keys(first?.models?.[1]), oneFamily: true };
+  if (present.length === 0) {
+    const names = PROGRAMS.map(({ kind }) => kind)
+      .join(', ')
+      .replace(/, (?=[^,]*$)/, ' and ');
+    return { ...pairing, missing: `none of ${names} is on PATH. Install ${first?.kind}, or replace both` };
   }
-  // These programs have no lasting names for their models, and which ones a user has depends on the account.
-  const [drafter, second] = [`kind: ${first}, model: `, `kind: ${first}, model: `];
-  const list = first === 'codex' ? '/model in codex' : first === 'opencode' ? 'opencode models' : '/model in omp';
-  const missing = `give each a different model (${list} lists yours)`;
-  return { found, drafter, second, oneFamily: true, missing };
+  // Which models a user has depends on the account.
+  if (!first?.models) return { ...pairing, missing: `give each a different model (${first?.listModels} lists yours)` };
+  // A program with a maker of its own needs no model to be of another family.
+  return other && makerOf(other.kind) ? { ...pairing, second: `kind: ${other.kind}`, oneFamily: false } : pairing;
 }

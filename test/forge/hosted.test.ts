@@ -2,16 +2,18 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import * as z from 'zod';
+import { type ForgeConfig, hostingConfigShape } from '../../src/config/forge.ts';
+import { GITEA } from '../../src/forge/gitea/descriptor.ts';
+import { GITHUB } from '../../src/forge/github/descriptor.ts';
 import { findAddress } from '../../src/forge/hosted/address.ts';
-import { forgeKind, openHostedForge, tokenVariables } from '../../src/forge/hosted/open.ts';
 import { findToken, gitEnvironment } from '../../src/forge/hosted/token.ts';
+import { forgeKind, openForge, tokenVariables } from '../../src/forge/registry.ts';
 import { tryGit } from '../../src/git/git.ts';
 import { InputError } from '../../src/model/errors.ts';
-import { type ForgeConfig, hostingConfigShape } from '../../src/config/forge.ts';
 import { tempDir, writeFiles } from '../support/temp.ts';
 
 const remote = (url: string) => ({ name: 'origin', url });
-const github = findAddress('github', {}, remote('https://github.com/o/r'));
+const github = findAddress(GITHUB, {}, remote('https://github.com/o/r'));
 
 beforeEach(() => {
   for (const name of [...tokenVariables({ forge: {} }), 'GIT_CONFIG_COUNT']) vi.stubEnv(name, undefined);
@@ -47,7 +49,7 @@ test.for<['github' | 'gitea', string, ForgeConfig, string]>([
   ['gitea', 'git@example.com:o/r', { url: 'https://example.com/o/r.git' }, 'https://example.com/api/v1'],
   ['gitea', 'git@example.com:o/r', { url: 'https://example.com/o/root' }, 'https://example.com/o/root/api/v1'],
 ])('the API of %s at %s with %j', ([kind, url, config, api]) => {
-  const address = findAddress(kind, config, remote(url));
+  const address = findAddress({ github: GITHUB, gitea: GITEA }[kind], config, remote(url));
   expect(address).toMatchObject({ api, owner: 'o', repo: 'r' });
   expect(JSON.stringify(address)).not.toContain('secret');
 });
@@ -61,7 +63,7 @@ test.for<[string | undefined, ForgeConfig, RegExp]>([
 ])('the remote %s with %j is bad input', async ([url, forge, message]) => {
   vi.stubEnv('GITHUB_TOKEN', 'for-another-forge');
   const checkout = { root: '.', remote: url ? remote(url) : undefined };
-  const opening = openHostedForge({ forge: { kind: 'gitea', ...forge }, ci: 'auto' }, checkout);
+  const opening = openForge({ forge: { kind: 'gitea', ...forge }, ci: 'auto' }, checkout);
   await expect(opening).rejects.toThrow(InputError);
   await expect(opening).rejects.toThrow(message);
 });

@@ -89,6 +89,6 @@ async function reviewsOf(
     .map(({ id, user, body }) => ({ id: String(id), author: user?.login ?? 'Someone', body }));
   return {
     awaitsHuman: objected || standing('APPROVED').filter(({ official }) => official).length < approvals,
-    requestedChanges: await requestedChanges(api, number, objections),
+    requestedChanges: await requestedChanges(api, number, objections, 'position'),
   };
 }

@@ -140,5 +140,5 @@ async function reviewsOf(
     objections.length > 0 ||
     (reviewDecision ?? 'APPROVED') !== 'APPROVED' ||
     opinions.filter(({ state }) => state === 'APPROVED').length < approvals;
-  return { awaitsHuman, requestedChanges: ours ? await requestedChanges(api, number, objections) : undefined };
+  return { awaitsHuman, requestedChanges: ours ? await requestedChanges(api, number, objections, 'line') : undefined };
 }

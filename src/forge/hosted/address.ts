@@ -1,35 +1,40 @@
-import type { Remote } from '../../git/remote.ts';
+import type { ForgeConfig, ForgeKind } from '../../config/forge.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
+import type { Remote } from '../../git/remote.ts';
 import { InputError } from '../../model/errors.ts';
-import type { ForgeConfig } from '../../config/forge.ts';
 
-export type HostedKind = 'github' | 'gitea';
+/** What sets one hosting service apart, before any request is made. */
+export interface Service {
+  name: ForgeKind;
+  /** Whether the service's makers run this site themselves. */
+  isCloud(site: URL): boolean;
+  /** `root` is the site's address, with no slash at its end. */
+  api(root: string, site: URL): string;
+  /** The variables that usually hold its token, in order of preference. */
+  tokenVariables(cloud: boolean): string[];
+  /** Its own command's login, where no variable is set. */
+  login?: { source: string; token(site: URL): Promise<string> };
+  /** For messages: how to give it a token, and what kind of token is strong enough. */
+  advice: { missing: string; weak: string };
+}
 
 /** Where a hosted repository is. */
 export interface Address {
-  kind: HostedKind;
+  service: Service;
   /** The site that people browse. It holds no credentials. */
   site: URL;
   api: string;
   owner: string;
   repo: string;
-  /** Run by GitHub itself, with its limits on how fast one may write. */
+  /** Run by the service's makers, with their limits on how fast one may write. */
   cloud: boolean;
 }
 
-const KNOWN_HOSTS = new Map<string, HostedKind>([
-  ['github.com', 'github'],
-  ['codeberg.org', 'gitea'],
-  ['gitea.com', 'gitea'],
-]);
-
-export function knownKind(url: string): HostedKind | undefined {
-  return KNOWN_HOSTS.get(webUrl(url)?.hostname ?? '');
-}
-
-export function findAddress(kind: HostedKind, config: ForgeConfig, remote: Remote | undefined): Address {
+export function findAddress(service: Service, config: ForgeConfig, remote: Remote | undefined): Address {
   if (!remote) {
-    throw fault(`the ${kind} forge needs a git remote. Add one with git remote add origin URL, or use kind: local.`);
+    throw fault(
+      `the ${service.name} forge needs a git remote. Add one with git remote add origin URL, or use kind: local.`,
+    );
   }
   const remoteUrl = webUrl(remote.url);
   const path = (remoteUrl?.pathname ?? '').replace(/(\.git)?\/*$/, '').split('/');
@@ -44,18 +49,15 @@ export function findAddress(kind: HostedKind, config: ForgeConfig, remote: Remot
       `the URL of the remote ${remote.name} names no server. Set forge.url, such as https://git.example.com.`,
     );
   }
-  const cloud = kind === 'github' && /^github\.com$|\.ghe\.com$/.test(site.hostname);
   // People also give the address of the repository itself, or of the API.
   const page = site.origin + site.pathname.replace(/(\.git)?\/*$/, '');
   const root = page.endsWith(`/${owner}/${repo}`) ? page.slice(0, -`/${owner}/${repo}`.length) : page;
-  const api = cloud
-    ? `https://api.${site.hostname}`
-    : `${root.replace(/\/api\/v\d$/, '')}/api/${kind === 'github' ? 'v3' : 'v1'}`;
-  return { kind, site, api, owner, repo, cloud };
+  const api = service.api(root.replace(/\/api\/v\d$/, ''), site);
+  return { service, site, api, owner, repo, cloud: service.isCloud(site) };
 }
 
 /** The web address that goes with a git URL in https, ssh or scp form. A folder has none. */
-function webUrl(text: string): URL | undefined {
+export function webUrl(text: string): URL | undefined {
   // One letter before the colon is a Windows drive.
   const full = text.includes('://') ? text : text.replace(/^((?:[^@/]+@)?[^:/\\]{2,}):\/?/, 'ssh://$1/');
   if (!URL.canParse(full)) return undefined;

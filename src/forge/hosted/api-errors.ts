@@ -3,9 +3,18 @@ import { codeOf, messageOf } from '../../model/errors.ts';
 import { ForgeError } from '../../model/forge.ts';
 import { HOUR, MINUTE, SECOND } from '../../model/time.ts';
 import type { Address } from './address.ts';
-import type { Api } from './api.ts';
 
 export type ReplyHeaders = Record<string, string | number | undefined>;
+
+/** Who asks the forge, as far as an error needs to know. */
+export interface Caller {
+  address: Address;
+  tokenSource: string;
+  /** The forge's own words, fit for a message. */
+  quote(text: string): string;
+  /** Notes that the rate limit is reached, and returns the error to throw. */
+  limit(headers: ReplyHeaders): ForgeError;
+}
 
 /** The forge answered with an error. `said` is its own explanation. */
 export class ReplyError extends ForgeError {
@@ -38,7 +47,7 @@ const failureSchema = z.object({
 });
 
 /** Octokit's error holds the request, token and all, so nothing of it is kept but words. */
-export function explainFailure(api: Api, error: unknown): ForgeError {
+export function explainFailure(api: Caller, error: unknown): ForgeError {
   const { host } = api.address.site;
   // Octokit calls a dropped connection status 500 too. Only a real reply has a response.
   const response = failureSchema.safeParse(error).data?.response;
@@ -75,15 +84,11 @@ export function rateLimited({ site }: Address, headers: ReplyHeaders): ForgeErro
   });
 }
 
-export function weakToken({ address, tokenSource }: Api): string {
-  const needed =
-    address.kind === 'github'
-      ? 'a classic token with the repo scope, or the token of a GitHub App'
-      : 'a token with the write:repository scope';
-  return `The token from ${tokenSource} is too weak. Use ${needed}, from an account that can push to ${fullName(address)}.`;
+export function weakToken({ address, tokenSource }: Caller): string {
+  return `The token from ${tokenSource} is too weak. Use ${address.service.advice.weak}, from an account that can push to ${fullName(address)}.`;
 }
 
-export function unknownRepository({ address, tokenSource }: Api): string {
+export function unknownRepository({ address, tokenSource }: Caller): string {
   return (
     `${fullName(address)} does not exist on ${address.site.host}, or the token from ${tokenSource} cannot see it. ` +
     'Check forge.repo, forge.url and what the token may access.'

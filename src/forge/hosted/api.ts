@@ -5,20 +5,14 @@ import { ForgeError } from '../../model/forge.ts';
 import { oneLine } from '../../model/text.ts';
 import { SECOND } from '../../model/time.ts';
 import type { Address } from './address.ts';
-import { explainFailure, rateLimited, type ReplyHeaders } from './api-errors.ts';
+import { type Caller, explainFailure, rateLimited, type ReplyHeaders } from './api-errors.ts';
 import type { Token } from './token.ts';
 
-export interface Api {
-  address: Address;
-  tokenSource: string;
+export interface Api extends Caller {
   /** `route` is such as `GET /repos/{owner}/{repo}/pulls/{number}`. A body goes in `data`. Throws only ForgeError. */
   send<T>(route: string, parameters: Parameters, schema: z.ZodType<T>, options?: SendOptions): Promise<Reply<T>>;
   /** Checks the shape of a reply, or of a part of one. */
   parse<T>(data: unknown, schema: z.ZodType<T>): T;
-  /** The forge's own words, fit for a message. */
-  quote(text: string): string;
-  /** Notes that the rate limit is reached, and returns the error to throw. */
-  limit(headers: ReplyHeaders): ForgeError;
 }
 
 type Parameters = Record<string, unknown>;
@@ -70,7 +64,7 @@ export function createApi(address: Address, token: Token, deadline: number = 30 
       if (parsed.success) return parsed.data;
       const where = parsed.error.issues[0]?.path.join('.');
       throw new ForgeError(
-        `${address.site.host} sent a reply that was cut off or is not from a ${address.kind} API` +
+        `${address.site.host} sent a reply that was cut off or is not from a ${address.service.name} API` +
           `${where ? ` (at ${where})` : ''}. If this lasts, check forge.kind and forge.url.`,
       );
     },

@@ -16,11 +16,15 @@ const commentsSchema = z.array(
   z.object({ path: z.string(), body: z.string(), line: z.number().nullish(), position: z.number().nullish() }),
 );
 
-/** Only the reviews' own comments are read. A reply to one, which anyone may write, belongs to another review. */
+/**
+ * Only the reviews' own comments are read. A reply to one, which anyone may write, belongs to another review.
+ * `lineKey` has the line of the file: GitHub's `position` counts lines of the diff, and Gitea's those of the file.
+ */
 export async function requestedChanges(
   api: Api,
   number: number,
   objections: Objection[],
+  lineKey: 'line' | 'position',
 ): Promise<Pull['requestedChanges']> {
   const ordered = objections.toSorted((a, b) => Number(b.id) - Number(a.id));
   const parts: string[] = [];
@@ -28,8 +32,7 @@ export async function requestedChanges(
     const route = 'GET /repos/{owner}/{repo}/pulls/{number}/reviews/{id}/comments';
     const { data } = await api.send(route, { number, id, per_page: 100 }, commentsSchema);
     const comments = data.map((comment) => {
-      // GitHub's position counts lines of the diff, and Gitea's lines of the file.
-      const line = api.address.kind === 'gitea' ? comment.position : comment.line;
+      const line = comment[lineKey];
       return `${comment.path}${line ? `:${line}` : ''}: ${comment.body}`;
     });
     parts.push([`${author} requested changes:`, body, ...comments].filter(Boolean).join('\n'));

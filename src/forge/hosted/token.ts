@@ -1,5 +1,4 @@
 import { InputError } from '../../model/errors.ts';
-import { SECOND } from '../../model/time.ts';
 import type { Address } from './address.ts';
 
 export interface Token {
@@ -8,26 +7,18 @@ export interface Token {
   source: string;
 }
 
-export const TOKEN_VARIABLES: Record<'github' | 'enterprise' | 'gitea', string[]> = {
-  github: ['GITHUB_TOKEN', 'GH_TOKEN'],
-  enterprise: ['GH_ENTERPRISE_TOKEN', 'GITHUB_ENTERPRISE_TOKEN'],
-  gitea: ['GITEA_TOKEN', 'FORGEJO_TOKEN'],
-};
-
 /** A variable that the config names is the only place looked in: another token would act as someone else. */
 export async function findToken(address: Address, variable: string | undefined): Promise<Token> {
-  const { kind, cloud, site } = address;
-  const usual = [...(kind === 'github' && !cloud ? TOKEN_VARIABLES.enterprise : []), ...TOKEN_VARIABLES[kind]];
-  const source = (variable ? [variable] : usual).find((name) => process.env[name]?.trim());
+  const { service, cloud, site } = address;
+  const source = (variable ? [variable] : service.tokenVariables(cloud)).find((name) => process.env[name]?.trim());
   if (source) return checked({ value: process.env[source]?.trim() ?? '', source });
 
   const missing = `There is no token for ${site.host}`;
   // The name is not repeated, in case it is a token written where its variable's name belongs.
   if (variable) throw new InputError(`${missing}: the variable that forge.token_env names is not set. Set it.`);
-  const value = kind === 'github' ? await askGh(site.host) : '';
-  if (value) return checked({ value, source: 'gh auth token' });
-  const remedy = kind === 'github' ? `Run gh auth login, or set GITHUB_TOKEN` : 'Set GITEA_TOKEN';
-  throw new InputError(`${missing}. ${remedy}. To merge with git alone, set forge.kind: local.`);
+  const value = await service.login?.token(site);
+  if (service.login && value) return checked({ value, source: service.login.source });
+  throw new InputError(`${missing}. ${service.advice.missing}. To merge with git alone, set forge.kind: local.`);
 }
 
 /** Config that git reads from its environment, so that the token is in no file and no command line. */
@@ -43,13 +34,6 @@ export function gitEnvironment({ site }: Address, remoteUrl: string, token: stri
     [`GIT_CONFIG_KEY_${first + 1}`]: key,
     [`GIT_CONFIG_VALUE_${first + 1}`]: `Authorization: Basic ${btoa(`x-access-token:${token}`)}`,
   };
-}
-
-async function askGh(host: string): Promise<string> {
-  const { execa } = await import('execa');
-  const options = { reject: false, stdin: 'ignore', timeout: 15 * SECOND, windowsHide: true } as const;
-  const { failed, stdout } = await execa('gh', ['auth', 'token', '--hostname', host], options);
-  return failed ? '' : stdout.trim();
 }
 
 /** fetch would quote a header that it cannot send. */

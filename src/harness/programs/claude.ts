@@ -1,8 +1,8 @@
 import type { ProgramHarness } from '../../config/harnesses.ts';
 import { SECOND } from '../../model/time.ts';
-import { type EventReader, flag, runJsonProgram } from './program.ts';
-import { countTokens, countUsd, type Ending, type Session } from '../session.ts';
+import { countTokens, countUsd, type Ending, type HarnessDescriptor, type Session } from '../session.ts';
 import { answerOf, providerError } from '../trouble.ts';
+import { type EventReader, flag, runJsonProgram } from './program.ts';
 
 interface Usage {
   input_tokens?: number;
@@ -57,7 +57,13 @@ const ENV = {
 };
 
 /** Claude Code. */
-export async function runClaude(session: Session<ProgramHarness>): Promise<Ending> {
+export const claude: HarnessDescriptor<ProgramHarness> = {
+  run: runClaude,
+  variables: /^(ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|CLAUDE_CODE_(OAUTH_TOKEN|GIT_BASH_PATH))$/,
+  detection: { listModels: '/model in claude', models: ['sonnet', 'opus'] },
+};
+
+async function runClaude(session: Session<ProgramHarness>): Promise<Ending> {
   const { model, args = [] } = session.harness;
   const flags = [
     ...HEADLESS,

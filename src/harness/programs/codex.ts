@@ -2,9 +2,9 @@ import { resolve } from 'node:path';
 import { execa } from 'execa';
 import type { ProgramHarness } from '../../config/harnesses.ts';
 import { MINUTE } from '../../model/time.ts';
-import { type EventReader, flag, runJsonProgram } from './program.ts';
-import { countTokens, type Ending, type Session } from '../session.ts';
+import { countTokens, type Ending, type HarnessDescriptor, type Session } from '../session.ts';
 import { answerOf, providerError } from '../trouble.ts';
+import { type EventReader, flag, runJsonProgram } from './program.ts';
 
 type Item =
   | { type: 'agent_message'; text: string }
@@ -22,7 +22,13 @@ const HEADLESS = ['exec', '--json', '--skip-git-repo-check', '-c', 'approval_pol
 const NO_ENDLESS_WAIT = ['--disable', 'unbounded_connection_retries'];
 
 /** OpenAI's Codex. */
-export async function runCodex(session: Session<ProgramHarness>): Promise<Ending> {
+export const codex: HarnessDescriptor<ProgramHarness> = {
+  run: runCodex,
+  variables: /^(CODEX_(HOME|API_KEY)|OPENAI_(API_KEY|BASE_URL))$/,
+  detection: { listModels: '/model in codex' },
+};
+
+async function runCodex(session: Session<ProgramHarness>): Promise<Ending> {
   const { model, args = [] } = session.harness;
   const access = session.readOnly ? reading(session.cwd) : await writing(session);
   const flags = [...HEADLESS, ...NO_ENDLESS_WAIT, ...flag('-m', model), ...access, ...args, '-'];

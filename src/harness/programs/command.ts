@@ -1,14 +1,18 @@
 import type { CommandHarness } from '../../config/harnesses.ts';
 import { printable, tail } from '../../model/text.ts';
-import { describeExit, lastLines, launch, notStarted } from './program.ts';
-import type { Ending, Session } from '../session.ts';
+import type { Ending, HarnessDescriptor, Session } from '../session.ts';
 import { limitNotice } from '../trouble.ts';
+import { describeExit, lastLines, launch, notStarted } from './program.ts';
 
 const EX_TEMPFAIL = 75;
 const KEPT = 200_000;
 
 /** Any executable: the prompt goes to its standard input, and its standard output is the answer. */
-export async function runCommand(session: Session<CommandHarness>): Promise<Ending> {
+export const commandHarness: HarnessDescriptor<CommandHarness> = {
+  run: runCommand,
+};
+
+async function runCommand(session: Session<CommandHarness>): Promise<Ending> {
   const { command, model } = session.harness;
   let output = '';
   const exit = await launch(session, command, {

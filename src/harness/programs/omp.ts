@@ -1,10 +1,10 @@
 import { mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ProgramHarness } from '../../config/harnesses.ts';
-import { type EventReader, flag, runJsonProgram } from './program.ts';
-import { countTokens, countUsd, type Ending, type Session } from '../session.ts';
-import { READ_BY_BUN, setAside } from './set-aside.ts';
+import { countTokens, countUsd, type Ending, type HarnessDescriptor, type Session } from '../session.ts';
 import { answerOf, providerError } from '../trouble.ts';
+import { type EventReader, flag, runJsonProgram } from './program.ts';
+import { READ_BY_BUN, setAside } from './set-aside.ts';
 
 interface Message {
   role: string;
@@ -28,7 +28,12 @@ const NOTHING_FROM_THE_PROJECT = {
 };
 
 /** Oh My Pi. */
-export async function runOmp(session: Session<ProgramHarness>): Promise<Ending> {
+export const omp: HarnessDescriptor<ProgramHarness> = {
+  run: runOmp,
+  detection: { listModels: '/model in omp' },
+};
+
+async function runOmp(session: Session<ProgramHarness>): Promise<Ending> {
   const { model, args = [] } = session.harness;
   const access = session.readOnly ? await reading(session.cwd) : ['--approval-mode', 'yolo'];
   return runJsonProgram(session, [...HEADLESS, ...flag('--model', model), ...access, ...args], ompReader(session));

@@ -1,8 +1,8 @@
 import type { ProgramHarness } from '../../config/harnesses.ts';
-import { type EventReader, flag, runJsonProgram } from './program.ts';
-import { countTokens, countUsd, type Ending, type Session } from '../session.ts';
-import { READ_BY_BUN, setAside } from './set-aside.ts';
+import { countTokens, countUsd, type Ending, type HarnessDescriptor, type Session } from '../session.ts';
 import { answerOf, providerError, retryTime } from '../trouble.ts';
+import { type EventReader, flag, runJsonProgram } from './program.ts';
+import { READ_BY_BUN, setAside } from './set-aside.ts';
 
 interface Tokens {
   input: number;
@@ -29,7 +29,13 @@ const READER = 'orchestrator-reader';
 const PLUGINS = /^(\.opencode|opencode\.jsonc?)$/i;
 
 /** opencode. */
-export async function runOpencode(session: Session<ProgramHarness>): Promise<Ending> {
+export const opencode: HarnessDescriptor<ProgramHarness> = {
+  run: runOpencode,
+  variables: /^OPENCODE_CONFIG(_DIR|_CONTENT)?$/,
+  detection: { listModels: 'opencode models' },
+};
+
+async function runOpencode(session: Session<ProgramHarness>): Promise<Ending> {
   const { model, args = [] } = session.harness;
   if (session.readOnly) await setAside(session.cwd, PLUGINS, READ_BY_BUN);
   const access = session.readOnly ? ['--pure', '--agent', READER] : ['--auto'];

@@ -1,7 +1,7 @@
 import type { Config } from '../../config/config.ts';
 import { namesSecret } from '../../config/harnesses.ts';
 import type { SlurmConfig } from '../../config/runners.ts';
-import { tokenVariables } from '../../forge/hosted/open.ts';
+import { tokenVariables } from '../../forge/registry.ts';
 import { environmentFor } from '../../harness/environment.ts';
 import { masked, secretsOf } from '../../harness/secrets.ts';
 import { shellWord } from '../../model/command.ts';

@@ -1,4 +1,4 @@
-import { tokenVariables } from '../../forge/hosted/open.ts';
+import { tokenVariables } from '../../forge/registry.ts';
 import { type Command, showCommand } from '../../model/command.ts';
 import type { CheckResult } from '../../model/job.ts';
 import { printable, tail } from '../../model/text.ts';

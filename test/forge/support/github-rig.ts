@@ -1,3 +1,4 @@
+import { GITHUB } from '../../../src/forge/github/descriptor.ts';
 import { findAddress } from '../../../src/forge/hosted/address.ts';
 import { createApi } from '../../../src/forge/hosted/api.ts';
 import { githubForge } from '../../../src/forge/github/forge.ts';
@@ -27,7 +28,7 @@ export async function githubWithPull({ token = 'owner', ci = 'auto', deadline }:
   const head = commit(branch, base);
   const pull = state.open({ branch, title: 'T1: Do it' });
 
-  const address = findAddress('github', {}, { name: 'origin', url: github.url });
+  const address = findAddress(GITHUB, {}, { name: 'origin', url: github.url });
   const api = createApi(address, { value: github.tokens[token], source: 'GITHUB_TOKEN' }, deadline);
   const forge = githubForge({ api, checkout: { root: state.bare }, ci });
   const observe = (tracked: TrackedChange[] = [{ number: 1, branch, since: base }]) =>

@@ -1,5 +1,5 @@
 import { onTestFinished, vi } from 'vitest';
-import { openHostedForge } from '../../../src/forge/hosted/open.ts';
+import { openForge } from '../../../src/forge/registry.ts';
 import type { HostedRig, Site } from '../hosted-contract.ts';
 import { emptyCheckout, gitRepository } from './clone.ts';
 
@@ -18,9 +18,9 @@ export async function hostedRig({ kind, url, tokens, site }: Hosted): Promise<Ho
   onTestFinished(() => void vi.unstubAllEnvs());
   const open = ({ ci = 'auto', repo, token }: Parameters<HostedRig['reopen']>[0]) => {
     vi.stubEnv('FORGE_TOKEN', tokens[token ?? 'owner']);
-    return openHostedForge({ forge: { kind, repo, token_env: 'FORGE_TOKEN' }, ci }, checkout);
+    return openForge({ forge: { kind, repo, token_env: 'FORGE_TOKEN' }, ci }, checkout);
   };
-  const { forge, gitEnv } = await open({});
-  const repository = await gitRepository({ ...checkout, remote: { name: 'origin', url, env: gitEnv } });
+  const { forge, checkout: reaching } = await open({});
+  const repository = await gitRepository(reaching);
   return { forge, repository, site, reopen: async (changes) => (await open(changes)).forge };
 }

@@ -1,0 +1,12 @@
+import type { EndpointHarness } from '../../config/harnesses.ts';
+import type { HarnessDescriptor } from '../session.ts';
+
+// Each adapter brings a large library, so it is only loaded when it runs.
+
+export const minimal: HarnessDescriptor<EndpointHarness> = {
+  run: async (session) => (await import('./minimal.ts')).runMinimal(session),
+};
+
+export const agUiHarness: HarnessDescriptor<EndpointHarness> = {
+  run: async (session) => (await import('./ag-ui.ts')).runAgUi(session),
+};
