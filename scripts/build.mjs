@@ -3,6 +3,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { build } from 'esbuild';
+import { noticesFor } from './notices.mjs';
 import { precompiledTemplates } from './precompiled-templates.mjs';
 
 /** `use` is what a launcher passes on: the name of its cache, and whether it may write one. `prelude` runs first. */
@@ -23,8 +24,10 @@ const SET_APART = /^(?:openai|@ag-ui\/.+|@octokit\/rest|@dagrejs\/dagre)$/;
 
 const files = new Map([[resolve('dist/package.json'), '{ "type": "commonjs" }\n']]);
 const libraries = new Map();
+const inputs = new Set();
 await Promise.all(Object.entries(ENTRIES).map(([name, entry]) => buildEntry(name, entry)));
 await bundle({ entryPoints: Object.fromEntries(libraries), outdir: 'dist/bundles' });
+files.set(resolve('dist/THIRD-PARTY-NOTICES.txt'), noticesFor(inputs));
 writeChanges();
 
 async function buildEntry(name, { source, prelude = '', use }) {
@@ -60,20 +63,24 @@ function setApart({ onResolve, onLoad }) {
 
 /** Adds esbuild's output to `files`, and returns the script's path. */
 async function bundle(options) {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     bundle: true,
     minify: true,
     format: 'cjs',
     platform: 'node',
     target: 'node20',
     mainFields: ['module', 'main'],
+    // Their notices are gathered from the packages themselves, and a comment that holds one is kept beside its bundle.
     legalComments: 'external',
+    metafile: true,
     logLevel: 'warning',
     write: false,
     // Without templates, only regular expressions hold characters beyond ASCII, and there an escape means the same.
     supported: { 'dynamic-import': false, hashbang: false, 'template-literal': false },
     ...options,
   });
+  for (const output of Object.values(metafile.outputs))
+    for (const input of Object.keys(output.inputs)) inputs.add(input);
   for (const { path, text } of outputFiles) if (text !== '') files.set(path, path.endsWith('.js') ? ascii(text) : text);
   return outputFiles.find(({ path }) => path.endsWith('.js'))?.path;
 }

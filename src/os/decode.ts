@@ -2,7 +2,11 @@ import { isUtf8 } from 'node:buffer';
 
 export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be' | 'windows-1252';
 
-/** The encoding that a text file was saved in: by its byte order mark, else UTF-8 if it is valid, else Windows'. */
+/**
+ * The encoding that a text file was saved in: by its byte order mark, else UTF-8 if it is valid, else Windows'.
+ * No library reads these files as the first release did. chardet takes a short Windows-1252 line for Shift JIS and misses
+ * unmarked UTF-16, and jschardet reads only a file's start and costs half an idle tick to load.
+ */
 export function encodingOf(bytes: Uint8Array): Encoding {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le';
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return 'utf-16be';

@@ -130,6 +130,6 @@ function standingAt({ node, headline }: Unit, steps: Node[], fields: Field[]): S
   if (box?.mark) return doubt(`Its box is [${box.mark}], which is neither open nor done. Make it [ ] or [x].`);
   if (blocked) return doubt(`The roadmap says it is blocked: ${oneLine(blocked, 200)} Remove that line to release it.`);
   if (written.status === 'done' || (node.parent && sectionAt(node.parent).finished))
-    return doubt('It is listed as done, but a box is open. Tick it, or stop listing it as done.');
+    return doubt('It is listed as done, but a box is open. Mark it, or stop listing it as done.');
   return written;
 }

@@ -1,7 +1,8 @@
+import { frontMatterEnd } from '../../model/front-matter.ts';
 import type { Problem } from '../../model/task.ts';
 import type { TextEdit } from '../../os/decode.ts';
 import { checkBoxCount, MAX_NESTING, tooDeep } from '../limits.ts';
-import { blocksOf, type Block } from './blocks.ts';
+import { type Block, blocksOf } from './blocks.ts';
 import { BULLET_AND_BOX } from './wording.ts';
 
 /** A Markdown file as headings and list items, with the place of each. */
@@ -142,13 +143,6 @@ function nodeAt({ lines, offsets }: Outline, line: number, kind: Node['kind'], l
 
 function hasText(line: string): boolean {
   return line.trim() !== '';
-}
-
-function frontMatterEnd(lines: readonly string[]): number {
-  const start = lines.findIndex(hasText);
-  const first = lines.findIndex((line, index) => index > start && !/^\s*(?:#|$)/.test(line));
-  if (lines[start]?.trim() !== '---' || !/^["']?[\p{L}_][\p{L}\d_ -]*["']?:/u.test(lines[first] ?? '')) return 0;
-  return lines.findIndex((line, index) => index > start && /^(?:---|\.\.\.)\s*$/.test(line)) + 1;
 }
 
 function noteSamples({ file, lines, samples, problems }: Outline, start: number, { kind, end }: Block): void {

@@ -1,5 +1,4 @@
 import { readFile } from 'node:fs/promises';
-import { parseEnv } from 'node:util';
 import { CONFIG_PATH } from '../../config/location.ts';
 import { codeOf, InputError } from '../../model/errors.ts';
 import type { OperationsConfig } from '../../config/operations.ts';
@@ -21,5 +20,5 @@ export async function readEnvFile(root: string, { env_file }: Named): Promise<Re
       `${CONFIG_PATH}: the env_file ${path} cannot be read (${codeOf(error)}).\nCreate it with one NAME=value a line, or remove env_file.`,
     );
   });
-  return parseEnv(decodeText(bytes)) as Record<string, string>;
+  return (await import('dotenv')).parse(decodeText(bytes));
 }

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Role, writes } from '../../model/agent.ts';
 import { showCommand } from '../../model/command.ts';
+import { splitFrontMatter } from '../../model/front-matter.ts';
 import type { CheckResult } from '../../model/job.ts';
 import { fenced } from '../../model/text.ts';
 import { decodeText } from '../../os/decode.ts';
@@ -67,7 +68,7 @@ export function checkResults(checks: CheckResult[]): string {
 async function skillOf(root: string, role: Role): Promise<string> {
   const own = await unlessMissing(readFile(join(root, '.orchestrator', 'skills', role, 'SKILL.md')));
   const text = decodeText(own ?? (await readFile(packagePath('skills', role, 'SKILL.md'))));
-  return text.replace(/^---\r?\n.*?\r?\n---\r?\n/s, '').trim();
+  return splitFrontMatter(text).body;
 }
 
 function bullets(items: string[]): string {
