@@ -24,8 +24,8 @@ export function checklist(tasks, done = 0, after = (number) => number - 1) {
   return `# Roadmap\n\n${Array.from({ length: tasks }, (_, index) => task(index + 1)).join('')}`;
 }
 
-/** A clone of a bare folder, with a roadmap and scripted agents. `config` is added to the usual config. */
-export function repository(roadmap, config = '') {
+/** A clone of a bare folder, with a roadmap and scripted agents. `config` is added to the usual one, and `command` drives it. */
+export function repository(roadmap, config = '', command = COMMAND) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'orchestrator-bench-')));
   const root = join(home, 'repo');
   // Nothing else is inherited: a variable such as NODE_EXTRA_CA_CERTS slows the baseline and flatters every ratio.
@@ -78,7 +78,7 @@ ${config}`,
     exec,
     git,
     state,
-    run: (...args) => exec(process.execPath, [COMMAND, ...args]),
+    run: (...args) => exec(process.execPath, [command, ...args]),
     ledger: () => JSON.parse(readFileSync(state('ledger.json'), 'utf8')),
     /** The roles that have been run, and `check` for each run of the checks. */
     calls: () => readFileSync(join(home, 'calls'), 'utf8').split('\n').slice(0, -1),

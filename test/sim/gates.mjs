@@ -14,11 +14,12 @@ const { simulate, GATES } = await importBundled(join(import.meta.dirname, 'with-
 const removals = [
   ...Object.entries(GATES).flatMap(([name, gate]) => [
     [`the ${name} gate`, () => replace(gate, { pending: () => undefined })],
-    ...(gate.failure ? [[`a failure at the ${name} gate`, () => replace(gate, { failure: undefined })]] : []),
+    ...(gate.failure ? [[`a failure at the ${name} gate`, () => replace(gate, passingFailures(gate))]] : []),
   ]),
   ...GUARDS.map(([name, place, standIn]) => {
     const slot = functions.get(place);
-    if (!slot?.value) throw new Error(`There is no function ${place}. Give its new name in test/sim/guards.mjs.`);
+    if (!slot?.value)
+      throw new Error(`There is no function ${String(place)}. Give its new name in test/sim/guards.mjs.`);
     return [name, () => replace(slot, { value: standIn(slot.value) })];
   }),
 ].filter(([name]) => name.includes(process.argv[2] ?? ''));
@@ -44,6 +45,10 @@ async function firstBreach(remove) {
       return `seed ${seed}: ${breach.split('\n')[0].slice(0, 80)}`;
   }
   return undefined;
+}
+
+function passingFailures({ failure, pending }) {
+  return { failure: undefined, pending: (...args) => (failure(...args) ? undefined : pending(...args)) };
 }
 
 function replace(target, members) {

@@ -63,6 +63,7 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     must(!(kind in CAPS) || sameKind < config.caps[CAPS[kind]], `${job.id} exceeds its cap`);
     must(kind !== 'hardware' || sameKind === 0, `${job.id} is a second hardware job`);
     must(!others.some((other) => other.job.slot === job.slot), `${job.id} shares its slot`);
+    must(assignment || kind === 'watch' || kind === 'check-base', `${job.id} started for a change that is over`);
     if (!assignment) return;
 
     const { task, branch } = assignment;

@@ -36,7 +36,9 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
   if (work.kind === 'watch') return { kind: 'watched' };
   if (work.kind === 'check-base') return checked('check', defectsIn(git.at(work.sha).tree, 'checks').length === 0);
 
-  const { task, branch, repairs } = spec.assignment!;
+  // The referee has noted it.
+  if (!spec.assignment) return { kind: 'lost' };
+  const { task, branch, repairs } = spec.assignment;
   const [head, base] = [git.local.get(branch)!, git.at(spec.job.base)];
   switch (work.kind) {
     case 'implement': {
