@@ -1,3 +1,4 @@
+import { stateInWords } from '../engine/explain/task-views.ts';
 import type { TaskView } from '../model/plan.ts';
 import { paint, paintState, table } from './output.ts';
 
@@ -9,7 +10,7 @@ export function taskTable(
 ): string {
   const rows = tasks.map((task) => [
     task.id,
-    task.state,
+    stateInWords(task),
     task.title,
     ...Object.values(columns).map((cell) => cell(task)),
   ]);
@@ -18,7 +19,7 @@ export function taskTable(
     (cell, column, row) => {
       const task = tasks[row - 1];
       if (!task) return paint('dim', cell);
-      return column === 1 ? paintState(task.state) : cell;
+      return column === 1 ? paintState(task.state, cell) : cell;
     },
     fit,
   );

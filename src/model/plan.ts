@@ -96,6 +96,8 @@ export interface TaskView {
   id: string;
   title: string;
   state: TaskState;
+  /** The owner has said that it may not merge. That shows in no state until it is ready to. */
+  held?: boolean;
   depends_on: string[];
   /** Absent for a task that is not the roadmap's. */
   file?: string;

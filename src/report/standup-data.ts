@@ -71,10 +71,12 @@ export function standupData(view: View, health: ActionItem[], draft = false): St
       12,
     ),
     inFlight: listed(
-      moving.map((change) => line(change, doing(view, change, draft))),
+      moving.map((change) => line(change, labelled(view, change.task, doing(view, change, draft)))),
       8,
     ),
-    blocked: listed(blocked.map(({ id, title, detail = '' }) => line({ task: id, title }, oneLine(detail, 100)))),
+    blocked: listed(
+      blocked.map(({ id, title, detail = '' }) => line({ task: id, title }, labelled(view, id, oneLine(detail, 100)))),
+    ),
     hardware: listed(ledger.changes.flatMap((change) => hardware(view, change))),
     repairs: listed(ledger.changes.flatMap((change) => repair(view, change))),
   };
@@ -126,6 +128,12 @@ function doing({ plan }: View, change: Change, draft: boolean): string {
     [change.pr !== undefined && `#${change.pr}`, ...running, waiting].filter(Boolean).join('; ') ||
     'its next step follows'
   );
+}
+
+/** A hold is a task's reason only once nothing else is in its way. */
+function labelled({ plan }: View, task: string, detail: string): string {
+  const unsaid = plan.waits.find((wait) => wait.task === task)?.reason !== 'held';
+  return unsaid && plan.tasks.find(({ id }) => id === task)?.held ? `held; ${detail}` : detail;
 }
 
 function hardware({ plan }: View, change: Change): Line[] {

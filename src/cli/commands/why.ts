@@ -1,15 +1,15 @@
 import type { Command } from 'commander';
 import { resolveTask } from '../../engine/owner/commands.ts';
-import { type Reason, why } from '../../engine/explain/why.ts';
-import { oneLine } from '../../model/text.ts';
+import { stateInWords } from '../../engine/explain/task-views.ts';
+import { causesIn, type Reason, why } from '../../engine/explain/why.ts';
+import { oneLine, plural } from '../../model/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import { readHealth } from '../../report/health.ts';
 import { look } from '../../tick/tick.ts';
 import { openWorkspace } from '../../app/workspace.ts';
 import { paint, paintState, print, printActionItems, printJson, withExamples, wrap } from '../output.ts';
 
-const SHOWN = 12;
-const DEEPEST_INDENT = 8;
+const SHOWN = 8;
 
 export function register(program: Command): void {
   withExamples(program.command('why <task>'), 'why T4', 'why T4 --json')
@@ -25,18 +25,25 @@ export function register(program: Command): void {
       const items = chain[0]?.state === 'done' ? [] : general.filter((item) => item.task === undefined);
       if (json) return printJson({ task, chain, action_items: items });
 
-      const causes = chain.filter(({ depth, reason }) => depth === 0 || reason !== 'dependency');
-      const shown = chain.length <= SHOWN ? chain : causes.slice(0, SHOWN);
-      for (const reason of shown) printReason(reason, view.world.now);
-      if (shown.length < chain.length) print(`(${chain.length - shown.length} more are in the chain: --json has all)`);
+      const { direct, roots, between } = causesIn(view, chain);
+      printReasons(chain.slice(0, 1), '', view.world.now);
+      printReasons(direct, '  ', view.world.now);
+      if (roots.length > 0) print(`At the root${between > 0 ? `, behind ${plural(between, 'other task')}` : ''}:`);
+      printReasons(roots, '  ', view.world.now);
       printActionItems(items);
     });
 }
 
-function printReason({ depth, task, title, state, detail, until, command }: Reason, now: number): void {
-  const indent = '  '.repeat(Math.min(depth, DEEPEST_INDENT));
-  const ends = until === undefined ? '' : ` (${formatDuration(Date.parse(until) - now)} to go)`;
-  print(`${indent}${paint('bold', oneLine(task))} ${oneLine(title, 70)} [${paintState(state)}]`);
-  print(`${indent}  ${wrap(oneLine(detail, 1000) + ends, indent.length + 2)}`);
-  if (command !== undefined) print(`${indent}  ${paint('cyan', oneLine(command, 1000))}`);
+function printReasons(reasons: Reason[], indent: string, now: number): void {
+  const say = (text: string): void => print(`${indent}  ${wrap(oneLine(text, 1000), indent.length + 2)}`);
+  for (const reason of reasons.slice(0, SHOWN)) {
+    const { task, title, state, detail, until, advice, command } = reason;
+    print(
+      `${indent}${paint('bold', oneLine(task))} ${oneLine(title, 70)} [${paintState(state, stateInWords(reason))}]`,
+    );
+    say(until === undefined ? detail : `${detail} (${formatDuration(Date.parse(until) - now)} to go)`);
+    if (advice !== undefined) say(advice);
+    if (command !== undefined) print(`${indent}  ${paint('cyan', oneLine(command, 1000))}`);
+  }
+  if (reasons.length > SHOWN) print(`${indent}and ${reasons.length - SHOWN} more: --json has all`);
 }

@@ -5,20 +5,24 @@ import type { Output } from '../draft.ts';
 import { cancelledTasks, type Situation } from '../situation.ts';
 import { describeJob } from './job-words.ts';
 
+type Standing = Pick<TaskView, 'state' | 'held' | 'detail' | 'pr'>;
+
 /** Each task's state. A task that this plan starts is still `ready`: a plan may be only looked at. */
 export function taskViews(situation: Situation, output: Pick<Output, 'waits' | 'actions'>): TaskView[] {
   const { ledger } = situation;
   const waits = new Map(output.waits.map((wait) => [wait.task, wait]));
   const next = new Map(output.actions.map((action) => [action.task, action]));
   const cancelled = cancelledTasks(ledger);
+  const held = new Set(ledger.decisions.flatMap((decision) => (decision.held ? decision.task : [])));
   const changes = new Map(ledger.changes.map((change) => [change.task, change]));
   const merged = new Map(ledger.finished.filter(({ end }) => end === 'merged').map((line) => [line.task, line.pr]));
 
-  const live = (id: string, change: Change | undefined): Pick<TaskView, 'state' | 'detail' | 'pr'> => {
+  const live = (id: string, change: Change | undefined): Standing => {
     const [wait, action] = [waits.get(id), next.get(id)];
     const fresh = action?.kind === 'start' && !action.again && change?.jobs.length === 1 && !change.adopted;
     const state = cancelled.has(id) ? 'skipped' : stateOf(wait, change !== undefined && !fresh);
-    return { state, pr: change?.pr, detail: cancelled.has(id) ? 'cancelled' : (wait?.detail ?? describeNext(action)) };
+    const detail = cancelled.has(id) ? 'cancelled' : (wait?.detail ?? describeNext(action));
+    return { state, held: held.has(id) || undefined, pr: change?.pr, detail };
   };
   const listed = situation.roadmap.tasks.map((task) => {
     if (task.status === 'open') return view(task, live(task.id, changes.get(task.id)));
@@ -47,6 +51,10 @@ export function afterActions(planned: Plan, ledger: Ledger): Plan {
   return { ...planned, ledger, tasks, queue: planned.queue.filter((task) => !merged.has(task)) };
 }
 
+export function stateInWords({ state, held }: Pick<TaskView, 'state' | 'held'>): string {
+  return held ? `${state}, held` : state;
+}
+
 /** The states that a roadmap gives by itself, with no repository and no ledger. */
 export function roadmapViews({ tasks }: Roadmap): TaskView[] {
   const done = new Set(tasks.filter((task) => task.status === 'done').map(({ id }) => id));
@@ -57,7 +65,7 @@ export function roadmapViews({ tasks }: Roadmap): TaskView[] {
   });
 }
 
-function view({ id, title, dependsOn, file, line }: Task, rest: Pick<TaskView, 'state' | 'detail' | 'pr'>): TaskView {
+function view({ id, title, dependsOn, file, line }: Task, rest: Standing): TaskView {
   return { id, title, ...rest, depends_on: dependsOn, file, line };
 }
 

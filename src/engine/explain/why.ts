@@ -9,12 +9,25 @@ export interface Reason {
   task: string;
   title: string;
   state: TaskState;
+  held?: boolean;
   reason?: WaitReason;
   detail: string;
   /** When time alone will end the wait. */
   until?: string;
   /** What the owner can run to end it. */
   command?: string;
+  /** What the command is for, where `detail` does not say. It may be one that deletes work. */
+  advice?: string;
+}
+
+/** What a task waits for, in the order that is of use to the owner. */
+export interface Causes {
+  /** The tasks that it waits for itself. */
+  direct: Reason[];
+  /** Further down: those that wait for no other task, or need the owner. */
+  roots: Reason[];
+  /** How many only pass the wait on. */
+  between: number;
 }
 
 /** Why a task is where it is, then the same for each task that it waits for, depth first. No task comes twice. */
@@ -30,25 +43,40 @@ export function why({ plan }: View, task: string): Reason[] {
     const wait = waits.get(id);
     const line = plan.ledger.finished.findLast((finished) => finished.task === id);
     const merged = line?.end === 'merged' ? line : undefined;
-    const view: Pick<TaskView, 'title' | 'state' | 'detail'> = views.get(id) ?? {
+    const view: Pick<TaskView, 'title' | 'state' | 'held' | 'detail'> = views.get(id) ?? {
       title: line?.title ?? '',
       state: merged ? 'done' : 'skipped',
     };
     const past = merged && [`merged${merged.commit ? ` as ${short(merged.commit)}` : ''}`, ...merged.evidence];
+    const remedy = wait?.command ?? (wait && REMEDIES[wait.reason]);
+    const item = remedy === undefined ? plan.actionItems.find((one) => one.task === id) : undefined;
     chain.set(id, {
       depth,
       task: id,
       title: view.title,
       state: view.state,
+      held: view.held,
       reason: wait?.reason,
       detail: view.detail ?? past?.join('; ') ?? USUAL[view.state] ?? 'its next step follows',
       until: wait?.until === undefined ? undefined : new Date(wait.until).toISOString(),
-      command:
-        wait?.command ?? (wait && REMEDIES[wait.reason]) ?? plan.actionItems.find((item) => item.task === id)?.command,
+      command: remedy ?? item?.command,
+      advice: item?.message,
     });
     for (const other of wait?.on?.toReversed() ?? []) pending.push({ id: other, depth: depth + 1 });
   }
   return [...chain.values()];
+}
+
+/** Sorts out the chain that `why` gave. In each group, what the owner can end comes first. */
+export function causesIn({ plan }: View, [own, ...rest]: Reason[]): Causes {
+  const waitsFor = new Map(plan.waits.map(({ task, on = [] }) => [task, on]));
+  const nearest = new Set(own && waitsFor.get(own.task));
+  const sorted = rest.toSorted((a, b) => Number(a.command === undefined) - Number(b.command === undefined));
+  const direct = sorted.filter(({ task }) => nearest.has(task));
+  const roots = sorted.filter(
+    ({ task, command }) => !nearest.has(task) && (command !== undefined || !waitsFor.get(task)?.length),
+  );
+  return { direct, roots, between: rest.length - direct.length - roots.length };
 }
 
 const USUAL: Partial<Record<TaskState, string>> = {

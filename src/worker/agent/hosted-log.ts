@@ -1,15 +1,22 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { findCheckout } from '../../git/checkout.ts';
 import { messageOf } from '../../model/errors.ts';
 import { fenced, printable, tail } from '../../model/text.ts';
 import type { JobContext } from '../context.ts';
 
+/** Kept among the artifacts, since the forge may drop its own copy. */
+export const CI_LOG = 'ci.log';
+
 /** What the forge's CI logged for a commit's failed jobs, for a prompt. Empty if it has nothing. */
-export async function hostedLog({ root, spec }: JobContext, sha: string): Promise<string> {
+export async function hostedLog({ root, spec, folder, log }: JobContext, sha: string): Promise<string> {
   try {
     const { openForge } = await import('../../forge/registry.ts');
     const { forge } = await openForge(spec.config, await findCheckout(root));
-    const log = await forge.failureLog(sha);
-    return log && fenced(tail(printable(log), 20_000));
+    const end = tail(log.mask(printable(await forge.failureLog(sha))), 20_000);
+    if (end === '') return '';
+    await writeFile(join(folder.artifacts, CI_LOG), end);
+    return fenced(end);
   } catch (error) {
     return `The log could not be fetched: ${messageOf(error)}`;
   }
