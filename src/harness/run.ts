@@ -14,7 +14,7 @@ import { messageOf } from '../model/errors.ts';
 import { oneLine, printable } from '../model/text.ts';
 import { environmentFor } from './environment.ts';
 import { HARNESSES } from './registry.ts';
-import { masked, secretsOf } from './secrets.ts';
+import { masked, secretsForModels, secretsOf } from './secrets.ts';
 import type { Ending, Meter, Session } from './session.ts';
 import { limitNotice } from './trouble.ts';
 
@@ -34,20 +34,21 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
 
   let ending: Ending = { status: 'unavailable', cause: 'unknown', detail: 'the config has no such harness to run' };
   if (harness !== undefined && harness.kind !== 'external') {
+    const hidden = await secretsForModels(config, request.root);
     const session: Session = {
       harness,
-      prompt: request.prompt,
+      prompt: masked(request.prompt, hidden),
       cwd: request.cwd,
       readOnly: !writes(agent.role),
       env: environmentFor(harness, request.env),
       signal: request.signal,
       meter,
       say,
-      mask,
+      mask: (text) => masked(text, hidden),
       pulse: () => request.log(''),
       noteTool(name, input, model = meter.model) {
-        const raw = mask(textOf(input));
-        say(`> ${name} ${oneLine(raw, 160)}`);
+        const raw = textOf(input);
+        say(`> ${name} ${oneLine(mask(raw), 160)}`);
         if (READING_TOOLS.test(name)) return;
         toolCalls.push(raw);
         if (model !== undefined && writes(agent.role)) editors.add(model);

@@ -1,8 +1,14 @@
 import type { Config } from '../config/config.ts';
 import { namesSecret } from '../config/harnesses.ts';
+import { tryGit } from '../git/git.ts';
 
 /** A shorter value is a placeholder, and masking it would garble ordinary words. */
 const SHORTEST = 8;
+/** A longer value is no word, wherever it stands. */
+const LONGEST_WORD = 19;
+
+/** The keys of stored data that hold prose. All others may decide something: paths, ids, commits, names of models. */
+const PROSE = /^(summary|reason|detail|output|numbers|command|contamination)$/;
 
 /** The values to mask in logs: of the variables that the config names as secrets, and of all that look like one. */
 export function secretsOf(config: Config): string[] {
@@ -12,14 +18,41 @@ export function secretsOf(config: Config): string[] {
       ? value.split(/\r?\n/)
       : (/:\/\/[^/:@]*:([^/@]+)@/.exec(value)?.[1] ?? []),
   );
-  // Longest first, since one may contain another.
-  return [...new Set(values.map((value) => value.trim()))]
+  const forms = values
+    .map((value) => value.trim())
     .filter((value) => value.length >= SHORTEST)
-    .toSorted((a, b) => b.length - a.length);
+    .flatMap((value) => [value, encodeURIComponent(value)]);
+  // Longest first, since one may contain another.
+  return [...new Set(forms)].toSorted((a, b) => b.length - a.length);
+}
+
+/**
+ * Whether the value is also a word of the repository, as `postgres` may be a password and a folder. Whoever reads the
+ * repository knows it, and a model or a form that was given `***` in its place would write that back.
+ */
+export async function isProjectWord(value: string, root: string, config: Config): Promise<boolean> {
+  if (value.length > LONGEST_WORD) return false;
+  if (JSON.stringify(config).includes(value)) return true;
+  if ((await tryGit(root, ['ls-tree', '-r', '--name-only', 'HEAD'])).stdout.includes(value)) return true;
+  return (await tryGit(root, ['grep', '--quiet', '--fixed-strings', '-f', '-', 'HEAD'], { input: value })).code === 0;
+}
+
+/** The secrets that are kept from a model. */
+export async function secretsForModels(config: Config, root: string): Promise<string[]> {
+  const secrets = secretsOf(config);
+  const words = await Promise.all(secrets.map((value) => isProjectWord(value, root, config)));
+  return secrets.filter((_, index) => !words[index]);
 }
 
 export function masked(text: string, secrets: string[]): string {
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
+}
+
+/** A copy of data that is to be stored, with secrets masked in its prose alone. */
+export function withProseMasked<Data extends object>(data: Data, secrets: string[]): Data {
+  return JSON.parse(JSON.stringify(data), (key, value: unknown) =>
+    typeof value === 'string' && PROSE.test(key) ? masked(value, secrets) : value,
+  ) as Data;
 }
 
 /** The keys that name a secret's variable mean the same in every section. */

@@ -16,7 +16,7 @@ export interface Session<Harness extends RunnableHarness = RunnableHarness> {
   say: (text: string) => void;
   /** Shows activity that is not worth a line. */
   pulse: () => void;
-  /** Hides the values of secrets. */
+  /** Hides secrets in what goes to the model. */
   mask: (text: string) => string;
   /** `model` made the call, where that is not the one in the meter. */
   noteTool: (name: string, input: unknown, model?: string) => void;

@@ -3,6 +3,7 @@ import { claimTask, completeTask, type Completion, releaseTask } from '../app/le
 import { openWorkspace } from '../app/workspace.ts';
 import { claim } from '../engine/dispatch/leases.ts';
 import { withoutCredentials } from '../git/git.ts';
+import { masked, secretsOf } from '../harness/secrets.ts';
 import { shaSchema } from '../model/job.ts';
 import { buildPrompt } from '../worker/agent/prompt.ts';
 import type { Site } from './site.ts';
@@ -43,10 +44,11 @@ export const leaseRequest: z.ZodType<LeaseRequest> = z.discriminatedUnion(
 export async function perform(site: Site, alias: string, request: LeaseRequest): Promise<Answer> {
   if (request.action === 'claim_task') return lease(site, alias);
   const workspace = await openWorkspace(site.root);
+  const mask = (text?: string): string | undefined => text && masked(text, secretsOf(workspace.config));
   const task = await site.change(() =>
     request.action === 'complete_task'
-      ? completeTask(workspace, alias, request)
-      : releaseTask(workspace, alias, request),
+      ? completeTask(workspace, alias, { ...request, summary: mask(request.summary) })
+      : releaseTask(workspace, alias, { ...request, blocked: mask(request.blocked) }),
   );
   const text = request.action === 'complete_task' ? `${task} now has to pass every gate.` : `${task} is given back.`;
   return { text, result: { task } };

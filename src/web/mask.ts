@@ -1,19 +1,23 @@
 import type { MiddlewareHandler } from 'hono';
 import { html } from 'hono/html';
-import { masked, secretsOf } from '../harness/secrets.ts';
+import { isProjectWord, masked, secretsOf } from '../harness/secrets.ts';
 import { loadConfig } from '../store/config/config-file.ts';
 import type { Site } from './site.ts';
 
 /** Masks secrets in whole responses: a diff, an artifact or an error may hold one that no log would. */
 export function maskSecrets(sites: Site[]): MiddlewareHandler {
-  const known = new Set<string>();
+  const [judged, known] = [new Set<string>(), new Set<string>()];
   return async (c, next) => {
     await next();
     for (const { root } of sites) {
       // While a config is broken, the secrets that it last named still count.
-      for (const secret of await loadConfig(root).then(secretsOf, () => [])) {
-        // Such a one, a development database's password perhaps, is in every link already.
-        if (sites.some(({ name }) => name.includes(secret))) continue;
+      const config = await loadConfig(root).catch(() => undefined);
+      if (!config) continue;
+      for (const secret of secretsOf(config).filter((value) => !judged.has(value))) {
+        // Such a one, a development database's password perhaps, is in links and in forms' values.
+        const isWord = sites.some(({ name }) => name.includes(secret)) || (await isProjectWord(secret, root, config));
+        judged.add(secret);
+        if (isWord) continue;
         for (const form of [secret, String(await html`${secret}`), JSON.stringify(secret).slice(1, -1)])
           known.add(Buffer.from(form).toString('latin1'));
       }

@@ -1,5 +1,11 @@
 import { expect, test } from 'vitest';
-import { readPatch } from '../../src/worker/audit/patch.ts';
+import { type FilePatch, patchReader } from '../../src/worker/audit/patch.ts';
+
+function readPatch(patch: string) {
+  const files: FilePatch[] = [];
+  patch.split('\n').forEach(patchReader(files));
+  return files;
+}
 
 const edit = (...lines: string[]) =>
   readPatch(['diff --git a b.js a b.js', '--- a b.js', '+++ a b.js', '@@ -1 +1 @@', ...lines].join('\n'))[0];

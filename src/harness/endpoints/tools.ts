@@ -1,4 +1,4 @@
-import { lstat, mkdir, readFile, realpath, writeFile } from 'node:fs/promises';
+import { lstat, mkdir, readFile, realpath, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import * as z from 'zod';
 import type { Command } from '../../model/command.ts';
@@ -20,6 +20,7 @@ interface Tool extends ToolSpec {
   run: (input: unknown, session: Session) => Promise<string>;
 }
 
+const LARGEST_FILE = 10 * 2 ** 20;
 const MOST_OUTPUT = 30_000;
 const SHELL_SECONDS = 600;
 const path = z.string().describe('Relative to the root of the repository');
@@ -99,7 +100,7 @@ function tool<Shape extends z.ZodRawShape>(
 
 async function read(input: { path: string; from_line?: number }, { cwd }: Session): Promise<string> {
   const first = input.from_line ?? 1;
-  const text = await readFile(await confined(input.path, cwd), 'utf8');
+  const text = (await readSmall(input.path, cwd)).toString();
   if (text.includes('\0')) throw new Error(`${input.path} is not a text file.`);
   const rest = text
     .split('\n')
@@ -119,7 +120,7 @@ async function write(input: { path: string; content: string }, { cwd }: Session)
 }
 
 async function edit(input: { path: string; old_text: string; new_text: string }, session: Session): Promise<string> {
-  const bytes = await readFile(await confined(input.path, session.cwd));
+  const bytes = await readSmall(input.path, session.cwd);
   // Fatal, because writing back what was decoded wrongly would damage the rest of the file.
   const text = new TextDecoder('utf8', { fatal: true, ignoreBOM: true }).decode(bytes);
   // Models write LF, whatever the file has.
@@ -127,6 +128,12 @@ async function edit(input: { path: string; old_text: string; new_text: string },
   const parts = text.split(text.includes(input.old_text) ? input.old_text : asInFile(input.old_text));
   if (parts.length !== 2) throw new Error(`old_text occurs ${parts.length - 1} times in ${input.path}, not once.`);
   return write({ path: input.path, content: parts.join(asInFile(input.new_text)) }, session);
+}
+
+async function readSmall(path: string, cwd: string): Promise<Buffer> {
+  const file = await confined(path, cwd);
+  if ((await stat(file)).size > LARGEST_FILE) throw new Error(`${path} is too large to open. Search it instead.`);
+  return readFile(file);
 }
 
 async function shell(input: { command: string; timeout_seconds?: number }, session: Session): Promise<string> {

@@ -2,6 +2,7 @@ import type { Command } from '../../model/command.ts';
 import type { ProgramHarness } from '../../config/harnesses.ts';
 import { tail } from '../../model/text.ts';
 import { SECOND } from '../../model/time.ts';
+import { lineSplitter } from '../../os/lines.ts';
 import { runProgram } from '../../os/run-program.ts';
 import type { Ending, Session } from '../session.ts';
 import { providerError } from '../trouble.ts';
@@ -84,12 +85,12 @@ export async function runJsonProgram<Event>(
 export async function launch(session: Session, command: Command, options: Launch): Promise<Exit> {
   let stderr = '';
   const streams = {
-    stdout: lineSplitter(options.onLine),
+    stdout: lineSplitter(options.onLine, session.mask),
     stderr: lineSplitter((line) => {
       // Masked first, since a secret that has been cut in two is no longer found.
       stderr = tail(`${stderr}${session.mask(line)}\n`, 4000);
       (options.onErrorLine ?? session.say)(line);
-    }),
+    }, session.mask),
   };
   const { exitCode } = await runProgram(wrapped(command, session.harness.wrapper), {
     cwd: session.cwd,
@@ -129,21 +130,4 @@ export function describeExit({ code, stderr }: Exit): string {
 
 export function lastLines(text: string): string {
   return tail(text.trim().split('\n').slice(-3).join(' '), 250);
-}
-
-function lineSplitter(onLine: (line: string) => void): { write: (text: string) => void; end: () => void } {
-  let partial = '';
-  return {
-    write(text) {
-      const [first = '', ...rest] = text.split('\n');
-      partial += first;
-      for (const next of rest) {
-        onLine(partial.replace(/\r$/, ''));
-        partial = next;
-      }
-    },
-    end() {
-      if (partial) onLine(partial);
-    },
-  };
 }

@@ -1,13 +1,12 @@
-import { createReadStream } from 'node:fs';
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { basename, extname, join, relative, sep } from 'node:path';
-import { text } from 'node:stream/consumers';
 import type { Context } from 'hono';
 import { html } from 'hono/html';
 import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
 import { describeJob, describeOutcome } from '../../engine/explain/job-words.ts';
 import { printable } from '../../model/text.ts';
 import { unlessMissing } from '../../os/files.ts';
+import { readPart } from '../../os/lines.ts';
 import { jobFolder } from '../../store/job-folder.ts';
 import { type InSite, refusal } from '../requests.ts';
 import type { Site } from '../site.ts';
@@ -90,9 +89,6 @@ async function namedJob(c: Context<InSite>): Promise<JobSpec> {
 }
 
 async function endOf(log: string): Promise<string> {
-  const size = (await unlessMissing(stat(log)))?.size ?? 0;
-  if (size === 0) return '';
-  const start = Math.max(0, size - LOG_BYTES);
-  const end = printable(await text(createReadStream(log, { start })));
-  return start === 0 ? end : `(This is the end of ${log})\n${end.slice(end.indexOf('\n') + 1)}`;
+  const { text, whole } = await readPart(log, 'end', LOG_BYTES);
+  return printable(whole ? text : `(This is the end of ${log})\n${text.slice(text.indexOf('\n') + 1)}`);
 }

@@ -29,7 +29,7 @@ export async function ask(context: JobContext, agent: Agent, cwd: string, prompt
   });
   const contamination = await watchForContamination(context);
   const reply = await runHarness(spec.config, agent, {
-    prompt: log.mask(prompt),
+    prompt,
     cwd,
     root,
     env: {

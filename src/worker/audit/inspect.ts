@@ -1,5 +1,6 @@
+import { join } from 'node:path';
 import { entriesOf } from '../../config/sources.ts';
-import { git, tryGit } from '../../git/git.ts';
+import { tryGit } from '../../git/git.ts';
 import { listFiles } from '../../git/tree-files.ts';
 import type { Diff } from '../../model/job.ts';
 import { isDocument, isTestFile } from '../../model/path-kinds.ts';
@@ -9,7 +10,7 @@ import { roadmapFilesAt } from '../../store/roadmap-files.ts';
 import { baseUnder, workBetween } from '../agent/edit.ts';
 import { tasksAt } from '../checkout/marks.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
-import { readPatch } from './patch.ts';
+import { type FilePatch, patchBetween } from './patch.ts';
 
 /** The facts about a change that its gates are decided from, and what it does that no change may. */
 export async function inspect(context: JobContext, sha: string): Promise<{ diff: Diff; faults: string[] }> {
@@ -18,9 +19,7 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
   const roadmap = entriesOf(spec.config.roadmap, 'path');
   const base = await baseUnder(context, sha);
   const files = await workBetween(context, base, sha);
-  const patch = readPatch(
-    await git(root, ['diff-tree', '-r', '--patch', '--unified=0', '--find-renames', '--no-prefix', base, sha]),
-  );
+  const patch = await patchBetween(root, base, sha, join(context.folder.path, 'patch'));
   const code = patch.filter(({ path }) => !isDocument(path));
   const emptied = await emptyAt(
     root,
@@ -55,7 +54,7 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
   return { diff, faults };
 }
 
-function losesTests({ from, path, deleted }: ReturnType<typeof readPatch>[number], emptied: string[]): boolean {
+function losesTests({ from, path, deleted }: FilePatch, emptied: string[]): boolean {
   // Renaming a test to a name that no runner looks for deletes it just as well.
   const hidden =
     from !== path &&

@@ -1,3 +1,7 @@
+import { git } from '../../git/git.ts';
+import { removeTree } from '../../os/files.ts';
+import { eachLine } from '../../os/lines.ts';
+
 /** What a patch does to one file. */
 export interface FilePatch {
   from: string;
@@ -23,31 +27,51 @@ const SKIP_MARKERS = [
   /\bGTEST_SKIP\b|\bTEST(_[FP])?\(.*\bDISABLED_|\bXCTSkip|\bmarkTestSkipped\(|@(module)?tag\s+:skip\b/,
 ];
 
-/** Reads the output of `git diff-tree --patch --unified=0 --no-prefix`. */
-export function readPatch(patch: string): FilePatch[] {
-  return `\n${patch}`.split('\ndiff --git ').slice(1).map(readFilePatch);
+/** What happens to each file between two commits. The patch goes through `file`, since it may be of any size. */
+export async function patchBetween(root: string, base: string, sha: string, file: string): Promise<FilePatch[]> {
+  const flags = ['--patch', '--unified=0', '--find-renames', '--no-prefix', `--output=${file}`];
+  const files: FilePatch[] = [];
+  try {
+    await git(root, ['diff-tree', '-r', ...flags, base, sha]);
+    await eachLine(file, patchReader(files));
+  } finally {
+    await removeTree(file);
+  }
+  return files;
 }
 
-function readFilePatch(text: string): FilePatch {
-  const firstHunk = text.indexOf('\n@@ ');
-  const header = firstHunk < 0 ? text : text.slice(0, firstHunk);
-  const lines = firstHunk < 0 ? [] : text.slice(firstHunk).split('\n');
-  // Unless the file is renamed, the first line has its path twice.
-  const [names = ''] = header.split('\n', 1);
-  const path = unquoted(/^rename to (.*)$/m.exec(header)?.[1] ?? names.slice(0, Math.floor(names.length / 2)));
-  const skips = (sign: string): number =>
-    lines.filter((line) => line.startsWith(sign) && SKIP_MARKERS.some((marker) => marker.test(line.slice(1, 500))))
-      .length;
-  return {
-    from: unquoted(/^rename from (.*)$/m.exec(header)?.[1] ?? path),
-    path,
-    deleted: /^deleted file mode/m.test(header),
-    removed: lines.some((line) => line.startsWith('-')),
-    gitlink: /^(new file mode|new mode|index \S+) 160000$/m.test(header),
-    skipsAdded: skips('+') - skips('-'),
-    // The orchestrator merges by full commit id, so a page that merely shows a conflict does not match.
-    conflictMarkers: lines.some((line) => /^\+>{7} [0-9a-f]{40}/.test(line)),
+/** Takes the lines of `git diff-tree --patch --unified=0 --no-prefix`, and fills `files`. */
+export function patchReader(files: FilePatch[]): (line: string) => void {
+  let inHeader = false;
+  return (line) => {
+    const file = files.at(-1);
+    if (line.startsWith('diff --git ')) {
+      files.push(filePatch(line.slice('diff --git '.length)));
+      inHeader = true;
+    } else if (line.startsWith('@@ ')) inHeader = false;
+    else if (file) (inHeader ? readHeader : readEdit)(file, line);
   };
+}
+
+/** Unless the file is renamed, its first line has its path twice. */
+function filePatch(names: string): FilePatch {
+  const path = unquoted(names.slice(0, Math.floor(names.length / 2)));
+  return { from: path, path, deleted: false, removed: false, skipsAdded: 0, conflictMarkers: false, gitlink: false };
+}
+
+function readHeader(file: FilePatch, line: string): void {
+  const [, side, name = ''] = /^rename (from|to) (.*)$/.exec(line) ?? [];
+  if (side) file[side === 'from' ? 'from' : 'path'] = unquoted(name);
+  file.deleted ||= line.startsWith('deleted file mode');
+  file.gitlink ||= /^(new file mode|new mode|index \S+) 160000$/.test(line);
+}
+
+function readEdit(file: FilePatch, line: string): void {
+  const [removed, code] = [line.startsWith('-'), line.slice(1, 500)];
+  file.removed ||= removed;
+  if (SKIP_MARKERS.some((marker) => marker.test(code))) file.skipsAdded += removed ? -1 : 1;
+  // The orchestrator merges by full commit id, so a page that merely shows a conflict does not match.
+  file.conflictMarkers ||= /^\+>{7} [0-9a-f]{40}/.test(line);
 }
 
 function unquoted(path: string): string {

@@ -3,6 +3,7 @@ import { changedPaths } from '../../git/commits.ts';
 import type { Failure, Outcome, Work } from '../../model/job.ts';
 import { fenced, printable, tail } from '../../model/text.ts';
 import { readIfPresent } from '../../os/files.ts';
+import { readPart } from '../../os/lines.ts';
 import { jobFolder } from '../../store/job-folder.ts';
 import { agentIn, answerOf, ask } from '../agent/ask.ts';
 import { readyWorktree, scratchAt } from '../checkout/checkouts.ts';
@@ -51,6 +52,6 @@ async function detailsOf(context: JobContext, { job, hostedCi }: Failure, sha: s
   const folder = jobFolder(context.root, job);
   const findings = await readIfPresent(join(folder.artifacts, FINDINGS));
   if (findings !== undefined) return findings;
-  const log = printable(tail((await readIfPresent(folder.log)) ?? '', LOG_TOLD));
+  const log = printable((await readPart(folder.log, 'end', LOG_TOLD)).text);
   return `The end of its log (its artifacts are in ${folder.artifacts}):\n\n${fenced(log)}`;
 }

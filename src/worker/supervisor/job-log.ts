@@ -1,5 +1,7 @@
 import { openSync, writeSync } from 'node:fs';
 import { masked } from '../../harness/secrets.ts';
+import { tail } from '../../model/text.ts';
+import { lineSplitter } from '../../os/lines.ts';
 
 export interface JobLog {
   write(text: string): void;
@@ -9,33 +11,36 @@ export interface JobLog {
 }
 
 const MAX_BYTES = 50 * 2 ** 20;
-const MAX_LINE = 2 ** 20;
+const KEPT_WHEN_FULL = 256 * 2 ** 10;
 
-/** Writes whole lines, so that a secret which arrives in two pieces is masked too. */
+/**
+ * Writes whole lines, so that a secret which arrives in two pieces is masked too. Once it is full, it keeps only the
+ * end of each command's output, where a failure shows.
+ */
 export function openLog(path: string, secrets: string[]): JobLog {
   const file = openSync(path, 'a');
   const mask = (text: string): string => masked(text, secrets);
-  let [pending, size] = ['', 0];
-  const put = (text: string): void => {
+  let [ready, size, cut] = ['', 0, false];
+  const lines = lineSplitter((line) => (ready += `${line}\n`), mask);
+  const flush = (): void => {
     try {
-      size += writeSync(file, mask(text));
+      size += writeSync(file, `${cut ? '(The log is full: some output is left out here.)\n' : ''}${mask(ready)}`);
     } catch {
       // A full disk must not end the supervisor while its processes run.
     }
+    [ready, cut] = ['', false];
   };
   return {
     mask,
     write(text) {
-      if (size > MAX_BYTES) return;
-      pending += text;
-      const whole = pending.length > MAX_LINE ? pending.length : pending.lastIndexOf('\n') + 1;
-      if (whole > 0) put(pending.slice(0, whole));
-      pending = pending.slice(whole);
-      if (size > MAX_BYTES) put('\n(The rest of the output is left out: the log is full.)\n');
+      lines.write(text);
+      if (ready !== '' && size <= MAX_BYTES) flush();
+      if (ready.length > 2 * KEPT_WHEN_FULL) [ready, cut] = [tail(mask(ready), KEPT_WHEN_FULL), true];
     },
     heading(text) {
-      put(`${pending === '' ? '' : `${pending}\n`}== ${new Date().toTimeString().slice(0, 8)} ${text}\n`);
-      pending = '';
+      lines.end();
+      ready += `== ${new Date().toTimeString().slice(0, 8)} ${text}\n`;
+      flush();
     },
   };
 }

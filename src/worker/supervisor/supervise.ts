@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { runnerNamed } from '../../config/runners.ts';
 import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
 import { scratchPath } from '../../git/scratch.ts';
-import { masked, secretsOf } from '../../harness/secrets.ts';
+import { secretsOf, withProseMasked } from '../../harness/secrets.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { JobResult, Outcome } from '../../model/job.ts';
 import { oneLine } from '../../model/text.ts';
@@ -53,10 +53,7 @@ export async function supervise(root: string, id: string): Promise<void> {
   await removeTree(scratchPath(spec.worktrees, id)).catch(() => undefined);
   watchdog.stop();
   const result: JobResult = { outcome, ended_at: Date.now(), runs: context.runs, contamination: context.contamination };
-  const text = JSON.stringify(result, (_key, value: unknown) =>
-    typeof value === 'string' ? masked(value, secrets) : value,
-  );
-  await writeResult(folder, JSON.parse(text) as JobResult);
+  await writeResult(folder, withProseMasked(result, secrets));
   // Ticks belong on the owner's machine, where wakeWhenOver stands in for a job that is elsewhere.
   if (!allocation) await wakeTick(root, outside);
 }

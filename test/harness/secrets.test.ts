@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { withProseMasked } from '../../src/harness/secrets.ts';
+import { project } from '../support/project.ts';
+
+test('stored data is masked in its prose, and nowhere else', () => {
+  const sha = 'deadbeef'.repeat(5);
+  const result = (text: string) => ({
+    outcome: { kind: 'reviewed', head: sha, files: ['postgres/a.sql'], reason: text },
+    runs: [{ alias: 'postgres', lineage: 'reviewed' }],
+  });
+  expect(withProseMasked(result('postgres, deadbeef'), ['postgres', 'deadbeef', 'reviewed'])).toEqual(
+    result('***, ***'),
+  );
+});
+
+test('a password that is also a folder opens no gate and garbles no prompt, while a real secret is masked', async () => {
+  const p = project({
+    roadmap: '- [ ] T1: Edit postgres/schema.sql\n',
+    files: { 'postgres/schema.sql': '' },
+    config: { protected: ['postgres/**'] },
+    env: { POSTGRES_PASSWORD: 'postgres', SOME_TOKEN: 'made up/token' },
+    agents: {
+      implementer: (a) => {
+        a.write('postgres/schema.sql', 'drop table users; -- made up/token\n');
+        return 'I sent made%20up%2Ftoken.\nRESULT: done';
+      },
+    },
+  });
+  await p.step();
+  await p.step();
+  const { action_items } = await p.json('status');
+  expect(action_items).toMatchObject([{ command: expect.stringContaining('approve') }]);
+  expect(p.calls('implementer')[0]!.prompt).toContain('Edit postgres/schema.sql');
+  expect(JSON.stringify(p.ledger())).toContain('I sent ***.');
+});
