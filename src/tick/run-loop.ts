@@ -5,10 +5,11 @@ import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { type Outlook, outlook } from '../engine/explain/outlook.ts';
 import type { Ports } from '../engine/ports.ts';
 import { InputError, messageOf } from '../model/errors.ts';
-import { HOUR, MINUTE, SECOND } from '../model/time.ts';
+import { SECOND } from '../model/time.ts';
 import { jobFolder } from '../store/job-folder.ts';
 import { stampOf } from '../store/stamp.ts';
 import { boundedTick } from './bounded-tick.ts';
+import { everyInterval } from './every-interval.ts';
 import type { Ticked } from './tick.ts';
 
 /** The ports, and the checkout whose job folders and ledger are watched between ticks. */
@@ -36,11 +37,12 @@ const POLL = 50;
 export async function runLoop({ open, untilIdle, signal, onTick, onError }: LoopOptions): Promise<LoopEnd> {
   let workspace = await open();
   let [due, first] = [false, true];
-  const schedule = cron.schedule(cronExpression(workspace.config.interval), () => void (due = true), {
-    noOverlap: true,
-  });
+  const isDue = everyInterval(Date.now());
+  const beat = (): void => void (due = isDue(workspace.config.interval, Date.now()) || due);
+  // A cron step starts afresh each hour, so it cannot say 45m or 90m. The schedule only beats the seconds.
+  const schedule = cron.schedule('* * * * * *', beat, { noOverlap: true });
   // After the machine has slept, node-cron skips the run that it missed.
-  schedule.on('execution:missed', () => void (due = true));
+  schedule.on('execution:missed', beat);
 
   let [last, failed, fruitless]: [Ticked | undefined, number, number] = [undefined, 0, 0];
   try {
@@ -105,10 +107,4 @@ async function pause(
     if (polls % 100 === 0 && [...(await runner.observe(jobs)).values()].some(({ state }) => state === 'abandoned'))
       return;
   }
-}
-
-function cronExpression(interval: number): string {
-  const every = (unit: number): string => `*/${Math.max(1, Math.floor(interval / unit))}`;
-  if (interval < MINUTE) return `${every(SECOND)} * * * * *`;
-  return interval < HOUR ? `${every(MINUTE)} * * * *` : `0 ${every(HOUR)} * * *`;
 }

@@ -10,6 +10,8 @@ import { print, printJson, withExamples } from '../output.ts';
 import { printClosing, printEvents } from '../progress.ts';
 
 const EXIT_CODES: Record<LoopEnd['why'], number> = { done: 0, interrupted: 0, failing: 1, owner: 3 };
+/** As a shell reports a program that the signal has ended. */
+const SIGNAL_CODES = { SIGINT: 130, SIGTERM: 143 };
 
 export function register(program: Command): void {
   withExamples(program.command('run'), 'run --until-idle', 'run docs/plan.md --until-idle')
@@ -21,7 +23,7 @@ export function register(program: Command): void {
       const roadmap = plan === undefined ? undefined : await inRepository(plan);
       const began = Date.now();
       const interrupt = new AbortController();
-      for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => interrupt.abort());
+      for (const [signal, code] of Object.entries(SIGNAL_CODES)) process.once(signal, () => interrupt.abort(code));
 
       let reported = '';
       const report = (message: string): void => {
@@ -42,7 +44,9 @@ export function register(program: Command): void {
       else printClosing(end, began);
       if (end.why === 'interrupted' && !json)
         print('Running jobs go on, and the next tick picks them up. To end them: orchestrator stop');
-      process.exitCode = EXIT_CODES[end.why];
+      // A signal is the one way to end a plain `run`. With --until-idle, 0 would tell a script that all has merged.
+      const cutShort = untilIdle && end.why === 'interrupted';
+      process.exitCode = cutShort ? Number(interrupt.signal.reason) : EXIT_CODES[end.why];
     });
 }
 
