@@ -11,7 +11,7 @@ import {
   writes,
 } from '../model/agent.ts';
 import { messageOf } from '../model/errors.ts';
-import { oneLine, printable } from '../model/text.ts';
+import { oneLine, printable, tail } from '../model/text.ts';
 import { environmentFor } from './environment.ts';
 import { HARNESSES } from './registry.ts';
 import { masked, secretsForModels, secretsOf } from './secrets.ts';
@@ -19,6 +19,7 @@ import type { Ending, Meter, Session } from './session.ts';
 import { limitNotice } from './trouble.ts';
 
 const LONGEST_TIMER = 2 ** 31 - 1;
+const MESSAGES_KEPT = 100_000;
 const READING_TOOLS = /^(read|read_file|grep|glob|search|list|list_files)$/i;
 
 /** Runs one agent to its end. Whatever goes wrong with the agent is in the reply, and is not thrown. */
@@ -29,6 +30,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
   const say = (text: string): void => request.log(`${printable(mask(text))}\n`);
   const meter: Meter = {};
   const toolCalls: string[] = [];
+  let messages = '';
   const editors = new Set<string>();
   const harness = harnessNamed(config, agent.alias);
 
@@ -46,6 +48,10 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
       say,
       mask: (text) => masked(text, hidden),
       pulse: () => request.log(''),
+      noteText(text) {
+        say(text);
+        messages = tail(`${messages}\n${mask(text)}`, MESSAGES_KEPT);
+      },
       noteTool(name, input, model = meter.model) {
         const raw = textOf(input);
         say(`> ${name} ${oneLine(mask(raw), 160)}`);
@@ -60,7 +66,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
     meter.usd = costOf(meter, harness);
   }
 
-  const reply = replyOf(ending, agent, mask);
+  const reply = replyOf(ending, agent, mask, messages);
   const others = [...editors].filter((model) => model !== meter.model).map((model) => oneLine(model, 100));
   const run: AgentRun = {
     ...measured(agent, meter),
@@ -103,8 +109,13 @@ async function withAgentFile(session: Session, root: string): Promise<Session> {
   return { ...session, prompt: `${prompt}\n\n${session.prompt}` };
 }
 
-function replyOf(ending: Ending, agent: Agent, mask: (text: string) => string): AgentEnding {
-  if (ending.status === 'answered') return { status: 'answered', text: mask(ending.text) };
+function replyOf(ending: Ending, agent: Agent, mask: (text: string) => string, messages: string): AgentEnding {
+  if (ending.status === 'answered') {
+    const text = mask(ending.text);
+    const final = messages.lastIndexOf(text.trim());
+    const before = (final < 0 ? messages : messages.slice(0, final)).trim();
+    return { status: 'answered', text, ...(before && { before }) };
+  }
   if (ending.status === 'unavailable') {
     const { status, ...trouble } = ending;
     return {

@@ -14,6 +14,8 @@ export interface Session<Harness extends RunnableHarness = RunnableHarness> {
   meter: Meter;
   /** Writes lines to the job's log. */
   say: (text: string) => void;
+  /** Logs a message of the model's own, and keeps it for the reply. */
+  noteText: (text: string) => void;
   /** Shows activity that is not worth a line. */
   pulse: () => void;
   /** Hides secrets in what goes to the model. */

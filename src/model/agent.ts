@@ -63,7 +63,8 @@ export interface AgentRequest {
 }
 
 export type AgentEnding =
-  | { status: 'answered'; text: string }
+  /** `before`: the model's own earlier messages in the run, where the harness tells them from the final `text`. */
+  | { status: 'answered'; text: string; before?: string }
   | { status: 'failed'; reason: string }
   | { status: 'unavailable'; unavailable: Unavailable };
 

@@ -33,6 +33,15 @@ describe.each(['claude', 'codex', 'opencode', 'omp'])('%s', (kind) => {
     expect(await replay(kind, 'review', quote)).toMatchObject({ status: 'answered', text: 'VERDICT: SIGN-OFF' });
   });
 
+  test("the model's earlier messages come with the final one", async () => {
+    const twice = (output: string) =>
+      output.replace(/^.*VERDICT: SIGN-OFF.*$/gm, (line) => `${line.replaceAll('SIGN-OFF', 'BLOCK early')}\n${line}`);
+    expect(await replay(kind, 'review', twice)).toMatchObject({
+      text: 'VERDICT: SIGN-OFF',
+      before: 'VERDICT: BLOCK early',
+    });
+  });
+
   test.each([
     ['login', { unavailable: { cause: 'login' } }],
     ['refusal', { reason: expect.stringContaining('refused twice') }],

@@ -66,7 +66,7 @@ async function step(agent: HttpAgent, session: Session<EndpointHarness>): Promis
     session.meter.model = usage.model ?? session.meter.model;
   }
   const texts = newMessages.flatMap((message) => (message.role === 'assistant' && message.content) || []);
-  for (const text of texts) session.say(text);
+  for (const text of texts) session.noteText(text);
   const outcome = finished.outcome?.type ?? 'success';
   if (outcome !== 'success') return { status: 'failed', reason: `the remote run ended with the outcome "${outcome}"` };
 

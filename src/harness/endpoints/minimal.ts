@@ -76,7 +76,7 @@ async function act(
   if (choice === undefined) return answerOf(undefined);
 
   const { content, refusal, tool_calls: asked = [] } = choice.message;
-  if (content) session.say(content);
+  if (content) session.noteText(content);
   if (refusal || choice.finish_reason === 'content_filter') return { status: 'refused', reason: refusal ?? 'filtered' };
   if (choice.finish_reason === 'length')
     return { status: 'failed', reason: "the reply ran into the model's token limit" };

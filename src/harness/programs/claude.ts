@@ -73,7 +73,7 @@ async function runClaude(session: Session<ProgramHarness>): Promise<Ending> {
   return runJsonProgram(session, [...flags, ...args], claudeReader(session), ENV);
 }
 
-function claudeReader({ meter, say, noteTool }: Session): EventReader<Event> {
+function claudeReader({ meter, say, noteText, noteTool }: Session): EventReader<Event> {
   const counted = new Set<string>();
   let result: Result | undefined;
   let limit: RateLimit | undefined;
@@ -85,7 +85,7 @@ function claudeReader({ meter, say, noteTool }: Session): EventReader<Event> {
     if (!counted.has(id)) countTokens(meter, inputOf(usage), usage?.output_tokens);
     counted.add(id);
     for (const block of content) {
-      if (block.type === 'text') say(block.text ?? '');
+      if (block.type === 'text') (ownModel ? noteText : say)(block.text ?? '');
       if (block.type === 'tool_use') noteTool(block.name ?? '', block.input, model);
     }
   }

@@ -62,14 +62,14 @@ async function writing({ cwd, env }: Session): Promise<string[]> {
   return ['-s', 'workspace-write', ...folders.flatMap((folder) => flag('--add-dir', folder))];
 }
 
-function codexReader({ meter, say, noteTool }: Session): EventReader<Event> {
+function codexReader({ meter, say, noteText, noteTool }: Session): EventReader<Event> {
   let text: string | undefined;
   let ending: Ending | undefined;
 
   function readItem(item: Item): void {
     if (item.type === 'agent_message') {
       text = item.text;
-      say(text);
+      noteText(text);
     }
     if (item.type === 'file_change') noteTool('apply_patch', item.changes);
     if (item.type === 'error') {

@@ -47,7 +47,7 @@ async function reading(clone: string): Promise<string[]> {
   return [...READING, '--config', config];
 }
 
-function ompReader({ meter, say, noteTool }: Session): EventReader<Event> {
+function ompReader({ meter, noteText, noteTool }: Session): EventReader<Event> {
   let last: Message | undefined;
   let ended = false;
   return {
@@ -60,7 +60,7 @@ function ompReader({ meter, say, noteTool }: Session): EventReader<Event> {
       if (usage) countTokens(meter, usage.input + usage.cacheRead + usage.cacheWrite, usage.output);
       countUsd(meter, usage?.cost?.total);
       for (const block of content) {
-        if (block.type === 'text') say(block.text ?? '');
+        if (block.type === 'text') noteText(block.text ?? '');
         if (block.type === 'toolCall') noteTool(block.name ?? '', block.arguments);
       }
     },

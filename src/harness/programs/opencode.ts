@@ -59,7 +59,7 @@ function readingEnv(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   };
 }
 
-function opencodeReader({ meter, say, noteTool }: Session): EventReader<Event> {
+function opencodeReader({ meter, say, noteText, noteTool }: Session): EventReader<Event> {
   let text: string | undefined;
   let ending: Ending | undefined;
   return {
@@ -67,7 +67,7 @@ function opencodeReader({ meter, say, noteTool }: Session): EventReader<Event> {
       if (event.type === 'step_start') text = ending = undefined;
       if (event.type === 'text') {
         text = event.part.text;
-        say(text);
+        noteText(text);
       }
       if (event.type === 'tool_use') noteTool(event.part.tool, event.part.state.input);
       if (event.type === 'error') ending = failure(event.error);

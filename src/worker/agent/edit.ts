@@ -4,9 +4,10 @@ import { worktreeState } from '../../git/worktree.ts';
 import type { Agent } from '../../model/agent.ts';
 import type { Outcome } from '../../model/job.ts';
 import { oneLine, printable, tail } from '../../model/text.ts';
-import { lastLine, parseResult, withoutAnswer } from './answer.ts';
-import { answerOf, ask } from './ask.ts';
-import { assignmentOf, failure, type JobContext, Stopped } from '../context.ts';
+import { RESULT } from './answer-forms.ts';
+import { withoutAnswer } from './answer.ts';
+import { askForAnswer } from './ask-for-answer.ts';
+import { assignmentOf, type JobContext, Stopped } from '../context.ts';
 import { releaseEdited } from '../checkout/prepare.ts';
 import { clearIgnored } from '../checkout/stray-files.ts';
 import { tasksAt, withMark } from '../checkout/marks.ts';
@@ -17,14 +18,15 @@ export async function askToEdit(context: JobContext, since: string, sections: Se
   const { worktree } = assignmentOf(context);
   const agent: Agent | undefined = context.spec.job.agents.at(-1);
   if (!agent) throw new Error('the job has no agent');
-  const reply = await ask(context, agent, worktree, await buildPrompt(context, agent.role, sections));
-  const edited = reply.status === 'unavailable' && (await worktreeState(worktree, since)) !== 'clean';
-  const text = answerOf(agent, reply, edited);
-  const result = parseResult(text);
-  if (!result)
-    throw failure(`the ${agent.role}'s last line was not a RESULT line, but "${oneLine(lastLine(text), 120)}"`);
-  if (!result.done) throw new Stopped({ kind: 'blocked', reason: result.reason });
-  return tail(printable(withoutAnswer(text)), 3000);
+  const { answer, text } = await askForAnswer(context, {
+    agent,
+    cwd: worktree,
+    prompt: await buildPrompt(context, agent.role, sections),
+    form: RESULT,
+    edited: async () => (await worktreeState(worktree, since)) !== 'clean',
+  });
+  if (!answer.done) throw new Stopped({ kind: 'blocked', reason: answer.reason });
+  return tail(printable(`${withoutAnswer(text)}\n\n${answer.remark}`.trim()), 3000);
 }
 
 /** Commits the agent's work, whatever it did about that itself. */

@@ -1,11 +1,12 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Outcome } from '../../model/job.ts';
-import { fenced, oneLine, tail } from '../../model/text.ts';
-import { lastLine, parseVerdict } from '../agent/answer.ts';
-import { agentIn, answerOf, ask } from '../agent/ask.ts';
+import { fenced, tail } from '../../model/text.ts';
+import { VERDICT } from '../agent/answer-forms.ts';
+import { askForAnswer } from '../agent/ask-for-answer.ts';
+import { agentIn, ask } from '../agent/ask.ts';
 import { scratchAt } from '../checkout/checkouts.ts';
-import { assignmentOf, failure, type JobContext } from '../context.ts';
+import { assignmentOf, type JobContext } from '../context.ts';
 import { buildPrompt, checkResults, type Sections } from '../agent/prompt.ts';
 import { showChange } from '../agent/show-change.ts';
 
@@ -22,12 +23,10 @@ export async function review(context: JobContext, sha: string): Promise<Outcome>
     ...sections,
     'Leads from critics, to be checked and not believed': leads,
   });
-  const text = answerOf(reviewer, await ask(context, reviewer, cwd, prompt));
-  const verdict = parseVerdict(text);
-  if (!verdict) throw failure(`the reviewer's last line was not a VERDICT line, but "${oneLine(lastLine(text), 120)}"`);
-  const findings = `The review:\n\n${fenced(tail(text, 20_000))}${leads && `\n\nLeads from critics, which are no verdict:\n\n${leads}`}`;
+  const { answer, whole } = await askForAnswer(context, { agent: reviewer, cwd, prompt, form: VERDICT });
+  const findings = `The review:\n\n${fenced(tail(whole, 20_000))}${leads && `\n\nLeads from critics, which are no verdict:\n\n${leads}`}`;
   await writeFile(join(context.folder.artifacts, FINDINGS), findings);
-  return { kind: 'reviewed', ...verdict };
+  return { kind: 'reviewed', ...answer };
 }
 
 async function criticise(context: JobContext, sha: string): Promise<string> {
