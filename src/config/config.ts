@@ -31,6 +31,7 @@ export const configSchema = z.strictObject({
   setup: commands,
   copy: listOf(ownFile).default([]),
   checks: commands,
+  checks_fresh: z.boolean().default(false),
   checks_lock: textSchema.optional(),
   guards: commands,
   caps: z

@@ -15,8 +15,10 @@ export interface JobSpec {
   config: Config;
   /** The base branch's name. */
   base: string;
-  /** The folder that worktrees and scratch checkouts go in. */
+  /** The folder that worktrees, clean rooms and scratch checkouts go in. */
   worktrees: string;
+  /** The task at the front of the merge queue. */
+  front?: string;
   /** Absent for a job on the base. */
   assignment?: Assignment;
   /** What a watch asks the forge about. */
@@ -49,6 +51,7 @@ export function jobSpec(world: World, ledger: Ledger, job: Job): JobSpec {
     config: world.config,
     base: world.git.base,
     worktrees: world.git.worktrees,
+    front: ledger.front?.task,
     assignment: change && assignment(world, ledger, change, job),
     tracked: job.work.kind === 'watch' ? trackedChanges(ledger) : undefined,
   };

@@ -1,10 +1,9 @@
 import type { Outcome } from '../../model/job.ts';
-import { scratchAt } from '../checkout/checkouts.ts';
+import { checkCommit } from '../checkout/check-commit.ts';
 import type { JobContext } from '../context.ts';
-import { allPass, checkAt } from './verify.ts';
 
-/** Runs the checks on a commit of the base, in a checkout of its own. */
+/** Runs the checks on a commit of the base. */
 export async function checkBase(context: JobContext, sha: string): Promise<Outcome> {
-  const checks = await checkAt(context, { cwd: await scratchAt(context, sha), sha, base: sha, proofs: [] });
-  return { kind: 'checked', pass: allPass(checks), checks };
+  const { pass, checks } = await checkCommit(context, { sha });
+  return { kind: 'checked', pass, checks };
 }

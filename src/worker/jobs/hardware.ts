@@ -4,17 +4,31 @@ import type { Outcome } from '../../model/job.ts';
 import { oneLine } from '../../model/text.ts';
 import { takeLockFile } from '../../os/lock-file.ts';
 import { lastLine } from '../agent/answer.ts';
-import { atExactHead } from '../checkout/checkouts.ts';
-import { prepareCheckout } from '../checkout/prepare.ts';
+import { buildIn } from '../checkout/check-commit.ts';
+import { withCleanRoom } from '../checkout/clean-room.ts';
 import { runCommand, underLock } from '../checkout/run-command.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 
 const TEMPORARY_FAILURE = 75;
 
-/** Runs the hardware gate on exactly `sha`, holding the machine's one hardware slot. */
+/** Runs the hardware gate on exactly `sha`, beside what the checks built for it. */
 export async function testOnHardware(context: JobContext, sha: string): Promise<Outcome> {
   const gate = context.spec.config.hardware;
   if (!gate) throw new Error('the config has no hardware gate');
+  return withCleanRoom(context, sha, async (room) => {
+    const failed = (await buildIn(context, room, sha)).checks.find(({ pass }) => !pass);
+    if (failed) throw failure(`${failed.command} failed while the commit was being built again for the hardware`);
+    return inSlot(context, gate, sha, (lock) => measure(context, gate, room.path, { ...lock, ORCHESTRATOR_SHA: sha }));
+  });
+}
+
+/** Holds the machine's one hardware slot. */
+async function inSlot(
+  context: JobContext,
+  gate: HardwareConfig,
+  sha: string,
+  action: (env: Record<string, string>) => Promise<Outcome>,
+): Promise<Outcome> {
   // A runner allocates its own hardware, and a node may have several devices.
   return underLock(context, context.spec.job.runner === undefined ? gate.lock : undefined, async (lock) => {
     const meta = { task: assignmentOf(context).task.id, sha };
@@ -23,20 +37,11 @@ export async function testOnHardware(context: JobContext, sha: string): Promise<
         ? undefined
         : await takeLockFile(resolve(context.root, gate.lock_file), meta, context.signal);
     try {
-      return await atExactHead(
-        context,
-        sha,
-        (cwd) => measure(context, gate, cwd, { ...lock, ORCHESTRATOR_SHA: sha }),
-        isPass,
-      );
+      return await action(lock);
     } finally {
       if (await context.endProcesses()) await release?.();
     }
   });
-}
-
-function isPass(outcome: Outcome): boolean {
-  return outcome.kind === 'measured' && outcome.pass;
 }
 
 async function measure(
@@ -45,8 +50,6 @@ async function measure(
   cwd: string,
   env: Record<string, string>,
 ): Promise<Outcome> {
-  const [failed] = await prepareCheckout(context, cwd, { env });
-  if (failed) throw failure(`the setup command ${failed.command} failed`);
   const { exitCode, output, stdout } = await runCommand(context, gate.command, { cwd, env });
   if (exitCode === TEMPORARY_FAILURE || gate.unavailable_exits.includes(exitCode)) {
     const detail = oneLine(`exit ${exitCode}: ${lastLine(output)}`);

@@ -1,0 +1,132 @@
+import { copyFile, cp, mkdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { digest } from '../model/digest.ts';
+import { removeTree, unlessMissing } from '../os/files.ts';
+import { git, gitList, withoutCredentials } from './git.ts';
+import { sourceOfSubmodule, submodulesAt } from './submodules.ts';
+
+/**
+ * A folder that is set to one commit after another. Whatever runs there may write anywhere in it, so git is never run
+ * with its `.git`: the files are written by the repository that they come from, with an index that is kept outside.
+ */
+export interface CleanCheckout {
+  path: string;
+  /** The folder for its indexes, and for submodule commits that the owner lacks. */
+  records: string;
+}
+
+export interface Move {
+  /** The git folder of the repository that has the commit. */
+  gitDir: string;
+  sha: string;
+  /** Branches for the checkout's own `.git`, as full ref names with their commits. */
+  refs?: Record<string, string>;
+  /** Untracked paths that stay. Ignored files always do. */
+  keep?: string[] | 'all';
+}
+
+/** Settings with which git would leave a file out, or overlook an edit. */
+const EXACT = [
+  'core.sparseCheckout=false',
+  'core.splitIndex=false',
+  'core.fsmonitor=false',
+  'core.untrackedCache=false',
+  'core.ignoreStat=false',
+  'core.trustctime=true',
+  'core.checkStat=default',
+  'core.bare=false',
+  'submodule.recurse=false',
+].flatMap((setting) => ['-c', setting]);
+
+/** What a `git status` or a `git describe` among the checks needs in order to answer as in the owner's checkout. */
+const SHARED_SETTINGS =
+  /^(core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode)|filter\..+|user\.(name|email)|remote\..+\.url)$/;
+
+/** Writes the files that differ from `sha`, in submodules too, and removes untracked ones. Returns those it removed. */
+export async function moveCheckout(checkout: CleanCheckout, move: Move, within = ''): Promise<string[]> {
+  const { gitDir, sha, keep = [] } = move;
+  const path = join(checkout.path, within);
+  const index = indexOf(checkout, within);
+  await Promise.all([path, checkout.records].map((folder) => mkdir(folder, { recursive: true })));
+  // Only the checkout's one user ever takes this lock.
+  await rm(`${index}.lock`, { force: true });
+  await removeTree(join(path, '.git'));
+
+  const env = { GIT_DIR: gitDir, GIT_WORK_TREE: path, GIT_INDEX_FILE: index, GIT_LFS_SKIP_SMUDGE: '0' };
+  const run = (...args: string[]): Promise<string> => git(path, [...EXACT, ...args], { env });
+  const [settings] = await Promise.all([settingsOf(gitDir), run('read-tree', '--reset', '-u', sha)]);
+  const cleaned = keep === 'all' ? '' : await run('clean', '-ffd', ...keep.map((kept) => `--exclude=/${kept}`));
+  const removed = cleaned.split('\n').flatMap((line) => /^Removing (.*)/.exec(line)?.[1] ?? []);
+  await writeRepository(join(path, '.git'), move, index, settings);
+
+  for (const submodule of await submodulesAt(path, gitDir, sha)) {
+    const inner = join(within, submodule.path);
+    const spare = join(checkout.records, `module-${digest(inner)}`);
+    const source = await sourceOfSubmodule(submodule, { gitDir, settings }, spare);
+    if (source === undefined) continue;
+    const innerMove = { gitDir: source, sha: submodule.sha, keep: keep === 'all' ? keep : [] };
+    removed.push(...(await moveCheckout(checkout, innerMove, inner)));
+  }
+  return removed;
+}
+
+/** Whether it holds anything that would outlast a move. */
+export async function hasIgnoredFiles(checkout: CleanCheckout, gitDir: string): Promise<boolean> {
+  const env = { GIT_DIR: gitDir, GIT_WORK_TREE: checkout.path, GIT_INDEX_FILE: indexOf(checkout, '') };
+  const args = ['ls-files', '--others', '--ignored', '--exclude-standard', '--directory'];
+  return (await git(checkout.path, [...EXACT, ...args], { env })) !== '';
+}
+
+function indexOf({ records }: CleanCheckout, within: string): string {
+  return join(records, `index-${digest(within)}`);
+}
+
+async function settingsOf(gitDir: string): Promise<Map<string, string>> {
+  const entries = await gitList(gitDir, ['config', '--file', 'config', '--includes', '--list', '-z']);
+  return new Map(
+    entries.map((entry) => {
+      const [key = '', ...value] = entry.split('\n');
+      return [key, value.length === 0 ? 'true' : value.join('\n')];
+    }),
+  );
+}
+
+/** A repository for the checks' own git commands. It borrows objects, knows the tags, and cannot push. */
+async function writeRepository(own: string, move: Move, index: string, settings: Map<string, string>): Promise<void> {
+  const { gitDir, sha, refs = {} } = move;
+  const tags = await git(gitDir, ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags'], {
+    env: { GIT_DIR: gitDir },
+  });
+  const packed = [...Object.entries(refs).map(([name, commit]) => `${commit} ${name}`), ...tags.split('\n')];
+  for (const folder of ['objects/info', 'refs', 'info', 'hooks']) await mkdir(join(own, folder), { recursive: true });
+  await Promise.all([
+    writeFile(join(own, 'HEAD'), `${sha}\n`),
+    writeFile(join(own, 'config'), configFor(move, settings)),
+    writeFile(join(own, 'packed-refs'), packed.map((line) => line && `${line}\n`).join('')),
+    writeFile(join(own, 'objects', 'info', 'alternates'), `${join(gitDir, 'objects')}\n`),
+    cp(index, join(own, 'index'), { preserveTimestamps: true }),
+    ...['shallow', 'info/exclude'].map((name) => unlessMissing(copyFile(join(gitDir, name), join(own, name)))),
+  ]);
+}
+
+function configFor({ sha }: Move, settings: Map<string, string>): string {
+  const shared = [...settings].filter(([key]) => SHARED_SETTINGS.test(key));
+  const entries = shared.flatMap(([key, value]): string[][] => {
+    const remote = /^remote\.(.+)\.url$/.exec(key)?.[1];
+    if (remote === undefined) return [[key, value]];
+    return [
+      [key, withoutCredentials(value)],
+      [`remote.${remote}.fetch`, `+refs/heads/*:refs/remotes/${remote}/*`],
+      [`remote.${remote}.pushurl`, 'checks-do-not-push'],
+    ];
+  });
+  if (sha.length === 64) entries.push(['core.repositoryformatversion', '1'], ['extensions.objectformat', 'sha256']);
+  return entries
+    .map(([key = '', value]) => {
+      const [section, ...rest] = key.split('.');
+      const name = rest.pop();
+      const heading = rest.length === 0 ? section : `${section} ${JSON.stringify(rest.join('.'))}`;
+      return `[${heading}]\n${name} = ${JSON.stringify(value)}\n`;
+    })
+    .join('');
+}
