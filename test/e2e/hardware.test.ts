@@ -36,7 +36,7 @@ test('a FAIL is read back with its numbers and artifacts, then mended, signed of
   const { p, runs, publish } = rigged();
   await publish();
   expect((await p.step()).hw_dispatch).toBe(1);
-  expect(runs()).toMatchObject([{ cwd: p.worktree('T1'), sha: p.git('rev-parse', 'orchestrator/T1') }]);
+  expect(runs()).toMatchObject([{ cwd: p.worktree('_clean/1'), sha: p.git('rev-parse', 'orchestrator/T1') }]);
   const { action_items } = await p.json('status');
   expect(existsSync(join(/FAIL: 12 fps\. Artifacts: (.*)/.exec(action_items[0].message)[1], 'frame.png'))).toBe(true);
   expect(await p.toIdle()).toMatchObject({

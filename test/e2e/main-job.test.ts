@@ -46,7 +46,7 @@ test("a checklist becomes merged commits; adjacent ticks need no model; the owne
 
   expect([p.git('status', '--porcelain'), p.git('rev-parse', 'HEAD')]).toEqual(['M check.mjs', head]);
   expect(existsSync(join(p.root, '.git/config.lock'))).toBe(true);
-  expect(readdirSync(p.worktree(''))).toEqual([]);
+  expect(readdirSync(p.worktree(''))).toEqual(['_clean']);
   expect(p.git('branch', '--all', '--list', '*orchestrator/*')).toBe('orchestrator/T1');
 
   const standup = (await p.run('standup')).stdout;

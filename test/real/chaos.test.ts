@@ -98,7 +98,7 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
   const supervisors = await Promise.all(folders.map(({ claim }) => readJsonIfWhole<ProcessIdentity>(claim)));
   await until(() => !supervisors.some((one) => one && isAlive(one)), 'the last supervisor to exit', 5000);
   expect(folders.flatMap(({ marker }) => membersOf({ marker, seen: [] }))).toEqual([]);
-  expect(readdirSync(`${p.root}.worktrees`)).toEqual([]);
+  expect(readdirSync(`${p.root}.worktrees`)).toEqual(['_clean']);
   expect(p.git('worktree', 'list').split('\n')).toHaveLength(1);
   expect([p.git('branch', '--list', 'orchestrator/*'), p.git('ls-remote', 'origin', 'orchestrator/*')]).toEqual([
     '',
