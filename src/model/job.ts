@@ -98,7 +98,7 @@ const outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('failed'), reason: text, inSetup: z.boolean().optional() }),
   // `edited`: the agent had changed the worktree by then, so it counts among the change's authors.
   z.object({ kind: z.literal('unavailable'), unavailable: unavailableSchema, edited: z.boolean() }),
-  // Ended by a tick or by the owner, or its supervisor died.
+  // `cancelled`: ended by a tick or by the owner. `lost`: its supervisor died, or something else signalled it.
   z.object({ kind: z.enum(['cancelled', 'lost']) }),
 ]);
 
@@ -136,8 +136,8 @@ export type JobState =
   | { state: 'unstarted' }
   /** Its runner has it and has yet to start it. `reason` is the runner's own. */
   | { state: 'queued'; reason: string }
-  /** `pid` is one on this machine. A job that runs elsewhere has a `host`. */
-  | { state: 'running'; pid?: number; host?: string }
+  /** `pid` is one on this machine. A job that runs elsewhere has a `host`. `survivors` could not be killed. */
+  | { state: 'running'; pid?: number; host?: string; survivors?: number[] }
   /** Its supervisor is gone or far past its deadline, and processes of it may be left. */
   | { state: 'abandoned' }
   | { state: 'finished'; result: JobResult }

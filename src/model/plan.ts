@@ -109,6 +109,8 @@ export interface TaskView {
 
 export interface ActionItem {
   task?: string;
+  /** A job that will not end until the owner acts. */
+  job?: string;
   message: string;
   command: string;
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { carrying, type ProcessEntry, processTable } from './process-table.ts';
+import { carrying, type ProcessEntry, processTable, type ProcessUse } from './process-table.ts';
 
 export const MARKER_PREFIX = 'ORCHESTRATOR_TREE_';
 const GRACE_MS = 3000;
@@ -14,6 +14,8 @@ export interface ProcessTree {
   marker: string;
   /** Members seen earlier, which finds those that have since dropped both their parent and their environment. */
   seen: Array<{ pid: number; start: string }>;
+  /** A process group of its members. Only for one whose leader has just been alive, since its number is reused. */
+  group?: number;
 }
 
 export function newMarker(): string {
@@ -21,12 +23,14 @@ export function newMarker(): string {
 }
 
 /** The live members. The calling process is never one, though its children may be. */
-export function membersOf(tree: ProcessTree): ProcessEntry[] {
+export function membersOf(tree: ProcessTree): ProcessUse[] {
   const table = processTable();
   const seen = new Map(tree.seen.map(({ pid, start }) => [pid, start]));
   const members = new Set([
     ...carrying(tree.marker, table),
-    ...table.filter(({ pid, start }) => seen.get(pid) === start),
+    ...table.filter(
+      ({ pid, start, group }) => seen.get(pid) === start || (group !== undefined && group === tree.group),
+    ),
   ]);
   for (const member of members) {
     for (const entry of table) if (isChild(entry, member)) members.add(entry);
@@ -43,21 +47,21 @@ export function orphansOf(pid: number, from: number, to: number, table: ProcessE
   return table.filter((entry) => entry.parent === pid && startOf(entry) >= from && startOf(entry) <= to);
 }
 
-/** Asks each member to end, then insists. False if some would not go. */
-export async function endTree(tree: ProcessTree): Promise<boolean> {
+/** Asks each member to end, then insists. Returns those that would not go. */
+export async function endTree(tree: ProcessTree): Promise<ProcessEntry[]> {
   const began = performance.now();
   const asked = new Set<number>();
   for (let members = membersOf(tree); members.length > 0; members = membersOf({ ...tree, seen: members })) {
     const waited = performance.now() - began;
-    if (waited > GIVE_UP_MS) return false;
+    if (waited > GIVE_UP_MS) return members;
     for (const { pid } of members) {
-      if (waited > GRACE_MS) signal(pid, 'SIGKILL');
-      else if (!asked.has(pid)) signal(pid, 'SIGTERM');
+      if (waited > GRACE_MS) signalProcess(pid, 'SIGKILL');
+      else if (!asked.has(pid)) signalProcess(pid, 'SIGTERM');
       asked.add(pid);
     }
     await sleep(25);
   }
-  return true;
+  return [];
 }
 
 /** Windows keeps a dead parent's pid on its children, and a newer process may have that pid now. */
@@ -65,7 +69,8 @@ function isChild(entry: ProcessEntry, parent: ProcessEntry): boolean {
   return entry.parent === parent.pid && (process.platform !== 'win32' || Number(entry.start) >= Number(parent.start));
 }
 
-function signal(pid: number, name: NodeJS.Signals): void {
+/** A negative `pid` names a process group. */
+export function signalProcess(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
   } catch {

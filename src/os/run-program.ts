@@ -1,10 +1,12 @@
+import { addAbortListener } from 'node:events';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
+import { onExit } from 'signal-exit';
 import type { Command } from '../model/command.ts';
 import { systemProgram } from './paths.ts';
 import { processEntry, processTable } from './process-table.ts';
-import { endTree, newMarker, orphansOf } from './process-tree.ts';
+import { endTree, newMarker, orphansOf, signalProcess } from './process-tree.ts';
 
 export interface ProgramOptions {
   cwd: string;
@@ -41,6 +43,8 @@ export async function runProgram(command: Command, options: ProgramOptions): Pro
     extendEnv: false,
     shell: typeof command === 'string',
     input,
+    // A group of its own, so that a script's `kill 0` stops short of this process. On Windows it would be a console.
+    detached: !WINDOWS,
     buffer: false,
     reject: false,
     windowsHide: true,
@@ -52,33 +56,47 @@ export async function runProgram(command: Command, options: ProgramOptions): Pro
     onOutput?.(`Could not start ${file}: ${cause}\n`, 'stderr');
     return { exitCode: 127, aborted: false };
   }
-  const exit = new Promise<number>((resolve) => child.once('exit', (code: number | null) => resolve(code ?? 128)));
   for (const stream of ['stdout', 'stderr'] as const) {
     child[stream].setEncoding('utf8').on('data', (text: string) => onOutput?.(text, stream));
   }
+  // Ctrl-C in a terminal does not reach another group.
+  const forget = WINDOWS ? undefined : onExit(() => signalProcess(-pid, 'SIGTERM'));
 
-  const tree = { marker, seen: [processEntry(pid) ?? []].flat() };
-  let ending: Promise<unknown> | undefined;
-  const abort = (): void => {
-    // The last step is for systems that do not list their processes.
-    ending = endTree(tree).then(async () => {
-      if (WINDOWS && child.exitCode === null && child.signalCode === null)
-        await execa(systemProgram('taskkill.exe'), ['/PID', String(pid), '/T', '/F'], {
-          reject: false,
-          windowsHide: true,
-        });
-      child.kill('SIGKILL');
+  const tree = { marker, seen: [processEntry(pid) ?? []].flat(), group: pid };
+  let ended: number | undefined;
+  // Its exit is not awaited once it is stopped, since it may be one that cannot be killed.
+  const aborted = await new Promise<boolean>((resolve) => {
+    const listener = signal && addAbortListener(signal, () => resolve(true));
+    child.once('exit', () => {
+      ended = Date.now();
+      listener?.[Symbol.dispose]();
+      resolve(false);
     });
-  };
-  signal?.addEventListener('abort', abort, { once: true });
-  const exitCode = await exit;
-  const ended = Date.now();
-  signal?.removeEventListener('abort', abort);
-  await ending;
-  if (!options.keepChildren) {
-    if (WINDOWS) tree.seen.push(...orphansOf(pid, began, ended, processTable()));
+  });
+  if (aborted) {
+    await endTree(tree);
+    // These steps are for systems that do not list their processes.
+    if (WINDOWS && ended === undefined)
+      await execa(systemProgram('taskkill.exe'), ['/PID', String(pid), '/T', '/F'], {
+        reject: false,
+        windowsHide: true,
+      });
+    if (ended === undefined) signalProcess(pid, 'SIGKILL');
+  }
+  forget?.();
+  if (!options.keepChildren && (WINDOWS || !aborted)) {
+    if (WINDOWS) tree.seen.push(...orphansOf(pid, began, ended ?? Date.now(), processTable()));
     await endTree(tree);
   }
   await Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);
-  return { exitCode, aborted: ending !== undefined };
+  if (!aborted && child.signalCode !== null) onOutput?.(endedBy(child.signalCode), 'stderr');
+  return { exitCode: child.exitCode ?? 128, aborted };
+}
+
+function endedBy(signal: NodeJS.Signals): string {
+  const usual: Partial<Record<NodeJS.Signals, string>> = {
+    SIGTERM: ' A script that runs `kill 0` also ends whatever started it.',
+    SIGKILL: ' The machine may be out of memory.',
+  };
+  return `\nEnded by ${signal}, which the orchestrator did not send.${usual[signal] ?? ''}\n`;
 }

@@ -8,13 +8,22 @@ import type { JobState } from '../model/job.ts';
 import type { Runner } from '../engine/ports.ts';
 import { SECOND } from '../model/time.ts';
 import { detach } from '../os/detach.ts';
-import { readJsonIfWhole, removeTree } from '../os/files.ts';
+import { createExclusive, readJsonIfWhole, removeTree } from '../os/files.ts';
 import { identify, isAlive, isLocal, ownIdentity, type ProcessIdentity } from '../os/process-identity.ts';
-import { endTree } from '../os/process-tree.ts';
-import { claimFolder, isFrozen, type JobFolder, jobFolder, writeResult, writeSpec } from '../store/job-folder.ts';
+import {
+  claimFolder,
+  endJobProcesses,
+  isFrozen,
+  type JobFolder,
+  jobFolder,
+  survivorsOf,
+  writeResult,
+  writeSpec,
+} from '../store/job-folder.ts';
 import { readResult } from '../store/job-result.ts';
 
 const TIME_TO_STOP = 8 * SECOND;
+const WILL_NOT_END = 'some of its processes will not end';
 
 /** Runs each job as a detached supervisor on this machine. */
 export function localRunner(root: string): Runner {
@@ -37,6 +46,8 @@ export function localRunner(root: string): Runner {
     async end({ id }, as) {
       const folder = jobFolder(root, id);
       await mkdir(folder.path, { recursive: true });
+      // Before the signal, which the supervisor would otherwise take for a stranger's.
+      await createExclusive(folder.ending, as).catch(() => undefined);
       // Claiming the folder keeps out a supervisor that is only now starting.
       if (!(await claimFolder(folder))) await endProcesses(folder);
       await removeTree(scratchPath(worktreesFolder(root), id));
@@ -53,12 +64,15 @@ async function stateOf(folder: JobFolder): Promise<JobState> {
   const result = await readResult(folder);
   if (result) return { state: 'finished', result };
   if (!supervisor) return { state: existsSync(folder.claim) ? 'abandoned' : 'unstarted' };
+  const survivors = await survivorsOf(folder);
+  if (survivors) return { state: 'running', pid: alive ? supervisor.pid : undefined, survivors };
   return alive && !(await isFrozen(folder)) ? { state: 'running', pid: supervisor.pid } : { state: 'abandoned' };
 }
 
 async function endProcesses(folder: JobFolder): Promise<void> {
   const supervisor = await readJsonIfWhole<ProcessIdentity>(folder.claim);
   if (supervisor && !isLocal(supervisor)) return;
+  if (await survivorsOf(folder)) throw new Error(WILL_NOT_END);
   const running = (): boolean =>
     supervisor !== undefined && supervisor.pid !== process.pid && isAlive(supervisor) && !existsSync(folder.result);
   // Given the chance, the supervisor records what its agents spent. Windows has no signal that it could handle.
@@ -72,6 +86,6 @@ async function endProcesses(folder: JobFolder): Promise<void> {
   const noted =
     supervisor?.boot === ownIdentity().boot ? await readJsonIfWhole<ProcessIdentity[]>(folder.processes) : undefined;
   const seen = [...(noted ?? []), ...(supervisor && running() ? [supervisor] : [])];
-  if (!(await endTree({ marker: folder.marker, seen }))) throw new Error('some of its processes will not end');
+  if (!(await endJobProcesses(folder, seen))) throw new Error(WILL_NOT_END);
   if (supervisor && running()) process.kill(supervisor.pid, 'SIGKILL');
 }

@@ -5,9 +5,9 @@ import type { JobSpec } from '../engine/dispatch/job-spec.ts';
 import { digest } from '../model/digest.ts';
 import type { JobResult } from '../model/job.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
-import { createExclusive, unlessMissing, writeAtomic } from '../os/files.ts';
-import { ownIdentity } from '../os/process-identity.ts';
-import { MARKER_PREFIX } from '../os/process-tree.ts';
+import { createExclusive, readJsonIfWhole, unlessMissing, writeAtomic } from '../os/files.ts';
+import { identify, isAlive, isLocal, ownIdentity, type ProcessIdentity } from '../os/process-identity.ts';
+import { endTree, MARKER_PREFIX, type ProcessTree } from '../os/process-tree.ts';
 import { statePath } from '../os/state-folder.ts';
 
 /** A supervisor touches its claim every second. One that has not for this long is frozen, or the machine was asleep. */
@@ -25,12 +25,14 @@ export interface JobFolder {
   spawned: string;
   /** Slurm's id for it, once sbatch has answered. */
   submitted: string;
-  /** Tells a supervisor on another host that a tick is ending it: `cancelled` or `lost`. */
+  /** Tells a supervisor that the orchestrator is ending it, and as what: `cancelled` or `lost`. */
   ending: string;
   /** The supervisor that won the folder. It keeps touching this file while it runs. */
   claim: string;
   /** The job's processes as last seen. */
   processes: string;
+  /** Those of them that could not be killed. */
+  survivors: string;
   /** Has a note from each process that waits for a lock. */
   waits: string;
   /** The environment variable that all of the job's processes carry. */
@@ -51,6 +53,7 @@ export function jobFolder(root: string, id: string): JobFolder {
     ending: join(path, 'ending'),
     claim: join(path, 'claim.json'),
     processes: join(path, 'processes.json'),
+    survivors: join(path, 'survivors.json'),
     waits: join(path, 'waits'),
     marker: MARKER_PREFIX + digest(path),
   };
@@ -85,6 +88,21 @@ export async function showsLife(folder: JobFolder): Promise<boolean> {
 export async function isFrozen(folder: JobFolder): Promise<boolean> {
   // After a sleep, a healthy supervisor shows itself within a second.
   return Date.now() - ((await lastPulse(folder)) ?? Date.now()) > FROZEN_AFTER && !(await showsLife(folder));
+}
+
+/** Ends a job's processes. False if some will not go, which it notes for the owner to be told. */
+export async function endJobProcesses(folder: JobFolder, seen: ProcessTree['seen']): Promise<boolean> {
+  const survivors = (await endTree({ marker: folder.marker, seen })).map(({ pid }) => identify(pid));
+  // A full disk must not end the supervisor while its processes run.
+  if (survivors.length > 0) await writeAtomic(folder.survivors, JSON.stringify(survivors)).catch(() => undefined);
+  return survivors.length === 0;
+}
+
+/** The pids that could not be killed and still run, if any. Another host's are taken at its word. */
+export async function survivorsOf(folder: JobFolder): Promise<number[] | undefined> {
+  const noted = (await readJsonIfWhole<ProcessIdentity[]>(folder.survivors)) ?? [];
+  const left = noted.filter((survivor) => !isLocal(survivor) || isAlive(survivor));
+  return left.length > 0 ? left.map(({ pid }) => pid) : undefined;
 }
 
 /** The first result stands. */

@@ -31,6 +31,24 @@ posix('a silent agent and its stubborn grandchild are all gone before the slot i
   expect(outcomes(p)).toEqual([{ kind: 'failed', reason: expect.stringContaining('silent for 4s') }]);
 });
 
+posix("`kill 0` stops short of the supervisor, and a stranger's signal to it counts as a death", async () => {
+  const p = project({
+    config: { checks: ['trap "" TERM; kill 0'] },
+    agents: {
+      implementer: async (a) => {
+        if (a.turn === 1) return (process.kill(process.ppid, 'SIGTERM'), a.gate());
+        process.on('SIGTERM', () => {});
+        await new Promise((resolve) => a.spawn('sh', ['-c', 'kill 0']).on('exit', resolve));
+        return a.write('T1.txt');
+      },
+    },
+  });
+  for (let step = 0; step < 3; step++) await p.step();
+  await p.run('pause');
+  await p.run('tick');
+  expect(outcomes(p)).toMatchObject([{ kind: 'lost' }, { kind: 'done' }, { kind: 'checked', pass: true }]);
+});
+
 test('a check that hangs is ended at the deadline, and has failed', async () => {
   const p = project();
   await p.step();

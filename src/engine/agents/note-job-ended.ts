@@ -44,7 +44,8 @@ function afterRun(before: Allowance, run: AgentRun, job: Job, now: number): Allo
     };
   }
   const preempted = outcome?.kind === 'unavailable' && outcome.unavailable.subject.startsWith('runner:');
-  if (preempted || outcome?.kind === 'cancelled' || (run.ms ?? Infinity) > INSTANT) return allowance;
+  const endedFromOutside = preempted || outcome?.kind === 'cancelled' || outcome?.kind === 'lost';
+  if (endedFromOutside || (run.ms ?? Infinity) > INSTANT) return allowance;
 
   const count = (allowance.instantFailures?.find(({ alias }) => alias === run.alias)?.count ?? 0) + 1;
   const why = outcome?.kind === 'failed' ? ` (${outcome.reason})` : '';

@@ -1,7 +1,7 @@
 import type { Job } from '../../model/job.ts';
 import type { BaseHealth } from '../../model/plan.ts';
 import { someOf } from '../../model/text.ts';
-import { LOST_IN_A_ROW, lostInARow } from '../change/blockers.ts';
+import { goingNowhere } from '../change/dead-ends.ts';
 import { describeOutcome } from '../explain/job-words.ts';
 import { rerunStep } from '../gates/ci.ts';
 import { checksKey } from '../gates/evidence.ts';
@@ -31,7 +31,8 @@ export function localHealth(situation: Situation): BaseHealth | undefined {
   if (passed || knownGreen(situation).includes(situation.git.tip)) return { state: 'green', detail: 'the checks pass' };
   const failures = outcomes.filter(({ kind }) => kind === 'checked' || kind === 'failed');
   if (failures[1]) return { state: 'red', detail: describeOutcome(failures[1]) };
-  if (lostInARow(outcomes) >= LOST_IN_A_ROW) return { state: 'red', detail: 'its checks keep dying without a result' };
+  const deadEnd = goingNowhere(jobs);
+  if (deadEnd !== undefined) return { state: 'red', detail: deadEnd };
   return jobs.length > 0 ? { state: 'checking', detail: 'the checks are running' } : undefined;
 }
 

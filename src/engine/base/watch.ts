@@ -14,8 +14,8 @@ export function watchForge(draft: Draft<'baseJobs' | 'next_job'>, wanted: boolea
   const awaited = !halt(draft) && wanted;
   const job = watches.find(isRunning);
   if (job && !awaited) endJob(draft, { job }, 'cancelled');
-  // A watch that failed is replaced by a later tick, not by the one that its end woke: that would be a busy loop.
-  const broken = watches.some(({ result }) => result?.outcome.kind === 'failed');
+  // A watch that failed or died is replaced by a later tick, not by the one that its end woke: that would be a busy loop.
+  const broken = watches.some(({ result }) => result?.outcome.kind === 'failed' || result?.outcome.kind === 'lost');
   if (!job && awaited && !broken)
     startJob(draft, { jobs: ledger.baseJobs }, { kind: 'watch', digest: forgeDigest(snapshot) });
 }

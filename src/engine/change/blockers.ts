@@ -7,10 +7,10 @@ import type { Task } from '../../model/task.ts';
 import { SECOND } from '../../model/time.ts';
 import { commandLine } from '../owner/command-line.ts';
 import type { Situation } from '../situation.ts';
+import { goingNowhere } from './dead-ends.ts';
 import { type ChangeState, listedTask } from './state.ts';
 
 const FAILED_ATTEMPTS = 2;
-export const LOST_IN_A_ROW = 8;
 export const ACTION_FAILURES_IN_A_ROW = 6;
 
 /** The first thing that only the owner can clear from a change's way, if any. */
@@ -45,11 +45,8 @@ export function changeBlocker(situation: Situation, { change, task, facts, pull 
   if (failed.length >= FAILED_ATTEMPTS) {
     return { reason: 'attempts', detail: `two attempts failed, the last because ${failed.at(-1)}`, command };
   }
-  if (lostInARow(outcomes) >= LOST_IN_A_ROW) {
-    const detail = `${LOST_IN_A_ROW} jobs in a row died without a result. Is the machine out of memory or disk?`;
-    return { reason: 'attempts', detail, command };
-  }
-  return undefined;
+  const detail = goingNowhere(change.jobs.slice(change.retryFrom));
+  return detail === undefined ? undefined : { reason: 'attempts', detail, command };
 }
 
 /** What keeps a task from running at all, started or not. */
@@ -81,10 +78,6 @@ export function backoffDelay(lastFailure: ActionFailure | undefined, task: strin
 export function fixRounds(change: Change): number {
   const charged = (job: Job): boolean => ['done', 'failed', 'blocked'].includes(job.result?.outcome.kind ?? '');
   return change.jobs.slice(change.retryFrom).filter((job) => job.work.kind === 'fix' && charged(job)).length;
-}
-
-export function lostInARow(outcomes: Outcome[]): number {
-  return outcomes.length - 1 - outcomes.findLastIndex((outcome) => outcome.kind !== 'lost');
 }
 
 /** Setup that failed on a red base is the base's failure. */

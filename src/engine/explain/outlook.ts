@@ -5,8 +5,9 @@ import { runningJobs } from '../dispatch/jobs.ts';
 export type Outlook = { kind: 'busy' | 'done' | 'owner' } | { kind: 'later'; at?: number };
 
 /** What a loop of ticks has left to wait for, after a tick that moved nothing. */
-export function outlook({ ledger, waits, tasks, stuck }: Plan): Outlook {
-  if (runningJobs(ledger).length > 0) return { kind: 'busy' };
+export function outlook({ ledger, waits, tasks, stuck, actionItems }: Plan): Outlook {
+  const ownersToEnd = new Set(actionItems.map(({ job }) => job));
+  if (runningJobs(ledger).some(({ job }) => !ownersToEnd.has(job.id))) return { kind: 'busy' };
   const free = waits.filter(({ command }) => command === undefined);
   const timed = free.flatMap(({ until }) => until ?? []);
   const awaitsForge = free.some(({ reason }) => reason === 'forge' || reason === 'ci');

@@ -1,5 +1,6 @@
 import type { Job, JobResult } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
+import type { ActionItem } from '../../model/plan.ts';
 import { formatDuration, MINUTE } from '../../model/time.ts';
 import { noteJobEnded } from '../agents/note-job-ended.ts';
 import { endJob, runningJobs } from '../dispatch/jobs.ts';
@@ -25,12 +26,23 @@ export function settleJobs(draft: Draft<Settled>): void {
     } else if (seen?.state === 'unknown') {
       const message = `The state of job ${job.id} cannot be read: ${seen.reason}`;
       draft.items.push({ task: change?.task, message, command: 'orchestrator doctor' });
+    } else if (seen?.state === 'running' && seen.survivors) {
+      draft.items.push({ task: change?.task, job: job.id, ...survivorsItem(job, seen.survivors, seen.host) });
     } else if (seen?.state === 'queued' && draft.now - job.started_at > draft.config.limits.lock_timeout) {
       const waited = formatDuration(draft.now - job.started_at);
       const message = `Job ${job.id} has been queued on ${job.runner} for ${waited}: ${seen.reason}`;
       draft.items.push({ task: change?.task, message, command: 'orchestrator doctor' });
     }
   }
+}
+
+function survivorsItem({ id }: Job, pids: number[], host: string | undefined): ActionItem {
+  return {
+    message:
+      `Job ${id} keeps its slot, since ${pids.length} of its processes could not be killed${host ? ` on ${host}` : ''}. ` +
+      "End what is another user's as that user. What hangs on a device or a mount may need a restart",
+    command: `ps -f -p ${pids.join(',')}`,
+  };
 }
 
 function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, result: JobResult): void {

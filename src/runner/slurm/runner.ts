@@ -19,6 +19,7 @@ import {
   type JobFolder,
   jobFolder,
   showsLife,
+  survivorsOf,
   writeResult,
   writeSpec,
 } from '../../store/job-folder.ts';
@@ -125,7 +126,9 @@ async function stateOf(folder: JobFolder, listed: Map<string, SlurmJob> | string
   if (seen?.phase === 'running' && !claimed)
     return { state: 'queued', reason: `${seen.state} on ${seen.node}, not begun` };
   if (seen?.phase === 'running')
-    return (await isFrozen(folder)) ? { state: 'abandoned' } : { state: 'running', host: seen.node };
+    return (await isFrozen(folder))
+      ? { state: 'abandoned' }
+      : { state: 'running', host: seen.node, survivors: await survivorsOf(folder) };
   // A job that has been requeued by hand would wait only to find its folder claimed.
   if (seen?.phase === 'queued' && (!claimed || holdsNode(seen))) return { state: 'queued', reason: seen.reason };
   // Slurm gives up on a node that it cannot reach, where the job may well go on writing.

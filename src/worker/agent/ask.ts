@@ -4,10 +4,9 @@ import { identity } from '../../git/commits.ts';
 import { runHarness } from '../../harness/run.ts';
 import type { Agent, AgentEnding, Role } from '../../model/agent.ts';
 import { formatDuration } from '../../model/time.ts';
-import { anyoneWaits } from '../../os/machine-lock.ts';
 import { jobEmail, watchForContamination } from './contamination.ts';
 import { failure, type JobContext, jobVariables, Stopped } from '../context.ts';
-import { everyAwakeBeat } from '../supervisor/watchdog.ts';
+import { watchSilence } from '../supervisor/silence.ts';
 
 export function agentIn({ spec }: JobContext, role: Role): Agent | undefined {
   return spec.job.agents.find((agent) => agent.role === role);
@@ -21,12 +20,7 @@ export async function ask(context: JobContext, agent: Agent, cwd: string, prompt
   log.heading(`${agent.role}: ${agent.alias}${agent.model === undefined ? '' : ` (${agent.model})`}`);
 
   const limit = spec.config.limits.idle_timeout;
-  const idle = new AbortController();
-  let silence = 0;
-  const timer = everyAwakeBeat(async (elapsed) => {
-    if (!(await anyoneWaits(folder.waits))) silence += elapsed;
-    if (silence > limit) idle.abort();
-  });
+  const silence = watchSilence(limit, folder.waits);
   const contamination = await watchForContamination(context);
   const reply = await runHarness(spec.config, agent, {
     prompt,
@@ -34,21 +28,23 @@ export async function ask(context: JobContext, agent: Agent, cwd: string, prompt
     root,
     env: {
       ...jobVariables(context),
+      ...silence.env,
       ...identity({ name: `${agent.alias} (${agent.role})`, email: jobEmail(spec.job.id) }),
       ORCHESTRATOR_ROLE: agent.role,
     },
-    signal: AbortSignal.any([context.signal, idle.signal]),
+    signal: AbortSignal.any([context.signal, silence.signal]),
     log(text) {
-      silence = 0;
+      silence.heard();
       log.write(text);
     },
   });
-  clearInterval(timer);
+  silence.stop();
   context.runs.push(reply.run);
   context.contamination ??= await contamination(reply.toolCalls);
 
   context.signal.throwIfAborted();
-  if (idle.signal.aborted) return { status: 'failed', reason: `it was silent for ${formatDuration(limit)}` };
+  if (silence.signal.aborted)
+    return { status: 'failed', reason: `it was silent for ${formatDuration(limit)}, and its processes were idle` };
   if (reply.status === 'answered') await writeFile(join(folder.artifacts, `${name}.md`), reply.text);
   return reply;
 }

@@ -6,9 +6,9 @@ import { secretsOf, withProseMasked } from '../../harness/secrets.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { JobResult, Outcome } from '../../model/job.ts';
 import { oneLine } from '../../model/text.ts';
-import { removeTree } from '../../os/files.ts';
+import { readIfPresent, removeTree } from '../../os/files.ts';
 import { WAITS_VARIABLE } from '../../os/machine-lock.ts';
-import { claimFolder, jobFolder, writeResult } from '../../store/job-folder.ts';
+import { claimFolder, type JobFolder, jobFolder, writeResult } from '../../store/job-folder.ts';
 import { wakeTick } from '../../store/wake.ts';
 import { type JobContext, Stopped } from '../context.ts';
 import { runWork } from '../jobs/run-work.ts';
@@ -22,7 +22,8 @@ export async function supervise(root: string, id: string): Promise<void> {
   const spec = JSON.parse(await readFile(folder.spec, 'utf8')) as JobSpec;
   const stop = new AbortController();
   const allocation = runnerNamed(spec.config, spec.job.runner) && inAllocation(folder, spec.job, stop);
-  const onSignal = allocation?.onSignal ?? (() => stop.abort(new Stopped({ kind: 'cancelled' })));
+  const onSignal =
+    allocation?.onSignal ?? (() => void signalledOutcome(folder).then((as) => stop.abort(new Stopped(as))));
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'] as const) process.on(signal, onSignal);
   if (!(await claimFolder(folder))) return;
 
@@ -41,7 +42,7 @@ export async function supervise(root: string, id: string): Promise<void> {
     endProcesses: watchdog.endProcesses,
   };
 
-  const reached = await runWork(context).catch((error: unknown): Outcome => {
+  const reached = await Promise.race([runWork(context), watchdog.overdue]).catch((error: unknown): Outcome => {
     const cause: unknown = stop.signal.aborted && !(error instanceof Stopped) ? stop.signal.reason : error;
     return cause instanceof Stopped ? cause.outcome : { kind: 'failed', reason: oneLine(messageOf(cause), 600) };
   });
@@ -49,11 +50,21 @@ export async function supervise(root: string, id: string): Promise<void> {
   log.heading('reason' in outcome && outcome.reason ? `${outcome.kind}: ${outcome.reason}` : outcome.kind);
 
   // The result frees the job's slot, so it is only written once every process of the job is gone.
-  while (!(await watchdog.endProcesses())) log.heading('some of its processes will not end');
+  if (!(await watchdog.endProcesses())) {
+    log.heading('some of its processes will not end');
+    if (!allocation) await wakeTick(root, outside);
+    while (!(await watchdog.endProcesses()));
+  }
   await removeTree(scratchPath(spec.worktrees, id)).catch(() => undefined);
   watchdog.stop();
   const result: JobResult = { outcome, ended_at: Date.now(), runs: context.runs, contamination: context.contamination };
   await writeResult(folder, withProseMasked(result, secrets));
   // Ticks belong on the owner's machine, where wakeWhenOver stands in for a job that is elsewhere.
   if (!allocation) await wakeTick(root, outside);
+}
+
+/** A signal that the orchestrator did not announce, as from `pkill node`, must count, or the job would restart for ever. */
+async function signalledOutcome(folder: JobFolder): Promise<Outcome> {
+  const announced = await readIfPresent(folder.ending).catch(() => undefined);
+  return { kind: announced === 'cancelled' ? 'cancelled' : 'lost' };
 }

@@ -1,18 +1,21 @@
 import { utimes, writeFile } from 'node:fs/promises';
 import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
-import { formatDuration, SECOND } from '../../model/time.ts';
+import { formatDuration, MINUTE, SECOND } from '../../model/time.ts';
 import { anyoneWaits } from '../../os/machine-lock.ts';
 import { ownIdentity } from '../../os/process-identity.ts';
-import { endTree, membersOf, type ProcessTree } from '../../os/process-tree.ts';
-import type { JobFolder } from '../../store/job-folder.ts';
+import { membersOf, type ProcessTree } from '../../os/process-tree.ts';
+import { endJobProcesses, type JobFolder } from '../../store/job-folder.ts';
 import { failure, Stopped } from '../context.ts';
 
 export interface Watchdog {
   endProcesses: () => Promise<boolean>;
+  /** Rejects once a stopped job has had its time to wind up, for work that hangs where no signal reaches. */
+  overdue: Promise<never>;
   stop: () => void;
 }
 
 const BEAT = 500;
+const TIME_TO_WIND_UP = MINUTE;
 /** Listing processes is cheap only on Linux. */
 const BEATS_A_CENSUS = process.platform === 'linux' ? 4 : 40;
 
@@ -34,12 +37,15 @@ export function startWatchdog(folder: JobFolder, { job, config }: JobSpec, stop:
     }
     if (++beats % BEATS_A_CENSUS !== 0) return;
     const before = JSON.stringify(tree.seen);
-    tree.seen = [ownIdentity(), ...membersOf(tree)];
+    tree.seen = [ownIdentity(), ...membersOf(tree).map(({ pid, start }) => ({ pid, start }))];
     if (JSON.stringify(tree.seen) !== before) await writeFile(folder.processes, JSON.stringify(tree.seen));
   });
   const pulse = setInterval(() => void utimes(folder.claim, new Date(), new Date()).catch(() => undefined), SECOND);
   return {
-    endProcesses: () => endTree(tree),
+    endProcesses: () => endJobProcesses(folder, tree.seen),
+    overdue: new Promise((_resolve, reject) =>
+      stop.signal.addEventListener('abort', () => setTimeout(reject, TIME_TO_WIND_UP, stop.signal.reason)),
+    ),
     stop: () => [timer, pulse].forEach(clearInterval),
   };
 }
