@@ -9,21 +9,23 @@ export interface LineSplitter {
   end(): void;
 }
 
-/** Room for an agent program's longest events, which carry a whole file or an image. */
-const LONGEST = 8 * 2 ** 20;
 const KEPT_AT_EACH_END = 32 * 2 ** 10;
 
 /**
  * Cuts text into lines in bounded memory, which readline does not: an endless line loses its middle.
  * `mask` comes before that, since a secret that has been cut in two is no longer found.
  */
-export function lineSplitter(onLine: (line: string) => void, mask = (text: string): string => text): LineSplitter {
+export function lineSplitter(
+  onLine: (line: string) => void,
+  mask = (text: string): string => text,
+  longest = 4 * KEPT_AT_EACH_END,
+): LineSplitter {
   let partial = '';
   return {
     write(text) {
       const [first = '', ...rest] = text.split('\n');
       partial += first;
-      if (partial.length > LONGEST) {
+      if (partial.length > longest) {
         const whole = mask(partial);
         partial = `${whole.slice(0, KEPT_AT_EACH_END)} … ${whole.slice(-KEPT_AT_EACH_END)}`;
       }

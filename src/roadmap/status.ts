@@ -7,7 +7,7 @@ const DONE = /^(?:done|completed?|implemented|finished|shipped|merged|closed|res
 const OPEN =
   /^(?:$|(?:open|ready|to ?do|pending|new|planned|not started|approved|queued|backlog|in progress|doing|wip|active)\b)/;
 const SKIPPED =
-  /^(?:deferred|postponed|cancell?ed|obsolete|superseded|won'?t (?:do|fix)|declined|rejected|dropped|abandoned|archived|skipped|parsed|paused|on hold|icebox|not (?:yet )?ready)\b/;
+  /^(?:deferred|postponed|cancell?ed|obsolete|superseded|won'?t (?:do|fix)|declined|rejected|dropped|abandoned|archived|skipped|draft|paused|on hold|icebox|not (?:yet )?ready)\b/;
 const HEDGE =
   /\b(?:pending|partial(?:ly)?|awaiting|except|but|not (?:yet )?(?:merged|verified|done)|unverified|in review)\b/;
 

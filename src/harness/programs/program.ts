@@ -12,6 +12,7 @@ export interface Launch {
   env?: NodeJS.ProcessEnv;
   onLine: (line: string) => void;
   onErrorLine?: (line: string) => void;
+  longestLine?: number;
 }
 
 export interface Exit {
@@ -33,6 +34,8 @@ export interface EventReader<Event> {
 
 /** A longer wait is the cool-down's job, which holds no slot. */
 const TIMEOUT = 30 * SECOND;
+/** An event may carry a whole file or an image. */
+const LONGEST_EVENT = 8 * 2 ** 20;
 
 /** Runs an agent program that prints one JSON event a line. */
 export async function runJsonProgram<Event>(
@@ -55,6 +58,7 @@ export async function runJsonProgram<Event>(
     [...command, ...args],
     {
       env,
+      longestLine: LONGEST_EVENT,
       onLine(line) {
         clearTimeout(timer);
         try {
@@ -85,7 +89,7 @@ export async function runJsonProgram<Event>(
 export async function launch(session: Session, command: Command, options: Launch): Promise<Exit> {
   let stderr = '';
   const streams = {
-    stdout: lineSplitter(options.onLine, session.mask),
+    stdout: lineSplitter(options.onLine, session.mask, options.longestLine),
     stderr: lineSplitter((line) => {
       // Masked first, since a secret that has been cut in two is no longer found.
       stderr = tail(`${stderr}${session.mask(line)}\n`, 4000);
