@@ -17,7 +17,12 @@ import { homePage } from './pages/workspaces.ts';
 import { type InSite, refusal } from './requests.ts';
 import type { Site } from './site.ts';
 
-const ASSETS = { 'app.css': 'text/css', 'app.js': 'text/javascript', 'icon.svg': 'image/svg+xml' };
+const ASSETS = {
+  'app.css': 'text/css',
+  'app.js': 'text/javascript',
+  'morph.js': 'text/javascript',
+  'icon.svg': 'image/svg+xml',
+};
 const SELF = ["'self'"];
 const NONE = ["'none'"];
 

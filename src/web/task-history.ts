@@ -1,13 +1,36 @@
+import { lstat } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { JobSpec } from '../engine/dispatch/job-spec.ts';
 import { isLease } from '../engine/dispatch/leases.ts';
 import type { World } from '../engine/world.ts';
-import { tryGit } from '../git/git.ts';
+import type { Role } from '../model/agent.ts';
 import type { Job } from '../model/job.ts';
 import type { Event } from '../model/plan.ts';
-import { readJsonIfWhole } from '../os/files.ts';
+import { printable } from '../model/text.ts';
+import { listIfPresent, readJsonIfWhole, unlessMissing } from '../os/files.ts';
+import { readPart } from '../os/lines.ts';
 import { leaseResult } from '../runner/lease.ts';
 import { jobFolder } from '../store/job-folder.ts';
 import { readResult } from '../store/job-result.ts';
+import { CI_LOG } from '../worker/agent/hosted-log.ts';
+import { differenceOf, type Patch } from './patches.ts';
+
+/** One job's part of a task's story. */
+export interface Chapter {
+  passages: Passage[];
+  /** A fixer's own. */
+  edits?: { patch?: Patch };
+}
+
+export interface Passage {
+  heading: string;
+  text: string;
+  /** A program's output, whose end matters most. Otherwise an agent's words. */
+  output?: boolean;
+}
+
+const PASSAGE_BYTES = 20_000;
+const LOG_BYTES = 4000;
 
 /** A task's jobs, oldest first. The ledger forgets those of a finished change, but its events still name their folders. */
 export async function jobsOf(root: string, world: World, task: string, events: Event[]): Promise<Job[]> {
@@ -31,19 +54,45 @@ export async function readJob(root: string, id: string): Promise<JobSpec | undef
   return { ...spec, job: { ...spec.job, result } };
 }
 
-/** What the open change does to the base, or else what the merged one did. */
-export async function patchOf(
-  root: string,
-  { ledger, git }: World,
-  task: string,
-): Promise<{ sha: string; patch: string } | undefined> {
-  const change = ledger.changes.find((open) => open.task === task);
-  const sha = change
-    ? git.branches.get(change.branch)?.head
-    : ledger.finished.findLast((line) => line.task === task)?.commit;
-  if (sha === undefined) return undefined;
-  const range = change ? `${git.tip}...${sha}` : `${sha}^..${sha}`;
-  const flags = ['--no-color', '--no-ext-diff', '--no-textconv', '--src-prefix=a/', '--dst-prefix=b/'];
-  const { code, stdout } = await tryGit(root, ['diff', ...flags, range, '--']);
-  return code === 0 && stdout !== '' ? { sha, patch: stdout } : undefined;
+/** What a job has to tell beyond its outcome, as far as its folder and its commits are still there. */
+export async function chapterOf(root: string, { id, work, result }: Job): Promise<Chapter> {
+  if (!result) return { passages: [] };
+  const { outcome } = result;
+  const folder = jobFolder(root, id);
+  const artifacts = await listIfPresent(folder.artifacts);
+  const kept = async (wanted: (name: string) => boolean): Promise<string> => {
+    const texts = artifacts.filter(wanted).map((name) => readTail(join(folder.artifacts, name), PASSAGE_BYTES));
+    return (await Promise.all(texts)).join('\n\n');
+  };
+  const saidBy = (role: Role): Promise<string> => kept((name) => name.endsWith(`-${role}.md`));
+  const failedChecks = 'checks' in outcome ? outcome.checks.filter(({ pass }) => !pass) : [];
+  const onlyLogged =
+    outcome.kind === 'failed' || outcome.kind === 'lost' || (outcome.kind === 'measured' && !outcome.pass);
+  const passages: Passage[] = [
+    ...failedChecks.map(({ command, output = '' }) => ({
+      heading: `Output of ${command}`,
+      text: output,
+      output: true,
+    })),
+    { heading: 'Output of CI', text: await kept((name) => name === CI_LOG), output: true },
+    { heading: 'The plan', text: await saidBy('planner') },
+    { heading: 'The diagnosis', text: await saidBy('diagnoser') },
+    { heading: 'The review', text: await saidBy('reviewer') },
+    { heading: 'What the agent says that it did', text: outcome.kind === 'done' ? outcome.summary : '' },
+    { heading: 'The end of its log', text: onlyLogged ? await readTail(folder.log, LOG_BYTES) : '', output: true },
+  ];
+  const fixed = work.kind === 'fix' &&
+    outcome.kind === 'done' && { base: outcome.base, from: work.sha, to: outcome.head };
+  return {
+    passages: passages.flatMap((one) => (one.text.trim() === '' ? [] : { ...one, text: printable(one.text).trim() })),
+    edits: fixed ? { patch: await differenceOf(root, fixed, () => false) } : undefined,
+  };
+}
+
+/** Whole lines only, so that no secret is cut in two and so missed by the mask. */
+async function readTail(path: string, bytes: number): Promise<string> {
+  // An agent may have left a link or a pipe among the artifacts.
+  if (!(await unlessMissing(lstat(path)))?.isFile()) return '';
+  const { text, whole } = await readPart(path, 'end', bytes);
+  return whole ? text : text.replace(/^[^\n]*/, '…');
 }

@@ -1,9 +1,15 @@
 // The server draws every page. This keeps the open one current, and sends its forms with the admin token.
+import { editedFields, update } from './morph.js';
+
 const POLL = 1500;
+/** An address has a limit. */
+const MOST_SEEN = 50;
 const main = document.querySelector('main');
-let [shown, asked, toastTimer] = [undefined, 0, undefined];
+const seen = new Map();
+let [shown, heldBack, asked, toastTimer] = [undefined, undefined, 0, undefined];
 
 keepToken();
+noteCommitsShown();
 document.addEventListener('submit', (event) => {
   event.preventDefault();
   if (event.target.dataset.send) void send(event.target);
@@ -37,14 +43,16 @@ async function refresh() {
   const mine = ++asked;
   const offline = document.querySelector('#offline');
   try {
-    const response = await fetch(location.href, { headers: shown ? { 'If-None-Match': shown } : {} });
+    const response = await fetch(liveAddress(), { headers: shown ? { 'If-None-Match': shown } : {} });
     const text = await response.text();
     if (mine !== asked) return;
-    if (response.status !== 304) {
-      const next = new DOMParser().parseFromString(text, 'text/html').querySelector('main');
-      if (!next) throw new Error(text);
-      morphChildren(main, next);
+    const page = response.status === 304 ? heldBack : text;
+    if (page !== undefined) {
+      const next = new DOMParser().parseFromString(page, 'text/html').querySelector('main');
+      if (!next) throw new Error(page);
+      heldBack = update(main, next) ? page : undefined;
       shown = response.headers.get('ETag');
+      noteCommitsShown();
     }
     offline.hidden = true;
   } catch (error) {
@@ -54,36 +62,17 @@ async function refresh() {
   }
 }
 
-/** Changes only what differs, so that focus, typing, scrolling and selections outlive an update. */
-function morphChildren(parent, wanted) {
-  const old = [...parent.childNodes];
-  const spare = new Map();
-  for (const node of old) spare.set(keyOf(node), [...(spare.get(keyOf(node)) ?? []), node]);
-  const children = [...wanted.childNodes].map((next) => {
-    const node = spare.get(keyOf(next))?.shift();
-    if (node) morph(node, next);
-    return node ?? next;
-  });
-  for (const node of [...spare.values()].flat()) node.remove();
-  for (const [index, node] of children.entries()) {
-    if (parent.childNodes[index] !== node) parent.insertBefore(node, parent.childNodes[index] ?? null);
+/** The server keeps to the commit that this page first showed of each change, and says when one has moved. */
+function noteCommitsShown() {
+  for (const { dataset, value } of main.querySelectorAll('[data-seen]')) {
+    if (!seen.has(dataset.seen)) seen.set(dataset.seen, value);
   }
 }
 
-function morph(node, next) {
-  if (node.isEqualNode(next) || node.matches?.('output, [aria-busy]')) return;
-  if (node.nodeType !== Node.ELEMENT_NODE) return void (node.nodeValue = next.nodeValue);
-  for (const name of new Set([...node.getAttributeNames(), ...next.getAttributeNames()])) {
-    if (name === 'open') continue;
-    if (next.hasAttribute(name)) node.setAttribute(name, next.getAttribute(name));
-    else node.removeAttribute(name);
-  }
-  morphChildren(node, next);
-}
-
-/** Blank text between elements has no identity worth keeping, but must not be mistaken for other text. */
-function keyOf(node) {
-  return `${node.nodeName} ${node.dataset?.key ?? node.id ?? node.nodeValue.trim() === ''}`;
+function liveAddress() {
+  const url = new URL(location.href);
+  for (const [task, sha] of [...seen].slice(-MOST_SEEN)) url.searchParams.append('seen', `${sha}:${task}`);
+  return url;
 }
 
 async function send(form) {
@@ -99,16 +88,16 @@ async function send(form) {
     const response = await fetch(url, {
       method,
       headers: { Authorization: `Bearer ${localStorage.getItem('token')}`, 'Content-Type': 'application/json' },
-      body: JSON.stringify({ ...JSON.parse(body ?? '{}'), ...editedFields(form) }),
+      body: JSON.stringify({ ...JSON.parse(body ?? '{}'), ...valuesOf(form) }),
     });
     const answer = await response.json();
     if (!response.ok) throw new Error(answer.error);
     if (next) return location.assign(next);
     form.ariaBusy = null;
-    await refresh();
     form.reset();
+    await refresh();
     say(answer.message, answer.ok === false ? 'bad' : 'good');
-    if (!form.isConnected) main.focus({ preventScroll: true });
+    if (!form.isConnected || form.closest('[data-gone]')) main.focus({ preventScroll: true });
   } catch (error) {
     say(reasonOf(error), 'bad');
   } finally {
@@ -117,13 +106,10 @@ async function send(form) {
 }
 
 /** Only what was edited is sent, so that a form never writes back a stale or a masked value. */
-function editedFields(form) {
+function valuesOf(form) {
   const data = new FormData(form);
-  const edited = [...form.querySelectorAll('input, select')].filter((field) =>
-    field.options ? !field.selectedOptions[0].defaultSelected : field.value !== field.defaultValue,
-  );
   return Object.fromEntries(
-    edited
+    editedFields(form)
       .filter((field) => !field.closest('[hidden]'))
       .map(({ name, value, dataset }) => [name, 'list' in dataset ? data.getAll(name).filter(Boolean) : value]),
   );

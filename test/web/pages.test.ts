@@ -35,6 +35,7 @@ test('text from tasks, agents, diffs and logs stays text, and no secret is serve
     expect(headers['content-security-policy']).toContain("default-src 'none'; script-src 'self'");
   }
   expect((await send('/w/repo/task?id=T1')).text).toContain('+&quot;&gt;&lt;img src=x onerror=alert(1)&gt; ***');
+  expect((await send('/w/repo/standups')).text).toContain('<strong><a href="/w/repo/task?id=T1">T1</a></strong>');
   for (const path of ['/roadmap?q=', '/task?id=', '/settings/harness?alias='])
     expect((await send(`/w/repo${path}${encodeURIComponent(MARKUP)}`)).text).not.toContain('<img src=x');
 
@@ -57,6 +58,7 @@ test('text from tasks, agents, diffs and logs stays text, and no secret is serve
 
 test('a thousand tasks come a page at a time, and a broken config is shown and can still be paused', async () => {
   const lines = Array.from({ length: 1000 }, (_, n) => `- [ ] T${n}: Step ${n}${n > 0 ? ` (after: T${n - 1})` : ''}`);
+  lines[5] = '- [ ] T5: Make way for T10 (after: T4)';
   const p = project({ roadmap: lines.join('\n'), env: { ORCHESTRATOR_ADMIN_TOKEN: 'a-token-that-lasts' } });
   const { send, admin } = await served(p);
   expect(admin).toBe('a-token-that-lasts');
@@ -66,7 +68,9 @@ test('a thousand tasks come a page at a time, and a broken config is shown and c
   expect(await listed('')).toHaveLength(100);
   expect((await listed('?page=10')).at(-1)).toBe('T999');
   expect(await listed('?state=ready')).toEqual(['T0']);
+  expect((await listed('?q=t10'))[0]).toBe('T10');
   expect(await listed('?q=STEP+999')).toEqual(['T999']);
+  expect((await send('/w/repo/task?id=t999')).text).toMatch(/It waits for[^]*T998[^]*behind 997 other tasks[^]*<b>T0</);
   expect((await send('/w/repo/roadmap')).text.match(/class="node /g)).toHaveLength(60);
 
   await send('/api/workspaces/repo/mode', { body: { mode: 'draining' } });

@@ -1,15 +1,15 @@
 import { html } from 'hono/html';
+import type { OwnerCommand } from '../../engine/owner/commands.ts';
 import type { View } from '../../engine/ports.ts';
 import { decisionOn } from '../../engine/situation.ts';
 import type { Ledger } from '../../model/ledger.ts';
-import { short } from '../../model/text.ts';
 import type { Site } from '../site.ts';
 import { api, type Html } from './parts.ts';
 
 export interface Action {
   label: string;
   url: string;
-  method?: 'PATCH' | 'DELETE';
+  method?: 'POST' | 'PATCH' | 'DELETE';
   body?: object;
   style?: 'primary' | 'danger';
   /** What it is about, for those who do not see the row that it is in. */
@@ -17,57 +17,94 @@ export interface Action {
   confirm?: string;
   /** Fields whose values are added to the body. */
   fields?: Html;
+  /** What it answers, where the request does not say. Text that was typed for one question is never sent for the next. */
+  key?: string;
+  off?: boolean;
 }
 
 /** A button that sends a request. Its key holds the whole request, so an update never changes what it does in place. */
-export function button({ label, url, method, body = {}, style, about, confirm, fields }: Action): Html {
+export function button({
+  label,
+  url,
+  method = 'POST',
+  body = {},
+  style,
+  about,
+  confirm,
+  fields,
+  key,
+  off,
+}: Action): Html {
   const json = JSON.stringify(body);
   return html`<form
     class="action"
-    data-key="${url} ${json}"
-    data-send="${method ?? 'POST'} ${url}"
+    autocomplete="off"
+    data-key="${method} ${url} ${json} ${key}"
+    data-send="${method} ${url}"
     data-body="${json}"
     data-confirm="${confirm}"
   >
-    ${fields}<button class="${style}" aria-label="${about === undefined ? label : `${label} ${about}`}">
+    ${fields}<button
+      class="${style}"
+      aria-label="${about === undefined ? label : `${label} ${about}`}"
+      ${off && 'disabled'}
+    >
       ${label}
     </button>
   </form>`;
 }
 
-/** The rulings that make sense for a task as it stands. */
-export function commandButtons(site: Site, { world, plan }: View, task: string): Html[] {
+export function commandButton(
+  site: Site,
+  body: { verb: OwnerCommand['verb']; task: string; sha?: string },
+  action: Omit<Action, 'url'>,
+): Html {
+  return button({ url: api(site, '/rulings'), body, about: body.task, ...action });
+}
+
+/** The commands that make sense for a task as it stands, and need no words. */
+export function commandButtons(site: Site, { plan }: View, task: string): Html[] {
   const state = plan.tasks.find(({ id }) => id === task)?.state;
   const { held, cancelled } = decisionOn(plan.ledger, task) ?? {};
   if (state === undefined || state === 'done' || (state === 'skipped' && !cancelled)) return [];
   const wait = plan.waits.find((one) => one.task === task);
-  const change = world.ledger.changes.find((open) => open.task === task);
-  const sha = change && world.git.branches.get(change.branch)?.head;
-  const ownerCommand = (label: string, body: object, rest: Partial<Action> = {}): Html =>
-    button({ label, url: api(site, '/rulings'), body: { task, ...body }, about: task, ...rest });
-
-  const answer = html`<input name="note" placeholder="Your answer" aria-label="Your answer for ${task}" required />`;
+  const retries = wait?.reason !== 'agent-blocked' && wait?.command?.startsWith('orchestrator retry') === true;
   return [
-    sha !== undefined &&
-      (wait?.reason === 'protected' || wait?.reason === 'approval') &&
-      ownerCommand(`Approve ${short(sha)}`, { verb: 'approve', sha }, { style: 'primary', about: `of ${task}` }),
-    (held || cancelled || wait?.command?.startsWith('orchestrator retry') === true) &&
-      ownerCommand(
-        'Retry',
-        { verb: 'retry' },
-        { style: 'primary', fields: wait?.reason === 'agent-blocked' ? answer : undefined },
-      ),
-    !held && !cancelled && ownerCommand('Hold', { verb: 'hold' }),
+    (held || cancelled || retries) &&
+      commandButton(site, { verb: 'retry', task }, { label: 'Retry', style: 'primary' }),
+    !held && !cancelled && commandButton(site, { verb: 'hold', task }, { label: 'Hold' }),
     !cancelled &&
-      ownerCommand(
-        'Cancel',
-        { verb: 'cancel' },
-        { style: 'danger', confirm: `Give up ${task}? Its jobs end, and its work is kept.` },
+      commandButton(
+        site,
+        { verb: 'cancel', task },
+        { label: 'Cancel', style: 'danger', confirm: `Give up ${task}? Its jobs end, and its work is kept.` },
       ),
   ].filter((offered) => offered !== false);
 }
 
-export function modeButton(site: Site, mode: Ledger['mode']): Html {
+export function answerForm(site: Site, { plan }: View, task: string): Html | undefined {
+  const asked = plan.waits.find((wait) => wait.task === task && wait.reason === 'agent-blocked');
+  const fields = textField('note', 'Your answer', `for ${task}`);
+  return (
+    asked &&
+    commandButton(site, { verb: 'retry', task }, { label: 'Retry', style: 'primary', fields, key: asked.detail })
+  );
+}
+
+/** `current` stays in its place, switched off, so that its neighbours keep theirs. */
+export function modeButton(site: Site, mode: Ledger['mode'], current = false): Html {
   const label = { paused: 'Pause', draining: 'Drain', running: 'Resume' }[mode];
-  return button({ label, url: api(site, '/mode'), body: { mode }, style: mode === 'running' ? 'primary' : undefined });
+  const style = mode === 'running' && !current ? 'primary' : undefined;
+  return button({ label, url: api(site, '/mode'), body: { mode }, style, off: current });
+}
+
+function textField(name: string, label: string, about: string): Html {
+  return html`<input
+    name="${name}"
+    placeholder="${label}"
+    aria-label="${label} ${about}"
+    required
+    pattern=".*\\S.*"
+    title="Spaces alone say nothing"
+  />`;
 }

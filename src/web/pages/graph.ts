@@ -1,5 +1,6 @@
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from '@dagrejs/dagre';
 import { html } from 'hono/html';
+import { stateInWords } from '../../engine/explain/task-views.ts';
 import type { TaskState, TaskView } from '../../model/plan.ts';
 import { oneLine } from '../../model/text.ts';
 import type { Site } from '../site.ts';
@@ -28,14 +29,18 @@ export function graph(site: Site, all: TaskView[], found: TaskView[]): Html | un
       (edge) =>
         html`<path class="edge" d="${curve(drawn.node(edge.v), drawn.node(edge.w), drawn.edge(edge).points ?? [])}" />`,
     );
-  const boxes = nodes.map(({ id, title, state }, index) => {
+  const boxes = nodes.map(({ id, title, state, held }, index) => {
     const { x = 0, y = 0 } = drawn.node(String(index));
-    return html`<a class="node ${state}" href="${link(site, '/task', { id })}" aria-label="${id}, ${state}: ${title}">
+    return html`<a
+      class="node ${state}"
+      href="${link(site, '/task', { id })}"
+      aria-label="${id}, ${stateInWords({ state, held })}: ${title}"
+    >
       <g transform="translate(${x - NODE.width / 2} ${y - NODE.height / 2})">
         <title>${id}: ${title}</title>
         <rect width="${NODE.width}" height="${NODE.height}" rx="8" />
         <text class="id" x="12" y="20">${oneLine(id, 15)}</text>
-        <text class="state" x="${NODE.width - 12}" y="20">${state}</text>
+        <text class="state" x="${NODE.width - 12}" y="20">${held ? 'held' : state}</text>
         <text x="12" y="38">${oneLine(title, 27)}</text>
       </g>
     </a>`;

@@ -13,7 +13,7 @@ import type { Site } from '../site.ts';
 import { readJob } from '../task-history.ts';
 import { page } from './layout.ts';
 import { card, empty, type Html, link, rows, taskLink, when } from './parts.ts';
-import { costOf, toneOf } from './timeline.ts';
+import { costOf, toneOf } from './evidence.ts';
 
 const LOG_BYTES = 200 * 1024;
 const ARTIFACT_BYTES = 32 * 2 ** 20;

@@ -4,13 +4,14 @@ import { describeSpend, spendOn } from '../../engine/agents/spend.ts';
 import { runningJobs } from '../../engine/dispatch/jobs.ts';
 import { describeJob } from '../../engine/explain/job-words.ts';
 import type { View } from '../../engine/ports.ts';
-import type { ActionItem } from '../../model/plan.ts';
 import { formatDuration } from '../../model/time.ts';
 import { readLastTick } from '../../report/last-tick.ts';
 import { dayOf } from '../../report/standup-data.ts';
 import type { InSite } from '../requests.ts';
+import { seenBy } from '../shown-change.ts';
 import type { Site } from '../site.ts';
-import { commandButtons, modeButton } from './controls.ts';
+import { actionItemsCard } from './action-items.ts';
+import { modeButton } from './controls.ts';
 import { page } from './layout.ts';
 import {
   badge,
@@ -19,6 +20,7 @@ import {
   countByState,
   type Html,
   link,
+  namedTask,
   progressBar,
   rows,
   tally,
@@ -26,7 +28,7 @@ import {
   when,
 } from './parts.ts';
 
-const ITEMS_SHOWN = 20;
+const MODES = ['paused', 'draining', 'running'] as const;
 const MERGES_SHOWN = 5;
 const BASE_TONES = { green: 'good', red: 'bad', checking: 'active', unknown: 'plain' } as const;
 
@@ -35,7 +37,6 @@ export async function overviewPage(c: Context<InSite>): Promise<Response> {
   const view = await site.view();
   const { tasks, ledger } = view.plan;
   const last = await readLastTick(site.root);
-  const modes = (['paused', 'draining', 'running'] as const).filter((mode) => mode !== ledger.mode);
   const legend = countByState(tasks).map(
     ([state, count]) => html`<a class="key ${state}" href="${link(site, '/roadmap', { state })}">${count} ${state}</a>`,
   );
@@ -49,13 +50,13 @@ export async function overviewPage(c: Context<InSite>): Promise<Response> {
             ${last ? html`Last tick at ${when(last.at)}` : html`No tick has run yet. Start with <code>orchestrator run</code>.`}
           </p>
         </div>
-        <div class="buttons">${modes.map((mode) => modeButton(site, mode))}</div>
+        <div class="buttons">${MODES.map((mode) => modeButton(site, mode, mode === ledger.mode))}</div>
       </div>
       <div id="progress">
         ${progressBar(tasks)}
         <p class="legend">${legend}</p>
       </div>
-      ${actionItems(site, view, view.plan.actionItems)}
+      ${await actionItemsCard(site, view, seenBy(c))}
       <div class="columns" id="state">
         <div>${running(site, view)} ${queue(site, view)} ${merged(site, view)}</div>
         <div>${base(view)} ${hardware(site, view)} ${spend(view)}</div>
@@ -63,35 +64,15 @@ export async function overviewPage(c: Context<InSite>): Promise<Response> {
   );
 }
 
-function actionItems(site: Site, view: View, items: ActionItem[]): Html {
-  const lines = items.slice(0, ITEMS_SHOWN).map(({ task, message, command }, index) => {
-    const first = task !== undefined && items.findIndex((item) => item.task === task) === index;
-    const resumes = command.endsWith('orchestrator resume');
-    return html`<li class="item" data-key="${task} ${command}">
-      <div>
-        ${task !== undefined && taskLink(site, task, titleOf(view, task))}
-        <p>${message}</p>
-        <code class="command">${command}</code>
-      </div>
-      <div class="buttons">${resumes ? modeButton(site, 'running') : first && commandButtons(site, view, task)}</div>
-    </li>`;
-  });
-  if (items.length > ITEMS_SHOWN) {
-    const blocked = link(site, '/roadmap', { state: 'blocked' });
-    lines.push(html`<li><a href="${blocked}">and ${items.length - ITEMS_SHOWN} more</a></li>`);
-  }
-  const heading = html`Action items ${items.length > 0 && badge('bad', String(items.length))}`;
-  return card('action-items', heading, rows(lines, 'Nothing needs you.'));
-}
-
-function running(site: Site, { world }: View): Html {
+function running(site: Site, view: View): Html {
+  const { world } = view;
   const lines = runningJobs(world.ledger).flatMap(({ job, change }) => {
     const seen = world.jobs.get(job.id);
     if (seen?.state !== 'running' && seen?.state !== 'queued') return [];
     const where = seen.state === 'queued' ? `, queued: ${seen.reason}` : seen.host && `, on ${seen.host}`;
     return html`<li data-key="${job.id}">
       <div>
-        ${change ? taskLink(site, change.task, change.title) : html`<b>${world.git.base}</b>`}
+        ${change ? namedTask(site, view, change.task) : html`<b>${world.git.base}</b>`}
         <p class="muted">${describeJob(job)}${where}${job.lease && html`, leased until ${when(job.lease.until)}`}</p>
       </div>
       <span class="aside"
@@ -107,7 +88,7 @@ function queue(site: Site, view: View): Html {
     (task, place) =>
       html`<li data-key="${task}">
         <div>
-          ${taskLink(site, task, titleOf(view, task))}
+          ${namedTask(site, view, task)}
           <p class="muted">${view.plan.tasks.find(({ id }) => id === task)?.detail}</p>
         </div>
         ${place === 0 ? badge('active', 'front') : html`<span class="aside">${place + 1}</span>`}
@@ -145,11 +126,12 @@ function base({ world: { git }, plan }: View): Html {
   );
 }
 
-function hardware(site: Site, { world }: View): Html {
+function hardware(site: Site, view: View): Html {
+  const { world } = view;
   const ours = runningJobs(world.ledger).find(
     ({ job }) => job.work.kind === 'hardware' && world.jobs.get(job.id)?.state !== 'finished',
   )?.change;
-  const holder = ours ? taskLink(site, ours.task, ours.title) : world.hardwareHolder;
+  const holder = ours ? namedTask(site, view, ours.task) : world.hardwareHolder;
   const slot = html`<p class="spread">
     <span>${holder ?? world.config.hardware?.lock}</span
     >${holder === undefined ? badge('plain', 'free') : badge('active', 'in use')}
@@ -173,8 +155,4 @@ function spend({ world, plan: { ledger } }: View): Html {
       <dd>${describeSpend(runs)}</dd>
     </dl>`,
   );
-}
-
-function titleOf({ plan }: View, task: string): string | undefined {
-  return plan.tasks.find(({ id }) => id === task)?.title;
 }

@@ -1,6 +1,7 @@
 import { format } from 'date-fns/format';
 import { html } from 'hono/html';
 import type { HtmlEscapedString } from 'hono/utils/html';
+import type { View } from '../../engine/ports.ts';
 import type { TaskState, TaskView } from '../../model/plan.ts';
 import { short } from '../../model/text.ts';
 import type { Site } from '../site.ts';
@@ -26,6 +27,16 @@ export function taskLink(site: Site, id: string, title?: string): Html {
 
 export function badge(tone: Tone, text: string = tone): Html {
   return html`<span class="badge ${tone}">${text}</span>`;
+}
+
+/** A task's link with its title, labelled if it is held. */
+export function namedTask(site: Site, { plan }: View, id: string): Html {
+  const { title, held } = plan.tasks.find((task) => task.id === id) ?? {};
+  return html`${taskLink(site, id, title)} ${held && badge('warn', 'held')}`;
+}
+
+export function stateBadges({ state, held }: Pick<TaskView, 'state' | 'held'>): Html {
+  return html`${badge(state)} ${held && badge('warn', 'held')}`;
 }
 
 export function commit(sha: string): Html {

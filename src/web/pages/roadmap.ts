@@ -6,7 +6,7 @@ import { type InSite, refusal } from '../requests.ts';
 import type { Site } from '../site.ts';
 import { graph } from './graph.ts';
 import { page } from './layout.ts';
-import { badge, card, empty, type Html, link, rows, STATES, taskLink } from './parts.ts';
+import { card, empty, type Html, link, rows, stateBadges, STATES, taskLink } from './parts.ts';
 
 const PAGE_SIZE = 100;
 const PREREQUISITES_SHOWN = 4;
@@ -21,11 +21,12 @@ export async function roadmapPage(c: Context<InSite>): Promise<Response> {
 
   const words = q.toLowerCase().split(/\s+/);
   const found = plan.tasks.filter((task) => {
-    const text = `${task.id} ${task.title} ${task.detail ?? ''}`.toLowerCase();
+    const text = `${task.id} ${task.title} ${task.detail ?? ''}${task.held ? ' held' : ''}`.toLowerCase();
     return (state === '' || task.state === state) && words.every((word) => text.includes(word));
   });
-  // What is left comes first: in a long roadmap the early pages would all be done.
-  found.sort((a, b) => Number(isOver(a)) - Number(isOver(b)));
+  // The task of that very id comes first, then what is left: in a long roadmap the early pages would all be done.
+  const isNamed = ({ id }: TaskView): boolean => id.toLowerCase() === q.trim().toLowerCase();
+  found.sort((a, b) => Number(isNamed(b)) - Number(isNamed(a)) || Number(isOver(a)) - Number(isOver(b)));
   const last = Math.max(1, Math.ceil(found.length / PAGE_SIZE));
   const at = Math.min(Number(number), last);
   const turn = (to: number, label: string): Html =>
@@ -73,11 +74,11 @@ function isOver({ state }: TaskView): boolean {
 }
 
 function table(site: Site, tasks: TaskView[]): Html {
-  const lines = tasks.map(({ id, title, state, detail, depends_on: after }) => {
+  const lines = tasks.map(({ id, title, state, held, detail, depends_on: after }) => {
     const more = after.length - PREREQUISITES_SHOWN;
     return html`<tr data-key="${id}">
       <td class="main">${taskLink(site, id, title)}</td>
-      <td>${badge(state)}</td>
+      <td class="aside">${stateBadges({ state, held })}</td>
       <td class="wide">
         ${after.slice(0, PREREQUISITES_SHOWN).map((one) => html`${taskLink(site, one)} `)}${more > 0 && `and ${more} more`}
       </td>

@@ -7,6 +7,7 @@ import { listIfPresent } from '../../os/files.ts';
 import { standupFolder, standupPath } from '../../report/standup.ts';
 import { loadConfig } from '../../store/config/config-file.ts';
 import { type InSite, refusal } from '../requests.ts';
+import type { Site } from '../site.ts';
 import { page } from './layout.ts';
 import { empty, link } from './parts.ts';
 
@@ -39,10 +40,27 @@ export async function standupsPage(c: Context<InSite>): Promise<Response> {
     html`<div class="standups">
       <nav aria-label="Days">${links}</nav>
       <article class="card prose">
-        ${raw(markdown.render(await readFile(await standupPath(folder, day), 'utf8')))}
+        ${raw(await render(site, await readFile(await standupPath(folder, day), 'utf8')))}
       </article>
     </div>`,
   );
+}
+
+/** Makes links of task ids. One that could be a plain word or a number is an id only where the standup has it in bold. */
+async function render(site: Site, text: string): Promise<string> {
+  const { plan } = await site.view();
+  const ids = new Set([...plan.tasks.map(({ id }) => id), ...plan.ledger.finished.map(({ task }) => task)]);
+  const { escapeHtml } = markdown.utils;
+  const linked = (id: string): string => `<a href="${escapeHtml(link(site, '/task', { id }))}">${escapeHtml(id)}</a>`;
+  markdown.renderer.rules.text = (tokens, index) => {
+    const content = tokens[index]?.content ?? '';
+    if (tokens[index - 1]?.type === 'strong_open' && ids.has(content)) return linked(content);
+    return content
+      .split(/(\.?(?:[\s,;:()]+|$))/)
+      .map((word) => (ids.has(word) && /\d/.test(word) && /\p{L}/u.test(word) ? linked(word) : escapeHtml(word)))
+      .join('');
+  };
+  return markdown.render(text);
 }
 
 /** Newest first. The folder may also hold the owner's own daily notes, which are no standups. */

@@ -1,100 +1,105 @@
 import type { Context } from 'hono';
 import { html } from 'hono/html';
 import { describeSpend } from '../../engine/agents/spend.ts';
-import { why } from '../../engine/explain/why.ts';
 import type { View } from '../../engine/ports.ts';
-import { decisionOn } from '../../engine/situation.ts';
+import { type Job, shaSchema } from '../../model/job.ts';
+import type { Change, Finished } from '../../model/ledger.ts';
 import type { TaskView } from '../../model/plan.ts';
-import { oneLine, short } from '../../model/text.ts';
+import { oneLine } from '../../model/text.ts';
 import { readEvents } from '../../store/events.ts';
+import { patchOf } from '../patches.ts';
 import { type InSite, refusal } from '../requests.ts';
+import { guardedIn, moveSince, seenBy, shownChange } from '../shown-change.ts';
 import type { Site } from '../site.ts';
-import { patchOf, jobsOf } from '../task-history.ts';
-import { commandButtons } from './controls.ts';
+import { jobsOf } from '../task-history.ts';
+import { changeCard, differenceCard, movedNotice } from './approval.ts';
+import { answerForm, commandButtons } from './controls.ts';
 import { diff } from './diff.ts';
 import { artifactList } from './job.ts';
 import { page } from './layout.ts';
-import { badge, card, commit, type Html, rows, taskLink } from './parts.ts';
-import { evidenceTable, timeline } from './timeline.ts';
-
-const CAUSES_SHOWN = 12;
+import { card, commit, type Html, stateBadges } from './parts.ts';
+import { standingCard } from './standing.ts';
+import { story } from './story.ts';
+import { evidenceTable } from './evidence.ts';
 
 export async function taskPage(c: Context<InSite>): Promise<Response> {
   const { site } = c.var;
-  const id = c.req.query('id') ?? '';
   const view = await site.view();
   const { world, plan } = view;
-  const task = plan.tasks.find((one) => one.id === id) ?? formerTask(view, id);
-  if (!task) throw refusal(404, `There is no task "${oneLine(id, 80)}". The Roadmap page lists them.`);
+  const task = taskNamed(view, c.req.query('id') ?? '');
+  const { id } = task;
 
   const events = (await readEvents(site.root)).filter((event) => event.task === id);
-  const [jobs, changed] = await Promise.all([jobsOf(site.root, world, id, events), patchOf(site.root, world, id)]);
+  const [jobs, shown] = await Promise.all([
+    jobsOf(site.root, world, id, events),
+    shownChange(site.root, view, id, seenBy(c).get(id)),
+  ]);
+  const since = shaSchema.safeParse(c.req.query('since')).data;
+  const earlier = shown && since !== undefined && (await moveSince(site.root, view, id, since, shown.sha));
   const change = world.ledger.changes.find((open) => open.task === id);
   const finished = plan.ledger.finished.findLast((line) => line.task === id);
   const head = change ? world.git.branches.get(change.branch)?.head : finished?.head;
   const text = world.roadmap.tasks.find((listed) => listed.id === id)?.text ?? change?.brief;
   const measured = jobs.findLast(({ work }) => work.kind === 'hardware');
   const artifacts = measured && (await artifactList(site, measured.id));
-  const runs = jobs.flatMap(({ result }) => result?.runs ?? []);
-  const { pr, url } = change ?? finished ?? {};
-  const facts = [
-    task.file !== undefined && `${task.file}:${task.line}`,
-    change?.branch,
-    pr !== undefined && (url && /^https?:/.test(url) ? html`<a href="${url}" rel="noreferrer">#${pr}</a>` : `#${pr}`),
-    runs.some(({ usd, tokens }) => (usd ?? tokens) !== undefined) && describeSpend(runs),
-  ].filter(Boolean);
+  const edits = shown
+    ? shown.patch?.files.length !== 0 && changeCard(site, shown)
+    : await mergedCard(site, view, finished);
+  const decisive = shown?.awaitsApproval === true || shown?.move !== undefined;
 
   return page(
     c,
     { title: `${id}: ${task.title}`, tab: 'Roadmap' },
-    html`<div class="heading">
-        <div>
-          <h1><span class="muted">${id}</span> ${task.title} ${badge(task.state)}</h1>
-          <p class="muted">${facts.map((fact, index) => html`${index > 0 && ' · '}${fact}`)}</p>
-        </div>
-        <div class="buttons">${commandButtons(site, view, id)}</div>
+    html`<div id="title">
+        <h1><span class="muted">${id}</span> ${task.title} ${stateBadges(task)}</h1>
+        <p class="muted">${facts(task, change, finished, jobs)}</p>
       </div>
-      ${card('why', 'Where it stands', reasons(site, view, id))}
-      <div class="columns even" id="history">
-        <div>${card('timeline', 'Timeline', timeline(site, jobs, events))}</div>
+      <div class="buttons" id="controls" data-steady>${commandButtons(site, view, id)}</div>
+      ${shown?.move && [movedNotice(site, id, shown.move), differenceCard('difference', shown.move)]}
+      ${standingCard(site, view, id, html`${answerForm(site, view, id)}`)}
+      ${earlier && differenceCard('since', earlier)} ${decisive && edits}
+      <div class="columns" id="history">
+        <div>${card('timeline', 'Story', await story(site, jobs, events))}</div>
         <div>
           ${card('evidence', 'Evidence', evidenceTable(site, jobs, head))}
           ${artifacts && card('artifacts', 'Hardware artifacts', artifacts)}
           ${text !== undefined && card('text', 'As written', html`<pre class="body">${text}</pre>`)}
         </div>
       </div>
-      ${changed && card('diff', html`Diff ${commit(changed.sha)}`, diff(changed.patch, change ? `git diff ${short(world.git.tip)}...${short(changed.sha)}` : `git show ${short(changed.sha)}`))}`,
+      ${!decisive && edits}`,
   );
 }
 
-/** A finished change that the roadmap does not list, such as a repair of the base. */
-function formerTask({ plan }: View, id: string): TaskView | undefined {
-  const line = plan.ledger.finished.findLast(({ task }) => task === id);
-  return line && { id, title: line.title, state: line.end === 'merged' ? 'done' : 'skipped', depends_on: [] };
+/** In any letter case. It may be a finished change that the roadmap does not list, such as a repair of the base. */
+function taskNamed({ plan }: View, given: string): TaskView {
+  const former = plan.ledger.finished.toReversed().map(({ task: id, title, end }): TaskView => ({
+    id,
+    title,
+    state: end === 'merged' ? 'done' : 'skipped',
+    depends_on: [],
+  }));
+  const all = [...plan.tasks, ...former];
+  const task = all.find(({ id }) => id === given) ?? all.find(({ id }) => id.toLowerCase() === given.toLowerCase());
+  if (!task) throw refusal(404, `There is no task "${oneLine(given, 80)}". The Roadmap page lists them.`);
+  return task;
 }
 
-/** The chain that `orchestrator why` prints. */
-function reasons(site: Site, view: View, id: string): Html {
-  const [own, ...causes] = why(view, id);
-  const { held, notes = [] } = decisionOn(view.plan.ledger, id) ?? {};
-  const first = html`<li>
-    <div>
-      <p>${own?.detail}</p>
-      ${held && own?.reason !== 'held' && html`<p class="muted">Held: it will not merge until you retry it.</p>`}
-      ${notes.map((note) => html`<p class="muted">Your note: ${note}</p>`)}
-      ${own?.command !== undefined && html`<code class="command">${own.command}</code>`}
-    </div>
-  </li>`;
-  const lines = causes.slice(0, CAUSES_SHOWN).map(
-    ({ task, title, state, detail }) =>
-      html`<li>
-        <div>
-          ${taskLink(site, task, title)}
-          <p class="muted">${detail}</p>
-        </div>
-        ${badge(state)}
-      </li>`,
-  );
-  if (causes.length > lines.length) lines.push(html`<li class="muted">and ${causes.length - lines.length} more</li>`);
-  return rows([first, ...lines], '');
+function facts(task: TaskView, change: Change | undefined, finished: Finished | undefined, jobs: Job[]): Html[] {
+  const runs = jobs.flatMap(({ result }) => result?.runs ?? []);
+  const { pr, url } = change ?? finished ?? {};
+  return [
+    task.file !== undefined && `${task.file}:${task.line}`,
+    change?.branch,
+    pr !== undefined && (url && /^https?:/.test(url) ? html`<a href="${url}" rel="noreferrer">#${pr}</a>` : `#${pr}`),
+    runs.some(({ usd, tokens }) => (usd ?? tokens) !== undefined) && describeSpend(runs),
+  ]
+    .filter(Boolean)
+    .map((fact, index) => html`${index > 0 && ' · '}${fact}`);
+}
+
+async function mergedCard(site: Site, view: View, finished: Finished | undefined): Promise<Html | undefined> {
+  const sha = finished?.commit;
+  if (sha === undefined) return undefined;
+  const patch = await patchOf(site.root, `${sha}^..${sha}`, guardedIn(view, { jobs: [] }));
+  return card('diff', html`Diff ${commit(sha)}`, diff(patch));
 }

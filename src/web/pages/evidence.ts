@@ -1,31 +1,18 @@
 import { html } from 'hono/html';
 import { describeSpend } from '../../engine/agents/spend.ts';
-import { describeOutcome } from '../../engine/explain/job-words.ts';
 import { headsFor, type JobGate } from '../../engine/gates/gate.ts';
 import { gateGiving, JOB_GATES } from '../../engine/gates/table.ts';
 import { describeAgent } from '../../model/agent.ts';
 import { isGateWork, type Job } from '../../model/job.ts';
-import type { Event } from '../../model/plan.ts';
 import { formatDuration } from '../../model/time.ts';
 import type { Site } from '../site.ts';
-import { badge, commit, empty, type Html, link, type Tone, when } from './parts.ts';
-
-/** Jobs, and the events between them, oldest first. */
-export function timeline(site: Site, jobs: Job[], events: Event[]): Html {
-  const entries = [
-    ...events.filter(({ job }) => job === undefined).map((event) => ({ at: event.at, line: eventLine(event) })),
-    ...jobs.map((job) => ({ at: job.started_at, line: jobLine(site, job) })),
-  ];
-  if (entries.length === 0) return empty('It has not been started.');
-  return html`<ol class="timeline">
-    ${entries.toSorted((a, b) => a.at - b.at).map(({ line }) => line)}
-  </ol>`;
-}
+import { badge, commit, empty, type Html, link, type Tone } from './parts.ts';
 
 /** What each gate found on each commit, the newest commit first. */
 export function evidenceTable(site: Site, jobs: Job[], head: string | undefined): Html {
   const shas = [...new Set(jobs.flatMap(({ work }) => (isGateWork(work) ? work.sha : [])))].toReversed();
   if (shas.length === 0) return empty('No commit has been tested yet.');
+  const gates = JOB_GATES.filter((gate) => jobs.some(({ work }) => work.kind === gate.job));
   const cell = (sha: string, gate: JobGate): Html => {
     const on = (commits: string[]): Job | undefined =>
       jobs.findLast(({ work }) => work.kind === gate.job && commits.includes(work.sha));
@@ -39,20 +26,22 @@ export function evidenceTable(site: Site, jobs: Job[], head: string | undefined)
     (sha) =>
       html`<tr>
         <td>${commit(sha)} ${sha === head && html`<small class="muted">head</small>`}</td>
-        ${JOB_GATES.map((gate) => cell(sha, gate))}
+        ${gates.map((gate) => cell(sha, gate))}
       </tr>`,
   );
-  return html`<table class="compact">
-    <thead>
-      <tr>
-        <th>Commit</th>
-        ${JOB_GATES.map(({ labels }) => html`<th>${labels.heading}</th>`)}
-      </tr>
-    </thead>
-    <tbody>
-      ${lines}
-    </tbody>
-  </table>`;
+  return html`<div class="scrolls">
+    <table class="compact">
+      <thead>
+        <tr>
+          <th>Commit</th>
+          ${gates.map(({ labels }) => html`<th>${labels.heading}</th>`)}
+        </tr>
+      </thead>
+      <tbody>
+        ${lines}
+      </tbody>
+    </table>
+  </div>`;
 }
 
 export function toneOf({ result }: Job): Tone {
@@ -84,25 +73,4 @@ function verdict({ result }: Job): string {
   if (!outcome) return 'running';
   const gate = gateGiving(outcome);
   return gate?.labels[gate.passed(outcome) ? 'pass' : 'fail'] ?? 'no result';
-}
-
-function jobLine(site: Site, job: Job): Html {
-  const { id, work, result } = job;
-  return html`<li class="${toneOf(job)}" data-key="${id}">
-    <div>
-      <p>
-        <a href="${link(site, `/jobs/${id}`)}"><b>${work.kind}</b></a>
-        ${result ? describeOutcome(result.outcome).replace(/^hardware /, '') : 'running'}
-      </p>
-      <p class="muted">${'sha' in work && work.sha !== undefined && html`${commit(work.sha)} · `}${costOf(job)}</p>
-    </div>
-    <span class="aside">${when(job.started_at)}</span>
-  </li>`;
-}
-
-function eventLine({ at, kind, message }: Event): Html {
-  return html`<li class="${kind === 'merged' ? 'good' : 'plain'}">
-    <p>${kind.startsWith('owner-') && html`<b>${kind.replace('-', ': ')}</b> `}${message}</p>
-    <span class="aside">${when(at)}</span>
-  </li>`;
 }

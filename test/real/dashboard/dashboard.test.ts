@@ -1,46 +1,12 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { readFileSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { chromium, type Locator, type Page } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
-import { makeDemoRepository } from '../../src/setup/demo-repository.ts';
-import { needing } from '../support/component.ts';
-import { COMMAND, isolatedEnv, project } from '../support/project.ts';
-import { tempDir } from '../support/temp.ts';
-import { served } from '../web/served.ts';
-
-const executablePath = process.env.PATH.split(delimiter)
-  .map((dir) => join(dir, 'chromium'))
-  .find((path) => existsSync(path));
-const test = needing('chromium', executablePath !== undefined);
-const QUIET = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'];
-
-/** `faults` gathers script errors, breaches of the content security policy, and alerts. */
-async function browse(link: string) {
-  const browser = await chromium.launch({ executablePath, args: QUIET });
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage();
-  page.setDefaultTimeout(120_000);
-  const faults: string[] = [];
-  page.on('pageerror', ({ message }) => faults.push(message));
-  page.on('console', (line) => line.text().includes('Content Security Policy') && faults.push(line.text()));
-  page.on('dialog', (dialog) => {
-    if (dialog.type() === 'alert') faults.push('an alert');
-    void dialog.accept();
-  });
-  await page.goto(link);
-  const button = (name: string | RegExp) => page.getByRole('button', { name, exact: true });
-  const follow = (name: string) => page.getByRole('link', { name }).first().click();
-  return { page, faults, button, follow };
-}
-
-async function tabTo(page: Page, target: Locator) {
-  await target.waitFor();
-  for (let presses = 0; (await target.and(page.locator(':focus')).count()) === 0; presses++) {
-    expect(presses).toBeLessThan(40);
-    await page.keyboard.press('Tab');
-  }
-}
+import { makeDemoRepository } from '../../../src/setup/demo-repository.ts';
+import { COMMAND, isolatedEnv, project } from '../../support/project.ts';
+import { tempDir } from '../../support/temp.ts';
+import { served } from '../../web/served.ts';
+import { browse, tabTo, test } from './browser.ts';
 
 test('follows the demo to its end without a reload, and answers its question by keyboard', async () => {
   const root = await makeDemoRepository();
