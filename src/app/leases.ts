@@ -4,6 +4,7 @@ import { describeOutcome } from '../engine/explain/job-words.ts';
 import { changedPaths, resolveRef } from '../git/commits.ts';
 import { git, tryGit } from '../git/git.ts';
 import { pushIfAt, sharedRef } from '../git/remote.ts';
+import { mayBeDoneAlready } from '../model/already-done.ts';
 import { InputError } from '../model/errors.ts';
 import type { Outcome } from '../model/job.ts';
 import type { Change, Ledger } from '../model/ledger.ts';
@@ -57,7 +58,7 @@ export async function completeTask(workspace: Workspace, alias: string, completi
       throw new InputError(`${change.task} has been started afresh since. Claim a task again.`);
     if (later.length > 0) return change.task;
     if (!ended) {
-      const base = await checkPush(workspace, ledger, job, sha);
+      const base = await checkPush(workspace, ledger, job, change, completion);
       const outcome: Outcome = { kind: 'done', head: sha, base, summary: tail(printable(summary), 3000) };
       await endLease(root, job, outcome, clock.now(), { tokens, usd });
     }
@@ -103,7 +104,13 @@ function over(outcome: Outcome): InputError {
 }
 
 /** Returns the newest base commit in `sha`. */
-async function checkPush(workspace: Workspace, ledger: Ledger, { lease }: Lease, sha: string): Promise<string> {
+async function checkPush(
+  workspace: Workspace,
+  ledger: Ledger,
+  { lease }: Lease,
+  change: Change,
+  { sha, summary = '' }: Completion,
+): Promise<string> {
   const { root, checkout, repository } = workspace;
   await repository.fetch(ledger);
   const pushed = await resolveRef(root, sharedRef(checkout, lease.branch));
@@ -115,7 +122,8 @@ async function checkPush(workspace: Workspace, ledger: Ledger, { lease }: Lease,
   const base = (await tryGit(root, ['merge-base', sha, facts.tip])).stdout.trim();
   if (base === '') throw new InputError(`${short(sha)} shares no history with ${facts.base}. Start from base_sha.`);
   const listing = new Set(roadmap.tasks.map(({ file }) => file));
-  if ((await changedPaths(root, base, sha)).every((path) => listing.has(path)))
+  const doneAlready = roadmap.tasks.some((task) => task.id === change.task && mayBeDoneAlready(task, [summary]));
+  if (!doneAlready && (await changedPaths(root, base, sha)).every((path) => listing.has(path)))
     throw new InputError(`${short(sha)} changes nothing outside the roadmap. Commit the work and push again.`);
   return base;
 }

@@ -1,4 +1,4 @@
-import { summariesOf } from '../engine/dispatch/job-spec.ts';
+import { summariesOf } from '../engine/dispatch/briefing.ts';
 import { latest, sameChange } from '../engine/gates/evidence.ts';
 import { evidenceInWords } from '../engine/gates/table.ts';
 import type { Description } from '../engine/ports.ts';

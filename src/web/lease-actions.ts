@@ -24,6 +24,9 @@ interface Answer {
 const WHAT_TO_SEND =
   "the action must be claim_task, complete_task or release_task. Send forwardedProps: { action: 'claim_task' }, with any arguments beside the action. Messages and tools are not read";
 
+const LEASE_ANSWER =
+  'Send complete_task with the pushed commit as `sha`, and a few sentences on what you changed as `summary`. If the code already does all that the task asks, push the starting commit as it is, and begin the summary with "Already done". If the owner must decide something first, send release_task with the question as `blocked`.';
+
 export const leaseRequest: z.ZodType<LeaseRequest> = z.discriminatedUnion(
   'action',
   [
@@ -67,7 +70,8 @@ async function lease(site: Site, alias: string): Promise<Answer> {
   const { branch, until } = job.lease;
   const expires = new Date(until).toISOString();
   const prompt = await buildPrompt({ root, spec }, 'implementer', {
-    'You work in a clone of your own': `This overrides what is said above about worktrees, committing and pushing. Start from commit ${job.base} of ${spec.base}. Commit your work yourself and push it to the branch ${branch}, and to no other. It must be handed back with complete_task before ${expires}.`,
+    'Where you work': `You work in a clone of your own. This overrides what is said above about worktrees, committing and pushing. Start from commit ${job.base} of ${spec.base}. Commit your work yourself and push it to the branch ${branch}, and to no other. It must be handed back with complete_task before ${expires}.`,
+    'Your answer': LEASE_ANSWER,
   });
   const result = {
     task: spec.assignment?.task.id ?? null,

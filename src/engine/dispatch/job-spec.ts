@@ -3,11 +3,13 @@ import type { TrackedChange } from '../../model/forge.ts';
 import type { CheckResult, Job } from '../../model/job.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
+import { changesNothing, mayBeEmpty } from '../change/no-change.ts';
 import { listedTask, taskOf, trackedChanges } from '../change/state.ts';
 import { describeOutcome } from '../explain/job-words.ts';
 import { verificationOf } from '../gates/verify.ts';
 import { decisionOn } from '../situation.ts';
 import type { World } from '../world.ts';
+import { type Briefing, briefing, summariesOf } from './briefing.ts';
 
 /** All that a supervisor is told: the job folder's spec.json. */
 export interface JobSpec {
@@ -39,6 +41,11 @@ export interface Assignment {
   summaries: string[];
   /** The results for the head under review. */
   checks: CheckResult[];
+  briefing?: Briefing;
+  /** Verify is to accept a head that changes nothing beyond the roadmap. */
+  mayBeEmpty?: boolean;
+  /** The head that a reviewer or a fixer is given changes nothing beyond the roadmap. */
+  unchanged?: boolean;
 }
 
 const SETBACKS_TOLD = 6;
@@ -62,12 +69,6 @@ export function taskFor({ roadmap, config }: World, change: Change): Task {
   return taskOf(listedTask({ tasks, config }, change), change);
 }
 
-export function summariesOf(change: Change): string[] {
-  return change.jobs.flatMap(({ result }) =>
-    result?.outcome.kind === 'done' && result.outcome.summary ? [result.outcome.summary] : [],
-  );
-}
-
 function assignment(world: World, ledger: Ledger, change: Change, job: Job): Assignment {
   const setbacks = change.jobs.flatMap(({ work, result }) => {
     if (result?.outcome.kind === 'failed' || result?.outcome.kind === 'blocked')
@@ -76,8 +77,10 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
       ? [`a fixer has worked on: ${work.failure.summary}`]
       : [];
   });
+  const task = taskFor(world, change);
+  const sha = 'sha' in job.work ? job.work.sha : undefined;
   return {
-    task: taskFor(world, change),
+    task,
     branch: change.branch,
     worktree: change.worktree,
     repairs: change.repairs,
@@ -85,5 +88,8 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
     setbacks: setbacks.slice(-SETBACKS_TOLD),
     summaries: summariesOf(change),
     checks: job.work.kind === 'review' ? (verificationOf(change, job.work.sha)?.checks ?? []) : [],
+    briefing: briefing(ledger, change, task),
+    mayBeEmpty: sha !== undefined && mayBeEmpty(change, task, sha),
+    unchanged: sha !== undefined && changesNothing(change, sha),
   };
 }

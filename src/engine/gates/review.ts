@@ -33,7 +33,8 @@ export const reviewGate = jobGate({
 });
 
 function needsReview({ change, task }: ChangeState, diff: Diff, config: Config): boolean {
-  if (config.review.always || wasFixed(change)) return true;
+  // That a task needs no change is only an agent's word until a reviewer agrees.
+  if (config.review.always || wasFixed(change) || diff.files.length === 0) return true;
   // Such a task cannot merge until its hardware gate has passed.
   if (task.hardware && config.hardware) return false;
   return !((task.docs || change.adopted !== undefined) && diff.files.every(isDocument));

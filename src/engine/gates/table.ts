@@ -3,6 +3,7 @@ import type { CommitStatus } from '../../model/forge.ts';
 import type { GateJobKind, GateWork, Outcome } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import { oneLine } from '../../model/text.ts';
+import { changesNothing } from '../change/no-change.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import type { Step } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
@@ -61,6 +62,7 @@ export function firstPending(stage: Stage, situation: Situation, state: ChangeWi
 /** The evidence that a head really has, for the standup and the commit message. */
 export function evidenceInWords(change: Change, head: string, hostedCi: boolean): string[] {
   const words = ALL.flatMap((gate) => gate.words?.(change, head, hostedCi) ?? []);
+  if (changesNothing(change, head)) words.unshift('already done, so no change was needed');
   return change.merging === head ? words : ['merged by hand', ...words];
 }
 

@@ -1,3 +1,5 @@
+import { type Role, writes } from '../../model/agent.ts';
+import type { Task } from '../../model/task.ts';
 import { parseResult, parseVerdict, type Result, type Verdict } from './answer.ts';
 
 /** How a role must end its reply, and how that is read. */
@@ -25,3 +27,23 @@ export const VERDICT: AnswerForm<Verdict> = {
   unfinished: 'you neither found a reason to block the change nor finished reading it',
   parse: parseVerdict,
 };
+
+const ALREADY_DONE = `If the code already does all that the task asks, change nothing. Say where it does, and end with \`RESULT: done already\`. The checks and a reviewer will test that claim.`;
+
+const FINDINGS = `Before a BLOCK, list every finding with its file and line: a fixer works from that list.`;
+
+const PLAN = `Reply with the plan. But if the task cannot be done until its owner decides something, explain the choice instead, and end with this line, which stops the task and goes to the owner:
+
+    RESULT: blocked <the decision that the owner must make>
+
+Settle small questions yourself.`;
+
+/** What a role is told about how to end its reply. */
+export function answerRules(role: Role, task: Task): string | undefined {
+  const ending = ({ lines }: { lines: string }): string =>
+    `A program reads your last line. End with one of these, and write nothing after it:\n\n${lines}`;
+  if (role === 'planner') return PLAN;
+  if (role === 'reviewer') return `${FINDINGS} ${ending(VERDICT)}`;
+  if (role === 'implementer' && task.file !== '') return `${ALREADY_DONE}\n\n${ending(RESULT)}`;
+  return writes(role) ? ending(RESULT) : undefined;
+}

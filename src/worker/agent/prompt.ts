@@ -9,53 +9,81 @@ import { decodeText } from '../../os/decode.ts';
 import { unlessMissing } from '../../os/files.ts';
 import { packagePath } from '../../os/package-files.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
+import { answerRules } from './answer-forms.ts';
+import { conventionsIn } from './conventions.ts';
+import { earlierFindings, lastExplanation, prerequisiteReports } from './earlier-words.ts';
 
 /** Headed parts of a prompt. Empty ones are left out. */
 export type Sections = Record<string, string | undefined>;
 
-const RESULT = `End your reply with one of these two lines, and write nothing after it:
+type Asking = Pick<JobContext, 'root' | 'spec'>;
 
-    RESULT: done
-    RESULT: blocked <the decision that the owner must make>
-
-A program reads that line. Any other ending counts as a failed attempt.`;
-
-const VERDICT = `End your reply with one of these two lines, and write nothing after it:
-
-    VERDICT: SIGN-OFF
-    VERDICT: BLOCK <the main reason, in one sentence>
-
-A program reads that line. Any other ending counts as a failed review.`;
-
-/** The role's skill, the task, the job's own sections, and the form of the answer, which no skill can replace. */
-export async function buildPrompt(
-  context: Pick<JobContext, 'root' | 'spec'>,
-  role: Role,
-  sections: Sections = {},
-): Promise<string> {
-  const { task, notes, setbacks } = assignmentOf(context);
+/**
+ * The role's skill, the task, the job's own sections, and the form of the answer. An owner's skill replaces only the
+ * first, so all that a role must know of how it is run is said here. A job's section replaces one of the same heading.
+ */
+export async function buildPrompt(context: Asking, role: Role, sections: Sections = {}): Promise<string> {
+  const { task, notes } = assignmentOf(context);
   const commands = [
     ...context.spec.config.checks.map(showCommand),
     ...task.proofs.flatMap(({ command }) => command ?? []),
   ];
   const parts: Sections = {
     [`The task: ${task.id}`]: `${task.file === '' ? '' : `From ${task.file}, line ${task.line}:\n\n`}${fenced(task.text, 'markdown')}`,
-    "The author's instructions": role === 'implementer' || role === 'planner' ? task.prompt : undefined,
+    "The author's instructions": task.prompt && (beginsWork(role) ? task.prompt : quotedPrompt(task.prompt)),
     Acceptance: bullets([...task.acceptance, ...task.proofs.map(({ text }) => `Proof: ${text}`)]),
     "The roadmap's ground rules": task.groundRules && fenced(task.groundRules, 'markdown'),
     'Commands that must pass': commands.length > 0 ? fenced(commands.join('\n')) : undefined,
-    "Paths that need the owner's approval to change": writes(role)
-      ? fenced(context.spec.config.protected.join('\n'))
-      : undefined,
+    ...(writes(role) && (await forWriters(context, role))),
     'Notes from the owner': bullets(notes),
-    'Earlier attempts': role === 'reviewer' || role === 'critic' ? undefined : bullets(setbacks),
+    ...(await earlierWork(context, role)),
     ...sections,
-    'Your answer': writes(role) ? RESULT : role === 'reviewer' ? VERDICT : undefined,
+    'Your answer': sections['Your answer'] ?? answerRules(role, task),
   };
   const written = Object.entries(parts).flatMap(([heading, body]) =>
-    body?.trim() ? [`## ${heading}\n\n${body}`] : [],
+    body?.trim() ? [`## ${heading}\n\n${body.trimEnd()}`] : [],
   );
   return `${[await skillOf(context.root, role), ...written].join('\n\n')}\n`;
+}
+
+function beginsWork(role: Role): boolean {
+  return role === 'implementer' || role === 'planner';
+}
+
+/** They may hold requirements, but a reader must not take them as addressed to it. */
+function quotedPrompt(prompt: string): string {
+  return `The implementer was given these:\n\n${fenced(prompt)}`;
+}
+
+async function forWriters({ root, spec }: Asking, role: Role): Promise<Sections> {
+  const { branch, worktree } = assignmentOf({ spec });
+  const { setup, protected: guarded } = spec.config;
+  const own = spec.job.lease === undefined;
+  const when = own
+    ? 'These were run in your working directory when it was made. Run them again if dependencies have changed since, by your hand or in a merge.'
+    : 'Run these in your clone first.';
+  return {
+    'Where you work': `You are on the branch \`${branch}\`, which is to merge into \`${spec.base}\`. All that you leave in your working directory is committed${role === 'rebaser' ? ' as the merge' : ''}, new files too, unless git ignores them. So remove backups and scratch files. The commands that must pass are then run on a clean checkout of that commit.`,
+    Setup: setup.length > 0 ? `${when}\n\n${fenced(setup.map(showCommand).join('\n'))}` : undefined,
+    "The repository's conventions": await conventionsIn(own ? worktree : root),
+    "Paths that need the owner's approval to change": guarded.length > 0 ? fenced(guarded.join('\n')) : undefined,
+  };
+}
+
+/** Those who judge the change are told of earlier findings, but not of how the work went. */
+async function earlierWork(context: Asking, role: Role): Promise<Sections> {
+  // A spec that an older build wrote has no briefing.
+  const { setbacks, summaries, briefing = { stopped: [], reviews: [], prerequisites: [] } } = assignmentOf(context);
+  const claims = {
+    'What its authors claim, which is not evidence': summaries.map((summary) => fenced(summary)).join('\n\n'),
+  };
+  if (role === 'reviewer' || role === 'critic')
+    return { 'Earlier reviews': await earlierFindings(context.root, briefing), ...claims };
+  return {
+    ...(beginsWork(role) ? { "What its prerequisites' authors reported": prerequisiteReports(briefing) } : claims),
+    'Earlier attempts': bullets(setbacks),
+    'Why the last attempt stopped': await lastExplanation(context.root, briefing),
+  };
 }
 
 export function checkResults(checks: CheckResult[]): string {

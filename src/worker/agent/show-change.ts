@@ -1,24 +1,45 @@
 import { join } from 'node:path';
 import { git } from '../../git/git.ts';
-import { fenced } from '../../model/text.ts';
+import { fenced, short } from '../../model/text.ts';
 import { removeTree } from '../../os/files.ts';
 import { readPart } from '../../os/lines.ts';
 import type { JobContext } from '../context.ts';
 import { baseUnder } from './edit.ts';
 
-const IN_A_PROMPT = 200_000;
+const FOR_A_READER = 200_000;
+/** A writer has git, and needs its context for the work. */
+const FOR_A_WRITER = 50_000;
 const WHOLE_DIFF = 'ORCHESTRATOR-CHANGE.diff';
 
-/** The change's diff for a prompt. One that is too long is also put, whole, in the reader's scratch checkout. */
+/** The change's diff for a reader's prompt. One that is too long is also put, whole, in its scratch checkout. */
 export async function showChange(context: JobContext, sha: string, scratch: string): Promise<string> {
-  const range = [await baseUnder(context, sha), sha];
   const file = join(scratch, WHOLE_DIFF);
-  // Through a file, since a change may add any amount of text. The change may also have put a link in its place.
+  const { shown, whole } = await diffThrough(file, context, sha, FOR_A_READER);
+  if (!whole) return `${shown}\n\nThat is only the start. Read all of it in ${WHOLE_DIFF}, in your working directory.`;
   await removeTree(file);
-  await git(context.root, ['diff-tree', '-r', '--patch', '--stat', '--find-renames', `--output=${file}`, ...range]);
-  const { text, whole } = await readPart(file, 'start', IN_A_PROMPT);
-  if (!whole)
-    return `This is only the start. Read all of it in ${WHOLE_DIFF}, in your working directory.\n\n${fenced(text, 'diff')}`;
+  return shown;
+}
+
+/** Nothing is put in a writer's folder, where it would be committed. */
+export async function showChangeToWriter(context: JobContext, sha: string): Promise<string> {
+  const file = join(context.folder.path, WHOLE_DIFF);
+  const { shown, whole, base } = await diffThrough(file, context, sha, FOR_A_WRITER);
   await removeTree(file);
-  return fenced(text, 'diff');
+  return whole ? shown : `${shown}\n\nThat is only the start. \`git diff ${base} ${sha}\` shows all of it.`;
+}
+
+/** Through a file, since a change may add any amount of text. */
+async function diffThrough(
+  file: string,
+  context: JobContext,
+  sha: string,
+  bytes: number,
+): Promise<{ shown: string; whole: boolean; base: string }> {
+  const base = await baseUnder(context, sha);
+  // The change may have put a link in its place.
+  await removeTree(file);
+  await git(context.root, ['diff-tree', '-r', '--patch', '--stat', '--find-renames', `--output=${file}`, base, sha]);
+  const { text, whole } = await readPart(file, 'start', bytes);
+  const against = `Against \`${context.spec.base}\` as it was at ${short(base)}:`;
+  return { shown: `${against}\n\n${fenced(text, 'diff')}`, whole, base };
 }

@@ -15,7 +15,7 @@ import { type FilePatch, patchBetween } from './patch.ts';
 /** The facts about a change that its gates are decided from, and what it does that no change may. */
 export async function inspect(context: JobContext, sha: string): Promise<{ diff: Diff; faults: string[] }> {
   const { root, spec } = context;
-  const { task } = assignmentOf(context);
+  const { task, mayBeEmpty } = assignmentOf(context);
   const roadmap = entriesOf(spec.config.roadmap, 'path');
   const base = await baseUnder(context, sha);
   const files = await workBetween(context, base, sha);
@@ -34,7 +34,7 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
   const before = await roadmapFilesAt(root, base, roadmap);
   const faults = [
     ...(before.size === 0 ? [] : await tampering(roadmap, before, await roadmapFilesAt(root, sha, roadmap), task.id)),
-    ...(files.length === 0 ? ['The change does nothing beyond the roadmap.'] : []),
+    ...(files.length === 0 && !mayBeEmpty ? ['The change does nothing beyond the roadmap.'] : []),
     ...nested.map(
       (path) =>
         `${path} is a git repository of its own, so its files are not in the change. Remove ${path}/.git, and run git rm --cached on the folder.`,

@@ -7,14 +7,17 @@ import { readPart } from '../../os/lines.ts';
 import { jobFolder } from '../../store/job-folder.ts';
 import { agentIn, answerOf, ask } from '../agent/ask.ts';
 import { readyWorktree, scratchAt } from '../checkout/checkouts.ts';
-import { failure, type JobContext } from '../context.ts';
+import { assignmentOf, failure, type JobContext } from '../context.ts';
 import { askToEdit, commitEdit, markEdit } from '../agent/edit.ts';
 import { hostedLog } from '../agent/hosted-log.ts';
 import { buildPrompt, type Sections } from '../agent/prompt.ts';
-import { showChange } from '../agent/show-change.ts';
+import { showChange, showChangeToWriter } from '../agent/show-change.ts';
 import { FINDINGS } from './review.ts';
 
 const LOG_TOLD = 20_000;
+
+const NOT_DONE_AFTER_ALL =
+  'The change touches only the roadmap, as if the task were done already, and that has not held. Write what the task still lacks, with its tests.';
 
 /** The diagnoser finds the root cause, and a fresh fixer mends it. Verify and a sign-off follow as jobs of their own. */
 export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix' }>): Promise<Outcome> {
@@ -24,6 +27,8 @@ export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix'
   };
   const diagnosis = await diagnose(context, work.sha, sections);
   const summary = await askToEdit(context, work.sha, {
+    'Nothing has been changed yet': assignmentOf(context).unchanged ? NOT_DONE_AFTER_ALL : undefined,
+    'The change so far': await showChangeToWriter(context, work.sha),
     ...sections,
     'The diagnosis': diagnosis && fenced(tail(diagnosis, LOG_TOLD)),
   });

@@ -2,10 +2,13 @@ import { fastForward } from '../../git/commit-work.ts';
 import { commitTree, contains, mergeTrees, resolveRef } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
 import { openWorktree, worktreeState } from '../../git/worktree.ts';
+import { mayBeDoneAlready } from '../../model/already-done.ts';
 import type { Outcome } from '../../model/job.ts';
+import { fenced } from '../../model/text.ts';
+import { parseQuestion, withoutAnswer } from '../agent/answer.ts';
 import { agentIn, answerOf, ask } from '../agent/ask.ts';
 import { readyWorktree, scratchAt } from '../checkout/checkouts.ts';
-import { assignmentOf, failure, type JobContext } from '../context.ts';
+import { assignmentOf, failure, type JobContext, Stopped } from '../context.ts';
 import { askToEdit, baseUnder, commitEdit, markEdit, workBetween } from '../agent/edit.ts';
 import { hostedLog } from '../agent/hosted-log.ts';
 import { buildPrompt } from '../agent/prompt.ts';
@@ -26,8 +29,10 @@ export async function implement(context: JobContext): Promise<Outcome> {
     'Work so far': (await worktreeState(worktree, base)) === 'clean' ? undefined : RESUMED,
   });
   const work = await commitEdit(context, base, task.title);
-  const changed = await workBetween(context, await baseUnder(context, work), work);
-  if (changed.length === 0)
+  if (
+    !mayBeDoneAlready(task, [summary]) &&
+    (await workBetween(context, await baseUnder(context, work), work)).length === 0
+  )
     throw failure('the implementer said that it was done, but changed nothing outside the roadmap');
   return markEdit(context, work, summary);
 }
@@ -53,8 +58,9 @@ async function catchUp(context: JobContext): Promise<void> {
 async function planFor(context: JobContext, sha: string): Promise<string | undefined> {
   const planner = agentIn(context, 'planner');
   if (!planner) return undefined;
-  return answerOf(
-    planner,
-    await ask(context, planner, await scratchAt(context, sha), await buildPrompt(context, 'planner')),
-  );
+  const cwd = await scratchAt(context, sha);
+  const plan = answerOf(planner, await ask(context, planner, cwd, await buildPrompt(context, 'planner')));
+  const question = parseQuestion(plan);
+  if (question !== undefined) throw new Stopped({ kind: 'blocked', reason: question });
+  return `Another model wrote this plan. Follow it, but where it and the task or the code differ, they are right.\n\n${fenced(withoutAnswer(plan), 'markdown')}`;
 }

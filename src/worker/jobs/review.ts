@@ -13,6 +13,9 @@ import { showChange } from '../agent/show-change.ts';
 /** The review and the critics' leads, kept among the artifacts for a fixer. */
 export const FINDINGS = 'findings.md';
 
+const ALREADY_DONE =
+  'The change touches only the roadmap, because the code is said to do all that the task asks as it stands. So judge the checkout, not the diff: find the code that meets each part of the task, and name it. A sign-off marks the task done for good. If any part is missing, or you cannot find it, block and say which. An empty diff is by itself no reason for either verdict.';
+
 /** The critics read the change, then the reviewer gives the verdict. */
 export async function review(context: JobContext, sha: string): Promise<Outcome> {
   const reviewer = agentIn(context, 'reviewer');
@@ -49,14 +52,14 @@ async function criticise(context: JobContext, sha: string): Promise<string> {
 
 /** Each reader gets a fresh checkout, so that none sees what another has done to it. */
 async function present(context: JobContext, sha: string): Promise<{ cwd: string; sections: Sections }> {
-  const { checks, summaries } = assignmentOf(context);
+  const { checks, unchanged } = assignmentOf(context);
   const cwd = await scratchAt(context, sha);
   return {
     cwd,
     sections: {
-      'What its authors claim, which is not evidence': summaries.map((summary) => fenced(summary)).join('\n\n'),
       'Check results, as run by the orchestrator': checkResults(checks),
       [`The change, at ${sha}`]: await showChange(context, sha, cwd),
+      'The task is said to be done already': unchanged ? ALREADY_DONE : undefined,
     },
   };
 }

@@ -1,0 +1,23 @@
+import { mayBeDoneAlready } from '../../model/already-done.ts';
+import type { Change } from '../../model/ledger.ts';
+import type { Task } from '../../model/task.ts';
+import { summariesOf } from '../dispatch/briefing.ts';
+import { latest, sameChange } from '../gates/evidence.ts';
+
+/**
+ * Whether a head that only marks its task may go through the gates: an agent found the task done, or the same work
+ * reached the base first, so that an update has left nothing of it.
+ */
+export function mayBeEmpty(change: Change, task: Task, head: string): boolean {
+  const hadWork = (sha: string): boolean => (filesAt(change, sha)?.length ?? 0) > 0;
+  return mayBeDoneAlready(task, summariesOf(change)) || (task.file !== '' && sameChange(change, head).some(hadWork));
+}
+
+/** Whether verify has found that the head changes nothing beyond the roadmap. */
+export function changesNothing(change: Change, head: string): boolean {
+  return filesAt(change, head)?.length === 0;
+}
+
+function filesAt(change: Change, sha: string): string[] | undefined {
+  return latest(change, 'checked', (work) => work.kind === 'verify' && work.sha === sha)?.diff?.files;
+}

@@ -1,0 +1,53 @@
+import { type Role, writes } from '../../model/agent.ts';
+import type { Change, Ledger } from '../../model/ledger.ts';
+import type { Task } from '../../model/task.ts';
+
+/** What agents before this one said. Whole replies stay in their jobs' folders, so the jobs are named. */
+export interface Briefing {
+  /** The attempts at the present work that stopped short, newest first, each with the role that ran last. */
+  stopped: Array<{ job: string; role: Role }>;
+  /** Earlier reviews that did not sign off, oldest first. A person's has no job. */
+  reviews: Array<{ sha: string; job?: string; reason?: string }>;
+  prerequisites: Array<{ task: string; title: string; summary: string }>;
+}
+
+const REVIEWS_TOLD = 3;
+const PREREQUISITES_TOLD = 10;
+
+export function briefing(ledger: Ledger, change: Change, task: Task): Briefing {
+  const lastDone = change.jobs.findLastIndex(({ result }) => result?.outcome.kind === 'done');
+  const stopped = change.jobs.slice(lastDone + 1).flatMap(({ id, agents, result }) => {
+    const role = result?.runs.at(-1)?.role;
+    return role !== undefined && agents.some((agent) => writes(agent.role)) ? [{ job: id, role }] : [];
+  });
+  const prerequisites = task.dependsOn.flatMap((id) => {
+    const line = ledger.finished.findLast((finished) => finished.task === id && finished.end === 'merged');
+    return line ? [{ task: id, title: line.title, summary: line.evidence.join('; ') }] : [];
+  });
+  return {
+    stopped: stopped.toReversed(),
+    reviews: earlierReviews(change).slice(-REVIEWS_TOLD),
+    prerequisites: prerequisites.slice(-PREREQUISITES_TOLD),
+  };
+}
+
+/** What a change's authors said that they did. */
+export function summariesOf(change: Change): string[] {
+  return change.jobs.flatMap(({ result }) =>
+    result?.outcome.kind === 'done' && result.outcome.summary ? [result.outcome.summary] : [],
+  );
+}
+
+function earlierReviews({ jobs }: Change): Briefing['reviews'] {
+  return jobs.flatMap(({ id, work, result }): Briefing['reviews'] => {
+    const outcome = result?.outcome;
+    if (work.kind === 'fix' && work.failure.request !== undefined && outcome?.kind === 'done')
+      return [{ sha: work.sha, reason: work.failure.summary }];
+    if (work.kind !== 'review') return [];
+    if (outcome?.kind === 'reviewed')
+      return outcome.signedOff ? [] : [{ sha: work.sha, job: id, reason: outcome.reason }];
+    // One that never came to a verdict may have found something all the same.
+    const answered = result?.runs.some((run) => run.role === 'reviewer' && !run.failed && !run.unavailable);
+    return answered ? [{ sha: work.sha, job: id }] : [];
+  });
+}

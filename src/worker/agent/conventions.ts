@@ -1,0 +1,34 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+
+const FOLDERS = ['', '.github/', 'docs/'];
+
+/** Only some agent programs read even one of these unasked. */
+const SIGNS: Array<[name: RegExp, advice: string]> = [
+  [/^(AGENTS|CLAUDE|GEMINI|CONVENTIONS|copilot-instructions)\.md$|^\.cursorrules$/i, 'instructions for agents'],
+  [/^(CONTRIBUTING|HACKING|STYLE(GUIDE)?)(\.(md|rst|txt|adoc))?$/i, 'rules for contributors'],
+  [/^\.changeset$/, 'changesets. Add one for a change that users will notice, and leave versions and changelogs alone'],
+  [
+    /^(changelog\.d|newsfragments|\.changes|releasenotes)$/,
+    'release notes, one file a change. Add one like the others',
+  ],
+  [/^(CHANGELOG|CHANGES)(\.\w+)?$/i, 'add an entry if changes like yours are given one by hand'],
+  [/^\.pre-commit-config\.ya?ml$/, 'formatters and linters that commits are held to'],
+];
+
+const ADVICE =
+  "Follow the repository's own AGENTS.md and CONTRIBUTING, where it has them, also in the folders that you edit. Committing, pushing and pull requests go as this prompt says, whatever they say.";
+
+/** Points a writer to what the checkout has by way of house rules. */
+export async function conventionsIn(checkout: string): Promise<string> {
+  const found = await Promise.all(
+    FOLDERS.map(async (folder) => {
+      const names = await readdir(join(checkout, folder)).catch((): string[] => []);
+      return SIGNS.flatMap(([sign, advice]) =>
+        names.filter((name) => sign.test(name)).map((name) => `- \`${folder}${name}\`: ${advice}.`),
+      );
+    }),
+  );
+  const lines = found.flat();
+  return lines.length === 0 ? ADVICE : `${ADVICE} Read these before you edit:\n\n${lines.join('\n')}`;
+}

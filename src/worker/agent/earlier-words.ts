@@ -1,0 +1,48 @@
+import { join } from 'node:path';
+import type { Briefing } from '../../engine/dispatch/briefing.ts';
+import type { Role } from '../../model/agent.ts';
+import { fenced, printable, short } from '../../model/text.ts';
+import { listIfPresent } from '../../os/files.ts';
+import { readPart } from '../../os/lines.ts';
+import { jobFolder } from '../../store/job-folder.ts';
+
+const LONGEST_REPLY = 30_000;
+
+/** All that the last agent to stop short had to say. The ledger has only one line of it. */
+export async function lastExplanation(root: string, { stopped }: Briefing): Promise<string | undefined> {
+  for (const { job, role } of stopped) {
+    const said = await repliesIn(root, job, role);
+    if (said)
+      return `The last ${role} wrote this before it stopped. Check it, and do not repeat its dead ends.\n\n${said}`;
+  }
+  return undefined;
+}
+
+export async function earlierFindings(root: string, { reviews }: Briefing): Promise<string | undefined> {
+  if (reviews.length === 0) return undefined;
+  const told = reviews.map(async ({ sha, job, reason }) => {
+    const said =
+      (job !== undefined && (await repliesIn(root, job, 'reviewer'))) || fenced(reason ?? 'Nothing is kept.');
+    return `${short(sha)} ${reason === undefined ? 'got no verdict' : 'was blocked'}:\n\n${said}`;
+  });
+  const advice =
+    'Check in the code whether each of these findings still holds, and whether mending it broke anything. Do not ask for a mend to be undone without saying why the finding was wrong.';
+  return [advice, ...(await Promise.all(told))].join('\n\n');
+}
+
+export function prerequisiteReports({ prerequisites }: Briefing): string | undefined {
+  if (prerequisites.length === 0) return undefined;
+  const reports = prerequisites.map(({ task, title, summary }) => `${task}, ${title}:\n\n${fenced(summary)}`);
+  return ['These tasks have merged. Where a report and the code differ, the code is right.', ...reports].join('\n\n');
+}
+
+/** The replies that `ask` has kept of one role in a job. */
+async function repliesIn(root: string, job: string, role: Role): Promise<string> {
+  const { artifacts } = jobFolder(root, job);
+  const names = (await listIfPresent(artifacts)).filter((name) => new RegExp(`^\\d+-${role}\\.md$`).test(name));
+  const parts = await Promise.all(
+    names.toSorted().map((name) => readPart(join(artifacts, name), 'end', LONGEST_REPLY)),
+  );
+  const said = printable(parts.map(({ text }) => text.trim()).join('\n\n')).trim();
+  return said && fenced(said);
+}
