@@ -18,8 +18,9 @@ test.each([
   ['```\nRESULT: done\n```', ''],
   ['Work.\r\n\r\n~~~text\r\n  RESULT: done\r\n\r\n~~~\r\n', ''],
   ['```RESULT: done```', ''],
-  ['RESULT: done - all tests pass', 'all tests pass'],
-  ['**RESULT: done** (3 files)', '(3 files)'],
+  ['RESULT: done - all tests pass', 'done - all tests pass'],
+  ['RESULT: done (3 files)', 'done (3 files)'],
+  ['**RESULT: done already**', 'done already'],
   ['RESULT: already done', 'already done'],
 ])('%j is done', (text, remark) => {
   expect(parseResult(text)).toEqual({ done: true, remark });

@@ -71,8 +71,9 @@ export function taskFor({ roadmap, config }: World, change: Change): Task {
 
 function assignment(world: World, ledger: Ledger, change: Change, job: Job): Assignment {
   const setbacks = change.jobs.flatMap(({ work, result }) => {
-    if (result?.outcome.kind === 'failed' || result?.outcome.kind === 'blocked')
-      return [describeOutcome(result.outcome)];
+    if (result?.outcome.kind === 'failed') return [describeOutcome(result.outcome)];
+    if (result?.outcome.kind === 'blocked')
+      return [`the owner was asked, and let the work go on: ${result.outcome.reason}`];
     return work.kind === 'fix' && result?.outcome.kind === 'done'
       ? [`a fixer has worked on: ${work.failure.summary}`]
       : [];

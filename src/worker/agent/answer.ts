@@ -1,6 +1,6 @@
 import { oneLine } from '../../model/text.ts';
 
-/** `remark` is what followed "done" on its line. */
+/** `remark` is the answer's own words, where it says more than "done". */
 export type Result = { done: true; remark: string } | { done: false; reason: string };
 export interface Verdict {
   signedOff: boolean;
@@ -15,9 +15,8 @@ export function parseResult(text: string): Result | undefined {
   const answer = answerOn(endingOf(text).line, 'RESULT');
   // The form itself, with both of its choices, is no answer.
   if (answer === undefined || /\bRESULT: ?blocked/.test(answer)) return undefined;
-  if (/^already done(?![a-z])/i.test(answer)) return { done: true, remark: answer };
-  const remark = wordsAfter('done', answer);
-  if (remark !== undefined) return { done: true, remark };
+  const more = /^already done(?![a-z])/i.test(answer) ? answer : wordsAfter('done', answer);
+  if (more !== undefined) return { done: true, remark: more && answer };
   const reason = wordsAfter('blocked', answer);
   return reason === undefined ? undefined : { done: false, reason: reason || 'no reason was given' };
 }

@@ -7,12 +7,15 @@ const FOLDERS = ['', '.github/', 'docs/'];
 const SIGNS: Array<[name: RegExp, advice: string]> = [
   [/^(AGENTS|CLAUDE|GEMINI|CONVENTIONS|copilot-instructions)\.md$|^\.cursorrules$/i, 'instructions for agents'],
   [/^(CONTRIBUTING|HACKING|STYLE(GUIDE)?)(\.(md|rst|txt|adoc))?$/i, 'rules for contributors'],
-  [/^\.changeset$/, 'changesets. Add one for a change that users will notice, and leave versions and changelogs alone'],
+  [
+    /^\.changeset$/,
+    'a change that users will notice needs one changeset here, and leaves versions and changelogs alone',
+  ],
   [
     /^(changelog\.d|newsfragments|\.changes|releasenotes)$/,
-    'release notes, one file a change. Add one like the others',
+    'release notes, one file a change, written like the others',
   ],
-  [/^(CHANGELOG|CHANGES)(\.\w+)?$/i, 'add an entry if changes like yours are given one by hand'],
+  [/^(CHANGELOG|CHANGES)(\.\w+)?$/i, 'the change needs one entry, if others like it were given one by hand'],
   [/^\.pre-commit-config\.ya?ml$/, 'formatters and linters that commits are held to'],
 ];
 

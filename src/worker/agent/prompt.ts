@@ -35,8 +35,9 @@ export async function buildPrompt(context: Asking, role: Role, sections: Section
     "The roadmap's ground rules": task.groundRules && fenced(task.groundRules, 'markdown'),
     'Commands that must pass': commands.length > 0 ? fenced(commands.join('\n')) : undefined,
     ...(writes(role) && (await forWriters(context, role))),
-    'Notes from the owner': bullets(notes),
     ...(await earlierWork(context, role)),
+    // After the questions that they may answer.
+    'Notes from the owner': bullets(notes),
     ...sections,
     'Your answer': sections['Your answer'] ?? answerRules(role, task),
   };

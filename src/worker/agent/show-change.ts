@@ -3,7 +3,7 @@ import { git } from '../../git/git.ts';
 import { fenced, short } from '../../model/text.ts';
 import { removeTree } from '../../os/files.ts';
 import { readPart } from '../../os/lines.ts';
-import type { JobContext } from '../context.ts';
+import { assignmentOf, type JobContext } from '../context.ts';
 import { baseUnder } from './edit.ts';
 
 const FOR_A_READER = 200_000;
@@ -40,6 +40,7 @@ async function diffThrough(
   await removeTree(file);
   await git(context.root, ['diff-tree', '-r', '--patch', '--stat', '--find-renames', `--output=${file}`, base, sha]);
   const { text, whole } = await readPart(file, 'start', bytes);
-  const against = `Against \`${context.spec.base}\` as it was at ${short(base)}:`;
+  const mark = assignmentOf(context).task.file && " The task's mark in the roadmap is the orchestrator's own edit.";
+  const against = `This is against \`${context.spec.base}\` as it was at ${short(base)}.${mark}`;
   return { shown: `${against}\n\n${fenced(text, 'diff')}`, whole, base };
 }
