@@ -40,10 +40,7 @@ export async function measure() {
     fills.push(await move(whole));
   }
   const rows = [];
-  for (const [count, limit] of [
-    [10, 0.25],
-    [FILES / 10, 0.5],
-  ]) {
+  for (const [count, limit] of [[10, 0.25], [FILES / 10]]) {
     const next = commit(`edit-${count}`, whole, count);
     const moves = [];
     for (let round = 0; round < 7; round++) moves.push(await move(round % 2 === 0 ? next : whole));

@@ -10,7 +10,9 @@ function owner(files: Record<string, string>) {
   const home = tempDir();
   const env = isolatedEnv(home);
   const gitIn = (cwd: string, ...args: string[]) =>
-    execFileSync('git', ['-c', 'protocol.file.allow=always', ...args], { cwd, env, stdio: 'pipe' }).toString().trim();
+    execFileSync('git', ['-c', 'protocol.file.allow=always', ...args], { cwd, env, stdio: 'pipe' })
+      .toString()
+      .trim();
   const commitIn = (dir: string, edits: Record<string, string>) => {
     writeFiles(dir, edits);
     for (const args of [['init'], ['add', '--all'], ['commit', '--message', 'Edit']]) gitIn(dir, ...args);
@@ -79,7 +81,15 @@ test("a submodule follows the commit: from the owner's copy, or fetched; one tha
   const newer = pointAt(o.commitIn(dep, { 'dep.h': '2' }));
   // git refuses a local path for a submodule unless the user has allowed it.
   await expect(o.move(newer)).rejects.toThrow(/submodule vendor\/dep .* cannot be fetched.*not allowed/s);
-  fs.appendFileSync(join(o.home, 'records', fs.readdirSync(join(o.home, 'records')).find((name) => name.startsWith('module-')), 'config'), '[protocol "file"]\nallow = always\n');
+  fs.appendFileSync(
+    join(
+      o.home,
+      'records',
+      fs.readdirSync(join(o.home, 'records')).find((name) => name.startsWith('module-')),
+      'config',
+    ),
+    '[protocol "file"]\nallow = always\n',
+  );
   writeFiles(o.room, { 'vendor/dep/stray': '' });
   await o.move(newer);
   expect([o.read('vendor/dep/dep.h'), o.has('vendor/dep/stray')]).toEqual(['2', false]);

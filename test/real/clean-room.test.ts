@@ -43,7 +43,8 @@ test('nothing that an agent has left uncommitted makes a check pass', async () =
         a.write(`${a.task}.txt`);
         if (a.task === 'FOLDER-1') a.fs.mkdirSync('cache');
         if (a.task === 'IGNORED-1') a.write('node_modules/mine.js');
-        if (a.task === 'HIDDEN-1') (a.git('update-index', '--assume-unchanged', 'value.txt'), a.write('value.txt', 'new'));
+        if (a.task === 'HIDDEN-1')
+          (a.git('update-index', '--assume-unchanged', 'value.txt'), a.write('value.txt', 'new'));
         if (a.task === 'MODE-1') (a.git('config', 'core.fileMode', 'false'), a.fs.chmodSync('run.sh', 0o755));
       },
     },
@@ -60,7 +61,11 @@ test.each([
   [false, ['cold', 'warm']],
   [true, ['cold', 'cold']],
 ])('with checks_fresh: %s, the hardware finds what the checks built', async (fresh, builds) => {
-  const p = project({ roadmap: TWO, files, config: { checks: [BUILD], checks_fresh: fresh, hardware: { command: RIG } } });
+  const p = project({
+    roadmap: TWO,
+    files,
+    config: { checks: [BUILD], checks_fresh: fresh, hardware: { command: RIG } },
+  });
   expect((await p.toIdle()).code).toBe(0);
   expect(noted(p, 'builds')).toEqual(builds);
 });
@@ -160,7 +165,12 @@ needing('git-lfs', lfs !== undefined)('the checks read LFS files, not their poin
   p.git('remote', 'set-url', 'origin', `file://${p.remote}`);
   p.git('lfs', 'track', '*.bin');
   writeFiles(p.root, { 'logo.bin': 'pixels' });
-  for (const args of [['add', '.'], ['commit', '--message', 'Logo'], ['push', 'origin', 'main']]) p.git(...args);
+  for (const args of [
+    ['add', '.'],
+    ['commit', '--message', 'Logo'],
+    ['push', 'origin', 'main'],
+  ])
+    p.git(...args);
   // Only the remote has it, as after somebody else's push.
   fs.rmSync(join(p.root, '.git/lfs/objects'), { recursive: true });
   expect((await p.toIdle()).code).toBe(0);
