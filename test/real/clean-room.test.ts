@@ -43,9 +43,14 @@ test('nothing that an agent has left uncommitted makes a check pass', async () =
         a.write(`${a.task}.txt`);
         if (a.task === 'FOLDER-1') a.fs.mkdirSync('cache');
         if (a.task === 'IGNORED-1') a.write('node_modules/mine.js');
-        if (a.task === 'HIDDEN-1')
-          (a.git('update-index', '--assume-unchanged', 'value.txt'), a.write('value.txt', 'new'));
-        if (a.task === 'MODE-1') (a.git('config', 'core.fileMode', 'false'), a.fs.chmodSync('run.sh', 0o755));
+        if (a.task === 'HIDDEN-1') {
+          a.git('update-index', '--assume-unchanged', 'value.txt');
+          a.write('value.txt', 'new');
+        }
+        if (a.task === 'MODE-1') {
+          a.git('config', 'core.fileMode', 'false');
+          a.fs.chmodSync('run.sh', 0o755);
+        }
       },
     },
   });
