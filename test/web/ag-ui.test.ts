@@ -88,6 +88,17 @@ test('an outside harness claims and completes a task, which passes the gates and
   expect(p.git('ls-remote', '--heads', 'origin')).not.toContain('orchestrator/');
 });
 
+test('an outside harness may find its task already done, which the gates then judge', async () => {
+  const { p, call } = await start();
+  const { lease, branch, base_sha: sha, prompt } = await call({ action: 'claim_task' });
+  expect(prompt).not.toContain('RESULT:');
+  p.git('push', 'origin', `${sha}:refs/heads/${branch}`);
+  await call({ action: 'complete_task', lease, sha, summary: 'Already done, in check.mjs.' });
+  expect((await p.toIdle()).code).toBe(0);
+  expect(p.calls().map(({ role }) => role)).toEqual(['reviewer']);
+  expect(p.onBase('ROADMAP.md')).toBe('- [x] T1: First');
+});
+
 test('a lease that is over cannot be completed, and what it pushed stays apart', async () => {
   // With no implementer here, every task waits for an outside harness.
   const { p, call, push, send } = await start({ roles: { fixer: 'drafter', reviewer: 'second' } });
