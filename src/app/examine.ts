@@ -6,6 +6,7 @@ import { type Check, fail, type DoctorContext } from '../setup/doctor/check.ts';
 import { checkDisk, checkEnvFile, checkNotifiers, checkTicks } from '../setup/doctor/machine.ts';
 import { checkOwnerTasks } from '../setup/doctor/owner-tasks.ts';
 import { checkForge, checkGit, checkRemote, checkRoadmap } from '../setup/doctor/repository.ts';
+import { checkSandbox } from '../setup/doctor/sandbox.ts';
 import { checkRunners } from '../runner/slurm/doctor.ts';
 import { look } from '../tick/tick.ts';
 import { openWorkspace } from './workspace.ts';
@@ -18,6 +19,7 @@ const CHECKS: Array<[name: string, check: Check]> = [
   ['roadmap', checkRoadmap],
   ['disk', checkDisk],
   ['env_file', checkEnvFile],
+  ['sandbox', checkSandbox],
   ['notify', checkNotifiers],
   ['independence', checkIndependence],
   ['harnesses', checkHarnesses],

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { sandboxSchema } from './sandbox.ts';
 import { listOf, type Parsed, textSchema } from './values.ts';
 
 /** Safe for a name such as `constructor`. */
@@ -41,4 +42,5 @@ export const runnersConfigShape = {
     )
     .default({}),
   checks_runner: textSchema.optional(),
+  sandbox: sandboxSchema.optional(),
 };

@@ -50,6 +50,7 @@ export async function testHarness(
       prompt: PROMPT,
       cwd,
       root,
+      folders: { temp: join(folder, 'tmp'), writable: [artifacts] },
       env: { ORCHESTRATOR_ROLE: role, ORCHESTRATOR_TASK: 'harness-test', ORCHESTRATOR_ARTIFACTS: artifacts },
       signal: AbortSignal.any([deadline, signal ?? deadline]),
       log: () => undefined,

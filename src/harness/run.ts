@@ -12,6 +12,7 @@ import {
 } from '../model/agent.ts';
 import { messageOf } from '../model/errors.ts';
 import { oneLine, printable, tail } from '../model/text.ts';
+import { sandboxWrapper } from '../sandbox/sandbox.ts';
 import { environmentFor } from './environment.ts';
 import { HARNESSES } from './registry.ts';
 import { masked, secretsForModels, secretsOf } from './secrets.ts';
@@ -60,7 +61,10 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
         if (model !== undefined && writes(agent.role)) editors.add(model);
       },
     };
-    ending = await runUntil(config.budget.stop_at, session, request.root);
+    ending = await inSandbox(config, session, request).then(
+      (confined) => runUntil(config.budget.stop_at, confined, request.root),
+      (error: unknown): Ending => ({ status: 'unavailable', cause: 'unknown', detail: messageOf(error) }),
+    );
     const freeText = !writes(agent.role) && agent.role !== 'reviewer';
     if (ending.status === 'answered') ending = limitNotice(ending.text, freeText) ?? ending;
     meter.usd = costOf(meter, harness);
@@ -76,6 +80,13 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
     ...(reply.status === 'unavailable' && { unavailable: reply.unavailable }),
   };
   return { ...reply, run, toolCalls };
+}
+
+async function inSandbox(config: Config, session: Session, { root, folders }: AgentRequest): Promise<Session> {
+  const { harness, cwd, env } = session;
+  const commands = [harness.wrapper ?? [], ('command' in harness && harness.command) || []];
+  const { state } = HARNESSES[harness.kind];
+  return { ...session, sandbox: await sandboxWrapper(config, { ...folders, root, cwd, env, state, commands }) };
 }
 
 /** `budget.stop_at` also ends a run that is under way. Its work stays in the worktree, and the task is not charged. */

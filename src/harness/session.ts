@@ -9,6 +9,8 @@ export interface Session<Harness extends RunnableHarness = RunnableHarness> {
   readOnly: boolean;
   /** The whole environment of whatever it starts. */
   env: NodeJS.ProcessEnv;
+  /** The arguments that put a program in the sandbox, if there is one. */
+  sandbox?: string[];
   signal: AbortSignal;
   /** Filled in as the run goes, so that a run which is cut short still has its spend. */
   meter: Meter;
@@ -55,6 +57,8 @@ export interface HarnessDescriptor<Harness extends RunnableHarness = RunnableHar
   run(session: Session<Harness>): Promise<Ending>;
   /** The variables in which it looks for its own login and settings. They are passed on unasked. */
   variables?: RegExp;
+  /** Where it keeps its login and its sessions, which it may write in the sandbox. See sandbox/places.ts. */
+  state?: string[];
   /** Set for a program that `init` looks for on PATH, under the kind's name. */
   detection?: {
     /** Where a user sees their models. */

@@ -49,12 +49,21 @@ export const agentRunSchema = agentSchema.extend({
   weekly: weeklyUseSchema.optional(),
 });
 
+/** What a program gets in the sandbox, besides its checkout. */
+export interface SandboxFolders {
+  /** Its /tmp. */
+  temp: string;
+  writable: string[];
+  readable?: string[];
+}
+
 export interface AgentRequest {
   prompt: string;
   /** The task's worktree for a writing role. For a reading role, a throwaway clone that an adapter may alter. */
   cwd: string;
   /** The owner's checkout: agent files are read from there. */
   root: string;
+  folders: SandboxFolders;
   /** Added to the minimal environment. */
   env: Record<string, string>;
   signal: AbortSignal;

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { chmod, lstat, mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { digest } from '../model/digest.ts';
@@ -30,7 +31,8 @@ export async function takeMachineLock(
   const holder = await lockHolder(folder);
   if (holder?.marker !== undefined && holder.marker in process.env) return { env: {}, release: async () => {} };
 
-  for (const shared of [locksRoot(), folder]) await shareFolder(shared);
+  await makeLocksRoot();
+  await shareFolder(folder);
   const claim = { purpose, marker: newMarker() };
   let release = await tryLock(folder, claim);
   if (!release) {
@@ -49,7 +51,7 @@ export async function machineLockHolder(name: string): Promise<string | undefine
 export async function whileWaiting<T>(wait: () => Promise<T>): Promise<T> {
   const folder = process.env[WAITS_VARIABLE];
   if (folder === undefined) return wait();
-  const note = join(folder, String(process.pid));
+  const note = join(folder, randomUUID());
   // An agent's sandbox may forbid this. The wait then counts, and that is all.
   await mkdir(folder, { recursive: true })
     .then(() => writeFile(note, JSON.stringify(ownIdentity())))
@@ -67,6 +69,12 @@ export async function anyoneWaits(folder: string): Promise<boolean> {
     if (waiter && isAlive(waiter)) return true;
   }
   return false;
+}
+
+/** Returns the folder that holds all named locks. */
+export async function makeLocksRoot(): Promise<string> {
+  await shareFolder(locksRoot());
+  return locksRoot();
 }
 
 /** Not the temporary folder of the environment: a scheduler's differs from a terminal's. */

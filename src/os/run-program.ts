@@ -93,6 +93,14 @@ export async function runProgram(command: Command, options: ProgramOptions): Pro
   return { exitCode: child.exitCode ?? 128, aborted };
 }
 
+/** The command inside these wrappers, the outermost first. */
+export function wrapped(command: Command, ...wrappers: Array<string[] | undefined>): Command {
+  const before = wrappers.flatMap((wrapper) => wrapper ?? []);
+  if (before.length === 0) return command;
+  if (typeof command !== 'string') return [...before, ...command];
+  return [...before, ...(WINDOWS ? ['cmd.exe', '/d', '/s', '/c'] : ['sh', '-c']), command];
+}
+
 function endedBy(signal: NodeJS.Signals): string {
   const usual: Partial<Record<NodeJS.Signals, string>> = {
     SIGTERM: ' A script that runs `kill 0` also ends whatever started it.',

@@ -9,6 +9,7 @@ import { gitList, withoutCredentials } from '../git/git.ts';
 import { InputError } from '../model/errors.ts';
 import { plural } from '../model/text.ts';
 import { render } from '../report/render.ts';
+import { sandboxRefusal, whyNoSandbox } from '../sandbox/bubblewrap.ts';
 import { configJsonSchema } from '../store/config/explain-issue.ts';
 import { detectAgents } from './detect-agents.ts';
 import { detectCommands } from './detect-commands.ts';
@@ -19,16 +20,21 @@ export interface Initialised {
   found: Array<[name: string, value: string]>;
   /** What the user still has to supply. */
   missing: string[];
+  /** The sandbox works here, and is off. */
+  offersSandbox: boolean;
 }
 
 export const SCHEMA_PATH = '.orchestrator/config.schema.json';
 
-/** Writes a config from what the repository and PATH show. It asks nothing, and runs no program but git. */
-export async function init(dir: string): Promise<Initialised> {
+/** Writes a config from what the repository and PATH show. It asks nothing, and runs no program but git and bwrap. */
+export async function init(dir: string, { sandbox = false } = {}): Promise<Initialised> {
   const checkout = await findCheckout(dir);
   const { root, remote } = checkout;
   if (existsSync(join(root, CONFIG_PATH)))
     throw new InputError(`${CONFIG_PATH} already exists, and is left as it is. Edit it, or remove it first.`);
+  const noSandbox = whyNoSandbox();
+  if (sandbox && noSandbox !== undefined) throw new InputError(sandboxRefusal(noSandbox));
+  const offersSandbox = !sandbox && noSandbox === undefined;
 
   const files = await gitList(root, ['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
   const [base, roadmap, { setup, checks }] = await Promise.all([
@@ -49,6 +55,7 @@ export async function init(dir: string): Promise<Initialised> {
     setup: setup.length > 0 && flow(setup),
     checks: flow(checks),
     needsChecks,
+    sandbox: noSandbox === undefined && { on: sandbox },
     agents: { missing: '', ...agents },
   });
   await writeSchema(root);
@@ -67,6 +74,7 @@ export async function init(dir: string): Promise<Initialised> {
       needsChecks && 'checks: name the command that runs your tests, such as [npm test]',
       agents.missing && `harnesses: ${agents.missing}`,
     ].filter((line) => typeof line === 'string'),
+    offersSandbox,
   };
 }
 

@@ -16,6 +16,7 @@ export async function ask(harness: object, { role = 'implementer', budget, ...re
     {
       prompt: 'Do the task.',
       root: request.cwd,
+      folders: { temp: `${request.cwd}.tmp`, writable: [] },
       env: { ORCHESTRATOR_ROLE: role, ORCHESTRATOR_TASK: 'T1' },
       signal: new AbortController().signal,
       ...request,

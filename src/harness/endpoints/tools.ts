@@ -5,8 +5,7 @@ import type { Command } from '../../model/command.ts';
 import { messageOf } from '../../model/errors.ts';
 import { tail } from '../../model/text.ts';
 import { unlessMissing } from '../../os/files.ts';
-import { runProgram } from '../../os/run-program.ts';
-import { wrapped } from '../programs/program.ts';
+import { runProgram, wrapped } from '../../os/run-program.ts';
 import type { Session } from '../session.ts';
 
 export interface ToolSpec {
@@ -158,7 +157,7 @@ async function capture(
 ): Promise<{ output: string; code?: number }> {
   let output = '';
   const timeout = AbortSignal.timeout(seconds * 1000);
-  const { exitCode } = await runProgram(command, {
+  const { exitCode } = await runProgram(wrapped(command, session.sandbox), {
     cwd: session.cwd,
     env: session.env,
     signal: AbortSignal.any([session.signal, timeout]),

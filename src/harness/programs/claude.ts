@@ -60,6 +60,7 @@ const ENV = {
 export const claude: HarnessDescriptor<ProgramHarness> = {
   run: runClaude,
   variables: /^(ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|CLAUDE_CODE_(OAUTH_TOKEN|GIT_BASH_PATH))$/,
+  state: ['~/.claude/', '~/.claude.json', '$CLAUDE_CONFIG_DIR/', '$XDG_STATE_HOME/claude/'],
   detection: { listModels: '/model in claude', models: ['sonnet', 'opus'] },
 };
 

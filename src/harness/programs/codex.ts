@@ -25,6 +25,7 @@ const NO_ENDLESS_WAIT = ['--disable', 'unbounded_connection_retries'];
 export const codex: HarnessDescriptor<ProgramHarness> = {
   run: runCodex,
   variables: /^(CODEX_(HOME|API_KEY)|OPENAI_(API_KEY|BASE_URL))$/,
+  state: ['~/.codex/', '$CODEX_HOME'],
   detection: { listModels: '/model in codex' },
 };
 

@@ -30,6 +30,7 @@ const NOTHING_FROM_THE_PROJECT = {
 /** Oh My Pi. */
 export const omp: HarnessDescriptor<ProgramHarness> = {
   run: runOmp,
+  state: ['~/.omp/', '$PI_CODING_AGENT_DIR/'],
   detection: { listModels: '/model in omp' },
 };
 

@@ -32,6 +32,7 @@ const PLUGINS = /^(\.opencode|opencode\.jsonc?)$/i;
 export const opencode: HarnessDescriptor<ProgramHarness> = {
   run: runOpencode,
   variables: /^OPENCODE_CONFIG(_DIR|_CONTENT)?$/,
+  state: ['DATA', 'STATE', 'CONFIG'].map((kind) => `$XDG_${kind}_HOME/opencode/`),
   detection: { listModels: 'opencode models' },
 };
 

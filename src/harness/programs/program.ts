@@ -3,7 +3,8 @@ import type { ProgramHarness } from '../../config/harnesses.ts';
 import { tail } from '../../model/text.ts';
 import { SECOND } from '../../model/time.ts';
 import { lineSplitter } from '../../os/lines.ts';
-import { runProgram } from '../../os/run-program.ts';
+import { runProgram, wrapped } from '../../os/run-program.ts';
+import { sandboxFault } from '../../sandbox/bubblewrap.ts';
 import type { Ending, Session } from '../session.ts';
 import { providerError } from '../trouble.ts';
 
@@ -96,7 +97,7 @@ export async function launch(session: Session, command: Command, options: Launch
       (options.onErrorLine ?? session.say)(line);
     }, session.mask),
   };
-  const { exitCode } = await runProgram(wrapped(command, session.harness.wrapper), {
+  const { exitCode } = await runProgram(wrapped(command, session.sandbox, session.harness.wrapper), {
     cwd: session.cwd,
     env: { ...options.env, ...session.env },
     input: session.prompt,
@@ -115,16 +116,10 @@ export function flag(name: string, value: string | undefined): string[] {
   return value === undefined ? [] : [name, value];
 }
 
-export function wrapped(command: Command, wrapper: string[] | undefined): Command {
-  if (wrapper === undefined) return command;
-  if (typeof command !== 'string') return [...wrapper, ...command];
-  return [...wrapper, ...(process.platform === 'win32' ? ['cmd.exe', '/d', '/s', '/c'] : ['sh', '-c']), command];
-}
-
 /** What shells answer when a program is missing or cannot be run. No task is to blame for that. */
 export function notStarted(exit: Exit): Ending | undefined {
   const missing = [126, 127, 9009].includes(exit.code) || /^'.*' is not recognized as an internal/.test(exit.stderr);
-  if (!missing) return undefined;
+  if (!missing && sandboxFault(exit.code, exit.stderr) === undefined) return undefined;
   return { status: 'unavailable', cause: 'unknown', detail: lastLines(exit.stderr) || 'its program was not found' };
 }
 

@@ -6,6 +6,7 @@ import type { Agent, AgentEnding, Role } from '../../model/agent.ts';
 import { formatDuration } from '../../model/time.ts';
 import { jobEmail, watchForContamination } from './contamination.ts';
 import { failure, type JobContext, jobVariables, Stopped } from '../context.ts';
+import { sandboxFolders } from '../sandbox-folders.ts';
 import { watchSilence } from '../supervisor/silence.ts';
 
 export function agentIn({ spec }: JobContext, role: Role): Agent | undefined {
@@ -26,6 +27,7 @@ export async function ask(context: JobContext, agent: Agent, cwd: string, prompt
     prompt,
     cwd,
     root,
+    folders: sandboxFolders(context, name),
     env: {
       ...jobVariables(context),
       ...silence.env,

@@ -1,14 +1,21 @@
+import type { Config } from '../../config/config.ts';
 import { tokenVariables } from '../../forge/registry.ts';
 import { type Command, showCommand } from '../../model/command.ts';
 import type { CheckResult } from '../../model/job.ts';
 import { printable, tail } from '../../model/text.ts';
 import { takeMachineLock } from '../../os/machine-lock.ts';
-import { runProgram } from '../../os/run-program.ts';
-import { type JobContext, jobVariables, Stopped } from '../context.ts';
+import { runProgram, wrapped } from '../../os/run-program.ts';
+import { sandboxFault } from '../../sandbox/bubblewrap.ts';
+import { sandboxWrapper } from '../../sandbox/sandbox.ts';
+import { readEnvFile } from '../../store/config/env-file.ts';
+import { failure, type JobContext, jobVariables, Stopped } from '../context.ts';
+import { sandboxFolders } from '../sandbox-folders.ts';
 
 export interface Place {
   cwd: string;
   env: Record<string, string>;
+  /** Outside the sandbox, if there is one. */
+  unconfined?: boolean;
 }
 
 export interface Ran {
@@ -22,22 +29,26 @@ export interface Ran {
 const KEPT = 6000;
 
 /** Runs one of the owner's commands. One that is still running at the job's deadline has failed. */
-export async function runCommand(context: JobContext, command: Command, { cwd, env }: Place): Promise<Ran> {
+export async function runCommand(context: JobContext, command: Command, place: Place): Promise<Ran> {
   const { log, signal } = context;
   const began = performance.now();
-  // These commands run what an agent wrote.
-  const { config } = context.spec;
-  const outsiders = Object.values(config.harnesses).flatMap((harness) =>
-    harness.kind === 'external' ? harness.token_env : [],
-  );
-  const hidden = [...tokenVariables(config), ...outsiders, 'ORCHESTRATOR_ADMIN_TOKEN'];
-  const inherited = Object.entries(process.env).filter(([name]) => !hidden.includes(name));
+  const { root, spec } = context;
+  const { cwd } = place;
+  const config = place.unconfined ? { ...spec.config, sandbox: undefined } : spec.config;
+  const env = { ...(await inherited(root, config)), ...jobVariables(context), ...place.env };
+  const sandbox = await sandboxWrapper(config, {
+    ...sandboxFolders(context, 'commands'),
+    root,
+    cwd,
+    env,
+    commands: [command],
+  });
   let [output, stdout] = ['', ''];
   signal.throwIfAborted();
   log.heading(`$ ${showCommand(command)}`);
-  const ran = await runProgram(command, {
+  const ran = await runProgram(wrapped(command, sandbox), {
     cwd,
-    env: { ...Object.fromEntries(inherited), ...jobVariables(context), ...env },
+    env,
     signal,
     keepChildren: true,
     onOutput(text, stream) {
@@ -50,10 +61,27 @@ export async function runCommand(context: JobContext, command: Command, { cwd, e
   const late =
     ran.aborted && stopped instanceof Stopped && stopped.outcome.kind === 'failed' ? stopped.outcome.reason : undefined;
   if (late === undefined) signal.throwIfAborted();
+  const fault = sandbox && sandboxFault(ran.exitCode, output);
+  if (fault) throw failure(fault);
   const end = (text: string): string => tail(printable(log.mask(late ? `${text}\nEnded: ${late}` : text)).trim(), KEPT);
   const exitCode = late === undefined ? ran.exitCode : 124;
   if (exitCode !== 0) log.heading(late ?? `exit ${exitCode}`);
+  if (exitCode !== 0 && sandbox && /read-only file system|EROFS/i.test(output))
+    log.heading('it ran in the sandbox. To let it write a folder, list that under sandbox.write');
   return { exitCode, ms: Math.round(performance.now() - began), output: end(output), stdout: end(stdout) };
+}
+
+/** These commands run what an agent wrote, so they get no token of the orchestrator's, and in the sandbox no `env_file`. */
+async function inherited(root: string, config: Config): Promise<NodeJS.ProcessEnv> {
+  const { sandbox, harnesses } = config;
+  const outsiders = Object.values(harnesses).flatMap((harness) =>
+    harness.kind === 'external' ? harness.token_env : [],
+  );
+  const filed = sandbox
+    ? Object.keys(await readEnvFile(root, config)).filter((name) => name !== 'PATH' && !sandbox.env.includes(name))
+    : [];
+  const hidden = [...tokenVariables(config), ...outsiders, 'ORCHESTRATOR_ADMIN_TOKEN', ...filed];
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !hidden.includes(name)));
 }
 
 /** Runs commands in order, as far as the first that fails. */

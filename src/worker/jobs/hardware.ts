@@ -50,7 +50,8 @@ async function measure(
   cwd: string,
   env: Record<string, string>,
 ): Promise<Outcome> {
-  const { exitCode, output, stdout } = await runCommand(context, gate.command, { cwd, env });
+  // It needs the devices, and often the owner's ssh keys to reach them.
+  const { exitCode, output, stdout } = await runCommand(context, gate.command, { cwd, env, unconfined: true });
   if (exitCode === TEMPORARY_FAILURE || gate.unavailable_exits.includes(exitCode)) {
     const detail = oneLine(`exit ${exitCode}: ${lastLine(output)}`);
     return { kind: 'unavailable', unavailable: { subject: 'hardware', cause: 'unknown', detail }, edited: false };

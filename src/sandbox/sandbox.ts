@@ -1,0 +1,115 @@
+import { statSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import type { Config } from '../config/config.ts';
+import type { SandboxConfig } from '../config/sandbox.ts';
+import { worktreesFolder } from '../git/checkout.ts';
+import { commonDir } from '../git/worktree.ts';
+import type { SandboxFolders } from '../model/agent.ts';
+import type { Command } from '../model/command.ts';
+import { makeLocksRoot } from '../os/machine-lock.ts';
+import { configuredPath, findProgram, pathFolders } from '../os/paths.ts';
+import { borrowedObjects } from './borrowed-objects.ts';
+import { bubblewrap } from './bubblewrap.ts';
+import { type Access, isWithin, type Mount, mountsFor, type Rule } from './mounts.ts';
+import { CACHES, CREDENTIALS, PACKAGE_STATE, pathOf } from './places.ts';
+
+/** One program that is to run in the sandbox. */
+export interface Occupant extends SandboxFolders {
+  /** The owner's checkout. */
+  root: string;
+  /** Its own checkout. */
+  cwd: string;
+  /** Its environment, which says where its tools keep their state. */
+  env: NodeJS.ProcessEnv;
+  /** The places of an agent program's own state. */
+  state?: string[];
+  /** What it runs. */
+  commands?: Command[];
+}
+
+/** An absolute path in a shell line, unless output is sent to it. */
+const NAMED_PATH = /(?<!>\s*|[\w/.])\/[^\s'";&|)]+/g;
+
+type Settings = Pick<Config, 'sandbox' | 'env_file'>;
+
+/** The arguments that go before a program to run it in the sandbox. Nothing if the config has none. */
+export async function sandboxWrapper(
+  { sandbox, env_file }: Settings,
+  occupant: Occupant,
+): Promise<string[] | undefined> {
+  return sandbox && bubblewrap(await sandboxMounts({ sandbox, env_file }, occupant), occupant.cwd);
+}
+
+/** Whatever these do not name can be read, and not written. */
+export async function sandboxMounts(
+  { sandbox, env_file }: Settings & { sandbox: SandboxConfig },
+  occupant: Occupant,
+): Promise<Mount[]> {
+  const { root, cwd, temp, writable, readable = [] } = occupant;
+  const configured = (paths: string[]): string[] => paths.map((path) => configuredPath(root, path));
+  const credentials = CREDENTIALS.flatMap((place) => pathOf(place, process.env) ?? []);
+  for (const folder of [temp, ...writable]) await mkdir(folder, { recursive: true });
+  return mountsFor([
+    ...['/tmp', '/var/tmp'].map((path): Rule => ({ path, access: 'write', source: temp })),
+    ...rules('read', keptInSight(occupant)),
+    ...rules('write', await stateOf(occupant)),
+    ...rules('hide', [...(await ownersFolders(root)), ...credentials, ...configured(env_file ? [env_file] : [])]),
+    ...rules('read', configured(sandbox.read)),
+    ...rules('write', configured(sandbox.write)),
+    ...rules('hide', configured(sandbox.hide)),
+    ...rules('read', [...readable, ...(await borrowedObjects(cwd))]),
+    // The last lets `orchestrator lock` work.
+    ...rules('write', [cwd, ...writable, await makeLocksRoot()]),
+  ]);
+}
+
+function rules(access: Access, paths: string[]): Rule[] {
+  return paths.map((path) => ({ path, access }));
+}
+
+/** The owner's checkout, the other tasks' folders, and the main checkout if the owner's is a linked worktree. */
+async function ownersFolders(root: string): Promise<string[]> {
+  const own = [root, worktreesFolder(root)];
+  if (statSync(join(root, '.git'), { throwIfNoEntry: false })?.isFile() !== true) return own;
+  const common = await commonDir(root);
+  return [...own, basename(common) === '.git' ? dirname(common) : common];
+}
+
+/** A folder is made where it is missing, as on a new machine, since nothing inside the sandbox could make it. */
+async function stateOf({ env, state = [] }: Occupant): Promise<string[]> {
+  const installed = Object.entries(PACKAGE_STATE).flatMap(([program, places]) => (findProgram(program) ? places : []));
+  const needed = new Set([CACHES, ...installed, ...state]);
+  const paths: string[] = [];
+  for (const place of [...Object.values(PACKAGE_STATE).flat(), CACHES, ...state]) {
+    const path = pathOf(place, env);
+    if (path === undefined) continue;
+    if (place.endsWith('/') && needed.has(place))
+      await mkdir(path, { recursive: true, mode: 0o700 }).catch(() => undefined);
+    paths.push(path);
+  }
+  return paths;
+}
+
+/** What a program needs of the folders that are replaced or hidden for their sockets: /tmp, and the user's in /run. */
+function keptInSight({ root, commands = [] }: Occupant): string[] {
+  const words = commands.flatMap((command) =>
+    typeof command === 'string' ? (command.match(NAMED_PATH) ?? []) : command,
+  );
+  const files = words.filter((word) => /^(\/var)?\/tmp\//.test(word) && isFile(word));
+  const needed = [root, homedir(), process.execPath, ...pathFolders(), ...files];
+  return [
+    ...needed.flatMap((path) => /^(\/var)?\/tmp\/[^/]+/.exec(path)?.[0] ?? []),
+    // fnm, for one, puts Node there.
+    ...pathFolders().filter((folder) => isWithin(folder, process.env.XDG_RUNTIME_DIR ?? '/run/user')),
+  ];
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
