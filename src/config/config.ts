@@ -45,6 +45,8 @@ export const configSchema = z.strictObject({
   limits: z
     .strictObject({
       fix_rounds: count(0).default(3),
+      clash_rounds: count(0).default(5),
+      check_reruns: count(0).default(1),
       job_timeout: durationSchema.prefault('2h'),
       idle_timeout: durationSchema.prefault('20m'),
       lock_timeout: durationSchema.prefault('6h'),
@@ -53,7 +55,14 @@ export const configSchema = z.strictObject({
       tick_timeout: durationSchema.prefault('5m'),
     })
     .prefault({}),
-  merge: z.strictObject({ auto: z.boolean().default(true), up_to_date: z.boolean().default(true) }).prefault({}),
+  merge: z
+    .strictObject({
+      auto: z.boolean().default(true),
+      up_to_date: z.boolean().default(true),
+      union: listOf(textSchema).default(['CHANGELOG*', '**/CHANGELOG.md']),
+      regenerate: z.record(textSchema, commandSchema).default({}),
+    })
+    .prefault({}),
   review: z
     .strictObject({ independence: z.enum(['lineage', 'model']).default('lineage'), always: z.boolean().default(false) })
     .prefault({}),

@@ -12,6 +12,7 @@ import { actionItems } from './explain/action-items.ts';
 import { taskViews } from './explain/task-views.ts';
 import { closeChanges, settleMerges } from './settle/changes.ts';
 import { collectLeftovers } from './settle/collect.ts';
+import { noteCiFlakes } from './settle/flakes.ts';
 import { settleJobs } from './settle/jobs.ts';
 import { tellTrackers } from './settle/trackers.ts';
 import type { World } from './world.ts';
@@ -20,6 +21,7 @@ import type { World } from './world.ts';
 export function plan(world: World): Plan {
   const settling = newDraft(world);
   settleJobs(settling);
+  noteCiFlakes(settling);
   // Merges come first, since one that has just been found may vouch for the tip.
   settleMerges(settling);
   const draft = { ...settling, base: baseHealth(settling) };

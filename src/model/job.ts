@@ -23,10 +23,16 @@ const gateWork = z.object({
 export type Failure = z.infer<typeof failure>;
 const failure = z.object({
   summary: text,
+  /** The lines of a failed check's output that say why. */
+  output: text.optional(),
+  /** Set when the base caused it by moving. `soundAt` is a head from before the base came in. */
+  clash: z.object({ soundAt: sha }).optional(),
   /** The job whose log shows it. */
   job: text.optional(),
   /** The forge's CI has the log. */
   hostedCi: z.boolean().optional(),
+  /** Only a new commit makes that CI run again. */
+  needsPush: z.boolean().optional(),
   /** The commit that the branch conflicts with. */
   onto: sha.optional(),
   /** The forge's id of a person's request for changes. */
@@ -86,6 +92,8 @@ export type OutcomeOf<Kind extends Outcome['kind']> = Extract<Outcome, { kind: K
 const outcome = z.discriminatedUnion('kind', [
   // An implementer's or a fixer's work is committed. `base` is the newest base commit in it.
   z.object({ kind: z.literal('done'), head: sha, base: sha, summary: text }),
+  // A fixer found nothing to change, so what failed is tested again.
+  z.object({ kind: z.literal('unchanged'), summary: text }),
   // The agent needs a decision from the owner.
   z.object({ kind: z.literal('blocked'), reason: text }),
   z.object({ kind: z.literal('updated'), head: sha, base: sha }),

@@ -7,10 +7,6 @@ export const LEDGER_VERSION = 2;
 
 const [text, time] = [z.string(), z.number()];
 
-/** A CI failure that has had its one rerun. */
-export type Rerun = z.infer<typeof rerun>;
-const rerun = z.object({ sha, attempt: text, at: time });
-
 /** An action that did not go through, and how many in a row have not. */
 export type ActionFailure = z.infer<typeof actionFailure>;
 const actionFailure = z.object({
@@ -21,6 +17,25 @@ const actionFailure = z.object({
   count: z.number(),
   at: time,
 });
+
+/** The last rerun of a CI failure. */
+export type Rerun = z.infer<typeof rerun>;
+const rerun = z.object({
+  sha,
+  attempt: text,
+  at: time,
+  /** Which rerun of this commit it is. */
+  count: z.number().optional(),
+  /** What had failed, until that is recorded as a flake. */
+  checks: z.array(text).optional(),
+  /** Until the forge has taken the request. */
+  unsent: z.boolean().optional(),
+  lastFailure: actionFailure.optional(),
+});
+
+/** A check that failed and then passed on one commit. Without a task, that was a commit of the base. */
+export type Flake = z.infer<typeof flake>;
+const flake = z.object({ check: text, sha, task: text.optional(), at: time, output: text.optional() });
 
 const named = {
   task: text,
@@ -59,7 +74,11 @@ const change = z.object({
   pushed: z.object({ sha, at: time }).optional(),
   /** The commit statuses last shown on the forge. */
   shown: text.optional(),
+  /** Why they could not be shown. It holds nothing else up. */
+  statusFailure: actionFailure.optional(),
   rerun: rerun.optional(),
+  /** The last head that had passed all its own gates. */
+  ready: sha.optional(),
   /** Its place in the merge queue. */
   queued_at: time.optional(),
   /** Recorded before the merge is asked for. */
@@ -116,6 +135,8 @@ const baseRecord = z.object({
   /** Recent commits whose checks are known to pass, and recent ones that were red. */
   green: z.array(sha),
   red: z.array(sha),
+  /** When a repair last found nothing to mend. */
+  doubted_at: time.optional(),
   rerun: rerun.optional(),
 });
 
@@ -138,6 +159,8 @@ export const ledgerSchema = z.object({
   /** The change at the front of the merge queue. `updates` counts those made while it has been there. */
   front: z.object({ task: text, since: time, updates: z.number() }).optional(),
   base: baseRecord,
+  /** The most recent ones. */
+  flakes: z.array(flake).optional(),
   allowance: allowanceSchema,
   /** Halts everything until `resume`. */
   contamination: z.object({ task: text, job: text, detail: text }).optional(),

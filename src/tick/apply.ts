@@ -39,7 +39,8 @@ export async function apply(ports: Ports, world: World, planned: Plan): Promise<
     if (recorded.event) events.push(recorded.event);
     moved ||= recorded.moved;
     if (result.kind === 'failed') {
-      stopped.add(action.task);
+      // Statuses only show evidence, and no other action depends on a rerun.
+      if (action.kind !== 'statuses' && action.kind !== 'rerun') stopped.add(action.task);
       failures.push(`${action.task ?? world.git.base}: ${action.kind} failed: ${result.message}`);
     }
     if (action.kind === 'merge') await store.save(ledger);

@@ -25,9 +25,9 @@ test('the front keeps its place while its new head is tested', () => {
   expect(planned(w)).toMatchObject({ does: ['verify T1'], reasons: { T2: 'queue' } });
 });
 
-test('the front steps aside when it fails', () => {
+test('the front steps aside when it fails by its own fault', () => {
   const { w, first } = twoQueued();
-  first.updated().published().verified({ pass: false });
+  first.updated({ foreign: true }).published().verified({ pass: false });
   expect(planned(w).does.toSorted()).toEqual(['fix T1', 'merge T2']);
 });
 

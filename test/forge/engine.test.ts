@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { recordResult } from '../../src/engine/settle/record-result.ts';
 import { decide } from '../../src/engine/owner/commands.ts';
 import type { Pull } from '../../src/model/forge.ts';
 import { HOUR } from '../../src/model/time.ts';
@@ -48,6 +49,12 @@ test('a failure is rerun once, and only its second failure is given to a fixer',
   const first = planned(w);
   expect(first.actions).toContainEqual({ kind: 'rerun', task: 'T1', sha: change.facts.head, attempt: 'first' });
   w.ledger = first.ledger;
+  recordResult(
+    w.ledger,
+    first.actions.find(({ kind }) => kind === 'rerun')!,
+    { kind: 'ok' },
+    w,
+  );
   expect(planned(w).does).toEqual(['watch']);
   Object.assign(change.pull!, red('second'));
   expect(planned(w).json.fixers).toMatchObject([{ task: 'T1', kind: 'ci' }]);

@@ -31,6 +31,12 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
   };
   /** `<kind> <sha>`, and the same with the task's text. */
   const passed = new Set<string>();
+  /** How often the local checks have failed on each commit. */
+  const failures = new Map<string, number>();
+  /** A rebaser's merge, and the head that it began from. */
+  const rebased = new Map<Commit, Commit>();
+  /** Heads that the orchestrator knew to have passed their checks, since it had them reviewed. */
+  const knownSound = new Set<Commit>();
   const mergedHeads: Commit[] = [];
   /** The model families that have edited each branch. */
   const editors = new Map<string, string[]>();
@@ -43,11 +49,15 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     landed: new Set<string>(),
     /** Commits that the owner has taken off the base. */
     rewound: new Set<Commit>(),
-    /** Fixer runs by branch since the last retry. */
-    fixes: new Map<string, number>(),
+    /** Fixer runs by branch since the last retry: whether each was for a clash. */
+    fixes: new Map<string, boolean[]>(),
   };
   const live = () => [...runner.live.values()].map(({ spec }) => spec);
   const carried = (head: Commit): Commit[] => [head, ...(head.updateOf ? carried(head.updateOf) : [])];
+  const beforeMerges = (head: Commit): Commit[] => {
+    const before = head.updateOf ?? rebased.get(head);
+    return before ? [before, ...beforeMerges(before)] : [];
+  };
   const approved = (head: Commit) => carried(head).some((one) => owner.approved.has(one));
   const baseAtVerify = new Map<string, Commit>();
   const unapproved = (head: Commit, base = git.fetched.get('main')!) =>
@@ -80,13 +90,27 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
         task.dependsOn.every((id) => `done/${id}` in tree),
         `${task.id} started before its prerequisites`,
       );
+    if (job.work.kind === 'review') knownSound.add(git.at(job.work.sha));
     if (job.work.kind !== 'fix') return;
 
-    must((owner.fixes.get(branch) ?? 0) < config.limits.fix_rounds, `${task.id} exceeds its fix rounds`);
-    if (job.work.cause !== 'ci' || job.work.failure.hostedCi || task.file === '') return;
+    const { cause, failure } = job.work;
     const head = git.at(job.work.sha);
+    const clash = failure.clash !== undefined;
+    const spent = owner.fixes.get(branch)?.filter((one) => one === clash).length ?? 0;
+    must(spent < config.limits[clash ? 'clash_rounds' : 'fix_rounds'], `${task.id} exceeds its fix rounds`);
+    if (cause !== 'ci' || failure.hostedCi || task.file === '') return;
     // A change with nothing left in it fails for that, whatever the base does.
     if (git.ownPaths(head, git.at(job.base)).every(isRoadmapPath)) return;
+    must((failures.get(head.sha) ?? 0) > config.limits.check_reruns, `${task.id} got a fixer before its reruns`);
+    const wasSound = beforeMerges(head).some(({ sha }) => passed.has(`verify ${sha}`));
+    must(!clash || wasSound, `${task.id} blames the base for its own failure`);
+    must(
+      clash ||
+        !carried(head)
+          .slice(1)
+          .some((one) => knownSound.has(one)),
+      `${task.id} pays for a clash with the base`,
+    );
     const inherited = defectsIn(git.mergeBase(head, git.at(job.base)).tree, 'checks');
     const defects = defectsIn(head.tree, 'checks');
     must(defects.length === 0 || defects.some((path) => !inherited.includes(path)), `${task.id} pays for a red base`);
@@ -98,8 +122,12 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     if (outcome.kind === 'done')
       editors.set(assignment.branch, [...(editors.get(assignment.branch) ?? []), job.agents.at(-1)!.lineage]);
     if (runner.live.get(id)!.orphaned) return outcome;
-    if (work.kind === 'fix' && outcome.kind === 'done')
-      owner.fixes.set(assignment.branch, (owner.fixes.get(assignment.branch) ?? 0) + 1);
+    if (work.kind === 'fix' && (outcome.kind === 'done' || outcome.kind === 'unchanged'))
+      owner.fixes.set(assignment.branch, [...(owner.fixes.get(assignment.branch) ?? []), !!work.failure.clash]);
+    if (work.kind === 'fix' && work.cause === 'rebase' && 'head' in outcome)
+      rebased.set(git.at(outcome.head), git.at(work.sha));
+    if (work.kind === 'verify' && outcome.kind === 'checked' && !outcome.pass)
+      failures.set(work.sha, (failures.get(work.sha) ?? 0) + 1);
     if ('sha' in work && (('pass' in outcome && outcome.pass) || ('signedOff' in outcome && outcome.signedOff)))
       passed.add(`${work.kind} ${work.sha}`).add(`${work.kind} ${work.sha} ${assignment.task.fingerprint}`);
     return outcome;

@@ -37,7 +37,12 @@ export function randomSite(random: Random, weather: Weather) {
       reviewers: random.between(1, 2),
       open: random.between(2, 6),
     },
-    limits: { fix_rounds: random.between(1, 3), queue_timeout: random.pick(['3h', '15m']) },
+    limits: {
+      fix_rounds: random.between(1, 3),
+      clash_rounds: random.pick([1, 1, 5]),
+      check_reruns: random.pick([0, 1, 1, 2]),
+      queue_timeout: random.pick(['3h', '15m']),
+    },
     merge: { auto: random.chance(0.9), up_to_date: random.chance(0.85) },
     hardware: random.chance(0.35) ? { command: 'measure' } : undefined,
   });
@@ -60,6 +65,7 @@ export function randomSite(random: Random, weather: Weather) {
         return random.chance(0.08) ? mishap(spec, random, site.now()) : undefined;
       },
       draft: (task, tree) => draft(task, tree, random),
+      flakes: () => weather.stormy && random.chance(0.15),
       mends: (task) => weather.back || !stubborn.includes(task),
     },
   });

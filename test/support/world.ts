@@ -141,13 +141,16 @@ export function drafted(w: TestWorld, id = 'T1') {
       addJob(w, change.jobs, work, outcome);
       return self;
     },
+    /** A failure comes with its reruns. */
     verified({ pass = true, ...diff }: Partial<Diff> & { pass?: boolean } = {}) {
       const checks = [{ source: 'check' as const, command: 'npm test', pass, ms: 1 }];
       const whole = { base: change.base, files: ['src/a.js'], deletedTests: [], skips: [], marked: true, ...diff };
-      return self.job(
-        { kind: 'verify', sha: facts.head, key: verifyKey(w.config, listed) },
-        { kind: 'checked', pass, checks, diff: whole },
-      );
+      for (let run = 0; run <= (pass ? 0 : w.config.limits.check_reruns); run++)
+        self.job(
+          { kind: 'verify', sha: facts.head, key: verifyKey(w.config, listed) },
+          { kind: 'checked', pass, checks, diff: whole },
+        );
+      return self;
     },
     published() {
       change.pr ??= w.ledger.next_change++;

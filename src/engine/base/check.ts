@@ -2,11 +2,11 @@ import { runnerDelay } from '../agents/cooldowns.ts';
 import { endJob, isRunning } from '../dispatch/jobs.ts';
 import { startJob } from '../dispatch/start.ts';
 import type { Draft } from '../draft.ts';
-import { rerunStep } from '../gates/ci.ts';
 import { checksKey } from '../gates/evidence.ts';
+import { rerunStep } from '../gates/reruns.ts';
 import { remember } from '../settle/finish.ts';
 import { behindForge, halt } from '../situation.ts';
-import { checksOfTip, knownGreen, localHealth } from './health.ts';
+import { checksOfTip, knownGreen, localHealth, needsRetest } from './health.ts';
 
 /** Notes the tip as green or red, so that a later failure on top of it can be blamed rightly. */
 export function rememberBaseHealth(draft: Draft<'base'>): void {
@@ -30,17 +30,17 @@ export function testBase(draft: Draft<'base' | 'baseJobs' | 'next_job'>, awaited
   if (halt(draft) || !snapshot || behindForge(draft)) return;
 
   const { ci } = snapshot.base;
-  const rerun = ci.state === 'fail' ? rerunStep(ci, git.tip, ledger.base.rerun, draft.now) : undefined;
-  if (rerun?.kind === 'rerun') {
-    ledger.base.rerun = { sha: git.tip, attempt: rerun.attempt, at: draft.now };
-    draft.actions.push(rerun);
+  const step = ci.state === 'fail' ? rerunStep(draft, ci, git.tip, ledger.base.rerun) : undefined;
+  if (step?.kind === 'rerun') {
+    ledger.base.rerun = step.rerun;
+    draft.actions.push({ kind: 'rerun', sha: git.tip, attempt: step.rerun.attempt });
   }
 
   // The first tip is left alone: in a new project the checks may be for the first task to write.
   const noCi = ci.state === 'off' || ci.state === 'silent';
   const pushedByOthers = noCi && git.tip !== ledger.base.first && config.checks.length > 0;
   const wanted = pushedByOthers || current.length > 0 || awaited;
-  const decided = ['green', 'red'].includes(localHealth(draft)?.state ?? '');
+  const decided = ['green', 'red'].includes(localHealth(draft)?.state ?? '') && !needsRetest(draft);
   const occupied = ledger.baseJobs.some((job) => job.work.kind === 'check-base' && isRunning(job));
   if (wanted && !decided && !occupied && !runnerDelay(draft, config.checks_runner))
     startJob(draft, { jobs: ledger.baseJobs }, { kind: 'check-base', sha: git.tip, key: checksKey(config) });

@@ -1,13 +1,14 @@
 import type { Job } from '../../model/job.ts';
 import type { BaseHealth } from '../../model/plan.ts';
 import { someOf } from '../../model/text.ts';
+import { describeFailure } from '../change/blockers.ts';
 import { goingNowhere } from '../change/dead-ends.ts';
 import { describeOutcome } from '../explain/job-words.ts';
-import { rerunStep } from '../gates/ci.ts';
 import { checksKey } from '../gates/evidence.ts';
+import { failedCheck, failureOf, isBelieved, rerunStep } from '../gates/reruns.ts';
 import { behindForge, type Situation } from '../situation.ts';
 
-/** How the base's tip stands, by the local checks and the forge's CI together. Red takes two failures. */
+/** How the base's tip stands, by the local checks and the forge's CI together. A failure is rerun before it is red. */
 export function baseHealth(situation: Situation): BaseHealth {
   const known = [hostedHealth(situation), localHealth(situation)];
   const found = ['red', 'checking', 'green'].flatMap((state) => known.find((one) => one?.state === state) ?? []);
@@ -24,13 +25,22 @@ export function checksOfTip({ ledger, git, config }: Situation): Job[] {
   return ledger.baseJobs.filter(({ work }) => work.kind === 'check-base' && work.sha === git.tip && work.key === key);
 }
 
-export function localHealth(situation: Situation): BaseHealth | undefined {
-  const jobs = checksOfTip(situation);
+/** Whether the tip is red only by failures from before a repair found nothing to mend. It stays red meanwhile. */
+export function needsRetest(situation: Situation): boolean {
+  const { doubted_at = 0 } = situation.ledger.base;
+  const fresh = checksOfTip(situation).filter(({ started_at }) => started_at >= doubted_at);
+  return localHealth(situation)?.state === 'red' && localHealth(situation, fresh)?.state !== 'red';
+}
+
+export function localHealth(situation: Situation, jobs: Job[] = checksOfTip(situation)): BaseHealth | undefined {
   const outcomes = jobs.flatMap((job) => job.result?.outcome ?? []);
   const passed = outcomes.some((outcome) => outcome.kind === 'checked' && outcome.pass);
   if (passed || knownGreen(situation).includes(situation.git.tip)) return { state: 'green', detail: 'the checks pass' };
-  const failures = outcomes.filter(({ kind }) => kind === 'checked' || kind === 'failed');
-  if (failures[1]) return { state: 'red', detail: describeOutcome(failures[1]) };
+  const failed = jobs.findLast((job) => failedCheck(job.result?.outcome) && isBelieved(job, jobs, situation.config));
+  const check = failedCheck(failed?.result?.outcome);
+  if (check) return { state: 'red', detail: describeFailure(failureOf(check)) };
+  const broken = outcomes.filter(({ kind }) => kind === 'failed');
+  if (broken[1]) return { state: 'red', detail: describeOutcome(broken[1]) };
   const deadEnd = goingNowhere(jobs);
   if (deadEnd !== undefined) return { state: 'red', detail: deadEnd };
   return jobs.length > 0 ? { state: 'checking', detail: 'the checks are running' } : undefined;
@@ -43,7 +53,7 @@ function hostedHealth(situation: Situation): BaseHealth | undefined {
   if (ci?.state !== 'fail') return undefined;
   const detail = `CI failed: ${someOf(ci.checks)}`;
   return {
-    state: rerunStep(ci, situation.git.tip, situation.ledger.base.rerun, situation.now) ? 'checking' : 'red',
+    state: rerunStep(situation, ci, situation.git.tip, situation.ledger.base.rerun) ? 'checking' : 'red',
     detail,
   };
 }

@@ -10,6 +10,7 @@ import { gateOf, statusesOf } from '../gates/table.ts';
 import { commandLine } from '../owner/command-line.ts';
 import { arrangeQueue, countUpdate, queueStep } from '../queue/queue.ts';
 import { halt, type Situation } from '../situation.ts';
+import { nextTry } from './blockers.ts';
 import { nextSteps } from './next-steps.ts';
 import { type ChangeState, changeState } from './state.ts';
 import type { Step } from './step.ts';
@@ -62,7 +63,7 @@ function takeTurn(draft: Advancing, state: ChangeState, steps: Step[], queue: Ch
   for (const job of change.jobs) {
     if (isRunning(job) && isPointless(draft, state, job, steps)) endJob(draft, { job, change }, 'cancelled');
   }
-  showStatuses(draft, state, steps);
+  showStatuses(draft, state);
   const delays = steps.flatMap((step) => {
     const delay = takeStep(draft, state, step);
     if (step.kind === 'wait') draft.items.push(...hopelessWait(draft, change.task, step.delay));
@@ -94,12 +95,12 @@ function isPointless({ config }: Situation, state: ChangeState, { work }: Job, s
   return !speaksFor(gate, { ...state, head }, config)(work);
 }
 
-function showStatuses(draft: Draft, state: ChangeState, steps: Step[]): void {
+function showStatuses(draft: Draft, state: ChangeState): void {
   const { change, facts, pull } = state;
   const { head } = facts;
   if (!draft.snapshot?.hosted || halt(draft) || head === undefined || pull?.state !== 'open' || pull.head !== head)
     return;
-  if (steps.some((step) => step.kind === 'wait' && ['backoff', 'attempts'].includes(step.delay.reason))) return;
+  if (change.statusFailure && draft.now < nextTry(change.statusFailure)) return;
   const statuses = statusesOf({ ...state, head }, draft.config);
   if (statuses.length === 0 || change.shown === digest([head, statuses])) return;
   draft.actions.push({ kind: 'statuses', task: change.task, sha: head, statuses });

@@ -1,12 +1,13 @@
 import type { Config } from '../../config/config.ts';
 import { shellWord } from '../../model/command.ts';
-import type { Job, Outcome } from '../../model/job.ts';
+import type { Failure, Job, Outcome } from '../../model/job.ts';
 import type { ActionFailure, Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
 import { SECOND } from '../../model/time.ts';
 import { commandLine } from '../owner/command-line.ts';
 import type { Situation } from '../situation.ts';
+import { mendsClash } from './clash.ts';
 import { goingNowhere } from './dead-ends.ts';
 import { type ChangeState, listedTask } from './state.ts';
 
@@ -37,13 +38,17 @@ export function changeBlocker(situation: Situation, { change, task, facts, pull 
   if (asked && 'reason' in asked) {
     return {
       reason: 'agent-blocked',
-      detail: `the agent asks: ${asked.reason}`,
+      detail: `the agent asks: ${asked.reason}${unmended(change)}`,
       command: `${command} --note "your answer"`,
     };
   }
   const failed = outcomes.flatMap((outcome) => (outcome.kind === 'failed' ? [outcome.reason] : []));
   if (failed.length >= FAILED_ATTEMPTS) {
-    return { reason: 'attempts', detail: `two attempts failed, the last because ${failed.at(-1)}`, command };
+    return {
+      reason: 'attempts',
+      detail: `two attempts failed, the last because ${failed.at(-1)}${unmended(change)}`,
+      command,
+    };
   }
   const detail = goingNowhere(change.jobs.slice(change.retryFrom));
   return detail === undefined ? undefined : { reason: 'attempts', detail, command };
@@ -70,14 +75,35 @@ export function backoffDelay(lastFailure: ActionFailure | undefined, task: strin
       command: commandLine('retry', task),
     };
   }
-  const until = lastFailure.count < 2 ? lastFailure.at : lastFailure.at + 5 * SECOND * 4 ** (lastFailure.count - 2);
+  const until = nextTry(lastFailure);
   return now < until ? { reason: 'backoff', detail: `will try again: ${lastFailure.message}`, until } : undefined;
 }
 
-/** Fixer runs since the last `retry`. One that was interrupted, or whose harness was unavailable, is not charged. */
-export function fixRounds(change: Change): number {
-  const charged = (job: Job): boolean => ['done', 'failed', 'blocked'].includes(job.result?.outcome.kind ?? '');
-  return change.jobs.slice(change.retryFrom).filter((job) => job.work.kind === 'fix' && charged(job)).length;
+export function nextTry({ count, at }: ActionFailure): number {
+  return count < 2 ? at : at + 5 * SECOND * 4 ** (Math.min(count, ACTION_FAILURES_IN_A_ROW) - 2);
+}
+
+/**
+ * Fixer runs since the last `retry`: for the task's own failures, or for clashes with the base. One that was
+ * interrupted, or whose harness was unavailable, is not charged.
+ */
+export function fixRounds(change: Change, { clashes = false } = {}): number {
+  const charged = ({ work, result }: Job): boolean =>
+    work.kind === 'fix' &&
+    mendsClash(work) === clashes &&
+    ['done', 'unchanged', 'failed', 'blocked'].includes(result?.outcome.kind ?? '');
+  return change.jobs.slice(change.retryFrom).filter(charged).length;
+}
+
+/** What failed, with the lines that say why. */
+export function describeFailure({ summary, output }: Failure): string {
+  return output ? `${summary}: ${output}` : summary;
+}
+
+/** The failure that a fixer has given up on is what the owner has to look at. */
+function unmended({ jobs }: Change): string {
+  const work = jobs.at(-1)?.work;
+  return work?.kind === 'fix' ? ` (it was to mend: ${describeFailure(work.failure)})` : '';
 }
 
 /** Setup that failed on a red base is the base's failure. */

@@ -2,7 +2,7 @@ import type { Failure, FixKind } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import { commandLine } from '../owner/command-line.ts';
 import type { Situation } from '../situation.ts';
-import { fixRounds } from './blockers.ts';
+import { describeFailure, fixRounds } from './blockers.ts';
 import type { ChangeWithHead } from './state.ts';
 import { start, type Step, wait } from './step.ts';
 
@@ -13,17 +13,19 @@ export function fixStep(
   cause: FixKind,
   failure: Failure,
 ): Step {
-  const limit = situation.config.limits.fix_rounds;
-  if (situation.config.caps.fixers === 0) {
-    return wait({
-      reason: 'fix-rounds',
-      detail: `${failure.summary} (caps.fixers is 0)`,
-      command: commandLine('retry', change.task),
-    });
-  }
-  if (fixRounds(change) < limit) return start({ kind: 'fix', sha: head, cause, failure });
-  const detail = `${failure.summary} (no fix round is left of ${limit})`;
+  const limit = exhausted(situation, change, failure);
+  if (limit === undefined) return start({ kind: 'fix', sha: head, cause, failure });
+  const detail = `${describeFailure(failure)} (${limit})`;
   return wait({ reason: 'fix-rounds', detail, command: commandLine('retry', change.task) });
+}
+
+/** The limit that allows no further fixer, in words. An owner who allows no fix round wants no fixer for a clash either. */
+function exhausted({ config: { caps, limits } }: Situation, change: Change, { clash }: Failure): string | undefined {
+  if (caps.fixers === 0) return 'caps.fixers is 0';
+  if (!clash || limits.fix_rounds === 0)
+    return fixRounds(change) < limits.fix_rounds ? undefined : `no fix round is left of ${limits.fix_rounds}`;
+  if (fixRounds(change, { clashes: true }) < limits.clash_rounds) return undefined;
+  return `the base keeps moving under it, and limits.clash_rounds is ${limits.clash_rounds}`;
 }
 
 export function waitForRepair(situation: Situation): Step & { kind: 'wait' } {
@@ -36,5 +38,5 @@ export function waitForRepair(situation: Situation): Step & { kind: 'wait' } {
 
 /** Whether a fixer may have edited it. An attempt that failed can have left commits too. */
 export function wasFixed(change: Change): boolean {
-  return change.jobs.some(({ work }) => work.kind === 'fix');
+  return change.jobs.some(({ work, result }) => work.kind === 'fix' && result?.outcome.kind !== 'unchanged');
 }

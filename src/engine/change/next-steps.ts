@@ -1,6 +1,7 @@
 import { isGateWork } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import { MINUTE } from '../../model/time.ts';
+import { needsRetest } from '../base/health.ts';
 import { isRunning, isWriter } from '../dispatch/jobs.ts';
 import { prerequisites } from '../dispatch/prerequisites.ts';
 import { runningDelay } from '../dispatch/runners.ts';
@@ -36,7 +37,8 @@ export function nextSteps(situation: Situation, state: ChangeState): Progress {
 
   const { head, remote } = facts;
   const drafted = change.adopted !== undefined || latest(change, 'done') !== undefined;
-  if (!drafted) return working(setupStep(situation, change) ?? start({ kind: 'implement' }));
+  if (!drafted)
+    return working(setupStep(situation, change) ?? retestStep(situation, change) ?? start({ kind: 'implement' }));
   const conflict = head !== undefined && conflictStep(situation, { ...state, head });
   if (conflict) return working(conflict);
   if (facts.remoteAhead && remote !== undefined) {
@@ -87,6 +89,7 @@ function conflictStep(situation: Situation, state: ChangeWithHead): Step | undef
   return fixStep(situation, state, 'rebase', {
     summary: describeOutcome(conflict),
     onto: foreign ? onto : situation.git.tip,
+    clash: foreign ? undefined : { soundAt: state.head },
   });
 }
 
@@ -98,6 +101,12 @@ function setupStep(situation: Situation, change: Change): Step | undefined {
     return undefined;
   if (situation.base.state === 'red') return waitForRepair(situation);
   return wait({ reason: 'base-check', detail: `setup failed; seeing whether ${base} fails too` });
+}
+
+/** A repair that found nothing to mend is not asked again until the base has failed afresh. */
+function retestStep(situation: Situation, change: Change): Step | undefined {
+  if (change.repairs === undefined || !needsRetest(situation)) return undefined;
+  return wait({ reason: 'base-check', detail: `nothing was mended; seeing whether ${situation.git.base} still fails` });
 }
 
 function isPublished({ snapshot, now }: Situation, { change, facts, head, pull }: ChangeWithHead): boolean {

@@ -1,11 +1,12 @@
 import type { Work } from '../../model/job.ts';
+import type { Rerun } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 
 /** What a change needs next. Whether it can have it now is decided when the step is taken. */
 export type Step =
   | { kind: 'start'; work: Work }
   | { kind: 'publish' | 'merge'; sha: string }
-  | { kind: 'rerun'; sha: string; attempt: string }
+  | { kind: 'rerun'; rerun: Rerun }
   | { kind: 'wait'; delay: Delay };
 
 export function start(work: Work): Step {

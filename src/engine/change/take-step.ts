@@ -28,8 +28,12 @@ export function takeStep(
     startJob(draft, change, step.work, agents);
     return undefined;
   }
-  if (step.kind === 'rerun') change.rerun = { sha: step.sha, attempt: step.attempt, at: draft.now };
-  else if (step.kind === 'merge') change.merging = step.sha;
+  if (step.kind === 'rerun') {
+    change.rerun = step.rerun;
+    draft.actions.push({ kind: 'rerun', task: change.task, sha: step.rerun.sha, attempt: step.rerun.attempt });
+    return undefined;
+  }
+  if (step.kind === 'merge') change.merging = step.sha;
   else change.publishing = true;
   draft.actions.push({ ...step, task: change.task });
   return undefined;

@@ -13,7 +13,7 @@ export function describeJob({ work, agents }: Job): string {
     case 'update':
       return work.foreign ? `taking in ${short(work.onto)}, pushed by someone else` : 'updating from the base';
     case 'fix':
-      return `${FIXING[work.cause]}${by}`;
+      return `${work.failure.clash && work.cause !== 'rebase' ? 'mending a clash with the base' : FIXING[work.cause]}${by}`;
     case 'check-base':
       return `checking the base at ${short(work.sha)}`;
     case 'watch':
@@ -34,6 +34,8 @@ export function describeOutcome(outcome: Outcome): string {
   switch (outcome.kind) {
     case 'done':
       return `committed ${short(outcome.head)}`;
+    case 'unchanged':
+      return 'the agent found nothing to change';
     case 'blocked':
       return `the agent needs a decision: ${outcome.reason}`;
     case 'updated':

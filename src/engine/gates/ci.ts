@@ -1,8 +1,9 @@
 import type { Ci } from '../../model/forge.ts';
-import type { Rerun } from '../../model/ledger.ts';
+import type { Failure } from '../../model/job.ts';
 import type { Delay } from '../../model/plan.ts';
 import { someOf } from '../../model/text.ts';
-import { formatDuration, MINUTE } from '../../model/time.ts';
+import { formatDuration } from '../../model/time.ts';
+import { clashSince } from '../change/clash.ts';
 import { fixStep, waitForRepair } from '../change/fix.ts';
 import type { ChangeState, ChangeWithHead } from '../change/state.ts';
 import { type Step, update, wait } from '../change/step.ts';
@@ -10,9 +11,7 @@ import { commandLine } from '../owner/command-line.ts';
 import type { Situation } from '../situation.ts';
 import { latest } from './evidence.ts';
 import type { Gate } from './gate.ts';
-
-/** How long the forge may go on showing a failure after it was asked to rerun it. */
-const RERUN_TIMEOUT = 3 * MINUTE;
+import { rerunStep } from './reruns.ts';
 
 /** The forge's own checks, and the people who review there. */
 export const ciGate: Gate = {
@@ -21,11 +20,10 @@ export const ciGate: Gate = {
     const { change, head, pull } = state;
     if (pull?.state !== 'open' || pull.head !== head) return undefined;
     if (pull.ci.state === 'fail') {
-      const summary = `CI failed: ${someOf(pull.ci.checks)}`;
       return (
         blameHostedBase(situation, state) ??
-        rerunStep(pull.ci, head, change.rerun, situation.now) ??
-        fixStep(situation, state, 'ci', { summary, hostedCi: true })
+        rerunStep(situation, pull.ci, head, change.rerun) ??
+        fixStep(situation, state, 'ci', ciFailure(situation, state, pull.ci))
       );
     }
     const asked = pull.requestedChanges;
@@ -40,13 +38,13 @@ export const ciGate: Gate = {
   words: (change, head, hostedCi) => (hostedCi && change.merging === head ? 'CI passed' : undefined),
 };
 
-/** A failure on the forge is run once more before it is believed. */
-export function rerunStep(ci: Ci, sha: string, rerun: Rerun | undefined, now: number): Step | undefined {
-  if (ci.attempt === undefined) return undefined;
-  if (rerun?.sha !== sha) return { kind: 'rerun', sha, attempt: ci.attempt };
-  const until = rerun.at + RERUN_TIMEOUT;
-  if (rerun.attempt !== ci.attempt || now >= until) return undefined;
-  return wait({ reason: 'ci', detail: 'the failed jobs are being rerun', until });
+function ciFailure({ config }: Situation, state: ChangeWithHead, { checks, attempt }: Ci): Failure {
+  return {
+    summary: `CI failed: ${someOf(checks)}`,
+    hostedCi: true,
+    needsPush: attempt === undefined || config.limits.check_reruns === 0,
+    clash: clashSince(state, (sha) => sha === state.change.ready),
+  };
 }
 
 /** What must be dealt with before a review is spent on a published change. */

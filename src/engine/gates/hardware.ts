@@ -5,10 +5,12 @@ import { isDocument, matcher } from '../../model/path-kinds.ts';
 import type { Delay } from '../../model/plan.ts';
 import { short } from '../../model/text.ts';
 import { coolingDown, runnerDelay } from '../agents/cooldowns.ts';
+import { clashSince } from '../change/clash.ts';
 import { fixStep } from '../change/fix.ts';
 import type { ChangeState } from '../change/state.ts';
 import { hasRunningJob, runningJobs } from '../dispatch/jobs.ts';
 import type { Situation } from '../situation.ts';
+import { latest } from './evidence.ts';
 import { jobGate } from './gate.ts';
 import { diffOf } from './verify.ts';
 
@@ -25,7 +27,15 @@ export const hardwareGate = jobGate({
   carriesOver: false,
   passed: ({ pass }) => pass,
   mend: (situation, state, run) =>
-    fixStep(situation, state, 'hardware', { summary: describeRun(run), job: run.job.id }),
+    fixStep(situation, state, 'hardware', {
+      summary: describeRun(run),
+      job: run.job.id,
+      clash: clashSince(
+        state,
+        (sha) =>
+          latest(state.change, 'measured', (work) => work.kind === 'hardware' && work.sha === sha)?.pass === true,
+      ),
+    }),
   runner: ({ hardware }) => hardware?.runner,
   occupied: hardwareDelay,
   unavailable(situation, { change }) {

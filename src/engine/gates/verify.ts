@@ -1,16 +1,18 @@
 import type { Config } from '../../config/config.ts';
 import { digest } from '../../model/digest.ts';
-import type { Diff, OutcomeOf } from '../../model/job.ts';
+import type { Diff, Failure, Job, OutcomeOf } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
 import { plural, short } from '../../model/text.ts';
 import { runnerDelay } from '../agents/cooldowns.ts';
+import { clashSince } from '../change/clash.ts';
 import { fixStep, waitForRepair } from '../change/fix.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import { type Step, update, wait } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
 import { type Evidence, latest } from './evidence.ts';
 import { evidenceFor, type Gate, jobGate } from './gate.ts';
+import { failedCheck, failureOf, isBelieved } from './reruns.ts';
 
 /** The owner's checks and the task's runnable proofs. Its job also finds the facts that other gates are decided from. */
 export const verifyGate = jobGate({
@@ -20,12 +22,10 @@ export const verifyGate = jobGate({
   applies: () => true,
   key: verifyKey,
   carriesOver: false,
-  // After `retry`, failed checks run again, since the machine may have been at fault. A BLOCK or a FAIL stands.
-  disregards: ({ pass, diff, job }, change) => (pass ? !diff : change.jobs.indexOf(job) < change.retryFrom),
+  disregards: ({ pass, diff, job }, change, config) => (pass ? !diff : needsRerun(job, change, config)),
   passed: ({ pass }) => pass,
   mend: (situation, state, verify) =>
-    blameLocalBase(situation, state, verify) ??
-    fixStep(situation, state, 'ci', { summary: describeChecks(verify), job: verify.job.id }),
+    blameLocalBase(situation, state, verify) ?? fixStep(situation, state, 'ci', failureToMend(state, verify)),
   runner: (config) => config.checks_runner,
   labels: { heading: 'Checks', fail: 'fail', pass: 'pass' },
   describeJob: (sha) => `verifying ${short(sha)}`,
@@ -56,6 +56,26 @@ export function verifyKey(config: Config, task: Task): string {
   return digest([config.checks, task.proofs.map((proof) => proof.command), task.fingerprint]);
 }
 
+/**
+ * Failed checks start their reruns afresh after `retry`, since the machine may have been at fault, and after a fixer
+ * has found nothing to change. A BLOCK or a FAIL stands.
+ */
+function needsRerun(job: Job, { jobs, retryFrom }: Change, config: Config): boolean {
+  const doubted = jobs.findLastIndex(({ result }) => result?.outcome.kind === 'unchanged');
+  const counted = jobs.slice(Math.max(retryFrom, doubted + 1));
+  return !counted.includes(job) || !isBelieved(job, counted, config);
+}
+
+function failureToMend(state: ChangeWithHead, verify: Evidence<'checked'>): Failure {
+  const check = failedCheck(verify);
+  return {
+    summary: describeChecks(verify),
+    output: check && failureOf(check).output,
+    job: verify.job.id,
+    clash: clashSince(state, (sha) => verificationOf(state.change, sha) !== undefined),
+  };
+}
+
 /** No fixer is spent on a failed check until the base under the change is known to pass it. */
 function blameLocalBase(
   situation: Situation,
@@ -77,7 +97,7 @@ function blameLocalBase(
 function describeChecks({ pass, checks }: OutcomeOf<'checked'>): string {
   if (pass) return 'checks passed';
   const failed = checks.filter((check) => !check.pass);
-  return failed.map((check) => (check.source === 'roadmap' ? check.output : `${check.command} failed`)).join('; ');
+  return failed.map((check) => failureOf(check).summary).join('; ');
 }
 
 function passedChecks({ checks }: Evidence<'checked'>): string {

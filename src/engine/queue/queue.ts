@@ -5,11 +5,13 @@ import { waitForRepair } from '../change/fix.ts';
 import type { Progress } from '../change/next-steps.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import { type Step, update, wait } from '../change/step.ts';
+import { hasRunningJob } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
 import { firstPending, gateOf } from '../gates/table.ts';
 import { behindForge, halt, type Situation } from '../situation.ts';
+import { awaitsVerdict, keepsPlace, placeKeptUntil } from './keeps-place.ts';
 
-// The merge queue. Only this file writes its state: the ledger's `front`, and each change's `queued_at`.
+// The merge queue. Only this file writes its state: the ledger's `front`, and each change's `queued_at` and `ready`.
 
 /** The first update brings the front up to date. Each further one is a restart, and it is allowed two. */
 const FRONT_UPDATES = 3;
@@ -22,9 +24,10 @@ export function arrangeQueue(draft: Draft<'front' | 'changes'>, progress: Readon
     if (change.lastFailure?.kind === 'refused') sendBack(draft, change, change.lastFailure.at);
     const isFront = ledger.front?.task === change.task;
     if (ledger.front && isFront && awaitsRunner(draft, change)) ledger.front.since = now;
-    if (reached.stage === 'ready') change.queued_at ??= now;
-    if (reached.stage === 'ready' ? !keptOut(draft, reached.state) : reached.stage === 'testing' && isFront)
-      queue.push(change);
+    if (reached.stage === 'ready') change.ready = reached.state.head;
+    const queued = isQueued(draft, change, reached, isFront);
+    if (queued || reached.stage === 'ready') change.queued_at ??= now;
+    if (queued) queue.push(change);
   }
 
   let front = queue.find((change) => change.task === ledger.front?.task);
@@ -49,11 +52,26 @@ export function queueStep(situation: Situation, state: ChangeWithHead, queue: Ch
   const outside = keptOut(situation, state);
   if (outside) return wait(outside);
   const front = queue[0];
-  if (front && front !== state.change)
-    return wait({ reason: 'queue', detail: `queued behind ${front.task}`, on: [front.task] });
+  if (front && front !== state.change) return wait(behind(situation, front));
   if (behindForge(situation)) return wait({ reason: 'forge', detail: `${git.base} has just moved`, until: now });
   if (needsUpdate(situation, state)) return update(state.head, git.tip);
   return firstPending('front', situation, state) ?? { kind: 'merge', sha: state.head };
+}
+
+function isQueued(situation: Situation, change: Change, reached: Progress, isFront: boolean): boolean {
+  if (reached.stage === 'ready') return !keptOut(situation, reached.state);
+  if (isFront && (reached.stage === 'testing' || awaitsVerdict(reached.steps))) return true;
+  return keepsPlace(situation, change, reached.steps);
+}
+
+function behind(situation: Situation, front: Change): Delay {
+  const { ledger, config, git, now } = situation;
+  const delay: Delay = { reason: 'queue', detail: `queued behind ${front.task}`, on: [front.task] };
+  const kept = placeKeptUntil(situation, front);
+  if (kept === undefined || kept < now || !hasRunningJob(front)) return delay;
+  const turnEnds = (ledger.front?.since ?? now) + config.limits.queue_timeout;
+  const detail = `${delay.detail}, which keeps its place after a clash with ${git.base}`;
+  return { ...delay, detail, until: Math.min(kept, turnEnds) + 1 };
 }
 
 /** A merge that was refused ends the turn in which it was asked for. */

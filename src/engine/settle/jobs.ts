@@ -7,11 +7,12 @@ import { endJob, runningJobs } from '../dispatch/jobs.ts';
 import { type Draft, note } from '../draft.ts';
 import { describeOutcome } from '../explain/job-words.ts';
 import { halt } from '../situation.ts';
+import { doubtFailure, noteFlake } from './flakes.ts';
 
 /** How long a recorded job may fail to spawn before it is given up. */
 const SPAWN_TIMEOUT = 30 * MINUTE;
 
-type Settled = 'changes' | 'baseJobs' | 'allowance' | 'contamination';
+export type Settled = 'changes' | 'base' | 'baseJobs' | 'flakes' | 'allowance' | 'contamination';
 
 /** Moves the results of finished jobs into the ledger, and deals with jobs that a dying process left behind. */
 export function settleJobs(draft: Draft<Settled>): void {
@@ -58,4 +59,6 @@ function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, 
   const agents = runs.map(({ role, alias, model }) => ({ role, alias, model }));
   const kind = `${job.work.kind}-ended`;
   note(draft, { kind, task: change?.task, job: job.id, message: describeOutcome(outcome), agents });
+  noteFlake(draft, job, change);
+  if (change) doubtFailure(draft, job, change);
 }

@@ -1,6 +1,6 @@
 import { digest } from '../../model/digest.ts';
 import type { MergeResult } from '../../model/forge.ts';
-import type { ActionFailure, Change, Ledger, Leftover, Untold } from '../../model/ledger.ts';
+import type { ActionFailure, Change, Ledger, Leftover, Rerun, Untold } from '../../model/ledger.ts';
 import type { Action, ActionResult, Event } from '../../model/plan.ts';
 import { short } from '../../model/text.ts';
 import { hasRunningJob } from '../dispatch/jobs.ts';
@@ -42,9 +42,10 @@ export function recordResult(ledger: Ledger, action: Action, result: ActionResul
       editUntold(ledger, action.task, () => undefined);
       return { event: event('recorded', 'its tracker has been told that it is done'), moved: true };
     case 'rerun':
+      editRerun(change ?? ledger.base, ({ sha, attempt, count, checks }) => ({ sha, attempt, count, checks, at: now }));
       return { event: event('rerun', `rerunning the failed CI jobs of ${short(action.sha)}`), moved: true };
     case 'statuses':
-      if (change) change.shown = digest([action.sha, action.statuses]);
+      if (change) Object.assign(change, { shown: digest([action.sha, action.statuses]), statusFailure: undefined });
       return { moved: false };
     case 'publish':
       if (!change || result.kind !== 'published') return { moved: false };
@@ -72,7 +73,8 @@ function recordMerge(ledger: Ledger, change: Change, sha: string, result: MergeR
   // Being queued counts as a failure too: a forge's queue that throws the change out each time must not be fed for ever.
   const [kind, message]: [ActionFailure['kind'], string] =
     result.state === 'refused'
-      ? ['refused', result.reason]
+      ? // The forge's rules may want the statuses that it has yet to take, which needs no owner.
+        [change.statusFailure ? 'failed' : 'refused', result.reason]
       : [result.state === 'conflict' ? 'conflict' : 'failed', NOT_MERGED[result.state]];
   const repeated = change.lastFailure?.kind === kind && change.lastFailure.sha === sha;
   change.lastFailure = {
@@ -109,6 +111,13 @@ function recordFailure(
       ...old,
       lastFailure: failureAfter(old.lastFailure, `its tracker could not be told: ${message}`, now),
     }));
+  else if (action.kind === 'rerun')
+    editRerun(change ?? ledger.base, (old) => ({
+      ...old,
+      lastFailure: failureAfter(old.lastFailure, `the rerun was not taken: ${message}`, now),
+    }));
+  else if (change && action.kind === 'statuses')
+    change.statusFailure = failureAfter(change.statusFailure, message, now);
   else if (change && action.kind !== 'start' && action.kind !== 'end-job') {
     change.lastFailure = failureAfter(change.lastFailure, `${action.kind} failed: ${message}`, now);
   }
@@ -116,6 +125,10 @@ function recordFailure(
 
 function failureAfter(before: ActionFailure | undefined, message: string, at: number): ActionFailure {
   return { kind: 'failed', message, count: (before && before.kind !== 'refused' ? before.count : 0) + 1, at };
+}
+
+function editRerun(owner: { rerun?: Rerun }, edit: (old: Rerun) => Rerun): void {
+  owner.rerun &&= edit(owner.rerun);
 }
 
 function editLeftover(ledger: Ledger, branch: string, edit: (old: Leftover) => Leftover | undefined): void {

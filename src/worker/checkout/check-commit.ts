@@ -13,6 +13,8 @@ export interface Trial {
   sha: string;
   /** The result that would count against the commit, and so must not come from another commit's leftovers. */
   adverse?: 'fail' | 'pass';
+  /** How often a failure is run again, for a trial that is only a part of its job. The planner reruns whole jobs. */
+  reruns?: number;
 }
 
 export interface Checked {
@@ -39,10 +41,20 @@ export async function buildIn(context: JobContext, room: CleanRoom, sha: string)
   if (contents?.sha === sha && contents.built === commandsKey(context)) await moveRoom(context, room, sha, true);
   if (room.contents?.sha === sha && room.contents.built === commandsKey(context))
     return { pass: true, checks: [], inSetup: false };
-  return underLock(context, context.spec.config.checks_lock, (lock) => checkIn(context, room, { sha }, lock));
+  const { checks_lock, limits } = context.spec.config;
+  return underLock(context, checks_lock, (lock) => checkIn(context, room, { sha, reruns: limits.check_reruns }, lock));
 }
 
 async function checkIn(context: JobContext, room: CleanRoom, trial: Trial, lock: Place['env']): Promise<Checked> {
+  const { reruns = 0 } = trial;
+  const checked = await checkOnce(context, room, trial, lock);
+  if (checked.pass || reruns === 0 || context.signal.aborted) return checked;
+  context.log.heading('it may have been a flake, so it is run again');
+  await context.endProcesses();
+  return checkIn(context, room, { ...trial, reruns: reruns - 1 }, lock);
+}
+
+async function checkOnce(context: JobContext, room: CleanRoom, trial: Trial, lock: Place['env']): Promise<Checked> {
   const { sha, adverse = 'fail' } = trial;
   const place = { cwd: room.path, env: { ...lock, ORCHESTRATOR_SHA: sha } };
   if (context.spec.config.checks_fresh) await emptyRoom(room);

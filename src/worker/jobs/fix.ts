@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { changedPaths } from '../../git/commits.ts';
+import { fastForward } from '../../git/commit-work.ts';
+import { changedPaths, commitTree } from '../../git/commits.ts';
 import type { Failure, Outcome, Work } from '../../model/job.ts';
 import { fenced, printable, tail } from '../../model/text.ts';
 import { readIfPresent } from '../../os/files.ts';
@@ -33,9 +34,19 @@ export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix'
     'The diagnosis': diagnosis && fenced(tail(diagnosis, LOG_TOLD)),
   });
   const head = await commitEdit(context, work.sha, `Fix: ${work.failure.summary}`);
-  if ((await changedPaths(context.root, work.sha, head)).length === 0)
-    throw failure('the fixer said that it was done, but changed nothing');
-  return markEdit(context, head, summary);
+  if ((await changedPaths(context.root, work.sha, head)).length > 0) return markEdit(context, head, summary);
+  // Checks can flake. A BLOCK or a FAIL is not asked for again.
+  if (work.cause !== 'ci') throw failure('the fixer said that it was done, but changed nothing');
+  if (head !== work.sha) return markEdit(context, head, summary);
+  if (!work.failure.needsPush) return { kind: 'unchanged', summary };
+  const again = await commitTree(
+    context.root,
+    `${head}^{tree}`,
+    [head],
+    `${assignmentOf(context).task.id}: Run CI again`,
+  );
+  await fastForward(assignmentOf(context), again);
+  return markEdit(context, again, summary);
 }
 
 async function diagnose(context: JobContext, sha: string, sections: Sections): Promise<string | undefined> {

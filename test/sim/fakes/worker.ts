@@ -12,9 +12,11 @@ export interface Behaviour {
   draft(task: string, tree: Tree): Edits;
   /** Whether a fixer's edit mends anything. */
   mends(task: string): boolean;
+  /** Whether this run of the checks fails for no fault in the tree. */
+  flakes?(): boolean;
 }
 
-/** What src/worker does, on simulated commits. Checks and reviews never err: they report what is in the tree. */
+/** What src/worker does, on simulated commits. Nothing passes a gate that has a defect in the tree. */
 export function fakeWorker(git: Git, behaviour: Behaviour): Worker {
   return {
     begin(spec) {
@@ -34,7 +36,8 @@ export function fakeWorker(git: Git, behaviour: Behaviour): Worker {
 function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
   const { work, id } = spec.job;
   if (work.kind === 'watch') return { kind: 'watched' };
-  if (work.kind === 'check-base') return checked('check', defectsIn(git.at(work.sha).tree, 'checks').length === 0);
+  const passes = (sha: string) => defectsIn(git.at(sha).tree, 'checks').length === 0 && !behaviour.flakes?.();
+  if (work.kind === 'check-base') return checked('check', passes(work.sha));
 
   // The referee has noted it.
   if (!spec.assignment) return { kind: 'lost' };
@@ -48,6 +51,8 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
     }
     case 'fix':
       if (work.cause === 'rebase') return rebase(git, spec, head, git.at(work.failure.onto!));
+      if (work.cause === 'ci' && !work.failure.needsPush && isSound(git, head, base))
+        return { kind: 'unchanged', summary: '' };
       return commitWork(
         git,
         spec,
@@ -61,7 +66,7 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
       const marked = task.file === '' || `done/${task.id}` in tested.tree;
       const diff = { base: git.mergeBase(tested, base).sha, files, deletedTests: [], skips: [], marked };
       if (files.length === 0) return { ...checked('roadmap', false), diff };
-      return { ...checked('check', defectsIn(tested.tree, 'checks').length === 0), diff };
+      return { ...checked('check', passes(work.sha)), diff };
     }
     case 'review':
       return { kind: 'reviewed', signedOff: defectsIn(git.at(work.sha).tree, 'review').length === 0, reason: 'a flaw' };
@@ -70,6 +75,10 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
       return { kind: 'measured', pass, numbers: '', artifacts: id };
     }
   }
+}
+
+function isSound(git: Git, head: Commit, base: Commit) {
+  return defectsIn(head.tree, 'ci').length === 0 && !git.ownPaths(head, base).every(isRoadmapPath);
 }
 
 function checked(source: 'check' | 'roadmap', pass: boolean) {

@@ -1,0 +1,64 @@
+import type { Config } from '../../config/config.ts';
+import type { Ci } from '../../model/forge.ts';
+import type { CheckResult, Failure, Job, Outcome } from '../../model/job.ts';
+import type { Rerun } from '../../model/ledger.ts';
+import { MINUTE } from '../../model/time.ts';
+import { usefulLines } from '../../model/useful-lines.ts';
+import { backoffDelay } from '../change/blockers.ts';
+import { type Step, wait } from '../change/step.ts';
+import type { Situation } from '../situation.ts';
+
+// A failure is run again on the same commit before it is believed.
+
+/** How long the forge may go on showing a failure after it was asked to rerun it. */
+const RERUN_TIMEOUT = 3 * MINUTE;
+
+export function failedCheck(outcome: Outcome | undefined): CheckResult | undefined {
+  return outcome?.kind === 'checked' ? outcome.checks.find(({ pass }) => !pass) : undefined;
+}
+
+export function failureOf({ source, command, output = '' }: CheckResult): Failure {
+  return source === 'roadmap' ? { summary: output } : { summary: `${command} failed`, output: usefulLines(output) };
+}
+
+/** Those of `jobs` that ran the same commands on the same commit as `job`, which is among them. */
+export function runsLike({ work }: Job, jobs: readonly Job[]): Job[] {
+  return jobs.filter(
+    ({ work: other, result }) =>
+      result?.outcome.kind === 'checked' &&
+      'key' in work &&
+      other.kind === work.kind &&
+      other.sha === work.sha &&
+      other.key === work.key,
+  );
+}
+
+/** Whether a job's failed check has had its reruns. Each check has its own, so two flakes do not make a failure. */
+export function isBelieved(job: Job, jobs: readonly Job[], { limits }: Config): boolean {
+  const check = failedCheck(job.result?.outcome);
+  // What the orchestrator finds by reading the change would be found again.
+  if (!check || check.source === 'roadmap') return true;
+  const failures = runsLike(job, jobs).filter(({ result }) => failedCheck(result?.outcome)?.command === check.command);
+  return failures.length > limits.check_reruns;
+}
+
+/** What a failure on the forge needs before it is believed, if anything. */
+export function rerunStep({ config, now }: Situation, ci: Ci, sha: string, last: Rerun | undefined): Step | undefined {
+  const { attempt, checks } = ci;
+  if (attempt === undefined) return undefined;
+  const send = (rerun: Rerun): Step => ({ kind: 'rerun', rerun });
+  if (last?.sha !== sha || last.attempt !== attempt) {
+    const count = last?.sha === sha ? (last.count ?? 1) + 1 : 1;
+    return count > config.limits.check_reruns
+      ? undefined
+      : send({ sha, attempt, at: now, count, checks, unsent: true });
+  }
+  if (last.unsent) {
+    const pause = backoffDelay(last.lastFailure, '', now);
+    if (!pause) return send(last);
+    // A forge that will not rerun at all, for want of a permission say, is one that cannot.
+    return pause.until === undefined ? undefined : wait({ ...pause, reason: 'ci' });
+  }
+  const until = last.at + RERUN_TIMEOUT;
+  return now < until ? wait({ reason: 'ci', detail: 'the failed jobs are being rerun', until }) : undefined;
+}

@@ -1,0 +1,47 @@
+import type { Change } from '../../model/ledger.ts';
+import type { WaitReason } from '../../model/plan.ts';
+import { mendsClash } from '../change/clash.ts';
+import { changeState } from '../change/state.ts';
+import type { Step } from '../change/step.ts';
+import { admit } from '../dispatch/start.ts';
+import { firstPending } from '../gates/table.ts';
+import type { Situation } from '../situation.ts';
+
+/** Waits that end by themselves, and soon. */
+const BRIEF: WaitReason[] = ['running', 'cap', 'ci', 'base-check', 'backoff', 'forge'];
+
+/** Whether a failure at the front has yet to be laid at anyone's door: it is being run again, or the base is. */
+export function awaitsVerdict(steps: Step[]): boolean {
+  return steps.some((step) =>
+    step.kind === 'wait'
+      ? step.delay.command === undefined && ['ci', 'base-check'].includes(step.delay.reason)
+      : step.kind === 'rerun',
+  );
+}
+
+/**
+ * Whether a change that is not fit to merge has a place in the queue all the same, because it is being mended for a
+ * clash. Each change that overtook it could undo the mending. It gives the place up while it cannot get on.
+ */
+export function keepsPlace(situation: Situation, change: Change, steps: Step[]): boolean {
+  const { now, config, base } = situation;
+  const until = steps.some((step) => step.kind === 'start' && mendsClash(step.work))
+    ? (change.jobs.at(-1)?.result?.ended_at ?? now) + config.limits.queue_timeout
+    : placeKeptUntil(situation, change);
+  if (until === undefined || now > until || (base.state === 'red' && change.repairs === undefined)) return false;
+
+  const state = changeState(situation, change);
+  const { head } = state.facts;
+  if (head === undefined || firstPending('owner', situation, { ...state, head })) return false;
+  return steps.every((step) => {
+    if (step.kind !== 'wait' && step.kind !== 'start') return true;
+    const delay = step.kind === 'wait' ? step.delay : admit(situation, step.work, state.task, change);
+    return Array.isArray(delay) || (delay.command === undefined && BRIEF.includes(delay.reason));
+  });
+}
+
+/** When the place that a change keeps for its last clash lapses. */
+export function placeKeptUntil({ config }: Situation, change: Change): number | undefined {
+  const mending = change.jobs.findLast(({ work }) => mendsClash(work));
+  return mending && mending.started_at + config.limits.queue_timeout;
+}

@@ -1,0 +1,53 @@
+import type { Ci } from '../../model/forge.ts';
+import type { Job } from '../../model/job.ts';
+import type { Change, Flake, Rerun } from '../../model/ledger.ts';
+import { short } from '../../model/text.ts';
+import { usefulLines } from '../../model/useful-lines.ts';
+import { pullOf } from '../change/state.ts';
+import { type Draft, note } from '../draft.ts';
+import { failedCheck, runsLike } from '../gates/reruns.ts';
+
+const REMEMBERED_FLAKES = 50;
+
+/** Records a check that this job passed, and that the run before it failed on the same commit. */
+export function noteFlake(draft: Draft<'flakes'>, job: Job, change: Change | undefined): void {
+  const outcome = job.result?.outcome;
+  if (outcome?.kind !== 'checked' || !('key' in job.work)) return;
+  const failed = failedCheck(runsLike(job, change?.jobs ?? draft.ledger.baseJobs).at(-2)?.result?.outcome);
+  if (!failed || failed.source === 'roadmap') return;
+  // A setup command is only listed when it fails.
+  if (!outcome.pass && !outcome.checks.some(({ command, pass }) => pass && command === failed.command)) return;
+  const output = usefulLines(failed.output ?? '');
+  record(draft, { check: failed.command, sha: job.work.sha, task: change?.task, output });
+}
+
+/** Records the forge's checks that have passed their rerun. */
+export function noteCiFlakes(draft: Draft<'flakes' | 'changes' | 'base'>): void {
+  const { ledger, snapshot } = draft;
+  const settle = (rerun: Rerun | undefined, sha: string | undefined, ci: Ci | undefined, task?: string): void => {
+    if (!rerun?.checks || rerun.sha !== sha || ci?.state !== 'pass') return;
+    for (const check of rerun.checks) record(draft, { check, sha: rerun.sha, task });
+    rerun.checks = undefined;
+  };
+  settle(ledger.base.rerun, snapshot?.base.sha, snapshot?.base.ci);
+  for (const change of ledger.changes) {
+    const pull = change.rerun && pullOf(draft, change);
+    settle(change.rerun, pull?.head, pull?.ci, change.task);
+  }
+}
+
+/** An agent that was sent to mend a failure and changed nothing may be right, so the failure gets its runs afresh. */
+export function doubtFailure(draft: Draft<'changes' | 'base'>, { work, result }: Job, change: Change): void {
+  const outcome = result?.outcome;
+  if (work.kind === 'fix' && outcome?.kind === 'unchanged') change.rerun = undefined;
+  if (work.kind !== 'implement' || change.repairs === undefined) return;
+  if (outcome && ['unchanged', 'failed', 'blocked'].includes(outcome.kind))
+    Object.assign(draft.ledger.base, { rerun: undefined, doubted_at: draft.now });
+}
+
+function record(draft: Draft<'flakes'>, flake: Omit<Flake, 'at'>): void {
+  const { ledger, now } = draft;
+  ledger.flakes = [...(ledger.flakes ?? []), { ...flake, at: now }].slice(-REMEMBERED_FLAKES);
+  const message = `${flake.check} failed on ${short(flake.sha)} and then passed${flake.output ? `: ${flake.output}` : ''}`;
+  note(draft, { kind: 'flaked', task: flake.task, message });
+}
