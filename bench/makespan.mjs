@@ -31,13 +31,23 @@ export async function measure(cases = HEADLINES) {
       worst: Math.max(...runs.map((run) => run.makespan / run.bound)),
       front: hours((run) => run.front),
     });
+    const errors = runs.map((run) => Math.abs(run.foreseen.error)).sort((a, b) => a - b);
+    const inRange = runs.filter((run) => run.foreseen.inRange).length;
+    rows.push({
+      figure: "The same: the half-way forecast's error in the time left, which nine seeds of ten stay within",
+      measured: `the range held in ${inRange} of ${SEEDS}`,
+      value: 100 * errors[Math.ceil(0.9 * SEEDS) - 1],
+      unit: '%',
+      limit: 25,
+    });
   }
   return rows;
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   for (const { figure, measured, baseline, value, worst, front } of await measure(CASES)) {
-    const spread = `worst seed ${worst.toFixed(2)}x, queue's front taken for ${front}`;
-    console.log(`${figure}: ${measured} against ${baseline}, ${value.toFixed(3)}x (${spread})`);
+    const spread = `worst seed ${worst?.toFixed(2)}x, queue's front taken for ${front}`;
+    if (worst === undefined) console.log(`${figure}: ${value.toFixed(0)}% (${measured})`);
+    else console.log(`${figure}: ${measured} against ${baseline}, ${value.toFixed(3)}x (${spread})`);
   }
 }

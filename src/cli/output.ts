@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import type { Command } from 'commander';
 import type { ActionItem, TaskState } from '../model/plan.ts';
-import { oneLine } from '../model/text.ts';
+import { oneLine, plural } from '../model/text.ts';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -73,9 +73,10 @@ function terminalWidth(): number {
 export function printActionItems(items: ActionItem[], most: number = items.length): void {
   if (items.length === 0) return;
   print(`\n${paint('bold', 'Action items')}`);
-  for (const { task, message, command } of items.slice(0, most)) {
+  for (const { task, message, command, holds_up } of items.slice(0, most)) {
     const label = task === undefined ? '' : `${oneLine(task)}: `;
-    print(`  ${label && paint('bold', label)}${wrap(oneLine(message, 600), 2 + label.length)}`);
+    const weight = holds_up ? ` (holds up ${plural(holds_up, 'other task')})` : '';
+    print(`  ${label && paint('bold', label)}${wrap(oneLine(message, 600) + weight, 2 + label.length)}`);
     print(`    ${paint('cyan', oneLine(command, 1000))}`);
   }
   if (items.length > most) print(`  and ${items.length - most} more: orchestrator status --all`);

@@ -1,5 +1,6 @@
 import { latest } from '../engine/gates/evidence.ts';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
+import { type Forecast, forecast } from '../engine/forecast/forecast.ts';
 import type { FixKind, JobKind } from '../model/job.ts';
 import type { Action, ActionItem, BaseHealth, TaskView, WaitReason } from '../model/plan.ts';
 import type { View } from '../engine/ports.ts';
@@ -35,6 +36,9 @@ export interface StatusJson {
   }>;
   queue: string[];
   action_items: ActionItem[];
+  /** The times are null when no task is left, or too few have merged to tell. */
+  forecast: Record<'earliest' | 'likely' | 'latest', string | null> & Pick<Forecast, 'left' | 'blocked' | 'halted'>;
+  spend: Forecast['spend'];
 }
 
 /** It holds no time and no job id, so a dry run and the real tick give the same value. */
@@ -66,9 +70,25 @@ export function planJson({ world, plan }: View): PlanJson {
   };
 }
 
-export function statusJson({ world, plan }: View): StatusJson {
+export function statusJson(view: View): StatusJson {
+  const { world, plan } = view;
+  const { finish, spend, ...counts } = forecast(view);
+  const time = (at?: number): string | null => (at === undefined ? null : new Date(at).toISOString());
+  return {
+    mode: plan.ledger.mode,
+    base: { branch: world.git.base, sha: world.git.tip, ...plan.base },
+    tasks: plan.tasks,
+    jobs: jobsJson(view),
+    queue: plan.queue,
+    action_items: plan.actionItems,
+    forecast: { earliest: time(finish?.low), likely: time(finish?.likely), latest: time(finish?.high), ...counts },
+    spend,
+  };
+}
+
+export function jobsJson({ world, plan }: View): StatusJson['jobs'] {
   // Jobs that the plan would start are in its ledger too, but are not running.
-  const jobs = runningJobs(plan.ledger).flatMap(({ job, change }) => {
+  return runningJobs(plan.ledger).flatMap(({ job, change }) => {
     const seen = world.jobs.get(job.id);
     if (seen?.state !== 'running' && seen?.state !== 'queued') return [];
     const { id, work, started_at, agents } = job;
@@ -85,8 +105,6 @@ export function statusJson({ world, plan }: View): StatusJson {
       },
     ];
   });
-  const base = { branch: world.git.base, sha: world.git.tip, ...plan.base };
-  return { mode: plan.ledger.mode, base, tasks: plan.tasks, jobs, queue: plan.queue, action_items: plan.actionItems };
 }
 
 function actionJson(action: Action): PlanJson['actions'][number] {

@@ -10,11 +10,13 @@ import type { Job } from '../model/job.ts';
 import type { Change, Finished, Ledger } from '../model/ledger.ts';
 import type { ActionItem, TaskState } from '../model/plan.ts';
 import { oneLine, short } from '../model/text.ts';
+import { forecastLines } from './forecast-words.ts';
 
 /** All that the standup's template is given. Text in it is raw. */
 export interface StandupData {
   day: string;
   progress: string;
+  forecast?: { finish: string; cost: string };
   spend: string;
   /** Each harness and model that ran for the day's work, with its roles. */
   agents: string;
@@ -57,6 +59,7 @@ export function standupData(view: View, health: ActionItem[], draft = false): St
   return {
     day,
     progress: progress(view),
+    forecast: forecastLines(view),
     spend: spendOn(ledger.allowance, day) ?? '',
     agents: agentsSince(ledger, midnight),
     actionItems: listed(

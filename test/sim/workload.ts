@@ -1,4 +1,5 @@
 // The workload of bench/makespan.mjs.
+import { type Forecast, forecast } from '../../src/engine/forecast/forecast.ts';
 import { MINUTE, SECOND } from '../../src/model/time.ts';
 import { tick } from '../../src/tick/tick.ts';
 import { NOW, world } from '../support/world.ts';
@@ -36,13 +37,20 @@ export async function runWorkload(seed: number, { implementers, order, waking }:
   });
 
   const { interval } = site.config;
+  let halfWay: { at: number; made: Forecast } | undefined;
   for (let front = 0; ;) {
     const began = site.now();
     const result = await tick(site.ports);
     if (!('plan' in result) || result.plan.actionItems.length > 0 || site.referee.breaches.length > 0)
       throw new Error(`Seed ${seed} went wrong: ${site.referee.breaches[0] ?? 'a task is blocked'}`);
     const { finished, front: taken } = result.plan.ledger;
-    if (finished.length === TASKS) return { makespan: began - NOW, bound: lowerBound(tasks, implementers), front };
+    if (finished.length > TASKS / 2) halfWay ??= { at: began, made: forecast(result) };
+    if (finished.length === TASKS) {
+      const { low, likely, high } = halfWay!.made.finish!;
+      // As a share of the time that was then left, which is stricter than of the whole.
+      const foreseen = { error: (likely - began) / (began - halfWay!.at), inRange: low <= began && began <= high };
+      return { makespan: began - NOW, bound: lowerBound(tasks, implementers), front, foreseen };
+    }
     site.woken = result.moved;
     site.passTime(began + TICK);
     site.passTime((Math.floor(site.now() / interval) + 1) * interval, { orWoken: waking });

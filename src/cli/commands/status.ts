@@ -4,8 +4,9 @@ import type { TaskState, TaskView } from '../../model/plan.ts';
 import type { View } from '../../engine/ports.ts';
 import { oneLine } from '../../model/text.ts';
 import { formatDuration } from '../../model/time.ts';
+import { forecastLines } from '../../report/forecast-words.ts';
 import { type Health, readHealth, withItems } from '../../report/health.ts';
-import { statusJson } from '../../report/plan-json.ts';
+import { jobsJson, statusJson } from '../../report/plan-json.ts';
 import { look } from '../../tick/tick.ts';
 import { openWorkspace } from '../../app/workspace.ts';
 import { clip, paint, print, printActionItems, printJson, withExamples, wrap } from '../output.ts';
@@ -14,7 +15,7 @@ import { taskTable } from '../task-table.ts';
 const ORDER: TaskState[] = ['active', 'blocked', 'ready', 'waiting', 'skipped', 'done'];
 const ITEMS_SHOWN = 4;
 /** The lines of a small terminal that are left for action items and tasks. */
-const ROOM = 16;
+const ROOM = 14;
 
 export function register(program: Command): void {
   withExamples(program.command('status'), 'status', 'status --all', 'status --json')
@@ -55,13 +56,15 @@ function printStatus(view: View, { last, overdue }: Health, all: boolean): void 
   const { state } = plan.base;
   const base = state === 'checking' ? 'being checked' : paint(state === 'red' ? 'red' : 'green', state);
   print(state === 'unknown' ? ticked : `${ticked} ${oneLine(world.git.base)} is ${base}.`);
+  const { finish, cost } = forecastLines(view);
+  print(`Finish: ${wrap(`${finish}.`, 8)}\nCost: ${wrap(`${cost}.`, 6)}`);
   printActionItems(plan.actionItems, all ? undefined : ITEMS_SHOWN);
 
   const tasks = (all ? plan.tasks : tasksLeft(plan)).toSorted(
     (a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state),
   );
   const shown = all ? tasks : tasks.slice(0, ROOM - 2 * Math.min(plan.actionItems.length, ITEMS_SHOWN));
-  const started = new Map(statusJson(view).jobs.map(({ task, started_at }) => [task, Date.parse(started_at)]));
+  const started = new Map(jobsJson(view).map(({ task, started_at }) => [task, Date.parse(started_at)]));
   const detail = ({ id, pr, detail }: TaskView): string => {
     const since = started.get(id);
     return [pr && `#${pr}`, detail, since && `(${formatDuration(world.now - since)})`].filter(Boolean).join(' ');

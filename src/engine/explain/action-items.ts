@@ -5,9 +5,10 @@ import type { Output } from '../draft.ts';
 import { latest } from '../gates/evidence.ts';
 import { commandLine } from '../owner/command-line.ts';
 import type { Situation } from '../situation.ts';
+import { byWorkHeldUp } from './holds-up.ts';
 import { describeOutcome } from './job-words.ts';
 
-/** What the owner must do, the gravest first, each with the command that resolves it. */
+/** What the owner must do, each with the command that resolves it: what stops every task, then by the work held up. */
 export function actionItems(
   situation: Situation,
   output: Pick<Output, 'waits' | 'items'>,
@@ -29,6 +30,7 @@ export function actionItems(
     items.push({ message: `The orchestrator is ${ledger.mode}`, command: 'orchestrator resume' });
   const allowance = allowanceItems(situation);
   items.push(...allowance.map(({ task, message, command }) => ({ task, message, command })));
+  const general = items.splice(0);
 
   const outOfRounds = new Set<string>();
   for (const { task, reason, detail, command } of output.waits) {
@@ -70,5 +72,5 @@ export function actionItems(
   }
 
   const stuck = allowance.some((item) => item.stuck) || ('unknown' in forge && forge.needsOwner);
-  return { items: [...items, ...output.items], stuck };
+  return { items: [...general, ...byWorkHeldUp(situation, output.waits, [...items, ...output.items])], stuck };
 }

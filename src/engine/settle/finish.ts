@@ -3,6 +3,7 @@ import type { Change } from '../../model/ledger.ts';
 import type { Event } from '../../model/plan.ts';
 import { short } from '../../model/text.ts';
 import type { Editing } from '../draft.ts';
+import { timingOf } from '../forecast/timing.ts';
 import { checksKey } from '../gates/evidence.ts';
 import { evidenceInWords } from '../gates/table.ts';
 import { verificationOf } from '../gates/verify.ts';
@@ -35,6 +36,7 @@ export function finish(
     commit: merged?.commit,
     evidence,
     runs: sumRuns(change.jobs.flatMap((job) => job.result?.runs ?? [])),
+    took: timingOf(change, ledger, world),
     leftover: { branch, worktree },
     untold: merged && change.tracker !== undefined ? { tracker: change.tracker } : undefined,
   });

@@ -1,0 +1,47 @@
+import type { Job } from '../../model/job.ts';
+import type { Change, Timing } from '../../model/ledger.ts';
+import type { LedgerView } from '../situation.ts';
+import type { World } from '../world.ts';
+
+type Pace = Pick<World, 'config' | 'forge'>;
+
+/** How long a merged change took, if it was an ordinary one: written by an implementer, and merged by the queue. */
+export function timingOf(change: Change, { finished }: LedgerView, world: Pace): Timing | undefined {
+  const { merged, queued_at, started_at } = change;
+  const drafted = draftedAt(change);
+  if (!merged || queued_at === undefined || drafted === undefined || change.brief !== undefined) return undefined;
+  if (change.jobs[0]?.work.kind !== 'implement') return undefined;
+  // The wait behind others is their time, not this change's.
+  const turn = Math.max(queued_at, finished.findLast(({ end }) => end === 'merged')?.at ?? 0);
+  return [
+    timeAtWork(change.jobs, started_at, drafted, world),
+    timeAtWork(change.jobs, drafted, queued_at, world),
+    timeAtWork(change.jobs, turn, merged.at, world),
+  ];
+}
+
+/** When a tick first found the implementer's work done. */
+export function draftedAt({ jobs }: Change): number | undefined {
+  return jobs.find(({ work }) => work.kind !== 'implement')?.started_at;
+}
+
+/**
+ * The time between two moments, less what says nothing of the next task: a night's sleep, a pause, a wait for the
+ * owner. So a job counts up to its deadline, and a stretch without one for as long as a tick and CI may take.
+ */
+export function timeAtWork(jobs: Job[], from: number, to: number, { config, forge }: Pace): number {
+  const hasCi = 'hosted' in forge && forge.hosted && config.ci !== 'none';
+  const longestGap = config.interval + (hasCi ? config.limits.ci_timeout : 0);
+  let [total, reached] = [0, from];
+  const advance = (until: number, most: number): void => {
+    const next = Math.max(reached, Math.min(until, to));
+    total += Math.min(next - reached, most);
+    reached = next;
+  };
+  for (const { started_at, result } of jobs) {
+    advance(started_at, longestGap);
+    advance(result?.ended_at ?? to, config.limits.job_timeout);
+  }
+  advance(to, longestGap);
+  return total;
+}

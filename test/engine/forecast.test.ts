@@ -1,0 +1,101 @@
+import { expect, test } from 'vitest';
+import { forecast } from '../../src/engine/forecast/forecast.ts';
+import { timeAtWork } from '../../src/engine/forecast/timing.ts';
+import { plan } from '../../src/engine/plan.ts';
+import type { Job } from '../../src/model/job.ts';
+import type { Timing } from '../../src/model/ledger.ts';
+import { DAY, HOUR, MINUTE } from '../../src/model/time.ts';
+import { forecastLines } from '../../src/report/forecast-words.ts';
+import { statusJson } from '../../src/report/plan-json.ts';
+import { runWorkload } from '../sim/workload.ts';
+import { drafted, NOW, task, type TestWorld, world } from '../support/world.ts';
+
+const ids = (count: number) => Array.from({ length: count }, (_, index) => `T${index + 1}`);
+const chain = (count: number) => ids(count).map((id, index) => task(id, { dependsOn: index ? [`T${index}`] : [] }));
+const viewOf = (w: TestWorld) => ({ world: w, plan: plan(w) });
+const hoursLeft = (w: TestWorld) => (forecast(viewOf(w)).finish!.likely - NOW) / HOUR;
+
+function withHistory(w: TestWorld, { merges = 3, took = [HOUR, 0, 0] as Timing, spent = { usd: 2 } as object } = {}) {
+  for (const id of ids(merges)) {
+    const runs = [{ role: 'implementer' as const, alias: 'drafter', lineage: 'qwen', ...spent }];
+    w.ledger.finished.push({ task: `old-${id}`, title: id, end: 'merged', at: NOW, evidence: [], runs, took });
+  }
+  return w;
+}
+
+test('it is unknown until three tasks have merged', () => {
+  const view = viewOf(withHistory(world(ids(4)), { merges: 2 }));
+  expect(forecastLines(view)).toEqual({ finish: 'unknown until 3 tasks have merged', cost: '$4.00 so far, unknown in all' });
+  expect(statusJson(view)).toMatchObject({
+    forecast: { left: 4, earliest: null, likely: null, latest: null },
+    spend: { usd: { so_far: 4, expected: null }, tokens: { so_far: null } },
+  });
+});
+
+test.each([
+  ['the slots', ids(6), {}, [HOUR, 0, 0], 3],
+  ['a chain', chain(6), {}, [HOUR, HOUR, 0], 12],
+  ['the queue', ids(6), { caps: { implementers: 6 } }, [HOUR, 0, HOUR], 7],
+  ['caps.open', ids(6), { caps: { open: 1 } }, [HOUR, HOUR, 0], 12],
+])('the time is bound by %s', (_, tasks, config, took, hours) => {
+  expect(hoursLeft(withHistory(world(tasks, config), { took: took as Timing }))).toBe(hours);
+});
+
+test('work that is under way counts for what is left of it, and work that can never start not at all', () => {
+  const w = withHistory(world([task('S', { status: 'skipped' }), task('T2', { dependsOn: ['S'] })]), {
+    took: [HOUR, HOUR, HOUR],
+  });
+  drafted(w).verified().published().reviewed();
+  expect([hoursLeft(w), forecast(viewOf(w)).left]).toEqual([1, 1]);
+});
+
+test('more history narrows the range, and the words say what it rests on', () => {
+  const width = (merges: number) => {
+    const { low, high } = forecast(viewOf(withHistory(world(ids(6)), { merges }))).finish!;
+    return high - low;
+  };
+  expect(width(30)).toBeLessThan(width(3) / 2);
+  const w = withHistory(world(ids(6)), { merges: 30 });
+  w.ledger.mode = 'paused';
+  expect(forecastLines(viewOf(w))).toEqual({
+    finish: expect.stringMatching(/^in 2h 20m to 3h 40m, around \w+ \d\d:\d\d, if work goes on now$/),
+    cost: '$60.00 so far, $69.62 to $74.97 in all',
+  });
+});
+
+test.each([
+  [{ tokens: 1000 }, /^3k tokens so far, 4k tokens to 7k tokens in all$/],
+  [{}, /^unknown/],
+])('a harness that reports %o is never taken to be free', (spent, words) => {
+  expect(forecastLines(viewOf(withHistory(world(ids(2)), { spent }))).cost).toMatch(words);
+});
+
+test('a weekend of waiting for the owner does not count as work', () => {
+  const job = (from: number) => ({ started_at: from, result: { ended_at: from + HOUR } }) as Job;
+  expect(timeAtWork([job(0), job(2 * DAY)], 0, 2 * DAY + HOUR, world())).toBe(2 * HOUR + 10 * MINUTE);
+});
+
+test('a chain of 10,000 tasks is forecast', () => {
+  expect(hoursLeft(withHistory(world(chain(10_000))))).toBe(10_000);
+});
+
+test('action items come in the order of the work that they hold up', () => {
+  const problem = 'its status is doubtful';
+  const w = world([
+    task('A', { problem }),
+    task('B', { problem }),
+    task('C', { dependsOn: ['B'] }),
+    task('D', { dependsOn: ['B', 'C'] }),
+  ]);
+  w.ledger.mode = 'draining';
+  expect(plan(w).actionItems.map((item) => [item.task, item.holds_up])).toEqual([
+    [undefined, undefined],
+    ['B', 2],
+    ['A', undefined],
+  ]);
+});
+
+test('half-way through a simulated roadmap, it is within a quarter of the time that is really left', async () => {
+  const { foreseen } = await runWorkload(2, { implementers: 3, order: 'critical-path', waking: true });
+  expect(Math.abs(foreseen.error)).toBeLessThan(0.25);
+});
