@@ -1,19 +1,22 @@
-import { existsSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { CONFIG_PATH } from '../config/location.ts';
 import { BRANCH_PREFIX } from '../model/branches.ts';
 import { InputError } from '../model/errors.ts';
 import { someOf } from '../model/text.ts';
-import { git, gitFailure, tryGit } from './git.ts';
+import { keptPath, statePath } from '../os/state-folder.ts';
+import { git, gitFailure, gitList, tryGit } from './git.ts';
 import { type Checkout, remoteDefaultBranch, sharedRef } from './remote.ts';
 
-/** The owner's checkout that `dir` is in, or that the task worktree it is in belongs to. */
+/** The checkout in which the orchestrator lives, from any folder of it, of a linked worktree or of a task. */
 export async function findCheckout(dir: string): Promise<Checkout> {
   if (!existsSync(dir)) throw new InputError(`${dir} does not exist. Give -C the folder of your repository.`);
+  // A task's own git config is its agent's, so git is not even asked there.
+  const from = ownerOfTaskFolder(realpathSync.native(dir)) ?? dir;
   const args = ['rev-parse', '--show-toplevel', '--git-common-dir'];
   const [found, remotes] = await Promise.all([
-    tryGit(dir, args),
-    tryGit(dir, ['config', '--get-regexp', String.raw`^remote\..*\.url$`]),
+    tryGit(from, args),
+    tryGit(from, ['config', '--get-regexp', String.raw`^remote\..*\.url$`]),
   ]);
   if (/not a git repository|must be run in a work tree/.test(found.stderr)) {
     throw new InputError(
@@ -22,13 +25,43 @@ export async function findCheckout(dir: string): Promise<Checkout> {
   }
   if (found.code !== 0) throw gitFailure(args, found);
 
-  const [top = '', common = ''] = found.stdout.split(/\r?\n/).map((path) => resolve(dir, path));
-  const root = dirname(top) === worktreesFolder(dirname(common)) ? dirname(common) : top;
+  const [top = '', common = ''] = found.stdout.split(/\r?\n/).map((path) => resolve(from, path));
+  const root = existsSync(join(common, 'worktrees')) ? await homeAmongWorktrees(top, common) : top;
   const all = [...remotes.stdout.matchAll(/^remote\.(.+?)\.url (.+?)\r?$/gm)].map(([, name = '', url = '']) => ({
     name,
     url,
   }));
   return { root, remote: all.find(({ name }) => name === 'origin') ?? all[0] };
+}
+
+function ownerOfTaskFolder(dir: string): string | undefined {
+  for (let folder = dir; folder !== dirname(folder); folder = dirname(folder)) {
+    const root = folder.slice(0, -worktreesFolder('').length);
+    if (
+      folder === worktreesFolder(root) &&
+      existsSync(join(root, '.git')) &&
+      (hasLedger(root) || existsSync(statePath(root)))
+    )
+      return root;
+  }
+  return undefined;
+}
+
+/** The worktree that has the ledger. Before any has, it is the main one, unless only this one has a config. */
+async function homeAmongWorktrees(top: string, common: string): Promise<string> {
+  if (hasLedger(top)) return top;
+  const listing = await gitList(top, ['worktree', 'list', '--porcelain', '-z']);
+  const [first = top, ...linked] = listing.flatMap((line) => /^worktree (.*)$/s.exec(line)?.[1] ?? []);
+  // A submodule's main worktree is listed as its git folder, which knows the real one.
+  const named = resolve(first) === common && (await tryGit(common, ['rev-parse', '--show-toplevel'])).stdout.trim();
+  const main = resolve(named || first);
+  const home = [main, ...linked.map((path) => resolve(path))].find(hasLedger);
+  return home ?? (existsSync(join(main, CONFIG_PATH)) ? main : top);
+}
+
+/** A ledger of the first release only counts once a tick has used it: `pause` in any worktree left one there. */
+function hasLedger(root: string): boolean {
+  return existsSync(keptPath(root, 'ledger.copy.json')) || existsSync(statePath(root, 'last-tick.json'));
 }
 
 export function worktreesFolder(root: string): string {

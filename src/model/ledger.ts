@@ -95,6 +95,10 @@ const leftover = z.object({ branch: text, worktree: text, lastFailure: actionFai
 export type Untold = z.infer<typeof untold>;
 const untold = z.object({ tracker: text, lastFailure: actionFailure.optional() });
 
+/** Milliseconds with the implementer, in the gates and their fixes, and at the front of the queue. */
+export type Timing = z.infer<typeof timing>;
+const timing = z.tuple([time, time, time]);
+
 /** What is left of a change once it is over. */
 export type Finished = z.infer<typeof finished>;
 const finished = z.object({
@@ -108,6 +112,8 @@ const finished = z.object({
   evidence: z.array(text),
   /** One entry for each role, harness and model, with its spend summed. */
   runs: z.array(agentRunSchema),
+  /** For the forecast. */
+  took: timing.optional(),
   /** The owner has allowed the task to run again. */
   released: z.boolean().optional(),
   /** Until it has been collected. */
@@ -123,6 +129,10 @@ const decision = z.object({
   cancelled: z.boolean().optional(),
   /** The task's title when it was cancelled. */
   title: text.optional(),
+  /** The task as it last stood in the roadmap, or in this PLAN, by which it is known again after an edit. */
+  seen: z.object({ title: text, size: z.number(), plan: text.optional(), gone: z.boolean().optional() }).optional(),
+  /** It is held only because it may be this task, of which the owner said this. */
+  heirOf: z.object({ task: text, title: text, word: text }).optional(),
   /** For the task's agents. */
   notes: z.array(text),
 });
@@ -156,6 +166,8 @@ export const ledgerSchema = z.object({
   /** Jobs that belong to no task: checks of the base, and the watch on CI. */
   baseJobs: z.array(jobSchema),
   decisions: z.array(decision),
+  /** While a task is held or cancelled: its roadmap's titles at `tip`, hashed, to tell which tasks an edit brings. */
+  titles: z.array(z.object({ plan: text.optional(), tip: sha, hashes: text })).optional(),
   /** The change at the front of the merge queue. `updates` counts those made while it has been there. */
   front: z.object({ task: text, since: time, updates: z.number() }).optional(),
   base: baseRecord,
@@ -166,6 +178,8 @@ export const ledgerSchema = z.object({
   contamination: z.object({ task: text, job: text, detail: text }).optional(),
   /** How the ledger was recovered from damage. It halts nothing, and is shown until `resume`. */
   recovered: text.optional(),
+  /** Why the last fetch failed, for the commands that only look. */
+  unfetched: text.optional(),
   /** A rate limit, remembered across ticks. */
   forge_not_before: time.optional(),
 });

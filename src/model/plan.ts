@@ -72,6 +72,8 @@ export type WaitReason =
   | 'closed'
   | 'reopened'
   | 'rewound'
+  | 'renamed'
+  | 'other-clone'
   | 'left-roadmap';
 
 /** Why something does not move. */
@@ -113,6 +115,8 @@ export interface ActionItem {
   job?: string;
   message: string;
   command: string;
+  /** How many other tasks cannot go on before it is resolved, if any. */
+  holds_up?: number;
 }
 
 export interface BaseHealth {

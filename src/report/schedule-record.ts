@@ -1,6 +1,8 @@
-import { rm } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { readJsonIfWhole, writeAtomic } from '../os/files.ts';
-import { makeIgnoredFolder, statePath } from '../os/state-folder.ts';
+import { keptPath, statePath } from '../os/state-folder.ts';
+
+const RECORD = 'schedule.json';
 
 /** That a schedule was installed, so that one which never fires is noticed. */
 export interface ScheduleRecord {
@@ -11,12 +13,14 @@ export interface ScheduleRecord {
 }
 
 export async function readScheduleRecord(root: string): Promise<ScheduleRecord | undefined> {
-  return readJsonIfWhole<ScheduleRecord>(statePath(root, 'schedule.json'));
+  // The first release kept it in the state folder.
+  return (await readJsonIfWhole<ScheduleRecord>(keptPath(root, RECORD))) ?? readJsonIfWhole(statePath(root, RECORD));
 }
 
 export async function writeScheduleRecord(root: string, record: ScheduleRecord | undefined): Promise<void> {
-  const path = statePath(root, 'schedule.json');
+  const path = keptPath(root, RECORD);
+  await rm(statePath(root, RECORD), { force: true });
   if (!record) return rm(path, { force: true });
-  await makeIgnoredFolder(statePath(root));
+  await mkdir(keptPath(root), { recursive: true });
   await writeAtomic(path, JSON.stringify(record));
 }

@@ -66,7 +66,10 @@ export async function renderStandup(
     ...data,
     day: dayOf(at),
     final,
-    actionItems: { ...data.actionItems, entries: items.map((item) => ({ ...item, task: item.task ?? '', holds_up: item.holds_up ?? 0 })) },
+    actionItems: {
+      ...data.actionItems,
+      entries: items.map((item) => ({ ...item, task: item.task ?? '', holds_up: item.holds_up ?? 0 })),
+    },
     shipped: today?.shipped ?? NONE,
     forecast: today?.forecast ?? false,
     spend: today?.spend ?? '',

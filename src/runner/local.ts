@@ -11,6 +11,7 @@ import { detach } from '../os/detach.ts';
 import { createExclusive, readJsonIfWhole, removeTree } from '../os/files.ts';
 import { identify, isAlive, isLocal, ownIdentity, type ProcessIdentity } from '../os/process-identity.ts';
 import {
+  claimantOf,
   claimFolder,
   endJobProcesses,
   isFrozen,
@@ -59,7 +60,7 @@ export function localRunner(root: string): Runner {
 /** Liveness is read before the result: the other way round, a job that ends in between would look lost. */
 async function stateOf(folder: JobFolder): Promise<JobState> {
   const spawned = await readJsonIfWhole<ProcessIdentity>(folder.spawned);
-  const supervisor = (await readJsonIfWhole<ProcessIdentity>(folder.claim)) ?? spawned;
+  const supervisor = (await claimantOf(folder)) ?? spawned;
   const alive = supervisor !== undefined && (!isLocal(supervisor) || isAlive(supervisor));
   const result = await readResult(folder);
   if (result) return { state: 'finished', result };
@@ -70,7 +71,7 @@ async function stateOf(folder: JobFolder): Promise<JobState> {
 }
 
 async function endProcesses(folder: JobFolder): Promise<void> {
-  const supervisor = await readJsonIfWhole<ProcessIdentity>(folder.claim);
+  const supervisor = await claimantOf(folder);
   if (supervisor && !isLocal(supervisor)) return;
   if (await survivorsOf(folder)) throw new Error(WILL_NOT_END);
   const running = (): boolean =>

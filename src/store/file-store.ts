@@ -3,7 +3,7 @@ import type { Store } from '../engine/ports.ts';
 import { tryLock, waitForLock } from '../os/lock.ts';
 import { appendEvents } from './events.ts';
 import { loadLedger, mendLedger, saveLedger } from './ledger-file.ts';
-import { makeIgnoredFolder, statePath } from '../os/state-folder.ts';
+import { keptPath, makeIgnoredFolder, statePath } from '../os/state-folder.ts';
 
 /** The store in `.orchestrator/state/`. Until it is locked, it writes nothing. */
 export function fileStore(root: string): Store {
@@ -13,7 +13,7 @@ export function fileStore(root: string): Store {
   return {
     async lock(timeout) {
       await makeIgnoredFolder(statePath(root));
-      const [folder, claim] = [statePath(root, 'lock'), { purpose: 'writing the ledger' }];
+      const [folder, claim] = [keptPath(root, 'lock'), { purpose: 'writing the ledger' }];
       const release = await (timeout > 0
         ? waitForLock(folder, claim, AbortSignal.timeout(timeout))
         : tryLock(folder, claim));

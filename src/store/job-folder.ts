@@ -1,5 +1,5 @@
-import { mkdir, open } from 'node:fs/promises';
-import { join } from 'node:path';
+import { mkdir, open, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobSpec } from '../engine/dispatch/job-spec.ts';
 import { digest } from '../model/digest.ts';
@@ -8,7 +8,7 @@ import { MINUTE, SECOND } from '../model/time.ts';
 import { createExclusive, readJsonIfWhole, unlessMissing, writeAtomic } from '../os/files.ts';
 import { identify, isAlive, isLocal, ownIdentity, type ProcessIdentity } from '../os/process-identity.ts';
 import { endTree, MARKER_PREFIX, type ProcessTree } from '../os/process-tree.ts';
-import { statePath } from '../os/state-folder.ts';
+import { keptPath, makeIgnoredFolder, statePath } from '../os/state-folder.ts';
 
 /** A supervisor touches its claim every second. One that has not for this long is frozen, or the machine was asleep. */
 const FROZEN_AFTER = 30 * MINUTE;
@@ -35,6 +35,8 @@ export interface JobFolder {
   survivors: string;
   /** Has a note from each process that waits for a lock. */
   waits: string;
+  /** Copies that outlive `git clean`, so that a job whose folder it removes is neither started again nor lost. */
+  kept: { claim: string; result: string };
   /** The environment variable that all of the job's processes carry. */
   marker: string;
 }
@@ -55,18 +57,35 @@ export function jobFolder(root: string, id: string): JobFolder {
     processes: join(path, 'processes.json'),
     survivors: join(path, 'survivors.json'),
     waits: join(path, 'waits'),
+    kept: { claim: keptPath(root, 'jobs', `${id}.claim.json`), result: keptPath(root, 'jobs', `${id}.result.json`) },
     marker: MARKER_PREFIX + digest(path),
   };
 }
 
 export async function writeSpec(folder: JobFolder, spec: JobSpec): Promise<void> {
-  await mkdir(folder.artifacts, { recursive: true });
+  await makeFolder(folder);
   await writeAtomic(folder.spec, JSON.stringify(spec, undefined, 2));
 }
 
 /** True for exactly one process, ever. */
 export async function claimFolder(folder: JobFolder): Promise<boolean> {
-  return createExclusive(folder.claim, JSON.stringify(ownIdentity()));
+  return createTwice(folder, 'claim', JSON.stringify(ownIdentity()));
+}
+
+/** The supervisor that won the folder, if one has. */
+export async function claimantOf({ claim, kept }: JobFolder): Promise<ProcessIdentity | undefined> {
+  return (await readJsonIfWhole<ProcessIdentity>(claim)) ?? readJsonIfWhole<ProcessIdentity>(kept.claim);
+}
+
+/** Puts back what a running job needs of a folder that has been removed. */
+export async function restoreFolder(folder: JobFolder): Promise<void> {
+  await makeFolder(folder);
+  await createExclusive(folder.claim, await readFile(folder.kept.claim, 'utf8'));
+}
+
+export async function saveArtifact(folder: JobFolder, name: string, text: string): Promise<void> {
+  await makeFolder(folder);
+  await writeFile(join(folder.artifacts, name), text);
 }
 
 /** When the claim was last touched. It is opened, since NFS answers a plain stat from its cache. */
@@ -107,5 +126,21 @@ export async function survivorsOf(folder: JobFolder): Promise<number[] | undefin
 
 /** The first result stands. */
 export async function writeResult(folder: JobFolder, result: JobResult): Promise<void> {
-  await createExclusive(folder.result, JSON.stringify(result, undefined, 2));
+  await createTwice(folder, 'result', JSON.stringify(result, undefined, 2));
+}
+
+/** The copy decides a race. Whoever loses it still completes the folder, in case the winner died in between. */
+async function createTwice(folder: JobFolder, file: 'claim' | 'result', text: string): Promise<boolean> {
+  const copy = folder.kept[file];
+  await Promise.all([makeFolder(folder), mkdir(dirname(copy), { recursive: true })]);
+  const won = await createExclusive(copy, text);
+  const standing = await readFile(copy, 'utf8');
+  await createExclusive(folder[file], standing);
+  // A supervisor of the first release makes no copy.
+  return won && (await readFile(folder[file], 'utf8')) === text;
+}
+
+async function makeFolder({ path, artifacts }: JobFolder): Promise<void> {
+  await makeIgnoredFolder(dirname(dirname(path)));
+  await mkdir(artifacts, { recursive: true });
 }

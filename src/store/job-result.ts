@@ -5,7 +5,8 @@ import type { JobFolder } from './job-folder.ts';
 
 /** A result that cannot be read proves nothing, so the job counts as lost. */
 export async function readResult(folder: JobFolder): Promise<JobResult | undefined> {
-  if (!existsSync(folder.result)) return undefined;
-  const parsed = jobResultSchema.safeParse(await readJsonIfWhole(folder.result));
+  const path = [folder.result, folder.kept.result].find((one) => existsSync(one));
+  if (path === undefined) return undefined;
+  const parsed = jobResultSchema.safeParse(await readJsonIfWhole(path));
   return parsed.data ?? { outcome: { kind: 'lost' }, ended_at: Date.now(), runs: [] };
 }

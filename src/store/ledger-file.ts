@@ -1,15 +1,16 @@
-import { readFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, rm } from 'node:fs/promises';
 import { digest } from '../model/digest.ts';
 import { emptyLedger, type Ledger, LEDGER_VERSION, ledgerSchema } from '../model/ledger.ts';
 import { listIfPresent, readIfPresent, unlessMissing, writeAtomic } from '../os/files.ts';
-import { statePath } from '../os/state-folder.ts';
-import { appendEvents } from './events.ts';
+import { keptPath, makeIgnoredFolder, statePath } from '../os/state-folder.ts';
+import { appendEvents, eventsPath } from './events.ts';
 import { migrated, versionOf } from './migrate.ts';
 
 export const LEDGER = 'ledger.json';
 /**
- * The same text again. An older copy would not do: the one save that it lacks may be a pause, a cancel or a started
- * job, and neither the job folders nor the forge could show that it is not.
+ * The same text again, where `git clean` does not reach. An older copy would not do: the one save that it lacks may be
+ * a pause, a cancel or a started job, and neither the job folders nor the forge could show that it is not.
  */
 const COPY = 'ledger.copy.json';
 
@@ -32,9 +33,11 @@ export async function saveLedger(root: string, ledger: Ledger): Promise<void> {
   if (!valid.success)
     throw new Error(`The ledger was not saved: it would be ${misshapen(valid.error)}. This is a bug.`);
   const bytes = Buffer.from(ledgerText(ledger));
-  for (const name of [LEDGER, COPY]) {
-    if (!(await bytesOf(root, name))?.equals(bytes)) await writeAtomic(statePath(root, name), bytes);
+  await Promise.all([makeIgnoredFolder(statePath(root)), mkdir(keptPath(root), { recursive: true })]);
+  for (const path of [statePath(root, LEDGER), keptPath(root, COPY)]) {
+    if (!(await bytesOf(path))?.equals(bytes)) await writeAtomic(path, bytes);
   }
+  await rm(statePath(root, COPY), { force: true });
 }
 
 /**
@@ -42,13 +45,13 @@ export async function saveLedger(root: string, ledger: Ledger): Promise<void> {
  * True if both files were there and alike, so that there was nothing to do.
  */
 export async function mendLedger(root: string): Promise<boolean> {
-  if (await agreesWithCopy(root, await bytesOf(root, LEDGER))) return true;
+  if (await agreesWithCopy(root, await bytesOf(statePath(root, LEDGER)))) return true;
   const found = await examine(root);
   if ('refusal' in found || !found.damage) return false;
   const { bytes, keptAs, message } = found.damage;
   if (bytes) await writeAtomic(keptAs, bytes);
-  await appendEvents(root, [{ at: Date.now(), kind: 'ledger-recovered', message }]);
   await saveLedger(root, found.ledger);
+  await appendEvents(root, [{ at: Date.now(), kind: 'ledger-recovered', message }]);
   return false;
 }
 
@@ -61,14 +64,15 @@ interface Damage {
 
 async function examine(root: string): Promise<{ ledger: Ledger; damage?: Damage } | { refusal: string }> {
   const path = statePath(root, LEDGER);
-  const bytes = await bytesOf(root, LEDGER);
+  const bytes = await bytesOf(path);
   const own = read(bytes?.toString(), await agreesWithCopy(root, bytes));
   if ('ledger' in own) return own;
   if (own.newer) return { refusal: `${path} is ${own.fault}. It is untouched. Upgrade to go on.` };
 
   // Jobs are listed before the copy is read: each is in the copy before it has a folder.
   const jobs = await listIfPresent(statePath(root, 'jobs'));
-  const copyText = await readIfPresent(statePath(root, COPY));
+  // The first release kept its copy beside the ledger.
+  const copyText = (await readIfPresent(keptPath(root, COPY))) ?? (await readIfPresent(statePath(root, COPY)));
   if (!bytes && copyText === undefined && jobs.length === 0) return { ledger: emptyLedger() };
   // A first tick may have saved it since the first read.
   if (!bytes && (await readIfPresent(path)) !== undefined) return examine(root);
@@ -76,16 +80,21 @@ async function examine(root: string): Promise<{ ledger: Ledger; damage?: Damage 
   const copy = current(read(copyText), jobs);
   if ('fault' in copy) return { refusal: `${path} is ${own.fault}, and ${COPY} is ${copy.fault}.\n${wayOn(root)}` };
   const keptAs = statePath(root, `ledger.damaged-${digest(bytes?.toString('latin1') ?? '')}.json`);
+  if (!bytes && jobs.length === 0 && !existsSync(eventsPath(root))) {
+    // Nothing is wrong with the disk and no decision is lost, so there is nothing for the owner to do.
+    const message = `the state folder was emptied, as by git clean, so the ledger's copy is used. Older logs are gone`;
+    return { ledger: copy.ledger, damage: { keptAs, message } };
+  }
   const message = `${LEDGER} was ${own.fault}, so its copy is used${bytes ? `. The damaged file is set aside as ${keptAs}` : ''}`;
   return { ledger: { ...copy.ledger, recovered: message }, damage: { bytes, keptAs, message } };
 }
 
-function bytesOf(root: string, name: string): Promise<Buffer | undefined> {
-  return unlessMissing(readFile(statePath(root, name)));
+function bytesOf(path: string): Promise<Buffer | undefined> {
+  return unlessMissing(readFile(path));
 }
 
 async function agreesWithCopy(root: string, bytes: Buffer | undefined): Promise<boolean> {
-  return bytes !== undefined && (await bytesOf(root, COPY))?.equals(bytes) === true;
+  return bytes !== undefined && (await bytesOf(keptPath(root, COPY)))?.equals(bytes) === true;
 }
 
 /**
@@ -128,7 +137,7 @@ function current(copy: Reading, jobs: string[]): Reading {
 function wayOn(root: string): string {
   return [
     'Nothing has been changed, and nothing starts. First let running jobs end: each leaves a result.json in jobs/.',
-    `Then put back ${LEDGER} from a backup, or move ${statePath(root)} away to start afresh.`,
+    `Then put back ${LEDGER} from a backup, or move ${statePath(root)} and ${keptPath(root)} away to start afresh.`,
     'Merged tasks stay done, and branches and worktrees are kept. Pauses, holds and cancels must be given again.',
   ].join('\n');
 }
@@ -142,7 +151,7 @@ function ledgerText({ finished, ...open }: Ledger): string {
 
 /** The roadmap given to `run PLAN`, while every open change is one of its tasks. Until then it stands in for the config's. */
 export async function planInProgress(root: string): Promise<string | undefined> {
-  const bytes = await bytesOf(root, LEDGER);
+  const bytes = (await bytesOf(statePath(root, LEDGER))) ?? (await bytesOf(keptPath(root, COPY)));
   if (!bytes?.includes('"plan":')) return undefined;
   try {
     const plans = (JSON.parse(bytes.toString()) as Ledger).changes

@@ -4,7 +4,7 @@ import type { Ledger } from '../model/ledger.ts';
 import type { OperationsConfig } from '../config/operations.ts';
 import { DAY, HOUR } from '../model/time.ts';
 import { listIfPresent, readJsonIfWhole, removeTree, unlessMissing, writeAtomic } from '../os/files.ts';
-import { statePath } from '../os/state-folder.ts';
+import { keptPath, statePath } from '../os/state-folder.ts';
 import { keepEvents } from './events.ts';
 import { jobFolder } from './job-folder.ts';
 
@@ -32,10 +32,13 @@ export async function prune(root: string, ledger: Ledger, keep: OperationsConfig
     // One that Windows holds open goes another time.
     if (now - Math.max(ended ?? 0, ...others) > limit) await removeTree(path).catch(() => undefined);
   }
-  for (const name of await listIfPresent(statePath(root))) {
-    const path = join(statePath(root), name);
-    if (name.endsWith('.tmp') && now - (await modified(path)) > DAY) await removeTree(path);
-  }
+  const removeOld = async (folder: string, isNeedless: (name: string) => boolean): Promise<void> => {
+    for (const name of (await listIfPresent(folder)).filter(isNeedless)) {
+      if (now - (await modified(join(folder, name))) > DAY) await removeTree(join(folder, name));
+    }
+  };
+  for (const folder of [statePath(root), keptPath(root)]) await removeOld(folder, (name) => name.endsWith('.tmp'));
+  await removeOld(keptPath(root, 'jobs'), (name) => !needed.has(name.split('.')[0] ?? ''));
 }
 
 async function modified(path: string): Promise<number> {

@@ -25,7 +25,10 @@ function withHistory(w: TestWorld, { merges = 3, took = [HOUR, 0, 0] as Timing, 
 
 test('it is unknown until three tasks have merged', () => {
   const view = viewOf(withHistory(world(ids(4)), { merges: 2 }));
-  expect(forecastLines(view)).toEqual({ finish: 'unknown until 3 tasks have merged', cost: '$4.00 so far, unknown in all' });
+  expect(forecastLines(view)).toEqual({
+    finish: 'unknown until 3 tasks have merged',
+    cost: '$4.00 so far, unknown in all',
+  });
   expect(statusJson(view)).toMatchObject({
     forecast: { left: 4, earliest: null, likely: null, latest: null },
     spend: { usd: { so_far: 4, expected: null }, tokens: { so_far: null } },

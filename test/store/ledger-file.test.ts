@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { emptyLedger, type Ledger } from '../../src/model/ledger.ts';
-import { statePath } from '../../src/os/state-folder.ts';
+import { keptPath, statePath } from '../../src/os/state-folder.ts';
 import { readEvents } from '../../src/store/events.ts';
 import { fileStore } from '../../src/store/file-store.ts';
 import { withLedger } from '../../src/app/owner.ts';
@@ -30,13 +31,14 @@ const DAMAGE: Array<[string, (whole: Buffer) => Buffer]> = [
 /** A store whose last save, and only that, holds a pause and a cancel. */
 async function usedStore() {
   const root = tempDir();
+  mkdirSync(join(root, '.git'));
   const store = fileStore(root);
   const state = (...parts: string[]) => statePath(root, ...parts);
   const locked = () => withLedger({ store }, async (ledger) => ledger);
   await withLedger({ store }, () => store.save(emptyLedger()).then(() => store.save(LAST)));
   mkdirSync(state('jobs', '00001-implement-a'), { recursive: true });
   const setAside = () => readdirSync(state()).filter((name) => name.includes('damaged'));
-  return { root, store, state, locked, setAside };
+  return { root, store, state, locked, setAside, copy: keptPath(root, 'ledger.copy.json') };
 }
 
 test.each(DAMAGE)('a ledger that is %s is kept, reported once, and recovered with its last save', async (_, spoil) => {
@@ -56,13 +58,13 @@ test.each(DAMAGE)('a ledger that is %s is kept, reported once, and recovered wit
 });
 
 test('a missing ledger is recovered, and a damaged copy is written again by the next save', async () => {
-  const { store, state, locked } = await usedStore();
+  const { store, state, locked, copy } = await usedStore();
   rmSync(state('ledger.json'));
   expect(await locked()).toMatchObject({ ...LAST, recovered: expect.stringContaining('missing') });
 
-  writeFileSync(state('ledger.copy.json'), '');
+  writeFileSync(copy, '');
   await withLedger({ store }, (ledger) => store.save(ledger));
-  expect(readFileSync(state('ledger.copy.json'))).toEqual(readFileSync(state('ledger.json')));
+  expect(readFileSync(copy)).toEqual(readFileSync(state('ledger.json')));
 });
 
 test.each([
@@ -70,18 +72,35 @@ test.each([
   ['is missing', 'ledger.copy.json is missing', (copy: string) => rmSync(copy)],
   ['is older than a job', 'older than job 00001', (copy: string) => writeFileSync(copy, JSON.stringify(emptyLedger()))],
 ])('when the copy %s, nothing is changed and the way on is given', async (_, cause, spoil) => {
-  const { state, locked, setAside } = await usedStore();
+  const { state, locked, setAside, copy } = await usedStore();
   writeFileSync(state('ledger.json'), 'damaged');
-  spoil(state('ledger.copy.json'));
+  spoil(copy);
   await expect(locked()).rejects.toThrow(cause);
   await expect(locked()).rejects.toThrow('away to start afresh');
   expect([readFileSync(state('ledger.json'), 'utf8'), setAside()]).toEqual(['damaged', []]);
 });
 
 test('with both files gone, job folders still show that it is not a fresh start', async () => {
-  const { state, locked } = await usedStore();
-  for (const name of ['ledger.json', 'ledger.copy.json']) rmSync(state(name));
+  const { state, locked, copy } = await usedStore();
+  for (const path of [state('ledger.json'), copy]) rmSync(path);
   await expect(locked()).rejects.toThrow('ledger.json is missing');
+});
+
+test('an emptied state folder loses no decision, and needs nothing of the owner', async () => {
+  const { root, store, state, locked } = await usedStore();
+  rmSync(state(), { recursive: true });
+  expect([await store.load(), existsSync(state())]).toEqual([LAST, false]);
+  expect(await locked()).toEqual(LAST);
+  expect(JSON.parse(readFileSync(state('ledger.json'), 'utf8'))).toEqual(LAST);
+  expect(await readEvents(root)).toMatchObject([{ message: expect.stringContaining('git clean') }]);
+});
+
+test("the first release's copy, beside the ledger, recovers it too", async () => {
+  const { state, locked, copy } = await usedStore();
+  renameSync(copy, state('ledger.copy.json'));
+  writeFileSync(state('ledger.json'), '');
+  expect(await locked()).toMatchObject(LAST);
+  expect([existsSync(copy), existsSync(state('ledger.copy.json'))]).toEqual([true, false]);
 });
 
 test('a newer version is refused untouched, though there is a copy that could be read', async () => {

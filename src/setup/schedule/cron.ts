@@ -1,8 +1,9 @@
 import { mkdir } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { shellWord } from '../../model/command.ts';
 import { HOUR, MINUTE } from '../../model/time.ts';
 import { writeAtomic } from '../../os/files.ts';
+import { keptPath } from '../../os/state-folder.ts';
 import { render } from '../../report/render.ts';
 import { type Driver, type Entry, shellLine } from './entry.ts';
 import { askTool, runTool } from './tool.ts';
@@ -16,7 +17,7 @@ export const cron: Driver = {
     const others = (await readCrontab()).filter((line) => !isEntry(line, entry.name));
     let line = await cronLine(entry, shellLine(entry, cronWord));
     if (Buffer.byteLength(line) > LONGEST) {
-      const script = join(entry.root, '.orchestrator', 'state', `${entry.name}.sh`);
+      const script = keptPath(entry.root, `${entry.name}.sh`);
       await mkdir(dirname(script), { recursive: true });
       await writeAtomic(script, `${shellLine(entry)}\n`);
       line = await cronLine(entry, `/bin/sh ${cronWord(script)}`);

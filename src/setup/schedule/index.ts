@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises';
 import type { Config } from '../../config/config.ts';
 import { readIfPresent } from '../../os/files.ts';
 import { findProgram } from '../../os/paths.ts';
-import { makeIgnoredFolder, statePath } from '../../os/state-folder.ts';
+import { keptPath, makeIgnoredFolder, statePath } from '../../os/state-folder.ts';
 import { readScheduleRecord, writeScheduleRecord } from '../../report/schedule-record.ts';
 import { forbidWaking } from '../../store/wake.ts';
 import { cron } from './cron.ts';
@@ -48,7 +48,7 @@ export async function removeSchedule(root: string, driver: DriverName): Promise<
   if (((await recordedDriver(root)) ?? driver) !== driver) return removed;
   await writeScheduleRecord(root, undefined);
   await forbidWaking(root);
-  for (const name of names) await rm(statePath(root, `${name}.sh`), { force: true });
+  for (const name of names) await rm(keptPath(root, `${name}.sh`), { force: true });
   return removed;
 }
 
