@@ -17,6 +17,9 @@ export type RoadmapFormat = (typeof ROADMAP_FORMATS)[number];
 export const GROUPINGS = ['phase', 'file'] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
+export const SEQUENCES = ['tasks', 'phases', 'none'] as const;
+export type Sequence = (typeof SEQUENCES)[number];
+
 /** Tasks in files that are committed on the base. */
 export type FileSource = z.infer<typeof fileSourceSchema>;
 export const fileSourceSchema = z.strictObject({
@@ -28,6 +31,8 @@ export const fileSourceSchema = z.strictObject({
   specs: textSchema.optional(),
   /** Makes one task of all the boxes of a phase or a file. */
   group_by: z.enum(GROUPINGS).optional(),
+  /** What waits for what, beside the stated prerequisites. By default the plan's shape says. */
+  sequence: z.enum(SEQUENCES).optional(),
   /** The Task Master tag to read. */
   tag: textSchema.optional(),
 });

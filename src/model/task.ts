@@ -53,6 +53,8 @@ export interface Problem {
 export interface Roadmap {
   tasks: Task[];
   problems: Problem[];
+  /** How it was read, in one line. */
+  reading?: string;
 }
 
 /** File contents by repository-relative path, with forward slashes. */

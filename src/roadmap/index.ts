@@ -2,23 +2,31 @@ import type { FileSource } from '../config/sources.ts';
 import type { Files, Roadmap } from '../model/task.ts';
 import { editText, type TextEdit } from '../os/decode.ts';
 import { InputError } from '../model/errors.ts';
+import { describeReading } from './describe-reading.ts';
 import { link, type Linked } from './link.ts';
 import { readSource } from './read-source.ts';
 import { differences } from './tampering.ts';
 
 export { wantedPaths } from './paths.ts';
 
-/** The tasks of all sources, in order. A fault in one task blocks that task; an unreadable file is an `InputError`. */
-export async function readRoadmap(sources: readonly FileSource[], files: Files): Promise<Roadmap> {
-  const { entries, problems } = await read(sources, files);
-  return { tasks: entries.map((entry) => entry.task), problems };
+/**
+ * The tasks of all sources, in order. A fault in one task blocks that task; an unreadable file is an `InputError`.
+ * The tasks in `inFlight` keep their ids.
+ */
+export async function readRoadmap(
+  sources: readonly FileSource[],
+  files: Files,
+  inFlight: readonly string[] = [],
+): Promise<Roadmap> {
+  const { entries, problems, sheets } = await read(sources, files, inFlight);
+  return { tasks: entries.map((entry) => entry.task), problems, reading: describeReading(sheets) };
 }
 
 /** The files that change when these tasks are marked done. Ids that are done or absent are ignored. */
 export async function markDone(sources: readonly FileSource[], files: Files, ids: readonly string[]): Promise<Files> {
   const wanted = new Set(ids);
   const edits = new Map<string, Map<number, TextEdit>>();
-  for (const { task, parsed } of (await read(sources, files)).entries) {
+  for (const { task, parsed } of (await read(sources, files, ids)).entries) {
     if (!wanted.has(task.id) || task.status === 'done') continue;
     const inFile = edits.get(task.file) ?? new Map<number, TextEdit>();
     for (const mark of parsed.marks) edits.set(task.file, inFile.set(mark.start, mark));
@@ -35,17 +43,30 @@ export async function tampering(
   after: Files,
   taskId: string,
 ): Promise<string[]> {
-  const original = await read(sources, before);
+  const original = await read(sources, before, [taskId]);
   try {
-    return differences(original, await read(sources, after), taskId);
+    return differences(original, await read(sources, after, [taskId]), taskId);
   } catch (error) {
     if (error instanceof InputError) return [`The change makes the roadmap unreadable: ${error.message}`];
     throw error;
   }
 }
 
-async function read(sources: readonly FileSource[], files: Files): Promise<Linked> {
+/**
+ * The first release took some steps and conditions for tasks. While one of those is in flight, the plan is read as it
+ * was then, or that change would lose its task.
+ */
+async function read(sources: readonly FileSource[], files: Files, inFlight: readonly string[]): Promise<Linked> {
+  const linked = await readAll(sources, files, false);
+  const ids = new Set(linked.entries.map(({ task }) => task.id));
+  const missing = new Set(inFlight.filter((id) => !ids.has(id)));
+  if (missing.size === 0) return linked;
+  const former = await readAll(sources, files, true);
+  return former.entries.some(({ task }) => missing.has(task.id)) ? former : linked;
+}
+
+async function readAll(sources: readonly FileSource[], files: Files, byBoxes: boolean): Promise<Linked> {
   const sheets = [];
-  for (const source of sources) sheets.push(await readSource(source, sources, files));
+  for (const source of sources) sheets.push(await readSource({ ...source, byBoxes }, sources, files));
   return link(sheets.flat());
 }

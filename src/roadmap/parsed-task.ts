@@ -1,3 +1,4 @@
+import type { Sequence } from '../config/sources.ts';
 import type { Problem, Task } from '../model/task.ts';
 import type { TextEdit } from '../os/decode.ts';
 
@@ -11,6 +12,12 @@ export interface ParsedTask extends Omit<Task, 'dependsOn' | 'fingerprint' | 'gr
   needs: string[];
   /** Tasks that name this one's completion as their prerequisite, as written here. */
   blocks: string[];
+  /** It has a field for prerequisites, even if that says "none". */
+  statesNeeds?: boolean;
+  /** The place of its phase among the phases. */
+  phase?: number;
+  /** It may run beside a neighbour that says so too. */
+  parallel?: boolean;
   /** Prerequisites that the format implies. */
   follows: ParsedTask[];
   /** What it says, line by line, without marks, layout or evidence. */
@@ -35,6 +42,16 @@ export interface Sheet {
   finished?: string[];
   /** Whether a number that is no id means a position. */
   positional?: boolean;
+  reading?: Reading;
+}
+
+/** How a sheet was read, for the owner to check. */
+export interface Reading {
+  /** A shape or a format. */
+  from: string;
+  sequence?: Sequence;
+  /** Boxes that were not taken for work. */
+  conditions?: number;
 }
 
 export const DEFAULT_PRIORITY = 2;

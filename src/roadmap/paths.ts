@@ -13,7 +13,7 @@ export function wantedPaths(sources: readonly FileSource[]): string[] {
     const backlog = isTaskFolder ? near(path, ['../config.yml', '../completed']) : [];
     // A convoy's own file lies beside the folder of its briefs.
     const convoy = posix.extname(path) === '' && !path.endsWith('.') ? [`${path}.md`] : [];
-    return [path, ...specFolders(source), ...backlog, ...convoy];
+    return [path, ...specFolders(source), ...backlog, ...convoy, ...sprintStatusPaths(path)];
   });
   return [...new Set(paths)];
 }
@@ -25,6 +25,16 @@ export function isRoadmapFile(path: string): boolean {
 
 export function isMarkdown(path: string): boolean {
   return /\.(?:md|markdown|mdx)$/i.test(path);
+}
+
+/** Where BMAD may keep the status of the stories in this file or folder of epics. */
+export function sprintStatusPaths(path: string): string[] {
+  if (!/(?:^|\/)epics?\b[^/]*$/i.test(path)) return [];
+  const folders = ['..', '../sprint-artifacts', '../stories', '../../implementation-artifacts'];
+  return near(
+    path,
+    folders.map((folder) => `${folder}/sprint-status.yaml`),
+  );
 }
 
 /** Where a report's specs may be, best first. */

@@ -5,13 +5,17 @@ import type { Files } from '../model/task.ts';
 import { formatOf } from './detect.ts';
 import type { Sheet } from './parsed-task.ts';
 import { readChecklist } from './formats/checklist.ts';
-import { outlineOf } from './markdown/outline.ts';
+import { type Outline, outlineOf } from './markdown/outline.ts';
 import { append, slugOf } from './names.ts';
-import { cleanPath, isMarkdown, pathsUnder, specFolders, textOf } from './paths.ts';
+import { cleanPath, isMarkdown, pathsUnder, specFolders, sprintStatusPaths, textOf } from './paths.ts';
+import { putInSequence } from './sequence.ts';
 import { scopeOf } from './unique-ids.ts';
 
+/** `byBoxes` asks for the first release's reading of a checklist. */
+type Entry = FileSource & { byBoxes?: boolean };
+
 /** Reads one entry of the config's `roadmap`. Readers other than the checklist's load only when they are needed. */
-export async function readSource(source: FileSource, all: readonly FileSource[], files: Files): Promise<Sheet[]> {
+export async function readSource(source: Entry, all: readonly FileSource[], files: Files): Promise<Sheet[]> {
   const path = cleanPath(source.path);
   const sheets = files.has(path)
     ? [await readFile({ ...source, path }, all, files)]
@@ -23,24 +27,42 @@ export async function readSource(source: FileSource, all: readonly FileSource[],
       line: 1,
       message: 'No tasks were found. Write them as "- [ ] Title", or set format.',
     });
-  return sheets;
+  const status = sprintStatusPaths(path).find((file) => files.has(file));
+  if (status === undefined) return sheets;
+  const { withSprintStatus } = await import('./formats/bmad.ts');
+  return sheets.map((sheet) => withSprintStatus(sheet, status, files));
 }
 
-async function readFile(source: FileSource, all: readonly FileSource[], files: Files): Promise<Sheet> {
+async function readFile(source: Entry, all: readonly FileSource[], files: Files): Promise<Sheet> {
   const { path } = source;
   const text = textOf(files, path);
   const looksLikeJson = /\.jsonc?$/i.test(path) || (!isMarkdown(path) && text.trimStart().startsWith('{'));
-  if (source.format ? source.format === 'taskmaster' || source.format === 'ralph' : looksLikeJson) {
-    const { parseJson, member } = await import('./formats/json.ts');
-    const json = parseJson(path, text);
-    const format = checked(source, source.format ?? (member(json.root, 'userStories') ? 'ralph' : 'taskmaster'));
-    if (format === 'ralph') return (await import('./formats/ralph.ts')).readRalph(json);
-    const otherTags = all.flatMap((other) => (cleanPath(other.path) === path ? (other.tag ?? []) : []));
-    return (await import('./formats/taskmaster.ts')).readTaskmaster(json, source.tag, otherTags);
-  }
-
+  if (source.format ? source.format === 'taskmaster' || source.format === 'ralph' : looksLikeJson)
+    return readJson(source, text, all);
   const outline = outlineOf(path, text);
   const format = checked(source, source.format ?? formatOf(outline, source));
+  const sheet = readAs(format, source, await readMarkdown(format, outline, source, files));
+  for (const placed of [...sheet.parsedTasks, ...sheet.problems])
+    if (placed.file === path) placed.line = outline.lineNumber(placed.line);
+  return sheet;
+}
+
+async function readJson(source: FileSource, text: string, all: readonly FileSource[]): Promise<Sheet> {
+  const { path } = source;
+  if (/\.jsonl$/i.test(path) || /^\s*\{.{0,100000}"issue_type"/.test(text))
+    throw new InputError(
+      `${path}:1: JSON Lines, as in a Beads export, is not supported as a file: a tracker has to be told when a task has merged. Use a command source, as docs/roadmaps.md shows for bd.`,
+    );
+  const { parseJson, member } = await import('./formats/json.ts');
+  const json = parseJson(path, text);
+  const format = checked(source, source.format ?? (member(json.root, 'userStories') ? 'ralph' : 'taskmaster'));
+  if (format === 'ralph') return readAs(format, source, (await import('./formats/ralph.ts')).readRalph(json));
+  const otherTags = all.flatMap((other) => (cleanPath(other.path) === path ? (other.tag ?? []) : []));
+  return readAs(format, source, (await import('./formats/taskmaster.ts')).readTaskmaster(json, source.tag, otherTags));
+}
+
+async function readMarkdown(format: RoadmapFormat, outline: Outline, source: Entry, files: Files): Promise<Sheet> {
+  const { path } = source;
   switch (format) {
     case 'report':
       return (await import('./formats/report.ts')).readReport(outline, specFolders(source), files);
@@ -53,11 +75,19 @@ async function readFile(source: FileSource, all: readonly FileSource[], files: F
     case 'backlog-md':
       return (await import('./formats/backlog.ts')).readBacklog(posix.dirname(path), [path], files);
     default:
-      return readChecklist(outline, source.group_by);
+      return readChecklist(outline, source, source.byBoxes);
   }
 }
 
-async function readFolder(source: FileSource, all: readonly FileSource[], files: Files): Promise<Sheet[]> {
+/** Notes the format, and puts the order that the owner asks for in place of the format's own. */
+function readAs(format: RoadmapFormat, { sequence }: FileSource, sheet: Sheet): Sheet {
+  if (sheet.reading) return sheet;
+  if (sequence) putInSequence(sheet.parsedTasks, sequence);
+  const implied = sheet.parsedTasks.some(({ follows }) => follows.length > 0) ? 'tasks' : 'none';
+  return { ...sheet, reading: { from: `the ${format} format`, sequence: sequence ?? implied } };
+}
+
+async function readFolder(source: Entry, all: readonly FileSource[], files: Files): Promise<Sheet[]> {
   const { path: folder, format } = source;
   const everything = pathsUnder(files, folder);
   if (everything.length === 0)
@@ -72,19 +102,24 @@ async function readFolder(source: FileSource, all: readonly FileSource[], files:
   const inTasks = pages.filter((path) => posix.dirname(path) === tasksFolder);
   const isBacklog = inTasks.some((path) => /^\p{L}+-[\d.]+ - /u.test(posix.basename(path)));
   if (format ? format === 'backlog-md' : isBacklog) {
-    checked(source, 'backlog-md');
-    return [(await import('./formats/backlog.ts')).readBacklog(tasksFolder, inTasks, files)];
+    const { readBacklog } = await import('./formats/backlog.ts');
+    return [readAs(checked(source, 'backlog-md'), source, readBacklog(tasksFolder, inTasks, files))];
   }
 
   // Ids in a subfolder always carry its name, so that they stay the same as features come and go.
   const lists =
     format === 'briefs'
       ? []
-      : paths.filter((path) => /(?:^|\/)(?:tasks\.(?:md|json)|prd\.json|next_stage_report\.md)$/i.test(path));
+      : paths.filter(
+          (path) =>
+            /(?:^|\/)(?:tasks\.(?:md|json)|prd\.json|next_stage_report\.md)$/i.test(path) ||
+            (!source.byBoxes && isTrack(path)),
+        );
   const sheets: Sheet[] = [];
   for (const path of lists) {
     const isFeature = /tasks\.md$/i.test(path) && posix.dirname(path) !== folder;
-    sheets.push({ ...(await readFile({ ...source, path }, all, files)), scope: isFeature ? scopeOf(path) : undefined });
+    const scope = isTrack(path) ? scopeOf(`${posix.dirname(path)}/tasks.md`) : isFeature ? scopeOf(path) : undefined;
+    sheets.push({ ...(await readFile({ ...source, path }, all, files)), scope });
   }
   if (sheets.length === 0 && (format ?? 'briefs') === 'briefs') {
     const { readBriefs } = await import('./formats/briefs.ts');
@@ -97,7 +132,10 @@ async function readFolder(source: FileSource, all: readonly FileSource[], files:
         files,
       );
       if (sheet.parsedTasks.length > 0)
-        sheets.push({ ...sheet, scope: convoy === folder ? undefined : slugOf(posix.relative(folder, convoy)) });
+        sheets.push({
+          ...readAs('briefs', source, sheet),
+          scope: convoy === folder ? undefined : slugOf(posix.relative(folder, convoy)),
+        });
     }
     if (sheets.length > 0) checked(source, 'briefs');
   }
@@ -108,6 +146,11 @@ async function readFolder(source: FileSource, all: readonly FileSource[], files:
     for (const path of pages)
       sheets.push({ ...(await readFile({ ...source, path }, all, files)), scope: scopeOf(path) });
   return sheets.length > 0 ? sheets : [{ file: folder, parsedTasks: [], groundRules: '', problems: [] }];
+}
+
+/** Conductor keeps a plan for each track, beside its spec. */
+function isTrack(path: string): boolean {
+  return /(?:^|\/)tracks\/[^/]+\/plan\.md$/.test(path);
 }
 
 /** An option that the format would ignore is a mistake to be told of. */

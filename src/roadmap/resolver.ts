@@ -4,7 +4,10 @@ import { append, keyOf, slugOf } from './names.ts';
 /** The tasks that a reference means: none when it names finished work, and undefined when it names nothing known. */
 export type Resolver = (reference: string) => ParsedTask[] | undefined;
 
-export function resolverOf({ parsedTasks, finished = [], positional }: Omit<Sheet, 'file' | 'groundRules'>): Resolver {
+export function resolverOf(
+  { parsedTasks, finished = [], positional }: Omit<Sheet, 'file' | 'groundRules'>,
+  by = { titles: true },
+): Resolver {
   const ids = new Map<string, ParsedTask[]>(finished.map((id) => [keyOf(id), []]));
   const groups = new Map<string, ParsedTask[]>();
   const positions = new Map(parsedTasks.map((parsed, index) => [parsed, index]));
@@ -43,7 +46,7 @@ export function resolverOf({ parsedTasks, finished = [], positional }: Omit<Shee
     return titles.get(slugOf(reference));
   }
 
-  return (reference) => named(reference) ?? range(reference) ?? titled(reference);
+  return (reference) => named(reference) ?? range(reference) ?? (by.titles ? titled(reference) : undefined);
 }
 
 /** What a task may have been split from: DUR-2.b.a is part of DUR-2.b and of DUR-2, and T011a of T011. */

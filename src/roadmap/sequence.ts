@@ -1,6 +1,26 @@
+import type { Sequence } from '../config/sources.ts';
+import { append } from './names.ts';
 import type { ParsedTask } from './parsed-task.ts';
 
 const WIDE = 64;
+
+/** Gives the tasks this order, in place of any that their format implied. A task outside the phases is free. */
+export function putInSequence(tasks: readonly ParsedTask[], sequence: Sequence): void {
+  for (const parsed of tasks) parsed.follows = [];
+  const phases = new Map<number, ParsedTask[]>();
+  for (const parsed of tasks) if (parsed.phase !== undefined) append(phases, parsed.phase, parsed);
+  if (sequence === 'phases') chain([...phases].sort(([a], [b]) => a - b).map(([, members]) => members));
+  if (sequence === 'tasks') chain(runsOf(tasks, (a, b) => Boolean(a.parallel && b.parallel) && a.phase === b.phase));
+}
+
+/** Whether one task is sure to wait for another, by the sequence or directly. */
+export function isOrderedBy(sequence: Sequence): (earlier: ParsedTask, later: ParsedTask) => boolean {
+  return (earlier, later) =>
+    (sequence === 'tasks' && earlier.line < later.line) ||
+    (sequence === 'phases' && (earlier.phase ?? Infinity) < (later.phase ?? -Infinity)) ||
+    later.needs.includes(earlier.id) ||
+    later.follows.includes(earlier);
+}
 
 /** Makes each stage wait for the one before. The tasks within a stage may run together. */
 export function chain(stages: readonly ParsedTask[][]): void {

@@ -5,9 +5,11 @@ export type Standing = Pick<ParsedTask, 'status' | 'problem' | 'skipReason'>;
 
 const DONE = /^(?:done|completed?|implemented|finished|shipped|merged|closed|resolved|landed)\b/;
 const OPEN =
-  /^(?:$|(?:open|ready|to ?do|pending|new|planned|not started|approved|queued|backlog|in progress|doing|wip|active)\b)/;
+  /^(?:$|(?:open|ready|to ?do|pending|new|planned|not started|approved|drafted|queued|backlog|in progress|doing|wip|active)\b)/;
 const SKIPPED =
   /^(?:deferred|postponed|cancell?ed|obsolete|superseded|won'?t (?:do|fix)|declined|rejected|dropped|abandoned|archived|skipped|draft|paused|on hold|icebox|not (?:yet )?ready)\b/;
+/** An empty box, or work that waits or is under way. */
+const OPEN_SIGN = /^[☐⬜🔲◻□⚪○⏳⌛📋📝🔜🚧🔄]/u;
 const HEDGE =
   /\b(?:pending|partial(?:ly)?|awaiting|except|but|not (?:yet )?(?:merged|verified|done)|unverified|in review)\b/;
 
@@ -23,6 +25,7 @@ export function standingOf(written: string): Standing {
   const quoted = `"${oneLine(written, 80)}"`;
   const isSymbol = words === '' && written.trim() !== '';
   if (isSymbol ? /^[✅✓✔]/u.test(written.trim()) : DONE.test(words) && !HEDGE.test(words)) return { status: 'done' };
+  if (isSymbol && OPEN_SIGN.test(written.trim())) return { status: 'open' };
   if (SKIPPED.test(words)) return { status: 'skipped', skipReason: `its status is ${quoted}` };
   if (
     !isSymbol &&

@@ -184,7 +184,7 @@ test('a fence that never ends is reported, because it hides tasks', async () => 
 describe('headings as tasks', () => {
   test('their boxes are steps, and marking ticks them all', async () => {
     const text = '### Task 1: A\n- [x] a\n- [ ] b\n### Task 2: B\n- [ ] c\n';
-    expect(graphOf(await read(text))).toEqual({ 1: [], 2: [] });
+    expect(graphOf(await read(text))).toEqual({ 1: [], 2: ['1'] });
     expect(await marked(text, ['1'])).toBe(text.replace('[ ] b', '[x] b'));
   });
 

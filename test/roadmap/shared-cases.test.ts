@@ -49,7 +49,7 @@ for (const name of cases)
     }
     const stated: Record<string, string[]> = { ...expected.dependencies, ...expected.leaf_dependencies };
     const isSequence =
-      ['spec-kit', 'kiro', 'openspec', 'briefs'].includes(expected.format) || name.includes('brighter');
+      ['spec-kit', 'kiro', 'openspec', 'briefs'].includes(expected.format) || /brighter|ralphex|sokudo/.test(name);
     for (const { id, dependsOn } of tasks) {
       const listed = (stated[id] ?? []).map((need) => need.replace(/^task-/, 'BACK-')).filter((need) => need in graph);
       expect(dependsOn, id).toEqual(isSequence ? expect.arrayContaining(listed) : listed);

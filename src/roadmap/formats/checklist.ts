@@ -1,125 +1,102 @@
-import type { Grouping } from '../../config/sources.ts';
-import type { Sheet } from '../parsed-task.ts';
-import { checkTaskCount } from '../limits.ts';
-import { boxTask, unitOf, type Unit } from '../markdown/box-task.ts';
+import type { FileSource } from '../../config/sources.ts';
+import type { Problem } from '../../model/task.ts';
+import { boxTask } from '../markdown/box-task.ts';
+import { readCrossReferences } from '../markdown/cross-references.ts';
 import { groundRulesOf } from '../markdown/ground-rules.ts';
 import { grouped } from '../markdown/grouping.ts';
-import { type Headline, headlineOf } from '../markdown/headline.ts';
-import { ancestorsOf, descendantsOf, type Node, type Outline } from '../markdown/outline.ts';
-import { groupNameOf } from '../markdown/references.ts';
-import { isCriterion } from '../markdown/sections.ts';
+import { leftOut } from '../markdown/left-out.ts';
+import { numberingAt } from '../markdown/numbering.ts';
+import { impliedSequence, notePhases } from '../markdown/order.ts';
+import { ancestorsOf, type Node, type Outline } from '../markdown/outline.ts';
 import { addSharedNeeds } from '../markdown/shared-needs.ts';
-import { append, keyOf } from '../names.ts';
+import { type Table, tablesOf } from '../markdown/tables.ts';
+import { hasBoxes, unitsOf } from '../markdown/units.ts';
+import { slugOf } from '../names.ts';
+import type { ParsedTask, Sheet } from '../parsed-task.ts';
+import { resolverOf } from '../resolver.ts';
+import { isOrderedBy, putInSequence } from '../sequence.ts';
+import { type TableTask, tableTasks } from './table.ts';
 
-const TOPICS = /^(?:AI|BE|CD|CI|DB|DX|FE|JS|ML|NB|OS|PR|QA|TS|UI|UX)$/;
-
-/** Each outermost box is a task, and so is a heading such as "Task 2", whose boxes are then its steps. */
-export function readChecklist(outline: Outline, groupBy?: Grouping): Sheet {
-  const units = unitsOf(outline);
-  const tasks = new Map(units.map((unit) => [unit.node, boxTask(outline, unit)]));
-  addSharedNeeds(outline, tasks);
-  const groundRules = groundRulesOf(
-    outline,
-    units.flatMap(({ node, details }) => (details ? [node, details] : node)),
+/** Any Markdown plan. Its tasks are its outermost boxes, its numbered headings, or else the rows of its tables. */
+export function readChecklist(outline: Outline, { group_by, sequence: asked }: FileSource, byBoxes = false): Sheet {
+  const found = unitsOf(outline, byBoxes);
+  const isPartOf = (nodes: Node[], { line }: Table): boolean =>
+    nodes.some((node) => node.line < line && line < node.end);
+  const spans = found.units.flatMap(({ node, details }) => (details ? [node, details] : node));
+  const tables = tablesOf(outline);
+  const rows = tables.map((table) => ({ table, rows: tableTasks(outline, table) })).filter((it) => it.rows.length > 0);
+  // Phases that hold tables of tasks are no tasks themselves.
+  const isTabular =
+    rows.length > 0 &&
+    found.units.every(({ node }) => !hasBoxes(node) && numberingAt(node)?.kind === 'phase') &&
+    (spans.length === 0 || rows.some(({ table }) => isPartOf(spans, table)));
+  const units = isTabular ? [] : found.units;
+  const tasks = new Map(
+    isTabular
+      ? rows.flatMap((it) => it.rows.map(({ node, parsed }) => [node, parsed] as const))
+      : units.map((unit) => [unit.node, boxTask(outline, unit)] as const),
   );
-  const parsedTasks = groupBy ? grouped(outline, tasks, groupBy) : [...tasks.values()];
-  return { file: outline.file, parsedTasks, groundRules, problems: outline.problems, positional: true };
+  const taken = isTabular ? [...tasks.keys()] : spans;
+  const beside = isTabular ? [] : rows.filter(({ table }) => !isPartOf(spans, table));
+  const unread = beside.flatMap(({ table, rows: own }) => readSummary(outline, table, own, tasks));
+  const shared = addSharedNeeds(outline, tasks, isTabular ? [] : tables);
+  notePhases(outline, tasks);
+
+  const sequence = asked ?? impliedSequence(units, [...tasks.values()]);
+  const parsedTasks = group_by ? grouped(outline, tasks, group_by) : [...tasks.values()];
+  putInSequence(parsedTasks, group_by && sequence !== 'none' ? 'tasks' : sequence);
+  const crossed =
+    group_by || asked ? [] : readCrossReferences(outline, tasks, [...taken, ...shared], isOrderedBy(sequence));
+  return {
+    file: outline.file,
+    parsedTasks,
+    groundRules: groundRulesOf(outline, taken),
+    problems: [...outline.problems, ...leftOut(outline, taken, found.doubtful), ...unread, ...crossed],
+    positional: true,
+    reading: {
+      from: isTabular ? 'a table' : shapeOf([...tasks.keys()]),
+      sequence,
+      conditions: conditionsBeside(outline, taken),
+    },
+  };
 }
 
-/** The boxes that lie in no other box and in no list of criteria. */
-export function outermostBoxes(nodes: readonly Node[]): Node[] {
+/** A table beside the tasks may keep the status of those that have no box. Open rows that are no task are reported. */
+function readSummary(
+  outline: Outline,
+  table: Table,
+  rows: TableTask[],
+  tasks: ReadonlyMap<Node, ParsedTask>,
+): Problem[] {
+  const resolve = resolverOf({ parsedTasks: [...tasks.values()], problems: [] });
+  const boxless = new Set([...tasks].flatMap(([node, parsed]) => (hasBoxes(node) ? [] : parsed)));
+  const strangers = rows.filter(({ parsed: row }) => {
+    const meant = resolve(row.id) ?? resolve(slugOf(row.title));
+    const [only] = meant?.length === 1 ? meant : [];
+    if (only && row.status === 'done' && boxless.has(only)) Object.assign(only, { status: 'done', problem: undefined });
+    return !meant && row.status === 'open' && row.boxStates !== '';
+  });
+  if (strangers.length * 2 <= rows.length || !table.columns.some((column) => /task|story/i.test(column))) return [];
+  const message =
+    'This table looks like tasks, but is left out, as the file has others. Write its rows like them, or move it to a file of its own.';
+  return [{ file: outline.file, line: table.line + 1, message }];
+}
+
+function shapeOf(nodes: Node[]): string {
+  const shapes = new Set(nodes.map(({ kind }) => (kind === 'heading' ? 'headings' : 'boxes')));
+  return [...shapes].sort().join(' and ') || 'boxes';
+}
+
+/** How many outermost boxes are neither a task, nor in one, nor the list of the sections that hold tasks. */
+function conditionsBeside({ nodes, lines }: Outline, taken: readonly Node[]): number {
+  const inTask = new Uint8Array(lines.length);
+  for (const { line, end } of taken) inTask.fill(1, line, end);
   return nodes.filter(
-    (node) => node.box && node.title && !ancestorsOf(node).some(({ box }) => box) && !isCriterion(node),
-  );
-}
-
-function unitsOf(outline: Outline): Unit[] {
-  const headings = new Set(outline.nodes.filter(isTaskHeading));
-  const isFree = (node: Node): boolean => !ancestorsOf(node).some((above) => headings.has(above));
-  const boxes = outermostBoxes(outline.nodes).filter(isFree);
-  checkTaskCount(boxes.length, outline.file);
-
-  // A file may list its tasks or phases at the top and spell each out below.
-  const sections = new Map<string, Node>();
-  for (const node of outline.nodes) {
-    const name = node.kind === 'heading' && !node.box ? nameOf(node.title) : undefined;
-    if (name) sections.set(name, node);
-  }
-  const units = boxes.flatMap((node) => {
-    const unit = unitOf(outline, node);
-    const name = sections.size > 0 ? nameOf(node.title) : undefined;
-    const details = sections.get(name ?? '');
-    if (!name || !details || details.line < node.line) return [unit];
-    sections.delete(name);
-    if (!headings.delete(details) && outermostBoxes(descendantsOf(details)).length > 0) return [];
-    return [{ ...unit, details }];
-  });
-  const hasBoxes = (node: Node): boolean => descendantsOf(node).some(({ box }) => box);
-  // Among boxes, a heading such as "RFC-12: Background" with none of its own is prose.
-  const headed = [...headings].filter(
-    (node) => isFree(node) && (units.length === 0 || hasBoxes(node) || /^\W*task/i.test(node.title)),
-  );
-  const all = [...units, ...headed.map((node) => unitOf(outline, node))].sort((a, b) => a.node.line - b.node.line);
-  dropFalseIds(all);
-  takeLetterIds(all);
-  return all;
-}
-
-function nameOf(title: string): string | undefined {
-  const { id = '' } = headlineOf(title);
-  const name = groupNameOf(title) ?? (/^\d/.test(id) && !/^\W*task/i.test(title) ? '' : id);
-  return name ? keyOf(name) : undefined;
-}
-
-function isTaskHeading(node: Node): boolean {
-  if (node.kind !== 'heading' || node.box || !namesTask(node.title)) return false;
-  // Over tasks with ids of their own, it is a group.
-  return !descendantsOf(node).some(({ kind, box, title }) => {
-    if (kind === 'heading') return namesTask(title) && !/^\W*step/i.test(title);
-    return box !== undefined && /^\W*(?:T\d|(?!AC|SC|FR|UTF|SHA|ISO|RFC)[A-Z]{2,}-\d+\S{0,8}(?::| [—–]))/.test(title);
-  });
-}
-
-function namesTask(title: string): boolean {
-  return /^[^\p{L}\d]{0,12}(?:(?:task|story|iteration) ?#?[\p{L}-]{0,12}\d|(?:T|[A-Z]{2,10}-)\d[\w.]{0,12}\W{0,3}(?::|[—–]| - ))/u.test(
-    title.replace(/task|story|iteration/i, (word) => word.toLowerCase()),
-  );
-}
-
-/** "S3 uploads" and "OAuth2 login" have no id, but "S3 Uploads" beside "S4 Downloads" has. A repeated P1 is a priority. */
-function dropFalseIds(units: Unit[]): void {
-  const series = new Map<string, string[]>();
-  for (const { headline } of units) if (headline.id) append(series, seriesOf(headline.id), headline.id);
-  const sizes = new Map([...series].map(([name, ids]) => [name, new Set(ids).size]));
-  const referred = new Set(units.flatMap(({ headline }) => headline.needs));
-  for (const { headline } of units) {
-    const { id } = headline;
-    if (id === undefined) continue;
-    const name = seriesOf(id);
-    if (/^P\d$/.test(id) && (series.get(name)?.length ?? 0) > (sizes.get(name) ?? 0)) {
-      Object.assign(headline, { id: undefined, priority: Number(id.slice(1)) });
-      continue;
-    }
-    const isUsual = /^(?:[Tt]|pkg|task-?|(?!UTF|SHA|ISO|RFC|GPT|AES|CVE)[A-Z]{2,}-)$/.test(name);
-    if (headline.isBare && !isUsual && sizes.get(name) === 1 && !referred.has(id))
-      Object.assign(headline, { id: undefined, title: headline.whole });
-  }
-}
-
-/** "A: One" has an id. "UI: Add a button" has a topic, unless it is the only one and another task refers to it. */
-function takeLetterIds(units: Unit[]): void {
-  const lettered = new Map<string, Headline[]>();
-  for (const { headline } of units) {
-    const letters = headline.id === undefined && /^([A-Z]{1,2}) ?[:：] ?\S/.exec(headline.title)?.[1];
-    if (letters) append(lettered, letters, headline);
-  }
-  const referred = new Set(units.flatMap(({ headline }) => headline.needs));
-  for (const [id, headlines] of lettered) {
-    if (id.length === 2 && (headlines.length > 1 || (TOPICS.test(id) && !referred.has(id)))) continue;
-    for (const headline of headlines) Object.assign(headline, { id, title: headline.title.replace(/^.+?[:：] ?/, '') });
-  }
-}
-
-function seriesOf(id: string): string {
-  return /^\D*/.exec(id)?.[0] ?? '';
+    (node) =>
+      node.box &&
+      node.title &&
+      !inTask[node.line] &&
+      !/^\W*phase \d/i.test(node.title) &&
+      !ancestorsOf(node).some(({ box }) => box),
+  ).length;
 }

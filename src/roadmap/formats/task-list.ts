@@ -5,10 +5,11 @@ import { boxTask, unitOf, type Unit } from '../markdown/box-task.ts';
 import { pathsOf } from '../markdown/details.ts';
 import { groundRulesOf } from '../markdown/ground-rules.ts';
 import { grouped } from '../markdown/grouping.ts';
+import { notePhases } from '../markdown/order.ts';
 import type { Node, Outline } from '../markdown/outline.ts';
 import { addSharedNeeds } from '../markdown/shared-needs.ts';
+import { outermostBoxes } from '../markdown/units.ts';
 import { chain, runsOf } from '../sequence.ts';
-import { outermostBoxes } from './checklist.ts';
 import { kiroUnits } from './kiro.ts';
 
 export type Dialect = 'spec-kit' | 'kiro' | 'openspec';
@@ -27,6 +28,7 @@ export function readTaskList(outline: Outline, dialect: Dialect, groupBy?: Group
     if (dialect === 'spec-kit' && parsed.files.length === 0) parsed.files = filesInTitle(parsed.title);
   }
   addSharedNeeds(outline, tasks);
+  notePhases(outline, tasks);
 
   const parsedTasks = groupBy ? grouped(outline, tasks, groupBy, kiro?.tops) : [...tasks.values()];
   chain(groupBy ? parsedTasks.map((parsed) => [parsed]) : stagesOf(units, tasks, kiro?.tops));

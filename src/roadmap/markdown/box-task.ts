@@ -17,10 +17,15 @@ export interface Unit {
   headline: Headline;
   /** A section elsewhere in the file that spells it out. */
   details?: Node;
+  /** The number of its phase, where tasks count from 1 in each and name each other so. */
+  within?: string;
 }
 
 /** A line that stops in the middle of a list, or just before one. */
 const OPEN_ENDED = /(?:,|\band|\b(?:after|deps|depends on):)$/i;
+
+const BY_HAND =
+  /\buser manual verification\b|^(?:task: )?manual(?:ly (?:verify|test|check)\b| (?:verification|testing|test|check|qa|review)(?::|$))|[([](?:manual|human)[)\]]/i;
 
 /** A box's first line, with the lines that it wraps onto. */
 export function unitOf(outline: Outline, node: Node): Unit {
@@ -86,17 +91,32 @@ export function boxTask(outline: Outline, unit: Unit): ParsedTask {
     aliases: [
       ...stepIds.filter((step) => !/^\d+$/.test(step)),
       ...[node, ...above].flatMap(({ title }) => groupNameOf(title) ?? []),
+      ...above.flatMap(groupIdOf),
     ],
     needs: [
       ...headline.needs,
       ...valuesOf(fields, 'needs').flatMap(referencesOf),
       ...stepLines.flatMap((step) => step.needs).filter((need) => !ownIds.has(keyOf(need))),
-    ],
+    ].map((need) => (unit.within !== undefined && /^\d+$/.test(need) ? `${unit.within}.${need}` : need)),
+    statesNeeds: fields.some(({ name }) => name === 'needs'),
+    parallel: headline.tags.has('parallel'),
     blocks: [...headline.blocks, ...valuesOf(fields, 'blocks').flatMap(referencesOf)],
     boxStates: [node, ...steps].map((step) => step.box?.mark ?? '').join(),
     marks: marksOf(outline, node, steps),
     ...standingAt(unit, steps, fields),
   });
+}
+
+const groupIds = new WeakMap<Node, string[]>();
+
+/** A heading with an id of its own, such as "API-02: Chart", stands for the tasks under it. */
+function groupIdOf(node: Node): string[] {
+  const known = groupIds.get(node);
+  if (known) return known;
+  const { id = '', isBare } = headlineOf(node.title.slice(0, 400));
+  const ids = node.kind === 'heading' && !isBare && /^\D/.test(id) ? [id] : [];
+  groupIds.set(node, ids);
+  return ids;
 }
 
 function marksOf(outline: Outline, node: Node, steps: Node[]): TextEdit[] {
@@ -114,7 +134,9 @@ function standingAt({ node, headline }: Unit, steps: Node[], fields: Field[]): S
   const marks = steps.map((step) => step.box?.mark);
   if (box ? box.mark === 'x' : marks.includes('x') && marks.every((mark) => mark === 'x' || mark === '-'))
     return { status: 'done' };
-  const saysDone = node.kind === 'heading' && /✅|[([](?:done|completed?)[)\]]/i.test(node.title);
+  const saysDone = [node, ...(hasBoxes ? [] : ancestorsOf(node).filter(({ level }) => level > 1))].some(
+    (it) => it.kind === 'heading' && sectionAt(it).saysDone,
+  );
   const written = standingOf(saysDone ? 'done' : (valuesOf(fields, 'status')[0] ?? ''));
   if (written.status === 'done' && !hasBoxes) return written;
 
@@ -122,6 +144,7 @@ function standingAt({ node, headline }: Unit, steps: Node[], fields: Field[]): S
   const above = ancestorsOf(node);
   const later = above.find((section) => sectionAt(section).later);
   if (box?.optional || tag) return { status: 'skipped', skipReason: `it is ${tag ?? 'optional'}` };
+  if (BY_HAND.test(headline.whole)) return { status: 'skipped', skipReason: 'it is a check for a person to make' };
   if (box?.mark === '-') return { status: 'skipped', skipReason: 'it is marked [-], declined' };
   if (later) return { status: 'skipped', skipReason: `it is under "${oneLine(later.title.slice(0, 400), 80)}"` };
 

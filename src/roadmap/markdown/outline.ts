@@ -3,6 +3,7 @@ import type { Problem } from '../../model/task.ts';
 import type { TextEdit } from '../../os/decode.ts';
 import { checkBoxCount, MAX_NESTING, tooDeep } from '../limits.ts';
 import { type Block, blocksOf } from './blocks.ts';
+import { linesOf } from './lines.ts';
 import { BULLET_AND_BOX } from './wording.ts';
 
 /** A Markdown file as headings and list items, with the place of each. */
@@ -11,6 +12,8 @@ export interface Outline {
   lines: string[];
   /** Where each line starts in the file's text. */
   offsets: number[];
+  /** The file's own number for a line, counted from 1. It differs after a long run of blank lines, which is shortened. */
+  lineNumber: (line: number) => number;
   /** Lines of code, comments and front matter, where a box or a label is only a sample. */
   samples: Map<number, 'code' | 'comment'>;
   /** The first line after the front matter. */
@@ -50,11 +53,9 @@ export interface Box {
  */
 export function outlineOf(file: string, text: string): Outline {
   checkBoxCount(text, file);
-  const lines = text.replace(/[\u00A0\u2007\u202F\u3000]/g, ' ').split(/\r\n|\r|\n/);
-  const offsets = [0];
-  for (const end of text.matchAll(/\r\n|\r|\n/g)) offsets.push(end.index + end[0].length);
+  const { lines, offsets, lineNumber } = linesOf(file, text);
   const bodyStart = frontMatterEnd(lines);
-  const outline: Outline = { file, lines, offsets, samples: new Map(), bodyStart, nodes: [], problems: [] };
+  const outline: Outline = { file, lines, offsets, lineNumber, samples: new Map(), bodyStart, nodes: [], problems: [] };
   const blocks = blocksOf(file, bodyStart > 0 ? [...lines].fill('', 0, bodyStart) : lines);
   if (bodyStart > 0) blocks.set(lines.findIndex(hasText), { kind: 'comment', end: bodyStart, level: 0 });
 

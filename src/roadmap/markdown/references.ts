@@ -2,9 +2,11 @@
 export const ID: string = String.raw`(?:\p{L}{1,16}(?:[-_]\p{L}{1,16}){0,2}[-_]?)?\d{1,9}[a-zA-Z]?(?:\.[\p{L}\d]{1,4}(?![\p{L}\d])|-\d{1,4}|-[a-zA-Z](?![\p{L}\d])){0,8}`;
 
 const IS_ID = new RegExp(`^${ID}(?:(?:-|\\.\\.)${ID})?$`, 'u');
-const NOTHING = /^(?:(?:none|nothing|n\/a|nil|null|no(?: hard)? (?:dep|prereq|block)\w*|independent)\b|no$|[-–—\s]*$)/i;
+const NOTHING =
+  /^(?:(?:none|nothing|n\/a|nil|null|no(?: hard)? (?:dep|prereq|block)\w*|independent|ningun[ao]|nenhuma?|aucune?|keine)\b|(?:[无無]|なし|нет|없음)(?!\p{L}{3})|no$|[-–—\s]*$)/iu;
 const GROUP = /\b(phase|milestone|stage|wave|sprint|epic)s? ?(?=\d)/gi;
-const FILLER = /^(?:tasks?|steps?|items?|briefs?|story|stories|iterations?) (?=#?\S*\d)|^#(?=\d)/i;
+const FILLER =
+  /^(?:tasks?|steps?|items?|briefs?|story|stories|iterations?|tareas?|tarefas?|tâches?|aufgaben?|задач[аи]) (?=#?\S*\d)|^(?:#|(?:任[务務]|タスク) ?)(?=\d)/i;
 
 /** The tasks that a list such as "Task 3.1, 4 and DUR-2 (for its data)" names. What is not understood is kept whole. */
 export function referencesOf(written: string): string[] {
@@ -39,7 +41,7 @@ export function referencesOf(written: string): string[] {
 
 /** Whether the text is ids and nothing else. */
 export function isIdList(text: string): boolean {
-  const parts = text.split(/[,;&\s]+/).filter((part) => !/^(?:and|tasks?|)$/i.test(part));
+  const parts = text.split(/[,;&\s]+/).filter((part) => !/^(?:and|tasks?|steps?|story|stories|)$/i.test(part));
   return (
     parts.length > 0 && parts.every((part) => /^[A-Z]$/.test(part) || (IS_ID.test(part) && !/^\d+[a-z]$/.test(part)))
   );

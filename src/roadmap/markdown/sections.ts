@@ -4,8 +4,11 @@ import { plain } from './wording.ts';
 
 const NOT_WORK =
   /^(?:(?:\p{L}+ ){0,2}(?:(?:success|acceptance|exit|completion) (?:criteria|metrics)|definition of done)(?: for .*| checklist)?|acceptance|done when|format validation|(?:status )?legend|(?:task|example|sample) (?:format|template|task))$/u;
+/** Names for a list of conditions, in a plan that has other tasks. Alone in a file, such a list may be the work. */
+const CONDITIONS =
+  /^(?:.*(?:\bcriteri|\bcrit[eè]r|kriterien|критери|验收|完了条件|受け入れ).*|(?:\p{L}+ ){0,2}(?:verification|validation|testing|test|review|quality|qa|completion|merge|flight|implementation|done|final) (?:checklist|gates?)|(?:(?:final|manual|automated|overall|self|phase) )(?:verification|validation|checks?|review|testing|qa)|verification|verify|checkpoint|post completion|prerequisites|(?:open )?questions|before .*)$/u;
 const LATER =
-  'optional|deferred|postponed|future|later|someday(?: maybe)?|icebox|parking lot|nice to haves?|stretch|wish ?list|out of scope|non goals?|not planned|won ?t (?:do|fix)|declined|rejected|cancell?ed|dropped';
+  'op[tc]ion[an]?e?l|可选|deferred|postponed|future|later|someday(?: maybe)?|icebox|parking lot|nice to haves?|stretch|wish ?list|out of scope|non goals?|not planned|won ?t (?:do|fix)|declined|rejected|cancell?ed|dropped';
 const LATER_TITLE = new RegExp(
   `^(?:${LATER})(?: (?:${LATER}|work|tasks?|items?|ideas?|goals?|features?|enhancements?|improvements?|considerations?|extras?|roadmap|plans?))*(?: (?:for|to|until) (?:now|later|the mvp|mvp|v ?\\d.*))?$`,
 );
@@ -20,17 +23,21 @@ export interface Section {
   notWork: boolean;
   later: boolean;
   finished: boolean;
+  /** Its own title says so, as in "Phase 1 ✅". */
+  saysDone: boolean;
+  conditions: boolean;
   priority?: number;
 }
 
 export function sectionOf(title: string): Section {
   const text = plain(title.slice(0, 300));
   const name = text
+    .normalize('NFC')
     .toLowerCase()
     .replace(/\([^()]*\)/g, '')
     .replace(/[^\p{L}\d]+/gu, ' ')
     .trim()
-    .replace(/^(?:phase )?(?:\d+ )+/, '');
+    .replace(/^(?:[pf]h?ase )?(?:\d+ )+/, '');
   const priority = /^\W*(P\d)\b|[([](P\d)[)\]]|\bpriority:? (\w+)|\b(\w+)[ -]priority\b/i
     .exec(text)
     ?.slice(1)
@@ -40,6 +47,10 @@ export function sectionOf(title: string): Section {
     // Spec Kit's template leaves that note on tests, which it lists only when they were asked for.
     later: LATER_TITLE.test(name) || (LATER_NOTE.test(text) && !/only if tests/i.test(text)),
     finished: /^(?:done|completed|finished|shipped)$/.test(name),
+    saysDone:
+      /✅|[([](?:done|completed?)[)\]]/i.test(text) ||
+      /(?:\bCOMPLETED?|\bDONE|[-–—] (?:Completed?|Done))\W*$/.test(text.replace(/\d+% \w+|NOT \w+/, '')),
+    conditions: CONDITIONS.test(name) && !/^\W*(?:phase|step|task)/i.test(text),
     priority: priority === undefined ? undefined : priorityOf(priority),
   };
 }
@@ -57,6 +68,16 @@ export function isCriterion(node: Node): boolean {
   const nearest = at < 0 ? ancestors : ancestors.slice(0, at + (isSorted ? 2 : 1));
   return (
     nearest.some((above) => sectionAt(above).notWork) || (node.label !== undefined && sectionOf(node.label).notWork)
+  );
+}
+
+/** Whether a box's list, or the heading just above it, is called a list of conditions. */
+export function namesConditions(node: Node): boolean {
+  const heading = ancestorsOf(node).find(({ kind }) => kind === 'heading');
+  const label = node.label !== undefined && /[:：*]$/.test(node.label) ? node.label : undefined;
+  return (
+    (heading !== undefined && heading.level > 1 && sectionAt(heading).conditions) ||
+    (label !== undefined && sectionOf(label).conditions)
   );
 }
 

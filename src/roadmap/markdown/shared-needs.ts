@@ -1,40 +1,77 @@
-import type { ParsedTask } from '../parsed-task.ts';
 import { append } from '../names.ts';
+import type { ParsedTask } from '../parsed-task.ts';
 import { resolverOf } from '../resolver.ts';
-import { fieldsOf, valuesOf } from './fields.ts';
+import { fieldNamed, fieldsOf, valuesOf } from './fields.ts';
 import { ancestorsOf, type Node, type Outline } from './outline.ts';
 import { groupNameOf, isIdList, referencesOf } from './references.ts';
+import type { Table } from './tables.ts';
 import { plain, wordsOf } from './wording.ts';
 
-/** Adds the prerequisites that are written outside a task: under its phase's heading, or in a closing section. */
-export function addSharedNeeds(outline: Outline, tasks: ReadonlyMap<Node, ParsedTask>): void {
-  const ofPhase = new Map<Node, string[]>();
-  const closing = closingNeeds(outline);
-  for (const [node, parsed] of tasks) {
-    const phases = ancestorsOf(node).filter((above) => above.kind === 'heading' && groupNameOf(above.title));
-    for (const phase of phases) {
-      if (ofPhase.has(phase)) continue;
-      const fields = fieldsOf(outline, phase.line + 1, phase.children[0]?.line ?? phase.end);
-      // Such a line also names things that are not tasks, such as a design document.
-      const references = valuesOf(fields, 'needs').flatMap(referencesOf);
-      ofPhase.set(
-        phase,
-        references.filter((reference) => groupNameOf(reference) ?? isIdList(reference)),
-      );
-    }
-    parsed.needs = [...parsed.needs, ...phases.flatMap((phase) => ofPhase.get(phase) ?? [])];
-  }
-  if (closing.length === 0) return;
+interface Statement extends Pick<Node, 'line' | 'end'> {
+  subject: string;
+  needs: string[];
+}
+
+/**
+ * Adds the prerequisites that are written outside a task: in the section that holds it, in a closing section, or in a
+ * table. Returns the lines of the last two kinds.
+ */
+export function addSharedNeeds(
+  outline: Outline,
+  tasks: ReadonlyMap<Node, ParsedTask>,
+  tables: readonly Table[] = [],
+): Statement[] {
   const parsedTasks = [...tasks.values()];
-  const resolve = resolverOf({ parsedTasks, problems: [] });
+  let resolver: ReturnType<typeof resolverOf> | undefined;
+  const resolve = (reference: string): ParsedTask[] | undefined =>
+    (resolver ??= resolverOf({ parsedTasks, problems: [] }))(reference);
+  const ofSection = new Map<Node, string[]>();
+  for (const [node, parsed] of tasks) {
+    for (const section of ancestorsOf(node).filter(({ kind }) => kind === 'heading')) {
+      // Such a line also names things that are not tasks, such as a design document.
+      const isTask = (reference: string): boolean =>
+        Boolean(groupNameOf(reference) ?? isIdList(reference)) &&
+        Boolean(groupNameOf(section.title) ?? resolve(reference));
+      const needs = ofSection.get(section) ?? sectionNeeds(outline, section).filter(isTask);
+      ofSection.set(section, needs);
+      parsed.needs = [...parsed.needs, ...needs];
+    }
+  }
+  const statements = [...closingNeeds(outline), ...tables.flatMap(tableNeeds)];
   const added = new Map<ParsedTask, string[]>();
-  for (const { subject, needs } of closing)
+  for (const { subject, needs } of statements)
     for (const parsed of resolve(subject) ?? []) for (const need of needs) append(added, parsed, need);
   for (const [parsed, needs] of added) parsed.needs = [...parsed.needs, ...needs];
+  return statements;
+}
+
+/** What a section says before its first item or subsection, and after its last item. */
+function sectionNeeds(outline: Outline, section: Node): string[] {
+  const end = section.children.find(({ kind }) => kind === 'heading')?.line ?? section.end;
+  const boxes = section.children.filter(({ kind, box }) => kind === 'item' && box);
+  const fields = [
+    ...fieldsOf(outline, section.line + 1, boxes[0]?.line ?? end),
+    ...fieldsOf(outline, boxes.at(-1)?.end ?? end, end),
+  ];
+  return valuesOf(fields, 'needs').flatMap(referencesOf);
+}
+
+/** A table whose first column names tasks or phases, and another their prerequisites. */
+function tableNeeds({ columns, rows }: Table): Statement[] {
+  const column = columns.findIndex((name) => fieldNamed(plain(name)) === 'needs');
+  const word = /^phase$/i.test(plain(columns[0] ?? '')) ? 'Phase ' : '';
+  const named = (text = ''): string[] =>
+    referencesOf(text).flatMap((it) => (groupNameOf(it) ? it : !isIdList(it) ? [] : /^\d/.test(it) ? word + it : it));
+  if (column < 1) return [];
+  return rows.flatMap(({ line, cells }) =>
+    named(cells[0]?.text)
+      .slice(0, 1)
+      .map((subject) => ({ subject, needs: named(cells[column]?.text), line, end: line + 1 })),
+  );
 }
 
 /** Lines such as "Task 7 depends on Tasks 1-6", under a heading about dependencies. */
-function closingNeeds(outline: Outline): { subject: string; needs: string[] }[] {
+function closingNeeds(outline: Outline): Statement[] {
   const sections = outline.nodes.filter(({ kind, title }) => kind === 'heading' && /dependenc/i.test(title));
   return sections.flatMap((section) => {
     const end = section.children.find(({ kind }) => kind === 'heading')?.line ?? section.end;
@@ -44,7 +81,12 @@ function closingNeeds(outline: Outline): { subject: string; needs: string[] }[] 
         /^(.{1,200}?):? (?:depends? on|requires?|(?:is |are )?blocked by):? (.*)$/i.exec(words) ?? [];
       if (outline.samples.has(section.line + 1 + index) || !isIdList(subjects)) return [];
       const needs = referencesOf(list).filter(isIdList);
-      return referencesOf(subjects).map((subject) => ({ subject, needs }));
+      return referencesOf(subjects).map((subject) => ({
+        subject,
+        needs,
+        line: section.line + 1 + index,
+        end: section.line + 2 + index,
+      }));
     });
   });
 }

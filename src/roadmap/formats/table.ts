@@ -1,0 +1,122 @@
+import type { TextEdit } from '../../os/decode.ts';
+import { checkTaskCount } from '../limits.ts';
+import { pathsOf, proofsOf } from '../markdown/details.ts';
+import { type Field, fieldNamed, valuesOf } from '../markdown/fields.ts';
+import { headlineOf, priorityOf } from '../markdown/headline.ts';
+import type { Node, Outline } from '../markdown/outline.ts';
+import { groupNameOf, referencesOf } from '../markdown/references.ts';
+import { sectionAt } from '../markdown/sections.ts';
+import type { Cell, Row, Table } from '../markdown/tables.ts';
+import { plain } from '../markdown/wording.ts';
+import { slugOf } from '../names.ts';
+import { DEFAULT_PRIORITY, parsedTask, type ParsedTask } from '../parsed-task.ts';
+import { type Standing, standingOf } from '../status.ts';
+
+export interface TableTask {
+  /** Stands for its row, under the heading that its table has. */
+  node: Node;
+  parsed: ParsedTask;
+}
+
+const TITLES = [
+  /^(?:title|name|summary|task (?:name|title|description))$/,
+  /^(?:tasks?|story|step|(?:work |action )?item|action|to-?do|tarea|tarefa|tâche|aufgabe|задача|任[务務]|タスク)$/,
+  /^(?:description|feature|deliverable|work|what)$/,
+];
+const IDS = /^(?:(?:task|story|item) ?)?(?:id|#|no\.?|number)$/;
+const MARK = /^(?:\[([ xX])\]|(✅))\s*/;
+
+/** The rows of a table of tasks. Any other table has none. */
+export function tableTasks(outline: Outline, table: Table): TableTask[] {
+  checkTaskCount(table.rows.length, outline.file);
+  const names = table.columns.map((column) => plain(column).toLowerCase());
+  const holdsIds = (column: number): boolean =>
+    table.rows.every(({ cells }) => /^(?:\p{L}+ )?\S*\d\S*$/u.test(plain(cells[column]?.text ?? '').replace(MARK, '')));
+  const columnOf = (pattern: RegExp): number => names.findIndex((name) => pattern.test(name));
+  const title = TITLES.map(columnOf).find((column) => column >= 0 && !holdsIds(column));
+  const id = [columnOf(IDS), ...TITLES.map(columnOf)].find((column) => column >= 0 && holdsIds(column));
+  const fields = names.map((name) => (/^(?:done\??|completed?|state|✓|✅)$/.test(name) ? 'status' : fieldNamed(name)));
+  const isCalledTasks = columnOf(TITLES[1] ?? IDS) >= 0 || names.some((name) => name.startsWith('task'));
+  if (title === undefined || !(fields.includes('status') || fields.includes('needs') || isCalledTasks)) return [];
+
+  const parent = outline.nodes.findLast(
+    ({ kind, line, end }) => kind === 'heading' && line < table.line && end > table.line,
+  );
+  if (parent && sectionAt(parent).notWork) return [];
+  const rows = table.rows.filter(({ cells }) => cells[title]?.text && !/^\W*total\b/i.test(cells[title].text));
+  return rows.map((row) => ({
+    node: { kind: 'item', level: 0, line: row.line, end: row.line + 1, title: '', parent, children: [] },
+    parsed: rowTask(outline, table, row, { title, id, fields, parent }),
+  }));
+}
+
+interface Layout {
+  title: number;
+  id: number | undefined;
+  fields: Array<Field['name']>;
+  parent: Node | undefined;
+}
+
+function rowTask(outline: Outline, { columns }: Table, { line, cells }: Row, layout: Layout): ParsedTask {
+  const textAt = (column: number): string => cells[column]?.text.replace(MARK, '') ?? '';
+  const fields = layout.fields.map((name, column) => ({
+    name,
+    values: [textAt(column)].filter(Boolean),
+    line,
+    end: line + 1,
+  }));
+  const headline = headlineOf(textAt(layout.title));
+  const id =
+    layout.id === undefined
+      ? headline.isBare
+        ? undefined
+        : headline.id
+      : plain(textAt(layout.id)).replace(/^\p{L}+ |^#|\.$/gu, '');
+  const title = layout.id === undefined && id !== undefined ? headline.title : headline.whole;
+  const status = cells[layout.fields.indexOf('status')];
+  const said = columns.flatMap((column, at) =>
+    cells[at] === status || !textAt(at) ? [] : `${plain(column)}: ${textAt(at)}`,
+  );
+  const standing = standingOfCell(status?.text ?? MARK.exec(cells[layout.title]?.text ?? '')?.[0] ?? '');
+  const isLater =
+    standing.status === 'open' &&
+    ((layout.parent && sectionAt(layout.parent).later) ||
+      ['optional', 'deferred', 'struck out'].some((tag) => headline.tags.has(tag as 'optional')));
+  return parsedTask({
+    id: id ?? slugOf(title),
+    context: id === undefined ? (layout.parent?.title ?? '') : undefined,
+    title,
+    file: outline.file,
+    line: line + 1,
+    text: said.join('\n'),
+    wording: said,
+    priority: priorityOf(valuesOf(fields, 'priority')[0] ?? '') ?? headline.priority ?? DEFAULT_PRIORITY,
+    acceptance: valuesOf(fields, 'acceptance'),
+    proofs: proofsOf(fields),
+    files: pathsOf(valuesOf(fields, 'files')),
+    hardware: headline.tags.has('hardware'),
+    docs: headline.tags.has('docs'),
+    aliases: [groupNameOf(layout.parent?.title ?? '') ?? []].flat(),
+    needs: [...headline.needs, ...valuesOf(fields, 'needs').flatMap(referencesOf)],
+    blocks: [...headline.blocks, ...valuesOf(fields, 'blocks').flatMap(referencesOf)],
+    statesNeeds: layout.fields.includes('needs'),
+    boxStates: status?.text ?? '',
+    marks: markOf(outline.offsets[line] ?? 0, status, cells[layout.title]),
+    ...(isLater ? { status: 'skipped', skipReason: 'it is optional or put off' } : standing),
+  });
+}
+
+export function standingOfCell(text: string): Standing {
+  if (/^(?:(?:- )?\[[xX]\]|[xX]$|yes$)/i.test(text)) return { status: 'done' };
+  return standingOf(text.replace(/^(?:(?:- )?\[ ?\]|[-–—]$|no$)/i, ''));
+}
+
+/** A table with no status column gets a box before the title. */
+function markOf(offset: number, status: Cell | undefined, title: Cell | undefined): TextEdit[] {
+  const cell = status ?? title;
+  if (!cell) return [];
+  const start = offset + cell.at;
+  if (!status) return [{ start, end: start + (MARK.exec(cell.text)?.[0].length ?? 0), text: '[x] ' }];
+  const text = /^(?:- )?\[/.test(cell.text) ? '[x]' : /^[^\p{L}\d-]+$/u.test(cell.text) ? '✅' : 'Done';
+  return [{ start, end: start + cell.text.length, text }];
+}

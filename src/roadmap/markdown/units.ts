@@ -1,0 +1,173 @@
+import { checkTaskCount } from '../limits.ts';
+import { append, keyOf, slugOf } from '../names.ts';
+import { unitOf, type Unit } from './box-task.ts';
+import { settleIds } from './false-ids.ts';
+import { fieldsOf } from './fields.ts';
+import { headlineOf } from './headline.ts';
+import { countedIn, numberingAt, numberingOf } from './numbering.ts';
+import { ancestorsOf, descendantsOf, type Node, type Outline } from './outline.ts';
+import { groupNameOf } from './references.ts';
+import { isCriterion, namesConditions, sectionAt } from './sections.ts';
+
+export interface Units {
+  units: Unit[];
+  /** Boxes that only the plan's shape shows to be conditions. The owner is told of these. */
+  doubtful: Node[];
+}
+
+/**
+ * Which boxes and headings are the tasks. `byBoxes` is the first release's reading, which gives other ids to some
+ * plans: it knows fewer headings, and takes every other box for a task.
+ */
+export function unitsOf(outline: Outline, byBoxes: boolean): Units {
+  const headings = new Set(outline.nodes.filter((node) => isTaskHeading(node, byBoxes)));
+  const isFree = (node: Node): boolean => !ancestorsOf(node).some((above) => headings.has(above));
+  const boxes = outermostBoxes(outline.nodes).filter((node) => isFree(node) && !headings.has(node));
+  checkTaskCount(boxes.length, outline.file);
+
+  const listed = boxUnits(outline, boxes, headings);
+  const free = [...headings].filter(isFree);
+  const { units, doubtful } = byBoxes ? { units: listed, doubtful: [] } : withoutConditions(listed, free);
+  const isAlone = units.every(({ node }) => node.kind === 'heading');
+  const worked = new Set(free.filter(hasBoxes).map(seriesOf));
+  // Among boxes, a heading such as "RFC-12: Background" with none of its own is prose.
+  const headed = free.filter(
+    (node) => isAlone || hasBoxes(node) || /^\W*task/i.test(node.title) || (!byBoxes && worked.has(seriesOf(node))),
+  );
+  const sections = isAlone && headed.length === 0 && !byBoxes ? sectionsAsTasks(outline) : [];
+  const all = [
+    ...units.filter(({ node }) => !sections.includes(node)),
+    ...[...headed, ...sections].map((node) => headingUnit(outline, node)),
+  ].sort((a, b) => a.node.line - b.node.line);
+  settleIds(all);
+  if (!byBoxes) qualifyRestarts(all);
+  return { units: all, doubtful };
+}
+
+/** The boxes that lie in no other box and in no list of criteria. */
+export function outermostBoxes(nodes: readonly Node[]): Node[] {
+  return nodes.filter(
+    (node) => node.box && node.title && !ancestorsOf(node).some(({ box }) => box) && !isCriterion(node),
+  );
+}
+
+export function hasBoxes(node: Node): boolean {
+  return node.box !== undefined || node.children.some(hasBoxes);
+}
+
+/** A file may list its tasks or phases at the top and spell each out below. Such a section leaves `headings`. */
+function boxUnits(outline: Outline, boxes: Node[], headings: Set<Node>): Unit[] {
+  const sections = new Map<string, Node>();
+  for (const node of outline.nodes) {
+    const name = node.kind === 'heading' && !node.box ? nameOf(node.title) : undefined;
+    if (name) sections.set(name, node);
+  }
+  return boxes.flatMap((node) => {
+    const unit = unitOf(outline, node);
+    const name = sections.size > 0 ? nameOf(node.title) : undefined;
+    const details = sections.get(name ?? '');
+    if (!name || !details || details.line < node.line) return [unit];
+    sections.delete(name);
+    if (!headings.delete(details) && outermostBoxes(descendantsOf(details)).length > 0) return [];
+    return [{ ...unit, details }];
+  });
+}
+
+/** Boxes with no id are conditions where their list is called so, or where the tasks around them have another shape. */
+function withoutConditions(units: Unit[], headings: Node[]): Units {
+  const isLoose = ({ node, headline, details }: Unit): boolean =>
+    node.kind === 'item' && !details && (headline.id === undefined || headline.isBare) && !numberingAt(node);
+  const named = new Set(units.filter((unit) => !unit.headline.id && isLoose(unit) && namesConditions(unit.node)));
+  const rest = units.filter((unit) => !named.has(unit));
+  const steps = headings.flatMap(descendantsOf).filter(({ box }) => box).length;
+  const isLedByHeadings =
+    headings.filter((node) => numberingAt(node)?.kind === 'task' || hasBoxes(node)).length > 1 &&
+    rest.every(isLoose) &&
+    (steps === 0 ? headings.every((node) => numberingAt(node)?.kind === 'task') : steps >= rest.length);
+  const numbered = new Set(rest.flatMap((unit) => (isLoose(unit) ? [] : (unit.node.parent ?? []))));
+  const isAside = ({ node, headline }: Unit): boolean =>
+    !headline.id && /[:：][*_]*$/.test(node.label ?? '') && node.parent !== undefined && numbered.has(node.parent);
+  const doubtful = new Set(rest.filter((unit) => isLoose(unit) && (isLedByHeadings || isAside(unit))));
+  if (rest.length + headings.length === 0 && !units.some(({ node }) => (node.parent?.level ?? 1) > 1 || node.label))
+    return { units, doubtful: [] };
+  return { units: rest.filter((unit) => !doubtful.has(unit)), doubtful: [...doubtful].map(({ node }) => node) };
+}
+
+/** With no boxes and no task headings, the innermost phases are the tasks, or numbered sections that say they are. */
+function sectionsAsTasks(outline: Outline): Node[] {
+  const counted = [...countedIn(outline.nodes)].filter(({ kind }) => kind === 'heading');
+  const withFields = new Set(
+    counted
+      .filter(({ line, end }) => fieldsOf(outline, line + 1, end).some(({ name }) => TASK_FIELDS.has(name)))
+      .map(seriesOf),
+  );
+  const isWork = (node: Node): boolean =>
+    numberingAt(node)?.kind === 'phase' ||
+    (withFields.has(seriesOf(node)) && node.parent?.kind === 'heading' && node.level > 2) ||
+    /\b(?:tasks|steps)\W*$/i.test(node.parent?.title ?? '');
+  const sections = new Set(counted.filter((node) => isWork(node) && !sectionAt(node).notWork));
+  return [...sections].filter((node) => !descendantsOf(node).some((below) => sections.has(below)));
+}
+
+const TASK_FIELDS = new Set(['acceptance', 'proof', 'files', 'status', 'needs']);
+
+function headingUnit(outline: Outline, node: Node): Unit {
+  const unit = unitOf(outline, node);
+  const numbering = numberingOf(unit.headline.whole);
+  if (!numbering || numbering.kind === 'other' || /^\d/.test(unit.headline.id ?? '')) return unit;
+  const { kind, word, number, rest } = numbering;
+  const id = kind === 'phase' ? slugOf(`${word} ${number}`) : number;
+  return { node, headline: { ...unit.headline, id, isBare: false, title: rest || unit.headline.whole } };
+}
+
+/** Where each phase counts from 1 again, "Step 2" of "Phase 3" is 3.2. */
+function qualifyRestarts(units: Unit[]): void {
+  const numbered = units.filter(
+    ({ node, headline }) => /^\d+$/.test(headline.id ?? '') && node.parent && numberingAt(node.parent),
+  );
+  const parents = new Map<string | undefined, Array<Node | undefined>>();
+  for (const { node, headline } of numbered) append(parents, headline.id, node.parent);
+  if (![...parents.values()].some((places) => new Set(places).size > 1)) return;
+  for (const unit of numbered) {
+    unit.within = unit.node.parent && numberingAt(unit.node.parent)?.number;
+    unit.headline.id = `${unit.within}.${unit.headline.id}`;
+  }
+}
+
+function seriesOf(node: Node): string {
+  return `${node.level} ${numberingAt(node)?.word ?? /^\D*/.exec(node.title)?.[0]}`;
+}
+
+function nameOf(title: string): string | undefined {
+  const { id = '' } = headlineOf(title);
+  const name = groupNameOf(title) ?? (/^\d/.test(id) && !/^\W*(?:task|step|story)/i.test(title) ? '' : id);
+  return name ? keyOf(name) : undefined;
+}
+
+function isTaskHeading(node: Node, byBoxes: boolean): boolean {
+  if (node.kind !== 'heading' || (byBoxes && node.box)) return false;
+  const names = ({ title }: Node): boolean =>
+    (byBoxes ? RELEASED_HEADING : ID_HEADING).test(
+      title.replace(/task|story|iteration/i, (word) => word.toLowerCase()),
+    );
+  const rankOf = (heading: Node): number => {
+    const kind = byBoxes ? undefined : numberingAt(heading)?.kind;
+    return names(heading) || kind === 'task' ? 2 : kind === 'step' ? 1 : 0;
+  };
+  // Over other tasks, or boxes with ids of their own, it is a group. A task's Step headings are its steps.
+  return (
+    rankOf(node) > 0 &&
+    !descendantsOf(node).some((below) =>
+      below.kind === 'heading' ? rankOf(below) >= rankOf(node) : below.box && OWN_ID.test(below.title),
+    )
+  );
+}
+
+const headingWith = (prefix: string, separators: string): RegExp =>
+  new RegExp(
+    String.raw`^[^\p{L}\d]{0,12}(?:(?:task|story|iteration) ?#?[\p{L}-]{0,12}\d|(?:T|${prefix})\d[\w.]{0,12}\W{0,3}(?:${separators}))`,
+    'u',
+  );
+const RELEASED_HEADING = headingWith('[A-Z]{2,10}-', ':|[—–]| - ');
+const ID_HEADING = headingWith('T-|(?:[A-Z]{2,10}-){1,3}', '[:：·|—–]| - |(?<=[\\].]) ');
+const OWN_ID = /^\W*(?:T\d|(?!AC|SC|FR|UTF|SHA|ISO|RFC)[A-Z]{2,}-\d+\S{0,8}(?::| [—–]))/;
