@@ -64,6 +64,8 @@ export interface Listing {
   tip: string;
   /** Whether a cache may be kept. Whatever only looks, as a dry run does, writes nothing. */
   mayWrite: boolean;
+  /** The tasks that have a change. */
+  inFlight?: string[];
 }
 
 export interface Runner {

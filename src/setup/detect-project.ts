@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Roadmap } from '../model/task.ts';
 import { readRoadmap } from '../roadmap/index.ts';
 import { roadmapFilesIn } from '../store/roadmap-files.ts';
 
@@ -13,20 +14,24 @@ const ROADMAP_PLACES = [
   /^openspec\/changes(?=\/.*tasks\.md$)/,
   /^specs(?=\/[^/]+\/tasks\.md$)/,
   /^(scripts\/ralph\/)?prd\.json$/,
+  /^\.planning\/roadmap\.md$/i,
+  /^conductor\/tracks(?=\/[^/]+\/plan\.md$)/,
+  /^(_bmad-output\/planning-artifacts|docs)\/epics\.md$/,
   /^(docs\/)?(plan|implementation.plan|todo|tasks|backlog)\.md$/i,
   /^(docs\/)?briefs(?=\/)/,
+  /^docs\/(superpowers\/)?plans(?=\/[^/]+\.md$)/,
 ];
 
 /** The likeliest roadmap that has tasks in it. */
 export async function detectRoadmap(
   root: string,
   files: string[],
-): Promise<{ path: string; open: number } | undefined> {
+): Promise<{ path: string; open: number; reading?: string } | undefined> {
   for (const path of new Set(ROADMAP_PLACES.flatMap((place) => files.flatMap((file) => place.exec(file)?.[0] ?? [])))) {
-    const tasks = await roadmapFilesIn(root, [{ path }])
-      .then(async (found) => (await readRoadmap([{ path }], found)).tasks)
-      .catch(() => []);
-    if (tasks.length > 0) return { path, open: tasks.filter(({ status }) => status === 'open').length };
+    const { tasks, reading } = await roadmapFilesIn(root, [{ path }])
+      .then((found) => readRoadmap([{ path }], found))
+      .catch((): Roadmap => ({ tasks: [], problems: [] }));
+    if (tasks.length > 0) return { path, reading, open: tasks.filter(({ status }) => status === 'open').length };
   }
   return undefined;
 }

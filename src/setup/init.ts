@@ -65,7 +65,10 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
     found: [
       ['remote', remote ? `${withoutCredentials(remote.url)} (${forge} forge)` : 'none: merges go to the local branch'],
       ['base', base],
-      ['roadmap', roadmap ? `${roadmap.path}, ${plural(roadmap.open, 'open task')}` : 'none found'],
+      [
+        'roadmap',
+        roadmap ? `${roadmap.path}, ${plural(roadmap.open, 'open task')} (read as ${roadmap.reading})` : 'none found',
+      ],
       ['checks', [...checks, ...(hostedCi ? ["the forge's CI"] : [])].join(', and ') || 'none found'],
       ['agents', agents.found.join(', ') || 'none found'],
     ],

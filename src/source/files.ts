@@ -13,11 +13,22 @@ import type { SourceDescriptor } from './descriptor.ts';
 
 /** Roadmap files on the base. They have no `recordDone`: the mark that a change makes in them merges with it. */
 export const fileSource: SourceDescriptor<'path'> = (sources, { checkout, config }) => ({
-  list: ({ base, tip, mayWrite }) =>
-    cachedRoadmap(checkout.root, { tip, sources, mayWrite }, () => roadmapAt(checkout, config, base, tip)),
+  async list({ base, tip, mayWrite, inFlight = [] }) {
+    const read = (kept: string[]): Promise<Roadmap> =>
+      cachedRoadmap(checkout.root, { tip, sources, mayWrite, kept }, () =>
+        roadmapAt(checkout, config, { base, tip, kept }),
+      );
+    const roadmap = await read([]);
+    const missing = inFlight.filter((id) => !roadmap.tasks.some((task) => task.id === id));
+    return missing.length === 0 ? roadmap : read(missing);
+  },
 });
 
-async function roadmapAt({ root, remote }: Checkout, config: Config, base: string, tip: string): Promise<Roadmap> {
+async function roadmapAt(
+  { root, remote }: Checkout,
+  config: Config,
+  { base, tip, kept }: { base: string; tip: string; kept: string[] },
+): Promise<Roadmap> {
   const roadmap = entriesOf(config.roadmap, 'path');
   const files = await roadmapFilesAt(root, tip, roadmap);
   for (const source of roadmap) {
@@ -32,5 +43,5 @@ async function roadmapAt({ root, remote }: Checkout, config: Config, base: strin
       `${await placeInConfig(root, ['roadmap', config.roadmap.indexOf(source)])}: the roadmap ${source.path} is not on ${where}.\n${remedy}`,
     );
   }
-  return (await import('../roadmap/index.ts')).readRoadmap(roadmap, files);
+  return (await import('../roadmap/index.ts')).readRoadmap(roadmap, files, kept);
 }

@@ -28,7 +28,11 @@ export function combined(sources: ReadonlyMap<string, ReturnType<SourceDescripto
           return source.recordDone ? { ...listed, tasks: listed.tasks.map((task) => ({ ...task, tracker })) } : listed;
         }),
       );
-      return { tasks: lists.flatMap(({ tasks }) => tasks), problems: lists.flatMap(({ problems }) => problems) };
+      return {
+        tasks: lists.flatMap(({ tasks }) => tasks),
+        problems: lists.flatMap(({ problems }) => problems),
+        reading: lists.flatMap(({ reading }) => reading ?? []).join('; ') || undefined,
+      };
     },
     // A tracker that has left the config has nobody to tell.
     recordDone: async (merged) => sources.get(merged.tracker)?.recordDone?.(merged),

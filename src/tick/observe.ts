@@ -43,7 +43,8 @@ export async function readBase(
   mayWrite = false,
 ): Promise<Pick<World, 'git' | 'roadmap'>> {
   const git = await repository.observe(ledger);
-  const roadmap = await source.list({ base: git.base, tip: git.tip, mayWrite });
+  const inFlight = ledger.changes.map(({ task }) => task);
+  const roadmap = await source.list({ base: git.base, tip: git.tip, mayWrite, inFlight });
   const done = new Set(roadmap.tasks.filter(({ status }) => status === 'done').map(({ id }) => id));
   for (const { task, branch } of ledger.changes) {
     const facts = git.branches.get(branch);

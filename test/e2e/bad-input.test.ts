@@ -85,3 +85,12 @@ test('tasks --file needs no repository, and a problem blocks only its own task',
   expect(problems).toMatchObject([{ file: 'plan.md', line: 4 }]);
   expect((await p.run('tasks', '--file', '../plan.md', '--graph')).stdout).toMatch(/^flowchart TD[^]*t2 --> t3/);
 });
+
+test('19 MB of blank lines are read in a 512 MB heap', async () => {
+  const p = project({ env: { NODE_OPTIONS: '--max-old-space-size=512' } });
+  writeFiles(p.home, { 'blank.md': `- [ ] T1: A\n${'\n'.repeat(19 * 2 ** 20)}- [ ] T2: B\n` });
+  expect((await p.json('tasks', '--file', '../blank.md')).tasks).toMatchObject([
+    { line: 1 },
+    { line: 19 * 2 ** 20 + 2 },
+  ]);
+});

@@ -19,6 +19,7 @@ interface Options {
   specs?: string;
   groupBy?: string;
   tag?: string;
+  sequence?: string;
   graph?: boolean;
   json?: boolean;
 }
@@ -26,6 +27,7 @@ interface Options {
 interface Listing {
   tasks: TaskView[];
   problems: Problem[];
+  reading?: string;
 }
 
 export function register(program: Command): void {
@@ -36,11 +38,14 @@ export function register(program: Command): void {
     .option('--specs <FOLDER>', "with --file: a report's package specs")
     .option('--group-by <UNIT>', 'with --file: make one task of each phase or file')
     .option('--tag <TAG>', 'with --file: the Task Master tag to read')
+    .option('--sequence <ORDER>', 'with --file: tasks, phases or none, in place of the order that its shape implies')
     .option('--graph', 'print the dependencies as a Mermaid graph')
     .option('--json', 'print JSON')
     .action(async (options: Options) => {
-      const { tasks, problems } = await (options.file === undefined ? fromBase() : fromDisk(options.file, options));
-      if (options.json) return printJson({ tasks, problems });
+      const { tasks, problems, reading } = await (options.file === undefined
+        ? fromBase()
+        : fromDisk(options.file, options));
+      if (options.json) return printJson({ tasks, problems, reading });
       if (options.graph) return print(mermaid(tasks));
       const columns = {
         AFTER: ({ depends_on }: TaskView) => oneLine(depends_on.join(', '), 30),
@@ -52,6 +57,7 @@ export function register(program: Command): void {
           ? taskTable(tasks, columns)
           : 'No tasks were found. A task is a line such as: - [ ] T1: Add a health route',
       );
+      if (tasks.length > 0 && reading) print(`\nRead as ${reading}.`);
       if (problems.length > 0) print();
       for (const { file, line, message } of problems) print(paint('red', oneLine(`${file}:${line}: ${message}`, 600)));
     });
@@ -63,10 +69,10 @@ async function fromBase(): Promise<Listing> {
     import('../../app/workspace.ts'),
   ]);
   const { world, plan } = await look(await openWorkspace('.'));
-  return { tasks: plan.tasks, problems: world.roadmap.problems };
+  return { tasks: plan.tasks, problems: world.roadmap.problems, reading: world.roadmap.reading };
 }
 
-async function fromDisk(file: string, { format, specs, groupBy, tag }: Options): Promise<Listing> {
+async function fromDisk(file: string, { format, specs, groupBy, tag, sequence }: Options): Promise<Listing> {
   if (!existsSync(file))
     throw new InputError(`${file} does not exist. Give --file the path of a roadmap file or folder.`);
   // Readers look beside and above a file for its specs, so paths are taken from a folder that has all of them under it.
@@ -80,6 +86,7 @@ async function fromDisk(file: string, { format, specs, groupBy, tag }: Options):
     specs: specs && within(specs),
     group_by: groupBy,
     tag,
+    sequence,
   });
   if (!parsed.success) {
     const [issue] = parsed.error.issues;
@@ -89,5 +96,5 @@ async function fromDisk(file: string, { format, specs, groupBy, tag }: Options):
   const nearest = (path: string): string => (isOutside(path) ? path : relative('.', path).replaceAll('\\', '/'));
   const shown = <Placed extends { file?: string }>(entry: Placed): Placed =>
     outside ? { ...entry, file: nearest(resolve(top, entry.file ?? '')) } : entry;
-  return { tasks: roadmapViews(roadmap).map(shown), problems: roadmap.problems.map(shown) };
+  return { tasks: roadmapViews(roadmap).map(shown), problems: roadmap.problems.map(shown), reading: roadmap.reading };
 }

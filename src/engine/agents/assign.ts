@@ -94,7 +94,7 @@ function delayOf({ alias }: Agent, context: AgentContext): Delay | undefined {
     jobs.some((job) => !job.result && job.started_at >= since && job.agents.some((agent) => agent.alias === alias)),
   );
   return probing
-    ? { reason: 'cooldown', detail: `one job is evidence out whether harness ${alias} is back` }
+    ? { reason: 'cooldown', detail: `one job is finding out whether harness ${alias} is back` }
     : undefined;
 }
 

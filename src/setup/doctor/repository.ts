@@ -60,7 +60,10 @@ export async function checkRoadmap({ root, config, checkout, view }: DoctorConte
   const findings = [
     roadmap.tasks.length === 0
       ? warn('roadmap', `no task was found on ${where}. A task is a line such as: - [ ] T1: Add a health route`)
-      : ok('roadmap', `${plural(roadmap.tasks.length, 'task')} on ${where}, ${tasksLeft(view.plan).length} left`),
+      : ok(
+          'roadmap',
+          `${plural(roadmap.tasks.length, 'task')} on ${where}, ${tasksLeft(view.plan).length} left (read as ${roadmap.reading})`,
+        ),
   ];
   // From where the checkout parted from the base: being behind it is no fault.
   const parted = (await tryGit(root, ['merge-base', 'HEAD', tip])).stdout.trim() || tip;

@@ -10,9 +10,10 @@ import { assignmentOf, type JobContext } from '../context.ts';
 /** The tasks that a commit's roadmap has. None, if the change has broken it: verify reports that. */
 export async function tasksAt({ root, spec }: JobContext, commit: string): Promise<Task[]> {
   const roadmap = entriesOf(spec.config.roadmap, 'path');
+  const own = spec.assignment?.task.file ? [spec.assignment.task.id] : [];
   return unlessUnreadable(
     [],
-    async () => (await readRoadmap(roadmap, await roadmapFilesAt(root, commit, roadmap))).tasks,
+    async () => (await readRoadmap(roadmap, await roadmapFilesAt(root, commit, roadmap), own)).tasks,
   );
 }
 
