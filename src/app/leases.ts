@@ -9,7 +9,10 @@ import { InputError } from '../model/errors.ts';
 import type { Outcome } from '../model/job.ts';
 import type { Change, Ledger } from '../model/ledger.ts';
 import { oneLine, printable, short, tail } from '../model/text.ts';
+import { readJsonIfWhole } from '../os/files.ts';
 import { endLease, leaseResult } from '../runner/lease.ts';
+import { jobFolder } from '../store/job-folder.ts';
+import { readResult } from '../store/job-result.ts';
 import { observe, readBase } from '../tick/observe.ts';
 import { withLedger } from './owner.ts';
 import type { Workspace } from './workspace.ts';
@@ -50,6 +53,8 @@ export async function completeTask(workspace: Workspace, alias: string, completi
   const { root, checkout, clock } = workspace;
   const { lease, sha, summary = '', tokens, usd } = completion;
   return withLedger(workspace, async (ledger) => {
+    const merged = await mergedUnder(root, ledger, alias, completion);
+    if (merged !== undefined) return merged;
     const { job, change, ended } = await findLease(workspace, ledger, alias, lease);
     if (ended && (ended.kind !== 'done' || ended.head !== sha)) throw over(ended);
     // A server that died between the result and the branch has left a task that a tick takes for undrafted.
@@ -83,6 +88,20 @@ export async function releaseTask(
     await endLease(workspace.root, job, outcome, workspace.clock.now());
     return change.task;
   });
+}
+
+/** The task, if this very completion has merged since. The ledger forgets its lease then, but its folder stays. */
+async function mergedUnder(
+  root: string,
+  { changes, finished }: Ledger,
+  alias: string,
+  { lease, sha }: Completion,
+): Promise<string | undefined> {
+  if (!/^[\w-]+$/.test(lease) || changes.some(({ jobs }) => jobs.some(({ id }) => id === lease))) return undefined;
+  const folder = jobFolder(root, lease);
+  const [spec, result] = await Promise.all([readJsonIfWhole<JobSpec>(folder.spec), readResult(folder)]);
+  const same = spec?.job.agents[0]?.alias === alias && result?.outcome.kind === 'done' && result.outcome.head === sha;
+  return finished.find(({ task, end }) => same && task === spec.assignment?.task.id && end === 'merged')?.task;
 }
 
 async function findLease(

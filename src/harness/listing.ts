@@ -1,11 +1,14 @@
 import type { Config } from '../config/config.ts';
 import type { HarnessConfig } from '../config/harnesses.ts';
 import { lineageOf } from '../config/lineage.ts';
+import { whyPassedOver } from '../config/passed-over.ts';
 import { rolesOf } from '../config/routes.ts';
 import { coolingDown } from '../engine/agents/cooldowns.ts';
 import { harnessSubject, type Role } from '../model/agent.ts';
 import type { Allowance } from '../model/allowance.ts';
 import { formatDuration } from '../model/time.ts';
+
+export const SHORTEST_TOKEN = 16;
 
 export interface HarnessView {
   alias: string;
@@ -13,7 +16,7 @@ export interface HarnessView {
   model: string | null;
   lineage: string | null;
   roles: Role[];
-  state: 'ready' | 'disabled' | 'cooldown' | 'no-key';
+  state: 'ready' | 'disabled' | 'cooldown' | 'no-key' | 'passed-over';
   detail?: string;
 }
 
@@ -25,13 +28,14 @@ export function listHarnesses(config: Config, allowance: Allowance, now: number)
     model: harness.model ?? null,
     lineage: lineageOf(harness) ?? null,
     roles: rolesOf(alias, config),
-    ...stateOf(alias, harness, allowance, now),
+    ...stateOf(alias, harness, config, allowance, now),
   }));
 }
 
 function stateOf(
   alias: string,
   harness: HarnessConfig,
+  config: Config,
   allowance: Allowance,
   now: number,
 ): Pick<HarnessView, 'state' | 'detail'> {
@@ -39,8 +43,25 @@ function stateOf(
   const cooldown = coolingDown(allowance, harnessSubject(alias), now);
   if (cooldown)
     return { state: 'cooldown', detail: `${formatDuration(cooldown.until - now)} left: ${cooldown.detail}` };
-  const variable = harness.kind === 'external' ? harness.token_env : 'auth_env_var' in harness && harness.auth_env_var;
-  return variable && !process.env[variable]
-    ? { state: 'no-key', detail: `${variable} is not set` }
-    : { state: 'ready' };
+  const keyFault = harness.kind === 'external' ? tokenFault(alias, harness.token_env, config) : missingKey(harness);
+  if (keyFault !== undefined) return { state: 'no-key', detail: keyFault };
+  const detail = whyPassedOver(alias, config);
+  return detail === undefined ? { state: 'ready' } : { state: 'passed-over', detail };
+}
+
+function missingKey(harness: HarnessConfig): string | undefined {
+  const variable = 'auth_env_var' in harness && harness.auth_env_var;
+  return variable && !process.env[variable] ? `${variable} is not set` : undefined;
+}
+
+/** Why the server would turn an external harness away. */
+function tokenFault(alias: string, variable: string, { harnesses }: Config): string | undefined {
+  const token = process.env[variable]?.trim();
+  if (!token) return `${variable} is not set`;
+  if (token.length < SHORTEST_TOKEN) return `${variable} has fewer than ${SHORTEST_TOKEN} characters`;
+  const [twin] =
+    Object.entries(harnesses).find(
+      ([name, other]) => name !== alias && other.kind === 'external' && process.env[other.token_env]?.trim() === token,
+    ) ?? [];
+  return twin && `${twin} has the same token`;
 }

@@ -2,11 +2,10 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { Context, MiddlewareHandler } from 'hono';
 import { getCookie, setCookie } from 'hono/cookie';
+import { SHORTEST_TOKEN } from '../harness/listing.ts';
 import { loadConfig } from '../store/config/config-file.ts';
 import { refusal } from './requests.ts';
 import type { Site } from './site.ts';
-
-export const SHORTEST_TOKEN = 16;
 
 export interface Access {
   /** The admin's. */

@@ -13,6 +13,7 @@ import { maskSecrets } from './mask.ts';
 import { ownerApi } from './owner-api.ts';
 import { pages } from './pages/index.ts';
 import { page } from './pages/layout.ts';
+import { signInPage } from './pages/sign-in.ts';
 import { homePage } from './pages/workspaces.ts';
 import { type InSite, refusal } from './requests.ts';
 import type { Site } from './site.ts';
@@ -87,6 +88,7 @@ function explain(error: Error, c: Context<InSite>): Response | Promise<Response>
   const message = messageOf(error);
   if (status === 401) c.header('WWW-Authenticate', 'Bearer');
   if (c.req.path.startsWith('/api/')) return c.json({ error: message }, status);
+  if (status === 401) return c.html(signInPage(c), status);
   // A caller that has not been let in could not load the stylesheet.
   if (!c.var.sites) return c.text(`${message}\n`, status);
   c.status(status);

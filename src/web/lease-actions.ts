@@ -58,10 +58,11 @@ export async function perform(site: Site, alias: string, request: LeaseRequest):
 }
 
 async function lease(site: Site, alias: string): Promise<Answer> {
-  // An idle harness polls. Asking the shared look first spares the lock, the remote and the forge.
-  const likely = claim((await site.view()).world, alias);
-  if ('reason' in likely) return nothing(likely.reason);
-  const workspace = await openWorkspace(site.root);
+  // An idle harness polls. Asking the shared look first spares the lock, a fetch and the forge, unless the base has moved.
+  const [{ world }, workspace] = await Promise.all([site.view(), openWorkspace(site.root)]);
+  const likely = claim(world, alias);
+  if ('reason' in likely && !(await workspace.repository.isStale(world.git.tip).catch(() => false)))
+    return nothing(likely.reason);
   const claimed = await site.change(() => claimTask(workspace, alias), { wake: false });
   if ('reason' in claimed) return nothing(claimed.reason);
 

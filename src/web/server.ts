@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { serve } from '@hono/node-server';
+import { SHORTEST_TOKEN } from '../harness/listing.ts';
 import { codeOf, InputError, messageOf } from '../model/errors.ts';
-import { SHORTEST_TOKEN } from './access.ts';
 import { buildApp } from './app.ts';
 import { openSites } from './site.ts';
 

@@ -6,6 +6,7 @@ const POLL = 1500;
 const MOST_SEEN = 50;
 const main = document.querySelector('main');
 const seen = new Map();
+let signedOut = false;
 let [shown, heldBack, asked, toastTimer] = [undefined, undefined, 0, undefined];
 
 keepToken();
@@ -46,6 +47,7 @@ async function refresh() {
     const response = await fetch(liveAddress(), { headers: shown ? { 'If-None-Match': shown } : {} });
     const text = await response.text();
     if (mine !== asked) return;
+    if (response.status === 401) return askToSignIn();
     const page = response.status === 304 ? heldBack : text;
     if (page !== undefined) {
       const next = new DOMParser().parseFromString(page, 'text/html').querySelector('main');
@@ -54,12 +56,25 @@ async function refresh() {
       shown = response.headers.get('ETag');
       noteCommitsShown();
     }
-    offline.hidden = true;
+    offline.hidden = !signedOut;
   } catch (error) {
+    signedOut = false;
     const message = `This page is out of date. ${reasonOf(error)}`;
     if (offline.textContent !== message) offline.textContent = message;
     offline.hidden = false;
   }
+}
+
+/** An empty token gets the form, also when the cookie still reads. */
+function askToSignIn() {
+  if (signedOut) return;
+  signedOut = true;
+  const url = new URL(location.href);
+  url.searchParams.set('token', '');
+  const offline = document.querySelector('#offline');
+  const link = Object.assign(document.createElement('a'), { href: url, textContent: 'Sign in' });
+  offline.replaceChildren('This page is signed out. ', link);
+  offline.hidden = false;
 }
 
 /** The server keeps to the commit that this page first showed of each change, and says when one has moved. */
@@ -91,6 +106,7 @@ async function send(form) {
       body: JSON.stringify({ ...JSON.parse(body ?? '{}'), ...valuesOf(form) }),
     });
     const answer = await response.json();
+    if (response.status === 401) askToSignIn();
     if (!response.ok) throw new Error(answer.error);
     if (next) return location.assign(next);
     form.ariaBusy = null;

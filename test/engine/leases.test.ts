@@ -53,3 +53,11 @@ test('a task with work in a worktree here is not leased', () => {
   drafted(w, 'T1').change.jobs[0].result.outcome = { kind: 'failed', reason: 'it crashed' };
   expect(take(w)).toBe('T2');
 });
+
+test('a lease ends when its harness is deleted', () => {
+  const w = world(['T1'], { harnesses });
+  take(w);
+  expect(planned(w).json.actions).toEqual([]);
+  w.config = world([]).config;
+  expect(planned(w).json.actions).toEqual([{ kind: 'end-job', task: 'T1' }]);
+});

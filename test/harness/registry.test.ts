@@ -1,10 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { listHarnesses } from '../../src/harness/listing.ts';
+import { emptyLedger } from '../../src/model/ledger.ts';
+import { checkIndependence } from '../../src/setup/doctor/agents.ts';
+import type { DoctorContext } from '../../src/setup/doctor/check.ts';
 import { loadConfig } from '../../src/store/config/config-file.ts';
 import { editHarnesses, type HarnessEdit } from '../../src/store/config/harness-edit.ts';
 import { project } from '../support/project.ts';
 import { tempDir, writeFiles } from '../support/temp.ts';
+import { world } from '../support/world.ts';
 
 const CONFIG = `# My config
 roadmap: [ROADMAP.md]     # the plan
@@ -67,6 +72,101 @@ roles:
   ]);
   expect(text()).toContain('  # old: { kind: omp }\n  second:');
   expect(text()).toContain('implementer:\n    # when all else fails\n    - third # dear\n    - main # by day\n');
+});
+
+const COMMENTED = `roadmap: ROADMAP.md
+harnesses:
+  main:
+    kind: claude
+    price: # 1
+      # 2
+      input: 3 # 3
+      output: 15 # 4
+    args: # 5
+      - --one # 6
+    # 7
+  second: { kind: codex } # 8
+  spare: # 9
+    kind: omp # 10
+    lineage: google
+    enabled: false # 11
+roles:
+  implementer: main
+  reviewer: second
+  planner: # 12
+    - main # 13
+  critic: # 14
+    - harness: spare # 15
+      focus: security # 16
+    - second # 17
+`;
+
+test.each<HarnessEdit[]>([
+  [{ verb: 'set', alias: 'main', keys: { price: { input: 4, output: 15 } } }],
+  [{ verb: 'set', alias: 'main', keys: { price: null, args: ['--two'] } }],
+  [{ verb: 'set', alias: 'spare', keys: { enabled: null } }],
+  [
+    { verb: 'set', alias: 'second', keys: { model: 'gpt-5' } },
+    { verb: 'route', role: 'planner', route: [] },
+  ],
+  [{ verb: 'route', role: 'critic', route: ['main', 'spare', 'second'] }],
+  [{ verb: 'route', role: 'critic', route: ['main'] }],
+  [{ verb: 'remove', alias: 'spare' }],
+])('no comment is lost to %j', async (...edits) => {
+  const { root, text } = checkout(COMMENTED);
+  expect(await editHarnesses(root, edits)).toEqual({});
+  expect(text()).not.toBe(COMMENTED);
+  expect(text().match(/#.*/g).toSorted()).toEqual(COMMENTED.match(/#.*/g).toSorted());
+});
+
+test('one number of a price changes in place, and a critic that stays keeps its focus', async () => {
+  const { root, text } = checkout(COMMENTED);
+  await editHarnesses(root, [
+    { verb: 'set', alias: 'main', keys: { price: { input: 4, output: 15 } } },
+    { verb: 'route', role: 'critic', route: ['spare', 'second', 'main'] },
+  ]);
+  expect(text()).toContain('      input: 4 # 3\n      output: 15 # 4\n');
+  expect(text()).toContain('      focus: security # 16\n    - second # 17\n    - main\n');
+});
+
+test('a harness is only ready if it will get its work', () => {
+  vi.stubEnv('LONG', 'a-token-that-is-long');
+  vi.stubEnv('SHORT', 'short');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { config, ledger } = world([], {
+    harnesses: {
+      first: { kind: 'claude' },
+      drafter: { kind: 'codex' },
+      second: { kind: 'claude' },
+      kin: { kind: 'external', token_env: 'LONG', lineage: 'anthropic' },
+      curt: { kind: 'external', token_env: 'SHORT', lineage: 'xai' },
+    },
+    roles: { implementer: ['first', 'drafter'], reviewer: 'second' },
+  });
+  const states = listHarnesses(config, ledger.allowance, 0).map(({ state }) => state);
+  expect(states).toEqual(['passed-over', 'ready', 'ready', 'passed-over', 'no-key']);
+  expect(checkIndependence({ config } as DoctorContext).map(({ message }) => message)).toEqual([
+    'second (anthropic) reviews drafter (openai)',
+    expect.stringContaining('first: it is never the implementer'),
+    expect.stringContaining('kin: it is never the implementer'),
+  ]);
+});
+
+test("a test has the env_file's variables, and a pass ends the cool-down", async () => {
+  const p = project({
+    config: { env_file: '.env' },
+    files: { '.env': 'LOGIN=expired\n' },
+    agents: { implementer: (a) => (a.env.LOGIN === 'renewed' ? 'OK' : process.exit(1)) },
+  });
+  const harnesses = { drafter: { ...p.harness('drafter', 'qwen'), env: ['LOGIN'] }, second: p.harness('second') };
+  p.configure({ harnesses });
+  const cooldown = { subject: 'harness:drafter', cause: 'login', detail: '401', since: 0, until: 2e12, strikes: 1 };
+  writeFiles(p.state(), { 'ledger.json': JSON.stringify({ ...emptyLedger(), allowance: { cooldowns: [cooldown] } }) });
+  expect((await p.run('harness', 'test', 'drafter')).code).toBe(1);
+  expect(p.ledger().allowance.cooldowns).toHaveLength(1);
+  writeFiles(p.root, { '.env': 'LOGIN=renewed\n' });
+  expect((await p.run('harness', 'test', 'drafter')).code).toBe(0);
+  expect(p.ledger().allowance.cooldowns).toEqual([]);
 });
 
 test('the comments of an empty section stay when it is filled', async () => {

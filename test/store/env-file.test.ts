@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest';
-import { readEnvFile } from '../../src/store/config/env-file.ts';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { loadEnvFile, readEnvFile } from '../../src/store/config/env-file.ts';
 import { tempDir, writeFiles } from '../support/temp.ts';
 
 test.for<[string, string | Uint8Array]>([
@@ -11,4 +11,17 @@ test.for<[string, string | Uint8Array]>([
   const root = tempDir();
   writeFiles(root, { 'vars.env': content });
   expect(await readEnvFile(root, { env_file: 'vars.env' })).toEqual({ A: 'one', B: 'two' });
+});
+
+test('a variable that is taken out of the file is gone, or as it was, after the next load', async () => {
+  const root = tempDir();
+  vi.stubEnv('FROM_BOTH', 'inherited');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const load = async (text: string) => {
+    writeFiles(root, { 'vars.env': text });
+    await loadEnvFile(root, { env_file: 'vars.env' });
+    return [process.env.FROM_BOTH, process.env.FROM_FILE];
+  };
+  expect(await load('FROM_BOTH=one\nFROM_FILE=two')).toEqual(['one', 'two']);
+  expect(await load('')).toEqual(['inherited', undefined]);
 });

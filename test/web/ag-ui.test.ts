@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { HttpAgent } from '@ag-ui/client';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { lockHolder } from '../../src/os/lock.ts';
+import { keptPath } from '../../src/os/state-folder.ts';
 import { permitWaking } from '../../src/store/wake.ts';
 import { project } from '../support/project.ts';
 import { writeFiles } from '../support/temp.ts';
@@ -86,6 +87,12 @@ test('an outside harness claims and completes a task, which passes the gates and
   });
   expect(readFileSync(p.state('events.jsonl'), 'utf8')).toMatch(/implement-started.*"alias":"outside"/);
   expect(p.git('ls-remote', '--heads', 'origin')).not.toContain('orchestrator/');
+
+  expect(await complete(sha)).toEqual({ harness: 'outside', task: 'T1' });
+  expect(await complete(sha, TOKENS.RIVAL)).toMatchObject(refused('rival holds no lease'));
+  expect(await call({ action: 'claim_task' })).toMatchObject({ task: null });
+  p.push({ 'ROADMAP.md': '- [x] T1: First\n- [ ] T2: Just pushed\n' });
+  expect(await call({ action: 'claim_task' })).toMatchObject({ task: 'T2' });
 });
 
 test('an outside harness may find its task already done, which the gates then judge', async () => {
@@ -139,5 +146,5 @@ test('a caller that puts the action elsewhere is told where it goes, and a butto
   await permitWaking(p.root, Date.now() + 60_000);
   await send('/api/workspaces/repo/mode', { body: { mode: 'running' } });
   const ticked = () => existsSync(join(p.root, '.orchestrator/standup'));
-  await until(async () => ticked() && !(await lockHolder(p.state('lock'))), 'a whole tick');
+  await until(async () => ticked() && !(await lockHolder(keptPath(p.root, 'lock'))), 'a whole tick');
 });

@@ -1,14 +1,14 @@
 import { Argument, type Command, InvalidArgumentError } from 'commander';
+import { loadHarnessConfig, tryHarness } from '../../app/harnesses.ts';
 import { HARNESS_KINDS, harnessNamed } from '../../config/harnesses.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
 import { findCheckout } from '../../git/checkout.ts';
 import { listHarnesses } from '../../harness/listing.ts';
-import { type Probe, testHarness } from '../../harness/probe.ts';
+import type { Probe } from '../../harness/probe.ts';
 import { type Role, ROLES } from '../../model/agent.ts';
 import { InputError } from '../../model/errors.ts';
 import { printable } from '../../model/text.ts';
 import { parseDuration } from '../../model/time.ts';
-import { loadConfig } from '../../store/config/config-file.ts';
 import { editHarnesses, type HarnessEdit, type HarnessKeys, noSuchHarness } from '../../store/config/harness-edit.ts';
 import { loadLedger } from '../../store/ledger-file.ts';
 import { paint, print, printJson, table, withExamples } from '../output.ts';
@@ -72,7 +72,7 @@ function withKeyOptions(command: Command): Command {
 
 async function list({ json }: { json?: boolean }): Promise<void> {
   const { root } = await findCheckout('.');
-  const harnesses = listHarnesses(await loadConfig(root), (await loadLedger(root)).allowance, Date.now());
+  const harnesses = listHarnesses(await loadHarnessConfig(root), (await loadLedger(root)).allowance, Date.now());
   if (json) return printJson({ harnesses });
   const rows = harnesses.map(({ alias, kind, model, lineage, roles, state, detail }) => [
     alias,
@@ -112,7 +112,7 @@ async function save(edits: HarnessEdit[], done: string): Promise<void> {
 
 async function test(alias: string | undefined, { timeout, json }: { timeout?: number; json?: boolean }): Promise<void> {
   const { root } = await findCheckout('.');
-  const config = await loadConfig(root);
+  const config = await loadHarnessConfig(root);
   if (alias !== undefined && !harnessNamed(config, alias)) throw noSuchHarness(alias, Object.keys(config.harnesses));
   const callable = Object.entries(config.harnesses).filter(
     ([, { kind, enabled }]) => kind !== 'external' && enabled !== false,
@@ -123,7 +123,7 @@ async function test(alias: string | undefined, { timeout, json }: { timeout?: nu
   const results: Probe[] = [];
   for (const name of alias === undefined ? callable.map(([key]) => key) : [alias]) {
     if (interrupt.signal.aborted) break;
-    const probe = await testHarness(config, root, name, { timeout, signal: interrupt.signal });
+    const probe = await tryHarness(config, root, name, { timeout, signal: interrupt.signal });
     results.push(probe);
     if (!json) print(describe(probe));
   }

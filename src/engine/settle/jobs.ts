@@ -1,3 +1,4 @@
+import { harnessNamed } from '../../config/harnesses.ts';
 import type { Job, JobResult } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { ActionItem } from '../../model/plan.ts';
@@ -21,6 +22,8 @@ export function settleJobs(draft: Draft<Settled>): void {
     const seen = draft.jobs.get(job.id);
     if (seen?.state === 'finished') settleJob(draft, job, change, seen.result);
     else if (seen?.state === 'abandoned') endJob(draft, owned, 'lost');
+    // The holder of a lease could not hand it in once its harness has been deleted.
+    else if (job.lease && !harnessNamed(draft.config, job.agents[0]?.alias ?? '')) endJob(draft, owned, 'cancelled');
     else if (seen?.state === 'unstarted') {
       if (halt(draft) || draft.now - job.started_at > SPAWN_TIMEOUT) endJob(draft, owned, 'lost');
       else draft.actions.push({ kind: 'start', task: change?.task, job, again: true });

@@ -1,4 +1,6 @@
-import { rolesOf, routeOf } from '../../config/routes.ts';
+import { isIndependent } from '../../config/lineage.ts';
+import { whyPassedOver } from '../../config/passed-over.ts';
+import { rolesOf, routeOf, soleOutsiders } from '../../config/routes.ts';
 import { testHarness } from '../../harness/probe.ts';
 import type { Finding } from '../../model/finding.ts';
 import { SECOND } from '../../model/time.ts';
@@ -31,17 +33,19 @@ export async function checkHarnesses({ root, config, calls, signal }: DoctorCont
   );
 }
 
-/** A config that leaves no independent reviewer does not load, so this only says how independent. */
+/** A config that leaves no independent reviewer at all does not load. One harness may still be left without. */
 export function checkIndependence({ config }: DoctorContext): Finding[] {
-  const [writers, reviewers] = [routeOf('implementer', config), routeOf('reviewer', config)];
-  const [writer] = writers;
+  const writers = [...routeOf('implementer', config), ...soleOutsiders(config)];
+  const reviewers = routeOf('reviewer', config);
+  const writer = writers.find((one) => reviewers.some((reviewer) => isIndependent(reviewer, [one], config)));
   const other = reviewers.find(({ lineage }) => lineage !== writer?.lineage);
-  return [
-    other
-      ? ok('independence', `${other.alias} (${other.lineage}) reviews ${writer?.alias} (${writer?.lineage})`)
-      : ok(
-          'independence',
-          `another ${writer?.lineage} model reviews. One of another family would share fewer blind spots`,
-        ),
-  ];
+  const passedOver = Object.keys(config.harnesses).flatMap((alias) => {
+    const cause = whyPassedOver(alias, config);
+    return cause === undefined ? [] : warn('independence', `${alias}: ${cause}`);
+  });
+  if (!writer) return passedOver;
+  const words = other
+    ? `${other.alias} (${other.lineage}) reviews ${writer.alias} (${writer.lineage})`
+    : `another ${writer.lineage} model reviews. One of another family would share fewer blind spots`;
+  return [ok('independence', words), ...passedOver];
 }

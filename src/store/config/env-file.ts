@@ -7,9 +7,23 @@ import { configuredPath } from '../../os/paths.ts';
 
 type Named = Pick<OperationsConfig, 'env_file'>;
 
+/** By root, the variables that its file has set. A server lives long enough to see one taken out again. */
+const loaded = new Map<string, string[]>();
+const inherited = new Map<string, string | undefined>();
+
 /** The file wins over the environment: woken ticks inherit theirs, and would never see a renewed token. */
 export async function loadEnvFile(root: string, config: Named): Promise<void> {
-  Object.assign(process.env, await readEnvFile(root, config));
+  const variables = await readEnvFile(root, config);
+  const before = loaded.get(root) ?? [];
+  loaded.set(root, Object.keys(variables));
+  const wanted = new Set([...loaded.values()].flat());
+  for (const name of wanted) if (!inherited.has(name)) inherited.set(name, process.env[name]);
+  for (const name of before.filter((one) => !wanted.has(one))) {
+    const value = inherited.get(name);
+    if (value === undefined) delete process.env[name];
+    else process.env[name] = value;
+  }
+  Object.assign(process.env, variables);
 }
 
 export async function readEnvFile(root: string, { env_file }: Named): Promise<Record<string, string>> {

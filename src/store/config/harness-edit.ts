@@ -1,7 +1,8 @@
 import { readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Document, isAlias, isCollection, isMap, isScalar, isSeq, parseDocument } from 'yaml';
+import { type Document, isAlias, isCollection, isMap, isScalar, parseDocument } from 'yaml';
 import { type Role, ROLES } from '../../model/agent.ts';
+import type { Config } from '../../config/config.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { aliasFault, type Critic, HARNESS_KEYS, harnessSchema } from '../../config/harnesses.ts';
@@ -12,7 +13,7 @@ import { unlessMissing, writeAtomic } from '../../os/files.ts';
 import { waitForLock } from '../../os/lock.ts';
 import { makeIgnoredFolder, statePath } from '../../os/state-folder.ts';
 import { parseConfig } from './config-file.ts';
-import { refilled, removeKey, withCommentsOf } from './yaml-comments.ts';
+import { removeKey, replacing } from './yaml-comments.ts';
 import { editYaml } from './yaml-edit.ts';
 
 /** Keys as they are written in the config. In `set`, null removes one. */
@@ -22,8 +23,9 @@ export type HarnessEdit =
   | { verb: 'add' | 'set'; alias: string; keys: HarnessKeys }
   /** Also takes it out of every role and tier. */
   | { verb: 'remove'; alias: string }
-  /** Replaces a role's harnesses. None unmaps the role. */
-  | { verb: 'route'; role: Role; route: Array<string | Critic> }
+  /** Replaces a role's harnesses. None unmaps the role. A critic that stays keeps its focus. */
+  | { verb: 'route'; role: Role; route: string[] }
+  | { verb: 'independence'; of: Config['review']['independence'] }
   /** Makes it a role's first choice, and the others its fallbacks. */
   | { verb: 'prefer'; role: Role; alias: string };
 
@@ -66,7 +68,15 @@ export function noSuchHarness(alias: string, known: string[]): InputError {
 }
 
 function apply(edit: HarnessEdit, document: Document): void {
-  if (edit.verb === 'route') return put(document, ['roles', edit.role], routeValue(edit.route));
+  if (edit.verb === 'independence') return put(document, ['review', 'independence'], edit.of);
+  if (edit.verb === 'route') {
+    const left = routeAt(document, 'roles', edit.role);
+    const route = edit.route.map((name) => {
+      const index = left.findIndex((entry) => names(entry, name));
+      return index < 0 ? name : left.splice(index, 1)[0];
+    });
+    return put(document, ['roles', edit.role], routeValue(route));
+  }
   const { alias } = edit;
   const known = Object.keys(sectionOf(document, 'harnesses'));
   if (edit.verb === 'add') {
@@ -111,7 +121,7 @@ function put(document: Document, path: string[], value: unknown): void {
     const parent = document.getIn(path.slice(0, depth), true);
     if (isAlias(parent)) throw new InputError(`${path.slice(0, depth).join('.')} is a YAML alias. Edit it by hand.`);
     if (!isMap(parent) && value === null) return;
-    if (!isMap(parent)) document.setIn(path.slice(0, depth), withCommentsOf(parent, document.createNode({})));
+    if (!isMap(parent)) document.setIn(path.slice(0, depth), replacing(parent, document.createNode({})));
     // An empty `{}` would keep all that is added to it on one line.
     else if (parent.items.length === 0) parent.flow = false;
   }
@@ -120,8 +130,7 @@ function put(document: Document, path: string[], value: unknown): void {
     throw new InputError(`${path.join('.')} is a YAML anchor that other keys may use. Edit it by hand.`);
   }
   if (value === null) return removeKey(document, path);
-  const node = document.createNode(value, { flow: true });
-  document.setIn(path, isSeq(old) ? refilled(old, node) : withCommentsOf(old, node));
+  document.setIn(path, replacing(old, document.createNode(value, { flow: true })));
 }
 
 function sectionOf(document: Document, name: string): Record<string, unknown> {

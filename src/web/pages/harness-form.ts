@@ -1,29 +1,13 @@
 import type { Context } from 'hono';
 import { html } from 'hono/html';
-import { stringify } from 'yaml';
 import * as z from 'zod';
 import { harnessNamed, harnessSchema } from '../../config/harnesses.ts';
 import { loadConfig } from '../../store/config/config-file.ts';
 import { noSuchHarness } from '../../store/config/harness-edit.ts';
+import { FIELDS, fieldText } from '../harness-fields.ts';
 import { type InSite, refusal } from '../requests.ts';
 import { page } from './layout.ts';
 import { api, type Html, link } from './parts.ts';
-
-const FIELDS: Record<string, [label: string, hint: string]> = {
-  command: ['Command', 'A shell line, or a list: [node, agent.mjs]. Optional for an agent program on the PATH.'],
-  endpoint_url: ['Endpoint URL', 'Such as http://localhost:11434/v1'],
-  token_env: ['Token variable', 'The name of the variable that holds its token, never the value.'],
-  model: ['Model', 'As that program or endpoint names it.'],
-  lineage: ['Lineage', 'The model’s family, such as qwen, where its name does not tell.'],
-  auth_env_var: ['Key variable', 'The name of the variable that holds the key, never the value.'],
-  args: ['Extra arguments', 'A list: [--verbose]'],
-  env: ['Environment', 'Variables to pass on or set: [MY_API_KEY, LEVEL=2]'],
-  agent_file: ['Agent file', 'A Markdown file with the model and a prompt.'],
-  wrapper: ['Wrapper', 'Goes before the program, such as a sandbox: [firejail]'],
-  max_steps: ['Most steps', 'How many turns one run may take.'],
-  price: ['Price', 'Dollars for a million tokens: { input: 3, output: 15 }'],
-  runner: ['Runner', 'Where its jobs run. Empty means this machine.'],
-};
 
 /** Adds a harness, or with `?alias=` edits one. */
 export async function harnessFormPage(c: Context<InSite>): Promise<Response> {
@@ -39,7 +23,7 @@ export async function harnessFormPage(c: Context<InSite>): Promise<Response> {
   const fields = Object.entries(FIELDS).map(([key, [label, hint]]) => {
     const kinds = [...keys].flatMap(([one, known]) => (known.includes(key) ? [one] : []));
     return html`<div class="field" data-kinds="${kinds.join(' ')}" ${!kinds.includes(kind) && 'hidden'}>
-      ${input(key, label, hint, values.get(key))}
+      ${input(key, label, hint, fieldText(key, values.get(key) ?? '', kind))}
     </div>`;
   });
   const identity = html`<div class="field">${input('alias', 'Name', 'Roles, logs and standups call it this.')}</div>
@@ -62,8 +46,8 @@ export async function harnessFormPage(c: Context<InSite>): Promise<Response> {
       <form
         class="card"
         autocomplete="off"
-        data-send="${send}"
-        data-body="${JSON.stringify(harness ? {} : { kind })}"
+        data-send="${send}?form"
+        data-body="${JSON.stringify(harness ? {} : { alias: '', kind })}"
         data-next="${back}"
       >
         <div class="fields">${!harness && identity}${fields}</div>
@@ -74,8 +58,7 @@ export async function harnessFormPage(c: Context<InSite>): Promise<Response> {
   );
 }
 
-function input(key: string, label: string, hint: string, value: unknown = ''): Html {
-  const text = typeof value === 'string' ? value : stringify(value, { collectionStyle: 'flow', lineWidth: 0 }).trim();
+function input(key: string, label: string, hint: string, text = ''): Html {
   return html`<label for="${key}">${label}</label>
     <input
       id="${key}"

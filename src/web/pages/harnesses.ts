@@ -3,15 +3,18 @@ import { html } from 'hono/html';
 import { openWorkspace } from '../../app/workspace.ts';
 import type { Config } from '../../config/config.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
+import { runningJobs } from '../../engine/dispatch/jobs.ts';
+import { isLease } from '../../engine/dispatch/leases.ts';
 import { type HarnessView, listHarnesses } from '../../harness/listing.ts';
 import { type Role, ROLES } from '../../model/agent.ts';
+import type { Ledger } from '../../model/ledger.ts';
 import type { InSite } from '../requests.ts';
 import type { Site } from '../site.ts';
 import { button } from './controls.ts';
 import { page } from './layout.ts';
 import { api, badge, card, type Html, link } from './parts.ts';
 
-const TONES = { ready: 'good', disabled: 'plain', cooldown: 'warn', 'no-key': 'bad' } as const;
+const TONES = { ready: 'good', disabled: 'plain', cooldown: 'warn', 'no-key': 'bad', 'passed-over': 'warn' } as const;
 const ROLE_WORDS: Record<Role, [does: string, unmapped: string]> = {
   implementer: ['Drafts each task', 'None'],
   reviewer: ['Signs off; never an author of the change', 'None'],
@@ -25,7 +28,8 @@ const ROLE_WORDS: Record<Role, [does: string, unmapped: string]> = {
 export async function harnessesPage(c: Context<InSite>): Promise<Response> {
   const { site } = c.var;
   const { config, store } = await openWorkspace(site.root);
-  const harnesses = listHarnesses(config, (await store.load()).allowance, Date.now());
+  const ledger = await store.load();
+  const harnesses = listHarnesses(config, ledger.allowance, Date.now());
   const table = html`<table id="harnesses">
     <thead>
       <tr>
@@ -36,12 +40,12 @@ export async function harnessesPage(c: Context<InSite>): Promise<Response> {
       </tr>
     </thead>
     <tbody>
-      ${harnesses.map((harness) => row(site, harness))}
+      ${harnesses.map((harness) => row(site, harness, config, ledger))}
     </tbody>
   </table>`;
-  const routing = html`<form data-send="PATCH ${api(site, '/roles')}">
+  const routing = html`<form data-send="PATCH ${api(site, '/roles?form')}" autocomplete="off">
     <ul class="rows">
-      ${ROLES.map((role) => route(role, config))}
+      ${ROLES.map((role) => route(role, config))} ${independence(config)}
     </ul>
     <div class="buttons footer"><button class="primary">Save routing</button><output></output></div>
   </form>`;
@@ -60,7 +64,10 @@ export async function harnessesPage(c: Context<InSite>): Promise<Response> {
   );
 }
 
-function row(site: Site, { alias, kind, model, lineage, roles, state, detail }: HarnessView): Html {
+function row(site: Site, harness: HarnessView, config: Config, ledger: Ledger): Html {
+  const { alias, kind, model, lineage, roles, state, detail } = harness;
+  const uses = [...roles, ...tiersOf(alias, config).map((tier) => `tier ${tier}`)];
+  const idle = state === 'ready' && uses.length === 0 && kind !== 'external';
   const url = api(site, `/harnesses/${encodeURIComponent(alias)}`);
   const [about, off] = [alias, state === 'disabled'];
   return html`<tr data-key="${alias}">
@@ -70,17 +77,50 @@ function row(site: Site, { alias, kind, model, lineage, roles, state, detail }: 
       ${detail !== undefined && html`<p class="muted">${detail}</p>`}
       <output></output>
     </td>
-    <td>${badge(TONES[state], state.replace('-', ' '))}</td>
-    <td class="muted full">${roles.join(', ') || (kind === 'external' ? 'claims its own work' : 'no role')}</td>
+    <td>${idle ? badge('plain', 'unused') : badge(TONES[state], state.replace('-', ' '))}</td>
+    <td class="muted full">${uses.join(', ') || (kind === 'external' ? 'claims its own work' : 'no role')}</td>
     <td class="full">
       <div class="buttons">
         ${kind !== 'external' && button({ label: 'Test', about, url: `${url}/test` })}
         <a class="button" href="${link(site, '/settings/harness', { alias })}" aria-label="Edit ${alias}">Edit</a>
-        ${button({ label: off ? 'Enable' : 'Disable', about, url, method: 'PATCH', body: { enabled: off ? null : false } })}
-        ${button({ label: 'Delete', about, url, method: 'DELETE', style: 'danger', confirm: `Delete ${alias}, and take it out of its roles?` })}
+        ${button({ label: off ? 'Enable' : 'Disable', about, url: `${url}?form`, method: 'PATCH', body: { enabled: off ? null : false } })}
+        ${button({ label: 'Delete', about, url: `${url}?form`, method: 'DELETE', style: 'danger', confirm: askToDelete(harness, config, ledger) })}
       </div>
     </td>
   </tr>`;
+}
+
+function askToDelete({ alias, roles }: HarnessView, config: Config, ledger: Ledger): string {
+  const leased = runningJobs(ledger).filter(({ job }) => isLease(job) && job.agents[0]?.alias === alias);
+  return [
+    `Delete ${alias}?`,
+    ...roles.map((role) => `It will no longer be the ${role}.`),
+    ...tiersOf(alias, config).map((tier) =>
+      config.tiers[tier]?.length === 1 ? `The tier ${tier} goes with it.` : `It leaves the tier ${tier}.`,
+    ),
+    ...leased.map(({ change }) => `Its lease on ${change?.task} ends.`),
+  ].join('\n');
+}
+
+function tiersOf(alias: string, { tiers }: Config): string[] {
+  return Object.keys(tiers).filter((tier) => tiers[tier]?.includes(alias));
+}
+
+function independence({ review }: Config): Html {
+  const options = Object.entries({ lineage: 'Another family', model: 'Another model' }).map(
+    ([value, label]) => html`<option value="${value}" ${value === review.independence && 'selected'}>${label}</option>`,
+  );
+  return html`<li class="item">
+    <div>
+      <p><b>Independence</b></p>
+      <p class="muted">How the reviewer must differ from each author</p>
+    </div>
+    <div class="buttons route">
+      <select name="independence" aria-label="Independence">
+        ${options}
+      </select>
+    </div>
+  </li>`;
 }
 
 /** One list for each harness of the role, and a spare one to add another. */

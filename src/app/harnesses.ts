@@ -1,0 +1,30 @@
+import type { Config } from '../config/config.ts';
+import { type Probe, type ProbeOptions, testHarness } from '../harness/probe.ts';
+import { harnessSubject } from '../model/agent.ts';
+import type { Cooldown } from '../model/allowance.ts';
+import { loadConfig } from '../store/config/config-file.ts';
+import { loadEnvFile } from '../store/config/env-file.ts';
+import { fileStore } from '../store/file-store.ts';
+import { loadLedger } from '../store/ledger-file.ts';
+import { withLedger } from './owner.ts';
+
+/** The config, with the variables that a tick would have now. It needs neither the remote nor the forge. */
+export async function loadHarnessConfig(root: string): Promise<Config> {
+  const config = await loadConfig(root);
+  await loadEnvFile(root, config);
+  return config;
+}
+
+/** The owner's test of a harness. A pass shows that it is back, so it ends a cool-down. */
+export async function tryHarness(config: Config, root: string, alias: string, options: ProbeOptions): Promise<Probe> {
+  const began = Date.now();
+  const probe = await testHarness(config, root, alias, options);
+  const disproved = ({ subject, since }: Cooldown): boolean => subject === harnessSubject(alias) && since <= began;
+  if (!probe.ok || !(await loadLedger(root)).allowance.cooldowns.some(disproved)) return probe;
+  const store = fileStore(root);
+  await withLedger({ store }, async (ledger) => {
+    const cooldowns = ledger.allowance.cooldowns.filter((cooldown) => !disproved(cooldown));
+    await store.save({ ...ledger, allowance: { ...ledger.allowance, cooldowns } });
+  });
+  return probe;
+}

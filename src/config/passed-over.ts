@@ -1,0 +1,31 @@
+import type { Agent } from '../model/agent.ts';
+import type { Config } from './config.ts';
+import { harnessNamed } from './harnesses.ts';
+import { isIndependent, lineageOf } from './lineage.ts';
+import { agentsFor, routeOf } from './routes.ts';
+
+const WRITERS = ['implementer', 'fixer', 'rebaser'] as const;
+
+/** Why a harness will never get the work that the config means it to have, if that is so. */
+export function whyPassedOver(alias: string, config: Config): string | undefined {
+  const reviewers = routeOf('reviewer', config);
+  const drafters = [...agentsFor('implementer', Object.values(config.tiers).flat(), config), ...outsiders(config)];
+  const writers = [...WRITERS.flatMap((role) => routeOf(role, config)), ...drafters];
+  const writer = writers.find((agent) => agent.alias === alias);
+  if (writer && !reviewers.some((reviewer) => isIndependent(reviewer, [writer], config))) {
+    return `it is never the ${writer.role}, since no reviewer is independent of it. Add a reviewer that is not a ${writer.lineage} model`;
+  }
+  const reviewer = reviewers.find((agent) => agent.alias === alias);
+  const authors = [...routeOf('implementer', config), ...drafters];
+  if (reviewer && authors.length > 0 && !authors.some((author) => isIndependent(reviewer, [author], config)))
+    return 'it is never the reviewer, since it is independent of no implementer';
+  return undefined;
+}
+
+function outsiders(config: Config): Agent[] {
+  return Object.keys(config.harnesses).flatMap((alias): Agent[] => {
+    const harness = harnessNamed(config, alias);
+    if (harness?.kind !== 'external' || harness.enabled === false) return [];
+    return [{ role: 'implementer', alias, lineage: lineageOf(harness) ?? '', model: harness.model }];
+  });
+}

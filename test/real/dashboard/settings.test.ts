@@ -1,0 +1,34 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { project } from '../../support/project.ts';
+import { served } from '../../web/served.ts';
+import { browse, test } from './browser.ts';
+
+test('signs in, and what was chosen is what is saved, whatever changes meanwhile', async () => {
+  const p = project({ config: { tiers: { low: 'early' } } });
+  const aliases = ['drafter', 'second', 'early', 'wanted', 'late'];
+  p.configure({ harnesses: Object.fromEntries(aliases.map((alias) => [alias, p.harness(alias)])) });
+  const { origin, admin } = await served(p);
+  const { page, faults, button } = await browse(`${origin}/w/repo/settings/harnesses`);
+  for (const token of ['wrong', admin]) {
+    await page.getByLabel('Admin token').fill(token);
+    await button('Sign in').click();
+    await page.getByText(token === admin ? 'The agents that do the work' : 'That is not the admin token').waitFor();
+  }
+  expect(await page.locator('tr[data-key=late] .badge').innerText()).toBe('unused');
+
+  await page.getByLabel('planner, choice 1').selectOption('wanted');
+  await page.getByLabel('Independence').selectOption('Another model');
+  const asked = page.waitForEvent('dialog');
+  await button('Delete early').click();
+  expect((await asked).message()).toBe('Delete early?\nThe tier low goes with it.');
+  await page.getByText('Removed early').waitFor();
+  await button('Save routing').click();
+  await page.getByText('Saved the routing').waitFor();
+  expect(readFileSync(join(p.root, '.orchestrator/config.yaml'), 'utf8')).toMatch(
+    /planner: wanted\n[^]*review:\n +independence: model/,
+  );
+  expect(await page.getByLabel('planner, choice 1').inputValue()).toBe('wanted');
+  expect(faults).toEqual([]);
+});
