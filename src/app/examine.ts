@@ -44,7 +44,7 @@ export async function* examine(given: Omit<DoctorContext, 'view'>): AsyncGenerat
     stage = 'remote';
     await workspace.repository.fetch(ledger);
     stage = 'repository';
-    context.view = await look(workspace);
+    context.view = await look(workspace, { reachable: true });
   } catch (error) {
     const inConfig = stage === 'forge' && error instanceof InputError && error.message.startsWith('.orchestrator');
     yield clean(fail(inConfig ? 'config' : stage, messageOf(error)));

@@ -11,6 +11,7 @@ import { withLeases } from '../runner/lease.ts';
 import { routingRunner } from '../runner/routing.ts';
 import { openSources } from '../source/registry.ts';
 import { loadConfig } from '../store/config/config-file.ts';
+import { configInForce } from '../store/config/config-in-force.ts';
 import { loadEnvFile } from '../store/config/env-file.ts';
 import { fileStore } from '../store/file-store.ts';
 import { planInProgress } from '../store/ledger-file.ts';
@@ -22,6 +23,8 @@ import { withUpkeep } from './upkeep.ts';
 export interface Workspace extends Ports {
   root: string;
   checkout: Checkout;
+  /** The base has edits to the config that the checkout lacks. They are in force. */
+  configBehind: boolean;
 }
 
 type Controls = Pick<Ports, 'clock' | 'store' | 'runner'>;
@@ -31,10 +34,8 @@ export async function openWorkspace(dir: string, { roadmap }: { roadmap?: string
   const found = await findCheckout(dir);
   const { root } = found;
   const plan = roadmap ?? (await planInProgress(root));
-  const config = {
-    ...(await loadConfig(root, { roadmap: plan, issues: (read) => checkSourceIssues(read, found) })),
-    plan,
-  };
+  const inForce = await configInForce(found, { roadmap: plan, issues: (read) => checkSourceIssues(read, found) });
+  const config = { ...inForce.config, plan };
   await loadEnvFile(root, config);
   const reporter = fileReporter(root, config, forgeKind(config, found.remote) !== 'local');
   const { forge, checkout } = await openForge(config, found);
@@ -42,6 +43,8 @@ export async function openWorkspace(dir: string, { roadmap }: { roadmap?: string
     root,
     checkout,
     config,
+    configBehind: inForce.behind,
+    configAt: (tip, mayWrite) => inForce.at(tip, mayWrite).then((newer) => newer && { ...newer, plan }),
     forge,
     ...controls(root),
     repository: gitRepository(checkout, config),

@@ -11,6 +11,8 @@ import type { World } from './world.ts';
 /** Everything that a tick touches. The real tick runs over fakes of these just as well. */
 export interface Ports {
   config: Config;
+  /** The config as of the base's tip, if the fetch has brought another. */
+  configAt?(tip: string, mayWrite: boolean): Promise<Config | undefined>;
   clock: Clock;
   store: Store;
   repository: Repository;

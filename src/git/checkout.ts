@@ -8,6 +8,8 @@ import { keptPath, statePath } from '../os/state-folder.ts';
 import { git, gitFailure, gitList, tryGit } from './git.ts';
 import { type Checkout, remoteDefaultBranch, sharedRef } from './remote.ts';
 
+const USUAL_BASES = ['HEAD', 'main', 'master', 'trunk'];
+
 /** The checkout in which the orchestrator lives, from any folder of it, of a linked worktree or of a task. */
 export async function findCheckout(dir: string): Promise<Checkout> {
   if (!existsSync(dir)) throw new InputError(`${dir} does not exist. Give -C the folder of your repository.`);
@@ -88,10 +90,17 @@ export async function unstatedBase(checkout: Checkout): Promise<string> {
   );
 }
 
+/** The tip, as last fetched, of the named base or else of the usual one. It asks no remote. */
+export async function fetchedBaseTip(checkout: Checkout, base: string | undefined): Promise<string | undefined> {
+  const refs = (base === undefined ? USUAL_BASES : [base]).map((name) => sharedRef(checkout, name));
+  const { stdout } = await tryGit(checkout.root, ['for-each-ref', '--count=1', '--format=%(objectname)', ...refs]);
+  return stdout.trim() || undefined;
+}
+
 async function evidentBase(checkout: Checkout): Promise<string | undefined> {
   const { root, remote } = checkout;
   const prefix = sharedRef(checkout, '');
-  const usual = ['HEAD', 'main', 'master', 'trunk'].map((name) => prefix + name);
+  const usual = USUAL_BASES.map((name) => prefix + name);
   const { stdout } = await tryGit(root, ['for-each-ref', '--format=%(refname) %(symref)', ...usual]);
   const refs = new Map(stdout.split('\n').map((line) => [line.split(' ')[0], line.split(' ')[1]]));
   const named = refs.get(`${prefix}HEAD`)?.slice(prefix.length);

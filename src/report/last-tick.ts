@@ -11,6 +11,8 @@ export interface LastTick {
   /** Why it did not get as far as planning. */
   aborted?: string;
   failures?: string[];
+  /** The keys of its action items, so that the next tick prints only the new ones. */
+  items?: string[];
   /** From the last tick that did plan. */
   standup?: StandupData;
   /** Since when work has been left with nothing moving. */

@@ -6,6 +6,7 @@ import { oneLine } from '../model/text.ts';
 import { readJsonIfWhole, writeAtomic } from '../os/files.ts';
 import { statePath } from '../os/state-folder.ts';
 import type { Notice } from './deliver.ts';
+import { keyOf } from './item-key.ts';
 
 /** How things stand after a tick. Each notifier is told the part that it has not heard. */
 export interface News {
@@ -66,11 +67,6 @@ async function tell(root: string, notifier: Notifier, news: News, before: Heard)
   } catch (error) {
     return { ...heard, error: oneLine(messageOf(error)) };
   }
-}
-
-/** An item that only counts up, or names a later time or commit, is not a new one. */
-function keyOf({ task, message, command }: ActionItem): string {
-  return digest(JSON.stringify([task, command, message.replace(/ \(\d+ \w+\)|\w*\d[\w.:]*\s*/g, '')]));
 }
 
 function nameOf({ url, url_env, command, format }: Notifier): string {

@@ -5,6 +5,7 @@ import type { Reporter } from '../engine/ports.ts';
 import { readIfPresent } from '../os/files.ts';
 import { describeChange } from './describe-change.ts';
 import { readHealth, tickItems } from './health.ts';
+import { keyOf } from './item-key.ts';
 import { type LastTick, readLastTick, type Settings } from './last-tick.ts';
 import { type News, notifierItems, notify } from './notify.ts';
 import { standupData } from './standup-data.ts';
@@ -26,7 +27,14 @@ export function fileReporter(root: string, config: Config, hosted: boolean): Rep
       const stalled = stallItem(view, since);
       const items = [tickItems({ failures }), stalled ?? [], await notifierItems(root, config.notify)].flat();
       const standup = standupData(view, items);
-      const tick = { at: world.now, failures, standup, still_since: since, settings };
+      const tick = {
+        at: world.now,
+        failures,
+        items: plan.actionItems.map(keyOf),
+        standup,
+        still_since: since,
+        settings,
+      };
       const { text, saved } = await writeStandup(root, tick, last, config.interval);
       // A failed action is tried again, and is the plan's own item once that has not helped.
       await notify(root, config.notify, {

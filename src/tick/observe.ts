@@ -12,7 +12,7 @@ import type { Unknown, World } from '../engine/world.ts';
  * its commits, and a merge that the forge shows is on the base that is read after it.
  */
 export async function observe(ports: Ports, stored: Ledger, { fetch }: { fetch: boolean }): Promise<World> {
-  const { config, clock, repository, runner, machine } = ports;
+  const { clock, repository, runner, machine } = ports;
   // A base that cannot be told is bad input, and must not pass for a failed fetch.
   await repository.base();
   const ledger = { ...stored };
@@ -24,6 +24,7 @@ export async function observe(ports: Ports, stored: Ledger, { fetch }: { fetch: 
   let forge = await readForge(ports, ledger);
   // Git only says that it was refused. The forge says why, such as that the token has expired.
   if (unfetched && !('unknown' in forge && forge.needsOwner)) forge = unfetched;
+  if (fetch) ledger.unfetched = unfetched?.unknown;
   let seen = await readBase(ports, ledger, fetch).catch((error: unknown) => {
     // With nothing fetched yet, the failed fetch is the cause, and the missing base only its effect.
     throw 'unknown' in forge && error instanceof InputError ? new Error(forge.unknown) : error;
@@ -32,6 +33,7 @@ export async function observe(ports: Ports, stored: Ledger, { fetch }: { fetch: 
     forge = (await refresh()) ?? forge;
     seen = await readBase(ports, ledger, fetch);
   }
+  const config = (await ports.configAt?.(seen.git.tip, fetch)) ?? ports.config;
   const hardwareHolder = await machine.hardwareHolder();
   return { now: clock.now(), utcOffset: clock.utcOffset(), config, ledger, ...seen, forge, jobs, hardwareHolder };
 }

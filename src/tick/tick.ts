@@ -46,8 +46,14 @@ export async function tick(ports: Ports, { timeout = 0, onLocked }: TickOptions 
   }
 }
 
-/** What a tick would do now. It takes no lock, does not fetch, and writes nothing. */
-export async function look(ports: Ports): Promise<View> {
+/**
+ * What a tick would do now. It takes no lock, does not fetch, and writes nothing. So it takes it that a fetch
+ * which failed would fail again, unless the caller has just found the remote `reachable`.
+ */
+export async function look(ports: Ports, { reachable = false } = {}): Promise<View> {
   const world = await observe(ports, await ports.store.load(), { fetch: false });
+  const { unfetched } = world.ledger;
+  if (unfetched !== undefined && !reachable && !('unknown' in world.forge))
+    world.forge = { unknown: unfetched, needsOwner: false };
   return { world, plan: plan(world) };
 }

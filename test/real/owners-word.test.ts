@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project } from '../support/project.ts';
@@ -43,4 +43,27 @@ test("a command reaches the one ledger from a linked worktree, a subfolder and a
     decisions: [{ held: true }, { held: true }, { cancelled: true }],
   });
   expect(existsSync(join(linked, '.orchestrator', 'state'))).toBe(false);
+});
+
+test('a remote that is gone is in the tick, once, and in status and why until it is back', async () => {
+  const p = project();
+  await p.run('pause');
+  await p.run('tick');
+  await p.run('resume');
+  p.git('remote', 'set-url', 'origin', join(p.home, 'gone.git'));
+  const cause = 'does not appear to be a git repository';
+  expect(await p.run('tick')).toMatchObject({ code: 1, stdout: expect.stringContaining(cause) });
+  expect((await p.run('tick')).stdout).not.toContain(cause);
+  for (const args of [['status'], ['why', 'T1']]) {
+    const { stdout } = await p.run(...args);
+    expect([stdout.includes(cause), stdout.includes('next: implementing')]).toEqual([true, false]);
+  }
+
+  p.git('remote', 'set-url', 'origin', String(p.remote));
+  expect((await p.json('tick', '--dry-run')).plan.dispatch).toEqual(['T1']);
+  await p.step();
+  expect((await p.json('status')).action_items).toEqual([]);
+  expect((await p.run('why', 'T1')).stdout).toContain(p.worktree('T1'));
+  writeFileSync(p.state('ledger.json'), '');
+  expect((await p.run('tick')).stdout).toContain('ledger.json was damaged');
 });

@@ -27,7 +27,7 @@ export function register(program: Command): void {
       const looked = await look(workspace);
       const health = await readHealth(workspace.root, looked);
       const view = withItems(looked, health.items);
-      if (!json) return printStatus(view, health, all);
+      if (!json) return printStatus(view, health, all, workspace.configBehind);
       const { last, overdue } = health;
       const tick = last && {
         at: new Date(last.at).toISOString(),
@@ -38,7 +38,7 @@ export function register(program: Command): void {
     });
 }
 
-function printStatus(view: View, { last, overdue }: Health, all: boolean): void {
+function printStatus(view: View, { last, overdue }: Health, all: boolean, configBehind: boolean): void {
   const { world, plan } = view;
   const count = (state: TaskState): number => plan.tasks.filter((task) => task.state === state).length;
   const others = ORDER.filter((state) => state !== 'done' && count(state) > 0).map(
@@ -56,6 +56,8 @@ function printStatus(view: View, { last, overdue }: Health, all: boolean): void 
   const { state } = plan.base;
   const base = state === 'checking' ? 'being checked' : paint(state === 'red' ? 'red' : 'green', state);
   print(state === 'unknown' ? ticked : `${ticked} ${oneLine(world.git.base)} is ${base}.`);
+  if (configBehind)
+    print(`The config is newer on ${oneLine(world.git.base)} than in this checkout. Its edits are in force.`);
   const { finish, cost } = forecastLines(view);
   print(`Finish: ${wrap(`${finish}.`, 8)}\nCost: ${wrap(`${cost}.`, 6)}`);
   printActionItems(plan.actionItems, all ? undefined : ITEMS_SHOWN);

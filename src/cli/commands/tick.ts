@@ -4,6 +4,8 @@ import { masked, secretsOf } from '../../harness/secrets.ts';
 import type { Plan } from '../../model/plan.ts';
 import { oneLine } from '../../model/text.ts';
 import { tryLock } from '../../os/lock.ts';
+import { newItems } from '../../report/item-key.ts';
+import { readLastTick } from '../../report/last-tick.ts';
 import { planJson } from '../../report/plan-json.ts';
 import { progress } from '../../report/standup-data.ts';
 import { statePath } from '../../os/state-folder.ts';
@@ -42,10 +44,13 @@ export function register(program: Command): void {
 }
 
 async function dryRun(workspace: Workspace, { json }: Options): Promise<void> {
-  const view = await look(workspace);
+  const looked = await look(workspace);
+  const moved = await workspace.repository.isStale(looked.world.git.tip).catch(() => undefined);
+  const mended = moved !== undefined && looked.world.ledger.unfetched !== undefined;
+  const view = mended ? await look(workspace, { reachable: true }) : looked;
   const { world, plan } = view;
   // If the remote does not answer, the plan cannot be called fresh.
-  const stale = await workspace.repository.isStale(world.git.tip).catch(() => true);
+  const stale = moved ?? true;
   if ('unknown' in world.forge) process.exitCode = 1;
   if (json)
     return printJson({ dry_run: true, stale, plan: planJson(view), standup_md: await workspace.reporter.draft(view) });
@@ -75,6 +80,7 @@ async function liveTick(workspace: Workspace, { wake, woken, json }: Options): P
   if (wake) await permitWaking(root, Date.now() + 2 * config.interval);
   // Under a scheduler, standard error is a log.
   const mask = (text: string): string => masked(text, secretsOf(config));
+  const told = (await readLastTick(root))?.items ?? [];
   const result = await (woken ? wokenTick(workspace) : boundedTick(workspace)).catch((error: unknown) => {
     if (error instanceof Error) error.message = mask(error.message);
     throw error;
@@ -85,6 +91,8 @@ async function liveTick(workspace: Workspace, { wake, woken, json }: Options): P
   if (json) printJson({ dry_run: false, stale: false, plan: planJson(result), standup_md: result.standup });
   else {
     printEvents(result.events);
+    const fresh = newItems(result.plan.actionItems, told).map((item) => ({ ...item, message: mask(item.message) }));
+    printActionItems(fresh, WAITS_SHOWN);
     const items = result.plan.actionItems.length;
     print(`${progress(result)}.${items > 0 ? ` ${items} for you: orchestrator status` : ''}`);
   }

@@ -27,6 +27,7 @@ export function register(program: Command): void {
 
       const { direct, roots, between } = causesIn(view, chain);
       printReasons(chain.slice(0, 1), '', view.world.now);
+      if (chain[0]?.folder !== undefined) print(`  Folder: ${oneLine(chain[0].folder, 1000)}`);
       printReasons(direct, '  ', view.world.now);
       if (roots.length > 0) print(`At the root${between > 0 ? `, behind ${plural(between, 'other task')}` : ''}:`);
       printReasons(roots, '  ', view.world.now);

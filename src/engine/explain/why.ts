@@ -12,6 +12,8 @@ export interface Reason {
   held?: boolean;
   reason?: WaitReason;
   detail: string;
+  /** Where its work is, until that has been collected. */
+  folder?: string;
   /** When time alone will end the wait. */
   until?: string;
   /** What the owner can run to end it. */
@@ -31,9 +33,11 @@ export interface Causes {
 }
 
 /** Why a task is where it is, then the same for each task that it waits for, depth first. No task comes twice. */
-export function why({ plan }: View, task: string): Reason[] {
+export function why({ world, plan }: View, task: string): Reason[] {
   const views = new Map(plan.tasks.map((view) => [view.id, view]));
   const waits = new Map(plan.waits.map((wait) => [wait.task, wait]));
+  // A change that this plan would open has no folder yet.
+  const folders = new Map(world.ledger.changes.map((change) => [change.task, change.worktree]));
   const chain = new Map<string, Reason>();
   // A stack, since a roadmap may be one chain of thousands.
   const pending = [{ id: task, depth: 0 }];
@@ -58,6 +62,7 @@ export function why({ plan }: View, task: string): Reason[] {
       held: view.held,
       reason: wait?.reason,
       detail: view.detail ?? past?.join('; ') ?? USUAL[view.state] ?? 'its next step follows',
+      folder: folders.get(id) ?? line?.leftover?.worktree,
       until: wait?.until === undefined ? undefined : new Date(wait.until).toISOString(),
       command: remedy ?? item?.command,
       advice: item?.message,

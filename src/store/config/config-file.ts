@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parse, parseDocument } from 'yaml';
 import { agentsConfigIssues } from '../../config/agent-issues.ts';
 import { type Config, configSchema } from '../../config/config.ts';
 import { CONFIG_PATH, type ConfigIssue } from '../../config/location.ts';
@@ -22,9 +22,22 @@ export interface ConfigOptions {
 
 /** Reads the config from the owner's checkout. */
 export async function loadConfig(root: string, options: ConfigOptions = {}): Promise<Config> {
+  return parseConfig(await readConfigText(root), { ...options, root });
+}
+
+export async function readConfigText(root: string): Promise<string> {
   const bytes = await unlessMissing(readFile(join(root, CONFIG_PATH)));
   if (!bytes) throw new InputError(`${CONFIG_PATH} does not exist in ${root}.\nWrite one with: orchestrator init`);
-  return parseConfig(decodeText(bytes), { ...options, root });
+  return decodeText(bytes);
+}
+
+/** What the text says, unchecked. Nothing if it is not YAML. */
+export function configData(text: string): unknown {
+  try {
+    return withoutNulls(parse(plainIndentation(text), { merge: true, logLevel: 'error' }) ?? {});
+  } catch {
+    return undefined;
+  }
 }
 
 /** Throws for the first fault, with its line, its cause and its remedy. */

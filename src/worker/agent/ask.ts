@@ -1,10 +1,9 @@
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { identity } from '../../git/commits.ts';
 import { runHarness } from '../../harness/run.ts';
 import type { Agent, AgentEnding, Role } from '../../model/agent.ts';
 import { formatDuration } from '../../model/time.ts';
 import { jobEmail, watchForContamination } from './contamination.ts';
+import { saveArtifact } from '../../store/job-folder.ts';
 import { failure, type JobContext, jobVariables, Stopped } from '../context.ts';
 import { sandboxFolders } from '../sandbox-folders.ts';
 import { watchSilence } from '../supervisor/silence.ts';
@@ -17,7 +16,7 @@ export function agentIn({ spec }: JobContext, role: Role): Agent | undefined {
 export async function ask(context: JobContext, agent: Agent, cwd: string, prompt: string): Promise<AgentEnding> {
   const { root, spec, folder, log } = context;
   const name = `${context.runs.length + 1}-${agent.role}`;
-  await writeFile(join(folder.artifacts, `${name}.prompt.md`), log.mask(prompt));
+  await saveArtifact(folder, `${name}.prompt.md`, log.mask(prompt));
   log.heading(`${agent.role}: ${agent.alias}${agent.model === undefined ? '' : ` (${agent.model})`}`);
 
   const limit = spec.config.limits.idle_timeout;
@@ -47,7 +46,7 @@ export async function ask(context: JobContext, agent: Agent, cwd: string, prompt
   context.signal.throwIfAborted();
   if (silence.signal.aborted)
     return { status: 'failed', reason: `it was silent for ${formatDuration(limit)}, and its processes were idle` };
-  if (reply.status === 'answered') await writeFile(join(folder.artifacts, `${name}.md`), reply.text);
+  if (reply.status === 'answered') await saveArtifact(folder, `${name}.md`, reply.text);
   return reply;
 }
 

@@ -1,8 +1,7 @@
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { Outcome } from '../../model/job.ts';
 import { fenced, tail } from '../../model/text.ts';
 import { VERDICT } from '../agent/answer-forms.ts';
+import { saveArtifact } from '../../store/job-folder.ts';
 import { askForAnswer } from '../agent/ask-for-answer.ts';
 import { agentIn, ask } from '../agent/ask.ts';
 import { scratchAt } from '../checkout/checkouts.ts';
@@ -28,7 +27,7 @@ export async function review(context: JobContext, sha: string): Promise<Outcome>
   });
   const { answer, whole } = await askForAnswer(context, { agent: reviewer, cwd, prompt, form: VERDICT });
   const findings = `The review:\n\n${fenced(tail(whole, 20_000))}${leads && `\n\nLeads from critics, which are no verdict:\n\n${leads}`}`;
-  await writeFile(join(context.folder.artifacts, FINDINGS), findings);
+  await saveArtifact(context.folder, FINDINGS, findings);
   return { kind: 'reviewed', ...answer };
 }
 

@@ -4,7 +4,7 @@ import { formatDuration, MINUTE, SECOND } from '../../model/time.ts';
 import { anyoneWaits } from '../../os/machine-lock.ts';
 import { ownIdentity } from '../../os/process-identity.ts';
 import { membersOf, type ProcessTree } from '../../os/process-tree.ts';
-import { endJobProcesses, type JobFolder } from '../../store/job-folder.ts';
+import { endJobProcesses, type JobFolder, restoreFolder } from '../../store/job-folder.ts';
 import { failure, Stopped } from '../context.ts';
 
 export interface Watchdog {
@@ -40,7 +40,8 @@ export function startWatchdog(folder: JobFolder, { job, config }: JobSpec, stop:
     tree.seen = [ownIdentity(), ...membersOf(tree).map(({ pid, start }) => ({ pid, start }))];
     if (JSON.stringify(tree.seen) !== before) await writeFile(folder.processes, JSON.stringify(tree.seen));
   });
-  const pulse = setInterval(() => void utimes(folder.claim, new Date(), new Date()).catch(() => undefined), SECOND);
+  const touch = (): Promise<void> => utimes(folder.claim, new Date(), new Date()).catch(() => restoreFolder(folder));
+  const pulse = setInterval(() => void touch().catch(() => undefined), SECOND);
   return {
     endProcesses: () => endJobProcesses(folder, tree.seen),
     overdue: new Promise((_resolve, reject) =>
