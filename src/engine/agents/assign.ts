@@ -13,7 +13,8 @@ import { coolingDown } from './cooldowns.ts';
 import { editorsOf, signOffCounts } from './independence.ts';
 import { localTime } from './local-time.ts';
 
-type Purpose = 'implement' | 'review' | 'fix' | 'rebase';
+/** `mend` is a fix whose cause is known. */
+export type Purpose = 'implement' | 'review' | 'fix' | 'mend' | 'rebase';
 
 /** The agents of a job, in the order in which they run, or why it cannot start now. */
 export function assignAgents(
@@ -38,6 +39,7 @@ export function assignAgents(
 function rolesFor(purpose: Purpose, config: Config): RoutedRole[] {
   if (purpose === 'review') return ['reviewer'];
   if (purpose === 'rebase') return ['rebaser'];
+  if (purpose === 'mend') return ['fixer'];
   if (purpose === 'fix') return ['diagnoser', 'fixer'];
   return routeOf('planner', config).length > 0 ? ['planner', 'implementer'] : ['implementer'];
 }

@@ -3,7 +3,7 @@ import { isGateWork, type Job, type Work } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
-import { assignAgents } from '../agents/assign.ts';
+import { assignAgents, type Purpose } from '../agents/assign.ts';
 import { runnerDelay } from '../agents/cooldowns.ts';
 import type { Draft } from '../draft.ts';
 import { gateOf } from '../gates/table.ts';
@@ -56,8 +56,13 @@ function agentsInSlot(situation: Situation, work: Work, task: Task, change: Chan
   const occupied = isGateWork(work) && gateOf(work).occupied?.(situation);
   if (occupied) return occupied;
   if (kind !== 'implement' && kind !== 'fix' && kind !== 'review') return [];
-  const purpose = work.kind === 'fix' && work.cause === 'rebase' ? 'rebase' : kind;
+  const purpose = work.kind === 'fix' ? purposeOfFix(work) : kind;
   return capDelay(situation, kind) ?? assignAgents(purpose, task, change, situation);
+}
+
+function purposeOfFix({ cause, failure }: Extract<Work, { kind: 'fix' }>): Purpose {
+  if (cause === 'rebase') return 'rebase';
+  return failure.clash ? 'mend' : 'fix';
 }
 
 function freeSlot({ ledger }: Situation): number {
