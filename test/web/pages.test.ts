@@ -36,6 +36,9 @@ test('text from tasks, agents, diffs and logs stays text, and no secret is serve
   }
   expect((await send('/w/repo/task?id=T1')).text).toContain('+&quot;&gt;&lt;img src=x onerror=alert(1)&gt; ***');
   expect((await send('/w/repo/standups')).text).toContain('<strong><a href="/w/repo/task?id=T1">T1</a></strong>');
+  expect((await send('/w/repo')).text).toMatch(
+    /Finish[^]*unknown until \d+ tasks have merged[^]*holds up 1 other task/,
+  );
   for (const path of ['/roadmap?q=', '/task?id=', '/settings/harness?alias='])
     expect((await send(`/w/repo${path}${encodeURIComponent(MARKUP)}`)).text).not.toContain('<img src=x');
 

@@ -1,6 +1,7 @@
 import { html } from 'hono/html';
 import type { View } from '../../engine/ports.ts';
 import type { ActionItem } from '../../model/plan.ts';
+import { plural } from '../../model/text.ts';
 import { needsApproval, shownChange } from '../shown-change.ts';
 import type { Site } from '../site.ts';
 import { approvalInPlace } from './approval.ts';
@@ -50,8 +51,9 @@ export async function actionItemsCard(site: Site, view: View, seen: Map<string, 
 }
 
 /** A command is never shown without the words that say what it is for. */
-export function words({ message, command }: Pick<ActionItem, 'message' | 'command'>): Html {
-  return html`<p>${message}</p>
+export function words({ message, command, holds_up }: ActionItem): Html {
+  const weight = holds_up !== undefined && badge('plain', `holds up ${plural(holds_up, 'other task')}`);
+  return html`<p>${message} ${weight}</p>
     <code class="command">${command}</code>`;
 }
 

@@ -1,10 +1,11 @@
 import type { Context } from 'hono';
 import { html } from 'hono/html';
-import { describeSpend, spendOn } from '../../engine/agents/spend.ts';
+import { spendOn } from '../../engine/agents/spend.ts';
 import { runningJobs } from '../../engine/dispatch/jobs.ts';
 import { describeJob } from '../../engine/explain/job-words.ts';
 import type { View } from '../../engine/ports.ts';
 import { formatDuration } from '../../model/time.ts';
+import { forecastLines } from '../../report/forecast-words.ts';
 import { readLastTick } from '../../report/last-tick.ts';
 import { dayOf } from '../../report/standup-data.ts';
 import type { InSite } from '../requests.ts';
@@ -32,6 +33,9 @@ const MODES = ['paused', 'draining', 'running'] as const;
 const MERGES_SHOWN = 5;
 const BASE_TONES = { green: 'good', red: 'bad', checking: 'active', unknown: 'plain' } as const;
 
+/** Many requests share one look, and a long roadmap takes a while to play through. */
+const forecasts = new WeakMap<View, ReturnType<typeof forecastLines>>();
+
 export async function overviewPage(c: Context<InSite>): Promise<Response> {
   const { site } = c.var;
   const view = await site.view();
@@ -56,10 +60,10 @@ export async function overviewPage(c: Context<InSite>): Promise<Response> {
         ${progressBar(tasks)}
         <p class="legend">${legend}</p>
       </div>
-      ${await actionItemsCard(site, view, seenBy(c))}
+      ${outlook(view)} ${await actionItemsCard(site, view, seenBy(c))}
       <div class="columns" id="state">
         <div>${running(site, view)} ${queue(site, view)} ${merged(site, view)}</div>
-        <div>${base(view)} ${hardware(site, view)} ${spend(view)}</div>
+        <div>${base(view)} ${hardware(site, view)}</div>
       </div>`,
   );
 }
@@ -140,19 +144,17 @@ function hardware(site: Site, view: View): Html {
   return card('hardware', 'Hardware slot', html`<div class="body">${world.config.hardware ? slot : none}</div>`);
 }
 
-function spend({ world, plan: { ledger } }: View): Html {
-  const runs = [
-    ...ledger.finished.flatMap((line) => line.runs),
-    ...ledger.changes.flatMap(({ jobs }) => jobs.flatMap(({ result }) => result?.runs ?? [])),
-  ];
-  return card(
-    'spend',
-    'Spend',
-    html`<dl class="body">
-      <dt>Today</dt>
-      <dd>${spendOn(ledger.allowance, dayOf(world.now)) ?? 'nothing'}</dd>
-      <dt>In all</dt>
-      <dd>${describeSpend(runs)}</dd>
-    </dl>`,
-  );
+function outlook(view: View): Html {
+  const { finish, cost } = forecasts.get(view) ?? forecastLines(view);
+  forecasts.set(view, { finish, cost });
+  const today = spendOn(view.plan.ledger.allowance, dayOf(view.world.now)) ?? 'nothing';
+  return html`<dl id="forecast">
+    ${Object.entries({ Finish: finish, Cost: cost, 'Spent today': today }).map(
+      ([name, words]) =>
+        html`<div class="card body">
+          <dt>${name}</dt>
+          <dd class="sentence">${words}</dd>
+        </div>`,
+    )}
+  </dl>`;
 }

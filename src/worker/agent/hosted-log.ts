@@ -1,8 +1,7 @@
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { findCheckout } from '../../git/checkout.ts';
 import { messageOf } from '../../model/errors.ts';
 import { fenced, printable, tail } from '../../model/text.ts';
+import { saveArtifact } from '../../store/job-folder.ts';
 import type { JobContext } from '../context.ts';
 
 /** Kept among the artifacts, since the forge may drop its own copy. */
@@ -15,7 +14,7 @@ export async function hostedLog({ root, spec, folder, log }: JobContext, sha: st
     const { forge } = await openForge(spec.config, await findCheckout(root));
     const end = tail(log.mask(printable(await forge.failureLog(sha))), 20_000);
     if (end === '') return '';
-    await writeFile(join(folder.artifacts, CI_LOG), end);
+    await saveArtifact(folder, CI_LOG, end);
     return fenced(end);
   } catch (error) {
     return `The log could not be fetched: ${messageOf(error)}`;
