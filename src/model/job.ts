@@ -47,6 +47,9 @@ export type Work = z.infer<typeof work>;
 export type JobKind = Work['kind'];
 const work = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('implement') }),
+  // With no agent: commits what the owner left in the task's folder, or undoes a merged task.
+  z.object({ kind: z.literal('hand-back') }),
+  z.object({ kind: z.literal('revert') }),
   gateWork,
   // Merges `onto` into the branch and marks the task. `foreign`: `onto` is somebody's push, not the base.
   z.object({ kind: z.literal('update'), sha: sha.optional(), onto: sha, foreign: z.boolean() }),
@@ -136,6 +139,10 @@ export const jobSchema = z.object({
   lease: z.object({ branch: text, until: z.number() }).optional(),
   /** Absent while it runs. */
   result: jobResultSchema.optional(),
+  /** The owner's answer to what its agent asked. */
+  answer: text.optional(),
+  /** The owner's reason for signing off in place of its BLOCK. */
+  overruled: text.optional(),
 });
 
 /** What a tick sees of a job that has no result in the ledger. */

@@ -46,6 +46,9 @@ const named = {
   repairs: sha.optional(),
 };
 
+/** The commit of a merged task that the owner has asked to take out again. */
+const reversal = z.object({ commit: sha, reason: text.optional() });
+
 /** A task that has been started, or a pull request that has been adopted. */
 export type Change = z.infer<typeof change>;
 const change = z.object({
@@ -59,6 +62,7 @@ const change = z.object({
   brief: text.optional(),
   /** `branch` is the pull request's own, which is pushed to but never deleted. `lineage` is who drafted it. */
   adopted: z.object({ branch: text, lineage: text.optional() }).optional(),
+  reverts: reversal.extend({ task: text }).optional(),
   branch: text,
   worktree: text,
   started_at: time,
@@ -67,6 +71,8 @@ const change = z.object({
   jobs: z.array(jobSchema),
   /** How many of `jobs` came before the owner's last `retry`, and so count toward no limit. */
   retryFrom: z.number(),
+  /** How many came before the owner's last `hand-back`. */
+  handedBack: z.number().optional(),
   /** Heads that the owner has approved. */
   approved: z.array(sha),
   /** Recorded before the first push. */
@@ -89,7 +95,13 @@ const change = z.object({
 
 /** The branch and the worktree of a change that is over. `lastFailure` is why collecting them failed. */
 export type Leftover = z.infer<typeof leftover>;
-const leftover = z.object({ branch: text, worktree: text, lastFailure: actionFailure.optional() });
+const leftover = z.object({
+  branch: text,
+  worktree: text,
+  lastFailure: actionFailure.optional(),
+  /** A cancelled change as it stood, for `release` to take up. */
+  change: change.optional(),
+});
 
 /** A merge that its task's tracker has yet to hear of. */
 export type Untold = z.infer<typeof untold>;
@@ -116,6 +128,9 @@ const finished = z.object({
   took: timing.optional(),
   /** The owner has allowed the task to run again. */
   released: z.boolean().optional(),
+  /** The task that it took out again. */
+  reverts: text.optional(),
+  reverted: reversal.optional(),
   /** Until it has been collected. */
   leftover: leftover.optional(),
   untold: untold.optional(),
@@ -127,6 +142,9 @@ const decision = z.object({
   task: text,
   held: z.boolean().optional(),
   cancelled: z.boolean().optional(),
+  /** No job runs for it: until `release`, or until `hand-back`. */
+  stopped: z.boolean().optional(),
+  taken: z.boolean().optional(),
   /** The task's title when it was cancelled. */
   title: text.optional(),
   /** The task as it last stood in the roadmap, or in this PLAN, by which it is known again after an edit. */

@@ -63,6 +63,8 @@ export type WaitReason =
   | 'backoff'
   | 'refused'
   | 'held'
+  | 'stopped'
+  | 'taken'
   | 'protected'
   | 'approval'
   | 'roadmap-problem'
@@ -132,6 +134,8 @@ export interface Event {
   task?: string;
   job?: string;
   message: string;
+  /** The owner's own words, with a command of theirs. */
+  said?: string;
   /** The harnesses and models that took part. */
   agents?: Array<{ role: string; alias: string; model?: string }>;
 }

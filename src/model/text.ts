@@ -26,6 +26,11 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/** `a, b and c`. */
+export function listed(items: readonly string[]): string {
+  return [items.slice(0, -1).join(', '), items.at(-1)].filter(Boolean).join(' and ');
+}
+
 /** `a, b, c and 4 more`. */
 export function someOf(items: readonly string[], max = 3): string {
   const shown = items.slice(0, max).join(', ');

@@ -1,10 +1,11 @@
 import type { FileSource } from '../config/sources.ts';
 import type { Files, Roadmap } from '../model/task.ts';
-import { editText, type TextEdit } from '../os/decode.ts';
+import { decodeText, editText, type TextEdit } from '../os/decode.ts';
 import { InputError } from '../model/errors.ts';
 import { describeReading } from './describe-reading.ts';
 import { link, type Linked } from './link.ts';
 import { readSource } from './read-source.ts';
+import { unmarking } from './reopen.ts';
 import { differences } from './tampering.ts';
 
 export { wantedPaths } from './paths.ts';
@@ -34,6 +35,28 @@ export async function markDone(sources: readonly FileSource[], files: Files, ids
   return new Map(
     [...edits].map(([path, inFile]) => [path, editText(files.get(path) ?? new Uint8Array(), [...inFile.values()])]),
   );
+}
+
+/** The file that changes when a task's mark is taken off again, given the files from `before` it was made. None, on doubt. */
+export async function markOpen(
+  sources: readonly FileSource[],
+  files: Files,
+  before: Files,
+  id: string,
+): Promise<Files> {
+  const { entries } = await read(sources, files, [id]);
+  const was = (await read(sources, before, [id])).entries.find(({ task }) => task.id === id);
+  const is = entries.find(({ task }) => task.id === id)?.task;
+  const [old, bytes] = [before.get(was?.task.file ?? ''), files.get(is?.file ?? '')];
+  if (!was || !old || !bytes || is?.status !== 'done') return new Map();
+  const edits = unmarking({ text: decodeText(old), line: was.task.line }, was.parsed.marks, {
+    text: decodeText(bytes),
+    line: is.line,
+  });
+  const reopened = new Map([[is.file, editText(bytes, edits)]]);
+  const after = (await read(sources, new Map([...files, ...reopened]), [id])).entries.map(({ task }) => task.status);
+  const exact = entries.every(({ task }, index) => after[index] === (task === is ? 'open' : task.status));
+  return exact ? reopened : new Map();
 }
 
 /** One sentence for each thing that the change for `taskId` did to the roadmap and may not. */

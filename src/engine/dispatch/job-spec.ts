@@ -33,6 +33,7 @@ export interface Assignment {
   worktree: string;
   /** The red base commit that it repairs. */
   repairs?: string;
+  reverts?: Change['reverts'];
   /** From the owner. */
   notes: string[];
   /** Why earlier attempts and rounds did not hold, oldest first. */
@@ -85,6 +86,7 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
     branch: change.branch,
     worktree: change.worktree,
     repairs: change.repairs,
+    reverts: change.reverts,
     notes: decisionOn(ledger, change.task)?.notes ?? [],
     setbacks: setbacks.slice(-SETBACKS_TOLD),
     summaries: summariesOf(change),

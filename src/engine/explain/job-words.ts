@@ -10,6 +10,10 @@ export function describeJob({ work, agents }: Job): string {
   switch (work.kind) {
     case 'implement':
       return `implementing${by}`;
+    case 'hand-back':
+      return 'committing what the owner handed back';
+    case 'revert':
+      return 'undoing the merged commit';
     case 'update':
       return work.foreign ? `taking in ${short(work.onto)}, pushed by someone else` : 'updating from the base';
     case 'fix':

@@ -3,7 +3,7 @@ import { commitTree, mergeBase, type MergedTree, mergeTrees } from '../../git/co
 import { treeWith } from '../../git/tree-files.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Files, Task } from '../../model/task.ts';
-import { markDone, readRoadmap } from '../../roadmap/index.ts';
+import { markDone, markOpen, readRoadmap } from '../../roadmap/index.ts';
 import { roadmapFilesAt } from '../../store/roadmap-files.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 
@@ -17,12 +17,21 @@ export async function tasksAt({ root, spec }: JobContext, commit: string): Promi
   );
 }
 
-/** `commit`, or a commit on top of it in which the task is marked done. */
+/** The files of a commit that have tasks in them. */
+export async function taskFilesAt(context: JobContext, commit: string): Promise<Files> {
+  const paths = new Set((await tasksAt(context, commit)).map(({ file }) => file));
+  const files = await roadmapFilesAt(context.root, commit, entriesOf(context.spec.config.roadmap, 'path'));
+  return new Map([...files].filter(([path]) => paths.has(path)));
+}
+
+/** `commit`, or a commit on top of it in which the task is marked done, or the task that it reverts is open again. */
 export async function withMark(context: JobContext, commit: string): Promise<string> {
-  const { task } = assignmentOf(context);
-  const marks: Files = task.file === '' ? new Map() : await marksFor(context, commit, [task.id]);
+  const { task, reverts } = assignmentOf(context);
+  const own = async (): Promise<Files> => (task.file === '' ? new Map() : marksFor(context, commit, [task.id]));
+  const marks = await (reverts ? reopening(context, commit, reverts) : own());
+  const message = reverts ? `Reopen ${reverts.task}` : `Mark ${task.id} done`;
   if (marks.size === 0) return commit;
-  return commitTree(context.root, await treeWith(context.root, commit, marks), [commit], `Mark ${task.id} done`);
+  return commitTree(context.root, await treeWith(context.root, commit, marks), [commit], message);
 }
 
 /**
@@ -47,6 +56,18 @@ async function marksFor({ root, spec }: JobContext, commit: string, ids: string[
   const roadmap = entriesOf(spec.config.roadmap, 'path');
   return unlessUnreadable<Files>(new Map(), async () =>
     markDone(roadmap, await roadmapFilesAt(root, commit, roadmap), ids),
+  );
+}
+
+async function reopening(
+  { root, spec }: JobContext,
+  at: string,
+  merged: { task: string; commit: string },
+): Promise<Files> {
+  const roadmap = entriesOf(spec.config.roadmap, 'path');
+  const filesAt = (commit: string): Promise<Files> => roadmapFilesAt(root, commit, roadmap);
+  return unlessUnreadable<Files>(new Map(), async () =>
+    markOpen(roadmap, await filesAt(at), await filesAt(`${merged.commit}^`), merged.task),
   );
 }
 

@@ -7,6 +7,10 @@ export async function runWork(context: JobContext): Promise<Outcome> {
   switch (work.kind) {
     case 'implement':
       return (await import('./implement.ts')).implement(context);
+    case 'hand-back':
+      return (await import('./hand-back.ts')).handBack(context);
+    case 'revert':
+      return (await import('./revert.ts')).revert(context);
     case 'verify':
       return (await import('./verify.ts')).verify(context, work.sha);
     case 'review':

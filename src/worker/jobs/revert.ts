@@ -1,0 +1,33 @@
+import { fastForward } from '../../git/commit-work.ts';
+import { commitTree, contains, mergeTrees } from '../../git/commits.ts';
+import { treeWith } from '../../git/tree-files.ts';
+import { openWorktree } from '../../git/worktree.ts';
+import type { Outcome } from '../../model/job.ts';
+import { short } from '../../model/text.ts';
+import { workBetween } from '../agent/edit.ts';
+import { taskFilesAt, withMark } from '../checkout/marks.ts';
+import { assignmentOf, failure, type JobContext } from '../context.ts';
+
+/**
+ * Undoes a task's commit on the base's tip, with no model. The roadmap is kept out of that, since the marks beside the
+ * task's would conflict: its mark is taken off afterwards.
+ */
+export async function revert(context: JobContext): Promise<Outcome> {
+  const { root, spec } = context;
+  const assignment = assignmentOf(context);
+  const { task, reverts } = assignment;
+  if (!reverts) throw new Error(`${task.id} is not a revert`);
+  const [tip, { commit }] = [spec.job.base, reverts];
+  if (!(await contains(root, tip, commit))) throw failure(`${short(commit)} is not on ${spec.base}`);
+
+  const without = await treeWith(root, `${commit}^`, await taskFilesAt(context, commit));
+  const { tree, conflicts } = await mergeTrees(root, tip, await commitTree(root, without, [commit], task.title));
+  if (conflicts.length > 0) return { kind: 'conflict', files: conflicts };
+  const undone = await commitTree(root, tree, [tip], task.title);
+  if ((await workBetween(context, tip, undone)).length === 0)
+    throw failure(`nothing that ${short(commit)} changed is left on ${spec.base}`);
+  const head = await withMark(context, undone);
+  await openWorktree(root, assignment, tip);
+  await fastForward(assignment, head);
+  return { kind: 'done', head, base: tip, summary: `This reverts commit ${commit}.` };
+}
