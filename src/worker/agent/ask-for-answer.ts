@@ -3,7 +3,7 @@ import { fenced, oneLine, tail } from '../../model/text.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 import type { AnswerForm } from './answer-forms.ts';
 import { lastLine } from './answer.ts';
-import { answerOf, ask } from './ask.ts';
+import { answerOf, ask, wholeText } from './ask.ts';
 
 const RECALLED = 20_000;
 
@@ -35,8 +35,8 @@ export async function askForAnswer<Answer>(
   const run = async (request: string): Promise<Answered<Answer | undefined>> => {
     const reply = await ask(context, agent, cwd, request);
     const text = answerOf(agent, reply, reply.status === 'unavailable' && (await edited?.()));
-    const { before = '' } = reply.status === 'answered' ? reply : {};
-    return { answer: form.parse(text, before), text, whole: `${before}\n\n${text}`.trim() };
+    const before = reply.status === 'answered' ? reply.before : undefined;
+    return { answer: form.parse(text, before), text, whole: wholeText({ text, before }).trim() };
   };
   const first = await run(prompt);
   // Asked about an empty reply, a model could only make its answer up.

@@ -46,7 +46,7 @@ export async function ask(context: JobContext, agent: Agent, cwd: string, prompt
   context.signal.throwIfAborted();
   if (silence.signal.aborted)
     return { status: 'failed', reason: `it was silent for ${formatDuration(limit)}, and its processes were idle` };
-  if (reply.status === 'answered') await saveArtifact(folder, `${name}.md`, reply.text);
+  if (reply.status === 'answered') await saveArtifact(folder, `${name}.md`, wholeText(reply));
   return reply;
 }
 
@@ -55,4 +55,9 @@ export function answerOf(agent: Agent, reply: AgentEnding, edited = false): stri
   if (reply.status === 'answered') return reply.text;
   if (reply.status === 'failed') throw failure(`the ${agent.role} failed: ${reply.reason}`);
   throw new Stopped({ kind: 'unavailable', unavailable: reply.unavailable, edited });
+}
+
+/** The final text, after the messages that led up to it. */
+export function wholeText({ text, before }: { text: string; before?: string }): string {
+  return before === undefined ? text : `${before}\n\n${text}`;
 }
