@@ -7,7 +7,7 @@ import { pullOf } from '../change/state.ts';
 import { type Draft, note } from '../draft.ts';
 import { failedCheck, runsLike } from '../gates/reruns.ts';
 
-const REMEMBERED_FLAKES = 50;
+const REMEMBERED_FLAKES = 100;
 
 /** Records a check that this job passed, and that the run before it failed on the same commit. */
 export function noteFlake(draft: Draft<'flakes'>, job: Job, change: Change | undefined): void {
