@@ -1,6 +1,8 @@
 import { format } from 'date-fns/format';
 import { describeSpend, spendOn } from '../engine/agents/spend.ts';
 import { fixRounds } from '../engine/change/blockers.ts';
+import { mendsClash } from '../engine/change/clash.ts';
+import { factsOf } from '../engine/change/state.ts';
 import { isRunning } from '../engine/dispatch/jobs.ts';
 import { describeJob, describeOutcome } from '../engine/explain/job-words.ts';
 import { latest } from '../engine/gates/evidence.ts';
@@ -10,6 +12,7 @@ import type { Job } from '../model/job.ts';
 import type { Change, Finished, Ledger } from '../model/ledger.ts';
 import type { ActionItem, TaskState } from '../model/plan.ts';
 import { oneLine, short } from '../model/text.ts';
+import { type FlakyCheck, flakyChecks } from './flaky-checks.ts';
 import { forecastLines } from './forecast-words.ts';
 
 /** All that the standup's template is given. Text in it is raw. */
@@ -26,6 +29,7 @@ export interface StandupData {
   blocked: Listed<Line>;
   hardware: Listed<Line>;
   repairs: Listed<Line>;
+  flaky: FlakyCheck[];
 }
 
 export interface Listed<Entry> {
@@ -82,6 +86,7 @@ export function standupData(view: View, health: ActionItem[], draft = false): St
     ),
     hardware: listed(ledger.changes.flatMap((change) => hardware(view, change))),
     repairs: listed(ledger.changes.flatMap((change) => repair(view, change))),
+    flaky: flakyChecks(ledger.flakes ?? [], world.now),
   };
 }
 
@@ -154,11 +159,14 @@ function hardware({ plan }: View, change: Change): Line[] {
 function repair({ world, plan }: View, change: Change): Line[] {
   if (change.repairs !== undefined) return [line(change, `${world.git.base} was red at ${short(change.repairs)}`)];
   const { work } = change.jobs.findLast((job) => job.work.kind === 'fix') ?? {};
+  const isReady = plan.queue.includes(change.task) && change.ready === factsOf(world, change).head;
   const review = latest(change, 'reviewed');
   const block = review && !review.signedOff ? describeOutcome(review) : undefined;
-  const mending = work?.kind === 'fix' && !plan.queue.includes(change.task) ? work.failure.summary : undefined;
+  const mending = work?.kind === 'fix' && !isReady ? work.failure.summary : undefined;
   if (block === undefined && mending === undefined) return [];
-  const rounds = `${fixRounds(change)} of ${world.config.limits.fix_rounds} fix rounds used`;
+  const clashes = work !== undefined && mendsClash(work);
+  const limit = world.config.limits[clashes ? 'clash_rounds' : 'fix_rounds'];
+  const rounds = `${fixRounds(change, { clashes })} of ${limit} ${clashes ? 'clash' : 'fix'} rounds used`;
   return [line(change, [...new Set([mending, block, rounds])].filter(Boolean).join('; '))];
 }
 

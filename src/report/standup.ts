@@ -12,7 +12,15 @@ import { dayOf, type Listed } from './standup-data.ts';
 
 const OWN_FOLDER = join('.orchestrator', 'standup');
 const NONE: Listed<never> = { entries: [], more: 0, others: '' };
-const BLANK = { progress: '', actionItems: NONE, inFlight: NONE, blocked: NONE, hardware: NONE, repairs: NONE };
+const BLANK = {
+  progress: '',
+  actionItems: NONE,
+  inFlight: NONE,
+  blocked: NONE,
+  hardware: NONE,
+  repairs: NONE,
+  flaky: [],
+};
 
 export function standupFolder(root: string, { standup_dir }: Pick<Settings, 'standup_dir'> = {}): string {
   return configuredPath(root, standup_dir ?? OWN_FOLDER);

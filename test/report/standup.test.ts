@@ -155,3 +155,15 @@ test('the standup names the harness and model of every role that ran that day', 
   );
   expect(await r.tick('2030-01-16T13:00Z')).not.toContain('Agents today');
 });
+
+test('a check that keeps flaking is named, and one that flaked once or long ago is not', async () => {
+  const w = world();
+  const r = reporting(w);
+  const flake = (check: string, day: string) => ({ check, sha: w.git.tip, at: Date.parse(day), output: 'EPIPE' });
+  w.ledger.flakes = [flake('lint', '2030-01-01'), flake('lint', '2030-01-14'), flake('npm test', '2030-01-13')];
+  expect(await r.tick('2030-01-15T12:00:00Z')).not.toContain('Flaky');
+  w.ledger.flakes.push(flake('npm test', '2030-01-15'));
+  expect(await r.tick('2030-01-15T12:10:00Z')).toContain(
+    '## Flaky checks\n\n- `npm test` failed and then passed on the same commit 2 times in 7 days, last with: EPIPE\n\n---',
+  );
+});
