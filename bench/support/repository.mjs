@@ -25,7 +25,7 @@ export function checklist(tasks, done = 0, after = (number) => number - 1) {
 }
 
 /** A clone of a bare folder, with a roadmap and scripted agents. `config` is added to the usual one, and `command` drives it. */
-export function repository(roadmap, config = '', command = COMMAND) {
+export function repository(roadmap, config = '', command = COMMAND, { agent: script = AGENT, files = {} } = {}) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'orchestrator-bench-')));
   const root = join(home, 'repo');
   // Nothing else is inherited: a variable such as NODE_EXTRA_CA_CERTS slows the baseline and flatters every ratio.
@@ -46,7 +46,7 @@ export function repository(roadmap, config = '', command = COMMAND) {
     });
   const git = (...args) => exec('git', args).trim();
   const state = (...parts) => join(root, '.orchestrator', 'state', ...parts);
-  const agent = (...args) => JSON.stringify([process.execPath, AGENT, home, ...args]);
+  const agent = (...args) => JSON.stringify([process.execPath, script, home, ...args]);
 
   mkdirSync(join(root, '.orchestrator'), { recursive: true });
   writeFileSync(
@@ -54,7 +54,7 @@ export function repository(roadmap, config = '', command = COMMAND) {
     '[user]\nname = Owner\nemail = owner@example.invalid\n[init]\ndefaultBranch = main\n',
   );
   for (const name of ['calls', 'stall']) writeFileSync(join(home, name), '');
-  writeFileSync(join(root, 'ROADMAP.md'), roadmap);
+  for (const [name, text] of Object.entries({ 'ROADMAP.md': roadmap, ...files })) writeFileSync(join(root, name), text);
   writeFileSync(
     join(root, '.orchestrator', 'config.yaml'),
     `roadmap: [ROADMAP.md]

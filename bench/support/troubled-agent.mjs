@@ -1,0 +1,79 @@
+// The agents and the check of bench/trouble.mjs. They do the right thing, take simulated time, and err by the seed.
+import { createHash } from 'node:crypto';
+import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const [home, role = process.env.ORCHESTRATOR_ROLE] = process.argv.slice(2);
+const { ORCHESTRATOR_TASK: task, ORCHESTRATOR_ARTIFACTS: artifacts } = process.env;
+const read = (path) => readFileSync(path, 'utf8');
+const { seed, minutes, renamer, flaky, odd } = JSON.parse(read(join(home, 'scenario.json')));
+
+const ODD_WORDINGS = [
+  (answer) => `${answer}\n\nLet me know if you would like anything else.`,
+  (answer) => `\`\`\`\n${answer}\n\`\`\``,
+  (answer) => (answer.startsWith('RESULT') ? `${answer} - all tests pass` : `${answer}. Nice work!`),
+  (answer) => `**${answer}**`,
+  () => 'All of it is in place.',
+];
+
+const call = `${role} ${task}`;
+const turn = read(join(home, 'calls'))
+  .split('\n')
+  .filter((line) => line === call).length;
+appendFileSync(join(home, 'calls'), `${call}\n`);
+
+if (role === 'check') await check();
+else await answer(await text(process.stdin));
+
+async function check() {
+  await take(minutes.check);
+  const stale = callers().filter((path) => !read(path).includes(`{ ${exported()} }`));
+  for (const path of stale) console.log(`SyntaxError: ${path} imports what api.mjs does not export`);
+  const flakes = draw('flake') < flaky;
+  if (flakes) console.log('Error: read ECONNRESET');
+  process.exitCode = flakes || stale.length > 0 ? 1 : 0;
+}
+
+async function answer(prompt) {
+  if (!prompt.includes('Do not do the work again')) {
+    // An implementer's time is lognormal, with a sigma of 0.6.
+    const normal = Math.sqrt(-2 * Math.log(1 - draw('radius'))) * Math.cos(2 * Math.PI * draw('angle'));
+    await take(role === 'implementer' ? minutes.implementer * Math.exp(0.6 * normal) : minutes[role]);
+    if (['implementer', 'fixer', 'rebaser'].includes(role)) edit();
+  }
+  const line = { reviewer: 'VERDICT: SIGN-OFF', diagnoser: 'See the log.' }[role] ?? 'RESULT: done';
+  const word = ODD_WORDINGS[Math.floor(draw('wording') * ODD_WORDINGS.length)];
+  console.log(`I have read the task.\n\n${draw('odd') < odd ? word(line) : line}`);
+}
+
+/** Leaves the change whole and right. Where it already is, as after a flake, that changes nothing. */
+function edit() {
+  if (task === renamer) writeFileSync('api.mjs', 'export function respond() {}\n');
+  const own = /^T\d+$/.test(task) && task !== renamer ? [`${task}.mjs`] : [];
+  for (const path of [...callers(), ...own]) writeFileSync(path, `import { ${exported()} } from './api.mjs';\n`);
+  const log = read('CHANGELOG.md').replaceAll(/^[<=>]{7}.*\n/gm, '');
+  const logged = !/^T\d+$/.test(task) || log.includes(`- ${task}\n`);
+  writeFileSync('CHANGELOG.md', logged ? log : `${log}- ${task}\n`);
+}
+
+function callers() {
+  return readdirSync('.').filter((name) => /^T\d+\.mjs$/.test(name));
+}
+
+function exported() {
+  return /function (\w+)/.exec(read('api.mjs'))[1];
+}
+
+/** In [0, 1), by nothing but the seed and which call this is, so both builds meet the same luck. */
+function draw(what) {
+  return createHash('sha256').update([seed, what, call, turn].join()).digest().readUInt32BE() / 2 ** 32;
+}
+
+/** Says when it is due, and waits for the benchmark's clock to get there. */
+async function take(duration) {
+  const due = join(artifacts, 'due');
+  writeFileSync(due, `${Number(read(join(home, 'clock'))) + Math.ceil(duration)}\n`);
+  while (existsSync(due)) await sleep(25);
+}
