@@ -13,6 +13,8 @@ export interface Forge {
   /** The useful end of the logs of a commit's failed CI jobs. */
   failureLog(sha: string): Promise<string>;
   merge(request: MergeRequest): Promise<MergeResult>;
+  /** Takes a pull request out of the forge's own merge queue. Absent where the forge has none. */
+  dequeue?(number: number): Promise<'removed' | 'absent' | 'merged'>;
   /** Deletes the remote branch if it is still at `sha`. A missing branch is fine. */
   deleteBranch(branch: string, sha: string): Promise<void>;
 }

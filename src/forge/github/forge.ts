@@ -5,6 +5,7 @@ import type { Host } from '../hosted/host.ts';
 import { mergeAndConfirm } from '../hosted/merge.ts';
 import { commonWrites, restPullSchema } from '../hosted/writes.ts';
 import { failureLog, rerun } from './actions.ts';
+import { dequeue } from './dequeue.ts';
 import { graphql } from './graphql.ts';
 import { factsOf, observe } from './observe.ts';
 import { ENQUEUE } from './queries.ts';
@@ -22,6 +23,7 @@ export function githubForge(host: Host): Forge {
     rerun: (sha, attempt) => rerun(api, sha, attempt),
     failureLog: (sha) => failureLog(api, sha),
     merge: (request) => merge(api, request),
+    dequeue: (number) => dequeue(api, number),
   };
 }
 

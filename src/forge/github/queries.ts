@@ -118,3 +118,14 @@ export const ENQUEUE: string = `
 mutation Enqueue($id: ID!, $head: GitObjectID!) {
   enqueuePullRequest(input: { pullRequestId: $id, expectedHeadOid: $head }) { mergeQueueEntry { id } }
 }`;
+
+/** Its `id` is the pull request's, not the queue entry's. */
+export const DEQUEUE: string = `
+mutation Dequeue($id: ID!) {
+  dequeuePullRequest(input: { id: $id }) { mergeQueueEntry { id } }
+}`;
+
+export const QUEUED: string = `
+query Queued($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) { id state isInMergeQueue } }
+}`;

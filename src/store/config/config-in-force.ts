@@ -79,10 +79,13 @@ function combined(text: string, divergence: Divergence | undefined, options: Con
 /** Key by key, what the owner has edited, and else the base's. */
 function merged(ancestor: unknown, own: unknown, base: unknown): unknown {
   if (isDeepStrictEqual(own, ancestor)) return base;
-  if (!isTable(own) || !isTable(base)) return own;
-  const keys = new Set([...Object.keys(base), ...Object.keys(own)]);
-  const before = isTable(ancestor) ? ancestor : {};
-  return Object.fromEntries([...keys].map((key) => [key, merged(before[key], own[key], base[key])]));
+  const [before, edited] = [isTable(ancestor) ? ancestor : {}, own ?? {}];
+  if (!isTable(edited) || !isTable(base)) return own;
+  const keys = new Set([...Object.keys(base), ...Object.keys(edited)]);
+  const entries = [...keys].map((key) => [key, merged(before[key], edited[key], base[key])]);
+  return own === undefined && entries.every(([, value]) => value === undefined)
+    ? undefined
+    : Object.fromEntries(entries);
 }
 
 function baseNamedIn(text: string): string | undefined {

@@ -42,6 +42,17 @@ test('405 is told apart: a passing state waits, and a rule is for the owner', as
   });
 });
 
+test('a pull request leaves the merge queue, unless the queue has merged it first', async () => {
+  const { state, forge, faults, pull, merge, seen } = await githubWithPull();
+  state.settings.mergeQueue = true;
+  await merge();
+  expect([await forge.dequeue(pull.number), await forge.dequeue(pull.number)]).toEqual(['removed', 'absent']);
+  expect(await seen()).toMatchObject({ state: 'open', inMergeQueue: false });
+  await merge();
+  faults.push({ on: /Dequeue/, before: () => state.squash(pull) });
+  expect(await forge.dequeue(pull.number)).toBe('merged');
+});
+
 test('a merge queue is used where there is one, and queued is not merged', async () => {
   const { state, merge, seen, pull, requests } = await githubWithPull();
   Object.assign(state.settings, { mergeQueue: true, squash: false });

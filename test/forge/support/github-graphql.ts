@@ -137,6 +137,12 @@ function root(state: GithubState, viewer: Viewer) {
   return {
     repository: ({ owner, name }: Record<string, string>) =>
       `${owner}/${name}` === 'owner/repo' ? repository : fail('NOT_FOUND', 'Could not resolve to a Repository.'),
+    dequeuePullRequest({ input }: { input: { id: string } }) {
+      const pull = state.pull(Number(input.id.slice('PR_'.length)));
+      if (!pull.queued) return fail('UNPROCESSABLE', 'The pull request is not in the merge queue');
+      pull.queued = false;
+      return { mergeQueueEntry: { id: 'MQE' } };
+    },
     enqueuePullRequest({ input }: { input: { pullRequestId: string; expectedHeadOid?: string } }) {
       const pull = state.pull(Number(input.pullRequestId.slice('PR_'.length)));
       const moved = input.expectedHeadOid && input.expectedHeadOid !== state.head(pull);
