@@ -4,6 +4,7 @@ import { hostingConfigShape } from './forge.ts';
 import { agentsConfigShape } from './harnesses.ts';
 import { operationsConfigShape } from './operations.ts';
 import { runnersConfigShape } from './runners.ts';
+import { sandboxSchema } from './sandbox.ts';
 import { sourceEntrySchema } from './sources.ts';
 import { commandSchema, durationSchema, listOf, textSchema } from './values.ts';
 
@@ -34,6 +35,7 @@ export const configSchema = z.strictObject({
   checks_fresh: z.boolean().default(false),
   checks_lock: textSchema.optional(),
   guards: commands,
+  sandbox: sandboxSchema.optional(),
   caps: z
     .strictObject({
       implementers: count(0).default(2),

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { sandboxSchema } from './sandbox.ts';
 import { listOf, type Parsed, textSchema } from './values.ts';
 
 /** Safe for a name such as `constructor`. */
@@ -42,5 +41,4 @@ export const runnersConfigShape = {
     )
     .default({}),
   checks_runner: textSchema.optional(),
-  sandbox: sandboxSchema.optional(),
 };

@@ -2,13 +2,12 @@ import { existsSync } from 'node:fs';
 import { mkdir, open, writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { worktreesFolder } from '../git/checkout.ts';
-import { scratchPath } from '../git/scratch.ts';
 import { messageOf } from '../model/errors.ts';
 import type { JobState } from '../model/job.ts';
 import type { Runner } from '../engine/ports.ts';
 import { SECOND } from '../model/time.ts';
 import { detach } from '../os/detach.ts';
-import { createExclusive, readJsonIfWhole, removeTree } from '../os/files.ts';
+import { createExclusive, readJsonIfWhole } from '../os/files.ts';
 import { identify, isAlive, isLocal, ownIdentity, type ProcessIdentity } from '../os/process-identity.ts';
 import {
   claimantOf,
@@ -21,6 +20,7 @@ import {
   writeResult,
   writeSpec,
 } from '../store/job-folder.ts';
+import { removeJobScratch } from '../store/job-scratch.ts';
 import { readResult } from '../store/job-result.ts';
 
 const TIME_TO_STOP = 8 * SECOND;
@@ -51,7 +51,7 @@ export function localRunner(root: string): Runner {
       await createExclusive(folder.ending, as).catch(() => undefined);
       // Claiming the folder keeps out a supervisor that is only now starting.
       if (!(await claimFolder(folder))) await endProcesses(folder);
-      await removeTree(scratchPath(worktreesFolder(root), id));
+      await removeJobScratch(worktreesFolder(root), id);
       await writeResult(folder, { outcome: { kind: as }, ended_at: Date.now(), runs: [] });
     },
   };

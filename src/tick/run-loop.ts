@@ -5,6 +5,7 @@ import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { type Outlook, outlook } from '../engine/explain/outlook.ts';
 import type { Ports } from '../engine/ports.ts';
 import { InputError, messageOf } from '../model/errors.ts';
+import type { JobState } from '../model/job.ts';
 import { SECOND } from '../model/time.ts';
 import { jobFolder } from '../store/job-folder.ts';
 import { stampOf } from '../store/stamp.ts';
@@ -103,8 +104,13 @@ async function pause(
   for (let polls = 1; !interrupted() && Date.now() < until && !results.some((path) => existsSync(path)); polls++) {
     await sleep(POLL);
     if (polls % 20 === 0 && (await stampOf(root)) !== stamp) return;
-    // A supervisor that has died leaves no result.
-    if (polls % 100 === 0 && [...(await runner.observe(jobs)).values()].some(({ state }) => state === 'abandoned'))
+    if (polls % 100 === 0 && [...(await runner.observe(jobs))].some(([id, seen]) => isNews(id, seen, last)))
       return;
   }
+}
+
+/** A supervisor that has died leaves no result, and nor does one whose processes cannot be killed. */
+function isNews(id: string, seen: JobState, last: Ticked | undefined): boolean {
+  if (seen.state !== 'running') return seen.state === 'abandoned';
+  return (seen.survivors !== undefined) !== last?.plan.actionItems.some(({ job }) => job === id);
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { SandboxFolders } from '../model/agent.ts';
 import { jobFolder } from '../store/job-folder.ts';
+import { tempPath } from '../store/job-scratch.ts';
 import type { JobContext } from './context.ts';
 
 /** What a job's programs need of the state folder, which the sandbox hides. Those of one `name` share a /tmp. */
@@ -8,7 +9,7 @@ export function sandboxFolders({ root, spec, folder }: JobContext, name: string)
   const { work } = spec.job;
   const failed = work.kind === 'fix' ? work.failure.job : undefined;
   return {
-    temp: join(folder.path, 'tmp', name),
+    temp: join(tempPath(spec.worktrees, folder.id), name),
     writable: [folder.artifacts, folder.waits],
     // A fixer's prompt points there.
     readable: failed === undefined ? [] : [jobFolder(root, failed).artifacts],

@@ -86,7 +86,7 @@ test('agents, setup, checks and proofs write only their own, and read nothing of
   expect(confined).toEqual({ setup: CONFINED, implementer: CONFINED, check: CONFINED, proof: CONFINED, reviewer: CONFINED });
   // It is not confined, which also shows that the probe can succeed.
   expect(hardware).toMatchObject({ read: expect.arrayContaining(SECRETS), written: expect.arrayContaining(CLOSED), socket: true });
-  expect(p.inJobs('tmp')).toEqual([]);
+  expect(fs.readdirSync(`${p.root}.worktrees`).filter((name) => name.startsWith('.job-'))).toEqual([]);
 });
 
 test("the built-in agent's tools are confined, also the git that a setting of the agent's could make run a program", async () => {

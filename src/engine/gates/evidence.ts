@@ -26,5 +26,10 @@ export function latest<Kind extends Outcome['kind']>(
 }
 
 export function checksKey(config: Config): string {
-  return digest(config.checks);
+  return digest(checksAsRun(config));
+}
+
+/** A check that failed for want of a folder must run again once the sandbox allows it. With none, stored keys still match. */
+export function checksAsRun({ checks, sandbox }: Config): unknown {
+  return sandbox ? [checks, sandbox] : checks;
 }

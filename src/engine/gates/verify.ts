@@ -10,7 +10,7 @@ import { fixStep, waitForRepair } from '../change/fix.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import { type Step, update, wait } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
-import { type Evidence, latest } from './evidence.ts';
+import { checksAsRun, type Evidence, latest } from './evidence.ts';
 import { evidenceFor, type Gate, jobGate } from './gate.ts';
 import { failedCheck, failureOf, isBelieved } from './reruns.ts';
 
@@ -53,7 +53,7 @@ export function verificationOf(change: Change, sha: string): Evidence<'checked'>
 }
 
 export function verifyKey(config: Config, task: Task): string {
-  return digest([config.checks, task.proofs.map((proof) => proof.command), task.fingerprint]);
+  return digest([checksAsRun(config), task.proofs.map((proof) => proof.command), task.fingerprint]);
 }
 
 /**

@@ -5,14 +5,13 @@ import { runnerNamed } from '../../config/runners.ts';
 import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
 import type { Runner } from '../../engine/ports.ts';
 import { worktreesFolder } from '../../git/checkout.ts';
-import { scratchPath } from '../../git/scratch.ts';
 import { shellWord } from '../../model/command.ts';
 import { digest } from '../../model/digest.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Job, JobState, Outcome } from '../../model/job.ts';
 import { SECOND } from '../../model/time.ts';
 import { detach } from '../../os/detach.ts';
-import { createExclusive, readIfPresent, removeTree, writeAtomic } from '../../os/files.ts';
+import { createExclusive, readIfPresent, writeAtomic } from '../../os/files.ts';
 import {
   claimFolder,
   isFrozen,
@@ -23,6 +22,7 @@ import {
   writeResult,
   writeSpec,
 } from '../../store/job-folder.ts';
+import { removeJobScratch } from '../../store/job-scratch.ts';
 import { readResult } from '../../store/job-result.ts';
 import { cancel, lookUp, SlurmError, type SlurmJob, submit } from './client.ts';
 import { lostOutcome, refusedOutcome } from './outcomes.ts';
@@ -149,6 +149,6 @@ async function hasEnded(folder: JobFolder, released: boolean): Promise<boolean> 
 }
 
 async function conclude(root: string, { id }: Job, outcome: Outcome): Promise<void> {
-  await removeTree(scratchPath(worktreesFolder(root), id));
+  await removeJobScratch(worktreesFolder(root), id);
   await writeResult(jobFolder(root, id), { outcome, ended_at: Date.now(), runs: [] });
 }

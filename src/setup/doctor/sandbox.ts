@@ -59,7 +59,7 @@ export async function checkSandbox({ root, config }: DoctorContext): Promise<Fin
 
 async function tryWriting(attempt: Attempt, mounts: Mount[], own: string[], owners: string[]): Promise<string[]> {
   const name = `.orchestrator-probe-${randomUUID()}`;
-  const closed = owners.filter((folder) => mountAt(mounts, folder)?.access !== 'write');
+  const closed = [...new Set(owners)].filter((folder) => mountAt(mounts, folder)?.access !== 'write');
   const tried = [...own, ...closed].map((folder) => join(folder, name));
   const written = (await attempt(WRITE, tried)).map((path) => dirname(path));
   const reached = closed.filter((folder) => existsSync(join(folder, name)));

@@ -1,14 +1,14 @@
 import { readFile } from 'node:fs/promises';
 import { runnerNamed } from '../../config/runners.ts';
 import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
-import { scratchPath } from '../../git/scratch.ts';
 import { secretsOf, withProseMasked } from '../../harness/secrets.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { JobResult, Outcome } from '../../model/job.ts';
 import { oneLine } from '../../model/text.ts';
-import { readIfPresent, removeTree } from '../../os/files.ts';
+import { readIfPresent } from '../../os/files.ts';
 import { WAITS_VARIABLE } from '../../os/machine-lock.ts';
 import { claimFolder, type JobFolder, jobFolder, writeResult } from '../../store/job-folder.ts';
+import { removeJobScratch } from '../../store/job-scratch.ts';
 import { wakeTick } from '../../store/wake.ts';
 import { type JobContext, Stopped } from '../context.ts';
 import { runWork } from '../jobs/run-work.ts';
@@ -55,7 +55,7 @@ export async function supervise(root: string, id: string): Promise<void> {
     if (!allocation) await wakeTick(root, outside);
     while (!(await watchdog.endProcesses()));
   }
-  await removeTree(scratchPath(spec.worktrees, id)).catch(() => undefined);
+  await removeJobScratch(spec.worktrees, id).catch(() => undefined);
   watchdog.stop();
   const result: JobResult = { outcome, ended_at: Date.now(), runs: context.runs, contamination: context.contamination };
   await writeResult(folder, withProseMasked(result, secrets));
