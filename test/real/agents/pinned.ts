@@ -4,6 +4,7 @@ import { basename, delimiter, join } from 'node:path';
 import { build } from 'esbuild';
 import { execa } from 'execa';
 import { waitForLock } from '../../../src/os/lock.ts';
+import { whyNoSandbox } from '../../../src/sandbox/bubblewrap.ts';
 import { needing } from '../../support/component.ts';
 import { tempDir } from '../../support/temp.ts';
 
@@ -11,16 +12,16 @@ const here = import.meta.dirname;
 export const MODULES = join(here, 'node_modules');
 
 /** The only programs of this machine that an agent can find. */
-const TOOLS = 'sh bash env git ip unshare cat ls sleep touch mkdir grep sed tee uname dirname basename'.split(' ');
+const TOOLS = 'sh bash env git ip unshare cat ls sleep touch mkdir grep sed tee uname dirname basename bwrap'.split(' ');
 
 const confinable =
   process.platform === 'linux' && spawnSync('unshare', ['-rn', 'ip', 'link', 'set', 'lo', 'up']).status === 0;
 
+const installed = confinable && (await install());
+
 /** `test`, for tests that run the pinned programs. */
-export const withAgents = needing(
-  'A network namespace with the pinned agent programs',
-  confinable && (await install()),
-);
+export const withAgents = needing('A network namespace with the pinned agent programs', installed);
+export const withSandboxedAgents = needing('bubblewrap with the pinned agent programs', installed && whyNoSandbox() === undefined);
 
 /**
  * Runs a script of this folder in a network namespace that has only loopback, with an empty environment and a
@@ -30,7 +31,7 @@ export async function confined(script: string, input: object) {
   const home = tempDir();
   const bin = join(home, 'bin');
   mkdirSync(bin);
-  for (const tool of TOOLS) symlinkSync(locate(tool), join(bin, tool));
+  for (const tool of TOOLS.filter(locate)) symlinkSync(locate(tool), join(bin, tool));
   symlinkSync(process.execPath, join(bin, 'node'));
   mkdirSync(join(home, 'tmp'));
 
