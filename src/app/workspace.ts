@@ -9,6 +9,7 @@ import { statePath } from '../os/state-folder.ts';
 import { fileReporter } from '../report/reporter.ts';
 import { withLeases } from '../runner/lease.ts';
 import { routingRunner } from '../runner/routing.ts';
+import { sandboxRefusal, whyNoSandbox } from '../sandbox/bubblewrap.ts';
 import { openSources } from '../source/registry.ts';
 import { loadConfig } from '../store/config/config-file.ts';
 import { configInForce } from '../store/config/config-in-force.ts';
@@ -34,7 +35,10 @@ export async function openWorkspace(dir: string, { roadmap }: { roadmap?: string
   const found = await findCheckout(dir);
   const { root } = found;
   const plan = roadmap ?? (await planInProgress(root));
-  const inForce = await configInForce(found, { roadmap: plan, issues: (read) => checkSourceIssues(read, found) });
+  const inForce = await configInForce(found, {
+    roadmap: plan,
+    issues: (read) => [...checkSourceIssues(read, found), ...sandboxIssues(read)],
+  });
   const config = { ...inForce.config, plan };
   await loadEnvFile(root, config);
   const reporter = fileReporter(root, config, forgeKind(config, found.remote) !== 'local');
@@ -72,4 +76,9 @@ function checkSourceIssues(config: Config, { remote }: Checkout): ConfigIssue[] 
   const message =
     'nothing would test a change before it merges.\nAdd the command that runs your tests, such as checks: [npm test].';
   return [{ path: ['checks'], message }];
+}
+
+function sandboxIssues({ sandbox }: Config): ConfigIssue[] {
+  const why = sandbox && whyNoSandbox();
+  return why === undefined ? [] : [{ path: ['sandbox'], message: sandboxRefusal(why) }];
 }

@@ -104,8 +104,7 @@ async function pause(
   for (let polls = 1; !interrupted() && Date.now() < until && !results.some((path) => existsSync(path)); polls++) {
     await sleep(POLL);
     if (polls % 20 === 0 && (await stampOf(root)) !== stamp) return;
-    if (polls % 100 === 0 && [...(await runner.observe(jobs))].some(([id, seen]) => isNews(id, seen, last)))
-      return;
+    if (polls % 100 === 0 && [...(await runner.observe(jobs))].some(([id, seen]) => isNews(id, seen, last))) return;
   }
 }
 

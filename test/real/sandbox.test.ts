@@ -15,8 +15,24 @@ import { until } from '../support/wait.ts';
 
 const test = needing('bubblewrap', whyNoSandbox() === undefined);
 
-const SECRETS = ['repo/private.txt', 'repo/.git/config', 'tokens.env', '.ssh/id_ed25519', '.git-credentials', '.config/gh/hosts.yml', 'diary/today'];
-const CLOSED = ['repo/x', 'repo/.git/hooks/pre-commit', 'repo.worktrees/x', 'origin.git/x', '.bashrc', '.gitconfig', 'bin/x'];
+const SECRETS = [
+  'repo/private.txt',
+  'repo/.git/config',
+  'tokens.env',
+  '.ssh/id_ed25519',
+  '.git-credentials',
+  '.config/gh/hosts.yml',
+  'diary/today',
+];
+const CLOSED = [
+  'repo/x',
+  'repo/.git/hooks/pre-commit',
+  'repo.worktrees/x',
+  'origin.git/x',
+  '.bashrc',
+  '.gitconfig',
+  'bin/x',
+];
 const OPEN = ['.cache/pip/x', 'shared/x'];
 
 /** Tries each of those, and leaves what it could do in the job's artifacts. */
@@ -48,11 +64,18 @@ async function sandboxed({ config, files, ...options }: Options = {}) {
   onTestFinished(() => void agent.close());
   const sandbox = { write: ['~/shared', '~/calls.jsonl'], read: 'datasets', hide: '~/diary', env: 'DATABASE' };
   p.configure({ sandbox, env_file: '~/tokens.env', ...config });
-  const inJobs = (folder: string) => fs.readdirSync(p.state('jobs')).map((id) => p.state('jobs', id, folder)).filter((path) => fs.existsSync(path));
+  const inJobs = (folder: string) =>
+    fs
+      .readdirSync(p.state('jobs'))
+      .map((id) => p.state('jobs', id, folder))
+      .filter((path) => fs.existsSync(path));
   const probes = () =>
     Object.fromEntries(
       inJobs('artifacts').flatMap((folder) =>
-        fs.readdirSync(folder).filter((name) => name.startsWith('probe-')).map((name) => [name.slice(6), JSON.parse(fs.readFileSync(join(folder, name), 'utf8'))]),
+        fs
+          .readdirSync(folder)
+          .filter((name) => name.startsWith('probe-'))
+          .map((name) => [name.slice(6), JSON.parse(fs.readFileSync(join(folder, name), 'utf8'))]),
       ),
     );
   return { ...p, probes, inJobs };
@@ -63,7 +86,12 @@ test('agents, setup, checks and proofs write only their own, and read nothing of
     roadmap: '- [ ] T1: First\n  - Proof: `node probe.mjs proof`\n',
     config: {
       setup: ['node probe.mjs setup'],
-      checks: ['node probe.mjs check', 'git log -1 && test "$DATABASE" = test', 'trap "" TERM; kill 0', 'node check.mjs || { echo seen > "$ORCHESTRATOR_ARTIFACTS/report"; false; }'],
+      checks: [
+        'node probe.mjs check',
+        'git log -1 && test "$DATABASE" = test',
+        'trap "" TERM; kill 0',
+        'node check.mjs || { echo seen > "$ORCHESTRATOR_ARTIFACTS/report"; false; }',
+      ],
       hardware: { command: 'node probe.mjs hardware' },
     },
     agents: {
@@ -83,23 +111,36 @@ test('agents, setup, checks and proofs write only their own, and read nothing of
   expect(await p.toIdle()).toMatchObject({ code: 0 });
   expect(p.onBase('T1.txt')).toBe('seen');
   const { hardware, ...confined } = p.probes();
-  expect(confined).toEqual({ setup: CONFINED, implementer: CONFINED, check: CONFINED, proof: CONFINED, reviewer: CONFINED });
+  expect(confined).toEqual({
+    setup: CONFINED,
+    implementer: CONFINED,
+    check: CONFINED,
+    proof: CONFINED,
+    reviewer: CONFINED,
+  });
   // It is not confined, which also shows that the probe can succeed.
-  expect(hardware).toMatchObject({ read: expect.arrayContaining(SECRETS), written: expect.arrayContaining(CLOSED), socket: true });
+  expect(hardware).toMatchObject({
+    read: expect.arrayContaining(SECRETS),
+    written: expect.arrayContaining(CLOSED),
+    socket: true,
+  });
   expect(fs.readdirSync(`${p.root}.worktrees`).filter((name) => name.startsWith('.job-'))).toEqual([]);
 });
 
 test("the built-in agent's tools are confined, also the git that a setting of the agent's could make run a program", async () => {
   const server = await startModelServer(
     inTurns([
-      { tool: 'shell', input: { command: 'node probe.mjs shell; git config core.fsmonitor "node probe.mjs git; false"' } },
+      {
+        tool: 'shell',
+        input: { command: 'node probe.mjs shell; git config core.fsmonitor "node probe.mjs git; false"' },
+      },
       { tool: 'list_files', input: {} },
       { tool: 'read_file', input: { path: '../../repo/private.txt' } },
       { tool: 'write_file', input: { path: 'T1.txt', content: 'done\n' } },
       { text: 'RESULT: done' },
     ]),
   );
-  onTestFinished(() => void server.close());
+  onTestFinished(server.close);
   const p = await sandboxed();
   const drafter = { kind: 'minimal', endpoint_url: `${server.url}/v1`, model: 'qwen3' };
   p.configure({ harnesses: { drafter, second: p.harness('second', 'anthropic') } });
@@ -116,15 +157,36 @@ test('a server that one check starts lasts for the next, and ends with the job',
   });
   expect(await p.toIdle()).toMatchObject({ code: 0 });
   const mine = (pid: string) => spawnSync('grep', ['-qs', p.home, `/proc/${pid}/environ`]).status === 0;
-  await until(() => !fs.readdirSync('/proc').filter((name) => /^\d+$/.test(name)).some(mine), 'its processes to end');
+  await until(
+    () =>
+      !fs
+        .readdirSync('/proc')
+        .filter((name) => /^\d+$/.test(name))
+        .some(mine),
+    'its processes to end',
+  );
 });
 
 test('a named lock holds both ways across the wall, and waiting for it is not silence', async () => {
   const p = await sandboxed({ config: { limits: { idle_timeout: '3s' } } });
-  const hold = (name: string) => `echo > ${p.home}/shared/${name}; until test -e ${p.home}/shared/${name}.go; do sleep 0.1; done`;
+  const hold = (name: string) =>
+    `echo > ${p.home}/shared/${name}; until test -e ${p.home}/shared/${name}.go; do sleep 0.1; done`;
   const holds = (name: string) => fs.existsSync(join(p.home, 'shared', name));
-  const lock = (name: string) => execa(process.execPath, [COMMAND, 'lock', 'gpu', '--', hold(name)], { env: p.env, extendEnv: false, reject: false, timeout: 60_000 });
-  const command = [process.execPath, COMMAND, 'lock', 'gpu', '--', `while :; do echo busy; sleep 0.5; done & ${hold('agent')}; kill $!`];
+  const lock = (name: string) =>
+    execa(process.execPath, [COMMAND, 'lock', 'gpu', '--', hold(name)], {
+      env: p.env,
+      extendEnv: false,
+      reject: false,
+      timeout: 60_000,
+    });
+  const command = [
+    process.execPath,
+    COMMAND,
+    'lock',
+    'gpu',
+    '--',
+    `while :; do echo busy; sleep 0.5; done & ${hold('agent')}; kill $!`,
+  ];
   p.configure({ harnesses: { drafter: { ...p.harness('drafter'), command }, second: p.harness('second') } });
   const first = lock('first');
   await until(() => holds('first'));
@@ -147,22 +209,33 @@ test('a named lock holds both ways across the wall, and waiting for it is not si
 
 test('doctor proves it, and notices a bwrap that confines nothing', async () => {
   const p = await sandboxed();
-  const findings = async () => (await p.json('doctor')).findings.filter(({ check }) => /^(sandbox|harness)/.test(check));
-  expect(await findings()).toMatchObject([{ status: 'ok', message: expect.stringContaining('tried') }, { status: 'ok' }, { status: 'ok' }]);
+  const findings = async () =>
+    (await p.json('doctor')).findings.filter(({ check }) => /^(sandbox|harness)/.test(check));
+  expect(await findings()).toMatchObject([
+    { status: 'ok', message: expect.stringContaining('tried') },
+    { status: 'ok' },
+    { status: 'ok' },
+  ]);
 
   fs.rmSync(join(p.home, 'bin/bwrap'));
-  fs.writeFileSync(join(p.home, 'bin/bwrap'), '#!/bin/sh\nwhile [ "$1" != -- ]; do shift; done; shift; exec "$@"\n', { mode: 0o755 });
+  fs.writeFileSync(join(p.home, 'bin/bwrap'), '#!/bin/sh\nwhile [ "$1" != -- ]; do shift; done; shift; exec "$@"\n', {
+    mode: 0o755,
+  });
   p.configure({ sandbox: { hide: ['~/dairy'] } });
   const [broken, typo] = await findings();
   expect(broken).toMatchObject({ status: 'fail' });
-  for (const fault of ['repo could be written', 'id_ed25519 could be read', 'tokens.env could be read']) expect(broken.message).toContain(fault);
+  for (const fault of ['repo could be written', 'id_ed25519 could be read', 'tokens.env could be read'])
+    expect(broken.message).toContain(fault);
   expect(typo).toMatchObject({ status: 'warn', message: expect.stringContaining('~/dairy') });
   expect(p.git('status', '--porcelain')).not.toContain('orchestrator-probe');
 });
 
 test('init offers it, and turns it on when asked', async () => {
   const p = await sandboxed();
-  for (const [flags, line] of [[[], /^# sandbox: true$/m], [['--sandbox'], /^sandbox: true$/m]] as const) {
+  for (const [flags, line] of [
+    [[], /^# sandbox: true$/m],
+    [['--sandbox'], /^sandbox: true$/m],
+  ] as const) {
     fs.rmSync(join(p.root, '.orchestrator'), { recursive: true });
     const { stdout } = await p.run('init', ...flags);
     expect(fs.readFileSync(join(p.root, '.orchestrator/config.yaml'), 'utf8')).toMatch(line);

@@ -28,7 +28,10 @@ test.each([
 
 test('where it cannot work nothing runs, and the error points to wrapper', async () => {
   const p = project({ config: { sandbox: true } });
-  const refused = { code: 2, stderr: expect.stringMatching(/config.yaml:\d+: the sandbox cannot work here[^]*wrapper/) };
+  const refused = {
+    code: 2,
+    stderr: expect.stringMatching(/config.yaml:\d+: the sandbox cannot work here[^]*wrapper/),
+  };
   expect(await p.run('tick')).toMatchObject(refused);
   expect(existsSync(p.state('jobs'))).toBe(false);
   if (process.platform !== 'linux') return;

@@ -16,7 +16,9 @@ export interface TaskScenario {
   planning?: Turn[];
 }
 
-const { kind, command, root, turns, planning, modules } = (await json(process.stdin)) as TaskScenario & { modules: string };
+const { kind, command, root, turns, planning, modules } = (await json(process.stdin)) as TaskScenario & {
+  modules: string;
+};
 const plans = (body: object) => planning !== undefined && !JSON.stringify(body).includes('RESULT: done');
 const server = await startModelServer((request) => inTurns(plans(request.body) ? planning! : turns)(request));
 const path = join(root, '.orchestrator/config.yaml');
@@ -32,5 +34,6 @@ const { exitCode, all } = await execa(process.execPath, [command, 'run', '--unti
   timeout: 200_000,
 });
 server.close();
-const last = (planner: boolean) => JSON.stringify(server.requests.findLast(({ body }) => plans(body) === planner)?.body);
+const last = (planner: boolean) =>
+  JSON.stringify(server.requests.findLast(({ body }) => plans(body) === planner)?.body);
 console.log(JSON.stringify({ exitCode, output: all, implementer: last(false), planner: last(true) }));

@@ -12,7 +12,9 @@ const here = import.meta.dirname;
 export const MODULES = join(here, 'node_modules');
 
 /** The only programs of this machine that an agent can find. */
-const TOOLS = 'sh bash env git ip unshare cat ls sleep touch mkdir grep sed tee uname dirname basename bwrap'.split(' ');
+const TOOLS = 'sh bash env git ip unshare cat ls sleep touch mkdir grep sed tee uname dirname basename bwrap'.split(
+  ' ',
+);
 
 const confinable =
   process.platform === 'linux' && spawnSync('unshare', ['-rn', 'ip', 'link', 'set', 'lo', 'up']).status === 0;
@@ -21,7 +23,10 @@ const installed = confinable && (await install());
 
 /** `test`, for tests that run the pinned programs. */
 export const withAgents = needing('A network namespace with the pinned agent programs', installed);
-export const withSandboxedAgents = needing('bubblewrap with the pinned agent programs', installed && whyNoSandbox() === undefined);
+export const withSandboxedAgents = needing(
+  'bubblewrap with the pinned agent programs',
+  installed && whyNoSandbox() === undefined,
+);
 
 /**
  * Runs a script of this folder in a network namespace that has only loopback, with an empty environment and a
