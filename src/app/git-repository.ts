@@ -1,10 +1,14 @@
 import type { Config } from '../config/config.ts';
 import { CONFIG_PATH } from '../config/location.ts';
+import { isRunning, isWriter } from '../engine/dispatch/jobs.ts';
 import type { Repository } from '../engine/ports.ts';
 import { branchFacts, hasLanded, readRefs, type Refs, STEM } from '../git/branches.ts';
 import { unstatedBase, worktreesFolder } from '../git/checkout.ts';
+import { pickUp } from '../git/commit-work.ts';
+import { git } from '../git/git.ts';
+import { linkedRecords } from '../git/own/linked.ts';
 import { type Checkout, fetchBranches, remoteTip, sharedRef } from '../git/remote.ts';
-import { forgetHalfMade, removeWorktree, worktreeState } from '../git/worktree.ts';
+import { removeWorktree, worktreeState } from '../git/worktree.ts';
 import { BRANCH_PREFIX, type BranchFacts } from '../model/branches.ts';
 import { InputError } from '../model/errors.ts';
 import type { Ledger } from '../model/ledger.ts';
@@ -25,11 +29,14 @@ export function gitRepository(checkout: Checkout, config: Config): Repository {
     base,
     async fetch(ledger) {
       const prefixes = [...(await followed(ledger)), STEM];
-      // A fetch fails while another process registers a worktree or moves the same ref. Both pass at once.
-      await fetchBranches(checkout, prefixes).catch(async () => {
-        await forgetHalfMade(root);
-        await fetchBranches(checkout, prefixes);
-      });
+      // A fetch fails while another process moves the same ref, which passes at once.
+      await fetchBranches(checkout, prefixes).catch(() => fetchBranches(checkout, prefixes));
+      const tip = async (): Promise<string> => git(root, ['rev-parse', '--verify', sharedRef(checkout, await base())]);
+      for (const change of ledger.changes) {
+        // A commit that cannot be taken yet stays in its folder, which is then never removed.
+        if (!change.jobs.some((job) => isRunning(job) && isWriter(job)))
+          await pickUp(root, change, tip).catch(() => undefined);
+      }
     },
     isStale: async (tip) => checkout.remote !== undefined && (await remoteTip(checkout, await base())) !== tip,
     async observe(ledger) {
@@ -82,7 +89,16 @@ async function addLeftovers(
     if (!leftover) continue;
     const head = refs.get(`refs/heads/${leftover.branch}`);
     const landed = end === 'dropped' && head !== undefined && (await hasLanded(root, head, tip));
-    const worktree = await worktreeState(leftover.worktree, head);
-    branches.set(leftover.branch, { head, landed, worktree, remoteAhead: false, containsTip: false, rewound: false });
+    const worktree = await worktreeState(root, leftover.worktree, head);
+    const linked = (await linkedRecords(root, leftover.worktree)) !== undefined;
+    branches.set(leftover.branch, {
+      head,
+      landed,
+      worktree,
+      linked,
+      remoteAhead: false,
+      containsTip: false,
+      rewound: false,
+    });
   }
 }

@@ -117,7 +117,16 @@ async function advanceLocalBase(root: string, { base, baseSha }: MergeRequest, c
   if ((await resolveRef(root, ref)) !== baseSha) return { state: 'moved' };
   const { code, stderr } = await (folder === undefined
     ? tryGit(root, ['update-ref', ref, commit, baseSha])
-    : tryGit(folder, ['merge', '--ff-only', '--no-overwrite-ignore', '--no-autostash', '--quiet', commit]));
+    : tryGit(folder, [
+        '-c',
+        `branch.${base}.mergeOptions=`,
+        'merge',
+        '--ff-only',
+        '--no-overwrite-ignore',
+        '--no-autostash',
+        '--quiet',
+        commit,
+      ]));
   if (code === 0) return { state: 'merged', commit };
   if ((await resolveRef(root, ref)) !== baseSha) return { state: 'moved' };
   const files = [...stderr.matchAll(/^\t(.+)$/gm)].map(([, path]) => path).join(', ');

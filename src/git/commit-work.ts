@@ -1,80 +1,132 @@
 import { someOf } from '../model/text.ts';
-import { committing, contains, resolveRef } from './commits.ts';
-import { movingTo } from './cut-short.ts';
-import { git, gitList } from './git.ts';
-import { dirtyPaths, preparationOf, isUnmerged } from './worktree-status.ts';
-import type { Worktree } from './worktree.ts';
+import { commitTree, contains, mergeTrees, resolveRef } from './commits.ts';
+import { git } from './git.ts';
+import { type Accident, without } from './own/accidents.ts';
+import { gitOnFiles, stage, updateIndex } from './own/files.ts';
+import { isOwnRepository, PLACED, readHead, readNote, readRef, resetsSinceOurMove, writeRef } from './own/git-dir.ts';
+import { type Found, measure } from './own/measure.ts';
+import { undoHalfMove } from './own/move-files.ts';
+import { fetchOut, lendObjects, withOwnObjects } from './own/objects.ts';
+import { workIn } from './own/preparation.ts';
+import { placedSubmodules } from './own/repository.ts';
+import { type Base, fetchedTip } from './own/settings.ts';
+import { isMidway, recordOf, settleAt, type Worktree } from './task-branch.ts';
+
+export interface Committed {
+  head: string;
+  /** What stayed out. */
+  accidents: Accident[];
+}
 
 /**
- * Commits what an agent left, on the task's branch and on top of `since`, and returns the head.
- * History that the agent rewrote, or that holds a copied file such as .env, becomes one new commit.
+ * Commits what is in a task's folder, whatever was done there with git, and moves the task's branch to the result.
+ * Afterwards the folder is on that branch, with nothing left to commit.
  */
-export async function commitWork({ branch, worktree }: Worktree, since: string, message: string): Promise<string> {
-  const dirty = await dirtyPaths(worktree);
-  const unmerged = dirty.filter(isUnmerged).map(({ path }) => path);
+export async function commitWork(root: string, place: Worktree, base: Base, message: string): Promise<Committed> {
+  const { branch, worktree: folder } = place;
+  const since = (await isOwnRepository(folder)) ? await readNote(folder, PLACED) : undefined;
+  if (since === undefined) throw new Error(`${folder}/.git was removed or replaced`);
+  const { commit: at = since, branch: on } = await readHead(folder);
+  const merging = await readRef(folder, 'MERGE_HEAD');
+  const left = on === branch ? undefined : await readRef(folder, `refs/heads/${branch}`);
+  const fetched = (await fetchedTip(folder, base)) ?? base.tip;
+
+  const snapshot = await commitFiles(root, folder, merging ? [at, merging] : [at], message);
+  await fetchOut(root, folder, [snapshot, fetched, ...(left ? [left] : [])]);
+  for (const inner of await placedSubmodules(root, folder, snapshot))
+    if (inner.sha !== (await readNote(inner.folder, PLACED))) await fetchOut(inner.source, inner.folder, [inner.sha]);
+
+  const tip = (await contains(root, fetched, base.tip)) ? fetched : base.tip;
+  // HEAD was taken somewhere to look at it, and the work is still on the branch.
+  const strayed =
+    left !== undefined && left !== at && ((await contains(root, left, at)) || (await contains(root, tip, at)));
+  const work = strayed ? await joined(root, left, snapshot, message) : snapshot;
+  const direct = at === since && !merging && !strayed;
+  return record(root, place, snapshot, { work, since, tip, direct }, message);
+}
+
+/** Takes commits that were made on the branch in a task's folder, as by a person, to the branch in the owner's. */
+export async function pickUp(root: string, place: Worktree, baseTip: () => Promise<string>): Promise<void> {
+  const { branch, worktree: folder } = place;
+  const [since, { commit: work, branch: on }] = await Promise.all([readNote(folder, PLACED), readHead(folder)]);
+  if (since === undefined || work === undefined || work === since || on !== branch || isMidway(folder)) return;
+  const tip = await baseTip();
+  await fetchOut(root, folder, [work]);
+  // After a reset with no commit yet, somebody is still at work.
+  if ((await git(root, ['rev-list', '--max-count=1', work, `^${since}`, `^${tip}`, '--'])) === '') return;
+  if ((await resolveRef(root, `refs/heads/${branch}`)) === undefined) return;
+  const message = await git(root, ['log', '--max-count=1', '--format=%B', work, '--']);
+  await record(root, place, work, { work, since, tip, direct: false }, message);
+}
+
+/** Moves the branch and its folder forward to a commit that was made in the owner's repository. */
+export async function fastForward(root: string, place: Worktree, sha: string): Promise<void> {
+  const { branch, worktree: folder } = place;
+  const [{ commit: at }, was] = await Promise.all([readHead(folder), recordOf(root, branch)]);
+  await undoHalfMove(root, folder, at);
+  if (at === undefined || was === undefined) throw new Error(`${folder} is at no commit of ${branch}`);
+  if (at !== was && (await resetsSinceOurMove(folder)).length > 0) throw new Error(`${folder} has been reset`);
+  for (const commit of new Set([was, at, (await readRef(folder, `refs/heads/${branch}`)) ?? at])) {
+    const held = await contains(root, sha, commit).catch(() => false);
+    if (!held) throw new Error(`${commit === was ? branch : folder} has a commit that was not there a moment ago`);
+  }
+  await settleAt(root, place, { from: at, to: sha, was });
+}
+
+/** A commit of the folder's files, or its HEAD if they are that. */
+async function commitFiles(root: string, folder: string, parents: string[], message: string): Promise<string> {
+  const edits = await workIn(root, folder);
+  const unmerged = edits.filter(({ kind }) => kind === 'unmerged').map(({ path }) => path);
   if (unmerged.length > 0) throw new Error(`the agent left unmerged paths: ${someOf(unmerged)}`);
-  await returnToBranch(worktree, branch);
+  if (await isHalfRebased(folder)) throw new Error('the agent left a rebase unfinished: continue or abort it');
+  await stage(root, folder, edits);
 
-  const own = (await preparationOf(worktree))?.untracked ?? [];
-  const leaked =
-    own.length > 0 &&
-    (await git(worktree, [
-      'log',
-      '--full-history',
-      '--diff-filter=A',
-      '--format=%H',
-      `${since}..HEAD`,
-      '--',
-      ...own,
-    ])) !== '';
-  if (leaked || !(await contains(worktree, 'HEAD', since))) await git(worktree, ['reset', '--soft', since]);
-  const unstaged = dirty.filter(({ code }) => code[1] !== ' ');
-  await withPaths(
-    worktree,
-    ['add', '--all', '--force'],
-    unstaged.map(({ path }) => path),
-  );
-  if (own.length > 0) {
-    const added = await gitList(worktree, [
-      'diff',
-      '--cached',
-      '--name-only',
-      '--no-renames',
-      '--diff-filter=A',
-      '-z',
-      '--',
-      ...own,
-    ]);
-    await withPaths(worktree, ['rm', '--cached', '--force', '--quiet'], added);
+  const env = await withOwnObjects(root, folder);
+  const [written, had] = await Promise.all([
+    gitOnFiles(root, folder, ['write-tree'], { env }),
+    git(root, ['rev-parse', `${parents[0]}^{tree}`], { env }),
+  ]);
+  const tree = written.stdout.trim();
+  return tree === had && parents.length === 1 ? (parents[0] ?? '') : commitTree(root, tree, parents, message, env);
+}
+
+/** Some of the work is then in no file, but in the commits or the stash that the rebase has yet to apply. */
+async function isHalfRebased(folder: string): Promise<boolean> {
+  const notes = ['rebase-merge/git-rebase-todo', 'rebase-merge/autostash', 'rebase-apply/next', 'rebase-apply/last'];
+  const [todo = '', autostash, next, last] = await Promise.all(notes.map((name) => readNote(folder, name)));
+  return /^[^#\s]/m.test(todo) || autostash !== undefined || next !== last;
+}
+
+/** `snapshot` is the commit that the folder's index holds. */
+async function record(
+  root: string,
+  place: Worktree,
+  snapshot: string,
+  found: Found,
+  message: string,
+): Promise<Committed> {
+  const folder = place.worktree;
+  const [measured, was] = await Promise.all([measure(root, folder, found, message), recordOf(root, place.branch)]);
+  const { accidents } = measured;
+  // The branch may also have been moved in the owner's repository.
+  const head =
+    was === undefined || was === found.since ? measured.head : await joined(root, was, measured.head, message);
+  if (head !== snapshot && (await readHead(folder)).commit !== snapshot) {
+    // From here on the files are no longer the only copy of the work.
+    await lendObjects(root, folder);
+    await writeRef(folder, 'HEAD', snapshot);
   }
-
-  const staged = await gitList(worktree, ['diff', '--cached', '--name-only', '-z']);
-  if (staged.length > 0 || (await resolveRef(worktree, 'MERGE_HEAD'))) {
-    const args = ['commit', '--quiet', '--no-verify', '--no-gpg-sign', '--cleanup=whitespace', '--file=-'];
-    await git(worktree, args, { ...(await committing(worktree)), input: message.replaceAll('\0', '') });
-  }
-  return git(worktree, ['rev-parse', 'HEAD']);
+  // Git leaves a file on the disk if the index does not have it.
+  const prepared = accidents.filter(({ kind }) => kind === 'prepared');
+  const from = prepared.length === 0 ? snapshot : await without(root, snapshot, prepared, found.since);
+  await updateIndex(root, folder, ['--force-remove'], prepared);
+  await settleAt(root, place, { from, to: head, was });
+  return { head, accidents };
 }
 
-/** Moves the branch and its files forward to a commit that was made away from the worktree. */
-export async function fastForward({ branch, worktree }: Worktree, sha: string): Promise<void> {
-  await returnToBranch(worktree, branch);
-  await movingTo(worktree, sha, () => git(worktree, ['merge', '--ff-only', '--no-autostash', '--quiet', sha]));
-}
-
-/** Runs a git command on any number of paths. */
-export async function withPaths(dir: string, args: string[], paths: string[]): Promise<void> {
-  if (paths.length > 0)
-    await git(dir, [...args, '--pathspec-from-file=-', '--pathspec-file-nul'], { input: paths.join('\0') });
-}
-
-/** Agents like to make a branch of their own. Its commits are taken over if they build on the task's. */
-async function returnToBranch(worktree: string, branch: string): Promise<void> {
-  const ref = `refs/heads/${branch}`;
-  if ((await git(worktree, ['branch', '--show-current'])) === branch) return;
-  const tip = await resolveRef(worktree, ref);
-  if (tip !== undefined && !(await contains(worktree, 'HEAD', tip)))
-    throw new Error(`${worktree} was switched away from ${branch}`);
-  await git(worktree, ['update-ref', ref, 'HEAD']);
-  await git(worktree, ['symbolic-ref', 'HEAD', ref]);
+/** A commit that has both. Where they conflict it has markers, which verify sends to a fixer. */
+async function joined(root: string, one: string, other: string, message: string): Promise<string> {
+  if (await contains(root, one, other)) return one;
+  if (await contains(root, other, one)) return other;
+  return commitTree(root, (await mergeTrees(root, one, other)).tree, [one, other], message);
 }

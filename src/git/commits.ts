@@ -18,9 +18,18 @@ export async function committing(dir: string): Promise<{ env: Record<string, str
 }
 
 /** Makes a commit and moves no ref. */
-export async function commitTree(dir: string, tree: string, parents: string[], message: string): Promise<string> {
+export async function commitTree(
+  dir: string,
+  tree: string,
+  parents: string[],
+  message: string,
+  env: Record<string, string> = {},
+): Promise<string> {
   const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
-  return git(dir, args, { ...(await committing(dir)), input: `${message.replaceAll('\0', '').trim()}\n` });
+  return git(dir, args, {
+    env: { ...(await committing(dir)).env, ...env },
+    input: `${message.replaceAll('\0', '').trim()}\n`,
+  });
 }
 
 /** Merges two commits away from any worktree. */

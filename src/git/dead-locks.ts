@@ -1,9 +1,9 @@
 import { realpath, rm, stat } from 'node:fs/promises';
-import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BRANCH_PREFIX } from '../model/branches.ts';
 import { SECOND } from '../model/time.ts';
-import { readIfPresent, unlessMissing } from '../os/files.ts';
+import { unlessMissing } from '../os/files.ts';
 
 /** git holds a lock for milliseconds, and does not write down who holds it. */
 const DEAD_AFTER = 30 * SECOND;
@@ -14,25 +14,18 @@ export function lockInTheWay(dir: string, stderr: string): string | undefined {
   return path && resolve(dir, path);
 }
 
-/**
- * Waits for a lock file to go, and removes it if a killed git has left it. False, at once, for a lock that is not on
- * a task's worktree, a task's branch or a fetched branch: the owner's own are theirs to judge.
- */
-export async function outlastLock(lock: string, commonDir: string): Promise<boolean> {
-  if (!(await isOurs(lock, commonDir))) return false;
+/** Waits for a lock file to go, and removes it if a killed git has left it. */
+export async function outlastLock(lock: string): Promise<void> {
   const began = Date.now();
   for (let file; (file = await unlessMissing(stat(lock))); await sleep(100)) {
     if (Date.now() - Math.min(file.mtimeMs, began) > DEAD_AFTER) await rm(lock, { force: true });
   }
-  return true;
 }
 
-async function isOurs(lock: string, commonDir: string): Promise<boolean> {
+/** Whether a lock in the owner's repository is on a task's branch or a fetched branch. */
+export async function isOnOurRef(lock: string, commonDir: string): Promise<boolean> {
   const folder = await unlessMissing(realpath(dirname(lock)));
   if (folder === undefined) return false;
-  const within = relative(await realpath(commonDir), folder);
-  const place = isAbsolute(within) ? '' : `${within.replaceAll('\\', '/')}/`;
-  if (place.startsWith(`refs/heads/${BRANCH_PREFIX}`) || place.startsWith('refs/remotes/')) return true;
-  const worktree = place.startsWith('worktrees/') ? await readIfPresent(join(folder, 'gitdir')) : undefined;
-  return worktree !== undefined && dirname(dirname(worktree.trim())).endsWith('.worktrees');
+  const place = `${relative(await realpath(commonDir), folder).replaceAll('\\', '/')}/`;
+  return place.startsWith(`refs/heads/${BRANCH_PREFIX}`) || place.startsWith('refs/remotes/');
 }

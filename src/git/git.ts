@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { simpleGit } from 'simple-git';
 import { messageOf } from '../model/errors.ts';
 import { MINUTE } from '../model/time.ts';
-import { lockInTheWay, outlastLock } from './dead-locks.ts';
+import { isOnOurRef, lockInTheWay, outlastLock } from './dead-locks.ts';
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -21,6 +21,27 @@ export interface GitResult {
 
 /** Variables that say which repository or author is meant. Inherited from a hook or an agent, they would mislead. */
 const MISLEADING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX|CONFIG_PARAMETERS)$/i;
+
+/** These override the owner's, whose settings are made for a person at a terminal. */
+const SETTINGS = [
+  // Hooks may be slow, and a change can edit them.
+  'core.hooksPath=/dev/null',
+  'maintenance.auto=false',
+  // A command does only what it says: it publishes no tag, and enters no submodule.
+  'push.followTags=false',
+  'push.recurseSubmodules=no',
+  'submodule.recurse=false',
+  // Nobody is there to answer an objection.
+  'core.longpaths=true',
+  'core.safecrlf=false',
+  'merge.verifySignatures=false',
+  // A program reads the output.
+  'core.quotePath=false',
+  'color.ui=false',
+  'log.showSignature=false',
+  'i18n.commitEncoding=UTF-8',
+  'i18n.logOutputEncoding=UTF-8',
+];
 
 const running = new AbortController();
 setMaxListeners(0, running.signal);
@@ -55,12 +76,15 @@ export async function tryGit(dir: string, args: string[], options: GitOptions = 
     const result = await runGit(dir, args, options);
     const lock = result.code !== 0 && tries < 5 && lockInTheWay(dir, result.stderr);
     if (!lock) return result;
-    const common = await runGit(dir, ['rev-parse', '--git-common-dir'], {});
-    if (common.code !== 0 || !(await outlastLock(lock, resolve(dir, common.stdout.trim())))) return result;
+    // An index that is named outright is a task's. The owner's own locks are theirs to judge.
+    if (lock !== `${options.env?.['GIT_INDEX_FILE']}.lock`) {
+      const common = await runGit(dir, ['rev-parse', '--git-common-dir'], {});
+      if (common.code !== 0 || !(await isOnOurRef(lock, resolve(dir, common.stdout.trim())))) return result;
+    }
+    await outlastLock(lock);
   }
 }
 
-/** The repository's hooks are off: they may be slow, and a change can edit them. */
 async function runGit(dir: string, args: string[], options: GitOptions): Promise<GitResult> {
   const env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !MISLEADING.test(name))),
@@ -75,7 +99,7 @@ async function runGit(dir: string, args: string[], options: GitOptions): Promise
   let result: GitResult | undefined;
   await simpleGit({
     baseDir: dir,
-    config: ['core.hooksPath=/dev/null', 'core.longpaths=true', 'core.quotePath=false', 'maintenance.auto=false'],
+    config: SETTINGS,
     // The environment is the owner's own, and may hold what git needs to reach the remote.
     allowEnvironment: Object.keys(env),
     allowConfig: ['*'],

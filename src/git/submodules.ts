@@ -87,7 +87,7 @@ async function fetchInto(gitDir: string, url: string, sha: string): Promise<Erro
 }
 
 /** The owner's own setting comes first. A relative URL starts at the parent's remote. */
-function urlOf({ name, url }: Submodule, { gitDir, settings }: Parent): string {
+export function urlOf({ name, url }: Submodule, { gitDir, settings }: Parent): string {
   const own = settings.get(`submodule.${name}.url`);
   if (own !== undefined || !/^\.\.?\//.test(url)) return own ?? url;
   let resolved = (settings.get('remote.origin.url') ?? join(gitDir, '..')).replace(/\/$/, '');

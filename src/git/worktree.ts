@@ -1,123 +1,152 @@
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
-import { MINUTE } from '../model/time.ts';
-import { listIfPresent, readIfPresent, removeTree, renameFirmly } from '../os/files.ts';
-import { waitForLock } from '../os/lock.ts';
+import { cp, lstat, mkdir, rm } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { listIfPresent, removeTree, renameFirmly, unlessMissing } from '../os/files.ts';
 import { resolveRef } from './commits.ts';
+import { outlastLock } from './dead-locks.ts';
 import { git } from './git.ts';
-import { dirtyPaths, gitDirOf } from './worktree-status.ts';
+import { gitOnFiles, stagedIn } from './own/files.ts';
+import {
+  isOwnRepository,
+  OWNER_FILE,
+  PLACED,
+  readHead,
+  readNote,
+  removeNote,
+  writeHead,
+  writeNote,
+} from './own/git-dir.ts';
+import { isHalfMade, linkedRecords, recordsFor } from './own/linked.ts';
+import { undoHalfMove } from './own/move-files.ts';
+import { PREPARATION_FILE, workIn } from './own/preparation.ts';
+import { checkOut, hasEdits, initRepository, placedSubmodules, refresh } from './own/repository.ts';
+import type { Base } from './own/settings.ts';
+import { recordOf, settleAt, type Worktree } from './task-branch.ts';
 
-/** The reason that a worktree is locked with until its files are all there. */
-const HALF_MADE = 'roadmap-orchestrator is creating it';
+/** There until the folder's files all are. */
+export const HALF_MADE = 'orchestrator-half-made';
 const TRASH = '.trash-';
 
-export interface Worktree {
-  branch: string;
-  worktree: string;
+/**
+ * Makes sure that a task's folder is a whole repository of its own, which knows the base as it is now. A branch that
+ * does not exist yet starts at `start`. Returns the commit that the branch is at.
+ */
+export async function openWorktree(root: string, place: Worktree, start: string, base: Base): Promise<string> {
+  const { branch, worktree: folder } = place;
+  await convertLinked(root, place, start);
+  const whole = (await isOwnRepository(folder)) && (await readNote(folder, HALF_MADE)) === undefined;
+  const placed = whole ? await readNote(folder, PLACED) : undefined;
+  const recorded = await recordOf(root, branch);
+  const head = recorded ?? (placed && (await resolveRef(root, placed))) ?? start;
+  // `git branch` would also write .git/config, whose lock the owner's tools may hold.
+  if (recorded === undefined) await git(root, ['update-ref', `refs/heads/${branch}`, head, '']);
+  if (placed === undefined) {
+    await makeWorktree(root, place, head, base);
+    return head;
+  }
+
+  const { commit: at } = await readHead(folder);
+  for (const name of ['index', 'HEAD', `refs/heads/${branch}`]) await outlastLock(join(folder, '.git', `${name}.lock`));
+  await undoHalfMove(root, folder, at);
+  await refresh(root, folder, head, base);
+  // The branch has been moved in the owner's repository. If the folder has commits too, the next commit joins them.
+  if (head !== placed && at === placed) await settleAt(root, place, { from: at, to: head, was: head });
+  return head;
 }
 
-/** Makes sure that the worktree is whole and registered. A branch that does not exist yet starts at `start`. */
-export async function openWorktree(root: string, { branch, worktree }: Worktree, start: string): Promise<void> {
-  const records = await recordsOf(root, worktree);
-  const lock = records && (await readIfPresent(join(records, 'locked')))?.trim();
-  const linked = records !== undefined && existsSync(join(worktree, '.git')) && existsSync(join(records, 'index'));
-  if (linked && lock !== HALF_MADE && lock !== 'initializing') return;
-
-  // No agent has run in a half-made worktree. Of any other folder in the way, that is not known.
-  if (lock === HALF_MADE || (await listIfPresent(worktree)).length === 0) await removeTree(worktree);
-  else await renameFirmly(worktree, `${worktree}.set-aside-${Date.now()}`);
-  await mkdir(dirname(worktree), { recursive: true });
-  await exclusively(root, async () => {
-    if (records) await removeTree(records);
-    // `git branch` would also write .git/config, whose lock the owner's tools may hold.
-    if (!(await resolveRef(root, `refs/heads/${branch}`)))
-      await git(root, ['update-ref', `refs/heads/${branch}`, start, '']);
-    await git(root, ['worktree', 'add', '--quiet', '--no-checkout', '--lock', '--reason', HALF_MADE, worktree, branch]);
-  });
-  // A new worktree inherits the owner's sparse checkout, and checks must see the whole tree.
-  await removeTree(join(await gitDirOf(worktree), 'info', 'sparse-checkout'));
-  await git(worktree, ['reset', '--hard', '--quiet']);
-  await git(root, ['worktree', 'unlock', worktree]);
+async function makeWorktree(
+  root: string,
+  { branch, worktree: folder }: Worktree,
+  head: string,
+  base: Base,
+): Promise<void> {
+  // No agent has run in a half-made folder. Of any other that is in the way, that is not known.
+  if ((await readNote(folder, HALF_MADE)) !== undefined || (await listIfPresent(folder)).length === 0)
+    await removeTree(folder);
+  else await renameFirmly(folder, `${folder}.set-aside-${Date.now()}`);
+  await mkdir(folder, { recursive: true });
+  await writeNote(folder, HALF_MADE, '');
+  await checkOut(root, folder, head, base);
+  await writeHead(folder, branch, head);
+  await removeNote(folder, HALF_MADE);
 }
 
-/** Removes a worktree that has no edits, and its branch if that is still at `sha`. */
+/** Gives a linked worktree of the first release a `.git` of its own. Its files, index and open merge stay as they are. */
+async function convertLinked(root: string, { branch, worktree: folder }: Worktree, start: string): Promise<void> {
+  const records = await recordsFor(root, folder);
+  if (records === undefined) return;
+  const dotGit = join(folder, '.git');
+  if ((await isHalfMade(records)) || !existsSync(join(records, 'index'))) await removeTree(folder);
+  else if (existsSync(folder) && !(await unlessMissing(lstat(dotGit)))?.isDirectory()) {
+    const env = { GIT_DIR: records, GIT_WORK_TREE: folder };
+    await outlastLock(join(records, 'index.lock'));
+    await git(
+      folder,
+      ['-c', 'core.splitIndex=false', '-c', 'core.fsmonitor=false', 'update-index', '--no-split-index'],
+      { env },
+    );
+    const head = (await resolveRef(root, `refs/heads/${branch}`)) ?? start;
+    const at = await git(folder, ['rev-parse', '--verify', '--quiet', 'HEAD'], { env }).catch(() => head);
+
+    const draft = join(dirname(folder), `.converting-${basename(folder)}`);
+    await removeTree(draft);
+    await initRepository(draft, head);
+    for (const name of ['index', 'MERGE_HEAD', 'MERGE_MSG', 'rebase-merge', PREPARATION_FILE])
+      await unlessMissing(
+        cp(join(records, name), join(draft, '.git', name), { recursive: true, preserveTimestamps: true }),
+      );
+    await writeHead(draft, branch, at);
+    await writeNote(draft, PLACED, head);
+    await writeNote(draft, OWNER_FILE, root);
+    await rm(dotGit, { force: true });
+    await renameFirmly(join(draft, '.git'), dotGit);
+    await removeTree(draft);
+  }
+  await removeTree(records);
+}
+
+/** Removes a task's folder if it has no edits, and its branch if that is still at `sha`. */
 export async function removeWorktree(root: string, { branch, worktree }: Worktree, sha: string): Promise<void> {
   const folder = dirname(worktree);
-  const records = await recordsOf(root, worktree);
+  const records = await recordsFor(root, worktree);
   if ((await resolveRef(root, `refs/heads/${branch}`)) !== sha) throw new Error(`${branch} has moved`);
   if (records && existsSync(join(records, 'locked')))
     throw new Error(`${worktree} is locked (git worktree unlock frees it)`);
   if (existsSync(worktree)) {
-    if ((await worktreeState(worktree, sha)) !== 'clean') throw new Error(`${worktree} has edits`);
+    if ((await worktreeState(root, worktree, sha)) !== 'clean') throw new Error(`${worktree} has edits`);
     // Renamed first, so that a removal that is cut short is never taken for the owner's deletions.
     await renameFirmly(worktree, join(folder, `${TRASH}${basename(worktree)}-${Date.now()}`));
   }
-  await exclusively(root, async () => records && removeTree(records));
+  if (records) await removeTree(records);
   if ((await checkedOutAt(root, branch)) !== undefined) throw new Error(`${branch} is checked out in another worktree`);
   for (const name of await listIfPresent(folder)) if (name.startsWith(TRASH)) await removeTree(join(folder, name));
   await git(root, ['update-ref', '-d', `refs/heads/${branch}`, sha]);
 }
 
-/** `clean` also means that it is at `head`: commits on a detached HEAD would be lost with it. */
+/** `clean` also means that it is at `head`: any other commit would be lost with it. Writes nothing. */
 export async function worktreeState(
-  worktree: string,
+  root: string,
+  folder: string,
   head: string | undefined,
 ): Promise<'missing' | 'clean' | 'dirty' | 'unknown'> {
-  if (!existsSync(worktree)) return 'missing';
-  if (!existsSync(join(worktree, '.git'))) return 'unknown';
+  if (!existsSync(folder)) return 'missing';
+  const linked = (await linkedRecords(root, folder)) !== undefined;
+  if (!linked && !(await isOwnRepository(folder))) return 'unknown';
   try {
-    const [dirty, at] = await Promise.all([dirtyPaths(worktree), resolveRef(worktree, 'HEAD')]);
-    return dirty.length === 0 && at === head ? 'clean' : 'dirty';
+    const at = linked
+      ? (await gitOnFiles(root, folder, ['rev-parse', 'HEAD'])).stdout.trim()
+      : (await readHead(folder)).commit;
+    if (at === undefined || at !== head) return 'dirty';
+    const edits = await Promise.all([workIn(root, folder), stagedIn(root, folder, at)]);
+    for (const inner of await placedSubmodules(root, folder, at))
+      if (await hasEdits(inner.source, inner.folder, inner.sha)) return 'dirty';
+    return edits.flat().length === 0 ? 'clean' : 'dirty';
   } catch {
     return 'unknown';
   }
 }
 
-/** The worktree that has a branch checked out, if one has. */
+/** The checkout of the owner's that has a branch checked out, if one has. */
 export async function checkedOutAt(root: string, branch: string): Promise<string | undefined> {
   return (await git(root, ['for-each-ref', '--format=%(worktreepath)', `refs/heads/${branch}`])) || undefined;
-}
-
-/** Forgets worktrees whose `git worktree add` was killed before it wrote their HEAD. They make every fetch fail. */
-export async function forgetHalfMade(root: string): Promise<void> {
-  await exclusively(root, async () => {
-    for (const records of await allRecords(root)) {
-      const ours = (await readIfPresent(join(records, 'locked')))?.trim() === HALF_MADE;
-      const born =
-        (await readIfPresent(join(records, 'HEAD')))?.startsWith('ref:') &&
-        (await readIfPresent(join(records, 'commondir')));
-      if (ours && !born) await removeTree(records);
-    }
-  });
-}
-
-/** The folder in .git where git keeps a worktree's HEAD and index. */
-async function recordsOf(root: string, worktree: string): Promise<string | undefined> {
-  for (const records of await allRecords(root)) {
-    const link = (await readIfPresent(join(records, 'gitdir')))?.trim();
-    if (link && resolve(records, link) === resolve(worktree, '.git')) return records;
-  }
-  return undefined;
-}
-
-async function allRecords(root: string): Promise<string[]> {
-  const folder = join(await commonDir(root), 'worktrees');
-  return (await listIfPresent(folder)).map((name) => join(folder, name));
-}
-
-export async function commonDir(root: string): Promise<string> {
-  return resolve(root, await git(root, ['rev-parse', '--git-common-dir']));
-}
-
-/** git fails on a worktree record that another git is halfway through writing. */
-async function exclusively<T>(root: string, action: () => Promise<T>): Promise<T> {
-  const folder = join(await commonDir(root), 'orchestrator-worktrees-lock');
-  const release = await waitForLock(folder, { purpose: 'registering a worktree' }, AbortSignal.timeout(2 * MINUTE));
-  if (!release) throw new Error('another process has been registering a worktree for two minutes');
-  try {
-    return await action();
-  } finally {
-    await release();
-  }
 }

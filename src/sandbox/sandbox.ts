@@ -5,7 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import type { Config } from '../config/config.ts';
 import type { SandboxConfig } from '../config/sandbox.ts';
 import { worktreesFolder } from '../git/checkout.ts';
-import { commonDir } from '../git/worktree.ts';
+import { commonDir } from '../git/own/git-dir.ts';
 import type { SandboxFolders } from '../model/agent.ts';
 import type { Command } from '../model/command.ts';
 import { makeLocksRoot } from '../os/machine-lock.ts';

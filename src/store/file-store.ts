@@ -2,6 +2,7 @@ import type { Ledger } from '../model/ledger.ts';
 import type { Store } from '../engine/ports.ts';
 import { tryLock, waitForLock } from '../os/lock.ts';
 import { appendEvents } from './events.ts';
+import { withOwnFolders } from './own-folders.ts';
 import { loadLedger, mendLedger, saveLedger } from './ledger-file.ts';
 import { keptPath, makeIgnoredFolder, statePath } from '../os/state-folder.ts';
 
@@ -30,7 +31,7 @@ export function fileStore(root: string): Store {
       }
     },
     async load() {
-      const ledger = await loadLedger(root);
+      const ledger = withOwnFolders(root, await loadLedger(root));
       if (sound) isSaved = sameAs(ledger);
       return ledger;
     },

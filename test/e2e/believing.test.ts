@@ -142,16 +142,30 @@ test.each([
     (a) => a.git('-C', a.root, 'commit', '--allow-empty', '--message', 'Oops') && undefined,
   ],
   [
-    'moves the local base',
+    "moves the base in the owner's checkout",
     (a) => (
-      a.git('commit', '--allow-empty', '--message', 'Oops'),
-      a.git('update-ref', 'refs/heads/main', 'HEAD'),
+      a.git(
+        '-C',
+        a.root,
+        'update-ref',
+        'refs/heads/main',
+        a.git('-C', a.root, 'commit-tree', '-m', 'Oops', 'HEAD^{tree}'),
+      ),
       undefined
     ),
   ],
   [
-    'pushes to the base',
-    (a) => (a.git('commit', '--allow-empty', '--message', 'Oops'), a.git('push', 'origin', 'HEAD:main'), undefined),
+    "pushes to the base from the owner's checkout",
+    (a) => (
+      a.git(
+        '-C',
+        a.root,
+        'push',
+        'origin',
+        `${a.git('-C', a.root, 'commit-tree', '-p', 'HEAD', '-m', 'Oops', 'HEAD^{tree}')}:main`,
+      ),
+      undefined
+    ),
   ],
 ])('an agent that %s halts dispatch', async (_, implementer) => {
   const p = project({ roadmap: tasks('T1', 'T2'), config: { caps: { implementers: 1 } }, agents: { implementer } });

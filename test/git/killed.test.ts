@@ -2,8 +2,9 @@ import { existsSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commitWork, fastForward } from '../../src/git/commit-work.ts';
-import { movingTo } from '../../src/git/cut-short.ts';
 import { git } from '../../src/git/git.ts';
+import { writeNote } from '../../src/git/own/git-dir.ts';
+import { MOVING } from '../../src/git/own/move-files.ts';
 import { fetchBranches } from '../../src/git/remote.ts';
 import { openWorktree, worktreeState } from '../../src/git/worktree.ts';
 import { project } from '../support/project.ts';
@@ -13,7 +14,7 @@ async function withWorktree() {
   const p = project({ files: { 'a.txt': 'a', 'b.txt': 'b', 'c.txt': 'c' } });
   const place = { branch: 'orchestrator/T1', worktree: p.worktree('T1') };
   const start = p.git('rev-parse', 'HEAD');
-  await openWorktree(p.root, place, start);
+  await openWorktree(p.root, place, start, { name: 'main', tip: start });
   const leaveLock = (path: string) => {
     const lock = join(p.root, '.git', path);
     writeFileSync(lock, '');
@@ -26,10 +27,11 @@ async function withWorktree() {
 
 test("the locks that a killed git left on a task's worktree, its branch and a fetched branch are cleared", async () => {
   const { p, place, start, leaveLock, fetch } = await withWorktree();
-  const paths = ['worktrees/T1/index', 'worktrees/T1/HEAD', 'refs/heads/orchestrator/T1', 'refs/remotes/origin/main'];
+  const paths = ['refs/heads/orchestrator/T1', 'refs/remotes/origin/main'];
+  for (const name of ['index', 'refs/heads/orchestrator/T1']) paths.push(`../../repo.worktrees/T1/.git/${name}`);
   const locks = paths.map((path) => leaveLock(`${path}.lock`));
   writeFiles(place.worktree, { 'new.txt': 'new' });
-  expect(await commitWork(place, start, 'Work')).not.toBe(start);
+  expect((await commitWork(p.root, place, { name: 'main', tip: start }, 'Work')).head).not.toBe(start);
 
   const pushed = p.push({ 'theirs.txt': 'theirs' });
   await fetch();
@@ -48,20 +50,17 @@ test("a lock on the owner's own index, branch or worktree stays, however old", a
 });
 
 test("an update that was killed among its files is made good by the next, and nobody's edit is lost to that", async () => {
-  const { p, place, fetch } = await withWorktree();
+  const { p, place, start, fetch } = await withWorktree();
   const first = p.push({ 'a.txt': 'a2', 'b.txt': 'b2', 'c.txt': 'c2', 'd.txt': 'd2', 'e.txt': 'e2' });
   const second = p.push({ 'a.txt': 'a3' });
   await fetch();
-  const killed = movingTo(place.worktree, first, async () => {
-    writeFiles(place.worktree, { 'a.txt': 'a2', 'd.txt': 'd2', 'e.txt': '', 'c.txt': "the owner's" });
-    rmSync(join(place.worktree, 'b.txt'));
-    throw new Error('killed');
-  });
-  await expect(killed).rejects.toThrow('killed');
+  await writeNote(place.worktree, MOVING, `${start} ${first}`);
+  writeFiles(place.worktree, { 'a.txt': 'a2', 'd.txt': 'd2', 'e.txt': '', 'c.txt': "the owner's" });
+  rmSync(join(place.worktree, 'b.txt'));
 
-  await expect(fastForward(place, second)).rejects.toThrow('c.txt');
+  await expect(fastForward(p.root, place, second)).rejects.toThrow('c.txt');
   expect(readFileSync(join(place.worktree, 'c.txt'), 'utf8')).toBe("the owner's");
   p.gitIn(place.worktree, 'restore', 'c.txt');
-  await fastForward(place, second);
-  expect(await worktreeState(place.worktree, second)).toBe('clean');
+  await fastForward(p.root, place, second);
+  expect(await worktreeState(p.root, place.worktree, second)).toBe('clean');
 });

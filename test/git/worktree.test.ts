@@ -4,43 +4,26 @@ import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { commitWork } from '../../src/git/commit-work.ts';
 import { makeScratch } from '../../src/git/scratch.ts';
-import { recordPreparation } from '../../src/git/worktree-status.ts';
-import { openWorktree, removeWorktree, worktreeState } from '../../src/git/worktree.ts';
+import { recordPreparation } from '../../src/git/own/preparation.ts';
+import { HALF_MADE, openWorktree, removeWorktree, worktreeState } from '../../src/git/worktree.ts';
 import { project } from '../support/project.ts';
 import { writeFiles } from '../support/temp.ts';
+import { opened } from './support.ts';
 
-async function opened(files = {}) {
-  const p = project({ remote: false, files });
-  const tree = { branch: 'orchestrator/T1', worktree: p.worktree('T1') };
-  const start = p.git('rev-parse', 'HEAD');
-  await openWorktree(p.root, tree, start);
-  const git = (...args: string[]) => p.gitIn(tree.worktree, ...args);
-  return {
-    p,
-    tree,
-    start,
-    git,
-    dir: tree.worktree,
-    changed: (head: string) => git('diff', '--name-status', start, head),
-  };
-}
-
-test.each(['roadmap-orchestrator is creating it', 'initializing'])(
-  'a worktree killed while %j is made again, and commits no deletion',
-  async (reason) => {
-    const { p, tree, start, dir, changed } = await opened();
-    p.git('worktree', 'lock', '--reason', reason, dir);
-    rmSync(join(dir, 'check.mjs'));
-    await openWorktree(p.root, tree, start);
-    writeFiles(dir, { 'new.txt': 'new' });
-    expect(changed(await commitWork(tree, start, 'Work'))).toBe('A\tnew.txt');
-  },
-);
+test('a folder whose making was cut short is made again, and commits no deletion', async () => {
+  const { dir, open, commit, changed } = await opened();
+  writeFiles(dir, { [`.git/${HALF_MADE}`]: '' });
+  rmSync(join(dir, 'check.mjs'));
+  await open();
+  writeFiles(dir, { 'new.txt': 'new' });
+  expect(changed(await commit())).toBe('A\tnew.txt');
+});
 
 test('a folder in the way that is no worktree is set aside, not deleted', async () => {
   const p = project({ remote: false });
   writeFiles(p.worktree('T1'), { 'mine.txt': 'mine' });
-  await openWorktree(p.root, { branch: 'orchestrator/T1', worktree: p.worktree('T1') }, p.git('rev-parse', 'HEAD'));
+  const tip = p.git('rev-parse', 'HEAD');
+  await openWorktree(p.root, { branch: 'orchestrator/T1', worktree: p.worktree('T1') }, tip, { name: 'main', tip });
   const aside = readdirSync(p.worktree('')).find((name) => name.includes('set-aside'));
   expect(readFileSync(join(p.worktree(aside), 'mine.txt'), 'utf8')).toBe('mine');
 });
@@ -52,47 +35,55 @@ test("a worktree and a scratch checkout are whole, also when the owner's clone i
   p.gitIn(p.home, 'clone', '--depth=1', '--filter=blob:none', '--sparse', pathToFileURL(p.remote).href, clone);
   const [scratch, worktree] = [join(p.home, 'scratch'), join(p.home, 'worktree')];
   await makeScratch(clone, scratch, tip, { name: 'main', tip });
-  await openWorktree(clone, { branch: 'orchestrator/T1', worktree }, tip);
+  await openWorktree(clone, { branch: 'orchestrator/T1', worktree }, tip, { name: 'main', tip });
   for (const dir of [scratch, worktree]) {
     expect(readFileSync(join(dir, 'tests/b.js'), 'utf8')).toBe('another');
-    expect([await worktreeState(dir, tip), p.gitIn(dir, 'log', '--format=%H', 'origin/main')]).toEqual(['clean', tip]);
+    expect([await worktreeState(clone, dir, tip), p.gitIn(dir, 'log', '--format=%H', 'origin/main')]).toEqual([
+      'clean',
+      tip,
+    ]);
   }
   expect(existsSync(join(clone, 'tests'))).toBe(false);
+
+  writeFiles(worktree, { 'tests/b.js': 'edited' });
+  p.gitIn(worktree, 'commit', '--all', '--message', 'Edit');
+  const { head } = await commitWork(clone, { branch: 'orchestrator/T1', worktree }, { name: 'main', tip }, 'Work');
+  expect(p.gitIn(clone, 'show', `${head}:tests/b.js`)).toBe('edited');
 });
 
 test('nothing is committed from the middle of a merge', async () => {
-  const { p, tree, start, dir, git } = await opened({ 'a.txt': 'old\n' });
+  const { p, dir, git, commit } = await opened({ 'a.txt': 'old\n' });
   writeFiles(p.root, { 'a.txt': 'theirs\n' });
   p.git('commit', '--all', '--message', 'Theirs');
   writeFiles(dir, { 'a.txt': 'ours\n' });
-  const ours = await commitWork(tree, start, 'Ours');
-  expect(() => git('merge', 'main')).toThrow();
-  await expect(commitWork(tree, start, 'Again')).rejects.toThrow('unmerged paths: a.txt');
+  const ours = await commit();
+  expect(() => git('pull', '--no-rebase', 'origin', 'main')).toThrow();
+  await expect(commit()).rejects.toThrow('unmerged paths: a.txt');
   expect(git('rev-parse', 'HEAD')).toBe(ours);
 });
 
 test("an agent's own branch and amended history end up on top of the task's branch", async () => {
-  const { tree, start, dir, git, changed } = await opened();
+  const { tree, dir, git, commit, changed } = await opened();
   git('switch', '--create', 'feature');
   writeFiles(dir, { 'a.txt': 'a' });
-  const first = await commitWork(tree, start, 'First');
+  const first = await commit();
   expect(git('branch', '--show-current')).toBe(tree.branch);
   writeFiles(dir, { 'a.txt': 'amended' });
   git('commit', '--all', '--amend', '--message', 'Amended');
-  const second = await commitWork(tree, first, 'Second');
+  const second = await commit();
   expect(git('rev-parse', `${second}^`)).toBe(first);
   expect(changed(second)).toBe('A\ta.txt');
 });
 
 test('a copied file is in no commit, even if the agent commits it', async () => {
-  const { tree, start, dir, git } = await opened();
+  const { p, start, dir, git, commit } = await opened();
   writeFiles(dir, { '.env': 'SECRET=1', 'a.txt': 'a' });
   await recordPreparation(dir, { untracked: ['.env'], ignored: [] });
   git('add', '--all');
   git('commit', '--message', 'All of it');
-  const head = await commitWork(tree, start, 'Work');
+  const head = await commit();
   expect(git('log', '--format=', '--name-only', `${start}..${head}`)).toBe('a.txt');
-  expect(await worktreeState(dir, head)).toBe('clean');
+  expect(await worktreeState(p.root, dir, head)).toBe('clean');
 });
 
 test('a folder that the worktree links to survives its removal', async () => {
@@ -107,12 +98,14 @@ test('a folder that the worktree links to survives its removal', async () => {
 });
 
 test('removal looks again, and refuses what has changed since the plan', async () => {
-  const { p, tree, start, dir, git } = await opened();
+  const { p, tree, start, dir, git, commit } = await opened();
   mkdirSync(join(dir, 'notes'));
   writeFiles(dir, { 'notes/idea.txt': 'an idea' });
   await expect(removeWorktree(p.root, tree, start)).rejects.toThrow('has edits');
   git('add', '--all');
   git('commit', '--message', 'Later');
+  await expect(removeWorktree(p.root, tree, start)).rejects.toThrow('has edits');
+  await commit();
   await expect(removeWorktree(p.root, tree, start)).rejects.toThrow('has moved');
   expect(existsSync(join(dir, 'notes/idea.txt'))).toBe(true);
 });

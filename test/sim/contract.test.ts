@@ -51,7 +51,7 @@ describe('the real repository', () =>
       roadmap: (done) => ({ 'ROADMAP.md': `- [${done ? 'x' : ' '}] T1: First` }),
       setBase: (sha) => runGit(root, ['push', '--quiet', '--force', remote, `${sha}:refs/heads/main`]),
       worktree: join(`${root}.worktrees`, 'T1'),
-      open: (place, sha) => openWorktree(root, place, sha),
+      open: (place, sha) => openWorktree(root, place, sha, { name: 'main', tip: sha }),
       leaveStrayFile: (worktree) => writeFileSync(join(worktree, 'stray'), ''),
     };
   }));

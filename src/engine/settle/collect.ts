@@ -20,7 +20,8 @@ export function collectLeftovers(draft: Draft<'finished'>): void {
     const { branch, worktree } = leftover;
     if (doubt !== undefined) {
       const command = [
-        facts.worktree !== 'missing' && `git worktree remove --force ${shellWord(worktree)}`,
+        facts.worktree !== 'missing' &&
+          `${facts.linked ? 'git worktree remove --force' : 'rm -rf'} ${shellWord(worktree)}`,
         facts.head !== undefined && `git branch -D ${shellWord(branch)}`,
       ].filter(Boolean);
       const message = `${facts.worktree === 'missing' ? branch : worktree} is kept: ${doubt}. Save what you want, then remove it`;

@@ -1,5 +1,4 @@
 import { resolve } from 'node:path';
-import { execa } from 'execa';
 import type { ProgramHarness } from '../../config/harnesses.ts';
 import { MINUTE } from '../../model/time.ts';
 import { countTokens, type Ending, type HarnessDescriptor, type Session } from '../session.ts';
@@ -31,7 +30,7 @@ export const codex: HarnessDescriptor<ProgramHarness> = {
 
 async function runCodex(session: Session<ProgramHarness>): Promise<Ending> {
   const { model, args = [] } = session.harness;
-  const access = session.readOnly ? reading(session.cwd) : await writing(session);
+  const access = session.readOnly ? reading(session.cwd) : writing(session);
   const flags = [...HEADLESS, ...NO_ENDLESS_WAIT, ...flag('-m', model), ...access, ...args, '-'];
   return runJsonProgram(session, flags, codexReader(session));
 }
@@ -46,20 +45,9 @@ function reading(cwd: string): string[] {
   return ['-s', 'read-only', '--ignore-rules', ...settings.flatMap((setting) => ['-c', setting])];
 }
 
-/** In a linked worktree even `git add` writes outside the sandbox. These folders allow it, and leave hooks read-only. */
-async function writing({ cwd, env }: Session): Promise<string[]> {
-  const { stdout } = await execa('git', ['rev-parse', '--git-dir', '--git-common-dir'], {
-    cwd,
-    env,
-    extendEnv: false,
-    windowsHide: true,
-  });
-  const [own = '', common = ''] = stdout.split(/\r?\n/).map((path) => resolve(cwd, path));
-  const folders = [
-    own,
-    ...['objects', 'refs', 'logs'].map((name) => resolve(common, name)),
-    env.ORCHESTRATOR_ARTIFACTS,
-  ];
+/** Codex keeps `.git` read-only unless it is named, and then even `git add` fails. */
+function writing({ cwd, env }: Session): string[] {
+  const folders = [resolve(cwd, '.git'), env.ORCHESTRATOR_ARTIFACTS];
   return ['-s', 'workspace-write', ...folders.flatMap((folder) => flag('--add-dir', folder))];
 }
 

@@ -1,7 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { tryGit } from '../../git/git.ts';
-import { status } from '../../git/worktree-status.ts';
+import { gitList, tryGit } from '../../git/git.ts';
 import { someOf } from '../../model/text.ts';
 import { unlessMissing } from '../../os/files.ts';
 import type { JobContext } from '../context.ts';
@@ -64,5 +63,6 @@ async function wroteFiles(
 }
 
 async function dirtyIn(root: string): Promise<string[]> {
-  return (await status(root, 'all').catch(() => [])).map(({ path }) => path);
+  const args = ['status', '--porcelain', '--no-renames', '-z', '--untracked-files=all'];
+  return (await gitList(root, args).catch(() => [])).map((entry) => entry.slice(3));
 }

@@ -9,7 +9,7 @@ import { withoutAnswer } from './answer.ts';
 import { askForAnswer } from './ask-for-answer.ts';
 import { assignmentOf, type JobContext, Stopped } from '../context.ts';
 import { releaseEdited } from '../checkout/prepare.ts';
-import { clearIgnored } from '../checkout/stray-files.ts';
+import { baseOf } from '../checkout/checkouts.ts';
 import { tasksAt, withMark } from '../checkout/marks.ts';
 import { buildPrompt, type Sections } from './prompt.ts';
 
@@ -23,26 +23,30 @@ export async function askToEdit(context: JobContext, since: string, sections: Se
     cwd: worktree,
     prompt: await buildPrompt(context, agent.role, sections),
     form: RESULT,
-    edited: async () => (await worktreeState(worktree, since)) !== 'clean',
+    edited: async () => (await worktreeState(context.root, worktree, since)) !== 'clean',
   });
   if (!answer.done) throw new Stopped({ kind: 'blocked', reason: answer.reason });
   return tail(printable(`${withoutAnswer(text)}\n\n${answer.remark}`.trim()), 3000);
 }
 
 /** Commits the agent's work, whatever it did about that itself. */
-export async function commitEdit(context: JobContext, since: string, what: string): Promise<string> {
+export async function commitEdit(context: JobContext, what: string): Promise<string> {
   const assignment = assignmentOf(context);
   await context.endProcesses();
-  await releaseEdited(assignment.worktree);
-  const head = await commitWork(assignment, since, `${assignment.task.id}: ${oneLine(what, 100)}`);
-  await clearIgnored(context, assignment.worktree);
+  await releaseEdited(context.root, assignment.worktree);
+  const { head } = await commitWork(
+    context.root,
+    assignment,
+    baseOf(context),
+    `${assignment.task.id}: ${oneLine(what, 100)}`,
+  );
   return head;
 }
 
 /** Marks the task done on top of the work. */
 export async function markEdit(context: JobContext, work: string, summary: string): Promise<Outcome> {
   const head = await withMark(context, work);
-  if (head !== work) await fastForward(assignmentOf(context), head);
+  if (head !== work) await fastForward(context.root, assignmentOf(context), head);
   return { kind: 'done', head, base: await baseUnder(context, head), summary };
 }
 

@@ -1,5 +1,5 @@
 import { hasIgnoredFiles } from '../../git/clean-checkout.ts';
-import { commonDir } from '../../git/worktree.ts';
+import { commonDir } from '../../git/own/git-dir.ts';
 import { digest } from '../../model/digest.ts';
 import type { CheckResult } from '../../model/job.ts';
 import { MINUTE } from '../../model/time.ts';

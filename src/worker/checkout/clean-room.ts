@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type CleanCheckout, moveCheckout } from '../../git/clean-checkout.ts';
 import { gitList } from '../../git/git.ts';
-import { commonDir } from '../../git/worktree.ts';
+import { commonDir } from '../../git/own/git-dir.ts';
 import { messageOf } from '../../model/errors.ts';
 import { short } from '../../model/text.ts';
 import { SECOND } from '../../model/time.ts';

@@ -1,52 +1,58 @@
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { cp, readFile } from 'node:fs/promises';
-import { join, posix } from 'node:path';
-import { gitList } from '../../git/git.ts';
-import { preparationOf, ignoredPaths, recordPreparation, status } from '../../git/worktree-status.ts';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { editsIn, gitOnFiles, gitPaths, untrackedIn } from '../../git/own/files.ts';
+import { isAmong, preparationOf, recordPreparation } from '../../git/own/preparation.ts';
 import type { CheckResult } from '../../model/job.ts';
 import type { JobContext } from '../context.ts';
-import { clearStrayFiles } from './stray-files.ts';
+import { copyListed, listedPaths } from './copy-listed.ts';
 import { runChecks } from './run-command.ts';
+import { undoEdits } from './stray-files.ts';
 
 /** Past this many, the files that `setup` made are noted by their folders. */
 const LISTED_SINGLY = 200;
 
-interface Occasion {
-  /** The base commit that the checkout's files come from. */
-  base?: string;
-  env?: Record<string, string>;
-  again?: boolean;
-}
+/**
+ * Copies the listed files into a task's folder, which is at `head`, and runs `setup` until that has passed once.
+ * Returns the command that failed, if one did.
+ */
+export async function prepareCheckout(context: JobContext, cwd: string, head: string): Promise<CheckResult[]> {
+  const { root, spec } = context;
+  const earlier = await preparationOf(root, cwd);
+  if (earlier && !earlier.unfinished) return [];
+  const copied = await copyIn(context, cwd);
+  const { setup } = spec.config;
+  // Noted at once, since an agent may be sent in to mend a `setup` that fails.
+  await recordPreparation(cwd, { untracked: copied, ignored: [], unfinished: setup.length > 0 });
+  if (setup.length === 0) return [];
 
-/** Copies the listed files in and runs `setup`, once for each checkout. Returns the command that failed, if one did. */
-export async function prepareCheckout(
-  context: JobContext,
-  cwd: string,
-  { base, env = {}, again }: Occasion = {},
-): Promise<CheckResult[]> {
-  if (!again && (await preparationOf(cwd))) return [];
-  const { config, job } = context.spec;
-  const copied = await copyListed(context, cwd);
-  const failed = (await runChecks(context, 'check', config.setup, { cwd, env })).filter(({ pass }) => !pass);
+  const agents = earlier ? await editsIn(root, cwd) : [];
+  const failed = (await runChecks(context, 'check', setup, { cwd, env: {} })).filter(({ pass }) => !pass);
   if (failed.length > 0) return failed;
 
-  const each = config.setup.length === 0 ? [] : await status(cwd, 'all');
-  const changed = each.length > LISTED_SINGLY ? await status(cwd, 'normal') : each;
-  const made = changed.filter(({ code, path }) => code === '??' && !copied.includes(path)).map(({ path }) => path);
+  const known = new Set(agents.map(({ path }) => path));
+  const edits = (await editsIn(root, cwd)).filter(({ path }) => !known.has(path));
+  const each = edits.filter(({ kind }) => kind === 'new');
+  const made = (each.length > LISTED_SINGLY ? await untrackedIn(root, cwd, 'new') : each)
+    .map(({ path }) => path)
+    .filter((path) => !isAmong(path, copied) && !agents.some((edit) => isAmong(edit.path, [path])));
   await recordPreparation(cwd, {
-    base: base ?? job.base,
     untracked: [...copied, ...made],
-    ignored: await ignoredPaths(cwd),
+    ignored: (await untrackedIn(root, cwd, 'ignored')).map(({ path }) => path),
     made: await Promise.all(made.map(async (path) => ({ path, hash: await hashOf(join(cwd, path)) }))),
   });
-  if (changed.length > 0) await clearStrayFiles(context, cwd);
+  await undoEdits(
+    context,
+    cwd,
+    head,
+    edits.filter(({ kind }) => kind === 'changed'),
+  );
   return [];
 }
 
 /** A file that `setup` made and an agent has edited, such as a lock file, is the agent's work from then on. */
-export async function releaseEdited(cwd: string): Promise<void> {
-  const preparation = await preparationOf(cwd);
+export async function releaseEdited(root: string, cwd: string): Promise<void> {
+  const preparation = await preparationOf(root, cwd);
   const edited = new Set<string>();
   for (const { path, hash } of preparation?.made ?? []) if ((await hashOf(join(cwd, path))) !== hash) edited.add(path);
   if (!preparation || edited.size === 0) return;
@@ -58,16 +64,15 @@ export async function releaseEdited(cwd: string): Promise<void> {
   });
 }
 
-async function copyListed({ root, spec, log }: JobContext, cwd: string): Promise<string[]> {
-  const copied: string[] = [];
-  for (const path of spec.config.copy.map((listed) => posix.normalize(listed.replaceAll('\\', '/')))) {
-    if (!existsSync(join(root, path))) log.heading(`${path} is not in ${root}, so it is not copied`);
-    else if (!(await gitList(cwd, ['ls-files', '-z', '--', path])).includes(path)) {
-      await cp(join(root, path), join(cwd, path), { recursive: true, force: false, dereference: true });
-      copied.push(path);
-    }
-  }
-  return copied;
+async function copyIn(context: JobContext, cwd: string): Promise<string[]> {
+  const listed = listedPaths(context.spec.config);
+  if (listed.length === 0) return [];
+  const tracked = gitPaths((await gitOnFiles(context.root, cwd, ['ls-files', '-z', '--', ...listed])).bytes);
+  return copyListed(
+    context,
+    cwd,
+    tracked.map(({ path }) => path),
+  );
 }
 
 /** Empty for a folder, or a file that has gone. */

@@ -33,7 +33,7 @@ export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix'
     ...sections,
     'The diagnosis': diagnosis && fenced(tail(diagnosis, LOG_TOLD)),
   });
-  const head = await commitEdit(context, work.sha, `Fix: ${work.failure.summary}`);
+  const head = await commitEdit(context, `Fix: ${work.failure.summary}`);
   if ((await changedPaths(context.root, work.sha, head)).length > 0) return markEdit(context, head, summary);
   // Checks can flake. A BLOCK or a FAIL is not asked for again.
   if (work.cause !== 'ci') throw failure('the fixer said that it was done, but changed nothing');
@@ -45,7 +45,7 @@ export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix'
     [head],
     `${assignmentOf(context).task.id}: Run CI again`,
   );
-  await fastForward(assignmentOf(context), again);
+  await fastForward(context.root, assignmentOf(context), again);
   return markEdit(context, again, summary);
 }
 

@@ -1,14 +1,14 @@
 import { openWorktree } from '../../git/worktree.ts';
 import type { Outcome } from '../../model/job.ts';
 import { baseUnder, commitEdit, markEdit, workBetween } from '../agent/edit.ts';
+import { baseOf } from '../checkout/checkouts.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 
 /** Commits what the owner has left in the task's folder, and marks the task done. */
 export async function handBack(context: JobContext): Promise<Outcome> {
   const assignment = assignmentOf(context);
-  await openWorktree(context.root, assignment, context.spec.job.base);
-  const since = await baseUnder(context, `refs/heads/${assignment.branch}`);
-  const work = await commitEdit(context, since, `${assignment.task.title} (by hand)`);
+  await openWorktree(context.root, assignment, context.spec.job.base, baseOf(context));
+  const work = await commitEdit(context, `${assignment.task.title} (by hand)`);
   if ((await workBetween(context, await baseUnder(context, work), work)).length === 0)
     throw failure(`nothing outside the roadmap is changed in ${assignment.worktree}`);
   return markEdit(context, work, 'The owner has worked on this change by hand.');

@@ -1,13 +1,12 @@
 import { fastForward } from '../../git/commit-work.ts';
 import { commitTree, contains, mergeTrees, resolveRef } from '../../git/commits.ts';
-import { git } from '../../git/git.ts';
 import { openWorktree, worktreeState } from '../../git/worktree.ts';
 import { mayBeDoneAlready } from '../../model/already-done.ts';
 import type { Outcome } from '../../model/job.ts';
 import { fenced } from '../../model/text.ts';
 import { parseQuestion, withoutAnswer } from '../agent/answer.ts';
 import { agentIn, answerOf, ask } from '../agent/ask.ts';
-import { readyWorktree, scratchAt } from '../checkout/checkouts.ts';
+import { baseOf, readyWorktree, scratchAt } from '../checkout/checkouts.ts';
 import { assignmentOf, failure, type JobContext, Stopped } from '../context.ts';
 import { askToEdit, baseUnder, commitEdit, markEdit, workBetween } from '../agent/edit.ts';
 import { hostedLog } from '../agent/hosted-log.ts';
@@ -18,17 +17,16 @@ const RESUMED =
 
 /** Drafts the task in its own worktree, after a planner if there is one. */
 export async function implement(context: JobContext): Promise<Outcome> {
-  const { task, repairs } = assignmentOf(context);
+  const { task, repairs, worktree } = assignmentOf(context);
   await catchUp(context);
-  const worktree = await readyWorktree(context, context.spec.job.base);
-  const start = await git(worktree, ['rev-parse', 'HEAD']);
+  const start = await readyWorktree(context, context.spec.job.base);
   const base = await baseUnder(context, start);
   const summary = await askToEdit(context, base, {
     "The forge's CI log": repairs && (await hostedLog(context, repairs)),
     'The plan': await planFor(context, start),
-    'Work so far': (await worktreeState(worktree, base)) === 'clean' ? undefined : RESUMED,
+    'Work so far': (await worktreeState(context.root, worktree, base)) === 'clean' ? undefined : RESUMED,
   });
-  const work = await commitEdit(context, base, task.title);
+  const work = await commitEdit(context, task.title);
   if (
     !mayBeDoneAlready(task, [summary]) &&
     (await workBetween(context, await baseUnder(context, work), work)).length === 0
@@ -44,13 +42,13 @@ async function catchUp(context: JobContext): Promise<void> {
   const tip = spec.job.base;
   const head = await resolveRef(root, `refs/heads/${assignment.branch}`);
   if (head === undefined || (await contains(root, head, tip))) return;
-  await openWorktree(root, assignment, tip);
+  await openWorktree(root, assignment, tip, baseOf(context));
   const { tree, conflicts } = await mergeTrees(root, head, tip);
   if (conflicts.length > 0) return;
   const merged = (await contains(root, tip, head))
     ? tip
     : await commitTree(root, tree, [head, tip], `Merge ${spec.base} into ${assignment.branch}`);
-  await fastForward(assignment, merged).catch(() =>
+  await fastForward(root, assignment, merged).catch(() =>
     log.heading(`the worktree's edits keep it from catching up with ${spec.base}`),
   );
 }

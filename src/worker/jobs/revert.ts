@@ -5,6 +5,7 @@ import { openWorktree } from '../../git/worktree.ts';
 import type { Outcome } from '../../model/job.ts';
 import { short } from '../../model/text.ts';
 import { workBetween } from '../agent/edit.ts';
+import { baseOf } from '../checkout/checkouts.ts';
 import { taskFilesAt, withMark } from '../checkout/marks.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 
@@ -27,7 +28,7 @@ export async function revert(context: JobContext): Promise<Outcome> {
   if ((await workBetween(context, tip, undone)).length === 0)
     throw failure(`nothing that ${short(commit)} changed is left on ${spec.base}`);
   const head = await withMark(context, undone);
-  await openWorktree(root, assignment, tip);
-  await fastForward(assignment, head);
+  await openWorktree(root, assignment, tip, baseOf(context));
+  await fastForward(root, assignment, head);
   return { kind: 'done', head, base: tip, summary: `This reverts commit ${commit}.` };
 }

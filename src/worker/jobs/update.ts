@@ -5,6 +5,7 @@ import type { Outcome, Work } from '../../model/job.ts';
 import { short } from '../../model/text.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 import { baseUnder } from '../agent/edit.ts';
+import { baseOf } from '../checkout/checkouts.ts';
 import { closeOpenMerge } from '../checkout/stray-files.ts';
 import { mergeAroundMarks, withMark } from '../checkout/marks.ts';
 
@@ -18,7 +19,7 @@ export async function update(
 ): Promise<Outcome> {
   const { root } = context;
   const assignment = assignmentOf(context);
-  await openWorktree(root, assignment, sha ?? onto);
+  const start = await openWorktree(root, assignment, sha ?? onto, baseOf(context));
 
   let merged = sha ?? onto;
   if (await contains(root, onto, merged)) merged = onto;
@@ -34,7 +35,7 @@ export async function update(
   }
   const head = await withMark(context, merged);
   if (head === sha) throw failure(`${assignment.task.id} could not be marked done in ${assignment.task.file}`);
-  await closeOpenMerge(context, assignment.worktree);
-  await fastForward(assignment, head);
+  await closeOpenMerge(context, assignment.worktree, start);
+  await fastForward(root, assignment, head);
   return { kind: 'updated', head, base: await baseUnder(context, head) };
 }

@@ -1,0 +1,142 @@
+import { appendFile, lstat, mkdir, readdir, realpath, rm, writeFile } from 'node:fs/promises';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import { listIfPresent, readIfPresent, renameFirmly, unlessMissing } from '../../os/files.ts';
+import { outlastLock } from '../dead-locks.ts';
+
+// The `.git` of a repository that the orchestrator made is read and written as plain files. Git itself would obey the
+// config in it, which is the agent's to change.
+
+/** Names the owner's checkout, and so marks the repository as one of ours. */
+export const OWNER_FILE = 'orchestrator-owner';
+
+/** The commit that the orchestrator last put the folder at. */
+export const PLACED = 'orchestrator-placed';
+
+const OBJECT_ID = /^[0-9a-f]{40}([0-9a-f]{24})?$/;
+const OUR_MOVE = 'orchestrator: moving';
+
+export interface Head {
+  /** Absent on a branch that has no commit. */
+  commit?: string;
+  /** Absent when HEAD is detached. */
+  branch?: string;
+}
+
+/** Where git keeps a checkout's HEAD and index. A submodule's source is given as that folder itself. */
+export async function gitDirOf(checkout: string): Promise<string> {
+  const dotGit = join(checkout, '.git');
+  const found = await unlessMissing(lstat(dotGit));
+  if (!found?.isFile()) return found ? dotGit : checkout;
+  return resolve(checkout, (await readIfPresent(dotGit))?.replace(/^gitdir:/, '').trim() ?? '');
+}
+
+/** Where git keeps the objects, refs and config of the owner's checkout. */
+export async function commonDir(root: string): Promise<string> {
+  const own = await gitDirOf(root);
+  return resolve(own, (await readIfPresent(join(own, 'commondir')))?.trim() ?? '');
+}
+
+/** The environment that names the owner's repository to git. A submodule's may have no files of its own. */
+export async function asOwner(root: string): Promise<Record<string, string>> {
+  return { GIT_DIR: await gitDirOf(root), GIT_WORK_TREE: root };
+}
+
+export async function isOwnRepository(folder: string): Promise<boolean> {
+  const dotGit = await unlessMissing(lstat(join(folder, '.git')));
+  return dotGit?.isDirectory() === true && (await readNote(folder, OWNER_FILE)) !== undefined;
+}
+
+/** A small file in the folder's `.git`, without its line end. */
+export async function readNote(folder: string, name: string): Promise<string | undefined> {
+  const path = join(folder, '.git', name);
+  return (await unlessMissing(lstat(path)))?.isFile() ? (await readIfPresent(path))?.trimEnd() : undefined;
+}
+
+/** Replaces a small file in the folder's `.git` in one step. */
+export async function writeNote(folder: string, name: string, text: string): Promise<void> {
+  const path = await writablePath(folder, name);
+  const draft = `${path}.${process.pid}.lock`;
+  await rm(draft, { force: true });
+  await writeFile(draft, `${text}\n`, { flag: 'wx' });
+  await renameFirmly(draft, path);
+}
+
+export async function removeNote(folder: string, name: string): Promise<void> {
+  await rm(await writablePath(folder, name), { force: true, recursive: true });
+}
+
+/** A path in the folder's `.git`, with the folders above it made. A link there must not lead a write elsewhere. */
+export async function writablePath(folder: string, name: string): Promise<string> {
+  const path = join(await realpath(folder), '.git', name);
+  await mkdir(dirname(path), { recursive: true });
+  if (relative(await realpath(dirname(path)), dirname(path)) !== '')
+    throw new Error(`${dirname(path)} is a link. Replace it with the folder itself`);
+  return path;
+}
+
+export async function readHead(folder: string): Promise<Head> {
+  const text = (await readNote(folder, 'HEAD')) ?? '';
+  const branch = /^ref: refs\/heads\/(.+)$/.exec(text)?.[1];
+  return { branch, commit: await readRef(folder, branch === undefined ? 'HEAD' : `refs/heads/${branch}`) };
+}
+
+export async function readRef(folder: string, ref: string): Promise<string | undefined> {
+  const value = (await readNote(folder, ref))?.split('\n')[0] ?? (await packedRefs(folder)).get(ref);
+  return value !== undefined && OBJECT_ID.test(value) ? value : undefined;
+}
+
+/** By name, without `refs/heads/`. */
+export async function readBranches(folder: string): Promise<Map<string, string>> {
+  const loose = (await unlessMissing(readdir(join(folder, '.git', 'refs', 'heads'), { recursive: true }))) ?? [];
+  const packed = [...(await packedRefs(folder)).keys()].flatMap((ref) => /^refs\/heads\/(.+)/.exec(ref)?.[1] ?? []);
+  const branches = new Map<string, string>();
+  for (const name of new Set([...packed, ...loose.map((path) => path.replaceAll(sep, '/'))])) {
+    const commit = await readRef(folder, `refs/heads/${name}`);
+    if (commit !== undefined) branches.set(name, commit);
+  }
+  return branches;
+}
+
+/** Newest first, as git numbers them. */
+export async function readStashes(folder: string): Promise<string[]> {
+  return (await readLog(folder, 'refs/stash')).map(({ to }) => to).toReversed();
+}
+
+export async function writeRef(folder: string, ref: string, value: string): Promise<void> {
+  if ((await readNote(folder, ref)) === value) return;
+  const path = await writablePath(folder, ref);
+  await outlastLock(`${path}.lock`);
+  // A deleted branch such as `main/x` leaves its folder behind.
+  if ((await unlessMissing(lstat(path)))?.isDirectory() && (await listIfPresent(path)).length === 0)
+    await removeNote(folder, ref);
+  await writeNote(folder, ref, value);
+}
+
+/** Puts HEAD on `branch`, and that at `commit`. */
+export async function writeHead(folder: string, branch: string, commit: string): Promise<void> {
+  const from = (await readHead(folder)).commit ?? '0'.repeat(commit.length);
+  await writeRef(folder, `refs/heads/${branch}`, commit);
+  await writeRef(folder, 'HEAD', `ref: refs/heads/${branch}`);
+  const log = await writablePath(folder, 'logs/HEAD');
+  if ((await unlessMissing(lstat(log)))?.isSymbolicLink()) await rm(log);
+  await appendFile(log, `${from} ${commit} orchestrator <> ${Math.floor(Date.now() / 1000)} +0000\t${OUR_MOVE}\n`);
+}
+
+/** The commits that `git reset` has taken HEAD away from since the orchestrator last placed it. */
+export async function resetsSinceOurMove(folder: string): Promise<string[]> {
+  const log = await readLog(folder, 'HEAD');
+  return log
+    .slice(log.findLastIndex(({ why }) => why === OUR_MOVE) + 1)
+    .filter(({ from, to, why }) => why.startsWith('reset:') && from !== to)
+    .map(({ from }) => from);
+}
+
+async function readLog(folder: string, ref: string): Promise<Array<{ from: string; to: string; why: string }>> {
+  const lines = ((await readNote(folder, `logs/${ref}`)) ?? '').matchAll(/^([0-9a-f]+) ([0-9a-f]+) [^\t\n]*\t?(.*)$/gm);
+  return [...lines].map(([, from = '', to = '', why = '']) => ({ from, to, why }));
+}
+
+async function packedRefs(folder: string): Promise<Map<string, string>> {
+  const lines = ((await readNote(folder, 'packed-refs')) ?? '').matchAll(/^(\w+) (.+)$/gm);
+  return new Map([...lines].map(([, commit = '', ref = '']) => [ref, commit]));
+}

@@ -1,0 +1,115 @@
+import { constants } from 'node:fs';
+import { copyFile, link, mkdir, mkdtemp, readdir, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { codeOf } from '../../model/errors.ts';
+import { listIfPresent, readIfPresent, removeTree, renameFirmly, unlessMissing } from '../../os/files.ts';
+import { git } from '../git.ts';
+import { asOwner, commonDir, writablePath, writeNote } from './git-dir.ts';
+
+/** The folder in `.git` that has the owner's objects. Git reads it as an alternate, and so never repacks it. */
+export const BORROWED = 'borrowed';
+
+const FAN = /^[0-9a-f]{2}$/;
+const LOOSE = /^[0-9a-f]{38,}$/;
+const PACKED = /^pack-[0-9a-f]+\.(pack|idx|promisor)$/;
+const LFS_OBJECT = /^[0-9a-f]{64}$/;
+
+/**
+ * Gives the folder every object that the owner's repository has, as hard links. They take no space, and unlike a path
+ * to the owner's store they outlive a `git gc` there, a move of it, and a sandbox that hides it.
+ */
+export async function lendObjects(root: string, folder: string): Promise<void> {
+  const common = await commonDir(root);
+  const [from, to] = [join(common, 'objects'), dirname(await writablePath(folder, `${BORROWED}/info`))];
+  // A repack that runs meanwhile writes its pack before it deletes anything, so a second look finds what went missing.
+  for (let whole = false, looks = 0; !whole && looks < 5; looks++) {
+    const loose = (await listIfPresent(from)).filter((name) => FAN.test(name));
+    const linked = await Promise.all(loose.map((fan) => share(join(from, fan), join(to, fan), LOOSE)));
+    whole = (await share(join(from, 'pack'), join(to, 'pack'), PACKED)) && !linked.includes(false);
+  }
+
+  const references = (await readIfPresent(join(from, 'info', 'alternates')))?.match(/^[^#\r\n].*/gm);
+  if (references)
+    await writeNote(folder, `${BORROWED}/info/alternates`, references.map((path) => resolve(from, path)).join('\n'));
+  const shallow = await readIfPresent(join(common, 'shallow'));
+  if (shallow) await writeNote(folder, 'shallow', shallow.trimEnd());
+  await shareLfs(common, join(folder, '.git'));
+}
+
+/** The environment in which the owner's git also reads the objects that only the folder has, and adds to those. */
+export async function withOwnObjects(root: string, folder: string): Promise<Record<string, string>> {
+  if (!(await hasOwnObjects(folder))) return {};
+  return {
+    GIT_OBJECT_DIRECTORY: join(folder, '.git', 'objects'),
+    // Quoted, since a path may hold the character that separates them.
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(await commonDir(root), 'objects')),
+  };
+}
+
+/** Brings commits that were made in the folder into the owner's repository, with their LFS objects. It moves no ref. */
+export async function fetchOut(root: string, folder: string, commits: string[]): Promise<void> {
+  if (!(await hasOwnObjects(folder))) return;
+  const common = await commonDir(root);
+  // The fetch reads a repository that has the folder's objects and nothing else of it: no config, hooks or grafts.
+  const source = await mkdtemp(join(tmpdir(), 'orchestrator-fetch-'));
+  try {
+    const stores = [join(folder, '.git', 'objects'), join(common, 'objects')];
+    await writeBareRepository(source, commits[0] ?? '', stores);
+    const shallow = await readIfPresent(join(common, 'shallow'));
+    if (shallow) await writeFile(join(source, 'shallow'), shallow);
+    const flags = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-gc'];
+    await git(root, ['-c', 'protocol.version=2', 'fetch', ...flags, source, ...commits], {
+      env: { ...(await asOwner(root)), GIT_ALLOW_PROTOCOL: 'file' },
+    });
+  } finally {
+    await removeTree(source);
+  }
+  await shareLfs(join(folder, '.git'), common);
+}
+
+/** What `git init --bare` makes, with no process. `sha` is any object id, for its length. */
+export async function writeBareRepository(path: string, sha: string, stores: string[], config = ''): Promise<void> {
+  for (const name of ['refs', 'objects/info', 'objects/pack']) await mkdir(join(path, name), { recursive: true });
+  const format = sha.length === 64 ? '1\n[extensions]\n\tobjectFormat = sha256' : '0';
+  await writeFile(join(path, 'config'), `[core]\n\trepositoryFormatVersion = ${format}\n${config}`);
+  await writeFile(join(path, 'objects', 'info', 'alternates'), stores.map((store) => `${store}\n`).join(''));
+  await writeFile(join(path, 'HEAD'), 'ref: refs/heads/none\n');
+}
+
+async function hasOwnObjects(folder: string): Promise<boolean> {
+  const store = join(folder, '.git', 'objects');
+  return (
+    (await listIfPresent(store)).some((name) => FAN.test(name)) || (await listIfPresent(join(store, 'pack'))).length > 0
+  );
+}
+
+async function shareLfs(fromGitDir: string, toGitDir: string): Promise<void> {
+  const [from, to] = [join(fromGitDir, 'lfs', 'objects'), join(toGitDir, 'lfs', 'objects')];
+  const paths = (await unlessMissing(readdir(from, { recursive: true }))) ?? [];
+  for (const fan of paths.filter((path) => /^\w\w[\\/]\w\w$/.test(path)))
+    await share(join(from, fan), join(to, fan), LFS_OBJECT);
+}
+
+/** These files are named by their content and never change. False if one went before it could be linked. */
+async function share(from: string, to: string, kind: RegExp): Promise<boolean> {
+  const [offered, had] = await Promise.all([listIfPresent(from), listIfPresent(to)]);
+  const there = new Set(had);
+  const lacking = offered.filter((name) => kind.test(name) && !there.has(name));
+  if (lacking.length > 0) await mkdir(to, { recursive: true });
+  const linked = await Promise.all(lacking.map((name) => unlessMissing(linkOrCopy(join(from, name), join(to, name)))));
+  return !linked.includes(undefined);
+}
+
+async function linkOrCopy(from: string, to: string): Promise<true> {
+  try {
+    await link(from, to);
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return true;
+    // Another disk, or one that has no hard links.
+    const draft = `${to}.${process.pid}.tmp`;
+    await copyFile(from, draft, constants.COPYFILE_FICLONE);
+    await renameFirmly(draft, to);
+  }
+  return true;
+}

@@ -1,0 +1,142 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { readIfPresent, removeTree } from '../../os/files.ts';
+import { gitList, withoutCredentials } from '../git.ts';
+import { asOwner, commonDir, OWNER_FILE, readRef, writablePath, writeNote, writeRef } from './git-dir.ts';
+import { BORROWED, writeBareRepository } from './objects.ts';
+
+/** The base branch's name and tip. */
+export interface Base {
+  name: string;
+  tip: string;
+}
+
+/** A key as `git config --list` prints it, and its value. */
+export type Setting = [key: string, value: string];
+
+/** Included from `.git/config`, so that what `setup` or an agent sets there is kept when this is written again. */
+export const SETTINGS_FILE = 'orchestrator-settings';
+
+/** What `origin` is: a repository inside `.git` that has the base and no other branch. */
+const ORIGIN = 'origin';
+
+/** Who commits, and what a file's content means. Credentials, remotes and hooks are not among them. */
+const INHERITED =
+  /^((user|author|committer)\.(name|email)|(filter|i18n)\..+|(diff|merge)\..+\..+|lfs\.(fetch|extension\.).+|core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|attributesfile|excludesfile|whitespace|sharedrepository))$/;
+
+/** With the owner's own values, these would hide an agent's edits, or stop its git to ask for something. */
+const FIXED: Setting[] = [
+  ...['ignoreStat', 'safecrlf', 'splitIndex', 'fsmonitor'].map((key): Setting => [`core.${key}`, 'false']),
+  ['core.logAllRefUpdates', 'true'],
+  ['core.longpaths', 'true'],
+  ['commit.gpgSign', 'false'],
+  ['tag.gpgSign', 'false'],
+  ['merge.verifySignatures', 'false'],
+  ['gc.auto', '0'],
+  ['maintenance.auto', 'false'],
+];
+
+const NO_PUSH = `echo 'Nothing is pushed from here: the orchestrator publishes this work once it has passed its checks.' >&2; exit 1 #`;
+
+/** The config as git reads it in the owner's checkout. */
+export async function ownerSettings(root: string): Promise<Setting[]> {
+  return (await gitList(root, ['config', '--list', '-z'], { env: await asOwner(root) })).map((entry) => {
+    const [key = '', ...value] = entry.split('\n');
+    return [key, value.length === 0 ? 'true' : value.join('\n')];
+  });
+}
+
+/** Where the owner's checkout fetches from. With no remote, it is its own. */
+function remoteUrl(root: string, settings: Setting[]): string {
+  const urls = settings.filter(([key]) => /^remote\..+\.url$/.test(key));
+  const [, url = '.'] = urls.find(([key]) => key === 'remote.origin.url') ?? urls[0] ?? [];
+  return url.includes(':') || url.startsWith('~') ? url : resolve(root, url);
+}
+
+/** Makes git behave in the folder as in the owner's checkout, and tells it of the base. `more` is added to its config. */
+export async function writeSettings(
+  root: string,
+  folder: string,
+  { settings, base, more }: { settings: Setting[]; base?: Base; more: Setting[] },
+): Promise<void> {
+  const common = await commonDir(root);
+  const url = withoutCredentials(remoteUrl(root, settings));
+  const origin = await writablePath(folder, ORIGIN);
+  const closed = (remote: string): Setting[] => [
+    [`remote.${remote}.pushurl`, origin],
+    [`remote.${remote}.receivepack`, NO_PUSH],
+  ];
+  const partial = settings.some(([key]) => /^(remote\..+\.promisor|extensions\.partialclone)$/.test(key));
+  const promisor: Setting[] = [
+    ['remote.promisor.url', url],
+    ['remote.promisor.promisor', 'true'],
+    ['remote.promisor.partialclonefilter', 'blob:none'],
+    ['remote.promisor.skipFetchAll', 'true'],
+    ...closed('promisor'),
+  ];
+  const inherited = settings.flatMap(([key, value]): Setting[] => {
+    if (key === 'lfs.storage') return [[key, resolve(common, value)]];
+    return INHERITED.test(key) ? [[key, value]] : [];
+  });
+  const own = [...inherited, ...FIXED, ...(partial ? promisor : []), ...more];
+  if (base) {
+    own.push(...closed('origin'), ...fetching(origin, base));
+    const reach = settings.filter(([key]) => key === 'core.sshcommand');
+    await writeOrigin(folder, base, [...reach, ['remote.origin.url', url], ...(partial ? promisor : [])]);
+  }
+  await writeNote(folder, SETTINGS_FILE, configText(own));
+  await writeNote(folder, OWNER_FILE, root);
+  for (const name of ['info/attributes', 'info/exclude']) {
+    const text = await readIfPresent(join(common, name));
+    // What an agent has excluded stays excluded.
+    if (text !== undefined && !(name === 'info/exclude' && existsSync(join(folder, '.git', name))))
+      await writeNote(folder, name, text);
+  }
+}
+
+/** The base's tip as the folder knows it, which a fetch there may have brought past the owner's. */
+export async function fetchedTip(folder: string, { name }: Base): Promise<string | undefined> {
+  return readRef(folder, `${ORIGIN}/refs/heads/${name}`);
+}
+
+/** A fetch first tries to bring `origin` up to date. In a sandbox or offline, it gives the base as last seen. */
+function fetching(origin: string, { name }: Base): Setting[] {
+  const ref = `refs/heads/${name}`;
+  const refresh = `GIT_TERMINAL_PROMPT=0 git --git-dir=${quoted(origin)} fetch --quiet --no-auto-gc origin ${quoted(`+${ref}:${ref}`)}`;
+  const notice = `echo 'The remote is out of reach. This is the base as the orchestrator last fetched it.' >&2`;
+  return [
+    ['remote.origin.url', origin],
+    ['remote.origin.fetch', `+${ref}:refs/remotes/origin/${name}`],
+    ['remote.origin.uploadpack', `${refresh} </dev/null >/dev/null 2>&1 || ${notice}; git upload-pack`],
+    [`branch.${name}.remote`, 'origin'],
+    [`branch.${name}.merge`, ref],
+  ];
+}
+
+async function writeOrigin(folder: string, { name, tip }: Base, settings: Setting[]): Promise<void> {
+  const origin = await writablePath(folder, ORIGIN);
+  await removeTree(origin);
+  await writeBareRepository(origin, tip, [`../../${BORROWED}`], configText([['core.bare', 'true'], ...settings]));
+  const shallow = await readIfPresent(join(folder, '.git', 'shallow'));
+  if (shallow) await writeNote(folder, `${ORIGIN}/shallow`, shallow.trimEnd());
+  await writeNote(folder, `${ORIGIN}/HEAD`, `ref: refs/heads/${name}`);
+  await writeNote(folder, `${ORIGIN}/refs/heads/${name}`, tip);
+  await writeRef(folder, `refs/remotes/origin/${name}`, tip);
+  await writeRef(folder, 'refs/remotes/origin/HEAD', `ref: refs/remotes/origin/${name}`);
+}
+
+export function configText(settings: Setting[]): string {
+  const escaped = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+  return settings
+    .map(([key, value]) => {
+      const [section, ...rest] = key.split('.');
+      const name = rest.pop();
+      return `[${section}${rest.length > 0 ? ` ${escaped(rest.join('.'))}` : ''}]\n\t${name} = ${escaped(value)}\n`;
+    })
+    .join('');
+}
+
+/** Git gives these commands to `sh`, also on Windows. */
+function quoted(word: string): string {
+  return `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}
