@@ -1,11 +1,26 @@
-import { decide, type Decided, type OwnerCommand } from '../engine/owner/commands.ts';
+import type { OwnerCommand } from '../engine/owner/command.ts';
+import { decide, type Decided } from '../engine/owner/commands.ts';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
-import { withMode } from '../engine/owner/mode.ts';
+import { impediments, resumed } from '../engine/owner/mode.ts';
+import { listed } from '../model/text.ts';
 import type { Ledger } from '../model/ledger.ts';
 import type { Ports } from '../engine/ports.ts';
 import { observe } from '../tick/observe.ts';
 
 type Stateful = Pick<Ports, 'store' | 'clock'>;
+
+export interface ModeReply {
+  mode: Ledger['mode'];
+  effect: boolean;
+  /** By the names that `resume --only` takes. */
+  lifted: string[];
+  message: string;
+}
+
+const SAID = {
+  paused: 'Paused. Running jobs finish, and nothing starts or merges.',
+  draining: 'Draining. Open changes go on, and no new task starts.',
+};
 
 /** Longer than a tick may take by default. */
 const TIMEOUT = 6 * 60_000;
@@ -13,15 +28,21 @@ const TIMEOUT = 6 * 60_000;
 /** Records what the owner says about a task. Commands and the dashboard both go through here. */
 export async function runOwnerCommand(ports: Ports, given: OwnerCommand): Promise<Decided> {
   return withLedger(ports, async (ledger) => {
-    const decided = decide(await observe(ports, ledger, { fetch: given.verb !== 'approve' }), given);
+    // A sign-off is for the commit that the owner saw, so nothing newer is brought in.
+    const fetch = given.verb !== 'approve' && given.verb !== 'overrule';
+    const decided = decide(await observe(ports, ledger, { fetch }), given);
     await ports.store.save(decided.ledger);
     await ports.store.record(decided.events);
+    await Promise.all((decided.ending ?? []).map((job) => ports.runner.end(job, 'cancelled')));
     return decided;
   });
 }
 
-export async function setMode(ports: Stateful, mode: Ledger['mode']): Promise<void> {
-  await withLedger(ports, (ledger) => saveMode(ports, ledger, mode));
+/** Sets the mode. Going back to `running` also lifts all else that halts the work, or `only` one thing. */
+export async function setMode(ports: Stateful, mode: Ledger['mode'], only?: string): Promise<ModeReply> {
+  return withLedger(ports, (ledger) =>
+    mode === 'running' ? resume(ports, ledger, only) : saveMode(ports, ledger, mode),
+  );
 }
 
 /** Pauses, and ends every job. Worktrees keep their work. Returns how many jobs were still running. */
@@ -49,7 +70,28 @@ export async function withLedger<T>(
   }
 }
 
-async function saveMode({ store, clock }: Stateful, ledger: Ledger, mode: Ledger['mode']): Promise<void> {
-  await store.save(withMode(ledger, mode));
+async function saveMode({ store, clock }: Stateful, ledger: Ledger, mode: keyof typeof SAID): Promise<ModeReply> {
+  await store.save({ ...ledger, mode });
   await store.record([{ at: clock.now(), kind: 'mode', message: `the owner set the mode to ${mode}` }]);
+  const effect = ledger.mode !== mode;
+  return { mode, effect, lifted: [], message: effect ? SAID[mode] : `${SAID[mode]} It was ${mode} already.` };
+}
+
+async function resume({ store, clock }: Stateful, ledger: Ledger, only: string | undefined): Promise<ModeReply> {
+  const [at, after] = [clock.now(), resumed(ledger, only)];
+  const left = impediments(after, at);
+  const lifted = impediments(ledger, at).filter(({ name }) => !left.some((other) => other.name === name));
+  const what = listed(lifted.map(({ words }) => words));
+  const effect = lifted.length > 0;
+  await store.save(after);
+  if (effect) await store.record([{ at, kind: 'mode', message: `the owner resumed, which lifted ${what}` }]);
+  const message = [
+    effect
+      ? `Resumed: lifted ${what}.`
+      : `No effect: ${only === undefined ? 'nothing is paused, halted or cooling down' : `there is no ${only} to lift`}.`,
+    ...left.map(({ name, words }) => `Still standing: ${words} (--only ${name}).`),
+    ...(effect && left.length === 0 ? ['The next tick carries on.'] : []),
+    ...(!effect && left.length === 0 ? ['For what a task waits for: orchestrator status'] : []),
+  ].join(' ');
+  return { mode: after.mode, effect, lifted: lifted.map(({ name }) => name), message };
 }

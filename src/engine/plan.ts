@@ -16,6 +16,7 @@ import { noteCiFlakes } from './settle/flakes.ts';
 import { settleJobs } from './settle/jobs.ts';
 import { tellTrackers } from './settle/trackers.ts';
 import type { World } from './world.ts';
+import { endStoppedJobs, keepingHolds } from './owner/stopped.ts';
 
 /** What to do next, and why not the rest. No I/O, no clock, no randomness, and `world` is left as it was. */
 export function plan(world: World): Plan {
@@ -27,6 +28,7 @@ export function plan(world: World): Plan {
   const draft = { ...settling, base: baseHealth(settling) };
   rememberBaseHealth(draft);
   const ending = closeChanges(draft);
+  endStoppedJobs(draft);
 
   adoptLabelled(draft);
   raiseRepair(draft);
@@ -37,9 +39,10 @@ export function plan(world: World): Plan {
   tellTrackers(draft);
   collectLeftovers(draft);
 
-  const { ledger, waits, events, base } = draft;
+  const { ledger, events, base } = draft;
+  const waits = keepingHolds(draft, draft.waits);
   const actions = withJobsEndedOnce(draft.actions);
-  const { items, stuck } = actionItems(draft, draft);
+  const { items, stuck } = actionItems(draft, { waits, items: draft.items });
   const tasks = taskViews(draft, { actions, waits });
   return { ledger, actions, waits, events, base, queue, stuck, actionItems: items, tasks };
 }

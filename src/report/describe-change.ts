@@ -43,7 +43,10 @@ export async function describeChange(change: Change, task: Task, sha: string, ho
       .replace(/[^\p{L}\p{N}]+/gu, '-')
       .startsWith(task.id.slice(0, 12)) && task.id.includes('-');
   return {
-    title: oneLine(slug || (change.adopted && change.brief) ? task.title : `${task.id}: ${task.title}`, 200),
+    title: oneLine(
+      slug || change.reverts || (change.adopted && change.brief) ? task.title : `${task.id}: ${task.title}`,
+      200,
+    ),
     pullRequest,
     commit: lines
       .filter(Boolean)

@@ -1,7 +1,8 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
-import { runOwnerCommand, setMode } from '../app/owner.ts';
-import { openControls, openWorkspace } from '../app/workspace.ts';
+import { giveCommand } from '../app/give-command.ts';
+import { setMode } from '../app/owner.ts';
+import { openControls } from '../app/workspace.ts';
 import { shaSchema } from '../model/job.ts';
 import { statusJson } from '../report/plan-json.ts';
 import { bodyOf, type InSite } from './requests.ts';
@@ -9,33 +10,29 @@ import { bodyOf, type InSite } from './requests.ts';
 const task = z.string().min(1);
 const note = z.string().trim().max(10_000);
 const ownerCommand = z.discriminatedUnion('verb', [
-  z.strictObject({ verb: z.literal('retry'), task, note: note.optional() }),
+  z.strictObject({ verb: z.literal('retry'), task, note: note.optional(), keepHold: z.boolean().optional() }),
+  z.strictObject({ verb: z.literal('answer'), task, text: note }),
+  z.strictObject({ verb: z.literal('note'), task, note: note.min(1), now: z.boolean().optional() }),
+  z.strictObject({ verb: z.literal('revert'), task, reason: note.optional() }),
   // A page may be out of date, so it has to say which commit it showed.
   z.strictObject({ verb: z.literal('approve'), task, sha: shaSchema }),
-  z.strictObject({ verb: z.enum(['hold', 'cancel']), task }),
+  z.strictObject({ verb: z.literal('overrule'), task, reason: note, sha: shaSchema }),
+  z.strictObject({ verb: z.enum(['hold', 'cancel', 'release', 'stop', 'take', 'hand-back']), task }),
 ]);
-const modeChange = z.strictObject({ mode: z.enum(['running', 'paused', 'draining']) });
+const modeChange = z.strictObject({ mode: z.enum(['running', 'paused', 'draining']), only: z.string().optional() });
 
-const SAID = {
-  paused: 'Paused. Running jobs finish, and nothing starts or merges.',
-  draining: 'Draining. Open changes go on, and no new task starts.',
-  running: 'Resumed. The next tick carries on.',
-};
-
-/** What `status`, `retry`, `approve`, `hold`, `cancel`, `pause`, `drain` and `resume` do. */
+/** What `status`, the commands on a task, `pause`, `drain` and `resume` do. */
 export function ownerApi(): Hono<InSite> {
   return new Hono<InSite>()
     .get('/status', async (c) => c.json(statusJson(await c.var.site.view())))
     .post('/rulings', async (c) => {
       const { site } = c.var;
       const given = await bodyOf(c, ownerCommand);
-      const decided = await site.change(async () => runOwnerCommand(await openWorkspace(site.root), given));
-      return c.json({ message: `${decided.task}: ${decided.message}.` });
+      return c.json(await site.change(() => giveCommand(site.root, given)));
     })
     .post('/mode', async (c) => {
       const { site } = c.var;
-      const { mode } = await bodyOf(c, modeChange);
-      await site.change(async () => setMode(await openControls(site.root), mode));
-      return c.json({ message: SAID[mode] });
+      const { mode, only } = await bodyOf(c, modeChange);
+      return c.json(await site.change(async () => setMode(await openControls(site.root), mode, only)));
     });
 }

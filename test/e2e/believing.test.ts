@@ -123,7 +123,7 @@ test("readers cannot change the task's branch; plans, leads, diagnoses and notes
       critic: ['absent', { harness: 'drafter', focus: 'scalability' }],
     },
   });
-  expect((await p.toIdle()).stdout).toMatch(/Which colour\?\s+orchestrator retry T1 --note/);
+  expect((await p.toIdle()).stdout).toMatch(/Which colour\?\s+orchestrator answer T1/);
   await p.run('retry', 'T1', '--note', 'Use blue.');
   expect((await p.toIdle()).code).toBe(0);
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { checksKey } from '../../src/engine/gates/evidence.ts';
-import { withMode } from '../../src/engine/owner/mode.ts';
+import { resumed } from '../../src/engine/owner/mode.ts';
 import { addJob, ci, drafted, mergeable, moveBase, NOW, planned, world } from '../support/world.ts';
 
 function checkBase(w, pass) {
@@ -68,8 +68,8 @@ test('a base whose checks could not even run gets no repair, and is checked agai
   const w = failing();
   const work = { kind: 'check-base' as const, sha: w.git.tip, key: checksKey(w.config) };
   for (const reason of ['no disk', 'no disk']) addJob(w, w.ledger.baseJobs, work, { kind: 'failed', reason });
-  expect(planned(w)).toMatchObject({ does: [], actionItems: [{ command: 'orchestrator resume' }] });
-  expect(planned({ ...w, ledger: withMode(w.ledger, 'running') }).does).toEqual(['check-base']);
+  expect(planned(w)).toMatchObject({ does: [], actionItems: [{ command: 'orchestrator resume --only base-check' }] });
+  expect(planned({ ...w, ledger: resumed(w.ledger, 'base-check') }).does).toEqual(['check-base']);
 });
 
 test('a repair that did not mend the base is not followed by another', () => {

@@ -1,13 +1,7 @@
 import { expect, test } from 'vitest';
 import { decide } from '../../src/engine/owner/commands.ts';
 import { drafted, mergeable, moveBase, planned, world } from '../support/world.ts';
-
-function runOwnerCommand(w, verb, rest = {}) {
-  const { ledger } = decide(w, { verb, task: 't1', ...rest });
-  // The builder's handles keep pointing at the change that the world holds.
-  ledger.changes.forEach((change, index) => (ledger.changes[index] = Object.assign(w.ledger.changes[index], change)));
-  w.ledger = ledger;
-}
+import { say } from './owner/support.ts';
 
 test.each([
   { files: ['.orchestrator/config.yaml'] },
@@ -27,7 +21,7 @@ test.each([
     reasons: { T1: 'protected' },
     actionItems: [{ command: 'orchestrator approve T1' }],
   });
-  runOwnerCommand(w, 'approve');
+  say(w, 'approve');
   expect(planned(w).does).toEqual(['publish T1']);
 });
 
@@ -41,7 +35,7 @@ test("an approval survives the orchestrator's update, but not a fix", () => {
   const w = world();
   const held = { files: ['LICENSE'] };
   const change = drafted(w).verified(held);
-  runOwnerCommand(w, 'approve');
+  say(w, 'approve');
   moveBase(w);
   change.published().reviewed().updated().verified(held).published();
   expect(planned(w).does).toEqual(['merge T1']);
@@ -52,7 +46,7 @@ test("an approval survives the orchestrator's update, but not a fix", () => {
 test('approving a commit that is no longer the head is refused', () => {
   const w = world();
   drafted(w).verified({ files: ['LICENSE'] });
-  expect(() => runOwnerCommand(w, 'approve', { sha: 'abcdef0' })).toThrow(/is now at/);
+  expect(() => say(w, 'approve', { sha: 'abcdef0' })).toThrow(/is now at/);
 });
 
 test('with merge.auto off, each merge waits for approve, which skips no gate', () => {
@@ -61,26 +55,26 @@ test('with merge.auto off, each merge waits for approve, which skips no gate', (
   expect(planned(w).does).toEqual(['review T1']);
   change.reviewed();
   expect(planned(w)).toMatchObject({ does: [], reasons: { T1: 'approval' } });
-  runOwnerCommand(w, 'approve');
+  say(w, 'approve');
   expect(planned(w).does).toEqual(['merge T1']);
   change.reviewed(false);
   expect(planned(w).does).toEqual(['fix T1']);
 });
 
-test('hold keeps a change unmerged until retry, and lets the others pass', () => {
+test('hold keeps a change unmerged until release, and lets the others pass', () => {
   const w = world();
   mergeable(w);
   mergeable(w, 'T2');
-  runOwnerCommand(w, 'hold');
+  say(w, 'hold');
   expect(planned(w)).toMatchObject({ does: ['merge T2'], reasons: { T1: 'held' } });
-  runOwnerCommand(w, 'retry');
+  say(w, 'release');
   expect(planned(w).does).toEqual(['merge T1']);
 });
 
 test('cancel ends its jobs, then keeps its work', () => {
   const w = world();
   const change = drafted(w).job({ kind: 'implement' });
-  runOwnerCommand(w, 'cancel');
+  say(w, 'cancel');
   expect(planned(w)).toMatchObject({ does: ['end-job T1'], states: { T1: 'skipped' } });
   change.change.jobs.pop();
   expect(planned(w)).toMatchObject({
@@ -89,6 +83,6 @@ test('cancel ends its jobs, then keeps its work', () => {
   });
 });
 
-test('a ownerCommand on an unknown task suggests the near one', () => {
+test('a command on an unknown task suggests the near one', () => {
   expect(() => decide(world(['DUR-4']), { verb: 'hold', task: 'DUR4' })).toThrow('Did you mean "DUR-4"?');
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { plan } from '../../src/engine/plan.ts';
-import { withMode } from '../../src/engine/owner/mode.ts';
+import { resumed } from '../../src/engine/owner/mode.ts';
 import { outlook } from '../../src/engine/explain/outlook.ts';
 import { drafted, mergeable, NOW, planned, sha, task, world } from '../support/world.ts';
 
@@ -59,11 +59,11 @@ test('when the forge cannot be read, nothing is decided and the owner is told', 
 test('a pause starts and merges nothing, and a drain finishes only what is open', () => {
   const w = world(['T2']);
   mergeable(w);
-  expect(planned({ ...w, ledger: withMode(w.ledger, 'paused') })).toMatchObject({
+  expect(planned({ ...w, ledger: { ...w.ledger, mode: 'paused' } })).toMatchObject({
     does: [],
     reasons: { T1: 'paused', T2: 'paused' },
   });
-  expect(planned({ ...w, ledger: withMode(w.ledger, 'draining') })).toMatchObject({
+  expect(planned({ ...w, ledger: { ...w.ledger, mode: 'draining' } })).toMatchObject({
     does: ['merge T1'],
     reasons: { T2: 'draining' },
   });
@@ -81,7 +81,7 @@ test('contamination halts everything until resume', () => {
     message: expect.stringContaining('CONTAMINATION'),
     command: 'orchestrator resume',
   });
-  expect(planned({ ...w, ledger: withMode(halted.ledger, 'running') }).json.actions).toContainEqual({
+  expect(planned({ ...w, ledger: resumed(halted.ledger) }).json.actions).toContainEqual({
     kind: 'verify',
     task: 'T1',
     sha: facts.head,

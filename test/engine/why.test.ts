@@ -14,7 +14,7 @@ test('the chain goes down to the cause, with its command, and names no task twic
   expect(chain.map(({ depth, task }) => `${depth} ${task}`)).toEqual(['0 T4', '1 T2', '2 T1', '1 T3']);
   expect(chain[2]).toMatchObject({
     detail: 'the agent asks: which port?',
-    command: expect.stringContaining('retry T1'),
+    command: expect.stringContaining('answer T1'),
   });
 });
 

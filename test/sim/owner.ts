@@ -1,4 +1,4 @@
-import type { OwnerCommand } from '../../src/engine/owner/commands.ts';
+import type { OwnerCommand } from '../../src/engine/owner/command.ts';
 import { InputError } from '../../src/model/errors.ts';
 import type { Ledger } from '../../src/model/ledger.ts';
 import type { Plan } from '../../src/model/plan.ts';
@@ -23,13 +23,15 @@ export async function obey(site: Site, { actionItems, waits }: Plan, random: Ran
   const done: string[] = [];
   for (const item of actionItems) {
     const [, verb, task, , named] = item.command.split(' ');
-    const reason = waits.find((wait) => wait.task === task)?.reason;
+    const reason = waits.find((wait) => wait.task === item.task)?.reason;
     const pull = hosted?.open().find(({ title }) => title.startsWith(`${task}:`));
     if (reason === 'refused') hosted!.refusing = false;
     if (pull && reason === 'draft') pull.draft = false;
     if (pull && reason === 'human-review') pull.requestedChanges = undefined;
     if (verb === 'resume') done.push(await changeMode(site, 'running'));
-    if (verb === 'retry' || verb === 'approve' || verb === 'cancel') done.push(await command(site, { verb, task }));
+    if (verb === 'answer') done.push(await command(site, { verb, task, text: 'yes' }));
+    if (verb === 'retry' || verb === 'approve' || verb === 'cancel' || verb === 'release')
+      done.push(await command(site, { verb, task }));
     if (verb === 'adopt' && random.chance(0.5)) hosted!.pulls[Number(task) - 1].state = 'closed';
     else if (verb === 'adopt') done.push(await command(site, { verb, pr: Number(task), task: named }));
   }
@@ -50,6 +52,7 @@ async function command({ ports, referee: { owner }, git }: Site, given: OwnerCom
     if (given.verb === 'cancel') owner.cancelled.add(task);
     if (given.verb === 'approve') owner.approved.add(git.local.get(branch)!);
     if (given.verb === 'retry') for (const set of [owner.held, owner.cancelled, owner.landed]) set.delete(task);
+    if (given.verb === 'release') for (const set of [owner.held, owner.cancelled]) set.delete(task);
     if (given.verb === 'adopt') for (const set of [owner.cancelled, owner.landed]) set.delete(task);
     if (given.verb === 'adopt') owner.rewound.clear();
     // Retrying a repair also forgives what failed on the red base.

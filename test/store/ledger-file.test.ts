@@ -122,7 +122,10 @@ test('damage while an agent works is shown without a write, mended by a tick, an
   await until(() => p.calls().length === 1 && existsSync(p.worktree('T1')));
   writeFileSync(p.state('ledger.json'), '');
 
-  const notice = { message: expect.stringContaining('ledger.json was damaged'), command: 'orchestrator resume' };
+  const notice = {
+    message: expect.stringContaining('ledger.json was damaged'),
+    command: 'orchestrator resume --only notice',
+  };
   expect((await p.json('status')).action_items).toMatchObject([notice]);
   expect((await p.json('tick', '--dry-run')).plan.dispatch).toEqual([]);
   expect(readFileSync(p.state('ledger.json'), 'utf8')).toBe('');

@@ -25,8 +25,8 @@ export function register(program: Command): void {
       let end = await runToIdle(root);
       for (const { task } of end.last?.plan.waits.filter(({ reason }) => reason === 'agent-blocked') ?? []) {
         print(`\n${paint('bold', `${task} needs its owner.`)} The demo answers as you would:`);
-        print(`  ${paint('cyan', `orchestrator retry ${task} --note "${OWNERS_ANSWER}"`)}\n`);
-        await runOwnerCommand(await openWorkspace(root), { verb: 'retry', task, note: OWNERS_ANSWER });
+        print(`  ${paint('cyan', `orchestrator answer ${task} "${OWNERS_ANSWER}"`)}\n`);
+        await runOwnerCommand(await openWorkspace(root), { verb: 'answer', task, text: OWNERS_ANSWER });
         end = await runToIdle(root);
       }
       printClosing(end, began);

@@ -2,37 +2,37 @@ import type { Command } from 'commander';
 import { plural } from '../../model/text.ts';
 import { setMode, stopAll } from '../../app/owner.ts';
 import { openControls } from '../../app/workspace.ts';
-import { print, withExamples } from '../output.ts';
+import { print, printJson, withExamples } from '../output.ts';
+import { say } from './owner.ts';
 
 const MODES = [
-  [
-    'pause',
-    'paused',
-    'start and merge nothing; running jobs finish',
-    'Paused. Running jobs finish, and nothing starts or merges.',
-  ],
-  [
-    'drain',
-    'draining',
-    'finish what is open, and start no new task',
-    'Draining. Open changes go on, and no new task starts.',
-  ],
-  ['resume', 'running', 'go on after a pause, a drain, a halt or a cool-down', 'Resumed. The next tick carries on.'],
+  ['pause', 'paused', 'start and merge nothing; running jobs finish'],
+  ['drain', 'draining', 'finish what is open, and start no new task'],
+  ['resume', 'running', 'go on after a pause, a drain, a halt or a cool-down'],
 ] as const;
 
 export function register(program: Command): void {
-  for (const [name, mode, description, said] of MODES) {
-    withExamples(program.command(name), name)
+  for (const [name, mode, description] of MODES) {
+    const command = withExamples(program.command(name), name, ...(name === 'resume' ? ['resume --only hardware'] : []))
       .description(description)
-      .action(async () => {
-        await setMode(await openControls('.'), mode);
-        print(said);
+      .option('--json', 'print JSON')
+      .action(async ({ only, json }: { only?: string; json?: boolean }) => {
+        const reply = await setMode(await openControls('.'), mode, only);
+        return json ? printJson(reply) : print(reply.message);
       });
+    if (name === 'resume')
+      command.option(
+        '--only <WHAT>',
+        'lift just one of pause, contamination, notice, base-check, hardware, harness:ALIAS and runner:NAME',
+      );
   }
-  withExamples(program.command('stop'), 'stop')
-    .description('pause, and end all jobs; their work is kept')
-    .action(async () => {
+  withExamples(program.command('stop [task]'), 'stop', 'stop T3')
+    .description("end a task's jobs and keep it waiting until release, or pause and end all jobs; their work is kept")
+    .option('--json', 'print JSON')
+    .action(async (task: string | undefined, { json }: { json?: boolean }) => {
+      if (task !== undefined) return say({ verb: 'stop', task }, json);
       const ended = await stopAll(await openControls('.'));
-      print(`Paused, and ended ${plural(ended, 'job')}. Their work is kept. To go on: orchestrator resume`);
+      const message = `Paused, and ended ${plural(ended, 'job')}. Their work is kept. To go on: orchestrator resume`;
+      return json ? printJson({ mode: 'paused', ended, message }) : print(message);
     });
 }

@@ -1,41 +1,104 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { OwnerCommand } from '../../engine/owner/commands.ts';
-import { oneLine } from '../../model/text.ts';
-import { runOwnerCommand } from '../../app/owner.ts';
-import { openWorkspace } from '../../app/workspace.ts';
-import { print, withExamples } from '../output.ts';
+import { giveCommand } from '../../app/give-command.ts';
+import type { OwnerCommand } from '../../engine/owner/command.ts';
+import { printable } from '../../model/text.ts';
+import { print, printJson, withExamples } from '../output.ts';
+
+interface Flags {
+  json?: boolean;
+  note?: string;
+  keepHold?: boolean;
+  sha?: string;
+  reason?: string;
+  now?: boolean;
+  task?: string;
+  draftedBy?: string;
+}
+
+const SHA = ['--sha <SHA>', 'only if the change is still at this commit'] as const;
+
+const PLAIN = [
+  ['hold', 'keep a task unmerged until release'],
+  ['release', 'lift a hold, a stop or a cancel, and nothing else; kept work is taken up again'],
+  ['take', "end a task's jobs, so that you can work in its folder, which is the last line printed"],
+  ['hand-back', "send what is in a task's folder through the gates, with no implementer"],
+  ['cancel', 'give a task up; its work is kept'],
+] as const;
 
 export function register(program: Command): void {
-  withExamples(program.command('retry <task>'), 'retry T3', 'retry T3 --note "Use the v2 endpoint"')
-    .description("reset a task's counters and release it")
+  const command = (usage: string, description: string, ...examples: string[]): Command =>
+    withExamples(program.command(usage), ...examples)
+      .description(description)
+      .option('--json', 'print JSON');
+
+  command(
+    'answer <task> <TEXT...>',
+    "answer an agent's question; it lifts no hold and resets no limit",
+    'answer T3 "Use the v2 endpoint"',
+  ).action((task: string, words: string[], { json }: Flags) =>
+    say({ verb: 'answer', task, text: words.join(' ') }, json),
+  );
+  command(
+    'note <task> <TEXT...>',
+    "pass a note on to a task's next agent",
+    'note T3 "Keep the old flag working"',
+    'note T3 "Leave the parser alone" --now',
+  )
+    .option('--now', 'end the agent that is running, and start it again with the note')
+    .action((task: string, words: string[], { now, json }: Flags) =>
+      say({ verb: 'note', task, note: words.join(' '), now }, json),
+    );
+  command(
+    'approve <task>',
+    "allow this commit's protected edits, or its merge when merge.auto is off",
+    'approve T3',
+    'approve T3 --sha 4f2a9c1',
+  )
+    .option(...SHA)
+    .action((task: string, { sha, json }: Flags) => say({ verb: 'approve', task, sha }, json));
+  command(
+    'overrule <task>',
+    'sign off in place of a BLOCK; never in place of checks, CI or hardware',
+    'overrule T3 --reason "The caller checks for null"',
+  )
+    .requiredOption('--reason <TEXT>', 'why the BLOCK is mistaken; it goes into the evidence')
+    .option(...SHA)
+    .action((task: string, { reason = '', sha, json }: Flags) => say({ verb: 'overrule', task, reason, sha }, json));
+  for (const [verb, description] of PLAIN) {
+    command(`${verb} <task>`, description, `${verb} T3`).action((task: string, { json }: Flags) =>
+      say({ verb, task }, json),
+    );
+  }
+  command('retry <task>', "reset a task's counters and release it", 'retry T3', 'retry T3 --note "Use the v2 endpoint"')
     .option('--note <TEXT>', 'pass this on to its agents')
-    .action((task: string, { note }: { note?: string }) => say({ verb: 'retry', task, note }));
-  withExamples(program.command('approve <task>'), 'approve T3', 'approve T3 --sha 4f2a9c1')
-    .description("allow this commit's protected edits, or its merge when merge.auto is off")
-    .option('--sha <SHA>', 'only if the change is still at this commit')
-    .action((task: string, { sha }: { sha?: string }) => say({ verb: 'approve', task, sha }));
-  withExamples(program.command('hold <task>'), 'hold T3')
-    .description('keep a task unmerged until retry')
-    .action((task: string) => say({ verb: 'hold', task }));
-  withExamples(program.command('cancel <task>'), 'cancel T3')
-    .description('give a task up; its work is kept')
-    .action((task: string) => say({ verb: 'cancel', task }));
-  withExamples(program.command('note <task> <TEXT...>'), 'note T3 "Keep the old flag working"')
-    .description("pass a note on to a task's next agent")
-    .action((task: string, words: string[]) => say({ verb: 'note', task, note: words.join(' ') }));
-  withExamples(program.command('adopt'), 'adopt 41', 'adopt 41 --task T3 --drafted-by anthropic')
-    .description('bring an existing pull request under the gates')
+    .option('--keep-hold', 'leave a hold on it')
+    .action((task: string, { note, keepHold, json }: Flags) => say({ verb: 'retry', task, note, keepHold }, json));
+  command(
+    'revert <task>',
+    'take a merged task out again, through the gates, and reopen it',
+    'revert T3 --reason "It breaks logins"',
+  )
+    .option('--reason <TEXT>', "for the evidence, and for the task's next agent")
+    .action((task: string, { reason, json }: Flags) => say({ verb: 'revert', task, reason }, json));
+  command(
+    'adopt',
+    'bring an existing pull request under the gates',
+    'adopt 41',
+    'adopt 41 --task T3 --drafted-by anthropic',
+  )
     .argument('<pr>', 'its number', pullNumber)
     .option('--task <ID>', 'the task that it does')
     .option('--drafted-by <LINEAGE>', 'the model family that wrote it, which will then not review it')
-    .action((pr: number, { task, draftedBy }: { task?: string; draftedBy?: string }) =>
-      say({ verb: 'adopt', pr, task, lineage: draftedBy?.toLowerCase() }),
+    .action((pr: number, { task, draftedBy, json }: Flags) =>
+      say({ verb: 'adopt', pr, task, lineage: draftedBy?.toLowerCase() }, json),
     );
 }
 
-async function say(given: OwnerCommand): Promise<void> {
-  const { task, message } = await runOwnerCommand(await openWorkspace('.'), given);
-  print(oneLine(`${task}: ${message}.`));
+export async function say(given: OwnerCommand, json: boolean | undefined): Promise<void> {
+  const reply = await giveCommand('.', given);
+  if (json) return printJson(reply);
+  print(printable(reply.message));
+  if (reply.folder !== undefined) print(reply.folder);
 }
 
 function pullNumber(text: string): number {

@@ -6,6 +6,7 @@ import type { ActionItem } from '../../model/plan.ts';
 import { stopNotice } from './budget.ts';
 import type { AgentContext } from './context.ts';
 import { localTime } from './local-time.ts';
+import { resumeLine } from '../owner/mode.ts';
 
 /** `stuck`: waiting will not help. */
 type Item = ActionItem & { stuck: boolean };
@@ -31,13 +32,13 @@ function isInUse({ subject }: Cooldown, { config }: AgentContext): boolean {
   return harness !== undefined && harness.enabled !== false;
 }
 
-function itemFor({ subject, cause, detail, until, strikes }: Cooldown, { utcOffset }: AgentContext): Item {
+function itemFor({ subject, cause, detail, until, strikes }: Cooldown, context: AgentContext): Item {
   const alias = aliasIn(subject);
   const name = subject === 'hardware' ? 'The hardware rig' : `The ${subject.replace(':', ' ')}`;
   const trouble = cause === 'login' ? 'needs a new login' : `is unavailable${strikes > 1 ? ` (${strikes} tries)` : ''}`;
   return {
-    message: `${name} ${trouble}: ${detail.replace(/\.$/, '')}. It is tried again at ${localTime(until, utcOffset)}.`,
-    command: `${alias === undefined ? '' : `orchestrator harness test ${shellWord(alias)} && `}orchestrator resume`,
+    message: `${name} ${trouble}: ${detail.replace(/\.$/, '')}. It is tried again at ${localTime(until, context.utcOffset)}.`,
+    command: alias === undefined ? resumeLine(context, subject) : `orchestrator harness test ${shellWord(alias)}`,
     stuck: cause === 'login' || strikes >= STRIKES_TO_GIVE_UP,
   };
 }

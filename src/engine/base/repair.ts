@@ -5,6 +5,7 @@ import { latest } from '../gates/evidence.ts';
 import { commandLine } from '../owner/command-line.ts';
 import { halt, type Situation } from '../situation.ts';
 import { checksOfTip } from './health.ts';
+import { resumeLine } from '../owner/mode.ts';
 
 /** Raises one task to repair a red base. If that one does not mend it, the owner is asked. */
 export function raiseRepair(draft: Draft<'changes'>): void {
@@ -14,7 +15,10 @@ export function raiseRepair(draft: Draft<'changes'>): void {
   const ran = latest({ jobs: checksOfTip(draft) }, 'checked') !== undefined || draft.snapshot?.base.ci.state === 'fail';
   if (!ran) {
     // The jobs broke before any check could fail, which no change to the base would mend.
-    draft.items.push({ message: `${git.base} could not be checked: ${base.detail}`, command: 'orchestrator resume' });
+    draft.items.push({
+      message: `${git.base} could not be checked: ${base.detail}`,
+      command: resumeLine(draft, 'base-check'),
+    });
     return;
   }
   const open = ledger.changes.find((change) => change.repairs !== undefined);

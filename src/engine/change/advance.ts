@@ -7,7 +7,6 @@ import { hopelessWait } from '../dispatch/prerequisites.ts';
 import type { Draft } from '../draft.ts';
 import { speaksFor } from '../gates/gate.ts';
 import { gateOf, statusesOf } from '../gates/table.ts';
-import { commandLine } from '../owner/command-line.ts';
 import { arrangeQueue, countUpdate, queueStep } from '../queue/queue.ts';
 import { halt, type Situation } from '../situation.ts';
 import { nextTry } from './blockers.ts';
@@ -73,7 +72,7 @@ function takeTurn(draft: Advancing, state: ChangeState, steps: Step[], queue: Ch
   const { lastFailure } = change;
   if (lastFailure?.kind !== 'refused' || lastFailure.sha !== facts.head || !queue.includes(change)) return delays[0];
   // The merge is still tried on each tick, so that it follows as soon as the owner has cleared the way.
-  return { reason: 'refused', detail: lastFailure.message, command: commandLine('retry', change.task) };
+  return { reason: 'refused', detail: lastFailure.message, command: 'orchestrator tick' };
 }
 
 /** Who has first call on slots: a repair of the base, the queue's front, conflicts, and then the oldest. */

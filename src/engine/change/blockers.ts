@@ -10,6 +10,7 @@ import type { Situation } from '../situation.ts';
 import { mendsClash } from './clash.ts';
 import { goingNowhere } from './dead-ends.ts';
 import { type ChangeState, listedTask } from './state.ts';
+import { openQuestion, standingJobs } from './question.ts';
 
 const FAILED_ATTEMPTS = 2;
 export const ACTION_FAILURES_IN_A_ROW = 6;
@@ -34,12 +35,12 @@ export function changeBlocker(situation: Situation, { change, task, facts, pull 
   if (pull?.state === 'closed') return { reason: 'closed', detail: `pull request #${pull.number} was closed`, command };
 
   const outcomes = countedOutcomes(change, situation.ledger.base.red);
-  const asked = outcomes.findLast((outcome) => outcome.kind === 'blocked');
-  if (asked && 'reason' in asked) {
+  const asked = openQuestion(change);
+  if (asked) {
     return {
       reason: 'agent-blocked',
       detail: `the agent asks: ${asked.reason}${unmended(change)}`,
-      command: `${command} --note "your answer"`,
+      command: commandLine('answer', change.task),
     };
   }
   const failed = outcomes.flatMap((outcome) => (outcome.kind === 'failed' ? [outcome.reason] : []));
@@ -50,7 +51,7 @@ export function changeBlocker(situation: Situation, { change, task, facts, pull 
       command,
     };
   }
-  const detail = goingNowhere(change.jobs.slice(change.retryFrom));
+  const detail = goingNowhere(standingJobs(change));
   return detail === undefined ? undefined : { reason: 'attempts', detail, command };
 }
 
@@ -88,8 +89,10 @@ export function nextTry({ count, at }: ActionFailure): number {
  * interrupted, or whose harness was unavailable, is not charged.
  */
 export function fixRounds(change: Change, { clashes = false } = {}): number {
-  const charged = ({ work, result }: Job): boolean =>
+  const charged = ({ work, result, answer }: Job): boolean =>
     work.kind === 'fix' &&
+    // The fixer that gets the answer finishes the same round.
+    answer === undefined &&
     mendsClash(work) === clashes &&
     ['done', 'unchanged', 'failed', 'blocked'].includes(result?.outcome.kind ?? '');
   return change.jobs.slice(change.retryFrom).filter(charged).length;
@@ -109,7 +112,7 @@ function unmended({ jobs }: Change): string {
 /** Setup that failed on a red base is the base's failure. */
 function countedOutcomes(change: Change, red: string[]): Outcome[] {
   const excused = ({ base, result }: Job): boolean => failedInSetup(result?.outcome) && red.includes(base);
-  return change.jobs.slice(change.retryFrom).flatMap((job) => (excused(job) ? [] : (job.result?.outcome ?? [])));
+  return standingJobs(change).flatMap((job) => (excused(job) ? [] : (job.result?.outcome ?? [])));
 }
 
 export function failedInSetup(outcome: Outcome | undefined): boolean {

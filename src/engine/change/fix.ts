@@ -15,7 +15,9 @@ export function fixStep(
 ): Step {
   const limit = exhausted(situation, change, failure);
   if (limit === undefined) return start({ kind: 'fix', sha: head, cause, failure });
-  const detail = `${describeFailure(failure)} (${limit})`;
+  const block = cause === 'review' && failure.request === undefined;
+  const mistaken = block ? `. If the reviewer is mistaken: ${commandLine('overrule', change.task)}` : '';
+  const detail = `${describeFailure(failure)} (${limit})${mistaken}`;
   return wait({ reason: 'fix-rounds', detail, command: commandLine('retry', change.task) });
 }
 

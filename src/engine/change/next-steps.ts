@@ -14,6 +14,8 @@ import { backoffDelay, changeBlocker, failedInSetup } from './blockers.ts';
 import { fixStep, waitForRepair, wasFixed } from './fix.ts';
 import type { ChangeState, ChangeWithHead } from './state.ts';
 import { start, type Step, wait } from './step.ts';
+import { stepWithoutAgent } from './without-agent.ts';
+import { stopDelay } from '../owner/stopped.ts';
 
 /**
  * `working`: it is not fit to merge. `testing`: it is, once what now runs on its head has passed, so it keeps a place
@@ -24,6 +26,8 @@ export type Progress = { stage: 'working' | 'testing'; steps: Step[] } | { stage
 /** A change's way from its first job to the merge queue. The first rung that is not met decides. */
 export function nextSteps(situation: Situation, state: ChangeState): Progress {
   const { change, facts, pull } = state;
+  const stopped = stopDelay(situation, change.task);
+  if (stopped) return working(wait(stopped));
   const writer = change.jobs.find((job) => isRunning(job) && isWriter(job));
   if (writer) {
     const stage = writer.work.kind === 'update' && !writer.work.foreign ? 'testing' : 'working';
@@ -34,6 +38,9 @@ export function nextSteps(situation: Situation, state: ChangeState): Progress {
   if (pull?.inMergeQueue) return testing(wait(forgeQueueDelay(situation, state)));
   const lastFailure = backoffDelay(change.lastFailure, change.task, situation.now);
   if (lastFailure) return working(wait(lastFailure));
+
+  const withoutAgent = stepWithoutAgent(change);
+  if (withoutAgent) return working(withoutAgent);
 
   const { head, remote } = facts;
   const drafted = change.adopted !== undefined || latest(change, 'done') !== undefined;

@@ -14,6 +14,7 @@ import { cancelledTasks, halt, type Situation } from '../situation.ts';
 import { dispatchOrder } from './order.ts';
 import { hopelessWait, prerequisites } from './prerequisites.ts';
 import { admit, capDelay, startJob } from './start.ts';
+import { stopDelay } from '../owner/stopped.ts';
 
 /** Starts the tasks that can start, and gives each of the others its reason. `parked` changes take up no room. */
 export function dispatchTasks(draft: Draft<'changes' | 'next_job'>, parked: ReadonlySet<string>): void {
@@ -28,6 +29,7 @@ export function dispatchTasks(draft: Draft<'changes' | 'next_job'>, parked: Read
   for (const task of dispatchOrder(draft.roadmap.tasks, draft.config.order)) {
     if (started.has(task.id) || cancelled.has(task.id) || merged.get(task.id)?.untold) continue;
     const agents =
+      stopDelay(draft, task.id) ??
       taskBlocker(task, draft.config) ??
       reopened(task, merged.get(task.id)) ??
       prerequisites(draft, task) ??

@@ -3,9 +3,10 @@ import type { Task } from '../../model/task.ts';
 import { someOf } from '../../model/text.ts';
 import { commandLine } from '../owner/command-line.ts';
 import { decisionOn, type Situation } from '../situation.ts';
+import { revertOf } from '../change/revert.ts';
 
-export function prerequisites({ tasks }: Situation, task: Task): Delay | undefined {
-  const on = task.dependsOn.filter((id) => tasks.get(id)?.status !== 'done');
+export function prerequisites({ tasks, ledger }: Situation, task: Task): Delay | undefined {
+  const on = task.dependsOn.filter((id) => tasks.get(id)?.status !== 'done' || revertOf(ledger, id));
   return on.length === 0 ? undefined : { reason: 'dependency', detail: `after ${someOf(on)}`, on };
 }
 
@@ -14,6 +15,7 @@ export function hopelessWait({ ledger, tasks }: Situation, task: string, { reaso
   if (reason !== 'dependency') return [];
   const never = on.find((id) => decisionOn(ledger, id)?.cancelled || tasks.get(id)?.status === 'skipped');
   if (never === undefined) return [];
-  const message = `It comes after ${never}, which will not be done. Drop that prerequisite, or give this task up too`;
+  const back = decisionOn(ledger, never)?.cancelled ? ` bring it back with ${commandLine('release', never)},` : '';
+  const message = `It comes after ${never}, which will not be done. Drop that prerequisite,${back} or give this task up too`;
   return [{ task, message, command: commandLine('cancel', task) }];
 }

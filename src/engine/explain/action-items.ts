@@ -7,6 +7,7 @@ import { commandLine } from '../owner/command-line.ts';
 import type { Situation } from '../situation.ts';
 import { byWorkHeldUp } from './holds-up.ts';
 import { describeOutcome } from './job-words.ts';
+import { resumeLine } from '../owner/mode.ts';
 
 /** What the owner must do, each with the command that resolves it: what stops every task, then by the work held up. */
 export function actionItems(
@@ -18,24 +19,24 @@ export function actionItems(
   if (ledger.contamination) {
     const { task, detail } = ledger.contamination;
     const message = `CONTAMINATION: its agent ${detail}. Nothing starts or merges until you have put that right`;
-    items.push({ task, message, command: 'orchestrator resume' });
+    items.push({ task, message, command: resumeLine(situation, 'contamination') });
   }
   if (ledger.recovered !== undefined) {
     const message = `${ledger.recovered}. Work goes on. Check the disk, then clear this notice`;
-    items.push({ message, command: 'orchestrator resume' });
+    items.push({ message, command: resumeLine(situation, 'notice') });
   }
   if ('unknown' in forge)
     items.push({ message: `Nothing is being decided: ${forge.unknown}`, command: 'orchestrator doctor' });
   if (ledger.mode !== 'running')
-    items.push({ message: `The orchestrator is ${ledger.mode}`, command: 'orchestrator resume' });
+    items.push({ message: `The orchestrator is ${ledger.mode}`, command: resumeLine(situation, 'pause') });
   const allowance = allowanceItems(situation);
   items.push(...allowance.map(({ task, message, command }) => ({ task, message, command })));
   const general = items.splice(0);
 
-  const outOfRounds = new Set<string>();
+  const outOfRounds = new Map<string, string>();
   for (const { task, reason, detail, command } of output.waits) {
     if (command === undefined) continue;
-    if (reason === 'fix-rounds') outOfRounds.add(task);
+    if (reason === 'fix-rounds') outOfRounds.set(task, command);
     items.push({ task, message: detail, command });
   }
   for (const change of ledger.changes) {
@@ -45,7 +46,7 @@ export function actionItems(
     items.push({
       task: change.task,
       message,
-      command: commandLine(outOfRounds.has(change.task) ? 'retry' : 'logs', change.task),
+      command: outOfRounds.get(change.task) ?? commandLine('logs', change.task),
     });
   }
   for (const { task, cancelled, title } of ledger.decisions) {

@@ -1,6 +1,7 @@
 import type { TaskState, TaskView, WaitReason } from '../../model/plan.ts';
 import type { View } from '../ports.ts';
 import { short } from '../../model/text.ts';
+import { resumeLine } from '../owner/mode.ts';
 
 /** One link of the chain of reasons. `why --json` prints it as it is. */
 export interface Reason {
@@ -52,7 +53,7 @@ export function why({ world, plan }: View, task: string): Reason[] {
       state: merged ? 'done' : 'skipped',
     };
     const past = merged && [`merged${merged.commit ? ` as ${short(merged.commit)}` : ''}`, ...merged.evidence];
-    const remedy = wait?.command ?? (wait && REMEDIES[wait.reason]);
+    const remedy = wait && (wait.command ?? remedyFor(world, wait.reason));
     const item = remedy === undefined ? plan.actionItems.find((one) => one.task === id) : undefined;
     chain.set(id, {
       depth,
@@ -90,10 +91,8 @@ const USUAL: Partial<Record<TaskState, string>> = {
 };
 
 /** For causes that hold up every task, and so block none in particular. */
-const REMEDIES: Partial<Record<WaitReason, string>> = {
-  paused: 'orchestrator resume',
-  draining: 'orchestrator resume',
-  contamination: 'orchestrator resume',
-  forge: 'orchestrator doctor',
-  'no-harness': 'orchestrator doctor',
-};
+function remedyFor(world: View['world'], reason: WaitReason): string | undefined {
+  if (reason === 'paused' || reason === 'draining') return resumeLine(world, 'pause');
+  if (reason === 'contamination') return resumeLine(world, reason);
+  return reason === 'forge' || reason === 'no-harness' ? 'orchestrator doctor' : undefined;
+}

@@ -69,12 +69,12 @@ export function jobGate<Kind extends Outcome['kind']>(rules: JobGateRules<Kind>)
     ...rules,
     failure(situation, state) {
       const evidence = evidenceFor(rules, state, situation.config);
-      return evidence && !rules.passed(evidence) ? rules.mend(situation, state, evidence) : undefined;
+      return evidence && !letsThrough(rules, evidence) ? rules.mend(situation, state, evidence) : undefined;
     },
     pending(situation, state) {
       const { config } = situation;
       const evidence = evidenceFor(rules, state, config);
-      if ((evidence && rules.passed(evidence)) || !rules.applies(situation, state)) return undefined;
+      if ((evidence && letsThrough(rules, evidence)) || !rules.applies(situation, state)) return undefined;
       return start({ kind: rules.job, sha: state.head, key: rules.key(config, state.task) });
     },
     words(change, head) {
@@ -82,6 +82,11 @@ export function jobGate<Kind extends Outcome['kind']>(rules: JobGateRules<Kind>)
       return rules.describeMerged ? rules.describeMerged(evidence) : evidence && rules.describeEvidence(evidence);
     },
   };
+}
+
+/** A pass, or a failure that the owner has overruled, which only a review's can be. */
+export function letsThrough<Kind extends Outcome['kind']>(gate: JobGateRules<Kind>, evidence: Evidence<Kind>): boolean {
+  return gate.passed(evidence) || evidence.job.overruled !== undefined;
 }
 
 /** What is known to hold for a head. */

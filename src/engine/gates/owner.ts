@@ -9,6 +9,7 @@ import { decisionOn } from '../situation.ts';
 import { sameChange } from './evidence.ts';
 import type { Gate } from './gate.ts';
 import { diffOf } from './verify.ts';
+import { isPlainRevert } from '../change/revert.ts';
 
 /** Some edits are not even pushed until the owner has approved them. */
 export const protectedGate: Gate = {
@@ -16,7 +17,8 @@ export const protectedGate: Gate = {
   pending(situation, state) {
     const { change, head } = state;
     const diff = diffOf(situation, state);
-    const holds = !diff || isApproved(change, head) ? [] : holdsOn(diff, situation.config);
+    const asked = isPlainRevert(change, head) && { deletedTests: [], skips: [] };
+    const holds = !diff || isApproved(change, head) ? [] : holdsOn({ ...diff, ...asked }, situation.config);
     if (holds.length === 0) return undefined;
     return wait({
       reason: 'protected',
@@ -30,7 +32,7 @@ export const holdGate: Gate = {
   stage: 'owner',
   pending({ ledger }, { change: { task } }) {
     if (!decisionOn(ledger, task)?.held) return undefined;
-    return wait({ reason: 'held', detail: 'held by the owner', command: commandLine('retry', task) });
+    return wait({ reason: 'held', detail: 'held by the owner', command: commandLine('release', task) });
   },
 };
 

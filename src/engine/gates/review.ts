@@ -46,5 +46,6 @@ function describeReview({ signedOff, reason }: OutcomeOf<'reviewed'>): string {
 
 function verdict({ job, signedOff }: Evidence<'reviewed'>): string {
   const reviewer = job.result?.runs.at(-1) ?? job.agents.at(-1);
-  return `${signedOff ? 'signed off' : 'blocked'}${reviewer ? ` by ${describeAgent(reviewer)}` : ''}`;
+  const overruled = job.overruled === undefined ? '' : `, overruled by the owner: ${job.overruled}`;
+  return `${signedOff ? 'signed off' : 'blocked'}${reviewer ? ` by ${describeAgent(reviewer)}` : ''}${overruled}`;
 }

@@ -8,11 +8,12 @@ import type { ChangeWithHead } from '../change/state.ts';
 import type { Step } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
 import { ciGate } from './ci.ts';
-import { evidenceFor, type Gate, type JobGate, type Stage } from './gate.ts';
+import { evidenceFor, type Gate, type JobGate, letsThrough, type Stage } from './gate.ts';
 import { hardwareGate } from './hardware.ts';
 import { approvalGate, holdGate, protectedGate } from './owner.ts';
 import { reviewGate } from './review.ts';
 import { markGate, verifyGate } from './verify.ts';
+import { ownersPart } from '../change/without-agent.ts';
 
 /** Every gate. Within a stage they are asked in this order, and a merged head's evidence is listed in it. */
 export const GATES = {
@@ -63,7 +64,7 @@ export function firstPending(stage: Stage, situation: Situation, state: ChangeWi
 export function evidenceInWords(change: Change, head: string, hostedCi: boolean): string[] {
   const words = ALL.flatMap((gate) => gate.words?.(change, head, hostedCi) ?? []);
   if (changesNothing(change, head)) words.unshift('already done, so no change was needed');
-  return change.merging === head ? words : ['merged by hand', ...words];
+  return [...(change.merging === head ? [] : ['merged by hand']), ...ownersPart(change), ...words];
 }
 
 export function statusesOf(state: ChangeWithHead, config: Config): CommitStatus[] {
@@ -71,6 +72,6 @@ export function statusesOf(state: ChangeWithHead, config: Config): CommitStatus[
     const evidence = evidenceFor(gate, state, config);
     if (!evidence) return [];
     const description = oneLine(gate.describeEvidence(evidence), 140);
-    return [{ name: gate.job, state: gate.passed(evidence) ? 'success' : 'failure', description }];
+    return [{ name: gate.job, state: letsThrough(gate, evidence) ? 'success' : 'failure', description }];
   });
 }

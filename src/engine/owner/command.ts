@@ -58,7 +58,7 @@ export interface Effect {
   /** To be ended before the command returns. */
   ending?: Job[];
   /** To be made, at `start`, if it is not there. */
-  folder?: { branch: string; worktree: string; start: string };
+  folder?: { branch: string; worktree: string; start: string; base: { name: string; tip: string } };
 }
 
 export function standingOf(situation: Situation, task: string, waits: Wait[]): Standing {

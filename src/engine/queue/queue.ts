@@ -92,7 +92,9 @@ function awaitsRunner({ jobs, now, config }: Situation, change: Change): boolean
 
 /** Why a change may not have the front, where it would only be in the way. */
 function keptOut(situation: Situation, state: ChangeWithHead): Delay | undefined {
-  if (situation.base.state === 'red' && state.change.repairs === undefined) return waitForRepair(situation).delay;
+  // A revert that passes its own checks mends the base just as a repair does.
+  const mends = state.change.repairs !== undefined || state.change.reverts !== undefined;
+  if (situation.base.state === 'red' && !mends) return waitForRepair(situation).delay;
   const step = firstPending('front', situation, state);
   return step?.kind === 'start' && isGateWork(step.work)
     ? gateOf(step.work).unavailable?.(situation, state)

@@ -1,13 +1,15 @@
 import type { AgentRun } from '../../model/agent.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Event } from '../../model/plan.ts';
-import { short } from '../../model/text.ts';
+import { oneLine, short } from '../../model/text.ts';
 import type { Editing } from '../draft.ts';
 import { timingOf } from '../forecast/timing.ts';
 import { checksKey } from '../gates/evidence.ts';
 import { evidenceInWords } from '../gates/table.ts';
 import { verificationOf } from '../gates/verify.ts';
 import type { World } from '../world.ts';
+import { recordRevert } from '../change/revert.ts';
+import { decisionOn } from '../situation.ts';
 
 /** The parts of the ledger that change when a change is over. */
 export type Finishing = 'changes' | 'finished' | 'decisions' | 'base';
@@ -22,7 +24,11 @@ export function finish(
 ): Event {
   const { task, title, pr, url, repairs, branch, worktree, merged } = change;
   const hosted = !('hosted' in world.forge) || world.forge.hosted;
-  const evidence = merged ? evidenceInWords(change, merged.head, hosted && world.config.ci !== 'none') : [];
+  const { cancelled, notes = [] } = decisionOn(ledger, task) ?? {};
+  const said = notes.map((note) => `the owner said: ${oneLine(note, 1000)}`);
+  const evidence = merged
+    ? [...evidenceInWords(change, merged.head, hosted && world.config.ci !== 'none'), ...said]
+    : [];
   ledger.changes = ledger.changes.filter((other) => other !== change);
   ledger.finished.push({
     task,
@@ -30,6 +36,7 @@ export function finish(
     pr,
     url,
     repairs,
+    reverts: change.reverts?.task,
     end: merged ? 'merged' : 'dropped',
     at: merged?.at ?? world.now,
     head: merged?.head,
@@ -37,12 +44,13 @@ export function finish(
     evidence,
     runs: sumRuns(change.jobs.flatMap((job) => job.result?.runs ?? [])),
     took: timingOf(change, ledger, world),
-    leftover: { branch, worktree },
+    leftover: { branch, worktree, ...(cancelled && !merged && { change }) },
     untold: merged && change.tracker !== undefined ? { tracker: change.tracker } : undefined,
   });
   if (!merged) return { at: world.now, kind: 'dropped', task, message: 'closed without a merge' };
 
   ledger.decisions = ledger.decisions.filter((decision) => decision.task !== task);
+  if (change.reverts) recordRevert(ledger, change.reverts);
   // A hosted forge pins only the head, so what it merged may hold a push that slipped in.
   const tested =
     !hosted && change.merging === merged.head && world.config.merge.up_to_date && verificationOf(change, merged.head);

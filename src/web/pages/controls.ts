@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import type { OwnerCommand } from '../../engine/owner/commands.ts';
+import type { OwnerCommand } from '../../engine/owner/command.ts';
 import type { View } from '../../engine/ports.ts';
 import { decisionOn } from '../../engine/situation.ts';
 import type { Ledger } from '../../model/ledger.ts';

@@ -39,7 +39,7 @@ test('an expired login is one strike for its wave, blocks no task, and is one ac
   expect(allowanceItems(context)).toEqual([
     {
       message: 'The harness sonnet needs a new login: Limit reached. It is tried again at 2027-01-06 12:01.',
-      command: 'orchestrator harness test sonnet && orchestrator resume',
+      command: 'orchestrator harness test sonnet',
       stuck: true,
     },
   ]);

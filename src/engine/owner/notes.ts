@@ -1,0 +1,51 @@
+import { InputError } from '../../model/errors.ts';
+import { oneLine } from '../../model/text.ts';
+import { openQuestion } from '../change/question.ts';
+import { isRunning } from '../dispatch/jobs.ts';
+import { commandLine } from './command-line.ts';
+import type { Rule } from './command.ts';
+
+export const answer: Rule<'answer'> = {
+  frees: true,
+  refusal: (_situation, { task, change }) =>
+    change && openQuestion(change)
+      ? undefined
+      : `${task} has no open question. To tell its agents something: ${commandLine('note', task)} "your note"`,
+  run(_draft, { change, decision }, { text }) {
+    const said = ownWords(text, 'The answer is empty. Write it after the id of the task.');
+    const question = change && openQuestion(change);
+    if (question) {
+      question.job.answer = said;
+      decision.notes.push(`In answer to "${oneLine(question.reason)}": ${said}`);
+    }
+    return { message: 'answered: its agent goes on with that', said };
+  },
+};
+
+export const note: Rule<'note'> = {
+  run(_draft, { task, change, decision }, { note: text, now }) {
+    const said = text.trim();
+    if (said === '') return { message: 'no effect: the note is empty' };
+    decision.notes.push(said);
+    const working = change?.jobs.filter((job) => isRunning(job) && job.agents.length > 0) ?? [];
+    if (now && working.length > 0)
+      return {
+        message: 'its agent was ended, and starts again with the note. Its work is kept',
+        said,
+        ending: working,
+      };
+    const caveat =
+      working.length > 0
+        ? '. The one that is running will not see it, unless you add --now'
+        : change && !decision.held
+          ? `. None is running, and it may merge without another. To keep it from that: ${commandLine('hold', task)}`
+          : '';
+    return { message: `its next agent will get the note${caveat}`, said };
+  },
+};
+
+/** Text that a command cannot do without. */
+export function ownWords(text: string, ifEmpty: string): string {
+  if (oneLine(text) === '') throw new InputError(ifEmpty);
+  return text.trim();
+}

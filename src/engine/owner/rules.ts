@@ -1,0 +1,33 @@
+import type { Situation } from '../situation.ts';
+import { handBack, take } from './by-hand.ts';
+import { commandLine } from './command-line.ts';
+import type { Rule, Standing, Verb } from './command.ts';
+import { cancel, hold, release, stop } from './holds.ts';
+import { answer, note } from './notes.ts';
+import { retry } from './retry.ts';
+import { revert } from './revert.ts';
+import { approve, overrule } from './sign-offs.ts';
+
+/** Every command on a task, with those that let it go on first. */
+export const RULES: { [V in Verb]: Rule<V> } = {
+  answer,
+  approve,
+  overrule,
+  release,
+  'hand-back': handBack,
+  retry,
+  note,
+  hold,
+  stop,
+  take,
+  cancel,
+  revert,
+};
+
+export function refusalOf(verb: Verb, situation: Situation, standing: Standing): string | undefined {
+  const { task, change } = standing;
+  if (verb === 'revert' || change || situation.tasks.get(task)?.status !== 'done')
+    return RULES[verb].refusal?.(situation, standing);
+  const undo = revert.refusal?.(situation, standing) ? '' : `, or take it out again: ${commandLine('revert', task)}`;
+  return `${task} is already done on ${situation.git.base}. Reopen it in the roadmap first${undo || '.'}`;
+}

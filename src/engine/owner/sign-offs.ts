@@ -1,0 +1,74 @@
+import { InputError } from '../../model/errors.ts';
+import type { Job } from '../../model/job.ts';
+import { short } from '../../model/text.ts';
+import { changeState } from '../change/state.ts';
+import { isRunning, isWriter } from '../dispatch/jobs.ts';
+import { evidenceFor } from '../gates/gate.ts';
+import { reviewGate } from '../gates/review.ts';
+import type { Situation } from '../situation.ts';
+import { commandLine } from './command-line.ts';
+import type { Rule, Standing } from './command.ts';
+import { ownWords } from './notes.ts';
+
+export const approve: Rule<'approve'> = {
+  frees: true,
+  refusal(situation, standing) {
+    const { task, change, head } = standing;
+    if (head !== undefined && !change?.jobs.some((job) => isRunning(job) && isWriter(job))) return undefined;
+    const instead = overruling(situation, standing) ?? `See where it stands: ${commandLine('why', task)}`;
+    return `${task} has no finished commit to approve. ${instead}`;
+  },
+  needless(situation, standing) {
+    const { wait, head = '' } = standing;
+    if (wait?.command?.startsWith('orchestrator approve ')) return undefined;
+    const block = overruling(situation, standing);
+    if (block !== undefined) return `an approval does not lift a BLOCK. ${block}`;
+    return `nothing waits for your approval just now. ${short(head)} counts as approved, should it come to need that`;
+  },
+  run(_draft, standing, { sha }) {
+    const head = seenHead(standing, sha, 'approve');
+    const { approved = [] } = standing.change ?? {};
+    if (!approved.includes(head)) approved.push(head);
+    return { message: `approved ${short(head)}: it still has to pass every other gate` };
+  },
+};
+
+/** It is laid on the review itself, so it holds for just the commits and the wording that the BLOCK held for. */
+export const overrule: Rule<'overrule'> = {
+  frees: true,
+  refusal: (situation, standing) =>
+    standingBlock(situation, standing)
+      ? undefined
+      : `${standing.task} has no BLOCK on its present commit. Only a review can be overruled, never checks, CI or hardware.\n` +
+        `See where it stands: ${commandLine('why', standing.task)}`,
+  run(draft, standing, { reason, sha }) {
+    const said = ownWords(reason, 'The reason is empty. Say why the BLOCK is mistaken: it goes into the evidence.');
+    const head = seenHead(standing, sha, 'overrule');
+    const review = standingBlock(draft, standing);
+    if (review) review.overruled = said;
+    const ending = standing.change?.jobs.filter(
+      (job) => isRunning(job) && job.work.kind === 'fix' && job.work.failure.job === review?.id,
+    );
+    const fixer = ending?.length ? ', and ended the fixer that was answering it' : '';
+    const message = `overruled the BLOCK on ${short(head)}${fixer}: it still has to pass every other gate`;
+    return { message, said, ending };
+  },
+};
+
+function standingBlock(situation: Situation, { change, head, decision }: Standing): Job | undefined {
+  if (!change || head === undefined || decision.cancelled) return undefined;
+  const review = evidenceFor(reviewGate, { ...changeState(situation, change), head }, situation.config);
+  return review && !review.signedOff && review.job.overruled === undefined ? review.job : undefined;
+}
+
+function overruling(situation: Situation, standing: Standing): string | undefined {
+  if (!standingBlock(situation, standing)) return undefined;
+  return `To sign off in the reviewer's place: ${commandLine('overrule', standing.task)}`;
+}
+
+function seenHead({ task, head = '' }: Standing, seen: string | undefined, verb: string): string {
+  if (seen === undefined || head.startsWith(seen.toLowerCase())) return head;
+  throw new InputError(
+    `${task} is now at ${short(head)}, not ${short(seen)}. Look at that commit, then ${verb} again.`,
+  );
+}

@@ -1,0 +1,42 @@
+import type { Delay, Wait } from '../../model/plan.ts';
+import { short } from '../../model/text.ts';
+import { endJob, runningJobs } from '../dispatch/jobs.ts';
+import type { Draft } from '../draft.ts';
+import { decisionOn, type Situation } from '../situation.ts';
+import { commandLine } from './command-line.ts';
+
+/** The owner's word, if there is one, that no job may run for this task. */
+export function stopDelay({ ledger }: Situation, task: string): Delay | undefined {
+  const { stopped, taken } = decisionOn(ledger, task) ?? {};
+  if (!stopped && !taken) return undefined;
+  const change = ledger.changes.find((open) => open.task === task);
+  if (taken) {
+    const detail = `taken by the owner${change ? `, in ${change.worktree}` : ''}`;
+    return { reason: 'taken', detail, command: commandLine('hand-back', task) };
+  }
+  const command = commandLine('release', task);
+  const reverted = change ? undefined : ledger.finished.findLast((line) => line.task === task)?.reverted;
+  if (!reverted) return { reason: 'stopped', detail: 'stopped by the owner', command };
+  const why = reverted.reason === undefined ? '' : ` (${reverted.reason})`;
+  return {
+    reason: 'reopened',
+    detail: `${short(reverted.commit)} was reverted${why}. It will not run again by itself`,
+    command,
+  };
+}
+
+/** The command ends them itself, unless it dies first. */
+export function endStoppedJobs(draft: Draft): void {
+  for (const owned of runningJobs(draft.ledger)) {
+    if (owned.change && stopDelay(draft, owned.change.task)) endJob(draft, owned, 'cancelled');
+  }
+}
+
+/** The same waits, with no `retry` among their commands that would also lift a hold. */
+export function keepingHolds({ ledger }: Situation, waits: Wait[]): Wait[] {
+  return waits.map((wait) =>
+    wait.command?.startsWith('orchestrator retry ') && decisionOn(ledger, wait.task)?.held
+      ? { ...wait, command: commandLine('retry', wait.task, '--keep-hold') }
+      : wait,
+  );
+}
