@@ -3,7 +3,7 @@ import type { JobSpec } from '../../src/engine/dispatch/job-spec.ts';
 import type { Ports } from '../../src/engine/ports.ts';
 import type { MergeRequest, PublishRequest } from '../../src/model/forge.ts';
 import type { Outcome } from '../../src/model/job.ts';
-import { defectsIn, isRoadmapPath, PROTECTED, roadmapOf } from './fakes/codebase.ts';
+import { defectsIn, isImplemented, isRoadmapPath, PROTECTED, roadmapOf } from './fakes/codebase.ts';
 import { type Commit, contains, type Git, history } from './fakes/git.ts';
 import type { HostedForge } from './fakes/hosted-forge.ts';
 import { hasLanded } from './fakes/repository.ts';
@@ -121,7 +121,10 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     if (!assignment) return outcome;
     if (outcome.kind === 'done')
       editors.set(assignment.branch, [...(editors.get(assignment.branch) ?? []), job.agents.at(-1)!.lineage]);
-    if (runner.live.get(id)!.orphaned) return outcome;
+    const { orphaned } = runner.live.get(id)!;
+    // Without the update's result, nothing says that the new head is the old one with the base merged in.
+    if (orphaned && work.kind === 'update' && work.sha) knownSound.delete(git.at(work.sha));
+    if (orphaned) return outcome;
     if (work.kind === 'fix' && (outcome.kind === 'done' || outcome.kind === 'unchanged'))
       owner.fixes.set(assignment.branch, [...(owner.fixes.get(assignment.branch) ?? []), !!work.failure.clash]);
     if (work.kind === 'fix' && work.cause === 'rebase' && 'head' in outcome)
@@ -154,19 +157,21 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     const has = (kind: string, one: Commit) =>
       passed.has([kind, one.sha, ...(task ? [task.fingerprint] : [])].join(' '));
     const writing = live().some((spec) => spec.assignment?.task.id === id && WRITERS.has(spec.job.work.kind));
+    const onlyMarks = git.ownPaths(head, base).every(isRoadmapPath);
     const rules = {
       'without being recorded': store.text().includes(`"merging":"${sha}"`),
       'as a tree that was never tested': contains(head, base) || !config.merge.up_to_date,
       'without passing its checks': has('verify', head),
       'without a sign-off': carried(head).some((one) => has('review', one)),
       'without passing CI': ciPassed,
-      'without passing on the hardware': !config.hardware || passed.has(`hardware ${sha}`),
+      'without passing on the hardware': !config.hardware || onlyMarks || passed.has(`hardware ${sha}`),
       'without approval':
         approved(head) || (config.merge.auto && !git.ownPaths(head, base).some((path) => path.startsWith(PROTECTED))),
       'against the word of the owner': owner.mode !== 'paused' && !owner.held.has(id) && !owner.cancelled.has(id),
       'while an agent was editing it': !writing,
       'when it was not open in the roadmap': task?.status === 'open' || /^(repair|pr)-/.test(id),
       'before its prerequisites': task?.dependsOn.every((other) => `done/${other}` in base.tree) ?? true,
+      'as done already, which it was not': !onlyMarks || isImplemented(head.tree, id),
       'without its mark': !task || `done/${id}` in head.tree,
       'with a commit that the owner had rewound': [...owner.rewound].every(
         (one) => !contains(head, one) || contains(base, one),

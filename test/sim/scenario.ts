@@ -26,6 +26,7 @@ export function randomSite(random: Random, weather: Weather) {
     ),
   );
   const stubborn = ids.filter(() => random.chance(0.15));
+  const doneAlready = ids.filter(() => random.chance(0.08)).map((id) => ({ [`src/${id}`]: 'from the start' }));
   const { config } = world([], {
     harnesses: Object.fromEntries(FAMILIES.map((lineage) => [lineage, { kind: 'command', command: 'agent', lineage }])),
     roles: { implementer: FAMILIES.slice(0, random.between(1, 2)), reviewer: FAMILIES.slice(1) },
@@ -53,7 +54,7 @@ export function randomSite(random: Random, weather: Weather) {
   });
   const site = newSite({
     config,
-    files: edited({ api: 'first', shared: 'first' }, Object.assign({}, ...roadmap)),
+    files: edited({ api: 'first', shared: 'first' }, Object.assign({}, ...roadmap, ...doneAlready)),
     ci: random.chance(0.5) ? ci : undefined,
     behaviour: {
       duration: ({ job }) =>
@@ -73,6 +74,8 @@ export function randomSite(random: Random, weather: Weather) {
 }
 
 function draft(task: string, tree: Tree, random: Random): Edits {
+  // Some find their task done, and a few only say so.
+  if (tree[`src/${task}`] === 'from the start' || random.chance(0.04)) return {};
   const quirks: Edits[] = [
     ...(['checks', 'ci', 'review', 'hardware'] as const).map((gate) => defect(gate, task)),
     { shared: task },

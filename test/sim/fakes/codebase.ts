@@ -14,6 +14,10 @@ export function isRoadmapPath(path: string) {
   return path.startsWith('task/') || path.startsWith('done/');
 }
 
+export function isImplemented(tree: Tree, id: string) {
+  return `src/${id}` in tree;
+}
+
 /** A file that only this gate objects to. CI also runs the checks. */
 export function defect(gate: Gate, name: string): Edits {
   return { [`defect/${gate}/${name}`]: 'wrong' };

@@ -1,6 +1,6 @@
 import type { JobSpec } from '../../../src/engine/dispatch/job-spec.ts';
 import type { Outcome, Work } from '../../../src/model/job.ts';
-import { defectsIn, isRoadmapPath, mended } from './codebase.ts';
+import { defectsIn, isImplemented, isRoadmapPath, mended } from './codebase.ts';
 import { type Commit, contains, edited, type Edits, type Git, type Tree } from './git.ts';
 import type { Worker } from './runner.ts';
 
@@ -9,6 +9,7 @@ export interface Behaviour {
   duration(spec: JobSpec): number;
   /** What ends the job in place of its work, if anything does. */
   mishap(spec: JobSpec): Outcome | undefined;
+  /** No edits: it says that the task is done already. */
   draft(task: string, tree: Tree): Edits;
   /** Whether a fixer's edit mends anything. */
   mends(task: string): boolean;
@@ -47,6 +48,7 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
     case 'implement': {
       const edits =
         repairs === undefined ? behaviour.draft(task.id, head.tree) : { ...mended(head.tree), [id]: 'repair' };
+      if (Object.keys(edits).length === 0) return commitWork(git, spec, head, 'done already');
       return commitWork(git, spec, git.edit(head, edits, 'implementer'));
     }
     case 'fix':
@@ -65,11 +67,17 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
       const files = git.ownPaths(tested, base).filter((path) => !isRoadmapPath(path));
       const marked = task.file === '' || `done/${task.id}` in tested.tree;
       const diff = { base: git.mergeBase(tested, base).sha, files, deletedTests: [], skips: [], marked };
-      if (files.length === 0) return { ...checked('roadmap', false), diff };
+      if (files.length === 0 && !spec.assignment.mayBeEmpty) return { ...checked('roadmap', false), diff };
       return { ...checked('check', passes(work.sha)), diff };
     }
-    case 'review':
-      return { kind: 'reviewed', signedOff: defectsIn(git.at(work.sha).tree, 'review').length === 0, reason: 'a flaw' };
+    case 'review': {
+      const read = git.at(work.sha);
+      const undone = spec.assignment.unchanged && !isImplemented(read.tree, task.id);
+      return { kind: 'reviewed', signedOff: !undone && defectsIn(read.tree, 'review').length === 0, reason: 'a flaw' };
+    }
+    case 'hand-back':
+    case 'revert':
+      throw new Error(`${work.kind} is not simulated`);
     case 'hardware': {
       const pass = defectsIn(git.at(work.sha).tree, 'hardware').length === 0;
       return { kind: 'measured', pass, numbers: '', artifacts: id };
@@ -85,12 +93,12 @@ function checked(source: 'check' | 'roadmap', pass: boolean) {
   return { kind: 'checked' as const, pass, checks: [{ source, command: 'test', pass, ms: 0, output: 'its output' }] };
 }
 
-function commitWork(git: Git, spec: JobSpec, work: Commit): Outcome {
+function commitWork(git: Git, spec: JobSpec, work: Commit, summary = ''): Outcome {
   const { branch, worktree } = spec.assignment!;
   const head = withMark(git, spec, work);
   git.local.set(branch, head);
   git.worktrees.set(worktree, { dirty: false });
-  return { kind: 'done', head: head.sha, base: git.mergeBase(head, git.at(spec.job.base)).sha, summary: '' };
+  return { kind: 'done', head: head.sha, base: git.mergeBase(head, git.at(spec.job.base)).sha, summary };
 }
 
 function rebase(git: Git, spec: JobSpec, head: Commit, onto: Commit): Outcome {
