@@ -102,7 +102,8 @@ const outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('updated'), head: sha, base: sha }),
   z.object({ kind: z.literal('conflict'), files: paths }),
   z.object({ kind: z.literal('checked'), pass: z.boolean(), checks: z.array(checkResult), diff: diff.optional() }),
-  z.object({ kind: z.literal('reviewed'), signedOff: z.boolean(), reason: text }),
+  // `listed`: a BLOCK says where its faults are.
+  z.object({ kind: z.literal('reviewed'), signedOff: z.boolean(), reason: text, listed: z.boolean().optional() }),
   z.object({ kind: z.literal('measured'), pass: z.boolean(), numbers: text, artifacts: text }),
   z.object({ kind: z.literal('watched') }),
   // A failed attempt. It says nothing about the change itself. `inSetup`: it failed before any agent ran.

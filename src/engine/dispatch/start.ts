@@ -56,13 +56,15 @@ function agentsInSlot(situation: Situation, work: Work, task: Task, change: Chan
   const occupied = isGateWork(work) && gateOf(work).occupied?.(situation);
   if (occupied) return occupied;
   if (kind !== 'implement' && kind !== 'fix' && kind !== 'review') return [];
-  const purpose = work.kind === 'fix' ? purposeOfFix(work) : kind;
+  const purpose = work.kind === 'fix' ? purposeOfFix(work, change) : kind;
   return capDelay(situation, kind) ?? assignAgents(purpose, task, change, situation);
 }
 
-function purposeOfFix({ cause, failure }: Extract<Work, { kind: 'fix' }>): Purpose {
+/** A clash with the base, and a BLOCK that lists its findings, leave nothing to diagnose. */
+function purposeOfFix({ cause, failure }: Extract<Work, { kind: 'fix' }>, change: Change | undefined): Purpose {
   if (cause === 'rebase') return 'rebase';
-  return failure.clash ? 'mend' : 'fix';
+  const found = change?.jobs.find(({ id }) => id === failure.job)?.result?.outcome;
+  return failure.clash || (found?.kind === 'reviewed' && found.listed) ? 'mend' : 'fix';
 }
 
 function freeSlot({ ledger }: Situation): number {
