@@ -122,6 +122,8 @@ const finished = z.object({
   commit: sha.optional(),
   /** The evidence that the merged head really had, in words. */
   evidence: z.array(text),
+  /** What its authors reported, for the tasks that come after it. */
+  summary: text.optional(),
   /** One entry for each role, harness and model, with its spend summed. */
   runs: z.array(agentRunSchema),
   /** For the forecast. */

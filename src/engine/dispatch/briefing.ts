@@ -22,7 +22,7 @@ export function briefing(ledger: Ledger, change: Change, task: Task): Briefing {
   });
   const prerequisites = task.dependsOn.flatMap((id) => {
     const line = ledger.finished.findLast((finished) => finished.task === id && finished.end === 'merged');
-    return line ? [{ task: id, title: line.title, summary: line.evidence.join('; ') }] : [];
+    return line?.summary ? [{ task: id, title: line.title, summary: line.summary }] : [];
   });
   return {
     stopped: stopped.toReversed(),

@@ -1,7 +1,8 @@
 import type { AgentRun } from '../../model/agent.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Event } from '../../model/plan.ts';
-import { oneLine, short } from '../../model/text.ts';
+import { oneLine, short, tail } from '../../model/text.ts';
+import { summariesOf } from '../dispatch/briefing.ts';
 import type { Editing } from '../draft.ts';
 import { timingOf } from '../forecast/timing.ts';
 import { checksKey } from '../gates/evidence.ts';
@@ -15,6 +16,9 @@ import { decisionOn } from '../situation.ts';
 export type Finishing = 'changes' | 'finished' | 'decisions' | 'base';
 
 const REMEMBERED_COMMITS = 100;
+/** Every tick reads the ledger, so it may not grow by a page for each task. */
+const REMEMBERED_SUMMARIES = 100;
+const LONGEST_SUMMARY = 4000;
 
 /** Shrinks a change that is over to its line of history. Its worktree stays as a leftover until it is collected. */
 export function finish(
@@ -42,11 +46,14 @@ export function finish(
     head: merged?.head,
     commit: merged?.commit,
     evidence,
+    summary: (merged && tail(summariesOf(change).join('\n\n'), LONGEST_SUMMARY)) || undefined,
     runs: sumRuns(change.jobs.flatMap((job) => job.result?.runs ?? [])),
     took: timingOf(change, ledger, world),
     leftover: { branch, worktree, ...(cancelled && !merged && { change }) },
     untold: merged && change.tracker !== undefined ? { tracker: change.tracker } : undefined,
   });
+  const old = ledger.finished.at(-1 - REMEMBERED_SUMMARIES);
+  if (old) delete old.summary;
   if (!merged) return { at: world.now, kind: 'dropped', task, message: 'closed without a merge' };
 
   ledger.decisions = ledger.decisions.filter((decision) => decision.task !== task);
