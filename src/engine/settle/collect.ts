@@ -3,7 +3,9 @@ import { shellWord } from '../../model/command.ts';
 import type { Finished, Leftover } from '../../model/ledger.ts';
 import { ACTION_FAILURES_IN_A_ROW } from '../change/blockers.ts';
 import type { Draft } from '../draft.ts';
-import { halt } from '../situation.ts';
+import { decisionOn, halt } from '../situation.ts';
+import { commandLine } from '../owner/command-line.ts';
+import { keptWork } from '../owner/kept-work.ts';
 
 /** Removes what is provably merged. All else stays, whatever its age, and the owner is told. */
 export function collectLeftovers(draft: Draft<'finished'>): void {
@@ -24,7 +26,9 @@ export function collectLeftovers(draft: Draft<'finished'>): void {
           `${facts.linked ? 'git worktree remove --force' : 'rm -rf'} ${shellWord(worktree)}`,
         facts.head !== undefined && `git branch -D ${shellWord(branch)}`,
       ].filter(Boolean);
-      const message = `${facts.worktree === 'missing' ? branch : worktree} is kept: ${doubt}. Save what you want, then remove it`;
+      const resumable = decisionOn(draft.ledger, task)?.cancelled && keptWork(draft.ledger, task) === line;
+      const goOn = resumable ? `To go on with it: ${commandLine('release', task)}. Otherwise save` : 'Save';
+      const message = `${facts.worktree === 'missing' ? branch : worktree} is kept: ${doubt}. ${goOn} what you want first: this command deletes it for good`;
       draft.items.push({ task, message, command: command.join(' && ') });
     } else if (!halt(draft) && facts.head !== undefined) {
       draft.actions.push({ kind: 'collect', task, sha: facts.head, branch, worktree });
