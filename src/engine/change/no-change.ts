@@ -1,7 +1,6 @@
 import { mayBeDoneAlready } from '../../model/already-done.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
-import { summariesOf } from '../dispatch/briefing.ts';
 import { latest, sameChange } from '../gates/evidence.ts';
 
 /**
@@ -9,8 +8,12 @@ import { latest, sameChange } from '../gates/evidence.ts';
  * reached the base first, so that an update has left nothing of it.
  */
 export function mayBeEmpty(change: Change, task: Task, head: string): boolean {
+  // A fixer that found nothing to change may be the one to say it.
+  const said = change.jobs.flatMap(({ result }) =>
+    result && 'summary' in result.outcome ? result.outcome.summary : [],
+  );
   const hadWork = (sha: string): boolean => (filesAt(change, sha)?.length ?? 0) > 0;
-  return mayBeDoneAlready(task, summariesOf(change)) || (task.file !== '' && sameChange(change, head).some(hadWork));
+  return mayBeDoneAlready(task, said) || (task.file !== '' && sameChange(change, head).some(hadWork));
 }
 
 /** Whether verify has found that the head changes nothing beyond the roadmap. */
