@@ -10,6 +10,8 @@ import { differenceOf, type Patch, patchOf, type PathTest } from './patches.ts';
 export interface ShownChange {
   task: string;
   sha: string;
+  /** Where the change is now. Unless it has a `move`, that is `sha` or an update of it from the base. */
+  head: string;
   /** Absent if git cannot give it. */
   patch?: Patch;
   /** The head waits for the owner's approval. */
@@ -50,7 +52,7 @@ export async function shownChange(
     patchOf(root, `${view.world.git.tip}...${sha}`, guardedIn(view, change)),
     matters ? moveSince(root, view, task, sha) : undefined,
   ]);
-  return { task, sha, patch, awaitsApproval, move };
+  return { task, sha, head, patch, awaitsApproval, move };
 }
 
 /** What a task's open change has gained and lost since it was at `from`, if it has moved. */

@@ -13,7 +13,7 @@ keepToken();
 noteCommitsShown();
 document.addEventListener('submit', (event) => {
   event.preventDefault();
-  if (event.target.dataset.send) void send(event.target);
+  if (event.target.dataset.send) void send(event.target, event.submitter);
 });
 document.addEventListener('input', ({ target: { form } }) => {
   if (form?.matches('[data-filter]')) {
@@ -90,7 +90,7 @@ function liveAddress() {
   return url;
 }
 
-async function send(form) {
+async function send(form, button) {
   const { send: route, body, confirm: question, next } = form.dataset;
   if (form.ariaBusy || (question && !confirm(question))) return;
   const [method, url] = route.split(' ');
@@ -103,7 +103,11 @@ async function send(form) {
     const response = await fetch(url, {
       method,
       headers: { Authorization: `Bearer ${localStorage.getItem('token')}`, 'Content-Type': 'application/json' },
-      body: JSON.stringify({ ...JSON.parse(body ?? '{}'), ...valuesOf(form) }),
+      body: JSON.stringify({
+        ...JSON.parse(body ?? '{}'),
+        ...JSON.parse(button?.dataset.body ?? '{}'),
+        ...valuesOf(form),
+      }),
     });
     const answer = await response.json();
     if (response.status === 401) askToSignIn();
@@ -112,7 +116,7 @@ async function send(form) {
     form.ariaBusy = null;
     form.reset();
     await refresh();
-    say(answer.message, answer.ok === false ? 'bad' : 'good');
+    say([answer.message, answer.folder].filter(Boolean).join('\n'), answer.ok === false ? 'bad' : 'good');
     if (!form.isConnected || form.closest('[data-gone]')) main.focus({ preventScroll: true });
   } catch (error) {
     say(reasonOf(error), 'bad');
@@ -140,7 +144,7 @@ function showFieldsOfKind(form) {
 function toast(text, tone) {
   const box = Object.assign(document.querySelector('#toast'), { textContent: text, className: tone });
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (box.textContent = ''), tone === 'bad' ? 15_000 : 5000);
+  toastTimer = setTimeout(() => (box.textContent = ''), tone === 'bad' || text.length > 100 ? 15_000 : 5000);
 }
 
 function reasonOf(error) {

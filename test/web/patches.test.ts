@@ -18,7 +18,9 @@ function repository() {
   };
   const card = async (sha: string) => {
     const patch = await patchOf(p.root, `${sha}^..${sha}`, isGuarded);
-    return String(await changeCard({ name: 'repo' } as Site, { task: 'T1', sha, patch, awaitsApproval: true }));
+    return String(
+      await changeCard({ name: 'repo' } as Site, { task: 'T1', sha, head: sha, patch, awaitsApproval: true }),
+    );
   };
   return { ...p, commit, card };
 }

@@ -1,14 +1,18 @@
 import { html } from 'hono/html';
+import { impediments } from '../../engine/owner/mode.ts';
 import type { View } from '../../engine/ports.ts';
+import { decisionOn } from '../../engine/situation.ts';
 import type { ActionItem } from '../../model/plan.ts';
 import { plural } from '../../model/text.ts';
 import { needsApproval, shownChange } from '../shown-change.ts';
 import type { Site } from '../site.ts';
 import { approvalInPlace } from './approval.ts';
-import { answerForm, commandButtons, modeButton } from './controls.ts';
+import { resumeButton } from './controls.ts';
 import { badge, card, type Html, link, namedTask } from './parts.ts';
+import { commandsIn, type TaskCommands } from './task-commands.ts';
 
 const ITEMS_SHOWN = 20;
+const RESUME = /orchestrator resume(?: --only '?([^']+)'?)?$/;
 
 /** In the engine's order. `seen` has the commits that this page has shown, by task. */
 export async function actionItemsCard(site: Site, view: View, seen: Map<string, string>): Promise<Html> {
@@ -19,26 +23,24 @@ export async function actionItemsCard(site: Site, view: View, seen: Map<string, 
     const sha = seen.get(task);
     return sha !== undefined && !approved.includes(sha) && !listed.some((item) => item.task === task);
   });
-  const lines = (
-    await Promise.all([
-      ...listed.map((item, index) => {
-        const { task, command } = item;
-        if (command.endsWith('orchestrator resume'))
-          return row(
-            command,
-            html`${task !== undefined && namedTask(site, view, task)}${words(item)}`,
-            modeButton(site, 'running'),
-          );
-        if (task === undefined) return row(command, words(item));
-        const first = listed.findIndex(
-          (other) => other.task === task && !other.command.endsWith('orchestrator resume'),
-        );
-        if (first === index) return taskRow(site, view, task, seen.get(task), item);
-        return row(`${task} ${command}`, html`${namedTask(site, view, task)}${words(item)}`);
-      }),
-      ...unlisted.map(({ task }) => taskRow(site, view, task, seen.get(task))),
-    ])
-  ).filter((line) => line !== undefined);
+  const commands = commandsIn(site, view);
+  const withButtons = (task: string, item?: ActionItem): Promise<Html | undefined> =>
+    taskRow(site, view, { task, item, seen: seen.get(task), commands: commands(task) });
+  const itemRow = async (item: ActionItem): Promise<Html | undefined> => {
+    const { task, command } = item;
+    const resumes = RESUME.exec(command);
+    const first = listed.find((other) => other.task === task && !RESUME.test(other.command));
+    if (task !== undefined && item === first) return withButtons(task, item);
+    const lifts = resumes && (resumes[1] ?? soleImpediment(view));
+    return row(
+      `${task} ${command}`,
+      html`${task !== undefined && namedTask(site, view, task)}${words(item)}`,
+      lifts === null ? undefined : resumeButton(site, lifts),
+    );
+  };
+  const lines = (await Promise.all([...listed.map(itemRow), ...unlisted.map(({ task }) => withButtons(task))])).filter(
+    (line) => line !== undefined,
+  );
   const blocked = link(site, '/roadmap', { state: 'blocked' });
   return card(
     'action-items',
@@ -57,23 +59,31 @@ export function words({ message, command, holds_up }: ActionItem): Html {
     <code class="command">${command}</code>`;
 }
 
-/** The row that has a task's buttons. */
+/** The row that has a task's buttons: those that end its wait, then Hold and Cancel. Its own page has the rest. */
 async function taskRow(
   site: Site,
   view: View,
-  task: string,
-  seen: string | undefined,
-  item?: ActionItem,
+  { task, item, seen, commands }: { task: string; item?: ActionItem; seen?: string; commands: TaskCommands },
 ): Promise<Html | undefined> {
   const shown =
     seen !== undefined || needsApproval(view, task) ? await shownChange(site.root, view, task, seen) : undefined;
   const approval = shown?.awaitsApproval || shown?.move ? approvalInPlace(site, shown) : undefined;
   if (!item && !approval) return undefined;
+  const taken = decisionOn(view.plan.ledger, task)?.taken;
+  const buttons = commands.buttons(['release', 'retry', ...(taken ? (['hand-back'] as const) : []), 'hold', 'cancel']);
+  const review =
+    commands.offers('overrule') &&
+    html`<a class="button" href="${link(site, '/task', { id: task })}" data-key="review">Read and overrule</a>`;
   return row(
     task,
     html`${namedTask(site, view, task)}${item && words(item)}${approval?.edits}`,
-    html`${answerForm(site, view, task)}${approval?.control}${commandButtons(site, view, task)}`,
+    html`${commands.answer()}${approval?.control}${review}${buttons}`,
   );
+}
+
+function soleImpediment({ plan, world }: View): string | undefined {
+  const [first, second] = impediments(plan.ledger, world.now);
+  return second ? undefined : first?.name;
 }
 
 function row(key: string, content: Html, controls?: Html): Html {

@@ -3,9 +3,9 @@ import { short } from '../../model/text.ts';
 import type { Patch } from '../patches.ts';
 import type { Move, ShownChange } from '../shown-change.ts';
 import type { Site } from '../site.ts';
-import { commandButton } from './controls.ts';
 import { diff } from './diff.ts';
 import { card, commit, empty, type Html, link } from './parts.ts';
+import { commandButton } from './task-commands.ts';
 
 /** The most lines of a diff that an action item shows in place. */
 const ITEM_LINES = 24;
@@ -75,7 +75,7 @@ function newCommitLink(site: Site, id: string, { from, to }: Move): Html {
 
 function approveButton(site: Site, { task, sha }: ShownChange): Html {
   const label = `Approve ${short(sha)}`;
-  return commandButton(site, { verb: 'approve', task, sha }, { label, style: 'primary', about: `of ${task}` });
+  return commandButton(site, 'approve', task, { label, body: { sha }, style: 'primary', about: `of ${task}` });
 }
 
 /** Tells the page's script which commit has been shown. */

@@ -1,41 +1,45 @@
 import { html } from 'hono/html';
-import type { OwnerCommand } from '../../engine/owner/command.ts';
-import type { View } from '../../engine/ports.ts';
-import { decisionOn } from '../../engine/situation.ts';
 import type { Ledger } from '../../model/ledger.ts';
 import type { Site } from '../site.ts';
 import { api, type Html } from './parts.ts';
 
-export interface Action {
+interface Face {
   label: string;
+  /** What it does, in a line. */
+  hint?: string;
+  body?: object;
+}
+
+export interface Action extends Face {
   url: string;
   method?: 'POST' | 'PATCH' | 'DELETE';
-  body?: object;
   style?: 'primary' | 'danger';
   /** What it is about, for those who do not see the row that it is in. */
   about?: string;
   confirm?: string;
   /** Fields whose values are added to the body. */
   fields?: Html;
+  /** A second button, which adds its own `body`. */
+  variant?: Face;
   /** What it answers, where the request does not say. Text that was typed for one question is never sent for the next. */
   key?: string;
   off?: boolean;
 }
 
 /** A button that sends a request. Its key holds the whole request, so an update never changes what it does in place. */
-export function button({
-  label,
-  url,
-  method = 'POST',
-  body = {},
-  style,
-  about,
-  confirm,
-  fields,
-  key,
-  off,
-}: Action): Html {
+export function button(action: Action): Html {
+  const { url, method = 'POST', body = {}, style, about, confirm, fields, variant, key, off } = action;
   const json = JSON.stringify(body);
+  const face = ({ label, hint }: Face, adds: object = {}): Html =>
+    html`<button
+      class="${style}"
+      aria-label="${about === undefined ? label : `${label} ${about}`}"
+      title="${hint}"
+      data-body="${JSON.stringify(adds)}"
+      ${off && 'disabled'}
+    >
+      ${label}
+    </button>`;
   return html`<form
     class="action"
     autocomplete="off"
@@ -44,67 +48,31 @@ export function button({
     data-body="${json}"
     data-confirm="${confirm}"
   >
-    ${fields}<button
-      class="${style}"
-      aria-label="${about === undefined ? label : `${label} ${about}`}"
-      ${off && 'disabled'}
-    >
-      ${label}
-    </button>
+    ${fields}${face(action)}${variant && face(variant, variant.body)}
   </form>`;
 }
 
-export function commandButton(
-  site: Site,
-  body: { verb: OwnerCommand['verb']; task: string; sha?: string },
-  action: Omit<Action, 'url'>,
-): Html {
-  return button({ url: api(site, '/rulings'), body, about: body.task, ...action });
-}
-
-/** The commands that make sense for a task as it stands, and need no words. */
-export function commandButtons(site: Site, { plan }: View, task: string): Html[] {
-  const state = plan.tasks.find(({ id }) => id === task)?.state;
-  const { held, cancelled } = decisionOn(plan.ledger, task) ?? {};
-  if (state === undefined || state === 'done' || (state === 'skipped' && !cancelled)) return [];
-  const wait = plan.waits.find((one) => one.task === task);
-  const retries = wait?.reason !== 'agent-blocked' && wait?.command?.startsWith('orchestrator retry') === true;
+/** The present mode's stays in its place, switched off, so that its neighbours keep theirs. */
+export function modeButtons(site: Site, present: Ledger['mode']): Html[] {
+  const url = api(site, '/mode');
   return [
-    (held || cancelled || retries) &&
-      commandButton(site, { verb: 'retry', task }, { label: 'Retry', style: 'primary' }),
-    !held && !cancelled && commandButton(site, { verb: 'hold', task }, { label: 'Hold' }),
-    !cancelled &&
-      commandButton(
-        site,
-        { verb: 'cancel', task },
-        { label: 'Cancel', style: 'danger', confirm: `Give up ${task}? Its jobs end, and its work is kept.` },
-      ),
-  ].filter((offered) => offered !== false);
+    button({ label: 'Pause', url, body: { mode: 'paused' }, off: present === 'paused' }),
+    button({ label: 'Drain', url, body: { mode: 'draining' }, off: present === 'draining' }),
+    resumeButton(site, 'pause', present === 'running'),
+  ];
 }
 
-export function answerForm(site: Site, { plan }: View, task: string): Html | undefined {
-  const asked = plan.waits.find((wait) => wait.task === task && wait.reason === 'agent-blocked');
-  const fields = textField('note', 'Your answer', `for ${task}`);
-  return (
-    asked &&
-    commandButton(site, { verb: 'retry', task }, { label: 'Retry', style: 'primary', fields, key: asked.detail })
-  );
+/** It names the one thing that it lifts, so it never lifts a halt that the page has yet to show. */
+export function resumeButton(site: Site, only: string | undefined, off = false): Html {
+  return button({ label: 'Resume', url: api(site, '/mode'), body: { mode: 'running', only }, style: 'primary', off });
 }
 
-/** `current` stays in its place, switched off, so that its neighbours keep theirs. */
-export function modeButton(site: Site, mode: Ledger['mode'], current = false): Html {
-  const label = { paused: 'Pause', draining: 'Drain', running: 'Resume' }[mode];
-  const style = mode === 'running' && !current ? 'primary' : undefined;
-  return button({ label, url: api(site, '/mode'), body: { mode }, style, off: current });
-}
-
-function textField(name: string, label: string, about: string): Html {
+export function textField(name: string, label: string, task: string, { required } = { required: true }): Html {
   return html`<input
     name="${name}"
     placeholder="${label}"
-    aria-label="${label} ${about}"
-    required
-    pattern=".*\\S.*"
-    title="Spaces alone say nothing"
+    aria-label="${label} for ${task}"
+    maxlength="10000"
+    ${required && html`required pattern=".*\\S.*" title="Spaces alone say nothing"`}
   />`;
 }

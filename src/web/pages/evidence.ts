@@ -68,7 +68,8 @@ export function costOf({ agents, result, started_at }: Job): string {
   ].join(' · ');
 }
 
-function verdict({ result }: Job): string {
+function verdict({ result, overruled }: Job): string {
+  if (overruled !== undefined) return 'overruled';
   const outcome = result?.outcome;
   if (!outcome) return 'running';
   const gate = gateGiving(outcome);

@@ -12,7 +12,7 @@ import type { InSite } from '../requests.ts';
 import { seenBy } from '../shown-change.ts';
 import type { Site } from '../site.ts';
 import { actionItemsCard } from './action-items.ts';
-import { modeButton } from './controls.ts';
+import { modeButtons } from './controls.ts';
 import { page } from './layout.ts';
 import {
   badge,
@@ -29,7 +29,6 @@ import {
   when,
 } from './parts.ts';
 
-const MODES = ['paused', 'draining', 'running'] as const;
 const MERGES_SHOWN = 5;
 const BASE_TONES = { green: 'good', red: 'bad', checking: 'active', unknown: 'plain' } as const;
 
@@ -54,7 +53,7 @@ export async function overviewPage(c: Context<InSite>): Promise<Response> {
             ${last ? html`Last tick at ${when(last.at)}` : html`No tick has run yet. Start with <code>orchestrator run</code>.`}
           </p>
         </div>
-        <div class="buttons">${MODES.map((mode) => modeButton(site, mode, mode === ledger.mode))}</div>
+        <div class="buttons">${modeButtons(site, ledger.mode)}</div>
       </div>
       <div id="progress">
         ${progressBar(tasks)}

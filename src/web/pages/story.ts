@@ -61,7 +61,7 @@ function jobLine(site: Site, job: Job, { passages, edits }: Chapter): Html {
   </li>`;
 }
 
-function eventLine({ at, kind, message }: Event): Html {
+function eventLine({ at, kind, message, said }: Event): Html {
   const [, verb, job] = /^owner-(.+)|^(.+)-ended$/.exec(kind) ?? [];
   const who = verb === undefined ? job : `you: ${verb}`;
   return html`<li class="${kind === 'merged' ? 'good' : verb === undefined ? 'plain' : 'owner'}">
@@ -69,6 +69,7 @@ function eventLine({ at, kind, message }: Event): Html {
       <p class="spread">
         <span>${who !== undefined && html`<b>${who}</b> `}${message}</span><span class="aside">${when(at)}</span>
       </p>
+      ${said !== undefined && html`<blockquote>${said}</blockquote>`}
     </div>
   </li>`;
 }

@@ -13,13 +13,13 @@ import { guardedIn, moveSince, seenBy, shownChange } from '../shown-change.ts';
 import type { Site } from '../site.ts';
 import { jobsOf } from '../task-history.ts';
 import { changeCard, differenceCard, movedNotice } from './approval.ts';
-import { answerForm, commandButtons } from './controls.ts';
 import { diff } from './diff.ts';
 import { artifactList } from './job.ts';
 import { page } from './layout.ts';
 import { card, commit, type Html, stateBadges } from './parts.ts';
 import { standingCard } from './standing.ts';
 import { story } from './story.ts';
+import { commandsIn, EVERY_BUTTON } from './task-commands.ts';
 import { evidenceTable } from './evidence.ts';
 
 export async function taskPage(c: Context<InSite>): Promise<Response> {
@@ -42,10 +42,11 @@ export async function taskPage(c: Context<InSite>): Promise<Response> {
   const text = world.roadmap.tasks.find((listed) => listed.id === id)?.text ?? change?.brief;
   const measured = jobs.findLast(({ work }) => work.kind === 'hardware');
   const artifacts = measured && (await artifactList(site, measured.id));
-  const edits = shown
-    ? shown.patch?.files.length !== 0 && changeCard(site, shown)
-    : await mergedCard(site, view, finished);
   const decisive = shown?.awaitsApproval === true || shown?.move !== undefined;
+  const edits = shown
+    ? (decisive || shown.patch?.files.length !== 0) && changeCard(site, shown)
+    : await mergedCard(site, view, finished);
+  const commands = commandsIn(site, view)(id);
 
   return page(
     c,
@@ -54,9 +55,9 @@ export async function taskPage(c: Context<InSite>): Promise<Response> {
         <h1><span class="muted">${id}</span> ${task.title} ${stateBadges(task)}</h1>
         <p class="muted">${facts(task, change, finished, jobs)}</p>
       </div>
-      <div class="buttons" id="controls" data-steady>${commandButtons(site, view, id)}</div>
+      <div class="buttons" id="controls" data-steady>${commands.buttons(EVERY_BUTTON)}</div>
       ${shown?.move && [movedNotice(site, id, shown.move), differenceCard('difference', shown.move)]}
-      ${standingCard(site, view, id, html`${answerForm(site, view, id)}`)}
+      ${standingCard(site, view, id, html`${commands.answer()}${commands.overrule(shown)}${commands.note()}${commands.revert()}`)}
       ${earlier && differenceCard('since', earlier)} ${decisive && edits}
       <div class="columns" id="history">
         <div>${card('timeline', 'Story', await story(site, jobs, events))}</div>

@@ -29,7 +29,7 @@ test('follows the demo to its end without a reload, and answers its question by 
   // What was typed, and the focus, outlive the updates in between.
   await page.getByRole('heading', { name: '3 of 5 tasks done' }).waitFor();
   await page.keyboard.type(' up.\n');
-  await page.getByText('T4: counters reset').waitFor();
+  await page.getByText('T4: answered').waitFor();
   expect((await run()).exitCode).toBe(0);
   await page.getByRole('heading', { name: '5 of 5 tasks done' }).waitFor();
   expect(loads).toBe(0);
@@ -69,8 +69,8 @@ test('approves a held change, holds and cancels tasks, and pauses', async () => 
   await button('Resume').first().click();
   await button('Drain').waitFor();
   await button('Hold T1').click();
-  await button('Retry T1').click();
-  await button('Hold T1').waitFor();
+  await button('Release T1').click();
+  await page.getByText('lifted the hold').waitFor();
 
   const head = p.git('rev-parse', 'orchestrator/T1');
   await tabTo(page, button(`Approve ${head.slice(0, 7)} of T1`));
