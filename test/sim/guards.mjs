@@ -72,6 +72,11 @@ export const GUARDS = [
   ['only a clash is one', 'engine/change/clash.ts#clashSince', () => (state) => ({ soundAt: state.head })],
   ['a failed check is rerun', 'engine/gates/reruns.ts#isBelieved', () => () => true],
   ['reruns end', 'engine/gates/reruns.ts#isBelieved', () => () => false],
+  [
+    'a rerun is sent until it is taken',
+    'engine/gates/reruns.ts#rerunStep',
+    (real) => (situation, ci, sha, last) => real(situation, ci, sha, last && { ...last, unsent: false }),
+  ],
   ['a red base costs no fix round', 'engine/gates/verify.ts#blameLocalBase', gone],
   ['one job a worktree', 'engine/change/take-step.ts#busy', gone],
   ['slot numbers', 'engine/dispatch/start.ts#freeSlot', () => () => 1],

@@ -98,6 +98,8 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     const clash = failure.clash !== undefined;
     const spent = owner.fixes.get(branch)?.filter((one) => one === clash).length ?? 0;
     must(spent < config.limits[clash ? 'clash_rounds' : 'fix_rounds'], `${task.id} exceeds its fix rounds`);
+    const ciRuns = Number((failure.hostedCi && hosted?.ciOf(head).attempt) || Infinity);
+    must(ciRuns > config.limits.check_reruns, `${task.id} got a fixer before its CI was rerun`);
     if (cause !== 'ci' || failure.hostedCi || task.file === '') return;
     // A change with nothing left in it fails for that, whatever the base does.
     if (git.ownPaths(head, git.at(job.base)).every(isRoadmapPath)) return;
