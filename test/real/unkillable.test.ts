@@ -23,13 +23,20 @@ test('a process that cannot be killed holds its slot and is an action item, unti
   await new Promise((resolve) => namespace.stdout.once('data', resolve));
   const first = readFileSync(`/proc/${namespace.pid}/task/${namespace.pid}/children`, 'utf8').trim();
   const enter = ['--target', first, '--user', '--mount', '--pid', '--preserve-credentials'];
-  const run = execa(findProgram('nsenter')!, [...enter, process.execPath, COMMAND, '-C', p.root, 'run', '--until-idle'], options);
+  const run = execa(
+    findProgram('nsenter')!,
+    [...enter, process.execPath, COMMAND, '-C', p.root, 'run', '--until-idle'],
+    options,
+  );
 
   await until(() => p.calls().length === 1);
   namespace.stdin.write(`${jobFolder(p.root, p.ledger().changes[0].jobs[0].id).marker}\n`);
   await until(() => readFileSync(join('/proc', first, 'comm'), 'utf8') === 'sleep\n');
   writeFiles(p.home, { 'gate.open': '' });
-  expect(await run).toMatchObject({ exitCode: 3, stdout: expect.stringMatching(/could not be killed[^]*ps -f -p 1\n/) });
+  expect(await run).toMatchObject({
+    exitCode: 3,
+    stdout: expect.stringMatching(/could not be killed[^]*ps -f -p 1\n/),
+  });
   expect(p.ledger().changes[0].jobs.map(({ result }) => result)).toEqual([undefined]);
 
   namespace.kill('SIGKILL');

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { runnerNamed } from '../../config/runners.ts';
 import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
 import { secretsOf, withProseMasked } from '../../harness/secrets.ts';
@@ -7,7 +8,7 @@ import type { JobResult, Outcome } from '../../model/job.ts';
 import { oneLine } from '../../model/text.ts';
 import { readIfPresent } from '../../os/files.ts';
 import { WAITS_VARIABLE } from '../../os/machine-lock.ts';
-import { claimFolder, type JobFolder, jobFolder, writeResult } from '../../store/job-folder.ts';
+import { claimFolder, type JobFolder, jobFolder, survivorsOf, writeResult } from '../../store/job-folder.ts';
 import { removeJobScratch } from '../../store/job-scratch.ts';
 import { wakeTick } from '../../store/wake.ts';
 import { type JobContext, Stopped } from '../context.ts';
@@ -15,6 +16,8 @@ import { runWork } from '../jobs/run-work.ts';
 import { inAllocation } from './allocation.ts';
 import { openLog } from './job-log.ts';
 import { startWatchdog } from './watchdog.ts';
+
+const SURVIVORS_POLL = 2000;
 
 /** Runs one job from its folder to its result. Only the first supervisor to claim the folder does anything. */
 export async function supervise(root: string, id: string): Promise<void> {
@@ -53,7 +56,7 @@ export async function supervise(root: string, id: string): Promise<void> {
   if (!(await watchdog.endProcesses())) {
     log.heading('some of its processes will not end');
     if (!allocation) await wakeTick(root, outside);
-    while (!(await watchdog.endProcesses()));
+    while ((await survivorsOf(folder)) || !(await watchdog.endProcesses())) await sleep(SURVIVORS_POLL);
   }
   await removeJobScratch(spec.worktrees, id).catch(() => undefined);
   watchdog.stop();
