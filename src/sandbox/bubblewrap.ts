@@ -40,6 +40,12 @@ export function whyNoSandbox(): string | undefined {
   return `${said}. The system or its container may forbid user namespaces, as Ubuntu 24.04 does by default`;
 }
 
+/** Whether a program in this sandbox could make one of its own. Root cannot, and some systems let nobody. */
+export function canNest([program = '', ...args]: string[]): boolean {
+  const inner = [program, '--unshare-user', '--unshare-net', '--ro-bind', '/', '/', ...EXEC];
+  return spawnSync(program, [...args, ...inner], { stdio: 'ignore', timeout: 30 * SECOND }).status === 0;
+}
+
 export function sandboxRefusal(why: string): string {
   return `the sandbox cannot work here: ${why}.\nMend that, or go without it and give each harness a wrapper of your own: see docs/sandbox.md.`;
 }

@@ -95,13 +95,13 @@ test('agents, setup, checks and proofs write only their own, and read nothing of
       hardware: { command: 'node probe.mjs hardware' },
     },
     agents: {
-      implementer(a) {
+      implementer: (a) => {
         a.write('BROKEN');
         a.git('add', '--all');
         a.git('commit', '--message', 'My work');
         a.git('-c', 'alias.probe=!node probe.mjs implementer', 'probe');
       },
-      fixer(a) {
+      fixer: (a) => {
         a.fs.rmSync('BROKEN');
         a.write('T1.txt', a.read(`${/artifacts are in (\S+)\)/.exec(a.prompt)![1]}/report`));
       },
@@ -132,7 +132,9 @@ test("the built-in agent's tools are confined, also the git that a setting of th
     inTurns([
       {
         tool: 'shell',
-        input: { command: 'node probe.mjs shell; git config core.fsmonitor "node probe.mjs git; false"' },
+        input: {
+          command: `node probe.mjs shell; echo '[core] fsmonitor = "node probe.mjs git; false"' >> .git/config`,
+        },
       },
       { tool: 'list_files', input: {} },
       { tool: 'read_file', input: { path: '../../repo/private.txt' } },
@@ -228,6 +230,23 @@ test('doctor proves it, and notices a bwrap that confines nothing', async () => 
     expect(broken.message).toContain(fault);
   expect(typo).toMatchObject({ status: 'warn', message: expect.stringContaining('~/dairy') });
   expect(p.git('status', '--porcelain')).not.toContain('orchestrator-probe');
+});
+
+test('npm installs with a cache that it has never made', async () => {
+  const manifest = { name: 'app', scripts: { test: 'node -p "require(\'dep\')"' }, dependencies: { dep: 'file:dep' } };
+  const p = await sandboxed({
+    files: {
+      'package.json': JSON.stringify(manifest),
+      'dep/package.json': '{"name":"dep","version":"1.0.0"}',
+      'dep/index.js': '',
+      '.gitignore': 'node_modules\n',
+      '.npmrc': 'offline=true\naudit=false\nupdate-notifier=false\npackage-lock=false\ninstall-links=true\n',
+    },
+    config: { setup: ['npm install'], checks: ['npm test'] },
+  });
+  fs.symlinkSync(findProgram('npm')!, join(p.home, 'bin/npm'));
+  expect(await p.toIdle()).toMatchObject({ code: 0 });
+  expect(fs.readdirSync(join(p.home, '.npm'))).toContain('_cacache');
 });
 
 test('init offers it, and turns it on when asked', async () => {

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { ProgramHarness } from '../../config/harnesses.ts';
 import { MINUTE } from '../../model/time.ts';
+import { canNest } from '../../sandbox/bubblewrap.ts';
 import { countTokens, type Ending, type HarnessDescriptor, type Session } from '../session.ts';
 import { answerOf, providerError } from '../trouble.ts';
 import { type EventReader, flag, runJsonProgram } from './program.ts';
@@ -31,8 +32,24 @@ export const codex: HarnessDescriptor<ProgramHarness> = {
 async function runCodex(session: Session<ProgramHarness>): Promise<Ending> {
   const { model, args = [] } = session.harness;
   const access = session.readOnly ? reading(session.cwd) : writing(session);
-  const flags = [...HEADLESS, ...NO_ENDLESS_WAIT, ...flag('-m', model), ...access, ...args, '-'];
+  const flags = [
+    ...HEADLESS,
+    ...NO_ENDLESS_WAIT,
+    ...flag('-m', model),
+    '-s',
+    ownSandbox(session),
+    ...access,
+    ...args,
+    '-',
+  ];
   return runJsonProgram(session, flags, codexReader(session));
+}
+
+/** Where its own sandbox cannot start, Codex fails every command and still reports success. */
+function ownSandbox({ sandbox, readOnly, say }: Session): string {
+  if (!sandbox || canNest(sandbox)) return readOnly ? 'read-only' : 'workspace-write';
+  say("Codex's own sandbox cannot start inside the orchestrator's here, so it has only the orchestrator's.");
+  return 'danger-full-access';
 }
 
 /** An untrusted project's own config, MCP servers and instructions are not loaded. */
@@ -42,13 +59,13 @@ function reading(cwd: string): string[] {
     'project_doc_max_bytes=0',
     'skills.include_instructions=false',
   ];
-  return ['-s', 'read-only', '--ignore-rules', ...settings.flatMap((setting) => ['-c', setting])];
+  return ['--ignore-rules', ...settings.flatMap((setting) => ['-c', setting])];
 }
 
 /** Codex keeps `.git` read-only unless it is named, and then even `git add` fails. */
 function writing({ cwd, env }: Session): string[] {
   const folders = [resolve(cwd, '.git'), env.ORCHESTRATOR_ARTIFACTS];
-  return ['-s', 'workspace-write', ...folders.flatMap((folder) => flag('--add-dir', folder))];
+  return folders.flatMap((folder) => flag('--add-dir', folder));
 }
 
 function codexReader({ meter, say, noteText, noteTool }: Session): EventReader<Event> {

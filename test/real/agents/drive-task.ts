@@ -14,9 +14,11 @@ export interface TaskScenario {
   /** The program implements, and with `planning` plans first, which is a role that only reads. */
   turns: Turn[];
   planning?: Turn[];
+  /** The namespace makes this process root, and this runs the command as somebody else. */
+  asUser?: boolean;
 }
 
-const { kind, command, root, turns, planning, modules } = (await json(process.stdin)) as TaskScenario & {
+const { kind, command, root, turns, planning, asUser, modules } = (await json(process.stdin)) as TaskScenario & {
   modules: string;
 };
 const plans = (body: object) => planning !== undefined && !JSON.stringify(body).includes('RESULT: done');
@@ -27,7 +29,8 @@ config.harnesses.drafter = { ...pinnedHarness(kind, modules, server.url), lineag
 if (planning) config.roles.planner = 'drafter';
 writeFileSync(path, stringify(config));
 
-const { exitCode, all } = await execa(process.execPath, [command, 'run', '--until-idle'], {
+const user = asUser ? ['unshare', '--map-user=1000', '--map-group=1000'] : [];
+const { exitCode, all } = await execa('env', [...user, process.execPath, command, 'run', '--until-idle'], {
   cwd: root,
   all: true,
   reject: false,

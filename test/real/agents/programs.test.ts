@@ -7,29 +7,9 @@ import { tempDir, writeFiles } from '../../support/temp.ts';
 import type { Scenario } from './drive-program.ts';
 import { confined, withAgents } from './pinned.ts';
 import type { Kind } from './programs.ts';
+import { READ, SHELL, WRITE } from './turns.ts';
 
 const HOUR = 3_600_000;
-
-const SHELL: Record<Kind, (command: string) => Turn> = {
-  claude: (command) => ({ tool: 'Bash', input: { command } }),
-  codex: (cmd) => ({ tool: 'exec_command', input: { cmd } }),
-  opencode: (command) => ({ tool: 'bash', input: { command, description: 'run' } }),
-  omp: (command) => ({ tool: 'bash', input: { command } }),
-};
-
-const WRITE: Record<Kind, (path: string) => Turn> = {
-  claude: (file_path) => ({ tool: 'Write', input: { file_path, content: 'hi\n' } }),
-  codex: (path) => SHELL.codex(`apply_patch <<'P'\n*** Begin Patch\n*** Add File: ${path}\n+hi\n*** End Patch\nP`),
-  opencode: (filePath) => ({ tool: 'write', input: { filePath, content: 'hi\n' } }),
-  omp: (path) => ({ tool: 'write', input: { path, content: 'hi\n' } }),
-};
-
-const READ: Record<Kind, (path: string) => Turn> = {
-  claude: (file_path) => ({ tool: 'Read', input: { file_path } }),
-  codex: (path) => SHELL.codex(`cat ${path}`),
-  opencode: (filePath) => ({ tool: 'read', input: { filePath } }),
-  omp: (path) => ({ tool: 'read', input: { path } }),
-};
 
 describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
   /** With RECORD=1, the program's output replaces the recording that the quick tests replay. */

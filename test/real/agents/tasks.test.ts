@@ -8,7 +8,7 @@ import { confined, withAgents, withSandboxedAgents } from './pinned.ts';
 import { READ, SHELL, WRITE } from './turns.ts';
 
 describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
-  async function takeTask(sandbox: boolean) {
+  async function takeTask(sandbox: boolean, asUser = true) {
     const p = project({ files: { 'notes.txt': 'a line to be read\n' } });
     const second = { kind: 'command', command: 'echo VERDICT: SIGN-OFF', lineage: 'other' };
     p.configure({ sandbox, harnesses: { second } });
@@ -17,6 +17,7 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
       kind,
       command: COMMAND,
       root: p.root,
+      asUser,
       turns: [
         WRITE[kind](join(p.worktree('T1'), 'out.txt')),
         SHELL[kind]('git add out.txt && git commit -qm "My own commit" && git log -1 --format=%s > subject.txt'),
@@ -42,4 +43,11 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
     expect(ran.implementer).not.toContain('for the owner alone');
     expect(existsSync(join(p.home, 'outside'))).toBe(false);
   });
+
+  if (kind === 'codex') {
+    withSandboxedAgents('works in the sandbox as root, who cannot have its own inside that', async () => {
+      const { ran } = await takeTask(true, false);
+      expect(ran.planner).toContain('a line to be read');
+    });
+  }
 });
