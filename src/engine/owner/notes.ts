@@ -4,6 +4,7 @@ import { openQuestion } from '../change/question.ts';
 import { isRunning } from '../dispatch/jobs.ts';
 import { commandLine } from './command-line.ts';
 import type { Rule } from './command.ts';
+import { latest } from '../gates/evidence.ts';
 
 export const answer: Rule<'answer'> = {
   frees: true,
@@ -23,7 +24,8 @@ export const answer: Rule<'answer'> = {
 };
 
 export const note: Rule<'note'> = {
-  run(_draft, { task, change, decision }, { note: text, now }) {
+  frees: true,
+  run(_draft, { task, change, decision, wait }, { note: text, now }) {
     const said = text.trim();
     if (said === '') return { message: 'no effect: the note is empty' };
     decision.notes.push(said);
@@ -37,7 +39,7 @@ export const note: Rule<'note'> = {
     const caveat =
       working.length > 0
         ? '. The one that is running will not see it, unless you add --now'
-        : change && !decision.held
+        : change && latest(change, 'done') && !decision.held && wait?.command === undefined
           ? `. None is running, and it may merge without another. To keep it from that: ${commandLine('hold', task)}`
           : '';
     return { message: `its next agent will get the note${caveat}`, said };

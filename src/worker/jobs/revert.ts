@@ -8,6 +8,7 @@ import { workBetween } from '../agent/edit.ts';
 import { baseOf } from '../checkout/checkouts.ts';
 import { taskFilesAt, withMark } from '../checkout/marks.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
+import { commandLine } from '../../engine/owner/command-line.ts';
 
 /**
  * Undoes a task's commit on the base's tip, with no model. The roadmap is kept out of that, since the marks beside the
@@ -19,14 +20,15 @@ export async function revert(context: JobContext): Promise<Outcome> {
   const { task, reverts } = assignment;
   if (!reverts) throw new Error(`${task.id} is not a revert`);
   const [tip, { commit }] = [spec.job.base, reverts];
-  if (!(await contains(root, tip, commit))) throw failure(`${short(commit)} is not on ${spec.base}`);
+  const giveUp = `If that is right: ${commandLine('cancel', task.id)}`;
+  if (!(await contains(root, tip, commit))) throw failure(`${short(commit)} is not on ${spec.base}. ${giveUp}`);
 
   const without = await treeWith(root, `${commit}^`, await taskFilesAt(context, commit));
   const { tree, conflicts } = await mergeTrees(root, tip, await commitTree(root, without, [commit], task.title));
   if (conflicts.length > 0) return { kind: 'conflict', files: conflicts };
   const undone = await commitTree(root, tree, [tip], task.title);
   if ((await workBetween(context, tip, undone)).length === 0)
-    throw failure(`nothing that ${short(commit)} changed is left on ${spec.base}`);
+    throw failure(`nothing that ${short(commit)} changed is left on ${spec.base}. ${giveUp}`);
   const head = await withMark(context, undone);
   await openWorktree(root, assignment, tip, baseOf(context));
   await fastForward(root, assignment, head);
