@@ -2,24 +2,27 @@ import type { Config } from '../config/config.ts';
 import { CONFIG_PATH } from '../config/location.ts';
 import { isRunning, isWriter } from '../engine/dispatch/jobs.ts';
 import type { Repository } from '../engine/ports.ts';
-import { branchFacts, hasLanded, readRefs, type Refs, STEM } from '../git/branches.ts';
+import { branchFacts, hasLanded, readRefs, type Refs, remoteOnly, STEM } from '../git/branches.ts';
 import { unstatedBase, worktreesFolder } from '../git/checkout.ts';
 import { pickUp } from '../git/commit-work.ts';
-import { git } from '../git/git.ts';
+import { git, tryGit } from '../git/git.ts';
 import { linkedRecords } from '../git/own/linked.ts';
-import { type Checkout, fetchBranches, remoteTip, sharedRef } from '../git/remote.ts';
+import { type Checkout, fetchBranches, remoteDefaultBranch, remoteTip, sharedRef } from '../git/remote.ts';
 import { removeWorktree, worktreeState } from '../git/worktree.ts';
 import { BRANCH_PREFIX, type BranchFacts } from '../model/branches.ts';
-import { InputError } from '../model/errors.ts';
+import { InputError, messageOf } from '../model/errors.ts';
 import type { Ledger } from '../model/ledger.ts';
 import { listIfPresent } from '../os/files.ts';
 import { placeInConfig } from '../store/config/config-file.ts';
 
-/** The repository port, on real git. */
-export function gitRepository(checkout: Checkout, config: Config): Repository {
+/** The repository port, on real git. `offline`, it tells the base without asking the remote. */
+export function gitRepository(checkout: Checkout, config: Config, { offline = false } = {}): Repository {
   const { root } = checkout;
   let found: Promise<string> | undefined;
-  const base = async (): Promise<string> => config.base ?? (found ??= unstatedBase(checkout));
+  let answered: string | undefined;
+  const ask = async (): Promise<string | undefined> =>
+    offline ? undefined : (answered = await remoteDefaultBranch(checkout));
+  const base = async (): Promise<string> => config.base ?? (found ??= unstatedBase(checkout, ask));
   const followed = async ({ changes }: Ledger): Promise<string[]> => [
     await base(),
     ...changes.flatMap(({ adopted }) => adopted?.branch ?? []),
@@ -30,7 +33,16 @@ export function gitRepository(checkout: Checkout, config: Config): Repository {
     async fetch(ledger) {
       const prefixes = [...(await followed(ledger)), STEM];
       // A fetch fails while another process moves the same ref, which passes at once.
-      await fetchBranches(checkout, prefixes).catch(() => fetchBranches(checkout, prefixes));
+      await fetchBranches(checkout, prefixes)
+        .catch(() => fetchBranches(checkout, prefixes))
+        .catch((error: unknown) => {
+          const name = checkout.remote?.name;
+          const remedy = `See that git fetch ${name} works here, and asks for no password`;
+          throw new Error(`the remote ${name} could not be fetched. ${remedy}. ${messageOf(error)}`);
+        });
+      // Noted as git clone does, so that a command which only looks never waits for the remote.
+      if (answered !== undefined)
+        await tryGit(root, ['symbolic-ref', sharedRef(checkout, 'HEAD'), sharedRef(checkout, answered)]);
       const tip = async (): Promise<string> => git(root, ['rev-parse', '--verify', sharedRef(checkout, await base())]);
       for (const change of ledger.changes) {
         // A commit that cannot be taken yet stays in its folder, which is then never removed.
@@ -51,7 +63,7 @@ export function gitRepository(checkout: Checkout, config: Config): Repository {
       const worktrees = worktreesFolder(root);
       const names = [...refs.keys()].flatMap((ref) => ref.split(`/${BRANCH_PREFIX}`)[1]?.split('/')[0] ?? []);
       const taken = new Set([...names, ...(await listIfPresent(worktrees))].map((one) => one.toLowerCase()));
-      return { base: name, tip, worktrees, taken, branches };
+      return { base: name, tip, worktrees, taken, remoteOnly: remoteOnly(checkout, refs), branches };
     },
     hasLanded: (head, tip) => hasLanded(root, head, tip),
     collect: (leftover, sha) => removeWorktree(root, leftover, sha),

@@ -6,6 +6,7 @@ import { listed } from '../model/text.ts';
 import type { Ledger } from '../model/ledger.ts';
 import type { Ports } from '../engine/ports.ts';
 import { observe } from '../tick/observe.ts';
+import { withLedgerAtOnce } from './at-once.ts';
 
 type Stateful = Pick<Ports, 'store' | 'clock'>;
 
@@ -30,25 +31,35 @@ export async function runOwnerCommand(ports: Ports, given: OwnerCommand): Promis
   return withLedger(ports, async (ledger) => {
     // A sign-off is for the commit that the owner saw, so nothing newer is brought in.
     const fetch = given.verb !== 'approve' && given.verb !== 'overrule';
-    const decided = decide(await observe(ports, ledger, { fetch }), given);
-    await ports.store.save(decided.ledger);
-    await ports.store.record(decided.events);
-    await Promise.all((decided.ending ?? []).map((job) => ports.runner.end(job, 'cancelled')));
-    return decided;
+    return carryOut(ports, decide(await observe(ports, ledger, { fetch }), given));
   });
+}
+
+/** For a command that only holds a task back. It goes by what was last fetched, and asks no forge. */
+export async function restrain(ports: Ports, given: OwnerCommand): Promise<Decided> {
+  const forge = { ...ports.forge, observe: () => Promise.reject(new Error('it was not asked')) };
+  return withLedgerAtOnce(ports.store, async (ledger, store) =>
+    carryOut({ ...ports, store }, decide(await observe({ ...ports, forge }, ledger, { fetch: false }), given)),
+  );
+}
+
+async function carryOut({ store, runner }: Ports, decided: Decided): Promise<Decided> {
+  await store.save(decided.ledger);
+  await store.record(decided.events);
+  await Promise.all((decided.ending ?? []).map((job) => runner.end(job, 'cancelled')));
+  return decided;
 }
 
 /** Sets the mode. Going back to `running` also lifts all else that halts the work, or `only` one thing. */
 export async function setMode(ports: Stateful, mode: Ledger['mode'], only?: string): Promise<ModeReply> {
-  return withLedger(ports, (ledger) =>
-    mode === 'running' ? resume(ports, ledger, only) : saveMode(ports, ledger, mode),
-  );
+  if (mode === 'running') return withLedger(ports, (ledger) => resume(ports, ledger, only));
+  return withLedgerAtOnce(ports.store, (ledger, store) => saveMode({ ...ports, store }, ledger, mode));
 }
 
 /** Pauses, and ends every job. Worktrees keep their work. Returns how many jobs were still running. */
 export async function stopAll(ports: Stateful & Pick<Ports, 'runner'>): Promise<number> {
-  return withLedger(ports, async (ledger) => {
-    await saveMode(ports, ledger, 'paused');
+  return withLedgerAtOnce(ports.store, async (ledger, store) => {
+    await saveMode({ ...ports, store }, ledger, 'paused');
     const jobs = runningJobs(ledger).map(({ job }) => job);
     const states = await ports.runner.observe(jobs);
     const live = jobs.filter(({ id }) => states.get(id)?.state !== 'finished');

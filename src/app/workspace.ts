@@ -5,7 +5,7 @@ import type { Ports } from '../engine/ports.ts';
 import { forgeKind, openForge } from '../forge/registry.ts';
 import { findCheckout } from '../git/checkout.ts';
 import type { Checkout } from '../git/remote.ts';
-import { statePath } from '../os/state-folder.ts';
+import { keptPath, statePath } from '../os/state-folder.ts';
 import { fileReporter } from '../report/reporter.ts';
 import { withLeases } from '../runner/lease.ts';
 import { routingRunner } from '../runner/routing.ts';
@@ -30,8 +30,11 @@ export interface Workspace extends Ports {
 
 type Controls = Pick<Ports, 'clock' | 'store' | 'runner'>;
 
-/** Reads the config and writes nothing. `roadmap` replaces the config's. */
-export async function openWorkspace(dir: string, { roadmap }: { roadmap?: string } = {}): Promise<Workspace> {
+/** Reads the config and writes nothing. `roadmap` replaces the config's. `offline`, looking never reaches the remote. */
+export async function openWorkspace(
+  dir: string,
+  { roadmap, offline }: { roadmap?: string; offline?: boolean } = {},
+): Promise<Workspace> {
   const found = await findCheckout(dir);
   const { root } = found;
   const plan = roadmap ?? (await planInProgress(root));
@@ -51,7 +54,7 @@ export async function openWorkspace(dir: string, { roadmap }: { roadmap?: string
     configAt: (tip, mayWrite) => inForce.at(tip, mayWrite).then((newer) => newer && { ...newer, plan }),
     forge,
     ...controls(root),
-    repository: gitRepository(checkout, config),
+    repository: gitRepository(checkout, config, { offline }),
     source: openSources(config, checkout),
     machine: thisMachine(root, config),
     reporter: withUpkeep(root, config, reporter),
@@ -61,7 +64,7 @@ export async function openWorkspace(dir: string, { roadmap }: { roadmap?: string
 /** What it takes to pause or stop. That must work when the config is broken or the forge is down. */
 export async function openControls(dir: string): Promise<Controls> {
   const { root } = await findCheckout(dir);
-  if (!existsSync(statePath(root))) await loadConfig(root);
+  if (!existsSync(keptPath(root)) && !existsSync(statePath(root))) await loadConfig(root);
   return controls(root);
 }
 

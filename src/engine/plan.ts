@@ -10,13 +10,15 @@ import { withJobsEndedOnce } from './dispatch/jobs.ts';
 import { newDraft } from './draft.ts';
 import { actionItems } from './explain/action-items.ts';
 import { taskViews } from './explain/task-views.ts';
+import { traceDecisions } from './owner/heirs.ts';
+import { endStoppedJobs, keepingHolds } from './owner/stopped.ts';
+import { withdrawFromForgeQueue } from './owner/withdraw.ts';
 import { closeChanges, settleMerges } from './settle/changes.ts';
 import { collectLeftovers } from './settle/collect.ts';
 import { noteCiFlakes } from './settle/flakes.ts';
 import { settleJobs } from './settle/jobs.ts';
 import { tellTrackers } from './settle/trackers.ts';
 import type { World } from './world.ts';
-import { endStoppedJobs, keepingHolds } from './owner/stopped.ts';
 
 /** What to do next, and why not the rest. No I/O, no clock, no randomness, and `world` is left as it was. */
 export function plan(world: World): Plan {
@@ -27,6 +29,8 @@ export function plan(world: World): Plan {
   settleMerges(settling);
   const draft = { ...settling, base: baseHealth(settling) };
   rememberBaseHealth(draft);
+  traceDecisions(draft);
+  withdrawFromForgeQueue(draft);
   const ending = closeChanges(draft);
   endStoppedJobs(draft);
 

@@ -4,6 +4,7 @@ import type { Forge, MergeRequest, PublishRequest } from '../model/forge.ts';
 import type { Job, JobState } from '../model/job.ts';
 import type { Change, Ledger, Leftover } from '../model/ledger.ts';
 import type { Event, Plan } from '../model/plan.ts';
+import type { Posted } from '../model/posted.ts';
 import type { Roadmap, Task } from '../model/task.ts';
 import type { JobSpec } from './dispatch/job-spec.ts';
 import type { World } from './world.ts';
@@ -35,6 +36,10 @@ export interface Store {
   /** Throws rather than read a damaged ledger as a fresh one. */
   load(): Promise<Ledger>;
   save(ledger: Ledger): Promise<void>;
+  /** Needs no lock. Each later `load` has it, and the next holder of the lock saves it. */
+  post(posted: Posted): Promise<void>;
+  /** Whether anything has been posted since the lock was last taken. */
+  hasPost(): Promise<boolean>;
   record(events: Event[]): Promise<void>;
 }
 

@@ -33,7 +33,8 @@ export async function branchFacts(
     const remoteAhead = remote !== undefined && (head === undefined || !(await contains(root, head, remote)));
     const containsTip = head !== undefined && current.has(head);
     const rewound = dropped.has(change.base) || (await holdsDropped(root, head, change, dropped));
-    facts.set(change.branch, { head, remote, remoteAhead, containsTip, rewound });
+    const foreign = remoteAhead && !change.adopted && !change.pushed && !(await shareWork(root, head, remote, tip));
+    facts.set(change.branch, { head, remote, remoteAhead, foreign, containsTip, rewound });
   }
   return facts;
 }
@@ -43,6 +44,17 @@ export async function hasLanded(root: string, head: string, tip: string): Promis
   const own = await changedPaths(root, await mergeBase(root, head, tip), head);
   const differing = new Set(await changedPaths(root, head, tip));
   return own.every((path) => !differing.has(path));
+}
+
+/** The task branches that only the remote has. */
+export function remoteOnly(checkout: Checkout, refs: Refs): string[] {
+  const prefix = sharedRef(checkout, '');
+  const shared = [...refs.keys()].filter((ref) => ref.startsWith(prefix + BRANCH_PREFIX));
+  return shared.map((ref) => ref.slice(prefix.length)).filter((branch) => !refs.has(`refs/heads/${branch}`));
+}
+
+async function shareWork(root: string, head: string | undefined, remote: string, tip: string): Promise<boolean> {
+  return head !== undefined && !(await contains(root, tip, await mergeBase(root, head, remote)));
 }
 
 async function headsContaining(root: string, tip: string): Promise<Set<string>> {

@@ -8,6 +8,9 @@ import { keptPath, statePath } from '../os/state-folder.ts';
 import { git, gitFailure, gitList, tryGit } from './git.ts';
 import { type Checkout, remoteDefaultBranch, sharedRef } from './remote.ts';
 
+/** Finds out the remote's default branch. */
+type Ask = (checkout: Checkout) => Promise<string | undefined>;
+
 const USUAL_BASES = ['HEAD', 'main', 'master', 'trunk'];
 
 /** The checkout in which the orchestrator lives, from any folder of it, of a linked worktree or of a task. */
@@ -72,12 +75,12 @@ export function worktreesFolder(root: string): string {
 
 /** The remote's default branch, else one with a usual name, else the one checked out, which the owner has yet to confirm. */
 export async function defaultBase(checkout: Checkout): Promise<string> {
-  return (await evidentBase(checkout)) ?? currentBranch(checkout);
+  return (await evidentBase(checkout, remoteDefaultBranch)) ?? currentBranch(checkout);
 }
 
 /** The base for a config that names none. The owner may be on any branch, so theirs only counts if it is the only one. */
-export async function unstatedBase(checkout: Checkout): Promise<string> {
-  const evident = await evidentBase(checkout);
+export async function unstatedBase(checkout: Checkout, ask: Ask = remoteDefaultBranch): Promise<string> {
+  const evident = await evidentBase(checkout, ask);
   if (evident !== undefined) return evident;
   const prefix = sharedRef(checkout, '');
   const branches = (await git(checkout.root, ['for-each-ref', '--format=%(refname)', prefix]))
@@ -97,7 +100,7 @@ export async function fetchedBaseTip(checkout: Checkout, base: string | undefine
   return stdout.trim() || undefined;
 }
 
-async function evidentBase(checkout: Checkout): Promise<string | undefined> {
+async function evidentBase(checkout: Checkout, ask: Ask): Promise<string | undefined> {
   const { root, remote } = checkout;
   const prefix = sharedRef(checkout, '');
   const usual = USUAL_BASES.map((name) => prefix + name);
@@ -106,7 +109,7 @@ async function evidentBase(checkout: Checkout): Promise<string | undefined> {
   const named = refs.get(`${prefix}HEAD`)?.slice(prefix.length);
   if (named) return named;
 
-  const asked = remote && (await remoteDefaultBranch(checkout).catch(() => undefined));
+  const asked = remote && (await ask(checkout).catch(() => undefined));
   const known = usual.find((ref) => refs.has(ref))?.slice(prefix.length);
   return asked ?? known;
 }

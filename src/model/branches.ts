@@ -8,6 +8,8 @@ export interface GitFacts {
   worktrees: string;
   /** Names that an existing branch or worktree folder already has, in lower case and without `orchestrator/`. */
   taken: ReadonlySet<string>;
+  /** The task branches that the remote has and this clone does not. */
+  remoteOnly?: string[];
   /** By local branch name, for each change and each leftover in the ledger. */
   branches: ReadonlyMap<string, BranchFacts>;
 }
@@ -19,6 +21,8 @@ export interface BranchFacts {
   remote?: string;
   /** The remote has commits that the local branch lacks. */
   remoteAhead: boolean;
+  /** The remote's branch was not pushed from here, and holds none of this change's work. */
+  foreign?: boolean;
   containsTip: boolean;
   /** The base no longer contains the commit that the change builds on. */
   rewound: boolean;

@@ -35,6 +35,8 @@ export type Action =
   | { kind: 'statuses'; task: string; sha: string; statuses: CommitStatus[] }
   | { kind: 'rerun'; task?: string; sha: string; attempt: string }
   | { kind: 'merge'; task: string; sha: string }
+  /** Takes a pull request out of the forge's own merge queue. */
+  | { kind: 'dequeue'; task: string; sha: string; pr: number }
   /** Tells a tracker that its task has merged as `sha`. */
   | { kind: 'record-done'; task: string; tracker: string; sha: string }
   /** Removes a merged change's worktree and branches. `sha` is the merged head. */

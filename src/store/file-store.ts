@@ -1,8 +1,10 @@
 import type { Ledger } from '../model/ledger.ts';
+import { withPosted } from '../model/posted.ts';
 import type { Store } from '../engine/ports.ts';
 import { tryLock, waitForLock } from '../os/lock.ts';
 import { appendEvents } from './events.ts';
 import { withOwnFolders } from './own-folders.ts';
+import { post, readInbox } from './inbox.ts';
 import { loadLedger, mendLedger, saveLedger } from './ledger-file.ts';
 import { keptPath, makeIgnoredFolder, statePath } from '../os/state-folder.ts';
 
@@ -21,6 +23,7 @@ export function fileStore(root: string): Store {
       try {
         if (!release) return undefined;
         [sound, isSaved] = [await mendLedger(root), undefined];
+        await takeInPost(root);
         return async () => {
           [sound, isSaved] = [false, undefined];
           await release();
@@ -31,17 +34,28 @@ export function fileStore(root: string): Store {
       }
     },
     async load() {
+      // The inbox first: what leaves it in between is in the ledger by then.
+      const inbox = await readInbox(root);
       const ledger = withOwnFolders(root, await loadLedger(root));
       if (sound) isSaved = sameAs(ledger);
-      return ledger;
+      return inbox.map(({ posted }) => posted).reduce(withPosted, ledger);
     },
     async save(ledger) {
       if (isSaved?.(ledger)) return;
       [sound, isSaved] = [false, undefined];
       await saveLedger(root, ledger);
     },
+    post: (posted) => post(root, posted),
+    hasPost: async () => (await readInbox(root)).length > 0,
     record: (events) => appendEvents(root, events),
   };
+}
+
+async function takeInPost(root: string): Promise<void> {
+  for (const { posted, remove } of await readInbox(root)) {
+    await saveLedger(root, withPosted(await loadLedger(root), posted));
+    await remove();
+  }
 }
 
 /** Most ticks change nothing, and need not write out a long history to find that. Its lines are replaced, never edited. */

@@ -34,6 +34,11 @@ export async function apply(ports: Ports, world: World, planned: Plan): Promise<
   for (const action of actions) {
     const limited = ledger.forge_not_before !== undefined && action.kind !== 'start' && action.kind !== 'end-job';
     if (limited || stopped.has(action.task)) continue;
+    // The plan was made without the owner's latest word, so the next tick makes another.
+    if (['start', 'publish', 'merge'].includes(action.kind) && (await store.hasPost())) {
+      moved = true;
+      continue;
+    }
     const result = await perform(ports, world, ledger, action).catch(failed);
     const recorded = recordResult(ledger, action, result, world);
     if (recorded.event) events.push(recorded.event);
@@ -69,6 +74,9 @@ async function perform(ports: Ports, world: World, ledger: Ledger, action: Actio
       return OK;
     case 'rerun':
       await forge.rerun(action.sha, action.attempt);
+      return OK;
+    case 'dequeue':
+      await forge.dequeue?.(action.pr);
       return OK;
     case 'record-done':
       await ports.source.recordDone(action);

@@ -1,8 +1,6 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
-import { giveCommand } from '../app/give-command.ts';
-import { setMode } from '../app/owner.ts';
-import { openControls } from '../app/workspace.ts';
+import { giveCommand, giveMode } from '../app/give-command.ts';
 import { shaSchema } from '../model/job.ts';
 import { statusJson } from '../report/plan-json.ts';
 import { bodyOf, type InSite } from './requests.ts';
@@ -33,6 +31,6 @@ export function ownerApi(): Hono<InSite> {
     .post('/mode', async (c) => {
       const { site } = c.var;
       const { mode, only } = await bodyOf(c, modeChange);
-      return c.json(await site.change(async () => setMode(await openControls(site.root), mode, only)));
+      return c.json(await site.change(() => giveMode(site.root, mode, only)));
     });
 }

@@ -1,9 +1,7 @@
 import type { Command } from 'commander';
-import { plural } from '../../model/text.ts';
-import { setMode, stopAll } from '../../app/owner.ts';
-import { openControls } from '../../app/workspace.ts';
+import { giveMode, giveStop } from '../../app/give-command.ts';
 import { print, printJson, withExamples } from '../output.ts';
-import { say } from './owner.ts';
+import { dropHungRequests, say } from './owner.ts';
 
 const MODES = [
   ['pause', 'paused', 'start and merge nothing; running jobs finish'],
@@ -17,7 +15,7 @@ export function register(program: Command): void {
       .description(description)
       .option('--json', 'print JSON')
       .action(async ({ only, json }: { only?: string; json?: boolean }) => {
-        const reply = await setMode(await openControls('.'), mode, only);
+        const reply = await giveMode('.', mode, only).finally(dropHungRequests);
         return json ? printJson(reply) : print(reply.message);
       });
     if (name === 'resume')
@@ -31,8 +29,7 @@ export function register(program: Command): void {
     .option('--json', 'print JSON')
     .action(async (task: string | undefined, { json }: { json?: boolean }) => {
       if (task !== undefined) return say({ verb: 'stop', task }, json);
-      const ended = await stopAll(await openControls('.'));
-      const message = `Paused, and ended ${plural(ended, 'job')}. Their work is kept. To go on: orchestrator resume`;
-      return json ? printJson({ mode: 'paused', ended, message }) : print(message);
+      const reply = await giveStop('.').finally(dropHungRequests);
+      return json ? printJson(reply) : print(reply.message);
     });
 }

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { giveCommand } from '../../app/give-command.ts';
 import type { OwnerCommand } from '../../engine/owner/command.ts';
+import { interruptGit } from '../../git/git.ts';
 import { printable } from '../../model/text.ts';
 import { print, printJson, withExamples } from '../output.ts';
 
@@ -95,10 +96,18 @@ export function register(program: Command): void {
 }
 
 export async function say(given: OwnerCommand, json: boolean | undefined): Promise<void> {
-  const reply = await giveCommand('.', given);
+  const reply = await giveCommand('.', given).finally(dropHungRequests);
   if (json) return printJson(reply);
   print(printable(reply.message));
   if (reply.folder !== undefined) print(reply.folder);
+}
+
+/** Exits shortly, should a request that the command has given up on keep the process alive. */
+export function dropHungRequests(): void {
+  setTimeout(() => {
+    interruptGit();
+    process.exit();
+  }, 500).unref();
 }
 
 function pullNumber(text: string): number {

@@ -6,9 +6,11 @@ import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
 import { SECOND } from '../../model/time.ts';
 import { commandLine } from '../owner/command-line.ts';
+import { heirDelay } from '../owner/heirs.ts';
 import type { Situation } from '../situation.ts';
 import { mendsClash } from './clash.ts';
 import { goingNowhere } from './dead-ends.ts';
+import { otherCloneDelay } from './other-clone.ts';
 import { type ChangeState, listedTask } from './state.ts';
 import { openQuestion, standingJobs } from './question.ts';
 
@@ -26,8 +28,9 @@ export function changeBlocker(situation: Situation, { change, task, facts, pull 
     const detail = 'it is no longer open in the roadmap. Put it back to go on, or give it up';
     return { reason: 'left-roadmap', detail, command: commandLine('cancel', change.task) };
   }
-  const problem = taskBlocker(task, situation.config);
+  const problem = heirDelay(situation.ledger, change.task) ?? taskBlocker(task, situation.config);
   if (problem) return problem;
+  if (facts.foreign) return otherCloneDelay(change.task, change.branch);
   if (facts.rewound) {
     const detail = `${situation.git.base} was rewound to before this change began. A retry starts afresh and keeps the old work`;
     return { reason: 'rewound', detail, command };

@@ -31,7 +31,7 @@ export function openChange(draft: Draft<'changes'>, fields: Pick<Change, 'task' 
 }
 
 /** Valid as a branch and as a folder on every system, and short, for Windows' limit on paths. */
-function safeName(id: string): string {
+export function safeName(id: string): string {
   const name = id
     .normalize('NFKD')
     .replace(/\p{M}/gu, '')

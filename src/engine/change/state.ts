@@ -62,8 +62,8 @@ export function factsOf({ git }: Pick<World, 'git'>, change: Change): BranchFact
 }
 
 /** A fork's pull request is never ours, whatever its branch is called. */
-export function pullOf({ snapshot }: Situation, change: Change): Pull | undefined {
-  if (change.pr === undefined && !change.publishing) return undefined;
+export function pullOf({ snapshot, git }: Situation, change: Change): Pull | undefined {
+  if (change.pr === undefined && (!change.publishing || factsOf({ git }, change).foreign)) return undefined;
   return snapshot?.pulls.find(
     (pull) =>
       !pull.fork &&

@@ -8,13 +8,15 @@ import { taskBlocker } from '../change/blockers.ts';
 import { waitForRepair } from '../change/fix.ts';
 import { pullsByTask } from '../change/foreign-pulls.ts';
 import { openChange } from '../change/open.ts';
+import { startedElsewhere } from '../change/other-clone.ts';
 import type { Draft } from '../draft.ts';
 import { commandLine } from '../owner/command-line.ts';
+import { heirDelay } from '../owner/heirs.ts';
+import { stopDelay } from '../owner/stopped.ts';
 import { cancelledTasks, halt, type Situation } from '../situation.ts';
 import { dispatchOrder } from './order.ts';
 import { hopelessWait, prerequisites } from './prerequisites.ts';
 import { admit, capDelay, startJob } from './start.ts';
-import { stopDelay } from '../owner/stopped.ts';
 
 /** Starts the tasks that can start, and gives each of the others its reason. `parked` changes take up no room. */
 export function dispatchTasks(draft: Draft<'changes' | 'next_job'>, parked: ReadonlySet<string>): void {
@@ -30,10 +32,12 @@ export function dispatchTasks(draft: Draft<'changes' | 'next_job'>, parked: Read
     if (started.has(task.id) || cancelled.has(task.id) || merged.get(task.id)?.untold) continue;
     const agents =
       stopDelay(draft, task.id) ??
+      heirDelay(ledger, task.id) ??
       taskBlocker(task, draft.config) ??
       reopened(task, merged.get(task.id)) ??
       prerequisites(draft, task) ??
       someoneElses(task, pulls.get(task.id)) ??
+      startedElsewhere(draft, task.id) ??
       full ??
       sameFiles(task, active) ??
       admit(draft, { kind: 'implement' }, task, undefined);

@@ -4,6 +4,7 @@ import { allowanceItems } from '../agents/action-items.ts';
 import type { Output } from '../draft.ts';
 import { latest } from '../gates/evidence.ts';
 import { commandLine } from '../owner/command-line.ts';
+import { heirItems } from '../owner/heirs.ts';
 import type { Situation } from '../situation.ts';
 import { byWorkHeldUp } from './holds-up.ts';
 import { describeOutcome } from './job-words.ts';
@@ -33,9 +34,11 @@ export function actionItems(
   items.push(...allowance.map(({ task, message, command }) => ({ task, message, command })));
   const general = items.splice(0);
 
+  const heirs = heirItems(situation, output.waits);
+  items.push(...heirs.items);
   const outOfRounds = new Map<string, string>();
   for (const { task, reason, detail, command } of output.waits) {
-    if (command === undefined) continue;
+    if (command === undefined || (heirs.covered.has(task) && ['renamed', 'left-roadmap'].includes(reason))) continue;
     if (reason === 'fix-rounds') outOfRounds.set(task, command);
     items.push({ task, message: detail, command });
   }
@@ -52,6 +55,7 @@ export function actionItems(
   for (const { task, cancelled, title } of ledger.decisions) {
     const listed = situation.tasks.get(task);
     if (!cancelled || title === undefined || listed?.status !== 'open' || listed.title === title) continue;
+    if (heirs.covered.has(task)) continue;
     items.push({
       task,
       message: `it was cancelled under another title, "${title}", and is skipped`,

@@ -9,6 +9,7 @@ import type { Situation } from '../situation.ts';
 import type { World } from '../world.ts';
 import { adoptPull } from './adopt-pull.ts';
 import { type Commanding, type Effect, type OwnerCommand, standingOf, type TaskCommand, type Verb } from './command.ts';
+import { traceDecisions } from './heirs.ts';
 import { refusalOf, RULES } from './rules.ts';
 
 export interface Decided extends Effect {
@@ -28,11 +29,14 @@ type Ruled = Effect & Pick<Decided, 'task' | 'effect'> & { tellNext?: boolean };
 export function decide(world: World, command: OwnerCommand): Decided {
   const draft = newDraft(world);
   settleJobs(draft);
+  traceDecisions(draft);
   const { verb } = command;
   const { tellNext, ...ruled }: Ruled =
     command.verb === 'adopt'
       ? adoptPull(draft, { ...command, task: command.task && resolveTask(draft, command.task) })
       : commandOn(draft, world, command);
+  // Again, to note how the task stands as the word is given.
+  traceDecisions(draft);
   const { ledger, events, now } = draft;
   ledger.decisions = ledger.decisions.filter(saysSomething);
   const { task, message, said } = ruled;

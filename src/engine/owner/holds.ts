@@ -8,9 +8,9 @@ import { takeUpKeptWork } from './kept-work.ts';
 
 export const hold: Rule<'hold'> = {
   needless: (situation, standing) =>
-    standing.decision.held ? 'it is already held' : whileCancelled(situation, standing),
+    standing.decision.held && !standing.decision.heirOf ? 'it is already held' : whileCancelled(situation, standing),
   run(_draft, { task, decision }) {
-    decision.held = true;
+    Object.assign(decision, { held: true, heirOf: undefined });
     return { message: `held: work on it goes on, but it will not merge until: ${commandLine('release', task)}` };
   },
 };

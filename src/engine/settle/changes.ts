@@ -38,6 +38,12 @@ export function closeChanges(draft: Draft<Finishing>): Set<string> {
       draft.waits.push({ task: change.task, reason: 'running', detail: 'its last job is ending' });
       continue;
     }
+    // Once it is closed, nothing would take it out of that queue.
+    if (over === 'cancelled' && pullOf(draft, change)?.inMergeQueue) {
+      ending.add(change.task);
+      draft.waits.push({ task: change.task, reason: 'ci', detail: "it is leaving the forge's merge queue" });
+      continue;
+    }
     const { head, landed } = factsOf(draft, change);
     if (over === 'done' && landed && head !== undefined && head !== change.base)
       change.merged = { head, at: draft.now };

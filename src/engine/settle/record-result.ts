@@ -44,6 +44,10 @@ export function recordResult(ledger: Ledger, action: Action, result: ActionResul
     case 'rerun':
       editRerun(change ?? ledger.base, ({ sha, attempt, count, checks }) => ({ sha, attempt, count, checks, at: now }));
       return { event: event('rerun', `rerunning the failed CI jobs of ${short(action.sha)}`), moved: true };
+    case 'dequeue':
+      // Its stay in the queue was counted as a failure to merge, which this was not.
+      if (change) change.lastFailure = undefined;
+      return { event: event('dequeued', `took #${action.pr} out of the forge's merge queue`), moved: true };
     case 'statuses':
       if (change) Object.assign(change, { shown: digest([action.sha, action.statuses]), statusFailure: undefined });
       return { moved: false };

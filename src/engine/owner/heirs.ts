@@ -1,0 +1,98 @@
+// The owner's word is about a piece of work, but is given by an id, which an edit of the roadmap can change or reuse.
+import type { Decision, Ledger } from '../../model/ledger.ts';
+import type { ActionItem, Delay, Wait } from '../../model/plan.ts';
+import type { Task } from '../../model/task.ts';
+import { oneLine, someOf } from '../../model/text.ts';
+import { type Draft, note } from '../draft.ts';
+import { decisionOn, type LedgerView, type Situation } from '../situation.ts';
+import { commandLine } from './command-line.ts';
+import { sizeOf, successors } from './likeness.ts';
+
+type Tracing = Draft<'decisions' | 'titles'>;
+
+/** Holds each task that an edit of the roadmap may have made of one that the owner keeps from merging. */
+export function traceDecisions(draft: Tracing): void {
+  const { ledger, config, git, roadmap } = draft;
+  for (const decision of ledger.decisions) {
+    if (!decision.held || decision.cancelled) decision.heirOf = undefined;
+    if (wordOf(decision) === undefined) decision.seen = undefined;
+  }
+  const before = ledger.titles?.find(({ plan }) => plan === config.plan);
+  const edited = before !== undefined && before.tip !== git.tip;
+  if (edited) passOn(draft, new Set(before.hashes.split(' ')));
+
+  for (const decision of ledger.decisions) {
+    const task = draft.tasks.get(decision.task);
+    const outdated = decision.seen === undefined || (edited && decision.seen.plan === config.plan);
+    // A tracker's ids never change.
+    if (!outdated || task?.status !== 'open' || task.tracker !== undefined || wordOf(decision) === undefined) continue;
+    decision.seen = { title: task.title, size: sizeOf(task), plan: config.plan };
+  }
+  const inUse = (plan?: string): boolean => ledger.decisions.some(({ seen }) => seen && seen.plan === plan);
+  const titles: NonNullable<Ledger['titles']> = ledger.titles?.filter((one) => one !== before && inUse(one.plan)) ?? [];
+  if (inUse(config.plan)) {
+    const hashes = before && !edited ? before.hashes : roadmap.tasks.map(hashOfTitle).join(' ');
+    titles.push({ plan: config.plan, tip: git.tip, hashes });
+  }
+  ledger.titles = titles.length > 0 ? titles : undefined;
+}
+
+/** An heir neither starts nor goes on: the work that it would do may already be there, under the other id. */
+export function heirDelay(ledger: LedgerView, task: string): Delay | undefined {
+  const { heirOf } = decisionOn(ledger, task) ?? {};
+  if (!heirOf) return undefined;
+  const detail = `it may be ${heirOf.task}, "${oneLine(heirOf.title, 70)}", which the owner ${heirOf.word}`;
+  return { reason: 'renamed', detail, command: commandLine('release', task) };
+}
+
+/** One item for all the heirs of a task, and the waits that it stands for. */
+export function heirItems({ ledger }: Situation, waits: Wait[]): { items: ActionItem[]; covered: Set<string> } {
+  const waiting = new Set(waits.filter(({ reason }) => reason === 'renamed').map(({ task }) => task));
+  const heirs = ledger.decisions.flatMap(({ task, heirOf }) =>
+    heirOf && waiting.has(task) ? [{ heir: task, ...heirOf }] : [],
+  );
+  const firsts = heirs.filter((one, index) => heirs.findIndex(({ task }) => task === one.task) === index);
+  const items = firsts.map(({ heir, task, title, word }) => {
+    const ids = heirs.filter((one) => one.task === task).map((one) => one.heir);
+    const message =
+      `you ${word} ${task}, "${oneLine(title, 70)}", which has since been retitled, split or renumbered. ` +
+      `${someOf(ids, 8)} may be it, and will wait. Release what may go on, and hold or cancel the rest`;
+    return { task: heir, message, command: commandLine('release', heir) };
+  });
+  return { items, covered: new Set(heirs.flatMap(({ heir, task }) => [heir, task])) };
+}
+
+function passOn(draft: Tracing, known: Set<string>): void {
+  const { ledger, config, roadmap } = draft;
+  const tasks = roadmap.tasks.filter(({ tracker }) => tracker === undefined);
+  const fresh = tasks.filter((task) => !known.has(hashOfTitle(task)));
+  const traced = ledger.decisions.flatMap((decision) => {
+    const { task, seen, heirOf, notes } = decision;
+    const word = wordOf(decision);
+    if (!seen || seen.plan !== config.plan || word === undefined) return [];
+    const heirs = successors(task, seen, tasks, fresh).filter(({ id, status }) => id !== task && status === 'open');
+    if (!draft.tasks.has(task)) decision.seen = heirs.length > 0 ? undefined : { ...seen, gone: true };
+    return [{ heirs, notes, heirOf: heirOf ?? { task, title: seen.title, word } }];
+  });
+  for (const { heirs, notes, heirOf } of traced) {
+    for (const id of new Set(heirs.map((heir) => heir.id))) {
+      const decision: Decision = decisionOn(ledger, id) ?? { task: id, notes };
+      if (!ledger.decisions.includes(decision)) ledger.decisions.push(decision);
+      if (decision.cancelled || decision.heirOf) continue;
+      Object.assign(decision, { held: true, heirOf });
+      note(draft, { kind: 'renamed', task: id, message: `it may be ${heirOf.task}, which the owner ${heirOf.word}` });
+    }
+  }
+}
+
+/** What the owner did that keeps the task from merging, if anything. */
+export function wordOf({ cancelled, taken, stopped, held }: Decision): string | undefined {
+  return cancelled ? 'cancelled' : taken ? 'took' : stopped ? 'stopped' : held ? 'held' : undefined;
+}
+
+/** FNV-1a. It is short in the ledger, and far cheaper than a digest for 10,000 titles. */
+function hashOfTitle({ title }: Task): string {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < title.length; index++) hash = Math.imul(hash ^ title.charCodeAt(index), 0x01000193);
+  return (hash >>> 0).toString(36);
+}
