@@ -31,6 +31,11 @@ async function run(runs: object[][], request: Partial<Asking> = {}, token = AG_U
   return { ...(await ask(harness, { cwd: tempDir(), ...request })), inputs: server.inputs };
 }
 
+test('a BLOCK in an earlier message comes with the final text', async () => {
+  const reply = await run([[say('VERDICT: BLOCK no'), say('1. It leaks.'), FINISHED]], { role: 'reviewer' });
+  expect(reply).toMatchObject({ text: '1. It leaks.', before: 'VERDICT: BLOCK no' });
+});
+
 test('a remote agent does a task through tools that run here, beside its own', async () => {
   const cwd = tempDir();
   const ownTool = [
