@@ -5,6 +5,21 @@ export interface MergedTree {
   conflicts: string[];
 }
 
+/** The blobs of a regular file that conflicts. A side on which it does not exist has none. */
+export interface Sides {
+  ancestor?: string;
+  ours?: string;
+  theirs?: string;
+}
+
+const STAGES = ['ancestor', 'ours', 'theirs'] as const;
+
+/**
+ * Has a file with `merge=union` conflict like any other. Git would keep both wordings of a line and call that clean,
+ * which turns two marks on neighbouring lines of a roadmap into four tasks.
+ */
+const NO_UNION = 'merge.union.driver=git merge-file -L HEAD -L base -L MERGE_HEAD %A %O %B || exit 1';
+
 const STAND_IN = { name: 'roadmap-orchestrator', email: 'roadmap-orchestrator@localhost' };
 
 export function identity({ name, email }: typeof STAND_IN): Record<string, string> {
@@ -33,14 +48,25 @@ export async function commitTree(
 }
 
 /** Merges two commits away from any worktree. */
-export async function mergeTrees(dir: string, ours: string, theirs: string): Promise<MergedTree> {
-  const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs];
-  const result = await tryGit(dir, args);
-  const [tree = '', ...conflicts] = result.stdout.split('\0').filter((entry) => entry !== '');
+export async function mergeTrees(
+  dir: string,
+  ours: string,
+  theirs: string,
+): Promise<MergedTree & { sides: Map<string, Sides> }> {
+  const args = ['merge-tree', '--write-tree', '--no-messages', '-z', ours, theirs];
+  const result = await tryGit(dir, ['-c', NO_UNION, ...args]);
+  const [tree = '', ...entries] = result.stdout.split('\0').filter((entry) => entry !== '');
   if (result.code === 129) throw new Error('This git cannot merge without a worktree. Install git 2.38 or newer.');
   if (tree === '' || (result.code !== 0 && result.code !== 1)) throw gitFailure(args, result);
+  const sides = new Map<string, Sides>();
+  for (const entry of entries) {
+    const [, mode = '', blob, stage, path = ''] = /^(\d+) (\w+) (\d)\t(.*)$/s.exec(entry) ?? [];
+    const side = mode.startsWith('100') ? STAGES[Number(stage) - 1] : undefined;
+    sides.set(path, { ...sides.get(path), ...(side && { [side]: blob }) });
+  }
+  const conflicts = [...sides.keys()];
   // Some conflicts, such as a folder renamed two ways, name no file.
-  return { tree, conflicts: result.code === 1 && conflicts.length === 0 ? ['a renamed folder'] : conflicts };
+  return { tree, sides, conflicts: result.code === 1 && conflicts.length === 0 ? ['a renamed folder'] : conflicts };
 }
 
 export async function contains(dir: string, commit: string, ancestor: string): Promise<boolean> {

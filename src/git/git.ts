@@ -103,7 +103,7 @@ async function runGit(dir: string, args: string[], options: GitOptions): Promise
     // The environment is the owner's own, and may hold what git needs to reach the remote.
     allowEnvironment: Object.keys(env),
     allowConfig: ['*'],
-    unsafe: { allowUnsafeHooksPath: true, allowAbbreviatedOptions: true },
+    unsafe: { allowUnsafeHooksPath: true, allowUnsafeMergeDriver: true, allowAbbreviatedOptions: true },
     abort: running.signal,
     input: () => options.input,
     timeout: { block: timeout },

@@ -36,6 +36,13 @@ export async function readFiles(dir: string, entries: TreeEntry[]): Promise<File
   return files;
 }
 
+export async function readBlob(dir: string, blob: string): Promise<Buffer> {
+  const args = ['cat-file', 'blob', blob];
+  const result = await tryGit(dir, args);
+  if (result.code !== 0) throw gitFailure(args, result);
+  return result.bytes;
+}
+
 /** The tree of `commit` with these files' contents replaced, byte for byte. */
 export async function treeWith(dir: string, commit: string, files: Files): Promise<string> {
   if (files.size === 0) return git(dir, ['rev-parse', `${commit}^{tree}`]);

@@ -32,8 +32,8 @@ test('a rename and a new caller, each green alone: the second is retested and fi
     expect.stringContaining('fresh'),
     expect.stringContaining('fresh'),
   ]);
-  expect(p.calls('diagnoser').map(({ prompt }) => prompt.includes('does not provide an export'))).toEqual([true]);
-  expect(p.calls('rebaser')).toEqual([]);
+  expect(p.calls('fixer').map(({ prompt }) => prompt.includes('does not provide an export'))).toEqual([true]);
+  expect([...p.calls('diagnoser'), ...p.calls('rebaser')]).toEqual([]);
 });
 
 test('a real conflict gets a rebaser, whose left-over markers are never committed', async () => {

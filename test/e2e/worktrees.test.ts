@@ -31,7 +31,7 @@ test('an edit made while the checks run is no evidence for the commit, and is le
   const waits =
     "fs.writeFileSync(process.env.HOME + '/checking', ''); setInterval(() => fs.existsSync(process.env.HOME + '/gate.open') && process.exit(), 20)";
   const p = project({
-    config: { checks: [node(waits), ['node', 'check.mjs']] },
+    config: { checks: [node(waits), ['node', 'check.mjs']], limits: { check_reruns: 0 } },
     agents: { implementer: (a) => a.write('BROKEN') },
   });
   await p.step();

@@ -1,5 +1,5 @@
 import { entriesOf } from '../../config/sources.ts';
-import { commitTree, mergeBase, type MergedTree, mergeTrees } from '../../git/commits.ts';
+import { commitTree, mergeBase, mergeTrees } from '../../git/commits.ts';
 import { treeWith } from '../../git/tree-files.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Files, Task } from '../../model/task.ts';
@@ -38,7 +38,7 @@ export async function withMark(context: JobContext, commit: string): Promise<str
  * Merges two commits. Marks on neighbouring lines conflict in git, so on a conflict both sides and their ancestor are
  * given the same marks and merged again: the marks are then no change at all, and what still conflicts is real.
  */
-export async function mergeAroundMarks(context: JobContext, head: string, onto: string): Promise<MergedTree> {
+export async function mergeAroundMarks(context: JobContext, head: string, onto: string): ReturnType<typeof mergeTrees> {
   const { root } = context;
   const plain = await mergeTrees(root, head, onto);
   if (plain.conflicts.length === 0) return plain;

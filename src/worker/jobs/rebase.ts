@@ -4,13 +4,20 @@ import { contains } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
 import { mergeUnderWay, openMerge } from '../../git/open-merge.ts';
 import { editsIn, stage } from '../../git/own/files.ts';
+import { listFiles } from '../../git/tree-files.ts';
+import { showCommand } from '../../model/command.ts';
 import type { Outcome, Work } from '../../model/job.ts';
 import { fenced, short, someOf } from '../../model/text.ts';
 import { readyWorktree } from '../checkout/checkouts.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 import { askToEdit, commitEdit, markEdit } from '../agent/edit.ts';
-import { mergeAroundMarks } from '../checkout/marks.ts';
+import { incomingCommits } from '../agent/incoming.ts';
+import { mergeAroundBusyFiles } from '../checkout/busy-files.ts';
+import { type LockFile, regenerate } from '../checkout/lock-files.ts';
 import { update } from './update.ts';
+
+const LOCKS =
+  'These have been set to their incoming version. Never edit them by hand. Resolve the manifests, and run the command beside each; the orchestrator runs it again after you. If this task upgraded a package in the lock file alone, upgrade it again with the same tool.';
 
 /** Has an agent resolve a real conflict. It is a merge all the same, so no branch is ever force-pushed. */
 export async function rebase(context: JobContext, work: Extract<Work, { kind: 'fix' }>): Promise<Outcome> {
@@ -21,26 +28,24 @@ export async function rebase(context: JobContext, work: Extract<Work, { kind: 'f
   const resumed = await mergeUnderWay(worktree);
   const onto = resumed ?? work.failure.onto ?? context.spec.job.base;
   const head = resumed ? work.sha : await commitEdit(context, 'Keep uncommitted work');
-  const { tree, conflicts } = await mergeAroundMarks(context, head, onto);
+  const { tree, conflicts, locks } = await mergeAroundBusyFiles(context, head, onto);
   if (!resumed) {
-    if (conflicts.length === 0) return update(context, { sha: head, onto, foreign: onto !== context.spec.job.base });
+    if (conflicts.length + locks.length === 0)
+      return update(context, { sha: head, onto, foreign: onto !== context.spec.job.base });
     await openMerge(root, worktree, { head, onto, merged: { tree, conflicts } });
   }
 
-  const incoming = await git(root, [
-    'log',
-    '--no-merges',
-    '--max-count=30',
-    '--format=%h %s',
-    `${head}..${onto}`,
-    '--',
-  ]);
   const summary = await askToEdit(context, head, {
-    'The conflict': `A merge of ${onto} is open in your worktree. These files conflict:\n\n${fenced(conflicts.join('\n'))}`,
-    'The commits that are coming in': fenced(incoming),
+    'The conflict': `A merge of ${onto} is open in your worktree. These files conflict:\n\n${fenced([...conflicts, ...locks.map(({ path }) => path)].join('\n'))}`,
+    'Lock files':
+      locks.length > 0
+        ? `${LOCKS}\n\n${fenced(locks.map(({ path, command }) => `${path}: ${showCommand(command)}`).join('\n'))}`
+        : undefined,
+    'The commits that are coming in': await incomingCommits(context, head, onto),
   });
   const unresolved = await withMarkers(worktree, conflicts);
   if (unresolved.length > 0) throw failure(`the rebaser left conflict markers in ${someOf(unresolved)}`);
+  await regenerateLocks(context, locks, onto);
   await stage(
     root,
     worktree,
@@ -49,6 +54,19 @@ export async function rebase(context: JobContext, work: Extract<Work, { kind: 'f
   const merged = await commitEdit(context, `Merge ${short(onto)} into ${assignmentOf(context).branch}`);
   if (!(await contains(root, merged, onto))) throw failure('the rebaser gave up the merge instead of resolving it');
   return markEdit(context, merged, summary);
+}
+
+/** A command that fails here is no matter if the rebaser has found another way to run the tool. */
+async function regenerateLocks(context: JobContext, locks: LockFile[], onto: string): Promise<void> {
+  const { root } = context;
+  const { worktree } = assignmentOf(context);
+  for (const lock of locks) {
+    const fault = await regenerate(context, worktree, lock);
+    if (fault === undefined) continue;
+    const now = await git(root, ['hash-object', `--path=${lock.path}`, '--', join(worktree, lock.path)]);
+    const [incoming] = await listFiles(root, onto, [lock.path]);
+    if (now === incoming?.blob) throw failure(fault);
+  }
 }
 
 async function withMarkers(worktree: string, paths: string[]): Promise<string[]> {

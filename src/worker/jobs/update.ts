@@ -5,9 +5,10 @@ import type { Outcome, Work } from '../../model/job.ts';
 import { short } from '../../model/text.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 import { baseUnder } from '../agent/edit.ts';
+import { mergeAroundBusyFiles, withLocksRegenerated } from '../checkout/busy-files.ts';
 import { baseOf } from '../checkout/checkouts.ts';
 import { closeOpenMerge } from '../checkout/stray-files.ts';
-import { mergeAroundMarks, withMark } from '../checkout/marks.ts';
+import { withMark } from '../checkout/marks.ts';
 
 /**
  * Merges `onto` into the branch and marks the task, with no model. The commits are made away from the worktree, which
@@ -24,8 +25,10 @@ export async function update(
   let merged = sha ?? onto;
   if (await contains(root, onto, merged)) merged = onto;
   else if (!(await contains(root, merged, onto))) {
-    const { tree, conflicts } = await mergeAroundMarks(context, merged, onto);
-    if (conflicts.length > 0) return { kind: 'conflict', files: conflicts };
+    const both = await mergeAroundBusyFiles(context, merged, onto);
+    const tree = await withLocksRegenerated(context, both, [merged, onto]);
+    if (tree === undefined)
+      return { kind: 'conflict', files: [...both.conflicts, ...both.locks.map(({ path }) => path)] };
     merged = await commitTree(
       root,
       tree,

@@ -1,0 +1,87 @@
+import { mkdtemp, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { removeTree } from '../os/files.ts';
+import type { Sides } from './commits.ts';
+import { gitList, tryGit } from './git.ts';
+import { readBlob } from './tree-files.ts';
+
+/** Long enough that no heading's underline is taken for a marker. */
+const MARKER = 1000;
+const CONFLICT = new RegExp(
+  String.raw`^<{${MARKER}}[^\n]*\n(.*?)^\|{${MARKER}}[^\n]*\n(.*?)^={${MARKER}}\r?\n(.*?)^>{${MARKER}}[^\n]*\n`,
+  'gms',
+);
+
+/** Those of `paths` that the repository's attributes give `merge=union`. */
+export async function withUnionAttribute(dir: string, paths: string[]): Promise<string[]> {
+  const said = await gitList(dir, ['check-attr', '-z', '--stdin', 'merge'], { input: paths.join('\0') });
+  return said.filter((_, index) => index % 3 === 0 && said[index + 2] === 'union');
+}
+
+/**
+ * A conflicting text file with the lines of both sides. Undefined if a side changed or removed a line where they
+ * conflict, unless `edits` allows that: both versions of the line are then kept, as git's own union does.
+ */
+export async function uniteFile(dir: string, sides: Sides, { edits }: { edits: boolean }): Promise<Buffer | undefined> {
+  const merged = await withConflicts(dir, sides);
+  let resolved = merged !== undefined;
+  const united = merged?.replace(CONFLICT, (_, ours: string, ancestor: string, theirs: string) => {
+    resolved &&= edits || ancestor === '';
+    return bothOf(linesOf(ours), linesOf(theirs)).join('');
+  });
+  return resolved ? Buffer.from(united ?? '', 'latin1') : undefined;
+}
+
+/** Latin-1 gives one character a byte, so any encoding of the file survives. */
+async function withConflicts(dir: string, { ours, ancestor, theirs }: Sides): Promise<string | undefined> {
+  if (ours === undefined || theirs === undefined) return undefined;
+  const folder = await mkdtemp(join(tmpdir(), 'orchestrator-union-'));
+  try {
+    const files: string[] = [];
+    for (const [name, blob] of Object.entries({ ours, ancestor, theirs })) {
+      const text = blob === undefined ? '' : (await readBlob(dir, blob)).toString('latin1');
+      files.push(join(folder, name));
+      await writeFile(join(folder, name), withLastLineEnded(text), 'latin1');
+    }
+    const { code, bytes } = await tryGit(dir, ['merge-file', '-p', '--diff3', `--marker-size=${MARKER}`, ...files]);
+    // It exits with the number of conflicts, or with more for a binary file.
+    return code >= 0 && code < 128 ? bytes.toString('latin1') : undefined;
+  } finally {
+    await removeTree(folder);
+  }
+}
+
+/** Otherwise adding a line at the end would count as a change to the last one. */
+function withLastLineEnded(text: string): string {
+  return text === '' || text.endsWith('\n') ? text : `${text}${text.includes('\r\n') ? '\r\n' : '\n'}`;
+}
+
+/**
+ * What both sides open with, such as `### Added`, stands once. The incoming lines come first, as they merged first,
+ * unless they open a section of their own, such as a release, which ours are no part of.
+ */
+function bothOf(ours: string[], theirs: string[]): string[] {
+  const differing = ours.findIndex((line, index) => line !== theirs[index]);
+  const shared = ours.slice(0, differing < 0 ? ours.length : differing);
+  const [mine, incoming] = [ours.slice(shared.length), theirs.slice(shared.length)];
+  const [first, second] = incoming.some(isHeading) && !isHeading(mine[0]) ? [mine, incoming] : [incoming, mine];
+  if (isHeading(second[0])) {
+    const gap = isBlank(shared.at(-1)) && !isBlank(first.at(-1)) ? shared.slice(-1) : [];
+    return [...shared, ...first, ...gap, ...second];
+  }
+  const bothClose = isBlank(first.at(-1)) && isBlank(second.at(-1)) && shared.length > 0;
+  return [...shared, ...(bothClose ? first.slice(0, -1) : first), ...second];
+}
+
+function linesOf(text: string): string[] {
+  return text.match(/[^\n]*\n/g) ?? [];
+}
+
+function isHeading(line = ''): boolean {
+  return /^(#+ |[=~-]{3,}\s*$)/.test(line);
+}
+
+function isBlank(line: string | undefined): boolean {
+  return line?.trim() === '';
+}

@@ -1,0 +1,76 @@
+import { lstat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { changedPaths, commitTree, mergeBase, type MergedTree } from '../../git/commits.ts';
+import { git } from '../../git/git.ts';
+import { readBlob, treeWith } from '../../git/tree-files.ts';
+import { uniteFile, withUnionAttribute } from '../../git/union.ts';
+import { matcher } from '../../model/path-kinds.ts';
+import { unlessMissing } from '../../os/files.ts';
+import type { JobContext } from '../context.ts';
+import { scratchAt } from './checkouts.ts';
+import { copyListed } from './copy-listed.ts';
+import { followsFrom, type LockFile, lockFileAt, regenerate } from './lock-files.ts';
+import { mergeAroundMarks, tasksAt } from './marks.ts';
+
+export interface Merged extends MergedTree {
+  /** These conflicted too. The tree has their incoming version, from which they are to be regenerated. */
+  locks: LockFile[];
+}
+
+/** Merges two commits, and settles the conflicts in the files that every task touches. */
+export async function mergeAroundBusyFiles(context: JobContext, head: string, onto: string): Promise<Merged> {
+  const { root, spec, log } = context;
+  const { tree, conflicts, sides } = await mergeAroundMarks(context, head, onto);
+  if (conflicts.length === 0) return { tree, conflicts, locks: [] };
+
+  const listed = matcher(spec.config.merge.union);
+  const attributed = await withUnionAttribute(root, conflicts);
+  // Two versions of a task's line would be two tasks.
+  const roadmap = attributed.length === 0 ? [] : (await tasksAt(context, onto)).map(({ file }) => file);
+  const settled = new Map<string, Uint8Array>();
+  const locks: LockFile[] = [];
+  for (const [path, versions] of sides) {
+    const lock = lockFileAt(path, spec.config);
+    if (lock && versions.ours !== undefined && versions.theirs !== undefined) {
+      locks.push(lock);
+      settled.set(path, await readBlob(root, versions.theirs));
+    } else if (listed(path) || attributed.includes(path)) {
+      const united = await uniteFile(root, versions, { edits: attributed.includes(path) && !roadmap.includes(path) });
+      if (!united) continue;
+      settled.set(path, united);
+      log.heading(`${path} keeps the lines of both sides`);
+    }
+  }
+  return {
+    tree: settled.size === 0 ? tree : await treeWith(root, tree, settled),
+    conflicts: conflicts.filter((path) => !settled.has(path)),
+    locks,
+  };
+}
+
+/** The merged tree with its lock files made anew, unless that takes a rebaser. */
+export async function withLocksRegenerated(
+  context: JobContext,
+  { tree, conflicts, locks }: Merged,
+  [head, onto]: [string, string],
+): Promise<string | undefined> {
+  const { root, log } = context;
+  if (conflicts.length > 0) return undefined;
+  if (locks.length === 0) return tree;
+  const changed = await changedPaths(root, await mergeBase(root, head, onto), head);
+  if (!locks.every((lock) => followsFrom(lock, changed))) return undefined;
+
+  const scratch = await scratchAt(context, await commitTree(root, tree, [head, onto], 'Before regenerating'));
+  await copyListed(context, scratch, []);
+  const made = new Map<string, Uint8Array>();
+  for (const lock of locks) {
+    const fault = await regenerate(context, scratch, lock);
+    if (fault !== undefined) log.heading(fault);
+    const file = join(scratch, lock.path);
+    if (fault !== undefined || !(await unlessMissing(lstat(file)))?.isFile()) return undefined;
+    // As `git add` would store it: the checkout may have other line ends.
+    const blob = await git(root, ['hash-object', '-w', `--path=${lock.path}`, '--', file]);
+    made.set(lock.path, await readBlob(root, blob));
+  }
+  return treeWith(root, tree, made);
+}
