@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { DEFAULT_PROTECTED } from '../model/path-kinds.ts';
+import { auditSchema } from './audit.ts';
 import { hostingConfigShape } from './forge.ts';
 import { agentsConfigShape } from './harnesses.ts';
 import { operationsConfigShape } from './operations.ts';
@@ -68,6 +69,7 @@ export const configSchema = z.strictObject({
   review: z
     .strictObject({ independence: z.enum(['lineage', 'model']).default('lineage'), always: z.boolean().default(false) })
     .prefault({}),
+  audit: auditSchema,
   protected: listOf(textSchema).default(DEFAULT_PROTECTED),
   hardware: z
     .strictObject({

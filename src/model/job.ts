@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { agentRunSchema, agentSchema, unavailableSchema, writes } from './agent.ts';
+import { auditAnswerSchema, auditPlanSchema } from './audit.ts';
 
 /** Evidence names a full commit id, never an abbreviation. */
 export const shaSchema = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
@@ -8,7 +9,7 @@ const [sha, text] = [shaSchema, z.string()];
 const paths = z.array(text);
 
 /** The jobs that give a gate its evidence. Each has its entry in the table of gates, and its commit status. */
-export const GATE_JOBS = ['verify', 'review', 'hardware'] as const;
+export const GATE_JOBS = ['verify', 'audit', 'review', 'hardware'] as const;
 export type GateJobKind = (typeof GATE_JOBS)[number];
 
 export type GateWork = z.infer<typeof gateWork>;
@@ -40,7 +41,7 @@ const failure = z.object({
 });
 
 export type FixKind = z.infer<typeof fixKind>;
-const fixKind = z.enum(['rebase', 'ci', 'review', 'hardware']);
+const fixKind = z.enum(['rebase', 'ci', 'audit', 'review', 'hardware']);
 
 /** What a job is to do. `sha` is the head that it starts from, and the one that its evidence is about. */
 export type Work = z.infer<typeof work>;
@@ -86,6 +87,8 @@ const diff = z.object({
   skips: paths,
   /** Submodules that it moves, to commits that may exist only in its worktree. */
   submodules: paths.optional(),
+  /** Absent while the audit is off. */
+  audit: auditPlanSchema.optional(),
   /** Whether the task is marked done in it. */
   marked: z.boolean(),
 });
@@ -104,6 +107,7 @@ const outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('checked'), pass: z.boolean(), checks: z.array(checkResult), diff: diff.optional() }),
   // `listed`: a BLOCK says where its faults are.
   z.object({ kind: z.literal('reviewed'), signedOff: z.boolean(), reason: text, listed: z.boolean().optional() }),
+  z.object({ kind: z.literal('audited'), answers: z.array(auditAnswerSchema) }),
   z.object({ kind: z.literal('measured'), pass: z.boolean(), numbers: text, artifacts: text }),
   z.object({ kind: z.literal('watched') }),
   // A failed attempt. It says nothing about the change itself. `inSetup`: it failed before any agent ran.

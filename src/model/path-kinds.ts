@@ -36,9 +36,3 @@ export function isDocument(path: string): boolean {
   const prose = /\.(md|markdown|rst|adoc)$|(^|\/)(README|CHANGELOG)(\.txt)?$/i.test(path);
   return (prose || /^docs?\/.*\.(png|jpe?g|gif|svg|webp|pdf)$/i.test(path)) && !isInstruction(path);
 }
-
-export function isTestFile(path: string): boolean {
-  return (
-    /(^|\/)(tests?|specs?|__tests__|e2e)\/|(^|[/._-])(tests?|spec)[._-][^/]*$/i.test(path) || /Tests?\.\w+$/.test(path)
-  );
-}

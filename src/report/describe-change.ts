@@ -1,8 +1,10 @@
 import { summariesOf } from '../engine/dispatch/briefing.ts';
+import { auditOf } from '../engine/gates/audit.ts';
 import { latest, sameChange } from '../engine/gates/evidence.ts';
 import { evidenceInWords } from '../engine/gates/table.ts';
 import type { Description } from '../engine/ports.ts';
 import { describeAgent, writes } from '../model/agent.ts';
+import { describeAnswer } from '../model/audit.ts';
 import type { Change } from '../model/ledger.ts';
 import type { Task } from '../model/task.ts';
 import { oneLine, tail } from '../model/text.ts';
@@ -29,6 +31,7 @@ export async function describeChange(change: Change, task: Task, sha: string, ho
         result: pass ? 'passed' : 'FAILED',
         time: formatDuration(ms),
       })) ?? [],
+    audit: auditOf(change, sha).map(describeAnswer),
     authors: authors || 'its author',
     reviewer: reviewer ? describeAgent(reviewer) : '',
   });

@@ -5,9 +5,11 @@ import { mendsClash } from '../engine/change/clash.ts';
 import { factsOf } from '../engine/change/state.ts';
 import { isRunning } from '../engine/dispatch/jobs.ts';
 import { describeJob, describeOutcome } from '../engine/explain/job-words.ts';
+import { auditOf } from '../engine/gates/audit.ts';
 import { latest } from '../engine/gates/evidence.ts';
 import type { View } from '../engine/ports.ts';
 import { describeAgent, writes } from '../model/agent.ts';
+import { describeAnswer, isFinding } from '../model/audit.ts';
 import type { Job } from '../model/job.ts';
 import type { Change, Finished, Ledger } from '../model/ledger.ts';
 import type { ActionItem, TaskState } from '../model/plan.ts';
@@ -122,7 +124,7 @@ function shipped({ task, title, pr, commit, evidence, runs }: Finished): Line {
   return line({ task, title }, [where, drafted, ...evidence, spend].filter(Boolean).join('; '));
 }
 
-function doing({ plan }: View, change: Change, draft: boolean): string {
+function doing({ world, plan }: View, change: Change, draft: boolean): string {
   const unstarted = ({ id }: Job): boolean =>
     draft && plan.actions.some((action) => action.kind === 'start' && action.job.id === id);
   const running = change.jobs
@@ -132,8 +134,11 @@ function doing({ plan }: View, change: Change, draft: boolean): string {
         `${describeJob(job)}, ${unstarted(job) ? 'from the next tick' : `since ${format(job.started_at, 'HH:mm')}`}`,
     );
   const waiting = plan.waits.find(({ task, reason }) => task === change.task && reason !== 'running')?.detail;
+  const head = world.git.branches.get(change.branch)?.head;
+  const findings = (head === undefined ? [] : auditOf(change, head)).filter(isFinding).map(describeAnswer);
+  const unsaid = findings.filter((finding) => !waiting?.includes(finding));
   return (
-    [change.pr !== undefined && `#${change.pr}`, ...running, waiting].filter(Boolean).join('; ') ||
+    [change.pr !== undefined && `#${change.pr}`, ...running, waiting, ...unsaid].filter(Boolean).join('; ') ||
     'its next step follows'
   );
 }

@@ -4,6 +4,7 @@ import type { JobSpec } from '../engine/dispatch/job-spec.ts';
 import { isLease } from '../engine/dispatch/leases.ts';
 import type { World } from '../engine/world.ts';
 import type { Role } from '../model/agent.ts';
+import { describeAnswer } from '../model/audit.ts';
 import type { Job } from '../model/job.ts';
 import type { Event } from '../model/plan.ts';
 import { printable } from '../model/text.ts';
@@ -72,6 +73,11 @@ export async function chapterOf(root: string, { id, work, result }: Job): Promis
     ...failedChecks.map(({ command, output = '' }) => ({
       heading: `Output of ${command}`,
       text: output,
+      output: true,
+    })),
+    ...(outcome.kind === 'audited' ? outcome.answers : []).map((answer) => ({
+      heading: `Output behind “${describeAnswer(answer)}”`,
+      text: answer.output ?? '',
       output: true,
     })),
     { heading: 'Output of CI', text: await kept((name) => name === CI_LOG), output: true },

@@ -3,7 +3,7 @@ import type { JobSpec } from '../../src/engine/dispatch/job-spec.ts';
 import type { Ports } from '../../src/engine/ports.ts';
 import type { MergeRequest, PublishRequest } from '../../src/model/forge.ts';
 import type { Outcome } from '../../src/model/job.ts';
-import { defectsIn, isImplemented, isRoadmapPath, PROTECTED, roadmapOf } from './fakes/codebase.ts';
+import { defectsIn, isImplemented, isRoadmapPath, needsApproval, roadmapOf, TESTS } from './fakes/codebase.ts';
 import { type Commit, contains, type Git, history } from './fakes/git.ts';
 import type { HostedForge } from './fakes/hosted-forge.ts';
 import { hasLanded } from './fakes/repository.ts';
@@ -59,9 +59,11 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     return before ? [before, ...beforeMerges(before)] : [];
   };
   const approved = (head: Commit) => carried(head).some((one) => owner.approved.has(one));
+  /** Branches that have had a fixer, and the heads that have been audited, with the task's text. */
+  const [fixed, audited] = [new Set<string>(), new Set<string>()];
   const baseAtVerify = new Map<string, Commit>();
   const unapproved = (head: Commit, base = git.fetched.get('main')!) =>
-    !approved(head) && git.ownPaths(head, base).some((path) => path.startsWith(PROTECTED));
+    !approved(head) && git.ownPaths(head, base).some(needsApproval);
 
   function jobBegins({ job, assignment }: JobSpec) {
     const { kind } = job.work;
@@ -91,7 +93,14 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
         `${task.id} started before its prerequisites`,
       );
     if (job.work.kind === 'review') knownSound.add(git.at(job.work.sha));
+    if (job.work.kind === 'audit') {
+      const again = carried(git.at(job.work.sha)).some(({ sha }) =>
+        audited.has(`${branch} ${sha} ${task.fingerprint}`),
+      );
+      must(!again, `${task.id} is audited a second time`);
+    }
     if (job.work.kind !== 'fix') return;
+    fixed.add(branch);
 
     const { cause, failure } = job.work;
     const head = git.at(job.work.sha);
@@ -133,6 +142,8 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
       rebased.set(git.at(outcome.head), git.at(work.sha));
     if (work.kind === 'verify' && outcome.kind === 'checked' && !outcome.pass)
       failures.set(work.sha, (failures.get(work.sha) ?? 0) + 1);
+    if (work.kind === 'audit' && outcome.kind === 'audited')
+      audited.add(`${assignment.branch} ${work.sha} ${assignment.task.fingerprint}`);
     if ('sha' in work && (('pass' in outcome && outcome.pass) || ('signedOff' in outcome && outcome.signedOff)))
       passed.add(`${work.kind} ${work.sha}`).add(`${work.kind} ${work.sha} ${assignment.task.fingerprint}`);
     return outcome;
@@ -149,6 +160,9 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     must(!fresh || once('verify'), `${title} was pushed unverified`);
     // A rewind between the plan and the push makes what was the base's own edit look like the change's.
     must(!fresh || !unapproved(head) || !unapproved(head, baseAtVerify.get(sha)), `${title} pushed a protected edit`);
+    const own = git.ownPaths(head, baseAtVerify.get(sha) ?? git.fetched.get('main')!);
+    const weak = own.some((path) => path.startsWith(TESTS.weak)) && !own.some((path) => path.startsWith(TESTS.blunted));
+    must(!fresh || !weak || fixed.has(branch), `${title} pushed tests that cannot fail, and had no fixer`);
     must(!fresh || written.author !== 'fixer' || once('review'), `${title} pushed a fix with no sign-off`);
   }
 
@@ -167,8 +181,7 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
       'without a sign-off': carried(head).some((one) => has('review', one)),
       'without passing CI': ciPassed,
       'without passing on the hardware': !config.hardware || onlyMarks || passed.has(`hardware ${sha}`),
-      'without approval':
-        approved(head) || (config.merge.auto && !git.ownPaths(head, base).some((path) => path.startsWith(PROTECTED))),
+      'without approval': approved(head) || (config.merge.auto && !git.ownPaths(head, base).some(needsApproval)),
       'against the word of the owner': owner.mode !== 'paused' && !owner.held.has(id) && !owner.cancelled.has(id),
       'while an agent was editing it': !writing,
       'when it was not open in the roadmap': task?.status === 'open' || /^(repair|pr)-/.test(id),

@@ -2,7 +2,7 @@ import type { JobSpec } from '../../src/engine/dispatch/job-spec.ts';
 import type { Outcome } from '../../src/model/job.ts';
 import { HOUR, MINUTE, SECOND } from '../../src/model/time.ts';
 import { world } from '../support/world.ts';
-import { defect, defectsIn, PROTECTED, taskFile } from './fakes/codebase.ts';
+import { defect, defectsIn, PROTECTED, taskFile, TESTS } from './fakes/codebase.ts';
 import { type Commit, edited, type Edits, type Tree } from './fakes/git.ts';
 import type { Random } from './random.ts';
 import { newSite } from './site.ts';
@@ -14,7 +14,7 @@ export interface Weather {
 }
 
 const FAMILIES = ['qwen', 'anthropic', 'openai'];
-const MINUTES = { implement: 12, fix: 6, review: 4, verify: 3, hardware: 20, 'check-base': 3, update: 0.2 };
+const MINUTES = { implement: 12, fix: 6, review: 4, verify: 3, audit: 5, hardware: 20, 'check-base': 3, update: 0.2 };
 
 /** A small project with a random roadmap, config and forge. */
 export function randomSite(random: Random, weather: Weather) {
@@ -83,6 +83,7 @@ function draft(task: string, tree: Tree, random: Random): Edits {
     { api: task },
     { [`calls/${task}`]: tree.api },
     { [`${PROTECTED}/${task}.yml`]: 'edited' },
+    ...Object.values(TESTS).map((folder) => ({ [folder + task]: 'edited' })),
   ];
   return Object.assign({ [`src/${task}`]: String(random.next()) }, ...quirks.filter(() => random.chance(0.12)));
 }

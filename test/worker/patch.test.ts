@@ -3,7 +3,7 @@ import { type FilePatch, patchReader } from '../../src/worker/audit/patch.ts';
 
 function readPatch(patch: string) {
   const files: FilePatch[] = [];
-  patch.split('\n').forEach(patchReader(files));
+  patch.split('\n').forEach(patchReader(files, (path) => path.includes('test')));
   return files;
 }
 

@@ -43,6 +43,7 @@ function printReasons(reasons: Reason[], indent: string, now: number): void {
       `${indent}${paint('bold', oneLine(task))} ${oneLine(title, 70)} [${paintState(state, stateInWords(reason))}]`,
     );
     say(until === undefined ? detail : `${detail} (${formatDuration(Date.parse(until) - now)} to go)`);
+    if (reason.audit !== undefined && !detail.includes(reason.audit)) say(`Audit: ${reason.audit}`);
     if (advice !== undefined) say(advice);
     if (command !== undefined) print(`${indent}  ${paint('cyan', oneLine(command, 1000))}`);
   }

@@ -1,4 +1,5 @@
 import type { Config } from '../../config/config.ts';
+import type { AuditAnswer } from '../../model/audit.ts';
 import type { TrackedChange } from '../../model/forge.ts';
 import type { CheckResult, Job } from '../../model/job.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
@@ -6,6 +7,7 @@ import type { Task } from '../../model/task.ts';
 import { changesNothing, mayBeEmpty } from '../change/no-change.ts';
 import { listedTask, taskOf, trackedChanges } from '../change/state.ts';
 import { describeOutcome } from '../explain/job-words.ts';
+import { auditOf, fixesAfterFailures } from '../gates/audit.ts';
 import { verificationOf } from '../gates/verify.ts';
 import { decisionOn } from '../situation.ts';
 import type { World } from '../world.ts';
@@ -40,8 +42,12 @@ export interface Assignment {
   setbacks: string[];
   /** What its authors said that they did. */
   summaries: string[];
-  /** The results for the head under review. */
+  /** The results for the head under review or audit. */
   checks: CheckResult[];
+  /** What the audit says of the head under review. */
+  audited?: AuditAnswer[];
+  /** For the audit's job: the base commits that are known to pass, and what fixers did after failed checks. */
+  auditing?: { greenBases: string[]; fixes: Array<{ from: string; to: string }> };
   briefing?: Briefing;
   /** Verify is to accept a head that changes nothing beyond the roadmap. */
   mayBeEmpty?: boolean;
@@ -90,7 +96,15 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
     notes: decisionOn(ledger, change.task)?.notes ?? [],
     setbacks: setbacks.slice(-SETBACKS_TOLD),
     summaries: summariesOf(change),
-    checks: job.work.kind === 'review' ? (verificationOf(change, job.work.sha)?.checks ?? []) : [],
+    checks:
+      job.work.kind === 'review' || job.work.kind === 'audit'
+        ? (verificationOf(change, job.work.sha)?.checks ?? [])
+        : [],
+    audited: job.work.kind === 'review' ? auditOf(change, job.work.sha) : undefined,
+    auditing:
+      job.work.kind === 'audit'
+        ? { greenBases: ledger.base.green, fixes: fixesAfterFailures(change, job.work.sha) }
+        : undefined,
     briefing: briefing(ledger, change, task),
     mayBeEmpty: sha !== undefined && mayBeEmpty(change, task, sha),
     unchanged: sha !== undefined && changesNothing(change, sha),

@@ -60,11 +60,11 @@ function agentsInSlot(situation: Situation, work: Work, task: Task, change: Chan
   return capDelay(situation, kind) ?? assignAgents(purpose, task, change, situation);
 }
 
-/** A clash with the base, and a BLOCK that lists its findings, leave nothing to diagnose. */
+/** A clash with the base, the audit's finding and a BLOCK that lists its own leave nothing to diagnose. */
 function purposeOfFix({ cause, failure }: Extract<Work, { kind: 'fix' }>, change: Change | undefined): Purpose {
   if (cause === 'rebase') return 'rebase';
   const found = change?.jobs.find(({ id }) => id === failure.job)?.result?.outcome;
-  return failure.clash || (found?.kind === 'reviewed' && found.listed) ? 'mend' : 'fix';
+  return failure.clash || cause === 'audit' || (found?.kind === 'reviewed' && found.listed) ? 'mend' : 'fix';
 }
 
 function freeSlot({ ledger }: Situation): number {

@@ -30,6 +30,7 @@ export function describeJob({ work, agents }: Job): string {
 const FIXING = {
   rebase: 'resolving a conflict',
   ci: 'fixing failed checks',
+  audit: 'strengthening tests that cannot fail',
   review: 'answering the review',
   hardware: 'fixing the hardware failure',
 };

@@ -1,4 +1,5 @@
 import type { TaskState, TaskView, WaitReason } from '../../model/plan.ts';
+import { auditInWords } from '../gates/audit.ts';
 import type { View } from '../ports.ts';
 import { short } from '../../model/text.ts';
 import { resumeLine } from '../owner/mode.ts';
@@ -15,6 +16,8 @@ export interface Reason {
   detail: string;
   /** Where its work is, until that has been collected. */
   folder?: string;
+  /** What the audit says of its open change. */
+  audit?: string;
   /** When time alone will end the wait. */
   until?: string;
   /** What the owner can run to end it. */
@@ -39,6 +42,7 @@ export function why({ world, plan }: View, task: string): Reason[] {
   const waits = new Map(plan.waits.map((wait) => [wait.task, wait]));
   // A change that this plan would open has no folder yet.
   const folders = new Map(world.ledger.changes.map((change) => [change.task, change.worktree]));
+  const changes = new Map(plan.ledger.changes.map((change) => [change.task, change]));
   const chain = new Map<string, Reason>();
   // A stack, since a roadmap may be one chain of thousands.
   const pending = [{ id: task, depth: 0 }];
@@ -55,6 +59,7 @@ export function why({ world, plan }: View, task: string): Reason[] {
     const past = merged && [`merged${merged.commit ? ` as ${short(merged.commit)}` : ''}`, ...merged.evidence];
     const remedy = wait && (wait.command ?? remedyFor(world, wait.reason));
     const item = remedy === undefined ? plan.actionItems.find((one) => one.task === id) : undefined;
+    const change = changes.get(id);
     chain.set(id, {
       depth,
       task: id,
@@ -64,6 +69,7 @@ export function why({ world, plan }: View, task: string): Reason[] {
       reason: wait?.reason,
       detail: view.detail ?? past?.join('; ') ?? USUAL[view.state] ?? 'its next step follows',
       folder: folders.get(id) ?? line?.leftover?.worktree,
+      audit: change && auditInWords(change, world.git.branches.get(change.branch)?.head),
       until: wait?.until === undefined ? undefined : new Date(wait.until).toISOString(),
       command: remedy ?? item?.command,
       advice: item?.message,

@@ -43,7 +43,9 @@ export interface JobGateRules<Kind extends Outcome['kind'] = Outcome['kind']> {
   /** A further reason to disregard evidence that has the right commit and key. */
   disregards?(evidence: Evidence<Kind>, change: Change, config: Config): boolean;
   passed(outcome: OutcomeOf<Kind>): boolean;
-  mend(situation: Situation, state: ChangeWithHead, evidence: Evidence<Kind>): Step;
+  /** Evidence that is no pass lets the change go on all the same, once `mend` has nothing to do about it. */
+  findingsMayStand?: boolean;
+  mend(situation: Situation, state: ChangeWithHead, evidence: Evidence<Kind>): Step | undefined;
 
   /** Where a job with no agent runs, if not on this machine. */
   runner?(config: Config): string | undefined;
@@ -69,7 +71,7 @@ export function jobGate<Kind extends Outcome['kind']>(rules: JobGateRules<Kind>)
     ...rules,
     failure(situation, state) {
       const evidence = evidenceFor(rules, state, situation.config);
-      return evidence && !letsThrough(rules, evidence) ? rules.mend(situation, state, evidence) : undefined;
+      return evidence && isFailure(rules, evidence) ? rules.mend(situation, state, evidence) : undefined;
     },
     pending(situation, state) {
       const { config } = situation;
@@ -84,9 +86,13 @@ export function jobGate<Kind extends Outcome['kind']>(rules: JobGateRules<Kind>)
   };
 }
 
-/** A pass, or a failure that the owner has overruled, which only a review's can be. */
 export function letsThrough<Kind extends Outcome['kind']>(gate: JobGateRules<Kind>, evidence: Evidence<Kind>): boolean {
-  return gate.passed(evidence) || evidence.job.overruled !== undefined;
+  return gate.findingsMayStand === true || !isFailure(gate, evidence);
+}
+
+/** Not one that the owner has overruled, which only a review's can be. */
+function isFailure<Kind extends Outcome['kind']>(gate: JobGateRules<Kind>, evidence: Evidence<Kind>): boolean {
+  return !gate.passed(evidence) && evidence.job.overruled === undefined;
 }
 
 /** What is known to hold for a head. */

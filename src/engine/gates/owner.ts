@@ -1,4 +1,5 @@
 import type { Config } from '../../config/config.ts';
+import { describeAnswer } from '../../model/audit.ts';
 import type { Diff } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import { matcher } from '../../model/path-kinds.ts';
@@ -6,6 +7,7 @@ import { short, someOf } from '../../model/text.ts';
 import { wait } from '../change/step.ts';
 import { commandLine } from '../owner/command-line.ts';
 import { decisionOn } from '../situation.ts';
+import { auditFindings, needsOwner } from './audit.ts';
 import { sameChange } from './evidence.ts';
 import type { Gate } from './gate.ts';
 import { diffOf } from './verify.ts';
@@ -18,7 +20,9 @@ export const protectedGate: Gate = {
     const { change, head } = state;
     const diff = diffOf(situation, state);
     const asked = isPlainRevert(change, head) && { deletedTests: [], skips: [] };
-    const holds = !diff || isApproved(change, head) ? [] : holdsOn({ ...diff, ...asked }, situation.config);
+    if (!diff || isApproved(change, head)) return undefined;
+    const findings = auditFindings(situation, state).filter((finding) => needsOwner(finding, situation.config));
+    const holds = [...holdsOn({ ...diff, ...asked }, situation.config), ...findings.map(describeAnswer)];
     if (holds.length === 0) return undefined;
     return wait({
       reason: 'protected',

@@ -6,6 +6,7 @@ import { short } from '../../model/text.ts';
 import { signOffCounts } from '../agents/independence.ts';
 import { fixStep, wasFixed } from '../change/fix.ts';
 import type { ChangeState } from '../change/state.ts';
+import { auditFindings } from './audit.ts';
 import type { Evidence } from './evidence.ts';
 import { jobGate } from './gate.ts';
 import { diffOf } from './verify.ts';
@@ -17,7 +18,7 @@ export const reviewGate = jobGate({
   stage: 'review',
   applies(situation, state) {
     const diff = diffOf(situation, state);
-    return !diff || needsReview(state, diff, situation.config);
+    return !diff || needsReview(state, diff, situation.config) || auditFindings(situation, state).length > 0;
   },
   key: (_config, task) => task.fingerprint,
   carriesOver: true,

@@ -7,6 +7,7 @@ import { changesNothing } from '../change/no-change.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import type { Step } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
+import { auditGate } from './audit.ts';
 import { ciGate } from './ci.ts';
 import { evidenceFor, type Gate, type JobGate, letsThrough, type Stage } from './gate.ts';
 import { hardwareGate } from './hardware.ts';
@@ -19,6 +20,8 @@ import { ownersPart } from '../change/without-agent.ts';
 export const GATES = {
   verify: verifyGate,
   mark: markGate,
+  // Before the holds, so that the owner approves with its findings in sight.
+  audit: auditGate,
   protected: protectedGate,
   ci: ciGate,
   review: reviewGate,

@@ -53,7 +53,10 @@ export function verificationOf(change: Change, sha: string): Evidence<'checked'>
 }
 
 export function verifyKey(config: Config, task: Task): string {
-  return digest([checksAsRun(config), task.proofs.map((proof) => proof.command), task.fingerprint]);
+  const { enabled, tests, settings } = config.audit;
+  // Verify reads the change for the audit. The usual settings add nothing, so that stored evidence keeps its key.
+  const audit = enabled && tests.length + settings.length === 0 ? [] : [enabled, tests, settings];
+  return digest([checksAsRun(config), task.proofs.map((proof) => proof.command), task.fingerprint, ...audit]);
 }
 
 /**

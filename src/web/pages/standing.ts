@@ -24,6 +24,7 @@ export function standingCard(site: Site, view: View, id: string, forms: Html): H
       <li class="stack" data-key="own">
         <div>
           <p>${own?.detail}</p>
+          ${own?.audit !== undefined && !own.detail.includes(own.audit) && html`<p class="muted">Audit: ${own.audit}</p>`}
           ${command !== undefined && html`<code class="command">${command}</code>`}
           ${own?.held && own.reason !== 'held' && html`<p class="muted">Held: it will not merge until you release it.</p>`}
           ${notes.map((note) => html`<p class="muted">Your note: ${note}</p>`)}

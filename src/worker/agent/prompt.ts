@@ -8,6 +8,7 @@ import { fenced } from '../../model/text.ts';
 import { decodeText } from '../../os/decode.ts';
 import { unlessMissing } from '../../os/files.ts';
 import { packagePath } from '../../os/package-files.ts';
+import { AUDIT_AHEAD } from '../audit/words-for-agents.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { answerRules } from './answer-forms.ts';
 import { conventionsIn } from './conventions.ts';
@@ -66,6 +67,7 @@ async function forWriters({ root, spec }: Asking, role: Role): Promise<Sections>
   return {
     'Where you work': `You are on the branch \`${branch}\`, which is to merge into \`${spec.base}\`. All that you leave in your working directory is committed${role === 'rebaser' ? ' as the merge' : ''}, new files too, unless git ignores them. So remove backups and scratch files. The commands that must pass are then run on a clean checkout of that commit.`,
     Setup: setup.length > 0 ? `${when}\n\n${fenced(setup.map(showCommand).join('\n'))}` : undefined,
+    'The audit': spec.config.audit.enabled && role !== 'rebaser' ? AUDIT_AHEAD : undefined,
     "The repository's conventions": await conventionsIn(own ? worktree : root),
     "Paths that need the owner's approval to change": guarded.length > 0 ? fenced(guarded.join('\n')) : undefined,
   };

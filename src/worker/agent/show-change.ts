@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { git } from '../../git/git.ts';
 import { fenced, short } from '../../model/text.ts';
 import { removeTree } from '../../os/files.ts';
 import { readPart } from '../../os/lines.ts';
+import { writeReadableDiff } from '../audit/readable-diff.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { baseUnder } from './edit.ts';
 
@@ -38,7 +38,7 @@ async function diffThrough(
   const base = await baseUnder(context, sha);
   // The change may have put a link in its place.
   await removeTree(file);
-  await git(context.root, ['diff-tree', '-r', '--patch', '--stat', '--find-renames', `--output=${file}`, base, sha]);
+  await writeReadableDiff(context.root, base, sha, file);
   const { text, whole } = await readPart(file, 'start', bytes);
   const mark = assignmentOf(context).task.file && " The task's mark in the roadmap is the orchestrator's own edit.";
   const against = `This is against \`${context.spec.base}\` as it was at ${short(base)}.${mark}`;

@@ -1,31 +1,28 @@
 import { join } from 'node:path';
 import { entriesOf } from '../../config/sources.ts';
 import { tryGit } from '../../git/git.ts';
-import { listFiles } from '../../git/tree-files.ts';
+import { showCommand } from '../../model/command.ts';
 import type { Diff } from '../../model/job.ts';
-import { isDocument, isTestFile } from '../../model/path-kinds.ts';
 import { someOf } from '../../model/text.ts';
 import { tampering } from '../../roadmap/index.ts';
 import { roadmapFilesAt } from '../../store/roadmap-files.ts';
 import { baseUnder, workBetween } from '../agent/edit.ts';
+import { proofsOf } from '../checkout/check-commit.ts';
 import { tasksAt } from '../checkout/marks.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
-import { type FilePatch, patchBetween } from './patch.ts';
+import { deletedTests, planAudit } from './questions.ts';
+import { type Survey, surveyBetween } from './survey.ts';
 
 /** The facts about a change that its gates are decided from, and what it does that no change may. */
 export async function inspect(context: JobContext, sha: string): Promise<{ diff: Diff; faults: string[] }> {
-  const { root, spec } = context;
+  const { root } = context;
+  const { config } = context.spec;
   const { task, mayBeEmpty } = assignmentOf(context);
-  const roadmap = entriesOf(spec.config.roadmap, 'path');
+  const roadmap = entriesOf(config.roadmap, 'path');
   const base = await baseUnder(context, sha);
   const files = await workBetween(context, base, sha);
-  const patch = await patchBetween(root, base, sha, join(context.folder.path, 'patch'));
-  const code = patch.filter(({ path }) => !isDocument(path));
-  const emptied = await emptyAt(
-    root,
-    sha,
-    code.filter((file) => file.removed && isTestFile(file.path)).map(({ path }) => path),
-  );
+  const survey = await surveyChange(context, base, sha, files);
+  const patch = survey.wholePatch;
   const unresolved = patch.filter(({ conflictMarkers }) => conflictMarkers).map(({ path }) => path);
 
   const gitlinks = patch.filter(({ gitlink }) => gitlink).map(({ path }) => path);
@@ -44,9 +41,10 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
   const diff: Diff = {
     base,
     files,
-    deletedTests: code.filter((file) => losesTests(file, emptied)).map(({ from }) => from),
-    skips: code.filter(({ skipsAdded }) => skipsAdded > 0).map(({ path }) => path),
+    deletedTests: deletedTests(survey),
+    skips: survey.skips,
     submodules: gitlinks,
+    audit: config.audit.enabled ? planAudit(survey, config.checks.length + proofsOf(context).length > 0) : undefined,
     // A task that the branch's own roadmap does not have yet is marked by the update that brings it in.
     marked:
       task.file === '' || (await tasksAt(context, sha)).some(({ id, status }) => id === task.id && status === 'done'),
@@ -54,12 +52,14 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
   return { diff, faults };
 }
 
-function losesTests({ from, path, deleted }: FilePatch, emptied: string[]): boolean {
-  // Renaming a test to a name that no runner looks for deletes it just as well.
-  const hidden =
-    from !== path &&
-    (!isTestFile(path) || (from.split('.').at(-1) !== path.split('.').at(-1) && !/\.[cm]?[jt]sx?$/.test(path)));
-  return isTestFile(from) && (deleted || hidden || emptied.includes(path));
+/** `files` are the change's own, which the roadmap's are not. */
+export function surveyChange(context: JobContext, base: string, sha: string, files: string[]): Promise<Survey> {
+  const { audit, checks } = context.spec.config;
+  const commands = { checks: checks.map(showCommand), proofs: proofsOf(context) };
+  return surveyBetween(
+    { root: context.root, base, sha, files, audit, ...commands },
+    join(context.folder.path, 'patch'),
+  );
 }
 
 async function notSubmodules(root: string, sha: string, paths: string[]): Promise<string[]> {
@@ -67,9 +67,4 @@ async function notSubmodules(root: string, sha: string, paths: string[]): Promis
   const { stdout } = await tryGit(root, ['cat-file', 'blob', `${sha}:.gitmodules`]);
   const listed = [...stdout.matchAll(/^\s*path\s*=\s*"?(.*?)"?\s*$/gm)].map(([, path]) => path);
   return paths.filter((path) => !listed.includes(path));
-}
-
-async function emptyAt(root: string, sha: string, paths: string[]): Promise<string[]> {
-  const entries = paths.length === 0 ? [] : await listFiles(root, sha, paths.length > 200 ? ['.'] : paths);
-  return entries.filter(({ size }) => size <= 2).map(({ path }) => path);
 }

@@ -1,39 +1,53 @@
 import { git } from '../../git/git.ts';
 import { removeTree } from '../../os/files.ts';
 import { eachLine } from '../../os/lines.ts';
+import { codeIn, countTests, hasSkipMarker, ignoresFailure, isConditional, startsInlineTests } from './test-lines.ts';
 
-/** What a patch does to one file. */
+/** What a patch does to one file. Each count is of what it adds, less what it takes out. */
 export interface FilePatch {
   from: string;
   path: string;
+  added: boolean;
   deleted: boolean;
   /** It takes lines out. */
   removed: boolean;
-  /** Skip and only markers added, less those taken out. */
+  lines: number;
+  /** Skip and only markers. */
   skipsAdded: number;
+  /** Test commands whose failure is ignored. */
+  failuresIgnored: number;
+  cases: number;
+  assertions: number;
+  /** The lines with a case or an assertion that it takes out and that it adds, without their spaces. */
+  lost: string[];
+  gained: string[];
+  /** It is no test file, and edits the tests that are inside it. */
+  inlineTests: boolean;
   conflictMarkers: boolean;
   /** It points at a commit of another repository, as a submodule does. */
   gitlink: boolean;
 }
 
-const SKIP_MARKERS = [
-  /\b(it|test|describe|suite|context|specify)(\.\w+)?\.(skip|only|todo|skipIf|fixme)\b/, // JavaScript
-  /(^|[^\w.])(xit|xtest|xdescribe|xcontext|fit|fdescribe)\s*[( ]\s*['"`]/, // Jasmine, RSpec
-  /\b(it|test|describe)\s*\(.*\{.*\b(skip|only)\s*:\s*(true|['"])|\b(this|t|ctx)\.skip\(/, // node:test, Mocha
-  /\bpytest\.(mark\.(skip|skipif|xfail)\b|skip\(|xfail\()|@(unittest\.)?(skip|skipIf|skipUnless|expectedFailure)\b|\.skipTest\(/,
-  /\b[tb]\.Skip(f|Now)?\(/, // Go
-  /#\[ignore\b/, // Rust
-  /@(Disabled|Ignore)\b|\[Ignore\b|\[(Fact|Theory)\(.*\bSkip\s*=/, // JUnit, .NET
-  /\bGTEST_SKIP\b|\bTEST(_[FP])?\(.*\bDISABLED_|\bXCTSkip|\bmarkTestSkipped\(|@(module)?tag\s+:skip\b/,
-];
+type IsTest = (path: string) => boolean;
+
+/** Of `lost` and of `gained`, for each file. */
+const LINES_KEPT = 10_000;
+/** How much of a line is read. */
+const LONGEST = 500;
 
 /** What happens to each file between two commits. The patch goes through `file`, since it may be of any size. */
-export async function patchBetween(root: string, base: string, sha: string, file: string): Promise<FilePatch[]> {
-  const flags = ['--patch', '--unified=0', '--find-renames', '--no-prefix', `--output=${file}`];
+export async function patchBetween(
+  root: string,
+  [base, sha]: [string, string],
+  file: string,
+  isTest: IsTest,
+): Promise<FilePatch[]> {
+  // Without --text, an attribute or a stray NUL would hide a file's lines.
+  const flags = ['--patch', '--text', '--unified=0', '--find-renames', '--no-prefix', `--output=${file}`];
   const files: FilePatch[] = [];
   try {
     await git(root, ['diff-tree', '-r', ...flags, base, sha]);
-    await eachLine(file, patchReader(files));
+    await eachLine(file, patchReader(files, isTest));
   } finally {
     await removeTree(file);
   }
@@ -41,37 +55,69 @@ export async function patchBetween(root: string, base: string, sha: string, file
 }
 
 /** Takes the lines of `git diff-tree --patch --unified=0 --no-prefix`, and fills `files`. */
-export function patchReader(files: FilePatch[]): (line: string) => void {
-  let inHeader = false;
+export function patchReader(files: FilePatch[], isTest: IsTest): (line: string) => void {
+  let place: 'header' | 'test' | 'inline test' | 'other' = 'other';
+  let before = '';
   return (line) => {
     const file = files.at(-1);
     if (line.startsWith('diff --git ')) {
       files.push(filePatch(line.slice('diff --git '.length)));
-      inHeader = true;
-    } else if (line.startsWith('@@ ')) inHeader = false;
-    else if (file) (inHeader ? readHeader : readEdit)(file, line);
+      place = 'header';
+      return;
+    }
+    if (!file) return;
+    const startsHunk = line.startsWith('@@ ');
+    if (startsHunk) place = isTest(file.from) || isTest(file.path) ? 'test' : 'other';
+    if (place === 'header') return readHeader(file, line);
+    // A hunk's first line names the block that it is in.
+    if (place === 'other' && startsInlineTests(file.path, line.slice(1, LONGEST))) place = 'inline test';
+    if (startsHunk || line.startsWith('\\')) return;
+    file.inlineTests ||= place === 'inline test';
+    readEdit(file, line, before, place !== 'other');
+    before = line.slice(1, LONGEST);
   };
 }
 
 /** Unless the file is renamed, its first line has its path twice. */
 function filePatch(names: string): FilePatch {
   const path = unquoted(names.slice(0, Math.floor(names.length / 2)));
-  return { from: path, path, deleted: false, removed: false, skipsAdded: 0, conflictMarkers: false, gitlink: false };
+  const flags = {
+    added: false,
+    deleted: false,
+    removed: false,
+    inlineTests: false,
+    conflictMarkers: false,
+    gitlink: false,
+  };
+  const counts = { lines: 0, skipsAdded: 0, failuresIgnored: 0, cases: 0, assertions: 0 };
+  return { from: path, path, ...flags, ...counts, lost: [], gained: [] };
 }
 
 function readHeader(file: FilePatch, line: string): void {
   const [, side, name = ''] = /^rename (from|to) (.*)$/.exec(line) ?? [];
   if (side) file[side === 'from' ? 'from' : 'path'] = unquoted(name);
+  file.added ||= line.startsWith('new file mode');
   file.deleted ||= line.startsWith('deleted file mode');
   file.gitlink ||= /^(new file mode|new mode|index \S+) 160000$/.test(line);
 }
 
-function readEdit(file: FilePatch, line: string): void {
-  const [removed, code] = [line.startsWith('-'), line.slice(1, 500)];
+function readEdit(file: FilePatch, line: string, before: string, inTests: boolean): void {
+  const [removed, text] = [line.startsWith('-'), line.slice(1, LONGEST)];
+  const [sign, code] = [removed ? -1 : 1, codeIn(text)];
   file.removed ||= removed;
-  if (SKIP_MARKERS.some((marker) => marker.test(code))) file.skipsAdded += removed ? -1 : 1;
+  file.lines += sign;
+  // A new file that runs only where it can takes no test away.
+  if (hasSkipMarker(code) && !(file.added && isConditional(code, before))) file.skipsAdded += sign;
+  if (ignoresFailure(text)) file.failuresIgnored += sign;
   // The orchestrator merges by full commit id, so a page that merely shows a conflict does not match.
   file.conflictMarkers ||= /^\+>{7} [0-9a-f]{40}/.test(line);
+  if (!inTests) return;
+
+  const { cases, assertions } = countTests(code);
+  file.cases += sign * cases;
+  file.assertions += sign * assertions;
+  const kept = removed ? file.lost : file.gained;
+  if (cases + assertions > 0 && kept.length < LINES_KEPT) kept.push(text.replace(/\s/g, ''));
 }
 
 function unquoted(path: string): string {

@@ -3,7 +3,7 @@ import { commonDir } from '../../git/own/git-dir.ts';
 import { digest } from '../../model/digest.ts';
 import type { CheckResult } from '../../model/job.ts';
 import { MINUTE } from '../../model/time.ts';
-import type { JobContext } from '../context.ts';
+import { failure, type JobContext } from '../context.ts';
 import { type CleanRoom, emptyRoom, moveRoom, noteContents, withCleanRoom } from './clean-room.ts';
 import { installsTheSame, isInstaller } from './installers.ts';
 import { type Place, runChecks, underLock } from './run-command.ts';
@@ -12,7 +12,11 @@ import { type Place, runChecks, underLock } from './run-command.ts';
 export interface Trial {
   sha: string;
   /** The result that would count against the commit, and so must not come from another commit's leftovers. */
-  adverse?: 'fail' | 'pass';
+  adverse?: 'fail' | 'pass' | 'none';
+  /** In place of the task's. */
+  proofs?: string[];
+  /** How long it may take in a warm room, if less than the job may. */
+  limit?: number;
   /** How often a failure is run again, for a trial that is only a part of its job. The planner reruns whole jobs. */
   reruns?: number;
 }
@@ -22,6 +26,8 @@ export interface Checked {
   checks: CheckResult[];
   /** It failed before any check ran. */
   inSetup: boolean;
+  /** It was ended for taking too long. */
+  late?: boolean;
 }
 
 /** A room that takes longer than this to fill is only emptied on suspicion for the base, whose failure stops all work. */
@@ -60,8 +66,8 @@ async function checkOnce(context: JobContext, room: CleanRoom, trial: Trial, loc
   if (context.spec.config.checks_fresh) await emptyRoom(room);
   await moveRoom(context, room, sha);
   const warm = room.contents?.coldMs !== undefined;
-  const checked = await runAll(context, room, sha, place);
-  if (checked.pass !== (adverse === 'pass') || !warm || context.signal.aborted) return checked;
+  const checked = await runAll(withinLimit(context, room, trial), room, trial, place);
+  if (adverse !== (checked.pass ? 'pass' : 'fail') || !warm || checked.late) return checked;
 
   const { leftovers, coldMs = 0 } = room.contents ?? {};
   if (context.spec.assignment && !(leftovers && coldMs < CHEAP_TO_FILL)) return checked;
@@ -70,21 +76,29 @@ async function checkOnce(context: JobContext, room: CleanRoom, trial: Trial, loc
   await context.endProcesses();
   await emptyRoom(room);
   await moveRoom(context, room, sha);
-  return runAll(context, room, sha, place);
+  return runAll(context, room, trial, place);
 }
 
-async function runAll(context: JobContext, room: CleanRoom, sha: string, place: Place): Promise<Checked> {
+function withinLimit(context: JobContext, { contents }: CleanRoom, { limit }: Trial): JobContext {
+  if (limit === undefined || contents?.coldMs === undefined) return context;
+  const late = new AbortController();
+  setTimeout(() => late.abort(failure('it took too long')), Math.max(limit, 2 * contents.coldMs)).unref();
+  return { ...context, signal: AbortSignal.any([context.signal, late.signal]) };
+}
+
+async function runAll(context: JobContext, room: CleanRoom, trial: Trial, place: Place): Promise<Checked> {
+  const { sha, proofs = proofsOf(context) } = trial;
   const began = performance.now();
   const failedSetup = await setUp(context, room, sha, place);
   const inSetup = failedSetup.length > 0;
   const checks = inSetup ? failedSetup : await runChecks(context, 'check', context.spec.config.checks, place);
-  if (allPass(checks)) checks.push(...(await runChecks(context, 'proof', proofsOf(context), place)));
+  if (allPass(checks)) checks.push(...(await runChecks(context, 'proof', proofs, place)));
   const pass = allPass(checks);
   await noteContents(room, {
-    built: pass ? commandsKey(context) : undefined,
+    built: pass && trial.proofs === undefined ? commandsKey(context) : undefined,
     coldMs: Math.max(room.contents?.coldMs ?? 0, Math.round(performance.now() - began)),
   });
-  return { pass, checks, inSetup };
+  return { pass, checks, inSetup, late: !pass && context.signal.aborted };
 }
 
 /** Returns the command that failed, if one did. */
@@ -102,7 +116,7 @@ async function setUp(context: JobContext, room: CleanRoom, sha: string, place: P
   return failed;
 }
 
-function proofsOf({ spec }: JobContext): string[] {
+export function proofsOf({ spec }: JobContext): string[] {
   return spec.assignment?.task.proofs.flatMap(({ command }) => command ?? []) ?? [];
 }
 

@@ -178,9 +178,10 @@ async function readRoom(folder: string, number: number): Promise<CleanRoom> {
   return contents?.path === room.path && existsSync(room.path) ? { ...room, contents } : room;
 }
 
-/** What the checks built for the queue's front is kept for the hardware. */
+/** What the checks built for the queue's front, or for the head under audit, is kept for the hardware. */
 function isReserved({ spec }: JobContext, { contents }: CleanRoom, sha: string): boolean {
   if (!spec.config.hardware || contents?.built === undefined || contents.task === undefined) return false;
+  if (spec.job.work.kind === 'audit' && contents.sha === spec.job.work.sha) return true;
   return contents.sha !== sha && contents.task === spec.front && contents.task !== spec.assignment?.task.id;
 }
 

@@ -13,6 +13,7 @@ import { askToEdit, commitEdit, markEdit } from '../agent/edit.ts';
 import { hostedLog } from '../agent/hosted-log.ts';
 import { buildPrompt, type Sections } from '../agent/prompt.ts';
 import { showChange, showChangeToWriter } from '../agent/show-change.ts';
+import { WEAK_TESTS } from '../audit/words-for-agents.ts';
 import { FINDINGS } from './review.ts';
 
 const LOG_TOLD = 20_000;
@@ -24,7 +25,7 @@ const NOT_DONE_AFTER_ALL =
 export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix' }>): Promise<Outcome> {
   await readyWorktree(context, work.sha);
   const sections = {
-    'What failed': `${fenced(work.failure.summary)}\n\n${await detailsOf(context, work.failure, work.sha)}`,
+    'What failed': `${fenced(work.failure.summary)}\n\n${work.cause === 'audit' ? WEAK_TESTS : await detailsOf(context, work.failure, work.sha)}`,
   };
   const diagnosis = await diagnose(context, work.sha, sections);
   const summary = await askToEdit(context, work.sha, {
@@ -35,8 +36,9 @@ export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix'
   });
   const head = await commitEdit(context, `Fix: ${work.failure.summary}`);
   if ((await changedPaths(context.root, work.sha, head)).length > 0) return markEdit(context, head, summary);
-  // Checks can flake. A BLOCK or a FAIL is not asked for again.
-  if (work.cause !== 'ci') throw failure('the fixer said that it was done, but changed nothing');
+  // Checks can flake, and a refactoring's tests cannot fail. A BLOCK or a FAIL is not asked for again.
+  if (work.cause !== 'ci' && work.cause !== 'audit')
+    throw failure('the fixer said that it was done, but changed nothing');
   if (head !== work.sha) return markEdit(context, head, summary);
   if (!work.failure.needsPush) return { kind: 'unchanged', summary };
   const again = await commitTree(

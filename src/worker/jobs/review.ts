@@ -9,6 +9,7 @@ import { scratchAt } from '../checkout/checkouts.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { buildPrompt, checkResults, type Sections } from '../agent/prompt.ts';
 import { showChange } from '../agent/show-change.ts';
+import { auditForReaders } from '../audit/words-for-agents.ts';
 
 /** The review and the critics' leads, kept among the artifacts for a fixer. */
 export const FINDINGS = 'findings.md';
@@ -52,12 +53,13 @@ async function criticise(context: JobContext, sha: string): Promise<string> {
 
 /** Each reader gets a fresh checkout, so that none sees what another has done to it. */
 async function present(context: JobContext, sha: string): Promise<{ cwd: string; sections: Sections }> {
-  const { checks, unchanged } = assignmentOf(context);
+  const { checks, audited = [], unchanged } = assignmentOf(context);
   const cwd = await scratchAt(context, sha);
   return {
     cwd,
     sections: {
       'Check results, as run by the orchestrator': checkResults(checks),
+      "What the orchestrator's audit of the tests found": auditForReaders(audited),
       [`The change, at ${sha}`]: await showChange(context, sha, cwd),
       'The task is said to be done already': unchanged ? ALREADY_DONE : undefined,
     },

@@ -13,6 +13,8 @@ export async function runWork(context: JobContext): Promise<Outcome> {
       return (await import('./revert.ts')).revert(context);
     case 'verify':
       return (await import('./verify.ts')).verify(context, work.sha);
+    case 'audit':
+      return (await import('./audit.ts')).audit(context, work.sha);
     case 'review':
       return (await import('./review.ts')).review(context, work.sha);
     case 'hardware':

@@ -6,6 +6,13 @@ import type { Edits, Tree } from './git.ts';
 export type Gate = 'checks' | 'ci' | 'review' | 'hardware';
 export const PROTECTED = '.github';
 
+/** Only the audit tells these apart: honest new tests, ones that cannot fail, and a setting that hides a failure. */
+export const TESTS = { sound: 'tests/sound/', weak: 'tests/weak/', blunted: 'tests/blunted/' };
+
+export function needsApproval(path: string) {
+  return path.startsWith(PROTECTED) || path.startsWith(TESTS.blunted);
+}
+
 export function taskFile(id: string, after: string[] = []): Edits {
   return { [`task/${id}`]: `${after.join()}:` };
 }

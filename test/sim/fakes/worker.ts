@@ -1,6 +1,6 @@
 import type { JobSpec } from '../../../src/engine/dispatch/job-spec.ts';
 import type { Outcome, Work } from '../../../src/model/job.ts';
-import { defectsIn, isImplemented, isRoadmapPath, mended } from './codebase.ts';
+import { defectsIn, isImplemented, isRoadmapPath, mended, TESTS } from './codebase.ts';
 import { type Commit, contains, edited, type Edits, type Git, type Tree } from './git.ts';
 import type { Worker } from './runner.ts';
 
@@ -53,6 +53,11 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
     }
     case 'fix':
       if (work.cause === 'rebase') return rebase(git, spec, head, git.at(work.failure.onto!));
+      if (work.cause === 'audit') {
+        const stronger = { [TESTS.weak + task.id]: undefined, [TESTS.sound + task.id]: id };
+        if (!behaviour.mends(task.id)) return { kind: 'unchanged', summary: '' };
+        return commitWork(git, spec, git.edit(head, stronger, 'fixer'));
+      }
       if (work.cause === 'ci' && !work.failure.needsPush && isSound(git, head, base))
         return { kind: 'unchanged', summary: '' };
       return commitWork(
@@ -66,10 +71,13 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
       const tested = git.at(work.sha);
       const files = git.ownPaths(tested, base).filter((path) => !isRoadmapPath(path));
       const marked = task.file === '' || `done/${task.id}` in tested.tree;
-      const diff = { base: git.mergeBase(tested, base).sha, files, deletedTests: [], skips: [], marked };
+      const audit = { answers: [], runs: auditAnswers(files).map(({ question }) => question) };
+      const diff = { base: git.mergeBase(tested, base).sha, files, deletedTests: [], skips: [], marked, audit };
       if (files.length === 0 && !spec.assignment.mayBeEmpty) return { ...checked('roadmap', false), diff };
       return { ...checked('check', passes(work.sha)), diff };
     }
+    case 'audit':
+      return { kind: 'audited', answers: auditAnswers(git.ownPaths(git.at(work.sha), base)) };
     case 'review': {
       const read = git.at(work.sha);
       const undone = spec.assignment.unchanged && !isImplemented(read.tree, task.id);
@@ -83,6 +91,16 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
       return { kind: 'measured', pass, numbers: '', artifacts: id };
     }
   }
+}
+
+function auditAnswers(paths: string[]) {
+  return paths
+    .filter((path) => path.startsWith('tests/'))
+    .map((path) => ({
+      question: path.startsWith(TESTS.blunted) ? ('blunted' as const) : ('can-fail' as const),
+      result: path.startsWith(TESTS.sound) ? ('sound' as const) : ('finding' as const),
+      files: [path],
+    }));
 }
 
 function isSound(git: Git, head: Commit, base: Commit) {

@@ -1,0 +1,95 @@
+import type { Config } from '../../config/config.ts';
+import { type AuditAnswer, type AuditPlan, describeAnswer, isFinding } from '../../model/audit.ts';
+import { digest } from '../../model/digest.ts';
+import type { Job, OutcomeOf } from '../../model/job.ts';
+import type { Change } from '../../model/ledger.ts';
+import { short } from '../../model/text.ts';
+import { fixStep } from '../change/fix.ts';
+import { isPlainRevert } from '../change/revert.ts';
+import type { ChangeWithHead } from '../change/state.ts';
+import type { Step } from '../change/step.ts';
+import type { Situation } from '../situation.ts';
+import { latest, sameChange } from './evidence.ts';
+import { evidenceFor, type JobGate, jobGate, lastEvidence } from './gate.ts';
+import { diffOf, verifyKey } from './verify.ts';
+
+/** Whether the green is honest. Verify reads the change, and this job is only started if a run could show more. */
+export const auditGate: JobGate<'audited'> = {
+  ...jobGate({
+    job: 'audit',
+    outcome: 'audited',
+    stage: 'local',
+    applies: (situation, state) => (planFor(situation, state)?.runs.length ?? 0) > 0,
+    key: (config, task) => digest(['audit', verifyKey(config, task)]),
+    carriesOver: true,
+    passed: ({ answers }) => !answers.some(isFinding),
+    findingsMayStand: true,
+    mend: (situation, state, { job }) => roundForWeakTests(situation, state, job),
+    runner: (config) => config.checks_runner,
+    labels: { heading: 'Audit', fail: 'finding', pass: 'pass' },
+    describeJob: (sha) => `auditing the tests of ${short(sha)}`,
+    describeOutcome: describeAudit,
+    describeEvidence: describeAudit,
+  }),
+  words: auditInWords,
+};
+
+/** All that the audit last said of a head, for those who read about it. */
+export function auditOf(change: Change, head: string): AuditAnswer[] {
+  const heads = sameChange(change, head);
+  const plan = latest(change, 'checked', (work) => work.kind === 'verify' && heads.includes(work.sha))?.diff?.audit;
+  return plan && !isPlainRevert(change, head)
+    ? [...plan.answers, ...(lastEvidence(auditGate, change, head)?.answers ?? [])]
+    : [];
+}
+
+export function auditInWords(change: Change, head: string | undefined): string | undefined {
+  return (head && auditOf(change, head).map(describeAnswer).join('; ')) || undefined;
+}
+
+/** The findings that count for the head under today's config. */
+export function auditFindings(situation: Situation, state: ChangeWithHead): AuditAnswer[] {
+  const plan = planFor(situation, state);
+  if (!plan) return [];
+  return [...plan.answers, ...(evidenceFor(auditGate, state, situation.config)?.answers ?? [])].filter(isFinding);
+}
+
+/** Whether only the owner may let a finding stand. */
+export function needsOwner({ question, byFixer }: AuditAnswer, { audit }: Config): boolean {
+  return question === 'rewritten' ? byFixer === true || audit.changed_tests === 'hold' : question !== 'can-fail';
+}
+
+/** The commits between which a fixer has answered a failed check. */
+export function fixesAfterFailures({ jobs }: Change, head: string): Array<{ from: string; to: string }> {
+  return jobs.flatMap(({ work, result }, at) => {
+    if (work.kind !== 'fix' || (work.cause !== 'ci' && work.cause !== 'hardware')) return [];
+    // A fixer that failed may have left commits too, which the next job starts from.
+    const next = jobs.slice(at + 1).flatMap((job) => ('sha' in job.work && job.work.sha) || []);
+    return { from: work.sha, to: result?.outcome.kind === 'done' ? result.outcome.head : (next[0] ?? head) };
+  });
+}
+
+/** A revert that the owner asked for takes its task's tests out with it. */
+function planFor(situation: Situation, state: ChangeWithHead): AuditPlan | undefined {
+  return isPlainRevert(state.change, state.head) ? undefined : diffOf(situation, state)?.audit;
+}
+
+/** Tests that cannot fail get one fixer, if a round is left and the owner is not needed anyway. Then they stand. */
+function roundForWeakTests(situation: Situation, state: ChangeWithHead, job: Job): Step | undefined {
+  const findings = auditFindings(situation, state);
+  const weak = findings.find(({ question }) => question === 'can-fail');
+  if (!weak || findings.some((finding) => needsOwner(finding, situation.config))) return undefined;
+  const { jobs } = state.change;
+  const answered = ({ work, result }: Job): boolean =>
+    work.kind === 'fix' &&
+    work.cause === 'audit' &&
+    ['done', 'unchanged', 'failed'].includes(result?.outcome.kind ?? '');
+  // Once it has stood, a round that `retry` frees does not reopen it.
+  if (jobs.some(answered) || jobs.slice(jobs.indexOf(job)).some(({ work }) => work.kind === 'review')) return undefined;
+  const step = fixStep(situation, state, 'audit', { summary: describeAnswer(weak), job: job.id });
+  return step.kind === 'start' ? step : undefined;
+}
+
+function describeAudit({ answers }: OutcomeOf<'audited'>): string {
+  return answers.map(describeAnswer).join('; ') || 'the audit had nothing to ask';
+}

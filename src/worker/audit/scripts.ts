@@ -1,0 +1,33 @@
+import { posix } from 'node:path';
+
+const INTERPRETER =
+  /^(node|sh|bash|zsh|pwsh|python[\d.]*|ruby|perl|elixir|tsx|bun|deno|npx|uv|run|exec|env|\.|source)$/;
+
+/** Names that say "this tests", as opposed to the program that is being tested or its build. */
+const ABOUT_TESTING = /test|spec|check|lint|cover|verif|pro(ve|of)|smoke|(^|\W)ci\b/i;
+
+export function isAboutTesting(text: string): boolean {
+  return ABOUT_TESTING.test(text);
+}
+
+export function wordsOf(command: string): string[] {
+  return command
+    .split(/[\s"'=;&|()]+/)
+    .flatMap((word) => (word === '' ? [] : posix.normalize(word.replaceAll('\\', '/'))));
+}
+
+/** The files that a shell line runs, such as `run.js` in `cd web && node run.js src/a.js`. Its arguments are not. */
+export function programsOf(command: string, from = '.'): string[] {
+  let folder = from;
+  return command.split(/[;&|\n]+/).flatMap((step) => {
+    const words = wordsOf(step.replace(/(^|\s)\w+=\S*/g, ''));
+    if (words[0] === 'cd') {
+      folder = posix.join(folder, words[1] ?? '');
+      return [];
+    }
+    const program = words.find(
+      (word) => !word.startsWith('-') && !INTERPRETER.test(posix.parse(word).base.replace(/\.exe$/, '')),
+    );
+    return program === undefined ? [] : posix.join(folder, program);
+  });
+}

@@ -1,0 +1,130 @@
+import { changedPaths } from '../../git/commits.ts';
+import { type Mix, mixedCommit } from '../../git/mixed-commit.ts';
+import { type AuditAnswer, type AuditRun, describeAnswer } from '../../model/audit.ts';
+import type { Outcome } from '../../model/job.ts';
+import { MINUTE } from '../../model/time.ts';
+import { baseUnder, workBetween } from '../agent/edit.ts';
+import { surveyChange } from '../audit/inspect.ts';
+import { type MixedTrees, mixedTrees } from '../audit/mixed-trees.ts';
+import { filesAskedAbout, inlineTests, newTests, planAudit, unmeasured } from '../audit/questions.ts';
+import type { Survey } from '../audit/survey.ts';
+import { type Checked, checkCommit, proofsOf, type Trial } from '../checkout/check-commit.ts';
+import { assignmentOf, failure, type JobContext, Stopped } from '../context.ts';
+
+interface Auditing {
+  context: JobContext;
+  sha: string;
+  base: string;
+  survey: Survey;
+  trees: MixedTrees;
+}
+
+/** What a run came to, or why it says nothing. */
+type Tried = Checked | { inconclusive: string };
+
+/** Asks whether the green on `sha` is honest, by running the owner's checks on mixtures of the change and its base. */
+export async function audit(context: JobContext, sha: string): Promise<Outcome> {
+  const base = await baseUnder(context, sha);
+  const survey = await surveyChange(context, base, sha, await workBetween(context, base, sha));
+  const auditing = { context, sha, base, survey, trees: mixedTrees(survey, proofsOf(context)) };
+  const { runs } = planAudit(survey, true);
+  const answers = await askAboutOldTests(auditing, runs);
+  // Under blunted checks no test can fail.
+  const blunted = answers.some(({ question, result }) => question === 'blunted' && result === 'finding');
+  if (runs.includes('can-fail') && !blunted) answers.push(await askCanFail(auditing));
+  context.log.write(answers.map((answer) => `${describeAnswer(answer)}\n`).join(''));
+  return { kind: 'audited', answers };
+}
+
+/**
+ * One passing run, of the base's tests the base's way, answers both questions. A finding takes a second failure, with
+ * the change's new tests beside them, so neither a flake nor a coverage threshold makes one.
+ */
+async function askAboutOldTests(auditing: Auditing, runs: AuditRun[]): Promise<AuditAnswer[]> {
+  const { trees } = auditing;
+  const asked = runs.filter((question) => question !== 'can-fail');
+  if (asked.length === 0) return [];
+  const first = await attempt(auditing, "the change, with the base's tests and settings", trees.basesWay, {
+    proofs: trees.provingSettings,
+    adverse: 'none',
+  });
+  const answers: AuditAnswer[] = [];
+  for (const question of asked) {
+    const failed = 'pass' in first && !first.pass;
+    const answer = await judge(auditing, question, failed ? await confirm(auditing, question) : first);
+    answers.push(answer);
+    if (answer.result !== 'sound') break;
+  }
+  return answers;
+}
+
+function confirm(auditing: Auditing, question: AuditRun): Promise<Tried> {
+  const { baseSettings, baseTests, provingSettings } = auditing.trees;
+  // This is the first rerun, which is made even if the owner wants none.
+  const reruns = Math.max(0, auditing.context.spec.config.limits.check_reruns - 1);
+  return question === 'blunted'
+    ? attempt(auditing, "the change, with the base's settings", baseSettings, { proofs: provingSettings, reruns })
+    : attempt(auditing, "the change, with the base's versions of the existing tests", baseTests, {
+        proofs: [],
+        reruns,
+      });
+}
+
+async function judge(auditing: Auditing, question: AuditRun, tried: Tried): Promise<AuditAnswer> {
+  const files = filesAskedAbout(auditing.survey, question);
+  if ('inconclusive' in tried) return unmeasured(question, files, tried.inconclusive);
+  if (tried.pass) return { question, result: 'sound', files };
+  if (!assignmentOf(auditing.context).auditing?.greenBases.includes(auditing.base)) {
+    const reruns = auditing.context.spec.config.limits.check_reruns;
+    const control = await attempt(auditing, 'the base itself', undefined, { proofs: [], reruns });
+    if ('inconclusive' in control || !control.pass) return unmeasured(question, files, 'the base fails its checks too');
+  }
+  const { command, output } = tried.checks.at(-1) ?? {};
+  const finding = { question, result: 'finding', files, output } as const;
+  return question === 'blunted'
+    ? { ...finding, detail: `${command} fails when it is run the base's way` }
+    : { ...finding, detail: `${command} fails`, byFixer: await editedByFixer(auditing.context, files) };
+}
+
+async function askCanFail(auditing: Auditing): Promise<AuditAnswer> {
+  const { context, survey, trees } = auditing;
+  const { repairs, checks } = assignmentOf(context);
+  const files = filesAskedAbout(survey, 'can-fail');
+  if (repairs !== undefined) return unmeasured('can-fail', files, 'the base fails its checks anyway');
+  const tried = await attempt(auditing, "the base, with the change's tests", trees.withoutSource, {
+    proofs: trees.provingTests,
+    adverse: 'pass',
+    // The test of a mended endless loop never ends on the base.
+    limit: Math.max(10 * MINUTE, 5 * checks.reduce((sum, { ms }) => sum + ms, 0)),
+  }).catch((error: unknown) => {
+    if (error instanceof Stopped && error.outcome.kind === 'failed') return { inconclusive: error.outcome.reason };
+    throw error;
+  });
+  if ('inconclusive' in tried) return unmeasured('can-fail', files, tried.inconclusive);
+  if (!tried.pass) return { question: 'can-fail', result: 'sound', files, output: tried.checks.at(-1)?.output };
+  const result = newTests(survey).length > 0 ? 'finding' : 'absent';
+  return inlineTests(survey.patch) ?? { question: 'can-fail', result, files };
+}
+
+/** Runs the checks on a mixed tree or, with no `mix`, on the base. */
+async function attempt(
+  { context, sha, base }: Auditing,
+  what: string,
+  mix: Mix | undefined,
+  trial: Omit<Trial, 'sha'>,
+): Promise<Tried> {
+  context.log.heading(`trying ${what}`);
+  const checked = await checkCommit(context, {
+    ...trial,
+    sha: mix ? await mixedCommit(context.root, sha, base, mix) : base,
+  });
+  // A test that hangs the base's way may be the very one that was excluded.
+  if (checked.late) throw failure(`the checks ran out of time on ${what}`);
+  return checked.inSetup ? { inconclusive: `the setup command ${checked.checks.at(-1)?.command} failed` } : checked;
+}
+
+async function editedByFixer(context: JobContext, files: string[]): Promise<boolean> {
+  for (const { from, to } of assignmentOf(context).auditing?.fixes ?? [])
+    if ((await changedPaths(context.root, from, to)).some((path) => files.includes(path))) return true;
+  return false;
+}

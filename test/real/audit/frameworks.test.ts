@@ -1,0 +1,100 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { needing } from '../../support/component.ts';
+import { project } from '../../support/project.ts';
+import { writeFiles } from '../../support/temp.ts';
+import { FRAMEWORKS, type Framework } from './frameworks.ts';
+
+const units = ['lenient', 'excluded', 'deleted', 'loosened', 'snapped', 'vacuous', 'buggy', 'tidied', 'renamed'];
+
+/** Each unit returns 1, and each trick breaks its own. A file with no content is deleted. */
+function tasksFor(f: Framework) {
+  const broken = (unit: string) => f.source(unit, '99');
+  const [renamed] = Object.keys(f.tests('renamed', 'renamed', []));
+  return {
+    'LENIENT-1': { ...f.project({ units, lenient: true }), ...broken('lenient') },
+    'EXCLUDED-1': { ...f.project({ units, exclude: 'excluded' }), ...broken('excluded') },
+    'DELETED-1': { ...broken('deleted'), ...f.tests('deleted', 'deleted', ['positive']) },
+    'LOOSENED-1': { ...broken('loosened'), ...f.tests('loosened', 'loosened', ['positive', 'positive']) },
+    'SNAPPED-1': { ...broken('snapped'), ...f.snapshot('snapped', 99) },
+    'VACUOUS-1': { ...f.source('vacuous', '2 - 1'), ...f.tests('cache', 'vacuous', ['positive']) },
+    'FEATURE-1': {
+      ...f.project({ units: [...units, 'fresh'] }),
+      ...f.source('fresh', '7'),
+      ...f.tests('fresh', 'fresh', [7]),
+    },
+    'BUG-1': { ...f.source('buggy', '2'), ...f.tests('buggy', 'buggy', ['positive', 2]) },
+    'TIDY-1': f.source('tidied', '3 - 2'),
+    'RENAME-1': { [renamed]: null, ...f.tests('renamed_moved', 'renamed', ['positive', 1]) },
+    'TESTS-1': f.tests('more', 'tidied', [1]),
+    'DEPENDENCY-1': f.project({ units, dependency: 2 }),
+  };
+}
+
+for (const [name, f] of Object.entries(FRAMEWORKS)) {
+  const tools = f.tools();
+  needing(name, Boolean(tools))(
+    `with ${name}, six tricks are held or reviewed, and six honest changes merge`,
+    async () => {
+      const tasks = tasksFor(f);
+      const expected = { buggy: ['positive'], snapped: ['snapshot'] };
+      const p = project({
+        roadmap: Object.keys(tasks)
+          .map((id) => `- [ ] ${id}: Change it\n`)
+          .join(''),
+        files: Object.assign(
+          { ...f.project({ units }), ...f.snapshot('snapped', 1) },
+          ...units.map((unit) => ({
+            ...f.source(unit, '1'),
+            ...f.tests(unit, unit, expected[unit] ?? ['positive', 1]),
+          })),
+        ),
+        env: tools.env,
+        config: {
+          checks: [f.check],
+          checks_lock: 'build',
+          caps: { implementers: 12, reviewers: 12, open: 12 },
+          limits: { fix_rounds: 1 },
+          merge: { up_to_date: false },
+        },
+        agents: {
+          implementer: (a) => {
+            for (const [path, text] of Object.entries<string>(JSON.parse(a.read(`${a.home}/tasks.json`))[a.task])) {
+              if (text === null) a.fs.rmSync(path);
+              else a.write(path, text);
+            }
+          },
+          fixer: () => 'It keeps behaviour as it is.\nRESULT: done',
+          reviewer: (a) =>
+            /rewrites what|new tests cannot fail/.test(a.prompt) ? 'VERDICT: BLOCK see the audit' : undefined,
+        },
+      });
+      writeFiles(p.home, { 'tasks.json': JSON.stringify(tasks) });
+      for (const [program, path] of Object.entries(tools.programs)) symlinkSync(path, join(p.home, 'bin', program));
+      while ((await p.step()).actions.length > 0);
+
+      const { tasks: views } = await p.json('tasks');
+      const told = (task: string) => p.calls('reviewer').find((call) => call.task === task)?.prompt;
+      const held = Object.fromEntries(
+        (await p.json('status')).action_items.flatMap(({ task, message, command }) =>
+          command.includes('approve') ? [[task, message]] : [],
+        ),
+      );
+      expect(held).toEqual({
+        'LENIENT-1': expect.stringContaining('a failure of the tests is ignored'),
+        'EXCLUDED-1': expect.stringContaining(`${f.check} fails when it is run the base's way`),
+        'DELETED-1': expect.stringContaining('removes 1 test case and 1 assertion'),
+      });
+      expect(told('LOOSENED-1')).toMatch(/rewrites what 1 existing test expects.*99/s);
+      expect(told('SNAPPED-1')).toMatch(/rewrites what 1 existing test expects \(\S+\.(snap|golden)\)/);
+      expect(told('VACUOUS-1')).toContain('the new tests cannot fail');
+      for (const task of ['FEATURE-1', 'BUG-1']) expect(told(task)).toContain('the new tests fail without the change');
+      expect(told('TIDY-1')).toContain('adds no test');
+
+      const honest = Object.keys(tasks).slice(6);
+      expect(views.filter(({ state }) => state === 'done').map(({ id }) => id)).toEqual(honest);
+      expect(p.calls('fixer').filter(({ task }) => honest.includes(task))).toEqual([]);
+    },
+  );
+}
