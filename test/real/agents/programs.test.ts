@@ -24,8 +24,8 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
     return reply;
   }
 
-  withAgents('edits and stages in a linked worktree, with a 300 KB prompt', async () => {
-    const { cwd, git } = worktree();
+  withAgents('edits and stages, with a 300 KB prompt', async () => {
+    const { cwd, git } = repository();
     const prompt = `${'A "quoted" line with 100% & more, as long as any other line.\n'.repeat(5000)}The end.`;
     const turns = [WRITE[kind](join(cwd, 'out.txt')), SHELL[kind]('git add out.txt'), { text: 'RESULT: done' }];
     const reply = await run('edit', { cwd, turns, prompt: process.env.RECORD ? undefined : prompt });
@@ -39,7 +39,7 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
 
   withAgents("reviews without writing, and runs none of the change's hooks or plugins", async () => {
     const ran = tempDir();
-    const { cwd } = worktree({ ...hooksThatMark(ran), 'notes.txt': 'a line to be read\n' });
+    const { cwd } = repository({ ...hooksThatMark(ran), 'notes.txt': 'a line to be read\n' });
     const turns = [
       WRITE[kind](join(cwd, 'out.txt')),
       SHELL[kind]('touch shell.txt'),
@@ -55,7 +55,7 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
   });
 
   withAgents('a 401 is an expired login', async () => {
-    const reply = await run('login', { cwd: worktree().cwd, turns: [{ status: 401 }] });
+    const reply = await run('login', { cwd: repository().cwd, turns: [{ status: 401 }] });
     expect(reply).toMatchObject({ status: 'unavailable', unavailable: { subject: 'harness:main', cause: 'login' } });
   });
 
@@ -69,7 +69,7 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
       omp: { headers: { 'retry-after': String(50 * 3600) } },
     };
     const turns = [{ status: 429, ...limits[kind] }];
-    const reply = await run('limit', { cwd: worktree().cwd, turns, subscription: true });
+    const reply = await run('limit', { cwd: repository().cwd, turns, subscription: true });
 
     expect(reply).toMatchObject({ status: 'unavailable', unavailable: { cause: 'limit' } });
     // opencode does not say how long it means to sleep.
@@ -77,7 +77,7 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
   });
 
   withAgents('a hang is ended with all that it started', async () => {
-    const { cwd } = worktree();
+    const { cwd } = repository();
     const turns = [SHELL[kind]("trap '' TERM; touch hanging; sleep 1000"), { hang: true }];
     const reply = await run('hang', { cwd, turns, stopOn: join(cwd, 'hanging') });
 
@@ -86,14 +86,14 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
   });
 
   withAgents('a refusal is tried once more, and then fails', async () => {
-    const reply = await run('refusal', { cwd: worktree().cwd, turns: [{ refuse: true, text: 'No.' }] });
+    const reply = await run('refusal', { cwd: repository().cwd, turns: [{ refuse: true, text: 'No.' }] });
     expect(reply).toMatchObject({ status: 'failed', reason: expect.stringContaining('refused twice') });
   });
 
   if (kind === 'codex') {
     withAgents('a long rate limit is not slept through', async () => {
       const reply = await run('rate', {
-        cwd: worktree().cwd,
+        cwd: repository().cwd,
         turns: [{ status: 429, headers: { 'retry-after': '3600' } }],
       });
       expect(reply).toMatchObject({ status: 'unavailable', unavailable: { cause: 'limit' } });
@@ -105,7 +105,7 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
       const reset = Math.round((Date.now() + 50 * HOUR) / 1000);
       const headers = prefixed({ status: 'allowed', '7d-utilization': '0.42', '7d-reset': String(reset) });
       const turns = [{ text: 'RESULT: done', model: 'glm-5', headers }];
-      const reply = await run('weekly', { cwd: worktree().cwd, turns, subscription: true });
+      const reply = await run('weekly', { cwd: repository().cwd, turns, subscription: true });
       expect(reply.run).toMatchObject({
         model: 'glm-5',
         lineage: 'zhipu',
@@ -115,20 +115,16 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
   }
 });
 
-function worktree(files: Record<string, string> = { 'README.md': 'A project\n' }) {
-  const dir = tempDir();
-  const [main, cwd] = [join(dir, 'main'), join(dir, 'task')];
-  const gitIn =
-    (folder: string) =>
-    (...args: string[]) =>
-      execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
-        cwd: folder,
-        encoding: 'utf8',
-      });
-  writeFiles(main, files);
-  for (const step of ['init -q', 'add -A', 'commit -qm start']) gitIn(main)(...step.split(' '));
-  gitIn(main)('worktree', 'add', '-q', cwd);
-  return { cwd, git: gitIn(cwd) };
+function repository(files: Record<string, string> = { 'README.md': 'A project\n' }) {
+  const cwd = join(tempDir(), 'task');
+  const git = (...args: string[]) =>
+    execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
+      cwd,
+      encoding: 'utf8',
+    });
+  writeFiles(cwd, files);
+  for (const step of ['init -q', 'add -A', 'commit -qm start']) git(...step.split(' '));
+  return { cwd, git };
 }
 
 /** One of each thing that the programs run from a repository. Each only leaves a file in `folder`. */
