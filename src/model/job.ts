@@ -125,6 +125,8 @@ export const jobResultSchema = z.object({
   runs: z.array(agentRunSchema),
   /** What its agent did to the owner's checkout or to the base. */
   contamination: text.optional(),
+  /** The lines that say why the forge's CI failed, if it read that log. */
+  output: text.optional(),
 });
 
 export type Job = z.infer<typeof jobSchema>;

@@ -17,6 +17,8 @@ export interface JobContext {
   endProcesses: () => Promise<boolean>;
   runs: AgentRun[];
   contamination?: string;
+  /** For the result's field of that name. */
+  output?: string;
 }
 
 /** Thrown to end a job early, with this outcome. */

@@ -70,6 +70,15 @@ test('CI gets check_reruns, and gets them again when a fixer finds nothing to ch
   expect(await tick(w)).toEqual(['rerun T1']);
 });
 
+test("an action item about CI has the lines that its fixer read in the forge's log", async () => {
+  const { w, change } = hosted({ limits: { fix_rounds: 1, check_reruns: 0 } });
+  change.pull.ci = red('1');
+  await tick(w);
+  const result = { outcome: { kind: 'failed', reason: '' }, ended_at: w.now, runs: [], output: '1 is not 2' };
+  w.jobs.set(w.ledger.changes[0].jobs.at(-1).id, { state: 'finished', result });
+  expect(planned(w).actionItems[0].message).toMatch(/^CI failed: test: .*1 is not 2/);
+});
+
 test('a status that cannot be posted does not keep a change from merging', async () => {
   const { w } = hosted();
   await tick(w, { setStatuses: badGateway });

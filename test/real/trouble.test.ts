@@ -107,6 +107,12 @@ test('a check that fails twice and a fixer that finds nothing still end in a mer
   expect(p.ledger().flakes).toMatchObject([{ check, task: 'T1' }]);
 });
 
+test('a setup command that flakes costs no attempt', async () => {
+  const p = project({ config: { setup: ['test -e "$HOME/tried" || { echo > "$HOME/tried"; false; }'] } });
+  await p.step();
+  expect((await p.json('tick', '--dry-run')).plan.actions).toMatchObject([{ kind: 'verify' }]);
+});
+
 test('a check that only passes on what its first run rewrote does not pass', async () => {
   const p = project({
     config: { checks: ['! grep untidy T1.txt || { echo tidy > T1.txt; false; }'], limits: { fix_rounds: 0 } },

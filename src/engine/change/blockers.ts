@@ -108,8 +108,9 @@ export function describeFailure({ summary, output }: Failure): string {
 
 /** The failure that a fixer has given up on is what the owner has to look at. */
 function unmended({ jobs }: Change): string {
-  const work = jobs.at(-1)?.work;
-  return work?.kind === 'fix' ? ` (it was to mend: ${describeFailure(work.failure)})` : '';
+  const { work, result } = jobs.at(-1) ?? {};
+  if (work?.kind !== 'fix') return '';
+  return ` (it was to mend: ${describeFailure({ ...work.failure, output: result?.output ?? work.failure.output })})`;
 }
 
 /** Setup that failed on a red base is the base's failure. */

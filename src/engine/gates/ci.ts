@@ -39,8 +39,12 @@ export const ciGate: Gate = {
 };
 
 function ciFailure({ config }: Situation, state: ChangeWithHead, { checks, attempt }: Ci): Failure {
+  const summary = `CI failed: ${someOf(checks)}`;
+  // A tick fetches no log, but each fixer does.
+  const read = state.change.jobs.findLast(({ work }) => work.kind === 'fix' && work.failure.summary === summary);
   return {
-    summary: `CI failed: ${someOf(checks)}`,
+    summary,
+    output: read?.result?.output && `its last fixer read: ${read.result.output}`,
     hostedCi: true,
     needsPush: attempt === undefined || config.limits.check_reruns === 0,
     clash: clashSince(state, (sha) => sha === state.change.ready),

@@ -27,7 +27,7 @@ export async function prepareCheckout(context: JobContext, cwd: string, head: st
   if (setup.length === 0) return [];
 
   const agents = earlier ? await editsIn(root, cwd) : [];
-  const failed = (await runChecks(context, 'check', setup, { cwd, env: {} })).filter(({ pass }) => !pass);
+  const failed = await runSetup(context, cwd, spec.config.limits.check_reruns);
   if (failed.length > 0) return failed;
 
   const known = new Set(agents.map(({ path }) => path));
@@ -81,4 +81,11 @@ async function hashOf(path: string): Promise<string> {
     (bytes) => createHash('sha256').update(bytes).digest('hex'),
     () => '',
   );
+}
+
+/** Downloads flake as checks do, and a failure here would cost the task an attempt. */
+async function runSetup(context: JobContext, cwd: string, reruns: number): Promise<CheckResult[]> {
+  const ran = await runChecks(context, 'check', context.spec.config.setup, { cwd, env: {} });
+  const failed = ran.filter(({ pass }) => !pass);
+  return failed.length === 0 || reruns === 0 || context.signal.aborted ? failed : runSetup(context, cwd, reruns - 1);
 }

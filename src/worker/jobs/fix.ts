@@ -9,14 +9,18 @@ import { jobFolder } from '../../store/job-folder.ts';
 import { agentIn, answerOf, ask } from '../agent/ask.ts';
 import { readyWorktree, scratchAt } from '../checkout/checkouts.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
-import { askToEdit, commitEdit, markEdit } from '../agent/edit.ts';
+import { askToEdit, baseUnder, commitEdit, markEdit } from '../agent/edit.ts';
 import { hostedLog } from '../agent/hosted-log.ts';
+import { incomingCommits } from '../agent/incoming.ts';
 import { buildPrompt, type Sections } from '../agent/prompt.ts';
 import { showChange, showChangeToWriter } from '../agent/show-change.ts';
 import { WEAK_TESTS } from '../audit/words-for-agents.ts';
 import { FINDINGS } from './review.ts';
 
 const LOG_TOLD = 20_000;
+
+const CLASH =
+  'This change passed until these commits of the base were merged into it. Look there for the cause, such as something that one side renamed and the other uses. They have shipped: keep what they do, and make the two fit.';
 
 const NOT_DONE_AFTER_ALL =
   'The change touches only the roadmap, as if the task were done already, and that has not held. Write what the task still lacks, with its tests.';
@@ -25,6 +29,9 @@ const NOT_DONE_AFTER_ALL =
 export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix' }>): Promise<Outcome> {
   await readyWorktree(context, work.sha);
   const sections = {
+    'The base has moved':
+      work.failure.clash &&
+      `${CLASH}\n\n${await incomingCommits(context, work.failure.clash.soundAt, await baseUnder(context, work.sha))}`,
     'What failed': `${fenced(work.failure.summary)}\n\n${work.cause === 'audit' ? WEAK_TESTS : await detailsOf(context, work.failure, work.sha)}`,
   };
   const diagnosis = await diagnose(context, work.sha, sections);
