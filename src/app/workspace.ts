@@ -55,7 +55,7 @@ export async function openWorkspace(
     forge,
     ...controls(root),
     repository: gitRepository(checkout, config, { offline }),
-    source: openSources(config, checkout),
+    source: await openSources(config, checkout, forge),
     machine: thisMachine(root, config),
     reporter: withUpkeep(root, config, reporter),
   };

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { textSchema } from './values.ts';
+import { commandSchema, textSchema } from './values.ts';
 
 export const ROADMAP_FORMATS = [
   'checklist',
@@ -37,8 +37,20 @@ export const fileSourceSchema = z.strictObject({
   tag: textSchema.optional(),
 });
 
+const issueSourceSchema = z.strictObject({
+  /** The label that admits an issue. */
+  issues: textSchema,
+});
+
+const commandSourceSchema = z.strictObject({
+  /** Prints the tasks as JSON. */
+  command: commandSchema,
+  /** Is told of a merge, in place of `command`. */
+  done: commandSchema.optional(),
+});
+
 /** Each kind of entry in `roadmap`, under the key that only its entries have. */
-const SOURCE_SCHEMAS = { path: fileSourceSchema };
+const SOURCE_SCHEMAS = { path: fileSourceSchema, command: commandSourceSchema, issues: issueSourceSchema };
 
 export type SourceKind = keyof typeof SOURCE_SCHEMAS;
 export type SourceEntry<Kind extends SourceKind = SourceKind> = z.infer<(typeof SOURCE_SCHEMAS)[Kind]>;
@@ -50,4 +62,10 @@ export const sourceEntrySchema = z.preprocess(
 
 export function entriesOf<Kind extends SourceKind>(roadmap: SourceEntry[], kind: Kind): Array<SourceEntry<Kind>> {
   return roadmap.filter((entry): entry is SourceEntry<Kind> => kind in entry);
+}
+
+/** Undefined where the roadmap has no issues, which are then not asked for. */
+export function issueLabels(roadmap: SourceEntry[]): string[] | undefined {
+  const labels = entriesOf(roadmap, 'issues').map(({ issues }) => issues);
+  return labels.length > 0 ? labels : undefined;
 }

@@ -18,6 +18,7 @@ import { collectLeftovers } from './settle/collect.ts';
 import { noteCiFlakes } from './settle/flakes.ts';
 import { settleJobs } from './settle/jobs.ts';
 import { tellTrackers } from './settle/trackers.ts';
+import { discussQuestions } from './trackers/questions.ts';
 import type { World } from './world.ts';
 
 /** What to do next, and why not the rest. No I/O, no clock, no randomness, and `world` is left as it was. */
@@ -34,6 +35,7 @@ export function plan(world: World): Plan {
   const ending = closeChanges(draft);
   endStoppedJobs(draft);
 
+  discussQuestions(draft);
   adoptLabelled(draft);
   raiseRepair(draft);
   const { queue, parked, awaitsBaseCheck, awaitsForge } = advanceChanges(draft, ending);

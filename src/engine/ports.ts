@@ -64,6 +64,8 @@ export interface Source {
   list(at: Listing): Promise<Roadmap>;
   /** Tells a task's tracker that it has merged as `sha`. Safe to repeat. */
   recordDone(merged: { task: string; tracker: string; sha: string }): Promise<void>;
+  /** Posts an agent's question on a task that has `answers`. Returns a number that only later answers exceed. */
+  ask(question: { task: string; tracker: string; text: string }): Promise<number>;
 }
 
 export interface Listing {
@@ -73,6 +75,10 @@ export interface Listing {
   mayWrite: boolean;
   /** The tasks that have a change. */
   inFlight?: string[];
+  /** What the forge has just said, if it was asked. */
+  forge?: World['forge'];
+  /** Prerequisites that earlier sources name and do not have. */
+  wanted?: string[];
 }
 
 export interface Runner {

@@ -21,11 +21,15 @@ export interface Situation extends Readonly<Omit<World, 'ledger'>> {
 }
 
 /** The reason, if there is one, why nothing at all may start, be pushed or merge. */
-export function halt({ ledger, forge }: Situation): Delay | undefined {
+export function halt({ ledger, forge, roadmap }: Situation): Delay | undefined {
   if (ledger.contamination) return { reason: 'contamination', detail: 'halted: an agent worked outside its worktree' };
   if (ledger.mode === 'paused') return { reason: 'paused', detail: 'paused by the owner' };
   if ('unknown' in forge)
-    return { reason: 'forge', detail: 'the forge could not be read', until: ledger.forge_not_before };
+    return {
+      reason: 'forge',
+      detail: `the ${roadmap.unread ? 'tracker' : 'forge'} could not be read`,
+      until: ledger.forge_not_before,
+    };
   return undefined;
 }
 

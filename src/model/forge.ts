@@ -1,3 +1,4 @@
+import type { IssueDesk, IssueListing } from './issue.ts';
 import type { GateJobKind } from './job.ts';
 
 /** Where changes are published and merged. Every method has a deadline, and is safe to repeat. */
@@ -17,12 +18,16 @@ export interface Forge {
   dequeue?(number: number): Promise<'removed' | 'absent' | 'merged'>;
   /** Deletes the remote branch if it is still at `sha`. A missing branch is fine. */
   deleteBranch(branch: string, sha: string): Promise<void>;
+  /** Absent where the forge has no issues. */
+  issues?: IssueDesk;
 }
 
 export interface ForgeQuery {
   base: string;
   /** The changes in the ledger that have been published, or were about to be. */
   tracked: TrackedChange[];
+  /** Asks for the open issues with any of these labels too. */
+  issueLabels?: string[];
 }
 
 export interface TrackedChange {
@@ -40,6 +45,7 @@ export interface ForgeSnapshot {
   base: { sha?: string; ci: Ci };
   /** Every open pull request against the base, and each tracked one that has been merged or closed. */
   pulls: Pull[];
+  issues?: IssueListing;
 }
 
 export interface Pull {

@@ -58,6 +58,8 @@ const change = z.object({
   plan: text.optional(),
   /** The source to tell once it has merged. */
   tracker: text.optional(),
+  /** The last job whose question was to be posted in the tracker, and the comment that it became. */
+  asked: z.object({ job: text, comment: z.number().optional(), lastFailure: actionFailure.optional() }).optional(),
   /** Set when the task is not the roadmap's: a repair of the base, or a pull request adopted without a task. */
   brief: text.optional(),
   /** `branch` is the pull request's own, which is pushed to but never deleted. `lineage` is who drafted it. */

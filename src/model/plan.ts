@@ -23,6 +23,7 @@ export interface Plan {
 export type ActionResult =
   | { kind: 'ok' }
   | { kind: 'published'; number: number; url?: string }
+  | { kind: 'asked'; comment: number }
   | { kind: 'merge'; result: MergeResult }
   | { kind: 'failed'; message: string; retryAt?: number };
 
@@ -37,6 +38,8 @@ export type Action =
   | { kind: 'merge'; task: string; sha: string }
   /** Takes a pull request out of the forge's own merge queue. */
   | { kind: 'dequeue'; task: string; sha: string; pr: number }
+  /** Posts the question that `job` ended with. */
+  | { kind: 'ask'; task: string; tracker: string; job: string; text: string }
   /** Tells a tracker that its task has merged as `sha`. */
   | { kind: 'record-done'; task: string; tracker: string; sha: string }
   /** Removes a merged change's worktree and branches. `sha` is the merged head. */
@@ -108,6 +111,8 @@ export interface TaskView {
   /** Absent for a task that is not the roadmap's. */
   file?: string;
   line?: number;
+  /** Its page in its tracker. */
+  url?: string;
   pr?: number;
   /** What it is doing or waiting for, in words. */
   detail?: string;

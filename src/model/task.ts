@@ -8,9 +8,15 @@ export interface Task {
   line: number;
   /** The kind of its source, if that is told after the merge that it is done. */
   tracker?: string;
+  /** Its page in its tracker. */
+  url?: string;
+  /** What people with write access have answered there, oldest first. Absent where no question can be posted. */
+  answers?: Array<{ id: number; by: string; text: string }>;
   status: 'open' | 'done' | 'skipped';
   /** Resolved ids. */
   dependsOn: string[];
+  /** Prerequisites as written, which another kind of source may have. They are resolved when the sources are joined. */
+  elsewhere?: string[];
   /** Lower goes first. */
   priority: number;
   /** The whole task as written. */
@@ -55,6 +61,8 @@ export interface Roadmap {
   problems: Problem[];
   /** How it was read, in one line. */
   reading?: string;
+  /** Why a tracker could not be read. Its tasks are then as they last stood, and nothing may be decided. */
+  unread?: string;
 }
 
 /** File contents by repository-relative path, with forward slashes. */

@@ -110,7 +110,7 @@ export function jobsJson({ world, plan }: View): StatusJson['jobs'] {
 function actionJson(action: Action): PlanJson['actions'][number] {
   const { kind, task } = action;
   if (kind === 'end-job') return { kind, task };
-  if (kind !== 'start') return { kind, task, sha: action.sha };
+  if (kind !== 'start') return { kind, task, sha: 'sha' in action ? action.sha : undefined };
   const { work } = action.job;
   return { kind: work.kind === 'implement' ? 'dispatch' : work.kind, task, sha: 'sha' in work ? work.sha : undefined };
 }

@@ -4,6 +4,7 @@ import { decodeText, editText, type TextEdit } from '../os/decode.ts';
 import { InputError } from '../model/errors.ts';
 import { describeReading } from './describe-reading.ts';
 import { link, type Linked } from './link.ts';
+import type { Sheet } from './parsed-task.ts';
 import { readSource } from './read-source.ts';
 import { unmarking } from './reopen.ts';
 import { differences } from './tampering.ts';
@@ -12,14 +13,15 @@ export { wantedPaths } from './paths.ts';
 
 /**
  * The tasks of all sources, in order. A fault in one task blocks that task; an unreadable file is an `InputError`.
- * The tasks in `inFlight` keep their ids.
+ * The tasks in `inFlight` keep their ids. `withTrackers` leaves a prerequisite that no file has for a tracker to have.
  */
 export async function readRoadmap(
   sources: readonly FileSource[],
   files: Files,
   inFlight: readonly string[] = [],
+  withTrackers = false,
 ): Promise<Roadmap> {
-  const { entries, problems, sheets } = await read(sources, files, inFlight);
+  const { entries, problems, sheets } = await read(sources, files, inFlight, withTrackers);
   return { tasks: entries.map((entry) => entry.task), problems, reading: describeReading(sheets) };
 }
 
@@ -79,17 +81,22 @@ export async function tampering(
  * The first release took some steps and conditions for tasks. While one of those is in flight, the plan is read as it
  * was then, or that change would lose its task.
  */
-async function read(sources: readonly FileSource[], files: Files, inFlight: readonly string[]): Promise<Linked> {
-  const linked = await readAll(sources, files, false);
+async function read(
+  sources: readonly FileSource[],
+  files: Files,
+  inFlight: readonly string[],
+  withTrackers = false,
+): Promise<Linked> {
+  const linked = link(await sheetsOf(sources, files, false), withTrackers);
   const ids = new Set(linked.entries.map(({ task }) => task.id));
   const missing = new Set(inFlight.filter((id) => !ids.has(id)));
   if (missing.size === 0) return linked;
-  const former = await readAll(sources, files, true);
+  const former = link(await sheetsOf(sources, files, true), withTrackers);
   return former.entries.some(({ task }) => missing.has(task.id)) ? former : linked;
 }
 
-async function readAll(sources: readonly FileSource[], files: Files, byBoxes: boolean): Promise<Linked> {
+async function sheetsOf(sources: readonly FileSource[], files: Files, byBoxes: boolean): Promise<Sheet[]> {
   const sheets = [];
   for (const source of sources) sheets.push(await readSource({ ...source, byBoxes }, sources, files));
-  return link(sheets.flat());
+  return sheets.flat();
 }

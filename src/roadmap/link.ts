@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { InputError } from '../model/errors.ts';
 import type { Problem, Task } from '../model/task.ts';
-import { oneLine, someOf } from '../model/text.ts';
 import { cyclesOf } from './cycles.ts';
 import type { ParsedTask, Sheet } from './parsed-task.ts';
+import { cycleProblem, unknownPrerequisite } from './join.ts';
 import { checkTaskCount, MAX_DEPENDENCIES } from './limits.ts';
 import { resolverOf, type Resolver } from './resolver.ts';
 import { uniqueIds } from './unique-ids.ts';
@@ -22,20 +22,20 @@ export interface Linked {
 }
 
 /** Makes one roadmap of the sheets: unique ids, resolved prerequisites, and a problem for each task that cannot run. */
-export function link(sheets: Sheet[]): Linked {
+export function link(sheets: Sheet[], withTrackers: boolean): Linked {
   const parsedTasks = sheets.flatMap((sheet) => sheet.parsedTasks);
   checkTaskCount(parsedTasks.length, sheets.at(-1)?.file ?? '');
   const problems = sheets.flatMap((sheet) => sheet.problems);
   const ids = uniqueIds(sheets, problems);
   const idOf = (parsed: ParsedTask): string => ids.get(parsed) ?? parsed.id;
-  const stated = statedPrerequisites(sheets, idOf);
+  const stated = statedPrerequisites(sheets, idOf, withTrackers);
   const prerequisites = (parsed: ParsedTask): ParsedTask[] => [
     ...new Set([...(stated.get(parsed) ?? []), ...parsed.follows]),
   ];
 
   for (const cycle of cyclesOf(parsedTasks, (parsed) => (parsed.status === 'open' ? prerequisites(parsed) : []))) {
-    const who = cycle.length === 1 ? 'it waits for itself' : `${someOf(cycle.map(idOf), 5)} wait for each other`;
-    for (const parsed of cycle) parsed.problem ??= `It is in a dependency cycle: ${who}. Remove one dependency.`;
+    const problem = cycleProblem(cycle.map(idOf));
+    for (const parsed of cycle) parsed.problem ??= problem;
   }
 
   const entries = sheets.flatMap(({ parsedTasks: own, groundRules }) =>
@@ -66,6 +66,7 @@ function taskOf(parsed: ParsedTask, id: string, dependsOn: string[], groundRules
     line,
     status,
     dependsOn,
+    elsewhere: parsed.elsewhere,
     priority,
     text,
     fingerprint,
@@ -83,9 +84,13 @@ function taskOf(parsed: ParsedTask, id: string, dependsOn: string[], groundRules
   };
 }
 
-function statedPrerequisites(sheets: Sheet[], idOf: (parsed: ParsedTask) => string): Map<ParsedTask, Set<ParsedTask>> {
+function statedPrerequisites(
+  sheets: Sheet[],
+  idOf: (parsed: ParsedTask) => string,
+  withTrackers: boolean,
+): Map<ParsedTask, Set<ParsedTask>> {
   const stated = new Map<ParsedTask, Set<ParsedTask>>();
-  const elsewhere = sheets.length > 1 ? acrossSheets(sheets, idOf) : undefined;
+  const inOtherSheets = sheets.length > 1 ? acrossSheets(sheets, idOf) : undefined;
   let count = 0;
 
   function add(parsed: ParsedTask, prerequisite: ParsedTask): void {
@@ -100,9 +105,16 @@ function statedPrerequisites(sheets: Sheet[], idOf: (parsed: ParsedTask) => stri
     const resolve = resolverOf(sheet);
     for (const parsed of sheet.parsedTasks) {
       for (const reference of parsed.needs) {
-        const found = resolve(reference) ?? elsewhere?.(reference);
-        if (!found)
-          parsed.problem ??= `Its prerequisite "${oneLine(reference, 80)}" is not in the roadmap. Correct it or remove it.`;
+        // Beside a tracker, #12 is an issue and no position.
+        const isIssue =
+          withTrackers &&
+          /^\d+$/.test(reference) &&
+          parsed.text.includes(`#${reference}`) &&
+          resolve(reference)?.[0]?.id !== reference;
+        const found = isIssue ? undefined : (resolve(reference) ?? inOtherSheets?.(reference));
+        if (!found && withTrackers)
+          parsed.elsewhere = [...(parsed.elsewhere ?? []), isIssue ? `#${reference}` : reference];
+        else if (!found) parsed.problem ??= unknownPrerequisite(reference);
         // A part that depends on its whole means what comes before it there.
         const own = found && found.length > 1 ? found.indexOf(parsed) : -1;
         for (const other of (own < 0 ? found : found?.slice(0, own)) ?? []) add(parsed, other);

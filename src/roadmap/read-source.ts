@@ -51,7 +51,7 @@ async function readJson(source: FileSource, text: string, all: readonly FileSour
   const { path } = source;
   if (/\.jsonl$/i.test(path) || /^\s*\{.{0,100000}"issue_type"/.test(text))
     throw new InputError(
-      `${path}:1: JSON Lines, as in a Beads export, is not supported as a file: a tracker has to be told when a task has merged. Use a command source, as docs/roadmaps.md shows for bd.`,
+      `${path}:1: JSON Lines, as in a Beads export, is not supported as a file: a tracker has to be told when a task has merged. Use a command source, as docs/trackers.md shows for bd.`,
     );
   const { parseJson, member } = await import('./formats/json.ts');
   const json = parseJson(path, text);

@@ -12,10 +12,10 @@ import { roadmapFilesAt } from '../store/roadmap-files.ts';
 import type { SourceDescriptor } from './descriptor.ts';
 
 /** Roadmap files on the base. They have no `recordDone`: the mark that a change makes in them merges with it. */
-export const fileSource: SourceDescriptor<'path'> = (sources, { checkout, config }) => ({
+export const fileSource: SourceDescriptor<'path'> = (_sources, { checkout, config }) => ({
   async list({ base, tip, mayWrite, inFlight = [] }) {
     const read = (kept: string[]): Promise<Roadmap> =>
-      cachedRoadmap(checkout.root, { tip, sources, mayWrite, kept }, () =>
+      cachedRoadmap(checkout.root, { tip, sources: config.roadmap, mayWrite, kept }, () =>
         roadmapAt(checkout, config, { base, tip, kept }),
       );
     const roadmap = await read([]);
@@ -43,5 +43,10 @@ async function roadmapAt(
       `${await placeInConfig(root, ['roadmap', config.roadmap.indexOf(source)])}: the roadmap ${source.path} is not on ${where}.\n${remedy}`,
     );
   }
-  return (await import('../roadmap/index.ts')).readRoadmap(roadmap, files, kept);
+  return (await import('../roadmap/index.ts')).readRoadmap(
+    roadmap,
+    files,
+    kept,
+    roadmap.length < config.roadmap.length,
+  );
 }

@@ -1,11 +1,11 @@
-import type { FileSource } from '../config/sources.ts';
+import type { SourceEntry } from '../config/sources.ts';
 import type { Roadmap, Task } from '../model/task.ts';
 import { readJsonIfWhole, writeAtomic } from '../os/files.ts';
 import { statePath } from '../os/state-folder.ts';
 
 interface Reading {
   tip: string;
-  sources: FileSource[];
+  sources: SourceEntry[];
   mayWrite: boolean;
   /** Ids in flight that the usual reading lacks. The reading that keeps them has a copy of its own. */
   kept?: string[];

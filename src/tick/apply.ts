@@ -81,6 +81,8 @@ async function perform(ports: Ports, world: World, ledger: Ledger, action: Actio
     case 'record-done':
       await ports.source.recordDone(action);
       return OK;
+    case 'ask':
+      return { kind: 'asked', comment: await ports.source.ask(action) };
     case 'collect':
       await forge.deleteBranch(action.branch, action.sha);
       await repository.collect(action, action.sha);

@@ -1,3 +1,4 @@
+import { issueLabels } from '../config/sources.ts';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { trackedChanges } from '../engine/change/state.ts';
 import { InputError, messageOf } from '../model/errors.ts';
@@ -25,14 +26,16 @@ export async function observe(ports: Ports, stored: Ledger, { fetch }: { fetch: 
   // Git only says that it was refused. The forge says why, such as that the token has expired.
   if (unfetched && !('unknown' in forge && forge.needsOwner)) forge = unfetched;
   if (fetch) ledger.unfetched = unfetched?.unknown;
-  let seen = await readBase(ports, ledger, fetch).catch((error: unknown) => {
+  let seen = await readBase(ports, ledger, fetch, forge).catch((error: unknown) => {
     // With nothing fetched yet, the failed fetch is the cause, and the missing base only its effect.
     throw 'unknown' in forge && error instanceof InputError ? new Error(forge.unknown) : error;
   });
   if (fetch && 'base' in forge && (forge.base.sha ?? seen.git.tip) !== seen.git.tip) {
     forge = (await refresh()) ?? forge;
-    seen = await readBase(ports, ledger, fetch);
+    seen = await readBase(ports, ledger, fetch, forge);
   }
+  const { unread } = seen.roadmap;
+  if (unread !== undefined && !('unknown' in forge)) forge = { unknown: unread, needsOwner: false };
   const config = (await ports.configAt?.(seen.git.tip, fetch)) ?? ports.config;
   const hardwareHolder = await machine.hardwareHolder();
   return { now: clock.now(), utcOffset: clock.utcOffset(), config, ledger, ...seen, forge, jobs, hardwareHolder };
@@ -43,10 +46,11 @@ export async function readBase(
   { repository, source }: Ports,
   ledger: Ledger,
   mayWrite = false,
+  forge?: World['forge'],
 ): Promise<Pick<World, 'git' | 'roadmap'>> {
   const git = await repository.observe(ledger);
   const inFlight = ledger.changes.map(({ task }) => task);
-  const roadmap = await source.list({ base: git.base, tip: git.tip, mayWrite, inFlight });
+  const roadmap = await source.list({ base: git.base, tip: git.tip, mayWrite, inFlight, forge });
   const done = new Set(roadmap.tasks.filter(({ status }) => status === 'done').map(({ id }) => id));
   for (const { task, branch } of ledger.changes) {
     const facts = git.branches.get(branch);
@@ -55,7 +59,7 @@ export async function readBase(
   return { git, roadmap };
 }
 
-async function readForge({ forge, repository, clock }: Ports, ledger: Ledger): Promise<World['forge']> {
+async function readForge({ forge, repository, clock, config }: Ports, ledger: Ledger): Promise<World['forge']> {
   if (ledger.forge_not_before !== undefined && clock.now() < ledger.forge_not_before) {
     return {
       unknown: `the forge's rate limit lasts until ${new Date(ledger.forge_not_before).toISOString()}`,
@@ -64,7 +68,11 @@ async function readForge({ forge, repository, clock }: Ports, ledger: Ledger): P
   }
   ledger.forge_not_before = undefined;
   try {
-    return await forge.observe({ base: await repository.base(), tracked: trackedChanges(ledger) });
+    return await forge.observe({
+      base: await repository.base(),
+      tracked: trackedChanges(ledger),
+      issueLabels: issueLabels(config.roadmap),
+    });
   } catch (error) {
     if (error instanceof ForgeError) ledger.forge_not_before = error.retryAt;
     return unknown(error);

@@ -46,7 +46,7 @@ describe('the real repository', () =>
     const { root } = checkout;
     return {
       port: realRepository(checkout, { ...world().config, base: 'main' }),
-      source: openSources(world().config, checkout),
+      source: await openSources(world().config, checkout),
       history: await gitRepository(checkout),
       roadmap: (done) => ({ 'ROADMAP.md': `- [${done ? 'x' : ' '}] T1: First` }),
       setBase: (sha) => runGit(root, ['push', '--quiet', '--force', remote, `${sha}:refs/heads/main`]),

@@ -49,8 +49,8 @@ export function register(program: Command): void {
       if (options.graph) return print(mermaid(tasks));
       const columns = {
         AFTER: ({ depends_on }: TaskView) => oneLine(depends_on.join(', '), 30),
-        SOURCE: ({ file, line }: TaskView) =>
-          file === undefined ? '' : `${file.length > 44 ? `…${file.slice(-43)}` : file}:${line}`,
+        SOURCE: ({ file, line, url = '' }: TaskView) =>
+          file === undefined ? oneLine(url) : `${file.length > 44 ? `…${file.slice(-43)}` : file}:${line}`,
       };
       print(
         tasks.length > 0
@@ -69,6 +69,7 @@ async function fromBase(): Promise<Listing> {
     import('../../app/workspace.ts'),
   ]);
   const { world, plan } = await look(await openWorkspace('.'));
+  if (world.roadmap.unread) process.stderr.write(`These are the tasks as last read: ${world.roadmap.unread}\n`);
   return { tasks: plan.tasks, problems: world.roadmap.problems, reading: world.roadmap.reading };
 }
 

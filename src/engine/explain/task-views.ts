@@ -65,8 +65,8 @@ export function roadmapViews({ tasks }: Roadmap): TaskView[] {
   });
 }
 
-function view({ id, title, dependsOn, file, line }: Task, rest: Standing): TaskView {
-  return { id, title, ...rest, depends_on: dependsOn, file, line };
+function view({ id, title, dependsOn, file, line, url }: Task, rest: Standing): TaskView {
+  return { id, title, ...rest, depends_on: dependsOn, ...(file === '' ? { url } : { file, line }) };
 }
 
 function stateOf(wait: Wait | undefined, started: boolean): TaskState {

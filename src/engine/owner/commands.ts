@@ -57,7 +57,8 @@ export function resolveTask({ roadmap, ledger }: Pick<Situation, 'roadmap' | 'le
     ...roadmap.tasks.map(({ id }) => id),
     ...[...ledger.changes, ...ledger.finished].map(({ task }) => task),
   ];
-  const found = ids.find((id) => id === given) ?? ids.find((id) => id.toLowerCase() === given.toLowerCase());
+  const found =
+    ids.find((id) => id === given) ?? ids.find((id) => id.toLowerCase() === given.toLowerCase() || id === `#${given}`);
   if (found !== undefined) return found;
   throw new InputError(`There is no task "${given}".${didYouMean(given, ids)}\norchestrator tasks lists them.`);
 }

@@ -1,7 +1,9 @@
+import type { Decision } from '../../model/ledger.ts';
 import { InputError } from '../../model/errors.ts';
 import { oneLine } from '../../model/text.ts';
 import { openQuestion } from '../change/question.ts';
 import { isRunning } from '../dispatch/jobs.ts';
+import type { Evidence } from '../gates/evidence.ts';
 import { commandLine } from './command-line.ts';
 import type { Rule } from './command.ts';
 import { latest } from '../gates/evidence.ts';
@@ -15,13 +17,15 @@ export const answer: Rule<'answer'> = {
   run(_draft, { change, decision }, { text }) {
     const said = ownWords(text, 'The answer is empty. Write it after the id of the task.');
     const question = change && openQuestion(change);
-    if (question) {
-      question.job.answer = said;
-      decision.notes.push(`In answer to "${oneLine(question.reason)}": ${said}`);
-    }
+    if (question) recordAnswer(question, decision, said);
     return { message: 'answered: its agent goes on with that', said };
   },
 };
+
+export function recordAnswer(question: Evidence<'blocked'>, decision: Pick<Decision, 'notes'>, said: string): void {
+  question.job.answer = said;
+  decision.notes.push(`In answer to "${oneLine(question.reason)}": ${said}`);
+}
 
 export const note: Rule<'note'> = {
   frees: true,

@@ -38,6 +38,9 @@ export function recordResult(ledger: Ledger, action: Action, result: ActionResul
     case 'collect':
       editLeftover(ledger, action.branch, () => undefined);
       return { event: event('collected', `removed ${action.branch} and its worktree`), moved: false };
+    case 'ask':
+      if (change && result.kind === 'asked') change.asked = { job: action.job, comment: result.comment };
+      return { event: event('asked', 'its question was posted in its tracker'), moved: false };
     case 'record-done':
       editUntold(ledger, action.task, () => undefined);
       return { event: event('recorded', 'its tracker has been told that it is done'), moved: true };
@@ -115,6 +118,8 @@ function recordFailure(
       ...old,
       lastFailure: failureAfter(old.lastFailure, `its tracker could not be told: ${message}`, now),
     }));
+  else if (change?.asked && action.kind === 'ask')
+    change.asked.lastFailure = failureAfter(change.asked.lastFailure, message, now);
   else if (action.kind === 'rerun')
     editRerun(change ?? ledger.base, (old) => ({
       ...old,

@@ -2,10 +2,12 @@ import * as z from 'zod';
 import type { Forge, MergeRequest, MergeResult } from '../../model/forge.ts';
 import { oneLine } from '../../model/text.ts';
 import type { Host } from '../hosted/host.ts';
+import { issueDesk } from '../hosted/issue-desk.ts';
 import { mergeAndConfirm } from '../hosted/merge.ts';
 import { commonWrites } from '../hosted/writes.ts';
 import { readChecks } from './checks.ts';
 import { withConflict } from './conflict.ts';
+import { readIssues } from './issues.ts';
 import { observe } from './observe.ts';
 import { factsOf, openPulls, readBranch, readPull, REPO } from './reads.ts';
 
@@ -15,7 +17,11 @@ export function giteaForge(host: Host): Forge {
   return {
     // The list ignores a filter by branch.
     ...commonWrites(host, () => openPulls(api)),
-    observe: (query) => observe(host, query),
+    issues: issueDesk(api),
+    async observe(query) {
+      const snapshot = await observe(host, query);
+      return query.issueLabels ? { ...snapshot, issues: await readIssues(api, query.issueLabels) } : snapshot;
+    },
     // Its API cannot run a job again, so no failure is reported with an attempt and none is asked for.
     rerun: () => Promise.resolve(),
     async failureLog(sha) {

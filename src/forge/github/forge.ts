@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Forge, MergeRequest, MergeResult } from '../../model/forge.ts';
 import type { Api } from '../hosted/api.ts';
 import type { Host } from '../hosted/host.ts';
+import { issueDesk } from '../hosted/issue-desk.ts';
 import { mergeAndConfirm } from '../hosted/merge.ts';
 import { commonWrites, restPullSchema } from '../hosted/writes.ts';
 import { failureLog, rerun } from './actions.ts';
@@ -19,6 +20,7 @@ export function githubForge(host: Host): Forge {
       const filter = { state: 'open', base, head: `${api.address.owner}:${branch}` };
       return (await api.send('GET /repos/{owner}/{repo}/pulls', filter, z.array(restPullSchema))).data;
     }),
+    issues: issueDesk(api),
     observe: (query) => observe(host, query),
     rerun: (sha, attempt) => rerun(api, sha, attempt),
     failureLog: (sha) => failureLog(api, sha),

@@ -1,4 +1,5 @@
 import { type Ci, ForgeError, type ForgeQuery, type ForgeSnapshot, type Pull } from '../../model/forge.ts';
+import type { IssueListing } from '../../model/issue.ts';
 import { answered } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
 import { baseCi, type Check, pullCi, type Standard, unreadCi } from '../hosted/ci.ts';
@@ -6,6 +7,7 @@ import type { Host } from '../hosted/host.ts';
 import { requestedChanges } from '../hosted/reviews.ts';
 import { isPullOf, mergedSince } from '../hosted/tracked.ts';
 import { checksOf, isWhole, wholeCommit } from './checks.ts';
+import { readIssues, withIssues } from './issues.ts';
 import { opinionsShown, readOpinions } from './opinions.ts';
 import { MERGED_PULLS, OPEN_PULLS } from './queries.ts';
 import { read, readPull, type Usable } from './read.ts';
@@ -26,7 +28,7 @@ const SMALLEST_PAGE = 6;
 export async function observe(host: Host, query: ForgeQuery): Promise<ForgeSnapshot> {
   const { api } = host;
   const { base, tracked } = query;
-  const { nodes, last } = await allPulls(host, query);
+  const { nodes, last, issues } = await allPulls(host, query);
   const { target } = last.ref;
   const baseChecks = checksOf(await wholeCommit(api, target.oid, target), 'base');
   const seen: Seen[] = [];
@@ -46,7 +48,7 @@ export async function observe(host: Host, query: ForgeQuery): Promise<ForgeSnaps
     const ci = ciOf(one, standard);
     pulls.push({ ...factsOf(one.node, base), ...(await reviewsOf(api, one, ci, approvals)), ci });
   }
-  return { hosted: true, base: { sha: target.oid, ci: baseCi(standard) }, pulls };
+  return { hosted: true, base: { sha: target.oid, ci: baseCi(standard) }, pulls, issues };
 }
 
 export function factsOf(node: PullNode, base: string): Omit<Pull, 'ci' | 'awaitsHuman'> {
@@ -69,8 +71,11 @@ export function factsOf(node: PullNode, base: string): Omit<Pull, 'ci' | 'awaits
 }
 
 /** The open pull requests and the tracked ones that have ended, with the last reply that was read. */
-async function allPulls({ api, checkout }: Host, { base, tracked }: ForgeQuery): ReturnType<typeof openPulls> {
-  const found = await openPulls(api, base);
+async function allPulls(
+  { api, checkout }: Host,
+  { base, tracked, issueLabels }: ForgeQuery,
+): ReturnType<typeof openPulls> {
+  const found = await openPulls(api, base, issueLabels);
   const { nodes } = found;
   for (const change of tracked) {
     if (nodes.some((node) => isPullOf(change, factsOf(node, base)))) continue;
@@ -89,17 +94,24 @@ async function allPulls({ api, checkout }: Host, { base, tracked }: ForgeQuery):
   return found;
 }
 
-async function openPulls(api: Api, base: string): Promise<{ nodes: PullNode[]; last: Usable }> {
+async function openPulls(
+  api: Api,
+  base: string,
+  labels?: string[],
+): Promise<{ nodes: PullNode[]; last: Usable; issues?: IssueListing }> {
+  let issues: IssueListing | undefined;
   const nodes: PullNode[] = [];
   let size = PAGE_SIZE;
   let after: string | null = null;
   for (;;) {
     try {
-      const variables: Record<string, unknown> = { size, after };
-      const { pullRequests, ...last } = await read(api, base, OPEN_PULLS, variables, pullsReply);
+      const variables: Record<string, unknown> = { size, after, ...(!issues && { labels }) };
+      const asked = labels && !issues ? withIssues(OPEN_PULLS) : OPEN_PULLS;
+      const { pullRequests, reply, ...last } = await read(api, base, asked, variables, pullsReply);
+      if (labels) issues ??= await readIssues(api, reply, { labels, size });
       const { hasNextPage, endCursor } = pullRequests.pageInfo;
       nodes.push(...pullRequests.nodes);
-      if (!hasNextPage) return { nodes, last };
+      if (!hasNextPage) return { nodes, last, issues };
       if (!endCursor || endCursor === after) throw new ForgeError('The list of pull requests does not end.');
       after = endCursor;
     } catch (error) {

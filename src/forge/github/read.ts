@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { Api } from '../hosted/api.ts';
+import { refusedIssues } from '../hosted/issue-desk.ts';
 import { assertUsable, missingBase } from '../hosted/repository.ts';
 import { attempt, explain, type Problem } from './graphql.ts';
 import { type Extra, EXTRAS, ONE_PULL, type PullQuery, queryText } from './queries.ts';
@@ -27,7 +28,7 @@ export async function read<T extends Repository>(
   query: PullQuery,
   variables: Record<string, unknown>,
   schema: z.ZodType<{ repository: T }>,
-): Promise<T & Usable> {
+): Promise<T & Usable & { reply: unknown }> {
   const refused = refusals.get(api) ?? new Set<Extra>();
   refusals.set(api, refused);
   const names = { owner: api.address.owner, repo: api.address.repo, base, ref: `refs/heads/${base}` };
@@ -36,6 +37,7 @@ export async function read<T extends Repository>(
   const faults = problems.filter((problem) => !isAnswer(problem));
   if (faults[0]) {
     const blamed = EXTRAS.filter((field) => !refused.has(field) && faults.some((fault) => blames(fault, field, data)));
+    if (faults[0].path?.[1] === 'issues') refusedIssues(api, explain(api, faults[0]));
     if (blamed.length === 0) throw explain(api, faults[0]);
     for (const field of blamed) refused.add(field);
     return read(api, base, query, variables, schema);
@@ -50,7 +52,7 @@ export async function read<T extends Repository>(
     canSquash: repository.squashMergeAllowed || Boolean(repository.mergeQueue),
   });
   if (!ref) throw missingBase(api, base);
-  return { ...repository, ref, rules: rulesShown(ref, viewerPermission === 'ADMIN', problems) };
+  return { ...repository, reply: data, ref, rules: rulesShown(ref, viewerPermission === 'ADMIN', problems) };
 }
 
 export async function readPull(

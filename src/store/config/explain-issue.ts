@@ -38,7 +38,12 @@ export function explainIssue(issue: z.core.$ZodIssue, data: unknown): ConfigIssu
   }
   if (issue.code === 'invalid_union' && issue.message.startsWith('Invalid')) {
     // The branch that got furthest is the one that was meant.
-    const inner = issue.errors.flat().find((one) => one.code === 'unrecognized_keys' || one.path.length > 0);
+    const strays = (branch: z.core.$ZodIssue[]): number =>
+      branch.flatMap((one) => (one.code === 'unrecognized_keys' ? one.keys : [])).length;
+    const inner = issue.errors
+      .toSorted((a, b) => strays(a) - strays(b))
+      .flat()
+      .find((one) => one.code === 'unrecognized_keys' || one.path.length > 0);
     if (inner) return explainIssue({ ...inner, path: [...path, ...inner.path] }, data);
   }
   const choices = schemasAt(path)

@@ -8,6 +8,7 @@ import {
   parse,
   validate,
 } from 'graphql';
+import { issueFields } from './github-issues.ts';
 import type { FakePull, FakeSuite, GithubState } from './github-state.ts';
 
 export type Viewer = 'owner' | 'reader' | 'fineGrained' | 'app' | 'noScopes';
@@ -114,6 +115,7 @@ function root(state: GithubState, viewer: Viewer) {
   };
 
   const repository = {
+    ...issueFields(state, connection),
     isArchived: state.settings.archived,
     squashMergeAllowed: state.settings.squash,
     mergeQueue: state.settings.mergeQueue ? { id: 'MQ' } : null,
@@ -173,7 +175,11 @@ function connection(items: unknown[]) {
     const start = last ? Math.max(0, items.length - last) : Number(after ?? 0);
     const nodes = items.slice(start, start + size);
     const end = start + nodes.length;
-    return { nodes, pageInfo: { hasNextPage: end < items.length, endCursor: nodes.length > 0 ? String(end) : null } };
+    return {
+      nodes,
+      totalCount: items.length,
+      pageInfo: { hasNextPage: end < items.length, endCursor: nodes.length > 0 ? String(end) : null },
+    };
   };
 }
 

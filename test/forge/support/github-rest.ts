@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import { answerGraphql, type Viewer } from './github-graphql.ts';
+import { issueRoutes } from './github-issues.ts';
 import { type FakePull, type GithubState, Refusal } from './github-state.ts';
 
 /** The routes that the adapter uses, where GitHub Enterprise has them. */
@@ -90,6 +91,7 @@ export function githubRoutes(state: GithubState) {
     if (job(Number(c.req.param('id')))?.log === undefined) throw new Refusal(410, 'The log has expired');
     return c.redirect(`/logs/${c.req.param('id')}`, 302);
   });
+  issueRoutes(repo as never, state);
   return app;
 }
 

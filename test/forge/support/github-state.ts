@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { IDENTITY } from './clone.ts';
+import { FakeIssues } from './github-issues.ts';
 
 export interface FakePull {
   number: number;
@@ -60,6 +61,7 @@ const PASSING = ['SUCCESS', 'NEUTRAL', 'SKIPPED'];
 /** One repository on the fake GitHub. Commits, conflicts and merges are those of a real bare repository. */
 export class GithubState {
   pulls: FakePull[] = [];
+  issues = new FakeIssues();
   suites: FakeSuite[] = [];
   statuses: Array<{ sha: string; context: string; state: string; description?: string }> = [];
   protection = { checks: [] as string[], approvals: 0 };

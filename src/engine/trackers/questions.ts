@@ -1,0 +1,35 @@
+import { fenced } from '../../model/text.ts';
+import { backoffDelay } from '../change/blockers.ts';
+import { openQuestion } from '../change/question.ts';
+import { listedTask } from '../change/state.ts';
+import { type Draft, note } from '../draft.ts';
+import { recordAnswer } from '../owner/notes.ts';
+import { decisionOn, halt } from '../situation.ts';
+
+/** Posts each open question where its task is discussed, and takes a writer's answer from there as the owner's. */
+export function discussQuestions(draft: Draft<'changes' | 'decisions'>): void {
+  for (const change of draft.ledger.changes) {
+    const { task, tracker, asked } = change;
+    const question = tracker === undefined ? undefined : openQuestion(change);
+    const answers = listedTask(draft, change)?.answers;
+    if (!question || !answers || tracker === undefined) continue;
+
+    const { id: job } = question.job;
+    const posted = asked?.job === job ? asked.comment : undefined;
+    if (posted === undefined) {
+      change.asked = asked?.job === job ? asked : { job };
+      const text = `The agent on this task asks:\n\n${fenced(question.reason)}\n\nSomeone with write access can reply with a comment that begins with \`/answer\`.`;
+      // If it cannot be posted, the question is still an action item.
+      if (!halt(draft) && !backoffDelay(change.asked.lastFailure, task, draft.now))
+        draft.actions.push({ kind: 'ask', task, tracker, job, text });
+      continue;
+    }
+    const given = answers.filter(({ id }) => id > posted);
+    if (given.length === 0) continue;
+    const said = given.map(({ text }) => text).join('\n\n');
+    const decision = decisionOn(draft.ledger, task) ?? { task, notes: [] };
+    if (!draft.ledger.decisions.includes(decision)) draft.ledger.decisions.push(decision);
+    recordAnswer(question, decision, said);
+    note(draft, { kind: 'owner-answer', task, message: `answered on the issue by ${given[0]?.by}`, said });
+  }
+}
