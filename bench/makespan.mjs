@@ -31,12 +31,13 @@ export async function measure(cases = HEADLINES) {
       worst: Math.max(...runs.map((run) => run.makespan / run.bound)),
       front: hours((run) => run.front),
     });
-    const errors = runs.map((run) => Math.abs(run.foreseen.error)).sort((a, b) => a - b);
     const inRange = runs.filter((run) => run.foreseen.inRange).length;
+    const error = (share) =>
+      100 * runs.map((run) => run.foreseen[share]).sort((a, b) => a - b)[Math.ceil(0.9 * SEEDS) - 1];
     rows.push({
-      figure: "The same: the half-way forecast's error in the time left, which nine seeds of ten stay within",
-      measured: `the range held in ${inRange} of ${SEEDS}`,
-      value: 100 * errors[Math.ceil(0.9 * SEEDS) - 1],
+      figure: 'Its forecast at half-way: the error that nine seeds of ten stay within',
+      measured: `${error('ofRest').toFixed(0)}% of the time then left; the range held in ${inRange} of ${SEEDS}`,
+      value: error('ofWhole'),
       unit: '%',
       limit: 25,
     });

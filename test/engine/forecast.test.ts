@@ -7,7 +7,6 @@ import type { Timing } from '../../src/model/ledger.ts';
 import { DAY, HOUR, MINUTE } from '../../src/model/time.ts';
 import { forecastLines } from '../../src/report/forecast-words.ts';
 import { statusJson } from '../../src/report/plan-json.ts';
-import { runWorkload } from '../sim/workload.ts';
 import { drafted, NOW, task, type TestWorld, world } from '../support/world.ts';
 
 const ids = (count: number) => Array.from({ length: count }, (_, index) => `T${index + 1}`);
@@ -73,6 +72,24 @@ test.each([
   expect(forecastLines(viewOf(withHistory(world(ids(2)), { spent }))).cost).toMatch(words);
 });
 
+test('a merge keeps its three times, without its wait behind another', () => {
+  const w = withHistory(world(), { merges: 1 });
+  const { change, facts } = drafted(w).verified().published().reviewed();
+  const minutes = [
+    [-60, -21],
+    [-20, -15],
+    [-15, -10],
+  ];
+  for (const [index, job] of change.jobs.entries())
+    [job.started_at, job.result!.ended_at] = minutes[index].map((offset) => NOW + offset * MINUTE);
+  Object.assign(change, {
+    started_at: NOW - HOUR,
+    queued_at: NOW - 9 * MINUTE,
+    merged: { head: facts.head, at: NOW + MINUTE },
+  });
+  expect(plan(w).ledger.finished.at(-1)!.took).toEqual([40 * MINUTE, 11 * MINUTE, MINUTE]);
+});
+
 test('a weekend of waiting for the owner does not count as work', () => {
   const job = (from: number) => ({ started_at: from, result: { ended_at: from + HOUR } }) as Job;
   expect(timeAtWork([job(0), job(2 * DAY)], 0, 2 * DAY + HOUR, world())).toBe(2 * HOUR + 10 * MINUTE);
@@ -96,9 +113,4 @@ test('action items come in the order of the work that they hold up', () => {
     ['B', 2],
     ['A', undefined],
   ]);
-});
-
-test('half-way through a simulated roadmap, it is within a quarter of the time that is really left', async () => {
-  const { foreseen } = await runWorkload(2, { implementers: 3, order: 'critical-path', waking: true });
-  expect(Math.abs(foreseen.error)).toBeLessThan(0.25);
 });

@@ -101,3 +101,30 @@ test('a missing or expired token is named, with no stack, and starts nothing', a
   expect(stdout + stderr).toMatch(/token from GITHUB_TOKEN has expired/);
   expect(p.calls()).toEqual([]);
 });
+
+test('hold, pause and cancel take a pull request out of the merge queue, and a tick does if they could not', async () => {
+  const { p, github } = await githubProject({ config: { ci: 'none' } });
+  const { state, faults } = github;
+  state.settings.mergeQueue = true;
+  const queued = () => state.pulls[0]?.queued === true;
+  while (state.pulls.length === 0 || p.ledger().changes[0].jobs.at(-1).work.kind !== 'review') await p.step();
+
+  for (const [word, undo] of [
+    [
+      ['hold', 'T1'],
+      ['release', 'T1'],
+    ],
+    [['pause'], ['resume']],
+  ]) {
+    await until(async () => (await p.run('tick'), queued()));
+    expect([(await p.run(...word)).stdout, queued()]).toEqual([expect.stringContaining('#1 is out of'), false]);
+    await p.run('tick');
+    expect(queued()).toBe(false);
+    await p.run(...undo);
+  }
+  await until(async () => (await p.run('tick'), queued()));
+  faults.push({ on: /Dequeue/, wire: 'hang', reply: { status: 502 } });
+  expect([(await p.run('cancel', 'T1')).stdout, queued()]).toEqual([expect.stringContaining('may still merge'), true]);
+  await p.run('tick');
+  expect([queued(), state.pulls[0]!.state]).toEqual([false, 'OPEN']);
+});

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project } from '../support/project.ts';
+import { writeFiles } from '../support/temp.ts';
 import { until } from '../support/wait.ts';
 
 const TWO = '- [ ] T1: First\n- [ ] T2: Second\n';
@@ -66,4 +67,54 @@ test('a remote that is gone is in the tick, once, and in status and why until it
   expect((await p.run('why', 'T1')).stdout).toContain(p.worktree('T1'));
   writeFileSync(p.state('ledger.json'), '');
   expect((await p.run('tick')).stdout).toContain('ledger.json was damaged');
+});
+
+test.skipIf(process.platform === 'win32')(
+  'a hold and a pause wait neither for a hanging remote nor for the tick that it has caught',
+  async () => {
+    const p = project({ roadmap: TWO });
+    await p.step();
+    const hang = 'echo > "$HOME/hanging"; until test -e "$HOME/gate.open"; do sleep 0.1; done; git upload-pack "$@"';
+    writeFiles(p.home, { 'hang.sh': hang });
+    p.git('config', 'remote.origin.uploadpack', `sh ${join(p.home, 'hang.sh')}`);
+    const ticking = p.run('tick');
+    try {
+      await until(() => existsSync(join(p.home, 'hanging')));
+      for (const args of [['hold', 'T1'], ['cancel', 'T2'], ['pause']]) expect((await p.run(...args)).code).toBe(0);
+      expect(await p.run('hold', 'T99')).toMatchObject({ code: 2, stderr: expect.stringContaining('no task') });
+      expect(await p.json('status')).toMatchObject({ mode: 'paused', tasks: [{ held: true }, { state: 'skipped' }] });
+    } finally {
+      p.open();
+    }
+    // It had planned to check both changes.
+    expect((await ticking).code).toBe(0);
+    expect(readdirSync(p.state('jobs'))).toHaveLength(2);
+    await p.run('resume');
+    expect((await p.toIdle()).code).toBe(3);
+    expect(p.merged()).toEqual([]);
+  },
+);
+
+test("another clone's branch is neither built on nor done again, until it is deleted", async () => {
+  const p = project({
+    roadmap: TWO,
+    config: { merge: { auto: false } },
+    agents: { implementer: (agent) => agent.write(`${agent.task}.txt`, agent.cwd) },
+  });
+  const laptop = join(p.home, 'laptop');
+  p.gitIn(p.home, 'clone', '--quiet', String(p.remote), laptop);
+  // The laptop has begun T1, and not T2, when the desktop pushes both.
+  await p.run('-C', laptop, 'stop', 'T2');
+  await p.run('-C', laptop, 'tick');
+  await p.toIdle();
+  const pushed = p.git('ls-remote', 'origin');
+  await p.run('-C', laptop, 'release', 'T2');
+  expect((await p.run('-C', laptop, 'run', '--until-idle')).code).toBe(3);
+  const item = { message: expect.stringContaining("another clone's") };
+  expect((await p.json('-C', laptop, 'status')).action_items).toMatchObject([item, item]);
+  expect([p.git('ls-remote', 'origin'), p.calls('implementer').length]).toEqual([pushed, 3]);
+
+  p.git('push', '--quiet', 'origin', ':orchestrator/T2');
+  expect((await p.json('-C', laptop, 'tick')).plan.dispatch).toEqual(['T2']);
+  await p.run('-C', laptop, 'stop');
 });

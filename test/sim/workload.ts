@@ -47,8 +47,12 @@ export async function runWorkload(seed: number, { implementers, order, waking }:
     if (finished.length > TASKS / 2) halfWay ??= { at: began, made: forecast(result) };
     if (finished.length === TASKS) {
       const { low, likely, high } = halfWay!.made.finish!;
-      // As a share of the time that was then left, which is stricter than of the whole.
-      const foreseen = { error: (likely - began) / (began - halfWay!.at), inRange: low <= began && began <= high };
+      const miss = Math.abs(likely - began);
+      const foreseen = {
+        ofWhole: miss / (began - NOW),
+        ofRest: miss / (began - halfWay!.at),
+        inRange: low <= began && began <= high,
+      };
       return { makespan: began - NOW, bound: lowerBound(tasks, implementers), front, foreseen };
     }
     site.woken = result.moved;

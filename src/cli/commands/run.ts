@@ -2,11 +2,13 @@ import { existsSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { findCheckout } from '../../git/checkout.ts';
+import { git } from '../../git/git.ts';
 import { oneLine } from '../../model/text.ts';
+import { keyOf, newItems } from '../../report/item-key.ts';
 import { statusJson } from '../../report/plan-json.ts';
 import { type LoopEnd, runLoop } from '../../tick/run-loop.ts';
 import { openWorkspace } from '../../app/workspace.ts';
-import { print, printJson, withExamples } from '../output.ts';
+import { print, printActionItems, printJson, withExamples } from '../output.ts';
 import { printClosing, printEvents } from '../progress.ts';
 
 const EXIT_CODES: Record<LoopEnd['why'], number> = { done: 0, interrupted: 0, failing: 1, owner: 3 };
@@ -25,7 +27,7 @@ export function register(program: Command): void {
       const interrupt = new AbortController();
       for (const [signal, code] of Object.entries(SIGNAL_CODES)) process.once(signal, () => interrupt.abort(code));
 
-      let reported = '';
+      let [reported, told]: [string, string[]] = ['', []];
       const report = (message: string): void => {
         if (message !== reported && message !== '') process.stderr.write(`${oneLine(message, 1000)}\n`);
         reported = message;
@@ -34,8 +36,11 @@ export function register(program: Command): void {
         open: () => openWorkspace('.', { roadmap }),
         untilIdle,
         signal: interrupt.signal,
-        onTick({ events, failures }) {
+        onTick({ events, failures, plan: { actionItems } }) {
           if (!json) printEvents(events);
+          // With --until-idle they close the run.
+          if (!json && !untilIdle) printActionItems(newItems(actionItems, told));
+          told = actionItems.map(keyOf);
           report(failures.join('; '));
         },
         onError: report,
@@ -52,6 +57,8 @@ export function register(program: Command): void {
 
 /** A path as typed, from the current folder, or else from the repository's top. */
 async function inRepository(path: string): Promise<string> {
-  const { root } = await findCheckout('.');
-  return existsSync(path) ? relative(root, resolve(path)).replaceAll('\\', '/') : path;
+  await findCheckout('.');
+  if (!existsSync(path)) return path;
+  // The current folder may be in another worktree than the orchestrator's.
+  return relative(await git('.', ['rev-parse', '--show-toplevel']), resolve(path)).replaceAll('\\', '/');
 }

@@ -45,7 +45,7 @@ export async function configInForce(checkout: Checkout, options: ConfigOptions):
     tip,
     divergence: tip === undefined ? undefined : await divergenceOf(root, CONFIG_PATH, text, tip),
   });
-  const read = ({ divergence }: Compared): Config => combined(text, divergence, { ...options, root });
+  const read = ({ divergence }: Compared): Config => selfProtected(combined(text, divergence, { ...options, root }));
 
   const saved = await readJsonIfWhole<Compared>(memo).catch(() => undefined);
   const opened = saved?.own === own ? saved : await compare(await fetchedBaseTip(checkout, baseNamedIn(text)));
@@ -58,6 +58,13 @@ export async function configInForce(checkout: Checkout, options: ConfigOptions):
       return isDeepStrictEqual(now.divergence, opened.divergence) ? undefined : read(now);
     },
   };
+}
+
+/** What merges is in force at once, so no change may edit the config unseen, whatever the owner's list leaves out. */
+function selfProtected(config: Config): Config {
+  return config.protected.includes('.orchestrator/**')
+    ? config
+    : { ...config, protected: [...config.protected, CONFIG_PATH] };
 }
 
 function combined(text: string, divergence: Divergence | undefined, options: ConfigOptions): Config {
