@@ -70,7 +70,10 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
     meter.usd = costOf(meter, harness);
   }
 
-  const reply = replyOf(ending, agent, mask, messages);
+  const reply = replyOf(ending, agent, mask);
+  const final = reply.status === 'answered' ? messages.lastIndexOf(reply.text.trim()) : -1;
+  const printed = ending.status === 'failed' && ending.before;
+  const before = printed ? mask(printed) : (final < 0 ? messages : messages.slice(0, final)).trim();
   const others = [...editors].filter((model) => model !== meter.model).map((model) => oneLine(model, 100));
   const run: AgentRun = {
     ...measured(agent, meter),
@@ -79,7 +82,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
     ...(reply.status === 'failed' && { failed: true }),
     ...(reply.status === 'unavailable' && { unavailable: reply.unavailable }),
   };
-  return { ...reply, run, toolCalls };
+  return { ...reply, ...(before && { before }), run, toolCalls };
 }
 
 async function inSandbox(config: Config, session: Session, { root, folders }: AgentRequest): Promise<Session> {
@@ -120,13 +123,8 @@ async function withAgentFile(session: Session, root: string): Promise<Session> {
   return { ...session, prompt: `${prompt}\n\n${session.prompt}` };
 }
 
-function replyOf(ending: Ending, agent: Agent, mask: (text: string) => string, messages: string): AgentEnding {
-  if (ending.status === 'answered') {
-    const text = mask(ending.text);
-    const final = messages.lastIndexOf(text.trim());
-    const before = (final < 0 ? messages : messages.slice(0, final)).trim();
-    return { status: 'answered', text, ...(before && { before }) };
-  }
+function replyOf(ending: Ending, agent: Agent, mask: (text: string) => string): AgentEnding {
+  if (ending.status === 'answered') return { status: 'answered', text: mask(ending.text) };
   if (ending.status === 'unavailable') {
     const { status, ...trouble } = ending;
     return {

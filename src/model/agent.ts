@@ -71,11 +71,14 @@ export interface AgentRequest {
   log: (text: string) => void;
 }
 
-export type AgentEnding =
-  /** `before`: the model's own earlier messages in the run, where the harness tells them from the final `text`. */
-  | { status: 'answered'; text: string; before?: string }
+export type AgentEnding = (
+  | { status: 'answered'; text: string }
   | { status: 'failed'; reason: string }
-  | { status: 'unavailable'; unavailable: Unavailable };
+  | { status: 'unavailable'; unavailable: Unavailable }
+) & {
+  /** What the model had said in the run before its final `text`, or before the run broke off. */
+  before?: string;
+};
 
 export type AgentReply = AgentEnding & {
   run: AgentRun;

@@ -18,7 +18,7 @@ const itemsOf = async (p) =>
 
 test('an oddly worded answer costs at most one short request, and no attempt', async () => {
   const p = project({
-    roadmap: ['FENCE', 'CHAT', 'BLOCK', 'MUTE'].map((id) => `- [ ] ${id}-1: Part ${id}\n`).join(''),
+    roadmap: ['FENCE', 'CHAT', 'BLOCK', 'EXIT', 'MUTE'].map((id) => `- [ ] ${id}-1: Part ${id}\n`).join(''),
     config: { limits: { fix_rounds: 0 } },
     agents: {
       implementer: (a) => {
@@ -30,13 +30,21 @@ test('an oddly worded answer costs at most one short request, and no attempt', a
       reviewer: (a) => {
         if (a.task === 'MUTE-1') return '';
         if (a.turn > 1) return 'VERDICT: SIGN-OFF';
-        if (a.task === 'BLOCK-1') return 'VERDICT: BLOCK it loses data\n\n1. BLOCK-1.txt:1 drops the table.';
+        if (a.task === 'EXIT-1') process.exitCode = 1;
+        if (a.task === 'BLOCK-1' || a.task === 'EXIT-1')
+          return 'VERDICT: BLOCK it loses data\n\n1. BLOCK-1.txt:1 drops the table.';
         return a.task === 'CHAT-1' ? 'This looks right to me.' : 'Fine.\n```text\nVERDICT: SIGN-OFF\n```';
       },
     },
   });
   await p.toIdle();
-  expect(await p.states()).toEqual({ 'FENCE-1': 'done', 'CHAT-1': 'done', 'BLOCK-1': 'blocked', 'MUTE-1': 'blocked' });
+  expect(await p.states()).toEqual({
+    'FENCE-1': 'done',
+    'CHAT-1': 'done',
+    'BLOCK-1': 'blocked',
+    'EXIT-1': 'blocked',
+    'MUTE-1': 'blocked',
+  });
   expect(rolesFor(p, 'FENCE-1')).toEqual(['implementer', 'reviewer']);
   expect(rolesFor(p, 'BLOCK-1')).toEqual(['implementer', 'reviewer']);
   expect(promptsOf(p, 'reviewer', 'MUTE-1').join()).not.toContain('This is what you wrote');

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { VERDICT } from '../../src/worker/agent/answer-forms.ts';
 import {
   listsFindings,
   parseQuestion,
@@ -75,6 +76,10 @@ test.each([
   'I would not say VERDICT: BLOCK here.',
   'VERDICT: BLOCKERS none',
 ])('%j is no verdict', (text) => expect(parseVerdict(text)).toBeUndefined());
+
+test('the form of the answer, echoed from the prompt, is no BLOCK', () => {
+  expect(VERDICT.parse(`End with one of these:\n\n${VERDICT.lines}\n\nIt looks fine.`)).toBeUndefined();
+});
 
 test('of an earlier message, a BLOCK stands and a sign-off does not', () => {
   expect(parseVerdict('That is all.', 'VERDICT: BLOCK no')).toEqual({ signedOff: false, reason: 'no' });

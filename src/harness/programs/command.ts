@@ -32,5 +32,5 @@ async function runCommand(session: Session<CommandHarness>): Promise<Ending> {
     const detail = lastLines(exit.stderr) || lastLines(output) || `it exited with code ${EX_TEMPFAIL}`;
     return { status: 'unavailable', cause: 'unknown', detail };
   }
-  return notStarted(exit) ?? { status: 'failed', reason: describeExit(exit) };
+  return notStarted(exit) ?? { status: 'failed', reason: describeExit(exit), before: output };
 }

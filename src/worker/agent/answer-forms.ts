@@ -25,7 +25,8 @@ export const VERDICT: AnswerForm<Verdict> = {
   lines: `    VERDICT: SIGN-OFF
     VERDICT: BLOCK <the main reason, in one sentence>`,
   unfinished: 'you neither found a reason to block the change nor finished reading it',
-  parse: parseVerdict,
+  // A program that echoes its prompt has not blocked anything.
+  parse: (text, before) => parseVerdict(text.replaceAll(VERDICT.lines, ''), before?.replaceAll(VERDICT.lines, '')),
 };
 
 const ALREADY_DONE = `If the code already does all that the task asks, change nothing. Say where it does, and end with \`RESULT: done already\`. The checks and a reviewer will test that claim.`;

@@ -34,8 +34,10 @@ export async function askForAnswer<Answer>(
 ): Promise<Answered<Answer>> {
   const run = async (request: string): Promise<Answered<Answer | undefined>> => {
     const reply = await ask(context, agent, cwd, request);
-    const text = answerOf(agent, reply, reply.status === 'unavailable' && (await edited?.()));
-    const before = reply.status === 'answered' ? reply.before : undefined;
+    const { before } = reply;
+    // A BLOCK stands even if the run broke off after it. No other answer can be read from earlier words.
+    const standing = reply.status === 'answered' ? undefined : form.parse('', before);
+    const text = standing ? '' : answerOf(agent, reply, reply.status === 'unavailable' && (await edited?.()));
     return { answer: form.parse(text, before), text, whole: wholeText({ text, before }).trim() };
   };
   const first = await run(prompt);
