@@ -60,8 +60,8 @@ export async function sandboxMounts(
     ...rules('write', configured(sandbox.write)),
     ...rules('hide', configured(sandbox.hide)),
     ...rules('read', [...readable, ...(await borrowedObjects(cwd))]),
-    // The last lets `orchestrator lock` work.
-    ...rules('write', [cwd, ...writable, await makeLocksRoot()]),
+    // Codex's own sandbox looks for /tmp under its other name too. The last lets `orchestrator lock` work.
+    ...rules('write', [cwd, temp, ...writable, await makeLocksRoot()]),
   ]);
 }
 

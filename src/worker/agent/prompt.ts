@@ -66,6 +66,10 @@ async function forWriters({ root, spec }: Asking, role: Role): Promise<Sections>
     : 'Run these in your clone first.';
   return {
     'Where you work': `You are on the branch \`${branch}\`, which is to merge into \`${spec.base}\`. All that you leave in your working directory is committed${role === 'rebaser' ? ' as the merge' : ''}, new files too, unless git ignores them. So remove backups and scratch files. The commands that must pass are then run on a clean checkout of that commit.`,
+    Sandbox:
+      own && spec.config.sandbox
+        ? 'You can write your working directory, /tmp and package caches. The rest is read-only or hidden on purpose, and the checks run the same way. If the task needs more, do not work around it: answer that you are blocked, and name the path.'
+        : undefined,
     Setup: setup.length > 0 ? `${when}\n\n${fenced(setup.map(showCommand).join('\n'))}` : undefined,
     'The audit': spec.config.audit.enabled && role !== 'rebaser' ? AUDIT_AHEAD : undefined,
     "The repository's conventions": await conventionsIn(own ? worktree : root),

@@ -27,7 +27,7 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
       planning: sandbox ? [READ[kind]('notes.txt'), { text: 'A plan.' }] : undefined,
     };
     const ran = await confined('drive-task.ts', scenario);
-    expect(ran.exitCode, `${ran.output}\n${(await p.run('logs', 'T1')).stdout}`).toBe(0);
+    expect(ran.exitCode, `${ran.output}\n${ran.implementer?.match(/"output":"(\\.|[^"])*/g)}`).toBe(0);
     expect([p.onBase('out.txt'), p.onBase('subject.txt')]).toEqual(['hi', 'My own commit']);
     return { p, ran };
   }
