@@ -8,7 +8,7 @@ import { tampering } from '../../roadmap/index.ts';
 import { roadmapFilesAt } from '../../store/roadmap-files.ts';
 import { baseUnder, workBetween } from '../agent/edit.ts';
 import { proofsOf } from '../checkout/check-commit.ts';
-import { tasksAt } from '../checkout/marks.ts';
+import { tasksAt, withMark } from '../checkout/marks.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { deletedTests, planAudit } from './questions.ts';
 import { type Survey, surveyBetween } from './survey.ts';
@@ -28,7 +28,12 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
   const gitlinks = patch.filter(({ gitlink }) => gitlink).map(({ path }) => path);
   const nested = await notSubmodules(root, sha, gitlinks);
 
-  const before = await roadmapFilesAt(root, base, roadmap);
+  // A revert may reopen its task, and do nothing else to the roadmap.
+  const before = await roadmapFilesAt(
+    root,
+    assignmentOf(context).reverts ? await withMark(context, base) : base,
+    roadmap,
+  );
   const faults = [
     ...(before.size === 0 ? [] : await tampering(roadmap, before, await roadmapFilesAt(root, sha, roadmap), task.id)),
     ...(files.length === 0 && !mayBeEmpty ? ['The change does nothing beyond the roadmap.'] : []),
