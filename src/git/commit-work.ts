@@ -42,7 +42,11 @@ export async function commitWork(root: string, place: Worktree, base: Base, mess
     left !== undefined && left !== at && ((await contains(root, left, at)) || (await contains(root, tip, at)));
   const work = strayed ? await joined(root, left, snapshot, message) : snapshot;
   const direct = at === since && !merging && !strayed;
-  return record(root, place, snapshot, { work, since, tip, direct }, message);
+  const committed = await record(root, place, snapshot, { work, since, tip, direct }, message);
+  // What was on the agent's own branch has been taken, and must not look like work that is still parked there.
+  if (on !== undefined && on !== branch)
+    await writeRef(folder, `refs/heads/${on}`, on === base.name ? tip : committed.head);
+  return committed;
 }
 
 /** Takes commits that were made on the branch in a task's folder, as by a person, to the branch in the owner's. */

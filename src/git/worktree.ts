@@ -18,6 +18,7 @@ import {
 } from './own/git-dir.ts';
 import { isHalfMade, linkedRecords, recordsFor } from './own/linked.ts';
 import { undoHalfMove } from './own/move-files.ts';
+import { parkedIn } from './own/parked.ts';
 import { PREPARATION_FILE, workIn } from './own/preparation.ts';
 import { checkOut, hasEdits, initRepository, placedSubmodules, refresh } from './own/repository.ts';
 import type { Base } from './own/settings.ts';
@@ -123,7 +124,7 @@ export async function removeWorktree(root: string, { branch, worktree }: Worktre
   await git(root, ['update-ref', '-d', `refs/heads/${branch}`, sha]);
 }
 
-/** `clean` also means that it is at `head`: any other commit would be lost with it. Writes nothing. */
+/** `clean` also means that it is at `head`: any other commit, stash or branch would be lost with it. Writes nothing. */
 export async function worktreeState(
   root: string,
   folder: string,
@@ -137,7 +138,7 @@ export async function worktreeState(
       ? (await gitOnFiles(root, folder, ['rev-parse', 'HEAD'])).stdout.trim()
       : (await readHead(folder)).commit;
     if (at === undefined || at !== head) return 'dirty';
-    const edits = await Promise.all([workIn(root, folder), stagedIn(root, folder, at)]);
+    const edits = await Promise.all([workIn(root, folder), stagedIn(root, folder, at), parkedIn(root, folder, at)]);
     for (const inner of await placedSubmodules(root, folder, at))
       if (await hasEdits(inner.source, inner.folder, inner.sha)) return 'dirty';
     return edits.flat().length === 0 ? 'clean' : 'dirty';

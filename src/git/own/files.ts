@@ -67,8 +67,10 @@ export async function editsIn(root: string, folder: string): Promise<Edit[]> {
 
 /** The files that git does not track, or those that it ignores. A folder that holds nothing else is one entry. */
 export async function untrackedIn(root: string, folder: string, which: 'new' | 'ignored'): Promise<GitPath[]> {
-  const flags = ['--others', '--directory', '--no-empty-directory', ...(which === 'ignored' ? ['--ignored'] : [])];
-  return gitPaths(await listFiles(root, folder, flags));
+  const flags = ['--others', '--directory', which === 'ignored' ? '--ignored' : '--no-empty-directory'];
+  const paths = gitPaths(await listFiles(root, folder, flags));
+  // Git lists a folder that merely holds ignored files, and then those files too.
+  return paths.filter(({ path }, index) => !(path.endsWith('/') && paths[index + 1]?.path.startsWith(path)));
 }
 
 /** The paths at which the index differs from a commit. */

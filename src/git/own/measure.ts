@@ -2,6 +2,7 @@ import { changedPaths, commitTree, contains, mergeBase, mergeTrees } from '../co
 import { git, tryGit } from '../git.ts';
 import { type Accident, accidentsIn, heldInHistory, without } from './accidents.ts';
 import { resetsSinceOurMove } from './git-dir.ts';
+import { withOwnObjects } from './objects.ts';
 import { isAmong, preparationOf } from './preparation.ts';
 
 /** What a task's folder has come to. The owner's repository has all these commits. */
@@ -63,8 +64,9 @@ interface Replayed {
  */
 async function replay(root: string, folder: string, { work, since, tip }: Found): Promise<Replayed> {
   const start = await mergeBase(root, since, tip);
+  const env = await withOwnObjects(root, folder);
   const forkOf = async (commit: string): Promise<string> =>
-    (await tryGit(root, ['merge-base', commit, tip])).stdout.trim();
+    (await tryGit(root, ['merge-base', commit, tip], { env })).stdout.trim();
   const fork = (await forkOf(work)) || start;
   const origins = new Set([fork]);
   for (const commit of new Set(await resetsSinceOurMove(folder))) origins.add((await forkOf(commit)) || fork);

@@ -6,7 +6,7 @@ import { linkedRecords } from './linked.ts';
 
 export const PREPARATION_FILE = 'orchestrator-furnishings.json';
 
-/** What `copy` and `setup` put in a task's folder. */
+/** What is in a task's folder and is no part of its change, chiefly what `copy` and `setup` put there. */
 export interface Preparation {
   /** Never committed, and no sign that the folder has been edited. */
   untracked: string[];
@@ -15,6 +15,16 @@ export interface Preparation {
   made?: Array<{ path: string; hash: string }>;
   /** `setup` has yet to pass. */
   unfinished?: boolean;
+  /** What agents have left beside their commits. */
+  leftOut?: {
+    /** Stashes and other branches that have been dealt with, and saved among a job's artifacts. */
+    commits: string[];
+    /** Ignored paths, and those of them that look written by hand. */
+    ignored: string[];
+    sources: string[];
+    /** Links that led out of the repository. */
+    links: string[];
+  };
 }
 
 /** Absent until a job has begun to set the folder up. */

@@ -32,6 +32,8 @@ const FIXED: Setting[] = [
   ['commit.gpgSign', 'false'],
   ['tag.gpgSign', 'false'],
   ['merge.verifySignatures', 'false'],
+  // So that a bare `git push` gets as far as being told why not.
+  ['push.default', 'current'],
   ['gc.auto', '0'],
   ['maintenance.auto', 'false'],
 ];

@@ -1,17 +1,21 @@
-import { commitWork, fastForward } from '../../git/commit-work.ts';
+import { type Committed, commitWork, fastForward } from '../../git/commit-work.ts';
 import { changedPaths, mergeBase } from '../../git/commits.ts';
 import { worktreeState } from '../../git/worktree.ts';
-import type { Agent } from '../../model/agent.ts';
+import { type Agent, writes } from '../../model/agent.ts';
 import type { Outcome } from '../../model/job.ts';
 import { oneLine, printable, tail } from '../../model/text.ts';
 import { RESULT } from './answer-forms.ts';
 import { withoutAnswer } from './answer.ts';
 import { askForAnswer } from './ask-for-answer.ts';
-import { assignmentOf, type JobContext, Stopped } from '../context.ts';
+import { assignmentOf, failure, type JobContext, Stopped } from '../context.ts';
 import { releaseEdited } from '../checkout/prepare.ts';
 import { baseOf } from '../checkout/checkouts.ts';
+import { findMissing, leftOutRemark, leftOutSection } from '../checkout/left-out.ts';
 import { tasksAt, withMark } from '../checkout/marks.ts';
 import { buildPrompt, type Sections } from './prompt.ts';
+
+const ONLY_THE_MISSING =
+  'You have just done this work, and it has been committed. These things are in your folder but not in the commit, so they would not be merged. Deal with them, and do nothing else.';
 
 /** Has the job's last agent edit the worktree. Returns its summary if it says that it is done, and ends the job if not. */
 export async function askToEdit(context: JobContext, since: string, sections: Sections): Promise<string> {
@@ -21,7 +25,10 @@ export async function askToEdit(context: JobContext, since: string, sections: Se
   const { answer, text } = await askForAnswer(context, {
     agent,
     cwd: worktree,
-    prompt: await buildPrompt(context, agent.role, sections),
+    prompt: await buildPrompt(context, agent.role, {
+      ...sections,
+      'Left out of the change': await leftOutSection(context),
+    }),
     form: RESULT,
     edited: async () => (await worktreeState(context.root, worktree, since)) !== 'clean',
   });
@@ -29,25 +36,37 @@ export async function askToEdit(context: JobContext, since: string, sections: Se
   return tail(printable(`${withoutAnswer(text)}\n\n${answer.remark}`.trim()), 3000);
 }
 
-/** Commits the agent's work, whatever it did about that itself. */
+/** Commits what is in the task's folder. An agent that has left some of its work out is asked once to put that right. */
 export async function commitEdit(context: JobContext, what: string): Promise<string> {
+  const first = await commitFolder(context, what);
+  const missing = context.runs.some(({ role }) => writes(role)) ? await findMissing(context, first) : [];
+  if (missing.length === 0) return first.head;
+
+  const list = missing.map(({ words }) => `- ${oneLine(words, 2000)}.`).join('\n');
+  await askToEdit(context, first.head, { 'What is missing from your work': `${ONLY_THE_MISSING}\n\n${list}` });
+  const second = await commitFolder(context, what);
+  const holding = (await findMissing(context, second)).find(({ holds }) => holds);
+  if (holding) throw failure(`work is missing from the change: ${oneLine(holding.words, 500)}`);
+  return second.head;
+}
+
+async function commitFolder(context: JobContext, what: string): Promise<Committed> {
   const assignment = assignmentOf(context);
   await context.endProcesses();
   await releaseEdited(context.root, assignment.worktree);
-  const { head } = await commitWork(
-    context.root,
-    assignment,
-    baseOf(context),
-    `${assignment.task.id}: ${oneLine(what, 100)}`,
-  );
-  return head;
+  return commitWork(context.root, assignment, baseOf(context), `${assignment.task.id}: ${oneLine(what, 100)}`);
 }
 
 /** Marks the task done on top of the work. */
 export async function markEdit(context: JobContext, work: string, summary: string): Promise<Outcome> {
   const head = await withMark(context, work);
   if (head !== work) await fastForward(context.root, assignmentOf(context), head);
-  return { kind: 'done', head, base: await baseUnder(context, head), summary };
+  return {
+    kind: 'done',
+    head,
+    base: await baseUnder(context, head),
+    summary: `${summary}\n\n${await leftOutRemark(context)}`.trim(),
+  };
 }
 
 /** The newest base commit in `head`. */

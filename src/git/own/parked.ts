@@ -1,0 +1,79 @@
+import { changedPaths, mergeTrees } from '../commits.ts';
+import { git, gitList, tryGit } from '../git.ts';
+import { readBranches, readRef, readStashes } from './git-dir.ts';
+import { fetchOut, withOwnObjects } from './objects.ts';
+import { isAmong, preparationOf } from './preparation.ts';
+
+/** Work that a task's repository holds beside its branch: a stash, or another branch. */
+export interface Parked {
+  /** As git would be given it. */
+  name: string;
+  commit: string;
+  stash: boolean;
+}
+
+/** What is parked in a folder that is at `head`, apart from what the owner has a copy of. */
+export async function parkedIn(root: string, folder: string, head: string): Promise<Parked[]> {
+  const found = (await readStashes(folder)).map((commit, index) => ({ name: `stash@{${index}}`, commit, stash: true }));
+  for (const [name, commit] of await readBranches(folder)) {
+    if (commit === head || commit === (await readRef(folder, `refs/remotes/origin/${name}`))) continue;
+    const args = ['rev-list', '--max-count=1', commit, `^${head}`, '--not', '--remotes', '--'];
+    if ((await git(root, args, { env: await withOwnObjects(root, folder) })) !== '')
+      found.push({ name, commit, stash: false });
+  }
+  const saved = (await preparationOf(root, folder))?.leftOut?.commits ?? [];
+  return found.filter(({ commit }) => !saved.includes(commit));
+}
+
+export interface Examined extends Parked {
+  /** The address of whoever parked it. */
+  by: string;
+  /** The files whose parked edits `head` lacks. Where it has its own version of the same lines, that has replaced them. */
+  missing: string[];
+  /** Pairs of trees, between which lies all that is parked. */
+  spans: Array<[string, string]>;
+}
+
+export async function examine(root: string, folder: string, parked: Parked, head: string): Promise<Examined> {
+  const { commit, stash } = parked;
+  await fetchOut(root, folder, [commit]);
+  const [by = '', first = '', , untracked] = (
+    await git(root, ['log', '--no-walk', '--format=<%ce> %P', commit, '--'])
+  ).split(' ');
+  const nothing = await git(root, ['hash-object', '-t', 'tree', '/dev/null']);
+  const fork = (await tryGit(root, ['merge-base', commit, head])).stdout.trim();
+  const from = stash ? first : fork || nothing;
+  const spans: Examined['spans'] = [[from, commit]];
+
+  const { tree, conflicts } = fork === '' ? { tree: commit, conflicts: [] } : await mergeTrees(root, head, commit);
+  const wouldChange = new Set(await changedPaths(root, head, tree));
+  const missing = (await changedPaths(root, from, commit)).filter(
+    (path) => wouldChange.has(path) && !conflicts.includes(path),
+  );
+  if (stash && untracked !== undefined) {
+    spans.push([nothing, untracked]);
+    missing.push(
+      ...(await gitList(root, ['diff-tree', '-r', '--name-only', '--diff-filter=A', '-z', head, untracked])),
+    );
+  }
+  const prepared = (await preparationOf(root, folder))?.untracked ?? [];
+  return { ...parked, by: by.slice(1, -1), spans, missing: missing.filter((path) => !isAmong(path, prepared)) };
+}
+
+/** Writes parked work as patches, `<stem>-1.patch` and so on. `secret` names paths that stay out of them. */
+export async function savePatches(root: string, { spans }: Examined, stem: string, secret: string[]): Promise<void> {
+  const paths = ['.', ...secret.map((path) => `:(exclude,literal)${path}`)];
+  for (const [index, span] of spans.entries()) {
+    const args = [
+      'diff-tree',
+      '-r',
+      '--patch',
+      '--binary',
+      `--output=${stem}-${index + 1}.patch`,
+      ...span,
+      '--',
+      ...paths,
+    ];
+    await git(root, args, { env: { GIT_LITERAL_PATHSPECS: '0' } });
+  }
+}
