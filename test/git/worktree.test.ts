@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
@@ -17,6 +17,25 @@ test('a folder whose making was cut short is made again, and commits no deletion
   await open();
   writeFiles(dir, { 'new.txt': 'new' });
   expect(changed(await commit())).toBe('A\tnew.txt');
+});
+
+test("a linked worktree of the first release becomes a repository, with its edits, also after the owner's has moved", async () => {
+  const p = project({ remote: false, files: { 'a.txt': 'a' } });
+  const [root, tip] = [join(p.home, 'moved'), p.git('rev-parse', 'HEAD')];
+  const tree = { branch: 'orchestrator/T1', worktree: p.worktree('T1') };
+  p.git('config', 'core.splitIndex', 'true');
+  p.git('worktree', 'add', '-b', tree.branch, tree.worktree);
+  writeFiles(p.root, { '.git/worktrees/T1/orchestrator-furnishings.json': '{"untracked":[".env"],"ignored":[]}' });
+  writeFiles(tree.worktree, { '.env': 'SECRET=1' });
+  renameSync(p.root, root);
+  expect(await worktreeState(root, tree.worktree, tip)).toBe('clean');
+
+  writeFiles(tree.worktree, { 'a.txt': 'edited', 'b.txt': 'b' });
+  await openWorktree(root, tree, tip, { name: 'main', tip });
+  expect(p.gitIn(tree.worktree, 'status', '--porcelain')).toBe('M a.txt\n?? .env\n?? b.txt');
+  const { head } = await commitWork(root, tree, { name: 'main', tip }, 'Work');
+  expect(p.gitIn(root, 'diff', '--name-only', tip, head)).toBe('a.txt\nb.txt');
+  expect(p.gitIn(root, 'worktree', 'list').split('\n')).toHaveLength(1);
 });
 
 test('a folder in the way that is no worktree is set aside, not deleted', async () => {

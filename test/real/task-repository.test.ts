@@ -103,6 +103,7 @@ test("submodules are there, follow the base, and are not moved back; the owner's
   p.push((clone) => p.gitIn(clone, 'submodule', 'update', '--init', '--remote'));
   p.open();
   await p.jobsEnded();
+  expect((await p.run('logs', 'T1')).stdout).not.toContain('failed');
   expect(readFileSync(join(p.worktree('T1'), 'vendor/dep/dep.h'), 'utf8')).toBe('2');
 
   expect(await p.toIdle()).toMatchObject({ code: 0 });

@@ -76,7 +76,9 @@ export async function untrackedIn(root: string, folder: string, which: 'new' | '
 /** The paths at which the index differs from a commit. */
 export async function stagedIn(root: string, folder: string, commit: string): Promise<GitPath[]> {
   const args = ['diff-index', '--cached', '--name-only', '--no-renames', '--ignore-submodules=none', '-z', commit];
-  return gitPaths((await gitOnFiles(root, folder, args, { env: await withOwnObjects(root, folder) })).bytes);
+  // The commit may be one that only the folder has.
+  const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(folder, '.git', 'objects')) };
+  return gitPaths((await gitOnFiles(root, folder, args, { env })).bytes);
 }
 
 /** Enters these files in the index as they are on the disk. */

@@ -34,6 +34,9 @@ const FIXED: Setting[] = [
   ['merge.verifySignatures', 'false'],
   // So that a bare `git push` gets as far as being told why not.
   ['push.default', 'current'],
+  // A submodule's remote may be out of reach, and must not fail a fetch of the base.
+  ['fetch.recurseSubmodules', 'false'],
+  ['submodule.recurse', 'false'],
   ['gc.auto', '0'],
   ['maintenance.auto', 'false'],
 ];
@@ -55,7 +58,7 @@ function remoteUrl(root: string, settings: Setting[]): string {
   return url.includes(':') || url.startsWith('~') ? url : resolve(root, url);
 }
 
-/** Makes git behave in the folder as in the owner's checkout, and tells it of the base. `more` is added to its config. */
+/** Makes git behave in the folder as in the owner's checkout, and tells it of the base. A submodule has none. `more` is added to its config. */
 export async function writeSettings(
   root: string,
   folder: string,
@@ -65,7 +68,7 @@ export async function writeSettings(
   const url = withoutCredentials(remoteUrl(root, settings));
   const origin = await writablePath(folder, ORIGIN);
   const closed = (remote: string): Setting[] => [
-    [`remote.${remote}.pushurl`, origin],
+    [`remote.${remote}.pushurl`, '.'],
     [`remote.${remote}.receivepack`, NO_PUSH],
   ];
   const partial = settings.some(([key]) => /^(remote\..+\.promisor|extensions\.partialclone)$/.test(key));
@@ -80,9 +83,10 @@ export async function writeSettings(
     if (key === 'lfs.storage') return [[key, resolve(common, value)]];
     return INHERITED.test(key) ? [[key, value]] : [];
   });
-  const own = [...inherited, ...FIXED, ...(partial ? promisor : []), ...more];
-  if (base) {
-    own.push(...closed('origin'), ...fetching(origin, base));
+  const own = [...inherited, ...FIXED, ...closed('origin'), ...(partial ? promisor : []), ...more];
+  if (!base) own.push(['remote.origin.url', url], ['remote.origin.fetch', '+refs/heads/*:refs/remotes/origin/*']);
+  else {
+    own.push(...fetching(origin, base));
     const reach = settings.filter(([key]) => key === 'core.sshcommand');
     await writeOrigin(folder, base, [...reach, ['remote.origin.url', url], ...(partial ? promisor : [])]);
   }
