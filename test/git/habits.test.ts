@@ -65,7 +65,10 @@ test.each([
   );
   ownerCommits(p, { 'later.txt': '' });
   const edit = () => writeFiles(dir, { 'a.txt': readFileSync(join(dir, 'a.txt'), 'utf8').replace('five', 'FIVE') });
-  for (const step of steps) step === 'EDIT' ? edit() : git(...step.split(' '));
+  for (const step of steps) {
+    if (step === 'EDIT') edit();
+    else git(...step.split(' '));
+  }
   const head = await commit();
   expect(p.git('diff', '--unified=0', `main...${head}`).match(/^(diff|[-+]\w).*/gm)).toEqual([
     'diff --git a/a.txt b/a.txt',
