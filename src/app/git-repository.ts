@@ -2,6 +2,7 @@ import type { Config } from '../config/config.ts';
 import { CONFIG_PATH } from '../config/location.ts';
 import { isRunning, isWriter } from '../engine/dispatch/jobs.ts';
 import type { Repository } from '../engine/ports.ts';
+import { decisionOn } from '../engine/situation.ts';
 import { branchFacts, hasLanded, readRefs, type Refs, remoteOnly, STEM } from '../git/branches.ts';
 import { unstatedBase, worktreesFolder } from '../git/checkout.ts';
 import { pickUp } from '../git/commit-work.ts';
@@ -45,9 +46,10 @@ export function gitRepository(checkout: Checkout, config: Config, { offline = fa
         await tryGit(root, ['symbolic-ref', sharedRef(checkout, 'HEAD'), sharedRef(checkout, answered)]);
       const tip = async (): Promise<string> => git(root, ['rev-parse', '--verify', sharedRef(checkout, await base())]);
       for (const change of ledger.changes) {
-        // A commit that cannot be taken yet stays in its folder, which is then never removed.
-        if (!change.jobs.some((job) => isRunning(job) && isWriter(job)))
-          await pickUp(root, change, tip).catch(() => undefined);
+        if (change.jobs.some((job) => isRunning(job) && isWriter(job)) || decisionOn(ledger, change.task)?.taken)
+          continue;
+        // A commit that cannot be picked up yet stays in its folder, which is then never removed.
+        await pickUp(root, change, tip).catch(() => undefined);
       }
     },
     isStale: async (tip) => checkout.remote !== undefined && (await remoteTip(checkout, await base())) !== tip,

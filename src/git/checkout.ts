@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { CONFIG_PATH } from '../config/location.ts';
 import { BRANCH_PREFIX } from '../model/branches.ts';
@@ -6,6 +6,7 @@ import { InputError } from '../model/errors.ts';
 import { someOf } from '../model/text.ts';
 import { keptPath, statePath } from '../os/state-folder.ts';
 import { git, gitFailure, gitList, tryGit } from './git.ts';
+import { OWNER_FILE } from './own/git-dir.ts';
 import { type Checkout, remoteDefaultBranch, sharedRef } from './remote.ts';
 
 /** Finds out the remote's default branch. */
@@ -48,6 +49,10 @@ function ownerOfTaskFolder(dir: string): string | undefined {
       (hasLedger(root) || existsSync(statePath(root)))
     )
       return root;
+    // The worktrees folder may be a link to another place, or have been left behind by a move.
+    const note = join(folder, '.git', OWNER_FILE);
+    const named = existsSync(note) ? readFileSync(note, 'utf8').trimEnd() : undefined;
+    if (named !== undefined && existsSync(join(named, '.git')) && hasLedger(named)) return named;
   }
   return undefined;
 }

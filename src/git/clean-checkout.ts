@@ -2,6 +2,7 @@ import { copyFile, cp, mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { digest } from '../model/digest.ts';
 import { removeTree, unlessMissing } from '../os/files.ts';
+import { configText, parseSettings, type Setting } from './config-text.ts';
 import { git, gitList, withoutCredentials } from './git.ts';
 import { sourceOfSubmodule, submodulesAt } from './submodules.ts';
 
@@ -82,13 +83,7 @@ function indexOf({ records }: CleanCheckout, within: string): string {
 }
 
 async function settingsOf(gitDir: string): Promise<Map<string, string>> {
-  const entries = await gitList(gitDir, ['config', '--file', 'config', '--includes', '--list', '-z']);
-  return new Map(
-    entries.map((entry) => {
-      const [key = '', ...value] = entry.split('\n');
-      return [key, value.length === 0 ? 'true' : value.join('\n')];
-    }),
-  );
+  return new Map(parseSettings(await gitList(gitDir, ['config', '--file', 'config', '--includes', '--list', '-z'])));
 }
 
 /** A repository for the checks' own git commands. It borrows objects, knows the tags, and cannot push. */
@@ -111,7 +106,7 @@ async function writeRepository(own: string, move: Move, index: string, settings:
 
 function configFor({ sha }: Move, settings: Map<string, string>): string {
   const shared = [...settings].filter(([key]) => SHARED_SETTINGS.test(key));
-  const entries = shared.flatMap(([key, value]): string[][] => {
+  const entries = shared.flatMap(([key, value]): Setting[] => {
     const remote = /^remote\.(.+)\.url$/.exec(key)?.[1];
     if (remote === undefined) return [[key, value]];
     return [
@@ -121,12 +116,5 @@ function configFor({ sha }: Move, settings: Map<string, string>): string {
     ];
   });
   if (sha.length === 64) entries.push(['core.repositoryformatversion', '1'], ['extensions.objectformat', 'sha256']);
-  return entries
-    .map(([key = '', value]) => {
-      const [section, ...rest] = key.split('.');
-      const name = rest.pop();
-      const heading = rest.length === 0 ? section : `${section} ${JSON.stringify(rest.join('.'))}`;
-      return `[${heading}]\n${name} = ${JSON.stringify(value)}\n`;
-    })
-    .join('');
+  return configText(entries);
 }

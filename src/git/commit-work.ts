@@ -9,7 +9,7 @@ import { undoHalfMove } from './own/move-files.ts';
 import { fetchOut, lendObjects, withOwnObjects } from './own/objects.ts';
 import { workIn } from './own/preparation.ts';
 import { placedSubmodules } from './own/repository.ts';
-import { type Base, fetchedTip } from './own/settings.ts';
+import type { Base } from './own/settings.ts';
 import { isMidway, recordOf, settleAt, type Worktree } from './task-branch.ts';
 
 export interface Committed {
@@ -29,7 +29,8 @@ export async function commitWork(root: string, place: Worktree, base: Base, mess
   const { commit: at = since, branch: on } = await readHead(folder);
   const merging = await readRef(folder, 'MERGE_HEAD');
   const left = on === branch ? undefined : await readRef(folder, `refs/heads/${branch}`);
-  const fetched = (await fetchedTip(folder, base)) ?? base.tip;
+  // A fetch there may have got further than the owner's.
+  const fetched = (await readRef(folder, `refs/remotes/origin/${base.name}`)) ?? base.tip;
 
   const snapshot = await commitFiles(root, folder, merging ? [at, merging] : [at], message);
   await fetchOut(root, folder, [snapshot, fetched, ...(left ? [left] : [])]);

@@ -27,9 +27,9 @@ export function identity({ name, email }: typeof STAND_IN): Record<string, strin
 }
 
 /** The environment for a commit: the owner's identity, or a stand-in where git has none. */
-export async function committing(dir: string): Promise<{ env: Record<string, string> }> {
+async function committer(dir: string): Promise<Record<string, string>> {
   const known = await tryGit(dir, ['-c', 'user.useConfigOnly=true', 'var', 'GIT_AUTHOR_IDENT']);
-  return { env: known.code === 0 ? {} : identity(STAND_IN) };
+  return known.code === 0 ? {} : identity(STAND_IN);
 }
 
 /** Makes a commit and moves no ref. */
@@ -42,7 +42,7 @@ export async function commitTree(
 ): Promise<string> {
   const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
   return git(dir, args, {
-    env: { ...(await committing(dir)).env, ...env },
+    env: { ...(await committer(dir)), ...env },
     input: `${message.replaceAll('\0', '').trim()}\n`,
   });
 }

@@ -55,6 +55,7 @@ test.each([
     'commit -m all',
   ],
   ['a hard reset back and a mixed one forward', 'reset --hard HEAD~1', 'EDIT', 'fetch', 'reset origin/main'],
+  ['a look at the remote', 'ls-remote origin', 'EDIT'],
   ['a rebase that ends detached', 'EDIT', 'commit -am wip', 'fetch', 'rebase origin/main HEAD'],
   ['a look at the base afterwards', 'EDIT', 'commit -am wip', 'checkout main'],
   ['a history of its own', 'checkout --orphan fresh', 'EDIT', 'commit -am root'],

@@ -37,7 +37,7 @@ export function collectLeftovers(draft: Draft<'finished'>): void {
 }
 
 function doubtAbout(line: Finished, { lastFailure }: Leftover, facts: BranchFacts): string | undefined {
-  if (facts.worktree === 'dirty') return 'it has edits or untracked files';
+  if (facts.worktree === 'dirty') return 'it has edits, untracked files, a stash or commits of its own';
   if (facts.worktree === 'unknown' || facts.head === undefined) return 'git cannot tell what is in it';
   if (line.end === 'merged' && facts.head !== line.head) return 'it has commits that were not merged';
   if (line.end === 'dropped' && !facts.landed) return 'its work was never merged';

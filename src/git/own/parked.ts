@@ -1,4 +1,4 @@
-import { changedPaths, mergeTrees } from '../commits.ts';
+import { changedPaths, type MergedTree, mergeTrees } from '../commits.ts';
 import { git, gitList, tryGit } from '../git.ts';
 import { readBranches, readRef, readStashes } from './git-dir.ts';
 import { fetchOut, withOwnObjects } from './objects.ts';
@@ -26,8 +26,9 @@ export async function parkedIn(root: string, folder: string, head: string): Prom
 }
 
 export interface Examined extends Parked {
-  /** The address of whoever parked it. */
+  /** The address of whoever parked it, and when. */
   by: string;
+  at: number;
   /** The files whose parked edits `head` lacks. Where it has its own version of the same lines, that has replaced them. */
   missing: string[];
   /** Pairs of trees, between which lies all that is parked. */
@@ -37,15 +38,16 @@ export interface Examined extends Parked {
 export async function examine(root: string, folder: string, parked: Parked, head: string): Promise<Examined> {
   const { commit, stash } = parked;
   await fetchOut(root, folder, [commit]);
-  const [by = '', first = '', , untracked] = (
-    await git(root, ['log', '--no-walk', '--format=<%ce> %P', commit, '--'])
+  const [by = '', seconds, first = '', , untracked] = (
+    await git(root, ['log', '--no-walk', '--format=<%ce> %ct %P', commit, '--'])
   ).split(' ');
   const nothing = await git(root, ['hash-object', '-t', 'tree', '/dev/null']);
   const fork = (await tryGit(root, ['merge-base', commit, head])).stdout.trim();
   const from = stash ? first : fork || nothing;
   const spans: Examined['spans'] = [[from, commit]];
 
-  const { tree, conflicts } = fork === '' ? { tree: commit, conflicts: [] } : await mergeTrees(root, head, commit);
+  const { tree, conflicts }: MergedTree =
+    fork === '' ? { tree: commit, conflicts: [] } : await mergeTrees(root, head, commit);
   const wouldChange = new Set(await changedPaths(root, head, tree));
   const missing = (await changedPaths(root, from, commit)).filter(
     (path) => wouldChange.has(path) && !conflicts.includes(path),
@@ -57,7 +59,13 @@ export async function examine(root: string, folder: string, parked: Parked, head
     );
   }
   const prepared = (await preparationOf(root, folder))?.untracked ?? [];
-  return { ...parked, by: by.slice(1, -1), spans, missing: missing.filter((path) => !isAmong(path, prepared)) };
+  return {
+    ...parked,
+    by: by.slice(1, -1),
+    at: Number(seconds) * 1000,
+    spans,
+    missing: missing.filter((path) => !isAmong(path, prepared)),
+  };
 }
 
 /** Writes parked work as patches, `<stem>-1.patch` and so on. `secret` names paths that stay out of them. */

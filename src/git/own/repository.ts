@@ -5,12 +5,13 @@ import { digest } from '../../model/digest.ts';
 import { MINUTE } from '../../model/time.ts';
 import { removeTree } from '../../os/files.ts';
 import { waitForLock } from '../../os/lock.ts';
+import { configText, type Setting } from '../config-text.ts';
 import { withoutCredentials } from '../git.ts';
 import { sourceOfSubmodule, type Submodule, submodulesAt, urlOf } from '../submodules.ts';
 import { editsIn, gitOnFiles, stagedIn } from './files.ts';
 import { commonDir, isOwnRepository, PLACED, readHead, readNote, writeNote, writeRef } from './git-dir.ts';
 import { BORROWED, lendObjects, writeBareRepository } from './objects.ts';
-import { type Base, configText, ownerSettings, type Setting, SETTINGS_FILE, writeSettings } from './settings.ts';
+import { type Base, ownerSettings, SETTINGS_FILE, writeSettings } from './settings.ts';
 
 /**
  * Makes `folder` a repository of its own whose files are those of `sha`, with HEAD detached there. It needs nothing
@@ -18,9 +19,9 @@ import { type Base, configText, ownerSettings, type Setting, SETTINGS_FILE, writ
  */
 export async function checkOut(root: string, folder: string, sha: string, base?: Base): Promise<void> {
   if (!(await isOwnRepository(folder))) await initRepository(folder, sha);
-  await gitOnFiles(root, folder, ['read-tree', '--reset', '-u', sha]);
+  await Promise.all([gitOnFiles(root, folder, ['read-tree', '--reset', '-u', sha]), lendObjects(root, folder)]);
   await writeRef(folder, 'HEAD', sha);
-  // Afterwards, since writing the files has fetched what a partial clone or LFS lacked.
+  // It lends objects again, since writing the files has fetched what a partial clone or LFS lacked.
   await refresh(root, folder, sha, base);
   await writeNote(folder, PLACED, sha);
 }

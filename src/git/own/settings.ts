@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { readIfPresent, removeTree } from '../../os/files.ts';
+import { configText, parseSettings, type Setting } from '../config-text.ts';
 import { gitList, withoutCredentials } from '../git.ts';
-import { asOwner, commonDir, OWNER_FILE, readRef, writablePath, writeNote, writeRef } from './git-dir.ts';
+import { asOwner, commonDir, OWNER_FILE, writablePath, writeNote, writeRef } from './git-dir.ts';
 import { BORROWED, writeBareRepository } from './objects.ts';
 
 /** The base branch's name and tip. */
@@ -10,9 +11,6 @@ export interface Base {
   name: string;
   tip: string;
 }
-
-/** A key as `git config --list` prints it, and its value. */
-export type Setting = [key: string, value: string];
 
 /** Included from `.git/config`, so that what `setup` or an agent sets there is kept when this is written again. */
 export const SETTINGS_FILE = 'orchestrator-settings';
@@ -45,10 +43,7 @@ const NO_PUSH = `echo 'Nothing is pushed from here: the orchestrator publishes t
 
 /** The config as git reads it in the owner's checkout. */
 export async function ownerSettings(root: string): Promise<Setting[]> {
-  return (await gitList(root, ['config', '--list', '-z'], { env: await asOwner(root) })).map((entry) => {
-    const [key = '', ...value] = entry.split('\n');
-    return [key, value.length === 0 ? 'true' : value.join('\n')];
-  });
+  return parseSettings(await gitList(root, ['config', '--list', '-z'], { env: await asOwner(root) }));
 }
 
 /** Where the owner's checkout fetches from. With no remote, it is its own. */
@@ -100,11 +95,6 @@ export async function writeSettings(
   }
 }
 
-/** The base's tip as the folder knows it, which a fetch there may have brought past the owner's. */
-export async function fetchedTip(folder: string, { name }: Base): Promise<string | undefined> {
-  return readRef(folder, `${ORIGIN}/refs/heads/${name}`);
-}
-
 /** A fetch first tries to bring `origin` up to date. In a sandbox or offline, it gives the base as last seen. */
 function fetching(origin: string, { name }: Base): Setting[] {
   const ref = `refs/heads/${name}`;
@@ -129,17 +119,6 @@ async function writeOrigin(folder: string, { name, tip }: Base, settings: Settin
   await writeNote(folder, `${ORIGIN}/refs/heads/${name}`, tip);
   await writeRef(folder, `refs/remotes/origin/${name}`, tip);
   await writeRef(folder, 'refs/remotes/origin/HEAD', `ref: refs/remotes/origin/${name}`);
-}
-
-export function configText(settings: Setting[]): string {
-  const escaped = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
-  return settings
-    .map(([key, value]) => {
-      const [section, ...rest] = key.split('.');
-      const name = rest.pop();
-      return `[${section}${rest.length > 0 ? ` ${escaped(rest.join('.'))}` : ''}]\n\t${name} = ${escaped(value)}\n`;
-    })
-    .join('');
 }
 
 /** Git gives these commands to `sh`, also on Windows. */

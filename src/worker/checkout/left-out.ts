@@ -41,7 +41,7 @@ export async function findMissing(context: JobContext, { head, accidents }: Comm
   for (const parked of await parkedIn(root, worktree, head)) {
     const found = await examine(root, worktree, parked, head);
     // A person's own stash is their business, and keeps the folder from being removed.
-    if (!found.by.endsWith(jobEmail(''))) continue;
+    if (!found.by.endsWith(jobEmail('')) && found.at < context.spec.job.started_at) continue;
     await mkdir(leftBehind(context), { recursive: true });
     await savePatches(root, found, join(leftBehind(context), found.commit), listedPaths(context.spec.config));
     const { name, stash } = found;
