@@ -25,7 +25,8 @@ const implementers = {
   T2() {
     const share = '(_, seat) => Math.floor(cents / people) + (seat < cents % people ? 1 : 0)';
     replace('src/split.mjs', '() => Math.floor(cents / people)', share);
-    writeTest('remainder', 'split', 'no cent is lost', 'assert.deepEqual(split(10000, 3), [3334, 3333, 3333]);');
+    // True with or without the change, on purpose: the audit has something to find.
+    writeTest('remainder', 'split', 'no cent is lost', 'assert.equal(split(10000, 3).length, 3);');
     return done('The first seats each take one of the cents that are left over.');
   },
   T3() {
@@ -60,6 +61,19 @@ const implementers = {
   },
 };
 
+const fixers = {
+  T2() {
+    writeTest('remainder', 'split', 'no cent is lost', 'assert.deepEqual(split(10000, 3), [3334, 3333, 3333]);');
+    return done('The test only counted the shares. It checks their amounts, which the old code gets wrong.');
+  },
+  T3() {
+    replace('src/split.mjs', 'people === 0', '!Number.isInteger(people) || people < 1');
+    const assertion = 'for (const people of [0, -1, 2.5]) assert.throws(() => split(100, people), /whole people/);';
+    writeTest('party', 'split', 'a party is whole people', assertion);
+    return done('Every count that is not a whole number above 0 is refused.');
+  },
+};
+
 const roles = {
   implementer: () => implementers[task](),
   reviewer() {
@@ -67,12 +81,7 @@ const roles = {
     return narrow ? 'VERDICT: BLOCK only 0 is refused; -1 and 2.5 people still get shares' : 'VERDICT: SIGN-OFF';
   },
   diagnoser: () => 'The guard in src/split.mjs compares with 0. It must ask for a whole number above 0.',
-  fixer() {
-    replace('src/split.mjs', 'people === 0', '!Number.isInteger(people) || people < 1');
-    const assertion = 'for (const people of [0, -1, 2.5]) assert.throws(() => split(100, people), /whole people/);';
-    writeTest('party', 'split', 'a party is whole people', assertion);
-    return done('Every count that is not a whole number above 0 is refused.');
-  },
+  fixer: () => fixers[task](),
   rebaser() {
     const conflict = /^<{7}[^]*^>{7}.*\n/m;
     const lines = conflict.exec(read('src/split.mjs'))[0].split('\n');

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { COMMAND, isolatedEnv } from '../support/project.ts';
 import { tempDir } from '../support/temp.ts';
 
-test('the demo mends a BLOCK and a conflict, runs the hardware gate, asks its owner, and finishes', async () => {
+test('the demo mends a test that cannot fail, a BLOCK and a conflict, runs the hardware gate, asks its owner, and finishes', async () => {
   const home = tempDir();
   const { stdout } = await execa(process.execPath, [COMMAND, 'demo'], {
     cwd: home,
@@ -12,6 +12,7 @@ test('the demo mends a BLOCK and a conflict, runs the hardware gate, asks its ow
   });
   const shown = [
     'scripted stand-in',
+    'the new tests cannot fail',
     'BLOCK: only 0',
     'resolving a conflict',
     'hardware PASS',

@@ -48,7 +48,7 @@ function runToIdle(root: string): Promise<LoopEnd> {
     signal: new AbortController().signal,
     // A job's start says what its end will say again.
     onTick: ({ events }) =>
-      printEvents(events.filter(({ kind }) => !/^((verify|update|review)-started|collected)$/.test(kind))),
+      printEvents(events.filter(({ kind }) => !/^((verify|audit|update|review)-started|collected)$/.test(kind))),
     onError: print,
   });
 }
