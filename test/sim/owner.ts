@@ -1,41 +1,68 @@
 import type { OwnerCommand } from '../../src/engine/owner/command.ts';
+import type { Decided } from '../../src/engine/owner/commands.ts';
+import { effectiveCommands } from '../../src/engine/owner/effective.ts';
+import { RULES } from '../../src/engine/owner/rules.ts';
 import { InputError } from '../../src/model/errors.ts';
 import type { Ledger } from '../../src/model/ledger.ts';
 import type { Plan } from '../../src/model/plan.ts';
 import { runOwnerCommand, setMode, stopAll } from '../../src/app/owner.ts';
+import { look } from '../../src/tick/tick.ts';
 import { roadmapOf } from './fakes/codebase.ts';
 import type { Random } from './random.ts';
 import type { Site } from './site.ts';
+
+const WORDS = {
+  answer: { text: 'this way' },
+  note: { note: 'look again', now: true },
+  overrule: { reason: 'it is mistaken' },
+};
+const VERBS = Object.keys(RULES);
 
 /** Any command, sensible or not. */
 export async function meddle(site: Site, random: Random) {
   const { owner } = site.referee;
   if (owner.mode !== 'running') return changeMode(site, 'running');
-  if (random.chance(0.25)) return changeMode(site, random.pick(['paused', 'draining'] as const)!);
-  if (random.chance(0.1)) return stopAll(site.ports).then(() => changeMode(site, 'paused'));
+  if (random.chance(0.2)) return changeMode(site, random.pick(['paused', 'draining'] as const)!);
+  if (random.chance(0.07)) return stopAll(site.ports).then(() => changeMode(site, 'paused'));
   const task = random.pick(roadmapOf(site.git.tip().tree).tasks)?.id;
-  return task && command(site, { verb: random.pick(['hold', 'cancel', 'retry', 'approve'] as const)!, task });
+  if (!task) return undefined;
+  // Half of them are what the dashboard would offer, since most of the others are refused.
+  const offered = random.chance(0.5) ? effectiveCommands(await look(site.ports))(task) : VERBS;
+  const verb = random.pick(offered) ?? 'hold';
+  return command(site, { verb, task, ...WORDS[verb] });
 }
 
-/** Does what each action item asks, and nothing else. */
+/** Does what each action item asks or offers, and nothing else. */
 export async function obey(site: Site, { actionItems, waits }: Plan, random: Random) {
   const { hosted } = site;
   const done: string[] = [];
   for (const item of actionItems) {
-    const [, verb, task, , named] = item.command.split(' ');
+    const [, asked, task, flag, named] = item.command.split(' ');
     const reason = waits.find((wait) => wait.task === item.task)?.reason;
     const pull = hosted?.open().find(({ title }) => title.startsWith(`${task}:`));
     if (reason === 'refused') hosted!.refusing = false;
     if (pull && reason === 'draft') pull.draft = false;
     if (pull && reason === 'human-review') pull.requestedChanges = undefined;
+    let verb = asked;
+    if (item.message.includes('orchestrator overrule') && random.chance(0.5)) verb = 'overrule';
+    else if (verb === 'retry' && task.startsWith('revert-') && reason !== 'rewound') verb = 'cancel';
+    else if (verb === 'retry' && reason === 'attempts' && random.chance(0.3)) verb = 'hand-back';
+
     if (verb === 'resume') done.push(await changeMode(site, 'running'));
-    if (verb === 'answer') done.push(await command(site, { verb, task, text: 'yes' }));
-    if (verb === 'retry' || verb === 'approve' || verb === 'cancel' || verb === 'release')
-      done.push(await command(site, { verb, task }));
-    if (verb === 'adopt' && random.chance(0.5)) hosted!.pulls[Number(task) - 1].state = 'closed';
+    else if (verb === 'adopt' && random.chance(0.5)) hosted!.pulls[Number(task) - 1].state = 'closed';
     else if (verb === 'adopt') done.push(await command(site, { verb, pr: Number(task), task: named }));
+    else if (VERBS.includes(verb)) {
+      if (verb === 'hand-back') workByHand(site, task);
+      done.push(await command(site, { verb, task, keepHold: flag === '--keep-hold', ...WORDS[verb] }));
+    }
   }
   return `the owner follows the action items: ${done.join('; ')}`;
+}
+
+function workByHand({ git, store }: Site, task: string) {
+  const branch = store.saved().changes.find((change) => change.task === task)?.branch ?? '';
+  const head = git.local.get(branch);
+  if (head) git.local.set(branch, git.edit(head, { [`src/${task}`]: `by hand, on ${head.sha}` }, 'person'));
 }
 
 async function changeMode({ ports, referee }: Site, mode: Ledger['mode']) {
@@ -44,23 +71,53 @@ async function changeMode({ ports, referee }: Site, mode: Ledger['mode']) {
   return `the mode is ${mode}`;
 }
 
-async function command({ ports, referee: { owner }, git }: Site, given: OwnerCommand) {
+async function command(site: Site, given: OwnerCommand) {
   try {
-    const { task, ledger } = await runOwnerCommand(ports, given);
-    const branch = ledger.changes.find((change) => change.task === task)?.branch ?? '';
-    if (given.verb === 'hold') owner.held.add(task);
-    if (given.verb === 'cancel') owner.cancelled.add(task);
-    if (given.verb === 'approve') owner.approved.add(git.local.get(branch)!);
-    if (given.verb === 'retry') for (const set of [owner.held, owner.cancelled, owner.landed]) set.delete(task);
-    if (given.verb === 'release') for (const set of [owner.held, owner.cancelled]) set.delete(task);
-    if (given.verb === 'adopt') for (const set of [owner.cancelled, owner.landed]) set.delete(task);
-    if (given.verb === 'adopt') owner.rewound.clear();
-    // Retrying a repair also forgives what failed on the red base.
-    if (given.verb === 'retry' && task.startsWith('repair-')) owner.fixes.clear();
-    if (given.verb === 'retry') owner.fixes.delete(branch);
-    return `${given.verb} ${task}`;
+    const decided = await runOwnerCommand(site.ports, given);
+    tellReferee(site, given, decided);
+    const { folder } = decided;
+    if (folder && !site.git.local.has(folder.branch)) {
+      site.git.local.set(folder.branch, site.git.at(folder.start));
+      site.git.worktrees.set(folder.worktree, { dirty: false });
+    }
+    return `${given.verb} ${decided.task}`;
   } catch (error) {
     if (!(error instanceof InputError) && !String(error).includes('rate limit')) throw error;
     return `${given.verb} is refused`;
   }
+}
+
+/** What each command means, in the referee's own terms. */
+function tellReferee({ referee: { owner, must }, git, runner }: Site, given: OwnerCommand, { task, ledger }: Decided) {
+  const branch = ledger.changes.find((change) => change.task === task)?.branch ?? '';
+  const lift = (...sets: Array<Set<string>>) => sets.forEach((set) => set.delete(task));
+  const { verb } = given;
+  if (verb === 'hold') owner.held.add(task);
+  if (verb === 'cancel') owner.cancelled.add(task);
+  if (verb === 'stop') owner.stopped.add(task);
+  if (verb === 'revert') owner.reverted.add(task);
+  if (verb === 'approve') owner.approved.add(git.local.get(branch)!);
+  if (verb === 'overrule') owner.overrule(git.local.get(branch)!);
+  if (verb === 'take') {
+    owner.taken.add(task);
+    lift(owner.stopped, owner.landed);
+  }
+  if (verb === 'hand-back') {
+    owner.handedBack.add(branch);
+    lift(owner.taken);
+  }
+  if (verb === 'release') lift(owner.held, owner.stopped, owner.cancelled);
+  if (verb === 'release' && owner.reverted.has(task)) lift(owner.landed);
+  if (verb === 'adopt') {
+    lift(owner.cancelled, owner.landed);
+    owner.rewound.clear();
+  }
+  if (verb === 'retry') {
+    lift(owner.stopped, owner.cancelled, owner.landed, ...(given.keepHold ? [] : [owner.held]));
+    for (const record of [owner.fixes, owner.handedBack]) record.delete(branch);
+    // Retrying a repair also forgives what failed on the red base.
+    if (task.startsWith('repair-')) owner.fixes.clear();
+  }
+  const running = [...runner.live.values()].some(({ spec }) => spec.assignment?.task.id === task);
+  must(!running || (verb !== 'stop' && verb !== 'take'), `a job of ${task} outlived ${verb}`);
 }

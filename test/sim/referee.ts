@@ -18,7 +18,7 @@ interface Fakes {
 }
 
 const CAPS = { implement: 'implementers', fix: 'fixers', review: 'reviewers' };
-const WRITERS = new Set(['implement', 'fix', 'update']);
+const WRITERS = new Set(['implement', 'fix', 'update', 'hand-back', 'revert']);
 
 /**
  * Keeps its own record of what really happened, and holds each side effect to it. It uses nothing from the engine, and
@@ -37,6 +37,7 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
   const rebased = new Map<Commit, Commit>();
   /** Heads that the orchestrator knew to have passed their checks, since it had them reviewed. */
   const knownSound = new Set<Commit>();
+  const blocks: Array<{ sha: string; fingerprint: string }> = [];
   const mergedHeads: Commit[] = [];
   /** The model families that have edited each branch. */
   const editors = new Map<string, string[]>();
@@ -44,7 +45,19 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     mode: 'running',
     held: new Set<string>(),
     cancelled: new Set<string>(),
+    stopped: new Set<string>(),
+    taken: new Set<string>(),
+    /** Branches that the owner has handed back since the last retry. */
+    handedBack: new Set<string>(),
+    /** Tasks that the owner has asked to take out again. */
+    reverted: new Set<string>(),
     approved: new Set<Commit>(),
+    /** The owner's sign-off, in place of the BLOCK that this head has had. */
+    overrule(head: Commit) {
+      const standing = blocks.filter(({ sha }) => carried(head).includes(git.at(sha)));
+      must(standing.length > 0, `${head.sha} was overruled without a BLOCK`);
+      for (const { sha, fingerprint } of standing) passed.add(`review ${sha}`).add(`review ${sha} ${fingerprint}`);
+    },
     /** Tasks that have been merged, and that the owner has not allowed to run again. */
     landed: new Set<string>(),
     /** Commits that the owner has taken off the base. */
@@ -52,6 +65,7 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     /** Fixer runs by branch since the last retry: whether each was for a clash. */
     fixes: new Map<string, boolean[]>(),
   };
+  const restraints = [owner.held, owner.cancelled, owner.stopped, owner.taken];
   const live = () => [...runner.live.values()].map(({ spec }) => spec);
   const carried = (head: Commit): Commit[] => [head, ...(head.updateOf ? carried(head.updateOf) : [])];
   const beforeMerges = (head: Commit): Commit[] => {
@@ -83,8 +97,13 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     const twice = rivals.some((other) => (other.job.work.kind === 'review') === (kind === 'review'));
     must(!twice, `${task.id} runs twice at once`);
     must(!owner.cancelled.has(task.id), `${job.id} started for ${task.id}, which is cancelled`);
+    must(
+      !owner.stopped.has(task.id) && !owner.taken.has(task.id),
+      `${job.id} started for ${task.id}, which is stopped or taken`,
+    );
     const { tree } = git.at(job.base);
-    if (!git.local.has(branch)) for (const record of [owner.fixes, editors]) record.delete(branch);
+    if (!git.local.has(branch)) for (const record of [owner.fixes, owner.handedBack, editors]) record.delete(branch);
+    must(kind !== 'implement' || !owner.handedBack.has(branch), `${job.id} started on work that was handed back`);
     const ownWork = kind === 'review' && editors.get(branch)?.includes(job.agents.at(-1)!.lineage);
     must(!ownWork, `${task.id} is reviewed by one of its authors`);
     if (kind === 'implement' && !git.local.has(branch) && task.file !== '')
@@ -130,12 +149,18 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
   function jobEnds({ job, assignment }: JobSpec, outcome: Outcome) {
     const { work, id } = job;
     if (!assignment) return outcome;
-    if (outcome.kind === 'done')
+    if (outcome.kind === 'done' && job.agents.length > 0)
       editors.set(assignment.branch, [...(editors.get(assignment.branch) ?? []), job.agents.at(-1)!.lineage]);
     const { orphaned } = runner.live.get(id)!;
     // Without the update's result, nothing says that the new head is the old one with the base merged in.
-    if (orphaned && work.kind === 'update' && work.sha) knownSound.delete(git.at(work.sha));
+    if (orphaned && work.kind === 'update' && work.sha) {
+      knownSound.delete(git.at(work.sha));
+      for (const { sha } of carried(git.at(work.sha)))
+        audited.delete(`${assignment.branch} ${sha} ${assignment.task.fingerprint}`);
+    }
     if (orphaned) return outcome;
+    if (work.kind === 'review' && outcome.kind === 'reviewed' && !outcome.signedOff)
+      blocks.push({ sha: work.sha, fingerprint: assignment.task.fingerprint });
     if (work.kind === 'fix' && (outcome.kind === 'done' || outcome.kind === 'unchanged'))
       owner.fixes.set(assignment.branch, [...(owner.fixes.get(assignment.branch) ?? []), !!work.failure.clash]);
     if (work.kind === 'fix' && work.cause === 'rebase' && 'head' in outcome)
@@ -162,7 +187,9 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     must(!fresh || !unapproved(head) || !unapproved(head, baseAtVerify.get(sha)), `${title} pushed a protected edit`);
     const own = git.ownPaths(head, baseAtVerify.get(sha) ?? git.fetched.get('main')!);
     const weak = own.some((path) => path.startsWith(TESTS.weak)) && !own.some((path) => path.startsWith(TESTS.blunted));
-    must(!fresh || !weak || fixed.has(branch), `${title} pushed tests that cannot fail, and had no fixer`);
+    // A revert only brings back the tests that were there before.
+    const excused = fixed.has(branch) || title.startsWith('revert-');
+    must(!fresh || !weak || excused, `${title} pushed tests that cannot fail, and had no fixer`);
     must(!fresh || written.author !== 'fixer' || once('review'), `${title} pushed a fix with no sign-off`);
   }
 
@@ -182,11 +209,11 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
       'without passing CI': ciPassed,
       'without passing on the hardware': !config.hardware || onlyMarks || passed.has(`hardware ${sha}`),
       'without approval': approved(head) || (config.merge.auto && !git.ownPaths(head, base).some(needsApproval)),
-      'against the word of the owner': owner.mode !== 'paused' && !owner.held.has(id) && !owner.cancelled.has(id),
+      'against the word of the owner': owner.mode !== 'paused' && !restraints.some((tasks) => tasks.has(id)),
       'while an agent was editing it': !writing,
-      'when it was not open in the roadmap': task?.status === 'open' || /^(repair|pr)-/.test(id),
+      'when it was not open in the roadmap': task?.status === 'open' || /^(repair|pr|revert)-/.test(id),
       'before its prerequisites': task?.dependsOn.every((other) => `done/${other}` in base.tree) ?? true,
-      'as done already, which it was not': !onlyMarks || isImplemented(head.tree, id),
+      'as done already, which it was not': !onlyMarks || id.startsWith('revert-') || isImplemented(head.tree, id),
       'without its mark': !task || `done/${id}` in head.tree,
       'with a commit that the owner had rewound': [...owner.rewound].every(
         (one) => !contains(head, one) || contains(base, one),
@@ -200,8 +227,7 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
   function landed(task: string, head: Commit) {
     mergedHeads.push(head);
     if (!task.startsWith('repair-')) owner.landed.add(task);
-    owner.held.delete(task);
-    owner.cancelled.delete(task);
+    for (const tasks of restraints) tasks.delete(task);
   }
 
   function deleted(branch: string, head: Commit) {

@@ -14,7 +14,18 @@ export interface Weather {
 }
 
 const FAMILIES = ['qwen', 'anthropic', 'openai'];
-const MINUTES = { implement: 12, fix: 6, review: 4, verify: 3, audit: 5, hardware: 20, 'check-base': 3, update: 0.2 };
+const MINUTES = {
+  implement: 12,
+  fix: 6,
+  review: 4,
+  verify: 3,
+  audit: 5,
+  hardware: 20,
+  'check-base': 3,
+  'hand-back': 0.2,
+  revert: 0.2,
+  update: 0.2,
+};
 
 /** A small project with a random roadmap, config and forge. */
 export function randomSite(random: Random, weather: Weather) {

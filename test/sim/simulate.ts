@@ -5,6 +5,7 @@ import type { Plan } from '../../src/model/plan.ts';
 import { MINUTE, SECOND } from '../../src/model/time.ts';
 import { tick, type Ticked } from '../../src/tick/tick.ts';
 import { NOW } from '../support/world.ts';
+import { editWithheld } from './edit-withheld.ts';
 import { roadmapOf } from './fakes/codebase.ts';
 import { history } from './fakes/git.ts';
 import { faultyPorts, happen, Injected } from './faults.ts';
@@ -60,6 +61,8 @@ export async function simulate(seed: number) {
   for (let left = random.between(10, 60); left > 0 && breaches.length === 0; left--) {
     if (random.chance(rate * 4)) happen(site, random, log);
     if (random.chance(site.referee.owner.mode === 'running' ? rate * 3 : 0.4)) log((await meddle(site, random)) ?? '');
+    const edit = editWithheld(site, random);
+    if (edit) log(edit);
     await turn(faultyPorts(site, random, rate, log));
   }
   weather.stormy = false;
@@ -97,6 +100,9 @@ function judgeRest({ referee: { must, owner }, git, runner, store }: Site, plan:
   const explained = (id: string, seen: string[]): boolean => {
     if (owner.cancelled.has(id) || plan.actionItems.some(({ task }) => task === id)) return true;
     const { reason, on = [] } = plan.waits.find(({ task }) => task === id) ?? {};
+    // One item names all the tasks that may be the same one.
+    if (reason === 'renamed')
+      return plan.actionItems.some(({ message }) => message.split('renumbered. ')[1]?.includes(id));
     if (reason === 'paused' || reason === 'draining') return told('orchestrator resume');
     if (reason === 'base-red' && on.length === 0)
       return told('orchestrator retry repair-') || told('orchestrator resume');

@@ -13,8 +13,13 @@ export function needsApproval(path: string) {
   return path.startsWith(PROTECTED) || path.startsWith(TESTS.blunted);
 }
 
-export function taskFile(id: string, after: string[] = []): Edits {
-  return { [`task/${id}`]: `${after.join()}:` };
+/** Its text is `<title>|<prerequisites>:<anything more>`. */
+export function taskFile(id: string, after: string[] = [], title = `Title of ${id}`): Edits {
+  return { [`task/${id}`]: `${title}|${after.join()}:` };
+}
+
+export function retitled(tree: Tree, id: string, title: string): Edits {
+  return { [`task/${id}`]: tree[`task/${id}`].replace(/^[^|]*/, title) };
 }
 
 export function isRoadmapPath(path: string) {
@@ -53,9 +58,10 @@ function readRoadmap(tree: Tree): Roadmap {
   const ids = Object.keys(tree).flatMap((path) => (path.startsWith('task/') ? path.slice(5) : []));
   const tasks = ids.map((id) => {
     const fingerprint = tree[`task/${id}`];
-    const after = fingerprint.split(':')[0].split(',');
+    const [title, after] = fingerprint.split(/[|:]/);
+    const dependsOn = after.split(',').filter((other) => `task/${other}` in tree);
     const status = `done/${id}` in tree ? 'done' : 'open';
-    return task(id, { fingerprint, status, dependsOn: after.filter((other) => `task/${other}` in tree) });
+    return task(id, { title, text: `- [ ] ${id}: ${title}`, fingerprint, status, dependsOn });
   });
   return { tasks, problems: [] };
 }

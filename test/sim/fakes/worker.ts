@@ -1,7 +1,7 @@
 import type { JobSpec } from '../../../src/engine/dispatch/job-spec.ts';
 import type { Outcome, Work } from '../../../src/model/job.ts';
 import { defectsIn, isImplemented, isRoadmapPath, mended, TESTS } from './codebase.ts';
-import { type Commit, contains, edited, type Edits, type Git, type Tree } from './git.ts';
+import { changedPaths, type Commit, contains, edited, type Edits, type Git, type Tree } from './git.ts';
 import type { Worker } from './runner.ts';
 
 /** How the agents and the machines of one simulation behave. */
@@ -42,10 +42,27 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
 
   // The referee has noted it.
   if (!spec.assignment) return { kind: 'lost' };
-  const { task, branch, repairs } = spec.assignment;
+  const { task, branch, repairs, reverts } = spec.assignment;
   const [head, base] = [git.local.get(branch)!, git.at(spec.job.base)];
   switch (work.kind) {
+    case 'hand-back':
+      if (git.ownPaths(head, base).every(isRoadmapPath)) return { kind: 'failed', reason: 'nothing is changed' };
+      return commitWork(git, spec, head);
+    case 'revert': {
+      const commit = git.at(reverts!.commit);
+      const edits = undoing(commit);
+      const conflicts = Object.keys(edits).filter((path) => base.tree[path] !== commit.tree[path]);
+      if (conflicts.length > 0) return { kind: 'conflict', files: conflicts };
+      if (!contains(base, head) || Object.keys(edits).length === 0) return { kind: 'failed', reason: 'it cannot' };
+      return commitWork(git, spec, git.edit(base, edits, 'person'));
+    }
     case 'implement': {
+      if (reverts)
+        return commitWork(
+          git,
+          spec,
+          git.edit(head, { ...undoing(git.at(reverts.commit)), [id]: 'revert' }, 'implementer'),
+        );
       const edits =
         repairs === undefined ? behaviour.draft(task.id, head.tree) : { ...mended(head.tree), [id]: 'repair' };
       if (Object.keys(edits).length === 0) return commitWork(git, spec, head, 'done already');
@@ -83,9 +100,6 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
       const undone = spec.assignment.unchanged && !isImplemented(read.tree, task.id);
       return { kind: 'reviewed', signedOff: !undone && defectsIn(read.tree, 'review').length === 0, reason: 'a flaw' };
     }
-    case 'hand-back':
-    case 'revert':
-      throw new Error(`${work.kind} is not simulated`);
     case 'hardware': {
       const pass = defectsIn(git.at(work.sha).tree, 'hardware').length === 0;
       return { kind: 'measured', pass, numbers: '', artifacts: id };
@@ -105,6 +119,11 @@ function auditAnswers(paths: string[]) {
 
 function isSound(git: Git, head: Commit, base: Commit) {
   return defectsIn(head.tree, 'ci').length === 0 && !git.ownPaths(head, base).every(isRoadmapPath);
+}
+
+function undoing({ parents: [before], tree }: Commit): Edits {
+  const paths = changedPaths(before.tree, tree).filter((path) => !isRoadmapPath(path));
+  return Object.fromEntries(paths.map((path) => [path, before.tree[path]]));
 }
 
 function checked(source: 'check' | 'roadmap', pass: boolean) {
@@ -143,6 +162,9 @@ function update(git: Git, spec: JobSpec, work: Extract<Work, { kind: 'update' }>
 
 function withMark(git: Git, { assignment }: JobSpec, commit: Commit) {
   const { id } = assignment!.task;
+  const reverted = `done/${assignment!.reverts?.task}`;
+  if (reverted in commit.tree)
+    return git.commit([commit], edited(commit.tree, { [reverted]: undefined }), 'update', { updateOf: commit });
   if (!(`task/${id}` in commit.tree) || `done/${id}` in commit.tree) return commit;
   return git.commit([commit], edited(commit.tree, { [`done/${id}`]: 'x' }), 'update', { updateOf: commit });
 }
