@@ -8,7 +8,14 @@ import { unstatedBase, worktreesFolder } from '../git/checkout.ts';
 import { pickUp } from '../git/commit-work.ts';
 import { git, tryGit } from '../git/git.ts';
 import { linkedRecords } from '../git/own/linked.ts';
-import { type Checkout, fetchBranches, remoteDefaultBranch, remoteTip, sharedRef } from '../git/remote.ts';
+import {
+  type Checkout,
+  fetchBranches,
+  forgetRemoteHead,
+  remoteDefaultBranch,
+  remoteTip,
+  sharedRef,
+} from '../git/remote.ts';
 import { removeWorktree, worktreeState } from '../git/worktree.ts';
 import { BRANCH_PREFIX, type BranchFacts } from '../model/branches.ts';
 import { InputError, messageOf } from '../model/errors.ts';
@@ -28,22 +35,39 @@ export function gitRepository(checkout: Checkout, config: Config, { offline = fa
     await base(),
     ...changes.flatMap(({ adopted }) => adopted?.branch ?? []),
   ];
+  const follows = config.base === undefined && checkout.remote !== undefined;
+  const fetchOnce = async (ledger: Ledger): Promise<boolean> => {
+    const prefixes = [...(await followed(ledger)), STEM];
+    const run = (): Promise<boolean> => fetchBranches(checkout, prefixes, { withHead: follows });
+    // A fetch fails while another process moves the same ref, which passes at once. That is news too.
+    return run().catch(() => run().then(() => true));
+  };
+  const followDefault = async (): Promise<boolean> => {
+    if (!follows) return false;
+    const [before, unnoted] = [await base(), answered];
+    answered = undefined;
+    const name = unnoted ?? (await remoteDefaultBranch(checkout));
+    if (name === undefined || (name === before && unnoted === undefined)) return false;
+    // Noted as git clone does, so that a command which only looks never waits for the remote.
+    await tryGit(root, ['symbolic-ref', sharedRef(checkout, 'HEAD'), sharedRef(checkout, name)]);
+    found = Promise.resolve(name);
+    return name !== before;
+  };
 
   return {
     base,
+    followDefault,
     async fetch(ledger) {
-      const prefixes = [...(await followed(ledger)), STEM];
-      // A fetch fails while another process moves the same ref, which passes at once.
-      await fetchBranches(checkout, prefixes)
-        .catch(() => fetchBranches(checkout, prefixes))
-        .catch((error: unknown) => {
-          const name = checkout.remote?.name;
-          const remedy = `See that git fetch ${name} works here, and asks for no password`;
-          throw new Error(`the remote ${name} could not be fetched. ${remedy}. ${messageOf(error)}`);
-        });
-      // Noted as git clone does, so that a command which only looks never waits for the remote.
-      if (answered !== undefined)
-        await tryGit(root, ['symbolic-ref', sharedRef(checkout, 'HEAD'), sharedRef(checkout, answered)]);
+      try {
+        // Asking for the default branch takes another connection, so a quiet tick does not.
+        const moved = (await fetchOnce(ledger)) || answered !== undefined;
+        if (moved && (await followDefault())) await fetchOnce(ledger);
+      } catch (error) {
+        if (follows) await forgetRemoteHead(checkout);
+        const name = checkout.remote?.name;
+        const remedy = `See that git fetch ${name} works here, and asks for no password`;
+        throw new Error(`the remote ${name} could not be fetched. ${remedy}. ${messageOf(error)}`, { cause: error });
+      }
       const tip = async (): Promise<string> => git(root, ['rev-parse', '--verify', sharedRef(checkout, await base())]);
       for (const change of ledger.changes) {
         if (change.jobs.some((job) => isRunning(job) && isWriter(job)) || decisionOn(ledger, change.task)?.taken)

@@ -46,6 +46,8 @@ export interface Store {
 export interface Repository {
   /** The base branch's name. */
   base(): Promise<string>;
+  /** Where the config names no base, takes the remote's default branch for it. True if that is another one now. */
+  followDefault?(): Promise<boolean>;
   /** Brings in the base and the branches of the ledger's changes. */
   fetch(ledger: Ledger): Promise<void>;
   /** Whether the remote's base differs from `tip`. Reads only. */

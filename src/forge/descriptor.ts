@@ -4,8 +4,8 @@ import type { Forge } from '../model/forge.ts';
 
 /** One kind of forge. Every tick loads every descriptor, so an adapter's code waits behind `open`. */
 export interface ForgeDescriptor {
-  /** A remote on one of these hosts is taken for this forge. */
-  hosts: string[];
+  /** Whether a remote on this host is taken for this forge. */
+  isKnownHost: (hostname: string) => boolean;
   /** All that may hold its token. No check or cluster gets them. */
   tokenVariables: string[];
   /** The forge, and the checkout with whatever git needs to reach it. It makes no request. */

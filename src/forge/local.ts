@@ -21,7 +21,7 @@ const TRAILER = 'Orchestrator-Change';
 const NO_CI: Ci = { state: 'off', checks: [], advisory: [] };
 
 export const local: ForgeDescriptor = {
-  hosts: [],
+  isKnownHost: () => false,
   tokenVariables: [],
   open: async (_config, checkout) => ({ forge: localForge(checkout), checkout }),
 };

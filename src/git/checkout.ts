@@ -7,7 +7,7 @@ import { someOf } from '../model/text.ts';
 import { keptPath, statePath } from '../os/state-folder.ts';
 import { git, gitFailure, gitList, tryGit } from './git.ts';
 import { OWNER_FILE } from './own/git-dir.ts';
-import { type Checkout, remoteDefaultBranch, sharedRef } from './remote.ts';
+import { type Checkout, type Remote, remoteDefaultBranch, sharedRef } from './remote.ts';
 
 /** Finds out the remote's default branch. */
 type Ask = (checkout: Checkout) => Promise<string | undefined>;
@@ -22,7 +22,7 @@ export async function findCheckout(dir: string): Promise<Checkout> {
   const args = ['rev-parse', '--show-toplevel', '--git-common-dir'];
   const [found, remotes] = await Promise.all([
     tryGit(from, args),
-    tryGit(from, ['config', '--get-regexp', String.raw`^remote\..*\.url$`]),
+    tryGit(from, ['config', '--get-regexp', String.raw`^(remote\..*\.url|url\..*\.insteadof|core\.sshcommand)$`]),
   ]);
   if (/not a git repository|must be run in a work tree/.test(found.stderr)) {
     throw new InputError(
@@ -33,11 +33,23 @@ export async function findCheckout(dir: string): Promise<Checkout> {
 
   const [top = '', common = ''] = found.stdout.split(/\r?\n/).map((path) => resolve(from, path));
   const root = existsSync(join(common, 'worktrees')) ? await homeAmongWorktrees(top, common) : top;
-  const all = [...remotes.stdout.matchAll(/^remote\.(.+?)\.url (.+?)\r?$/gm)].map(([, name = '', url = '']) => ({
-    name,
-    url,
-  }));
-  return { root, remote: all.find(({ name }) => name === 'origin') ?? all[0] };
+  return { root, remote: remoteIn(remotes.stdout) };
+}
+
+/** `origin`, else the first. Its URL is rewritten as git does it, by the longest `insteadOf`, which saves a process. */
+function remoteIn(config: string): Remote | undefined {
+  const entries = (pattern: RegExp): Array<{ key: string; value: string }> =>
+    [...config.matchAll(pattern)].map(([, key = '', value = '']) => ({ key, value }));
+  const all = entries(/^remote\.(.+?)\.url (.+?)\r?$/gm);
+  const found = all.find(({ key }) => key === 'origin') ?? all[0];
+  if (!found) return undefined;
+  const { key: name, value: written } = found;
+  const [rule] = entries(/^url\.(.+?)\.insteadof (.+?)\r?$/gm)
+    .filter(({ value }) => written.startsWith(value))
+    .sort((a, b) => b.value.length - a.value.length);
+  const sshCommand = entries(/^(core\.sshcommand) (.+?)\r?$/gm).at(-1)?.value;
+  if (!rule) return { name, url: written, sshCommand };
+  return { name, url: rule.key + written.slice(rule.value.length), written, sshCommand };
 }
 
 function ownerOfTaskFolder(dir: string): string | undefined {
@@ -81,6 +93,12 @@ export function worktreesFolder(root: string): string {
 /** The remote's default branch, else one with a usual name, else the one checked out, which the owner has yet to confirm. */
 export async function defaultBase(checkout: Checkout): Promise<string> {
   return (await evidentBase(checkout, remoteDefaultBranch)) ?? currentBranch(checkout);
+}
+
+/** The remote's default branch as the clone has noted it, which may be long ago. */
+export async function notedDefaultBranch(checkout: Checkout): Promise<string | undefined> {
+  const { stdout } = await tryGit(checkout.root, ['symbolic-ref', '--quiet', sharedRef(checkout, 'HEAD')]);
+  return stdout.trim().slice(sharedRef(checkout, '').length) || undefined;
 }
 
 /** The base for a config that names none. The owner may be on any branch, so theirs only counts if it is the only one. */

@@ -9,24 +9,47 @@ export interface Checkout {
 
 export interface Remote {
   name: string;
-  /** May hold credentials: pass it through `withoutCredentials` before showing it. */
+  /** As git uses it. May hold credentials: pass it through `withoutCredentials` before showing it. */
   url: string;
+  /** As the config has it, where `insteadOf` rewrites that. */
+  written?: string;
+  /** `core.sshCommand`. */
+  sshCommand?: string;
   /** What git needs in its environment to reach the remote with the forge's token. */
   env?: Record<string, string>;
 }
+
+/** Where the remote's HEAD was at the last fetch. A fetch cannot tell which branch that is. */
+const REMOTE_HEAD = 'refs/orchestrator/remote/HEAD';
 
 /** The ref that stands for a branch of the remote. With no remote, the local branch is the shared one. */
 export function sharedRef({ remote }: Checkout, branch: string): string {
   return remote ? `refs/remotes/${remote.name}/${branch}` : `refs/heads/${branch}`;
 }
 
-/** Fetches the branches that start with one of `prefixes`, and forgets those that the remote no longer has. */
-export async function fetchBranches(checkout: Checkout, prefixes: string[]): Promise<void> {
-  if (!checkout.remote) return;
+/**
+ * Fetches the branches that start with one of `prefixes`, and forgets those that the remote no longer has. True if
+ * any of them has moved or, `withHead`, the remote's HEAD has.
+ */
+export async function fetchBranches(
+  checkout: Checkout,
+  prefixes: string[],
+  { withHead = false } = {},
+): Promise<boolean> {
+  if (!checkout.remote) return false;
   // A pattern, unlike a plain name, does not fail when its branch is missing.
   const refspecs = prefixes.map((prefix) => `+refs/heads/${prefix}*:${sharedRef(checkout, prefix)}*`);
-  const flags = ['--quiet', '--prune', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
-  await reach(checkout, ['fetch', ...flags, checkout.remote.name, ...refspecs]);
+  if (withHead) refspecs.push(`+HEAD*:${REMOTE_HEAD}*`);
+  const flags = ['--prune', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+  const args = ['fetch', ...flags, checkout.remote.name, ...refspecs];
+  const result = await attempt(checkout, args);
+  if (result.code !== 0) throw gitFailure(args, result);
+  return result.stderr.includes(' -> ');
+}
+
+/** Has the next fetch report the remote's HEAD as moved. */
+export async function forgetRemoteHead({ root }: Checkout): Promise<void> {
+  await tryGit(root, ['update-ref', '-d', REMOTE_HEAD]);
 }
 
 /** Asks the remote, and writes nothing. */

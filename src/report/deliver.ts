@@ -5,6 +5,7 @@ import type { Notifier, WebhookFormat } from '../config/operations.ts';
 import type { ActionItem } from '../model/plan.ts';
 import { oneLine } from '../model/text.ts';
 import { SECOND } from '../model/time.ts';
+import { proxiedFetch } from '../os/proxy.ts';
 import { code, plain } from './markdown.ts';
 
 export type Notice =
@@ -39,8 +40,10 @@ export async function deliver(root: string, notifier: Notifier, notice: Notice):
     headers.set('Authorization', `Basic ${Buffer.from(login).toString('base64')}`);
     url.username = url.password = '';
   }
+  // A plain http address is one on the owner's own network.
+  const send = url.protocol === 'https:' ? await proxiedFetch() : fetch;
   const signal = AbortSignal.timeout(TIMEOUT);
-  const response = await fetch(url, { method: 'POST', headers, body, signal, redirect: 'manual' }).catch(
+  const response = await send(url, { method: 'POST', headers, body, signal, redirect: 'manual' }).catch(
     (error: Error) => {
       throw new Error(`${url.host} did not answer (${codeOf(error.cause) ?? error.name})`);
     },

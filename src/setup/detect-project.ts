@@ -1,5 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { HostingConfig } from '../config/forge.ts';
+import { unknownHost } from '../forge/registry.ts';
+import type { Remote } from '../git/remote.ts';
 import type { Roadmap } from '../model/task.ts';
 import { readRoadmap } from '../roadmap/index.ts';
 import { roadmapFilesIn } from '../store/roadmap-files.ts';
@@ -34,6 +37,21 @@ export async function detectRoadmap(
     if (tasks.length > 0) return { path, reading, open: tasks.filter(({ status }) => status === 'open').length };
   }
   return undefined;
+}
+
+/** What to ask where CI would be passed by, since the remote's host is taken for plain git. */
+export function forgeQuestion(
+  root: string,
+  config: Pick<HostingConfig, 'forge'>,
+  remote: Remote | undefined,
+): string | undefined {
+  const others = ['.gitlab-ci.yml', 'bitbucket-pipelines.yml'];
+  const host = (detectCi(root) || others.some((path) => existsSync(join(root, path)))) && unknownHost(config, remote);
+  if (!host) return undefined;
+  return (
+    `this repository has CI, but what runs on ${host} is not known. Set forge.kind to github or gitea for pull ` +
+    'requests, or to local to push straight to the base without waiting for CI'
+  );
 }
 
 /** Whether the repository has a CI service's settings in it. */

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import { CONFIG_PATH } from '../config/location.ts';
 import { forgeKind } from '../forge/registry.ts';
-import { defaultBase, findCheckout } from '../git/checkout.ts';
+import { defaultBase, findCheckout, notedDefaultBranch } from '../git/checkout.ts';
 import { gitList, withoutCredentials } from '../git/git.ts';
 import { InputError } from '../model/errors.ts';
 import { plural } from '../model/text.ts';
@@ -13,7 +13,7 @@ import { sandboxRefusal, whyNoSandbox } from '../sandbox/bubblewrap.ts';
 import { configJsonSchema } from '../store/config/explain-issue.ts';
 import { detectAgents } from './detect-agents.ts';
 import { detectCommands } from './detect-commands.ts';
-import { detectCi, detectRoadmap } from './detect-project.ts';
+import { detectCi, detectRoadmap, forgeQuestion } from './detect-project.ts';
 
 export interface Initialised {
   /** What was detected, by name. */
@@ -26,7 +26,7 @@ export interface Initialised {
 
 export const SCHEMA_PATH = '.orchestrator/config.schema.json';
 
-/** Writes a config from what the repository and PATH show. It asks nothing, and runs no program but git and bwrap. */
+/** Writes a config from what the repository and PATH show. It asks nothing, and runs no program but git, ssh and bwrap. */
 export async function init(dir: string, { sandbox = false } = {}): Promise<Initialised> {
   const checkout = await findCheckout(dir);
   const { root, remote } = checkout;
@@ -43,11 +43,16 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
     detectCommands(root, files),
   ]);
   const forge = forgeKind({ forge: {} }, remote);
+  const question = forgeQuestion(root, { forge: {} }, remote);
+  // The clone's note of the default branch may be out of date, so it is not written down as the owner's word.
+  const followsDefault = (await notedDefaultBranch(checkout)) !== undefined;
   const hostedCi = forge !== 'local' && detectCi(root);
   const needsChecks = checks.length === 0 && !hostedCi;
   const agents = detectAgents();
   const text = await render('config.yaml', {
     base: flow(base),
+    followsDefault,
+    asksForge: question !== undefined,
     remote: remote !== undefined,
     hosted: forge !== 'local',
     ci: hostedCi ? 'auto' : 'none',
@@ -63,8 +68,13 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
 
   return {
     found: [
-      ['remote', remote ? `${withoutCredentials(remote.url)} (${forge} forge)` : 'none: merges go to the local branch'],
-      ['base', base],
+      [
+        'remote',
+        remote
+          ? `${withoutCredentials(remote.url)} (${question ? 'unknown' : forge} forge)`
+          : 'none: merges go to the local branch',
+      ],
+      ['base', followsDefault ? `${base}, or whichever is the remote's default branch` : base],
       [
         'roadmap',
         roadmap ? `${roadmap.path}, ${plural(roadmap.open, 'open task')} (read as ${roadmap.reading})` : 'none found',
@@ -73,6 +83,7 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
       ['agents', agents.found.join(', ') || 'none found'],
     ],
     missing: [
+      question && `forge: ${question}`,
       !roadmap && `roadmap: write ROADMAP.md, with a line for each task such as "- [ ] T1: Add a health route"`,
       needsChecks && 'checks: name the command that runs your tests, such as [npm test]',
       agents.missing && `harnesses: ${agents.missing}`,

@@ -123,6 +123,8 @@ async function deliver(
     };
   }
   if (change.pr === undefined) throw new Error('it has not been published');
+  // No fetch shows a new default branch that is at the old one's commit.
+  if (await repository.followDefault?.()) return { kind: 'merge', result: { state: 'moved' } };
   const result = await forge.merge({ number: change.pr, branch, head: sha, base, baseSha: tip, title, body: commit });
   // Commands that only look do not fetch, and would find the merged task still open. The next tick fetches anyway.
   if (result.state === 'merged' && 'hosted' in world.forge && world.forge.hosted)

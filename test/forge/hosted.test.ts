@@ -16,6 +16,7 @@ const remote = (url: string) => ({ name: 'origin', url });
 const github = findAddress(GITHUB, {}, remote('https://github.com/o/r'));
 
 beforeEach(() => {
+  vi.stubEnv('GIT_SSH_COMMAND', 'ssh -F none');
   for (const name of [...tokenVariables({ forge: {} }), 'GIT_CONFIG_COUNT']) vi.stubEnv(name, undefined);
 });
 afterEach(() => void vi.unstubAllEnvs());
@@ -25,6 +26,8 @@ test.for([
   ['https://me:secret@GitHub.com/o/r/', 'github'],
   ['git@github.com:o/r.git', 'github'],
   ['ssh://git@ssh.github.com:443/o/r.git', 'github'],
+  ['acme@acme.ghe.com:o/r.git', 'github'],
+  ['https://acme.ghe.com/o/r', 'github'],
   ['git@codeberg.org:o/r.git', 'gitea'],
   ['https://gitea.com/o/r', 'gitea'],
   ['https://github.com.example.com/o/r', 'local'],
@@ -73,6 +76,7 @@ test.for([
   { url: 'https://me:secret@example.com' },
   { url: 'example.com' },
   { repo: 'r' },
+  { token_env: 'MINE', token_command: 'mint' },
 ])('the config refuses %j', (forge) => expect(z.object(hostingConfigShape).safeParse({ forge }).success).toBe(false));
 
 test('the token comes from token_env, else the usual variables in order', async () => {

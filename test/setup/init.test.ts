@@ -58,6 +58,15 @@ test('with two families, the second reviews; a hosted remote, its CI and another
   expect(config.review).toBeUndefined();
 });
 
+test('with CI on a host that is not known, it asks which forge that is, and nothing runs until it is told', async () => {
+  const p = unconfigured(['claude'], { files: { ...PACKAGE, '.gitea/workflows/ci.yml': '' } });
+  p.git('remote', 'set-head', 'origin', 'main');
+  p.git('remote', 'set-url', 'origin', 'http://127.0.0.1:1/o/r.git');
+  expect((await p.run('init')).stdout).toMatch(/Still to fill in\n {2}- forge: this repository has CI, but/);
+  expect(() => parseConfig(p.text())).toThrow(/forge\.kind.*github/s);
+  expect(parseConfig(p.text().replace('kind: unknown', 'kind: local')).base).toBeUndefined();
+});
+
 test('with nothing to detect, it still writes a config and names each gap', async () => {
   const p = unconfigured([], { remote: false, roadmap: '' });
   const { code, stdout } = await p.run('init');

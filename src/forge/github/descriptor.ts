@@ -4,7 +4,8 @@ import { hostedForge } from '../hosted/open.ts';
 
 export const GITHUB: Service = {
   name: 'github',
-  isCloud: ({ hostname }) => /^github\.com$|\.ghe\.com$/.test(hostname),
+  isKnownHost: (hostname) => /^github\.com$|\.ghe\.com$/.test(hostname),
+  isCloud: ({ hostname }) => GITHUB.isKnownHost(hostname),
   api: (root, site) => (GITHUB.isCloud(site) ? `https://api.${site.hostname}` : `${root}/api/v3`),
   tokenVariables: (cloud) => [
     ...(cloud ? [] : ['GH_ENTERPRISE_TOKEN', 'GITHUB_ENTERPRISE_TOKEN']),
@@ -18,9 +19,7 @@ export const GITHUB: Service = {
   },
 };
 
-export const github = hostedForge(GITHUB, ['github.com'], async (host) =>
-  (await import('./forge.ts')).githubForge(host),
-);
+export const github = hostedForge(GITHUB, async (host) => (await import('./forge.ts')).githubForge(host));
 
 async function askGh(host: string): Promise<string> {
   const { execa } = await import('execa');

@@ -2,10 +2,13 @@ import type { ForgeConfig, ForgeKind } from '../../config/forge.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
 import type { Remote } from '../../git/remote.ts';
 import { InputError } from '../../model/errors.ts';
+import { siteOf, webUrl } from './remote-url.ts';
 
 /** What sets one hosting service apart, before any request is made. */
 export interface Service {
   name: ForgeKind;
+  /** Whether a remote on this host is taken for this service. */
+  isKnownHost: (hostname: string) => boolean;
   /** Whether the service's makers run this site themselves. */
   isCloud(site: URL): boolean;
   /** `root` is the site's address, with no slash at its end. */
@@ -36,7 +39,8 @@ export function findAddress(service: Service, config: ForgeConfig, remote: Remot
       `the ${service.name} forge needs a git remote. Add one with git remote add origin URL, or use kind: local.`,
     );
   }
-  const remoteUrl = webUrl(remote.url);
+  // With both given, nothing need be asked of ssh.
+  const remoteUrl = config.url && config.repo ? undefined : siteOf(remote, service.isKnownHost);
   const path = (remoteUrl?.pathname ?? '').replace(/(\.git)?\/*$/, '').split('/');
   const [, owner, repo] = /^([\w.-]+)\/([\w.-]+)$/.exec(config.repo ?? path.slice(-2).join('/')) ?? [];
   if (!owner || !repo) {
@@ -54,19 +58,6 @@ export function findAddress(service: Service, config: ForgeConfig, remote: Remot
   const root = page.endsWith(`/${owner}/${repo}`) ? page.slice(0, -`/${owner}/${repo}`.length) : page;
   const api = service.api(root.replace(/\/api\/v\d$/, ''), site);
   return { service, site, api, owner, repo, cloud: service.isCloud(site) };
-}
-
-/** The web address that goes with a git URL in https, ssh or scp form. A folder has none. */
-export function webUrl(text: string): URL | undefined {
-  // One letter before the colon is a Windows drive.
-  const full = text.includes('://') ? text : text.replace(/^((?:[^@/]+@)?[^:/\\]{2,}):\/?/, 'ssh://$1/');
-  if (!URL.canParse(full)) return undefined;
-  const { protocol, host, hostname, pathname } = new URL(full);
-  if (hostname === '' || protocol === 'file:') return undefined;
-  // The port of ssh says nothing about the port of the site.
-  const origin = /^https?:$/.test(protocol) ? `${protocol}//${host}` : `https://${hostname}`;
-  const web = origin.replace(/\/\/(?:www|ssh|api)\.(github\.com|[\w-]+\.ghe\.com)$/i, '//$1') + pathname;
-  return URL.canParse(web) ? new URL(web) : undefined;
 }
 
 function fault(message: string): InputError {

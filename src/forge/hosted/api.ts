@@ -4,8 +4,9 @@ import type * as z from 'zod';
 import { ForgeError } from '../../model/forge.ts';
 import { oneLine } from '../../model/text.ts';
 import { SECOND } from '../../model/time.ts';
+import { proxiedFetch } from '../../os/proxy.ts';
 import type { Address } from './address.ts';
-import { type Caller, explainFailure, rateLimited, type ReplyHeaders } from './api-errors.ts';
+import { answered, type Caller, explainFailure, rateLimited, type ReplyHeaders } from './api-errors.ts';
 import type { Token } from './token.ts';
 
 export interface Api extends Caller {
@@ -34,9 +35,23 @@ const log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
 /** The one way to a hosted forge: each request has a deadline, and each reply a shape. */
 export function createApi(address: Address, token: Token, deadline: number = 30 * SECOND): Api {
-  const octokit = new Octokit({ auth: token.value, baseUrl: address.api, userAgent: 'roadmap-orchestrator', log });
+  const octokit = new Octokit({ baseUrl: address.api, userAgent: 'roadmap-orchestrator', log });
   let limited: ForgeError | undefined;
   let nextWrite = 0;
+  let fetching: ReturnType<typeof proxiedFetch> | undefined;
+
+  const ask = async (route: string, parameters: Parameters, stream: boolean): Promise<Reply<unknown>> => {
+    try {
+      const fetch = await (fetching ??= proxiedFetch());
+      // Octokit ignores its own timeout option.
+      const request = { signal: AbortSignal.timeout(deadline), parseSuccessResponseBody: !stream, log, fetch };
+      const names = route.includes('{owner}') ? { owner: address.owner, repo: address.repo } : {};
+      const headers = { authorization: `token ${token.value}` };
+      return await octokit.request(route, { ...names, ...parameters, headers, request });
+    } catch (error) {
+      throw explainFailure(api, error);
+    }
+  };
 
   const api: Api = {
     address,
@@ -48,14 +63,12 @@ export function createApi(address: Address, token: Token, deadline: number = 30 
         await sleep(Math.max(0, nextWrite - Date.now()));
         nextWrite = Date.now() + SECOND;
       }
-      // Octokit ignores its own timeout option.
-      const request = { signal: AbortSignal.timeout(deadline), parseSuccessResponseBody: !stream, log };
-      const names = route.includes('{owner}') ? { owner: address.owner, repo: address.repo } : {};
-      const reply: Reply<unknown> = await octokit
-        .request(route, { ...names, ...parameters, request })
-        .catch((error: unknown) => {
-          throw explainFailure(api, error);
-        });
+      if (token.value === '') await token.renew?.();
+      const reply = await ask(route, parameters, stream).catch(async (error: unknown) => {
+        if (!answered(error, 401) || !token.renew) throw error;
+        await token.renew();
+        return ask(route, parameters, stream);
+      });
       return { data: api.parse(reply.data, schema), headers: reply.headers };
     },
     parse(data, schema) {
@@ -68,7 +81,7 @@ export function createApi(address: Address, token: Token, deadline: number = 30 
           `${where ? ` (at ${where})` : ''}. If this lasts, check forge.kind and forge.url.`,
       );
     },
-    quote: (text) => oneLine(text.replaceAll(token.value, '***')).replace(/\.$/, ''),
+    quote: (text) => oneLine(token.value === '' ? text : text.replaceAll(token.value, '***')).replace(/\.$/, ''),
     limit: (headers) => (limited = rateLimited(address, headers)),
   };
   return api;

@@ -2,21 +2,23 @@ import type { Forge } from '../../model/forge.ts';
 import type { ForgeDescriptor } from '../descriptor.ts';
 import { findAddress, type Service } from './address.ts';
 import type { Host } from './host.ts';
-import { findToken, gitEnvironment } from './token.ts';
+import { commandToken, findToken, gitEnvironment } from './token.ts';
 
 /** The descriptor of a service that has a token and an HTTP API. */
-export function hostedForge(
-  service: Service,
-  hosts: string[],
-  adapter: (host: Host) => Promise<Forge>,
-): ForgeDescriptor {
+export function hostedForge(service: Service, adapter: (host: Host) => Promise<Forge>): ForgeDescriptor {
   return {
-    hosts,
+    isKnownHost: service.isKnownHost,
     tokenVariables: [...service.tokenVariables(false), ...service.tokenVariables(true)],
     async open(config, { root, remote }) {
       const address = findAddress(service, config.forge, remote);
-      const token = await findToken(address, config.forge.token_env);
-      const env = { ...remote?.env, ...gitEnvironment(address, remote?.url ?? '', token.value) };
+      const { token_env, token_command } = config.forge;
+      const env = { ...remote?.env };
+      const giveToGit = (value: string): unknown =>
+        Object.assign(env, gitEnvironment(address, remote?.url ?? '', value));
+      const token = await (token_command
+        ? commandToken(token_command, root, giveToGit)
+        : findToken(address, token_env));
+      if (token.value !== '') giveToGit(token.value);
       const checkout = { root, remote: remote && { ...remote, env } };
       const { createApi } = await import('./api.ts');
       return { forge: await adapter({ api: createApi(address, token), checkout, ci: config.ci }), checkout };

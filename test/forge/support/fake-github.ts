@@ -50,7 +50,7 @@ export async function fakeGithub(bare?: string) {
     const { method, url = '' } = request;
     const viewer = viewerOf(request);
     if (url.startsWith('/owner/repo.git/')) {
-      if (viewer === 'owner') return serveGit(state, request, body, response);
+      if (viewer === 'owner' || viewer === 'app') return serveGit(state, request, body, response);
       return void response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
     }
     const operation = url === '/api/graphql' && /(?:query|mutation) (\w+)/.exec(body.toString())?.[1];
