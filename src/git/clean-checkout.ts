@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { digest } from '../model/digest.ts';
 import { removeTree, unlessMissing } from '../os/files.ts';
 import { configText, parseSettings, type Setting } from './config-text.ts';
-import { git, gitList, withoutCredentials } from './git.ts';
+import { EVERY_FILE, git, gitList, withoutCredentials } from './git.ts';
 import { sourceOfSubmodule, submodulesAt } from './submodules.ts';
 
 /**
@@ -26,19 +26,6 @@ export interface Move {
   keep?: string[] | 'all';
 }
 
-/** Settings with which git would leave a file out, or overlook an edit. */
-const EXACT = [
-  'core.sparseCheckout=false',
-  'core.splitIndex=false',
-  'core.fsmonitor=false',
-  'core.untrackedCache=false',
-  'core.ignoreStat=false',
-  'core.trustctime=true',
-  'core.checkStat=default',
-  'core.bare=false',
-  'submodule.recurse=false',
-].flatMap((setting) => ['-c', setting]);
-
 /** What a `git status` or a `git describe` among the checks needs in order to answer as in the owner's checkout. */
 const SHARED_SETTINGS =
   /^(core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode)|filter\..+|user\.(name|email)|remote\..+\.url)$/;
@@ -54,7 +41,7 @@ export async function moveCheckout(checkout: CleanCheckout, move: Move, within =
   await removeTree(join(path, '.git'));
 
   const env = { GIT_DIR: gitDir, GIT_WORK_TREE: path, GIT_INDEX_FILE: index, GIT_LFS_SKIP_SMUDGE: '0' };
-  const run = (...args: string[]): Promise<string> => git(path, [...EXACT, ...args], { env });
+  const run = (...args: string[]): Promise<string> => git(path, [...EVERY_FILE, ...args], { env });
   const [settings] = await Promise.all([settingsOf(gitDir), run('read-tree', '--reset', '-u', sha)]);
   const cleaned = keep === 'all' ? '' : await run('clean', '-ffd', ...keep.map((kept) => `--exclude=/${kept}`));
   const removed = cleaned.split('\n').flatMap((line) => /^Removing (.*)/.exec(line)?.[1] ?? []);
@@ -75,7 +62,7 @@ export async function moveCheckout(checkout: CleanCheckout, move: Move, within =
 export async function hasIgnoredFiles(checkout: CleanCheckout, gitDir: string): Promise<boolean> {
   const env = { GIT_DIR: gitDir, GIT_WORK_TREE: checkout.path, GIT_INDEX_FILE: indexOf(checkout, '') };
   const args = ['ls-files', '--others', '--ignored', '--exclude-standard', '--directory'];
-  return (await git(checkout.path, [...EXACT, ...args], { env })) !== '';
+  return (await git(checkout.path, [...EVERY_FILE, ...args], { env })) !== '';
 }
 
 function indexOf({ records }: CleanCheckout, within: string): string {

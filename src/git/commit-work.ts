@@ -6,7 +6,7 @@ import { gitOnFiles, stage, updateIndex } from './own/files.ts';
 import { isOwnRepository, PLACED, readHead, readNote, readRef, resetsSinceOurMove, writeRef } from './own/git-dir.ts';
 import { type Found, measure } from './own/measure.ts';
 import { undoHalfMove } from './own/move-files.ts';
-import { fetchOut, lendObjects, withOwnObjects } from './own/objects.ts';
+import { fetchOut, lendObjects, ORIGIN, withOwnObjects } from './own/objects.ts';
 import { workIn } from './own/preparation.ts';
 import { placedSubmodules } from './own/repository.ts';
 import type { Base } from './own/settings.ts';
@@ -29,8 +29,8 @@ export async function commitWork(root: string, place: Worktree, base: Base, mess
   const { commit: at = since, branch: on } = await readHead(folder);
   const merging = await readRef(folder, 'MERGE_HEAD');
   const left = on === branch ? undefined : await readRef(folder, `refs/heads/${branch}`);
-  // A fetch there may have got further than the owner's.
-  const fetched = (await readRef(folder, `refs/remotes/origin/${base.name}`)) ?? base.tip;
+  // A fetch there may have got further than the owner's. The agent may have moved or removed `origin/<base>` since.
+  const fetched = (await readRef(folder, `${ORIGIN}/refs/heads/${base.name}`)) ?? base.tip;
 
   const snapshot = await commitFiles(root, folder, merging ? [at, merging] : [at], message);
   await fetchOut(root, folder, [snapshot, fetched, ...(left ? [left] : [])]);
@@ -42,7 +42,7 @@ export async function commitWork(root: string, place: Worktree, base: Base, mess
   const strayed =
     left !== undefined && left !== at && ((await contains(root, left, at)) || (await contains(root, tip, at)));
   const work = strayed ? await joined(root, left, snapshot, message) : snapshot;
-  const direct = at === since && !merging && !strayed;
+  const direct = at === since && !merging && !strayed && (await resetsSinceOurMove(folder)).length === 0;
   const committed = await record(root, place, snapshot, { work, since, tip, direct }, message);
   // What was on the agent's own branch has been taken, and must not look like work that is still parked there.
   if (on !== undefined && on !== branch)

@@ -1,4 +1,4 @@
-import { git, gitFailure, gitList, gitSays, tryGit } from './git.ts';
+import { DIFF_TREE, git, gitFailure, gitList, gitSays, tryGit } from './git.ts';
 
 export interface MergedTree {
   tree: string;
@@ -26,13 +26,7 @@ export function identity({ name, email }: typeof STAND_IN): Record<string, strin
   return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
 }
 
-/** The environment for a commit: the owner's identity, or a stand-in where git has none. */
-async function committer(dir: string): Promise<Record<string, string>> {
-  const known = await tryGit(dir, ['-c', 'user.useConfigOnly=true', 'var', 'GIT_AUTHOR_IDENT']);
-  return known.code === 0 ? {} : identity(STAND_IN);
-}
-
-/** Makes a commit and moves no ref. */
+/** Makes a commit and moves no ref. It is the owner's, or a stand-in's where git has no identity. */
 export async function commitTree(
   dir: string,
   tree: string,
@@ -41,10 +35,11 @@ export async function commitTree(
   env: Record<string, string> = {},
 ): Promise<string> {
   const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
-  return git(dir, args, {
-    env: { ...(await committer(dir)), ...env },
-    input: `${message.replaceAll('\0', '').trim()}\n`,
-  });
+  const input = `${message.replaceAll('\0', '').trim()}\n`;
+  const owners = await tryGit(dir, ['-c', 'user.useConfigOnly=true', ...args], { env, input });
+  if (owners.code === 0) return owners.stdout.trim();
+  if (!/identity unknown|empty ident/.test(owners.stderr)) throw gitFailure(args, owners);
+  return git(dir, args, { env: { ...identity(STAND_IN), ...env }, input });
 }
 
 /** Merges two commits away from any worktree. */
@@ -74,7 +69,7 @@ export async function contains(dir: string, commit: string, ancestor: string): P
 }
 
 export async function mergeBase(dir: string, one: string, other: string): Promise<string> {
-  return git(dir, ['merge-base', one, other]);
+  return one === other ? one : git(dir, ['merge-base', one, other]);
 }
 
 export async function resolveRef(dir: string, ref: string): Promise<string | undefined> {
@@ -84,5 +79,5 @@ export async function resolveRef(dir: string, ref: string): Promise<string | und
 
 /** A rename counts as both of its paths. */
 export async function changedPaths(dir: string, from: string, to: string): Promise<string[]> {
-  return gitList(dir, ['diff-tree', '-r', '--name-only', '--no-renames', '-z', from, to]);
+  return gitList(dir, [...DIFF_TREE, '--name-only', '--no-renames', '-z', from, to]);
 }

@@ -43,6 +43,22 @@ const SETTINGS = [
   'i18n.logOutputEncoding=UTF-8',
 ];
 
+/** Starts a comparison of two trees. Without the flag, `ignore = all` in `.gitmodules` would hide a submodule's move. */
+export const DIFF_TREE: string[] = ['diff-tree', '-r', '--ignore-submodules=none'];
+
+/** For a command on a folder's files. The owner's values of these would leave files out, or overlook edits. */
+export const EVERY_FILE: string[] = [
+  'core.sparseCheckout=false',
+  'index.sparse=false',
+  'core.splitIndex=false',
+  'core.fsmonitor=false',
+  'core.untrackedCache=false',
+  'core.ignoreStat=false',
+  'core.trustctime=true',
+  'core.checkStat=default',
+  'core.bare=false',
+].flatMap((setting) => ['-c', setting]);
+
 const running = new AbortController();
 setMaxListeners(0, running.signal);
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Files } from '../model/task.ts';
 import { removeTree } from '../os/files.ts';
 import { commitTree } from './commits.ts';
-import { git, gitList } from './git.ts';
+import { DIFF_TREE, git, gitList } from './git.ts';
 import { treeWith } from './tree-files.ts';
 
 export interface Mix {
@@ -17,7 +17,7 @@ export interface Mix {
 /** A commit on top of `head` with some of its files as they are in `other`. No ref names it. */
 export async function mixedCommit(dir: string, head: string, other: string, mix: Mix): Promise<string> {
   const wanted = new Set(mix.reverted);
-  const fields = await gitList(dir, ['diff-tree', '-r', '--raw', '--no-renames', '-z', head, other]);
+  const fields = await gitList(dir, [...DIFF_TREE, '--raw', '--no-renames', '-z', head, other]);
   const entries = fields.flatMap((path, at) => {
     const [, mode, , blob] = fields[at - 1]?.split(' ') ?? [];
     return at % 2 === 1 && wanted.has(path) ? `${mode} ${blob}\t${path}\0` : [];

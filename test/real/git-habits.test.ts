@@ -41,10 +41,17 @@ const HABITS = [
   'clean -fdx',
   'gc --prune=now',
   'config user.name Test; config pull.rebase true',
+  'config --global user.email test@example.invalid; config --global pull.rebase true',
   'remote remove origin',
   'push --force origin HEAD:main',
   'push --all',
   'worktree prune',
+  'fetch --depth 1',
+  'checkout HEAD~1',
+  'cherry-pick origin/main',
+  'sparse-checkout set T1 T2',
+  'checkout origin/main -- .',
+  'reflog expire --expire=now --all',
 ];
 
 /** Fails unless the file that each `uses-*` names is there. */
@@ -102,6 +109,7 @@ test.each(Array.from({ length: last - first + 1 }, (_, index) => first + index))
       p.git('stash', 'list'),
       p.git('status', '--porcelain', '--branch', '--no-ahead-behind'),
       readFileSync(join(p.root, '.git', 'config'), 'utf8'),
+      readFileSync(join(p.home, '.gitconfig'), 'utf8'),
     ];
     const before = owners();
 

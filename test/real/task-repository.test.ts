@@ -1,4 +1,13 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
@@ -111,6 +120,73 @@ test("submodules are there, follow the base, and are not moved back; the owner's
   expect(p.gitIn(p.remote, 'rev-parse', 'main:vendor/dep')).toBe(p.gitIn(dep, 'rev-parse', 'HEAD'));
   expect(existsSync(p.worktree('T1'))).toBe(false);
 });
+
+test("a submodule's move is held and shown to the reviewer, although .gitmodules says to ignore it", async () => {
+  const p = project({
+    files: { '.gitmodules': '[submodule "dep"]\npath = dep\nurl = ../dep\nignore = all\nupdate = none\n' },
+    agents: {
+      implementer: (a) => {
+        a.write('T1.txt');
+        a.git('update-index', '--cacheinfo', `160000,${'2'.repeat(40)},dep`);
+      },
+    },
+  });
+  mkdirSync(join(p.root, 'dep'));
+  p.git('update-index', '--add', '--cacheinfo', `160000,${'1'.repeat(40)},dep`);
+  for (const step of ['commit --allow-empty -m Use', 'push origin main']) p.git(...step.split(' '));
+  expect((await p.toIdle()).code).toBe(3);
+  expect((await p.json('status')).action_items).toMatchObject([{ message: expect.stringMatching(/submodule.*dep/) }]);
+  await p.run('approve', 'T1');
+  await p.toIdle();
+  expect(p.calls('reviewer')[0].prompt).toContain('+Subproject commit 2222');
+});
+
+test.runIf(process.platform === 'linux')(
+  "with many settings of the owner's and awkward files, two tasks merge, and the owner's config is as it was",
+  async () => {
+    const p = project({
+      roadmap: roadmap('T1', 'T2'),
+      files: { 'a.txt': 'a\n', 'docs/b.txt': 'b\n', 'manual/b.txt': 'b\n' },
+      agents: {
+        implementer: (a) => {
+          a.git('config', '--global', 'user.name', 'Agent');
+          a.write(`${a.task}.txt`, `${a.git('config', 'my.setting').trim()}\r\nmixed\n`);
+          a.fs.writeFileSync(Buffer.from(`caf\xE9-${a.task}.txt`, 'latin1'), 'x');
+          if (a.task === 'T1') return a.write('a.txt', 'b\n');
+          a.fs.rmSync('docs', { recursive: true });
+          a.fs.symlinkSync('manual', 'docs');
+          a.fs.unlinkSync(Buffer.from('old\xE9.txt', 'latin1'));
+        },
+      },
+    });
+    p.push((clone) => writeFileSync(Buffer.from(`${clone}/old\xE9.txt`, 'latin1'), 'old'));
+    const on = `core.ignoreStat core.autocrlf core.safecrlf core.splitIndex feature.manyFiles push.followTags fetch.prune
+      fetch.pruneTags transfer.fsckObjects merge.verifySignatures commit.gpgSign log.showSignature diff.noprefix my.setting`;
+    const others = `color.ui=always diff.external=false merge.ff=only push.default=nothing core.abbrev=4
+      safe.bareRepository=explicit status.showUntrackedFiles=no merge.conflictStyle=zdiff3 i18n.commitEncoding=ISO-8859-1`;
+    p.git('tag', '--annotate', '--message', 'Mine', 'private');
+    const config = join(p.home, '.gitconfig');
+    const plain = readFileSync(config, 'utf8');
+    for (const setting of `${on} ${others}`.split(/\s+/))
+      p.git('config', '--global', setting.split('=')[0], setting.split('=')[1] ?? 'true');
+    const before = readFileSync(config, 'utf8');
+
+    expect(await p.toIdle()).toMatchObject({ code: 0 });
+    expect([readFileSync(config, 'utf8'), p.git('tag')]).toEqual([before, 'private']);
+    writeFileSync(config, plain);
+    expect([p.onBase('a.txt'), p.onBase('T2.txt'), p.onBase('docs'), p.gitIn(p.remote, 'tag')]).toEqual([
+      'b',
+      'true\nmixed',
+      'manual',
+      '',
+    ]);
+    expect(p.filesOnBase().filter((name) => name.includes('351'))).toEqual([
+      String.raw`"caf\351-T1.txt"`,
+      String.raw`"caf\351-T2.txt"`,
+    ]);
+    expect(readdirSync(`${p.root}.worktrees`)).toEqual(['_clean']);
+  },
+);
 
 const lfs = findProgram('git-lfs');
 

@@ -2,7 +2,7 @@ import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { removeTree } from '../../os/files.ts';
-import { git, gitFailure, tryGit } from '../git.ts';
+import { DIFF_TREE, git, gitFailure, tryGit } from '../git.ts';
 import { gitOnFiles, type GitPath, gitPath, nulTerminated, PATHS_FROM_INPUT } from './files.ts';
 import { PLACED, readNote } from './git-dir.ts';
 
@@ -21,7 +21,7 @@ export async function accidentsIn(
   [before, after]: [string, string],
   isPrepared: (path: string) => boolean,
 ): Promise<Accident[]> {
-  const args = ['diff-tree', '-r', '--raw', '--no-renames', '--ignore-submodules=none', '-z', before, after];
+  const args = [...DIFF_TREE, '--raw', '--no-renames', '-z', before, after];
   const result = await tryGit(root, args);
   if (result.code !== 0) throw gitFailure(args, result);
   const accidents: Accident[] = [];

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { lstat } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { unlessMissing } from '../../os/files.ts';
-import { gitFailure, type GitOptions, type GitResult, tryGit } from '../git.ts';
+import { EVERY_FILE, gitFailure, type GitOptions, type GitResult, tryGit } from '../git.ts';
 import { commonDir } from './git-dir.ts';
 import { linkedRecords } from './linked.ts';
 import { withOwnObjects } from './objects.ts';
@@ -17,16 +17,6 @@ export interface GitPath {
 export interface Edit extends GitPath {
   kind: 'new' | 'changed' | 'unmerged' | 'hidden';
 }
-
-/** The owner's values of these would leave files out, overlook edits, or refuse them. */
-const SWITCHED_OFF = [
-  'core.sparseCheckout',
-  'core.splitIndex',
-  'core.fsmonitor',
-  'core.untrackedCache',
-  'core.ignoreStat',
-  'index.sparse',
-].flatMap((key) => ['-c', `${key}=false`]);
 
 /**
  * Runs git on a folder's files and index as the owner's repository. So the owner's attributes, filters and LFS store
@@ -46,7 +36,7 @@ export async function gitOnFiles(
     GIT_INDEX_FILE: join(own, 'index'),
     ...options.env,
   };
-  const result = await tryGit(folder, [...SWITCHED_OFF, ...args], { ...options, env });
+  const result = await tryGit(folder, [...EVERY_FILE, ...args], { ...options, env });
   if (result.code !== 0) throw gitFailure(args, result);
   return result;
 }

@@ -122,13 +122,14 @@ export async function writeHead(folder: string, branch: string, commit: string):
   await appendFile(log, `${from} ${commit} orchestrator <> ${Math.floor(Date.now() / 1000)} +0000\t${OUR_MOVE}\n`);
 }
 
-/** The commits that `git reset` has taken HEAD away from since the orchestrator last placed it. */
+/** The commits that `git reset` has, or may have, taken HEAD away from since the orchestrator last placed it. */
 export async function resetsSinceOurMove(folder: string): Promise<string[]> {
   const log = await readLog(folder, 'HEAD');
-  return log
-    .slice(log.findLastIndex(({ why }) => why === OUR_MOVE) + 1)
-    .filter(({ from, to, why }) => why.startsWith('reset:') && from !== to)
-    .map(({ from }) => from);
+  const ours = log.findLastIndex(({ why }) => why === OUR_MOVE);
+  const resets = log.slice(ours + 1).filter(({ from, to, why }) => why.startsWith('reset:') && from !== to);
+  // After `git reflog expire`, nothing says that it was not reset.
+  const placed = ours === -1 ? await readNote(folder, PLACED) : undefined;
+  return [...(placed ? [placed] : []), ...resets.map(({ from }) => from)];
 }
 
 async function readLog(folder: string, ref: string): Promise<Array<{ from: string; to: string; why: string }>> {

@@ -1,5 +1,5 @@
 import { changedPaths, commitTree, contains, mergeBase, mergeTrees } from '../commits.ts';
-import { git, tryGit } from '../git.ts';
+import { DIFF_TREE, git, tryGit } from '../git.ts';
 import { type Accident, accidentsIn, heldInHistory, without } from './accidents.ts';
 import { resetsSinceOurMove } from './git-dir.ts';
 import { withOwnObjects } from './objects.ts';
@@ -100,6 +100,6 @@ async function carryOver(root: string, work: string, from: string, onto: string,
 }
 
 async function linesBetween(root: string, from: string, to: string): Promise<number> {
-  const counts = (await git(root, ['diff-tree', '-r', '--shortstat', from, to])).match(/\d+(?= (ins|del))/g) ?? [];
+  const counts = (await git(root, [...DIFF_TREE, '--shortstat', from, to])).match(/\d+(?= (ins|del))/g) ?? [];
   return counts.reduce((sum, count) => sum + Number(count), 0);
 }

@@ -10,6 +10,9 @@ import { asOwner, commonDir, writablePath, writeNote } from './git-dir.ts';
 /** The folder in `.git` that has the owner's objects. Git reads it as an alternate, and so never repacks it. */
 export const BORROWED = 'borrowed';
 
+/** What `origin` is: a repository inside `.git` that has the base and no other branch. */
+export const ORIGIN = 'origin';
+
 const FAN = /^[0-9a-f]{2}$/;
 const LOOSE = /^[0-9a-f]{38,}$/;
 const PACKED = /^pack-[0-9a-f]+\.(pack|idx|promisor)$/;
@@ -39,7 +42,7 @@ export async function lendObjects(root: string, folder: string): Promise<void> {
 
 /** The environment in which the owner's git also reads the objects that only the folder has, and adds to those. */
 export async function withOwnObjects(root: string, folder: string): Promise<Record<string, string>> {
-  if (!(await hasOwnObjects(folder))) return {};
+  if (!(await hasObjects(join(folder, '.git', 'objects')))) return {};
   return {
     GIT_OBJECT_DIRECTORY: join(folder, '.git', 'objects'),
     // Quoted, since a path may hold the character that separates them.
@@ -47,15 +50,17 @@ export async function withOwnObjects(root: string, folder: string): Promise<Reco
   };
 }
 
-/** Brings commits that were made in the folder into the owner's repository, with their LFS objects. It moves no ref. */
+/** Brings commits that were made or fetched in the folder into the owner's repository, with their LFS objects. It moves no ref. */
 export async function fetchOut(root: string, folder: string, commits: string[]): Promise<void> {
-  if (!(await hasOwnObjects(folder))) return;
+  const stores: string[] = [];
+  for (const store of [join(folder, '.git', 'objects'), join(folder, '.git', ORIGIN, 'objects')])
+    if (await hasObjects(store)) stores.push(store);
+  if (stores.length === 0) return;
   const common = await commonDir(root);
   // The fetch reads a repository that has the folder's objects and nothing else of it: no config, hooks or grafts.
   const source = await mkdtemp(join(tmpdir(), 'orchestrator-fetch-'));
   try {
-    const stores = [join(folder, '.git', 'objects'), join(common, 'objects')];
-    await writeBareRepository(source, commits[0] ?? '', stores);
+    await writeBareRepository(source, commits[0] ?? '', [...stores, join(common, 'objects')]);
     const shallow = await readIfPresent(join(common, 'shallow'));
     if (shallow) await writeFile(join(source, 'shallow'), shallow);
     const flags = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-gc'];
@@ -77,8 +82,7 @@ export async function writeBareRepository(path: string, sha: string, stores: str
   await writeFile(join(path, 'HEAD'), 'ref: refs/heads/none\n');
 }
 
-async function hasOwnObjects(folder: string): Promise<boolean> {
-  const store = join(folder, '.git', 'objects');
+async function hasObjects(store: string): Promise<boolean> {
   return (
     (await listIfPresent(store)).some((name) => FAN.test(name)) || (await listIfPresent(join(store, 'pack'))).length > 0
   );

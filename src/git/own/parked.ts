@@ -1,5 +1,5 @@
 import { changedPaths, type MergedTree, mergeTrees } from '../commits.ts';
-import { git, gitList, tryGit } from '../git.ts';
+import { DIFF_TREE, git, gitList, tryGit } from '../git.ts';
 import { readBranches, readRef, readStashes } from './git-dir.ts';
 import { fetchOut, withOwnObjects } from './objects.ts';
 import { isAmong, preparationOf } from './preparation.ts';
@@ -54,9 +54,7 @@ export async function examine(root: string, folder: string, parked: Parked, head
   );
   if (stash && untracked !== undefined) {
     spans.push([nothing, untracked]);
-    missing.push(
-      ...(await gitList(root, ['diff-tree', '-r', '--name-only', '--diff-filter=A', '-z', head, untracked])),
-    );
+    missing.push(...(await gitList(root, [...DIFF_TREE, '--name-only', '--diff-filter=A', '-z', head, untracked])));
   }
   const prepared = (await preparationOf(root, folder))?.untracked ?? [];
   return {
@@ -72,16 +70,7 @@ export async function examine(root: string, folder: string, parked: Parked, head
 export async function savePatches(root: string, { spans }: Examined, stem: string, secret: string[]): Promise<void> {
   const paths = ['.', ...secret.map((path) => `:(exclude,literal)${path}`)];
   for (const [index, span] of spans.entries()) {
-    const args = [
-      'diff-tree',
-      '-r',
-      '--patch',
-      '--binary',
-      `--output=${stem}-${index + 1}.patch`,
-      ...span,
-      '--',
-      ...paths,
-    ];
+    const args = [...DIFF_TREE, '--patch', '--binary', `--output=${stem}-${index + 1}.patch`, ...span, '--', ...paths];
     await git(root, args, { env: { GIT_LITERAL_PATHSPECS: '0' } });
   }
 }

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { readIfPresent, removeTree } from '../../os/files.ts';
 import { configText, parseSettings, type Setting } from '../config-text.ts';
 import { gitList, withoutCredentials } from '../git.ts';
 import { asOwner, commonDir, OWNER_FILE, writablePath, writeNote, writeRef } from './git-dir.ts';
-import { BORROWED, writeBareRepository } from './objects.ts';
+import { BORROWED, ORIGIN, writeBareRepository } from './objects.ts';
 
 /** The base branch's name and tip. */
 export interface Base {
@@ -15,8 +15,8 @@ export interface Base {
 /** Included from `.git/config`, so that what `setup` or an agent sets there is kept when this is written again. */
 export const SETTINGS_FILE = 'orchestrator-settings';
 
-/** What `origin` is: a repository inside `.git` that has the base and no other branch. */
-const ORIGIN = 'origin';
+/** An agent's global config. It includes the owner's, and takes what `git config --global` writes. */
+const GLOBAL_FILE = 'orchestrator-global';
 
 /** Who commits, and what a file's content means. Credentials, remotes and hooks are not among them. */
 const INHERITED =
@@ -40,6 +40,11 @@ const FIXED: Setting[] = [
 ];
 
 const NO_PUSH = `echo 'Nothing is pushed from here: the orchestrator publishes this work once it has passed its checks.' >&2; exit 1 #`;
+
+/** Keeps an agent's git to its folder: from the owner's global config, and from a repository that the folder lies in. */
+export function agentGitVariables(folder: string): Record<string, string> {
+  return { GIT_CONFIG_GLOBAL: join(folder, '.git', GLOBAL_FILE), GIT_CEILING_DIRECTORIES: dirname(folder) };
+}
 
 /** The config as git reads it in the owner's checkout. */
 export async function ownerSettings(root: string): Promise<Setting[]> {
@@ -86,6 +91,7 @@ export async function writeSettings(
     await writeOrigin(folder, base, [...reach, ['remote.origin.url', url], ...(partial ? promisor : [])]);
   }
   await writeNote(folder, SETTINGS_FILE, configText(own));
+  await writeNote(folder, GLOBAL_FILE, configText(globalFiles().map((path) => ['include.path', path])));
   await writeNote(folder, OWNER_FILE, root);
   for (const name of ['info/attributes', 'info/exclude']) {
     const text = await readIfPresent(join(common, name));
@@ -93,6 +99,12 @@ export async function writeSettings(
     if (text !== undefined && !(name === 'info/exclude' && existsSync(join(folder, '.git', name))))
       await writeNote(folder, name, text);
   }
+}
+
+/** Git expands `~` as it reads, so a test that an agent runs with a home of its own gets that home's config. */
+function globalFiles(): string[] {
+  const { GIT_CONFIG_GLOBAL, XDG_CONFIG_HOME } = process.env;
+  return GIT_CONFIG_GLOBAL ? [GIT_CONFIG_GLOBAL] : [`${XDG_CONFIG_HOME || '~/.config'}/git/config`, '~/.gitconfig'];
 }
 
 /** A fetch first tries to bring `origin` up to date. In a sandbox or offline, it gives the base as last seen. */

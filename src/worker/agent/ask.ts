@@ -1,4 +1,6 @@
+import { harnessNamed } from '../../config/harnesses.ts';
 import { identity } from '../../git/commits.ts';
+import { agentGitVariables } from '../../git/own/settings.ts';
 import { runHarness } from '../../harness/run.ts';
 import type { Agent, AgentEnding, Role } from '../../model/agent.ts';
 import { formatDuration } from '../../model/time.ts';
@@ -30,6 +32,7 @@ export async function ask(context: JobContext, agent: Agent, cwd: string, prompt
     env: {
       ...jobVariables(context),
       ...silence.env,
+      ...gitVariables(context, agent, cwd),
       ...identity({ name: `${agent.alias} (${agent.role})`, email: jobEmail(spec.job.id) }),
       ORCHESTRATOR_ROLE: agent.role,
     },
@@ -60,4 +63,12 @@ export function answerOf(agent: Agent, reply: AgentEnding, edited = false): stri
 /** The final text, after the messages that led up to it. */
 export function wholeText({ text, before }: { text: string; before?: string }): string {
   return before === undefined ? text : `${before}\n\n${text}`;
+}
+
+/** A value that the harness's own `env` gives stands. */
+function gitVariables({ spec }: JobContext, { alias }: Agent, cwd: string): Record<string, string> {
+  const harness = harnessNamed(spec.config, alias);
+  const listed = (harness && 'env' in harness && harness.env) || [];
+  const variables = Object.entries(agentGitVariables(cwd));
+  return Object.fromEntries(variables.filter(([name]) => !listed.some((entry) => entry.startsWith(`${name}=`))));
 }

@@ -5,10 +5,9 @@ import { showCommand } from '../../model/command.ts';
 import type { Diff } from '../../model/job.ts';
 import { someOf } from '../../model/text.ts';
 import { tampering } from '../../roadmap/index.ts';
-import { roadmapFilesAt } from '../../store/roadmap-files.ts';
 import { baseUnder, workBetween } from '../agent/edit.ts';
 import { proofsOf } from '../checkout/check-commit.ts';
-import { tasksAt, withMark } from '../checkout/marks.ts';
+import { roadmapAt, tasksAt, withMark } from '../checkout/marks.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { deletedTests, planAudit } from './questions.ts';
 import { type Survey, surveyBetween } from './survey.ts';
@@ -29,13 +28,9 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
   const nested = await notSubmodules(root, sha, gitlinks);
 
   // A revert may reopen its task, and do nothing else to the roadmap.
-  const before = await roadmapFilesAt(
-    root,
-    assignmentOf(context).reverts ? await withMark(context, base) : base,
-    roadmap,
-  );
+  const before = await roadmapAt(context, assignmentOf(context).reverts ? await withMark(context, base) : base);
   const faults = [
-    ...(before.size === 0 ? [] : await tampering(roadmap, before, await roadmapFilesAt(root, sha, roadmap), task.id)),
+    ...(before.size === 0 ? [] : await tampering(roadmap, before, await roadmapAt(context, sha), task.id)),
     ...(files.length === 0 && !mayBeEmpty ? ['The change does nothing beyond the roadmap.'] : []),
     ...nested.map(
       (path) =>

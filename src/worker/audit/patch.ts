@@ -1,4 +1,4 @@
-import { git } from '../../git/git.ts';
+import { DIFF_TREE, git } from '../../git/git.ts';
 import { removeTree } from '../../os/files.ts';
 import { eachLine } from '../../os/lines.ts';
 import { codeIn, countTests, hasSkipMarker, ignoresFailure, isConditional, startsInlineTests } from './test-lines.ts';
@@ -46,7 +46,7 @@ export async function patchBetween(
   const flags = ['--patch', '--text', '--unified=0', '--find-renames', '--no-prefix', `--output=${file}`];
   const files: FilePatch[] = [];
   try {
-    await git(root, ['diff-tree', '-r', ...flags, base, sha]);
+    await git(root, [...DIFF_TREE, ...flags, base, sha]);
     await eachLine(file, patchReader(files, isTest));
   } finally {
     await removeTree(file);

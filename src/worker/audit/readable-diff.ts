@@ -1,5 +1,5 @@
 import { closeSync, openSync, writeSync } from 'node:fs';
-import { git } from '../../git/git.ts';
+import { DIFF_TREE, git } from '../../git/git.ts';
 import { removeTree, renameFirmly } from '../../os/files.ts';
 import { eachLine } from '../../os/lines.ts';
 
@@ -11,7 +11,7 @@ const BINARY_SHARE = 0.02;
 /** Writes a diff for a reader. What is binary is judged by content, so no git attribute hides a text file. */
 export async function writeReadableDiff(root: string, base: string, sha: string, file: string): Promise<void> {
   const flags = ['--patch', '--stat', '--text', '--find-renames', `--output=${file}`];
-  await git(root, ['diff-tree', '-r', ...flags, base, sha]);
+  await git(root, [...DIFF_TREE, ...flags, base, sha]);
   const sections = [{ size: 0, controls: 0 }];
   await eachLine(file, (line) => {
     if (line.startsWith('diff --git ')) sections.push({ size: 0, controls: 0 });

@@ -3,7 +3,7 @@ import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type CleanCheckout, moveCheckout } from '../../git/clean-checkout.ts';
-import { gitList } from '../../git/git.ts';
+import { DIFF_TREE, gitList } from '../../git/git.ts';
 import { commonDir } from '../../git/own/git-dir.ts';
 import { messageOf } from '../../model/errors.ts';
 import { short } from '../../model/text.ts';
@@ -149,7 +149,7 @@ async function changesBetween(
   to: string,
 ): Promise<Array<{ path: string; deleted: boolean }>> {
   if (from === to) return [];
-  const fields = await gitList(root, ['diff-tree', '-r', '--name-status', '--no-renames', '-z', from, to]);
+  const fields = await gitList(root, [...DIFF_TREE, '--name-status', '--no-renames', '-z', from, to]);
   return fields.flatMap((path, at) => (at % 2 === 1 ? [{ path, deleted: fields[at - 1] === 'D' }] : []));
 }
 

@@ -7,20 +7,30 @@ import { markDone, markOpen, readRoadmap } from '../../roadmap/index.ts';
 import { roadmapFilesAt } from '../../store/roadmap-files.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 
+const lastRead = new WeakMap<JobContext['spec'], Array<{ commit: string; files: Files }>>();
+
+/** The roadmap's files in a commit. A job goes back and forth between a head and its base, so the last two are kept. */
+export async function roadmapAt({ root, spec }: JobContext, commit: string): Promise<Files> {
+  const kept = lastRead.get(spec) ?? [];
+  const known = kept.find((one) => one.commit === commit);
+  if (known) return known.files;
+  const files = await roadmapFilesAt(root, commit, entriesOf(spec.config.roadmap, 'path'));
+  lastRead.set(spec, [...kept.slice(-1), { commit, files }]);
+  return files;
+}
+
 /** The tasks that a commit's roadmap has. None, if the change has broken it: verify reports that. */
-export async function tasksAt({ root, spec }: JobContext, commit: string): Promise<Task[]> {
+export async function tasksAt(context: JobContext, commit: string): Promise<Task[]> {
+  const { spec } = context;
   const roadmap = entriesOf(spec.config.roadmap, 'path');
   const own = spec.assignment?.task.file ? [spec.assignment.task.id] : [];
-  return unlessUnreadable(
-    [],
-    async () => (await readRoadmap(roadmap, await roadmapFilesAt(root, commit, roadmap), own)).tasks,
-  );
+  return unlessUnreadable([], async () => (await readRoadmap(roadmap, await roadmapAt(context, commit), own)).tasks);
 }
 
 /** The files of a commit that have tasks in them. */
 export async function taskFilesAt(context: JobContext, commit: string): Promise<Files> {
   const paths = new Set((await tasksAt(context, commit)).map(({ file }) => file));
-  const files = await roadmapFilesAt(context.root, commit, entriesOf(context.spec.config.roadmap, 'path'));
+  const files = await roadmapAt(context, commit);
   return new Map([...files].filter(([path]) => paths.has(path)));
 }
 
@@ -52,22 +62,15 @@ export async function mergeAroundMarks(context: JobContext, head: string, onto: 
   return mergeTrees(root, await marked(head, [ancestor]), await marked(onto, [ancestor]));
 }
 
-async function marksFor({ root, spec }: JobContext, commit: string, ids: string[]): Promise<Files> {
-  const roadmap = entriesOf(spec.config.roadmap, 'path');
-  return unlessUnreadable<Files>(new Map(), async () =>
-    markDone(roadmap, await roadmapFilesAt(root, commit, roadmap), ids),
-  );
+async function marksFor(context: JobContext, commit: string, ids: string[]): Promise<Files> {
+  const roadmap = entriesOf(context.spec.config.roadmap, 'path');
+  return unlessUnreadable<Files>(new Map(), async () => markDone(roadmap, await roadmapAt(context, commit), ids));
 }
 
-async function reopening(
-  { root, spec }: JobContext,
-  at: string,
-  merged: { task: string; commit: string },
-): Promise<Files> {
-  const roadmap = entriesOf(spec.config.roadmap, 'path');
-  const filesAt = (commit: string): Promise<Files> => roadmapFilesAt(root, commit, roadmap);
+async function reopening(context: JobContext, at: string, merged: { task: string; commit: string }): Promise<Files> {
+  const roadmap = entriesOf(context.spec.config.roadmap, 'path');
   return unlessUnreadable<Files>(new Map(), async () =>
-    markOpen(roadmap, await filesAt(at), await filesAt(`${merged.commit}^`), merged.task),
+    markOpen(roadmap, await roadmapAt(context, at), await roadmapAt(context, `${merged.commit}^`), merged.task),
   );
 }
 

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { fastForward } from '../../git/commit-work.ts';
 import { commitTree, contains, mergeTrees, resolveRef } from '../../git/commits.ts';
 import { openWorktree, worktreeState } from '../../git/worktree.ts';
@@ -18,13 +19,15 @@ const RESUMED =
 /** Drafts the task in its own worktree, after a planner if there is one. */
 export async function implement(context: JobContext): Promise<Outcome> {
   const { task, repairs, worktree } = assignmentOf(context);
+  const isNew = !existsSync(worktree);
   await catchUp(context);
   const start = await readyWorktree(context, context.spec.job.base);
   const base = await baseUnder(context, start);
+  const untouched = isNew ? start === base : (await worktreeState(context.root, worktree, base)) === 'clean';
   const summary = await askToEdit(context, base, {
     "The forge's CI log": repairs && (await hostedLog(context, repairs)),
     'The plan': await planFor(context, start),
-    'Work so far': (await worktreeState(context.root, worktree, base)) === 'clean' ? undefined : RESUMED,
+    'Work so far': untouched ? undefined : RESUMED,
   });
   const work = await commitEdit(context, task.title);
   if (
