@@ -2,6 +2,7 @@ import { mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { removeTree } from '../os/files.ts';
+import { bothAdditions } from './both-additions.ts';
 import type { Sides } from './commits.ts';
 import { gitList, tryGit } from './git.ts';
 import { readBlob } from './tree-files.ts';
@@ -28,7 +29,7 @@ export async function uniteFile(dir: string, sides: Sides, { edits }: { edits: b
   let resolved = merged !== undefined;
   const united = merged?.replace(CONFLICT, (_, ours: string, ancestor: string, theirs: string) => {
     resolved &&= edits || ancestor === '';
-    return bothOf(linesOf(ours), linesOf(theirs)).join('');
+    return bothAdditions(linesOf(ours), linesOf(theirs)).join('');
   });
   return resolved ? Buffer.from(united ?? '', 'latin1') : undefined;
 }
@@ -57,31 +58,6 @@ function withLastLineEnded(text: string): string {
   return text === '' || text.endsWith('\n') ? text : `${text}${text.includes('\r\n') ? '\r\n' : '\n'}`;
 }
 
-/**
- * What both sides open with, such as `### Added`, stands once. The incoming lines come first, as they merged first,
- * unless they open a section of their own, such as a release, which ours are no part of.
- */
-function bothOf(ours: string[], theirs: string[]): string[] {
-  const differing = ours.findIndex((line, index) => line !== theirs[index]);
-  const shared = ours.slice(0, differing < 0 ? ours.length : differing);
-  const [mine, incoming] = [ours.slice(shared.length), theirs.slice(shared.length)];
-  const [first, second] = incoming.some(isHeading) && !isHeading(mine[0]) ? [mine, incoming] : [incoming, mine];
-  if (isHeading(second[0])) {
-    const gap = isBlank(shared.at(-1)) && !isBlank(first.at(-1)) ? shared.slice(-1) : [];
-    return [...shared, ...first, ...gap, ...second];
-  }
-  const bothClose = isBlank(first.at(-1)) && isBlank(second.at(-1)) && shared.length > 0;
-  return [...shared, ...(bothClose ? first.slice(0, -1) : first), ...second];
-}
-
 function linesOf(text: string): string[] {
   return text.match(/[^\n]*\n/g) ?? [];
-}
-
-function isHeading(line = ''): boolean {
-  return /^(#+ |[=~-]{3,}\s*$)/.test(line);
-}
-
-function isBlank(line: string | undefined): boolean {
-  return line?.trim() === '';
 }
