@@ -17,8 +17,9 @@ const SCENARIO = {
 };
 
 export async function measure() {
-  const ours = await runRoadmap(COMMAND);
-  const release = await runRoadmap(join(builtRelease(), 'dist', 'orchestrator.js'));
+  // The figures are counts, so the two may share the machine.
+  const commands = [COMMAND, join(builtRelease(), 'dist', 'orchestrator.js')];
+  const [ours, release] = await Promise.all(commands.map((command) => runRoadmap(command)));
   const row = (figure, show, value, limit, unit) => ({
     figure: `Ordinary trouble, beside the first release: ${figure}`,
     measured: show(ours),
@@ -84,9 +85,10 @@ function judgeMain({ git }) {
     new Set(lines(commit, '.', '*.mjs').map((line) => /reply|respond/.exec(line)?.[0])).size > 1;
   const log = lines('main', '.', 'CHANGELOG.md');
   const files = remote('ls-tree', '--name-only', 'main').split('\n');
+  const hasFiles = (task) => files.includes(`${task}.mjs`) && files.includes(`${task}.test.mjs`);
   const isWhole = (task) =>
     log.filter((line) => line === `- ${task}`).length === 1 &&
-    (task === SCENARIO.renamer ? remote('show', 'main:api.mjs').includes('respond') : files.includes(`${task}.mjs`));
+    (task === SCENARIO.renamer ? remote('show', 'main:api.mjs').includes('respond') : hasFiles(task));
   const done = lines('main', '.', 'ROADMAP.md').flatMap((line) => /^- \[x\] (T\d+)/.exec(line)?.[1] ?? []);
   return { merged: done.filter(isWhole).length, red: commits.filter(isRed).length, commits: commits.length };
 }

@@ -29,8 +29,10 @@ else await answer(await text(process.stdin));
 
 async function check() {
   await take(minutes.check);
-  const stale = callers().filter((path) => !read(path).includes(`{ ${exported()} }`));
-  for (const path of stale) console.log(`SyntaxError: ${path} imports what api.mjs does not export`);
+  const stale = callers().filter(
+    (path) => !read(path).includes(`{ ${exported()} }`) || !existsSync(path.replace('.test', '')),
+  );
+  for (const path of stale) console.log(`SyntaxError: ${path} imports what is not there`);
   const flakes = draw('flake') < flaky;
   if (flakes) console.log('Error: read ECONNRESET');
   process.exitCode = flakes || stale.length > 0 ? 1 : 0;
@@ -51,15 +53,19 @@ async function answer(prompt) {
 /** Leaves the change whole and right. Where it already is, as after a flake, that changes nothing. */
 function edit() {
   if (task === renamer) writeFileSync('api.mjs', 'export function respond() {}\n');
-  const own = /^T\d+$/.test(task) && task !== renamer ? [`${task}.mjs`] : [];
-  for (const path of [...callers(), ...own]) writeFileSync(path, `import { ${exported()} } from './api.mjs';\n`);
+  const own = /^T\d+$/.test(task) && task !== renamer ? [`${task}.mjs`, `${task}.test.mjs`] : [];
+  for (const path of [...callers(), ...own]) {
+    const test = path.includes('.test') ? ` test('${path}', () => assert.ok(${exported()}));` : '';
+    writeFileSync(path, `import { ${exported()} } from './api.mjs';${test}\n`);
+  }
   const log = read('CHANGELOG.md').replaceAll(/^[<=>]{7}.*\n/gm, '');
   const logged = !/^T\d+$/.test(task) || log.includes(`- ${task}\n`);
   writeFileSync('CHANGELOG.md', logged ? log : `${log}- ${task}\n`);
 }
 
+/** Each task's module and its test, which fails without the module and so gives the audit something to run. */
 function callers() {
-  return readdirSync('.').filter((name) => /^T\d+\.mjs$/.test(name));
+  return readdirSync('.').filter((name) => /^T\d+(\.test)?\.mjs$/.test(name));
 }
 
 function exported() {
