@@ -7,7 +7,7 @@ import type { Task } from '../../model/task.ts';
 import { changesNothing, mayBeEmpty } from '../change/no-change.ts';
 import { listedTask, taskOf, trackedChanges } from '../change/state.ts';
 import { describeOutcome } from '../explain/job-words.ts';
-import { auditOf, fixesAfterFailures } from '../gates/audit.ts';
+import { auditOf, fixesAfterFailures, type FixSpan } from '../gates/audit.ts';
 import { verificationOf } from '../gates/verify.ts';
 import { decisionOn } from '../situation.ts';
 import type { World } from '../world.ts';
@@ -47,7 +47,7 @@ export interface Assignment {
   /** What the audit says of the head under review. */
   audited?: AuditAnswer[];
   /** For the audit's job: the base commits that are known to pass, and what fixers did after failed checks. */
-  auditing?: { greenBases: string[]; fixes: Array<{ from: string; to: string }> };
+  auditing?: { greenBases: string[]; fixes: FixSpan[] };
   briefing?: Briefing;
   /** Verify is to accept a head that changes nothing beyond the roadmap. */
   mayBeEmpty?: boolean;

@@ -60,12 +60,20 @@ export function needsOwner({ question, byFixer }: AuditAnswer, { audit }: Config
 }
 
 /** The commits between which a fixer has answered a failed check. */
-export function fixesAfterFailures({ jobs }: Change, head: string): Array<{ from: string; to: string }> {
+export interface FixSpan {
+  from: string;
+  to: string;
+  /** For a clash: the head that passed, before the base was merged in. */
+  soundAt?: string;
+}
+
+export function fixesAfterFailures({ jobs }: Change, head: string): FixSpan[] {
   return jobs.flatMap(({ work, result }, at) => {
     if (work.kind !== 'fix' || (work.cause !== 'ci' && work.cause !== 'hardware')) return [];
     // A fixer that failed may have left commits too, which the next job starts from.
     const next = jobs.slice(at + 1).flatMap((job) => ('sha' in job.work && job.work.sha) || []);
-    return { from: work.sha, to: result?.outcome.kind === 'done' ? result.outcome.head : (next[0] ?? head) };
+    const to = result?.outcome.kind === 'done' ? result.outcome.head : (next[0] ?? head);
+    return { from: work.sha, to, soundAt: work.failure.clash?.soundAt };
   });
 }
 

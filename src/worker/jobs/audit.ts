@@ -123,8 +123,15 @@ async function attempt(
   return checked.inSetup ? { inconclusive: `the setup command ${checked.checks.at(-1)?.command} failed` } : checked;
 }
 
+/**
+ * A test that came in with a clash does not count. The implementer would have adapted it, had it been there, and a
+ * reviewer would have judged that. Otherwise every rename would wait for the owner.
+ */
 async function editedByFixer(context: JobContext, files: string[]): Promise<boolean> {
-  for (const { from, to } of assignmentOf(context).auditing?.fixes ?? [])
-    if ((await changedPaths(context.root, from, to)).some((path) => files.includes(path))) return true;
+  for (const { from, to, soundAt } of assignmentOf(context).auditing?.fixes ?? []) {
+    const incoming = soundAt === undefined ? [] : await changedPaths(context.root, soundAt, from);
+    const edited = await changedPaths(context.root, from, to);
+    if (edited.some((path) => files.includes(path) && !incoming.includes(path))) return true;
+  }
   return false;
 }

@@ -20,7 +20,7 @@ import { FINDINGS } from './review.ts';
 const LOG_TOLD = 20_000;
 
 const CLASH =
-  'This change passed until these commits of the base were merged into it. Look there for the cause, such as something that one side renamed and the other uses. They have shipped: keep what they do, and make the two fit.';
+  'This change passed until these commits of the base were merged into it. Look there for the cause, such as something that one side renamed and the other uses. They have shipped: keep what they do, and make the two fit. You may adapt a test that came in with them where the task calls for it, as a rename does. Say so, since a reviewer judges that.';
 
 const NOT_DONE_AFTER_ALL =
   'The change touches only the roadmap, as if the task were done already, and that has not held. Write what the task still lacks, with its tests.';

@@ -100,6 +100,22 @@ test("an implementer's rewritten expectation is reviewed; a fixer's, after a fai
   expect((await p.toIdle()).code).toBe(0);
 });
 
+test.each([
+  ['came in with a clash is only reviewed', {}, 0, /rewrites what 2 existing tests expect.*signed\s+off/s],
+  ['was there before the clash waits for approve', unit('c', 2), 3, /by a fixer after a\s+failed check/],
+])("a fixer's edit to a test that %s", async (_, more, code, said) => {
+  const { p } = audited(
+    {
+      'implementer T1': unit('a', 2),
+      'fixer T1': { 'test/late.test.js': testOf('a', 2)['test/a.test.js'], ...more },
+    },
+    { files: unit('c', 1) },
+  );
+  for (let step = 0; step < 2; step++) await p.step();
+  p.push({ 'test/late.test.js': testOf('a', 1)['test/a.test.js'] });
+  expect(await p.toIdle()).toMatchObject({ code, stdout: expect.stringMatching(said) });
+});
+
 test("a proof's script is a setting too", async () => {
   const { p } = audited(
     { 'implementer T1': { 'prove.sh': 'true\n', 'b.js': '' } },
