@@ -141,7 +141,9 @@ async function checkPush(
   const base = (await tryGit(root, ['merge-base', sha, facts.tip])).stdout.trim();
   if (base === '') throw new InputError(`${short(sha)} shares no history with ${facts.base}. Start from base_sha.`);
   const listing = new Set(roadmap.tasks.map(({ file }) => file));
-  const doneAlready = roadmap.tasks.some((task) => task.id === change.task && mayBeDoneAlready(task, [summary]));
+  const task = roadmap.tasks.find(({ id }) => id === change.task);
+  // A tracker's task gets no mark, so without a commit of its own there would be nothing to merge.
+  const doneAlready = task && mayBeDoneAlready(task, [summary]) && (task.file !== '' || sha !== base);
   if (!doneAlready && (await changedPaths(root, base, sha)).every((path) => listing.has(path)))
     throw new InputError(`${short(sha)} changes nothing outside the roadmap. Commit the work and push again.`);
   return base;

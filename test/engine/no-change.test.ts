@@ -13,7 +13,11 @@ test.each([
   ['a proof that cannot be run', { proofs: [{ text: 'it feels right' }] }, '', false],
   ['a proof that can be run', { proofs: [{ text: 'it runs', command: 'run' }] }, '', true],
   ['an agent that finds it done', {}, 'done already', true],
-  ['no mark to make', { file: '' }, 'done already', false],
+  ['an agent that says so its own way', {}, 'See a.ts. No code changes were needed.', true],
+  ['an agent that has nothing to do', {}, 'done - nothing left to do', true],
+  ['an agent that only reports', {}, 'I made no changes to the tests.', false],
+  ['a tracker to tell', { file: '', tracker: 'command' }, 'done already', true],
+  ['neither a mark to make nor a tracker', { file: '' }, 'done already', false],
 ])('with %s, verify accepts an empty change: %j', (_, facts, summary, accepted) => {
   const w = world([task('T1', facts)]);
   Object.assign(drafted(w).change.jobs[0].result.outcome, { summary });

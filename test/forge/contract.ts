@@ -70,6 +70,16 @@ export function forgeContract(setUp: () => Promise<Rig>, it: Test = test) {
     expect(again.pulls.filter((pull) => pull.state === 'merged')).toEqual([]);
   });
 
+  it("a change of nothing, as a tracker's task that is done already has, merges as an empty commit", async () => {
+    const rig = await setUp();
+    const change = await publish(rig, 'T1', {});
+    await seen(rig, change, (pull) => pull.mergeable === 'yes');
+    const result = await rig.forge.merge(change.merge);
+    const commit = (await rig.repository.tip('main'))!;
+    expect(result).toEqual({ state: 'merged', commit });
+    expect(await rig.repository.show(commit)).toMatchObject({ parents: [rig.repository.first], files: ['shared.txt'] });
+  });
+
   it("a person's push after the plan is not merged, overwritten or deleted", async () => {
     const rig = await setUp();
     const { forge, repository } = rig;

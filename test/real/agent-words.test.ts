@@ -168,3 +168,23 @@ test('a change whose very work reaches the base first ends as already done', asy
   expect(rolesFor(p, 'T1')).toEqual(['implementer', 'reviewer']);
   expect((await p.run('why', 'T1')).stdout).toContain('already done');
 });
+
+test("a tracker's task that is done already is closed there, after a review", async () => {
+  const tracker = `const [, , ...told] = process.argv;
+const [fs, file] = [require('fs'), process.env.HOME + '/told'];
+if (told.length > 0) fs.writeFileSync(file, told.join(' '));
+else console.log(fs.existsSync(file) ? '[]' : '[{ "id": "T1", "title": "Greet" }]');`;
+  const p = project({
+    files: { 'tracker.cjs': tracker },
+    config: { roadmap: [{ command: [process.execPath, 'tracker.cjs'] }] },
+    agents: { implementer: () => 'No change is needed: see greet.mjs.\nRESULT: done' },
+  });
+  await p.step();
+  p.push({ 'other.txt': '' });
+  const { code, stdout } = await p.toIdle();
+  expect(code, stdout).toBe(0);
+  expect(stdout).toContain('already done');
+  expect(rolesFor(p, 'T1')).toEqual(['implementer', 'reviewer']);
+  expect(promptsOf(p, 'implementer', 'T1')[0]).toContain('RESULT: done already');
+  expect(readFileSync(`${p.home}/told`, 'utf8')).toMatch(/^done T1 \w{40}$/);
+});

@@ -1,4 +1,4 @@
-import { mayBeDoneAlready } from '../../model/already-done.ts';
+import { canEndUnchanged, mayBeDoneAlready } from '../../model/already-done.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
 import { latest, sameChange } from '../gates/evidence.ts';
@@ -13,7 +13,7 @@ export function mayBeEmpty(change: Change, task: Task, head: string): boolean {
     result && 'summary' in result.outcome ? result.outcome.summary : [],
   );
   const hadWork = (sha: string): boolean => (filesAt(change, sha)?.length ?? 0) > 0;
-  return mayBeDoneAlready(task, said) || (task.file !== '' && sameChange(change, head).some(hadWork));
+  return mayBeDoneAlready(task, said) || (canEndUnchanged(task) && sameChange(change, head).some(hadWork));
 }
 
 /** Whether verify has found that the head changes nothing beyond the roadmap. */

@@ -1,4 +1,5 @@
 import { type Role, writes } from '../../model/agent.ts';
+import { canEndUnchanged } from '../../model/already-done.ts';
 import type { Task } from '../../model/task.ts';
 import { parseResult, parseVerdict, type Result, type Verdict } from './answer.ts';
 
@@ -45,6 +46,6 @@ export function answerRules(role: Role, task: Task): string | undefined {
     `A program reads your last line. End with one of these, and write nothing after it:\n\n${lines}`;
   if (role === 'planner') return PLAN;
   if (role === 'reviewer') return `${FINDINGS} ${ending(VERDICT)}`;
-  if (role === 'implementer' && task.file !== '') return `${ALREADY_DONE}\n\n${ending(RESULT)}`;
+  if (role === 'implementer' && canEndUnchanged(task)) return `${ALREADY_DONE}\n\n${ending(RESULT)}`;
   return writes(role) ? ending(RESULT) : undefined;
 }

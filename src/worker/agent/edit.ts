@@ -1,5 +1,5 @@
 import { type Committed, commitWork, fastForward } from '../../git/commit-work.ts';
-import { changedPaths, mergeBase } from '../../git/commits.ts';
+import { changedPaths, commitTree, mergeBase } from '../../git/commits.ts';
 import { worktreeState } from '../../git/worktree.ts';
 import { type Agent, writes } from '../../model/agent.ts';
 import type { Outcome } from '../../model/job.ts';
@@ -59,7 +59,7 @@ async function commitFolder(context: JobContext, what: string): Promise<Committe
 
 /** Marks the task done on top of the work. */
 export async function markEdit(context: JobContext, work: string, summary: string): Promise<Outcome> {
-  const head = await withMark(context, work);
+  const head = await withOwnCommit(context, await withMark(context, work));
   if (head !== work) await fastForward(context.root, assignmentOf(context), head);
   return {
     kind: 'done',
@@ -67,6 +67,13 @@ export async function markEdit(context: JobContext, work: string, summary: strin
     base: await baseUnder(context, head),
     summary: `${summary}\n\n${await leftOutRemark(context)}`.trim(),
   };
+}
+
+/** A tracker's task has no mark. If it needs no change either, an empty commit is what merges. */
+async function withOwnCommit(context: JobContext, head: string): Promise<string> {
+  const { task } = assignmentOf(context);
+  if (task.tracker === undefined || (await baseUnder(context, head)) !== head) return head;
+  return commitTree(context.root, `${head}^{tree}`, [head], `${task.id}: Done already`);
 }
 
 /** The newest base commit in `head`. */
