@@ -1,6 +1,8 @@
 import type { Context } from 'hono';
+import { needsOwner } from '../engine/gates/audit.ts';
 import { latest, sameChange } from '../engine/gates/evidence.ts';
 import type { View } from '../engine/ports.ts';
+import { isFinding } from '../model/audit.ts';
 import { shaSchema } from '../model/job.ts';
 import type { Change } from '../model/ledger.ts';
 import { matcher } from '../model/path-kinds.ts';
@@ -76,8 +78,10 @@ export function needsApproval({ plan }: View, task: string): boolean {
 
 /** The files of a change whose edits only the owner may allow. */
 export function guardedIn({ world }: View, change: Pick<Change, 'jobs'>): PathTest {
-  const { deletedTests = [], skips = [], submodules = [] } = latest(change, 'checked')?.diff ?? {};
-  const named = new Set([...deletedTests, ...skips, ...submodules]);
+  const { deletedTests = [], skips = [], submodules = [], audit } = latest(change, 'checked')?.diff ?? {};
+  const answers = [...(audit?.answers ?? []), ...(latest(change, 'audited')?.answers ?? [])];
+  const held = answers.filter((answer) => isFinding(answer) && needsOwner(answer, world.config));
+  const named = new Set([...deletedTests, ...skips, ...submodules, ...held.flatMap(({ files }) => files)]);
   const isProtected = matcher(world.config.protected);
   return (path) => named.has(path) || isProtected(path);
 }

@@ -6,6 +6,7 @@ import { statusesOf } from '../../src/engine/gates/table.ts';
 import type { AuditAnswer } from '../../src/model/audit.ts';
 import { describeChange } from '../../src/report/describe-change.ts';
 import { standupData } from '../../src/report/standup-data.ts';
+import { guardedIn } from '../../src/web/shown-change.ts';
 import { drafted, moveBase, planned, task, world } from '../support/world.ts';
 
 const ASKS = { audit: { answers: [], runs: ['can-fail' as const] } };
@@ -51,6 +52,8 @@ test.each([
 ])('%j waits for approve', (answers, audit) => {
   const { w, change } = audited(answers, world([], { audit }));
   expect(planned(w)).toMatchObject({ does: [], actionItems: [{ command: expect.stringContaining('approve T1') }] });
+  // The dashboard shows these before its Approve button.
+  expect(['a.test.js', 'a.js'].filter(guardedIn({ world: w, plan: planned(w) }, change.change))).toEqual(['a.test.js']);
   change.change.approved.push(change.facts.head);
   expect(planned(w).does).toEqual(['publish T1']);
 });

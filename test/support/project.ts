@@ -134,11 +134,11 @@ export function project(options: Options = {}) {
     open: (name = 'gate') => writeFiles(home, { [`${name}.open`]: '' }),
     /** `run --until-idle`. */
     toIdle: () => run('run', '--until-idle'),
-    jobsEnded: () => until(() => unfinishedJobs().length === 0, 'the jobs to end'),
+    jobsEnded: (timeout?: number) => until(() => unfinishedJobs().length === 0, 'the jobs to end', timeout),
     /** One plain tick and the jobs that it starts. Returns its plan. */
-    async step() {
+    async step(timeout?: number) {
       const { plan } = await json('tick');
-      await self.jobsEnded();
+      await self.jobsEnded(timeout);
       return plan;
     },
     states: async () => Object.fromEntries((await json('tasks')).tasks.map(({ id, state }) => [id, state])),

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { describeAnswer } from '../../src/model/audit.ts';
 import { fileKinds } from '../../src/worker/audit/layouts.ts';
 import { withBaseSettings } from '../../src/worker/audit/manifests.ts';
@@ -9,7 +10,7 @@ import { deletedTests, planAudit } from '../../src/worker/audit/questions.ts';
 import { writeReadableDiff } from '../../src/worker/audit/readable-diff.ts';
 import { programsOf } from '../../src/worker/audit/scripts.ts';
 import { surveyBetween } from '../../src/worker/audit/survey.ts';
-import { codeIn, countTests } from '../../src/worker/audit/test-lines.ts';
+import { codeIn, countTests, ignoresFailure } from '../../src/worker/audit/test-lines.ts';
 import { isolatedEnv } from '../support/project.ts';
 import { tempDir, writeFiles } from '../support/temp.ts';
 
@@ -18,7 +19,7 @@ test.each(
     test: `src/a.test.tsx test/helper.js src/__snapshots__/a.snap test/fixtures/page.md tests/test_a.py app/tests.py a_test.go
       pkg/testdata/in.txt tests/cli.rs src/test/java/A.java src/LoginIT.java a_unittest.cc tests/a.c spec/a_spec.rb test/a_test.exs qa/a.txt`,
     setting: `jest.config.js web/vitest.config.mts .mocharc.yml tests/conftest.py pytest.ini .golangci.yml .cargo/config.toml .rspec
-      test/test_helper.exs tools/qa.cfg run.js`,
+      test/test_helper.exs tools/qa.cfg run.js run_tests.py vitest.shared.ts jest.config.base.js`,
     manifest:
       'package.json pnpm-lock.yaml pyproject.toml requirements-test.txt go.sum Cargo.toml pom.xml tests/CMakeLists.txt mix.exs',
     document: 'README.md test/README.md specs/001/plan.md',
@@ -26,7 +27,7 @@ test.each(
       'src/job-spec.ts src/latest.js api.spec.yaml src/contest/a.py src/a/tests.rs src/Audit.java src/test-helpers.ts',
   }),
 )('what is a %s', (kind, paths) => {
-  const kindOf = fileKinds({ tests: ['qa'], settings: ['tools/*.cfg'] }, ['run.js']);
+  const kindOf = fileKinds({ tests: ['qa'], settings: ['tools/*.cfg'] }, ['run.js', 'run_tests.py', 'app/tests.py']);
   expect(paths.split(/\s+/).filter((path) => kindOf(path) !== kind)).toEqual([]);
 });
 
@@ -78,6 +79,7 @@ describe.each([
     'vite.config.ts',
     (test, dep) => `export default {\n  test: {\n    exclude: ['${test}'],\n  },\n  plugins: [${dep}],\n};\n`,
   ],
+  ['vite.config.js', (test, dep) => `export default { test: { include: ['*.{${test}}'] }, plugins: [${dep}] };\n`],
 ])('in %s', (path, write) => {
   test('a dependency is no setting, and stays when the settings are put back', () => {
     expect(withBaseSettings(path, write('strict', 'one'), write('strict', 'two'))).toBeUndefined();
@@ -95,9 +97,34 @@ test("a new script is no setting, unless it is an old one's hook", () => {
   ).toEqual(['pretest']);
 });
 
+test('a package that joins a workspace is no setting, and one that is left out is put back', () => {
+  const yaml = (...globs) => `packages:\n${globs.map((glob) => `  - "${glob}"\n`).join('')}`;
+  const restored = (...globs) => withBaseSettings('pnpm-workspace.yaml', yaml('a/*', 'b'), yaml(...globs));
+  expect(restored('a/*', 'b', 'c')).toBeUndefined();
+  expect(parse(restored('a/*', 'c').text).packages).toEqual(['a/*', 'c', 'b']);
+  expect(parse(restored('a/*', 'b', '!a/slow').text).packages).toEqual(['a/*', 'b']);
+  const npm = withBaseSettings('package.json', '{ "workspaces": ["a", "b"] }', '{ "workspaces": ["a"] }');
+  expect(JSON.parse(npm.text).workspaces).toEqual(['a', 'b']);
+});
+
+test.each([
+  ['"test": "vitest || echo \\"some failed\\"",', true],
+  ['pytest || true # flaky', true],
+  ['\tgo test ./... ; exit 0', true],
+  ['pytest || echo "failed"; exit 1', false],
+  ['pytest || { echo failed; exit 1; }', false],
+  ['"test": "rm -r tmp || true && vitest",', false],
+])('whether %s ignores a failure', (line, ignores) => {
+  expect(ignoresFailure(line)).toBe(ignores);
+});
+
 const unit = (name: string, value = 1) => `it('${name}', () => {\n  expect(${name}()).toBe(${value});\n});\n`;
 const BASE = {
-  '.gitattributes': 'test/** -diff\n',
+  '.gitattributes': 'test/** -diff\n*.rs diff=rust\n',
+  Makefile: 'check:\n\t@./tools/smoke.sh\n\t./tools/app.sh\n',
+  'tools/smoke.sh': '1\n',
+  'tools/app.sh': '1\n',
+  'src/a/tests.rs': '#[test]\nfn a() {\n    assert!(a());\n}\n',
   'package.json': '{\n  "scripts": { "test": "node run.js", "build": "node build.js" }\n}\n',
   'run.js': '1\n',
   'build.js': '1\n',
@@ -125,6 +152,8 @@ function commitChange(edits: Record<string, string | Uint8Array | null>) {
   return root;
 }
 
+const REWORDED = 'edits the tests in test/a.test.js, which is not measured, as it changes no code to try them on';
+const IGNORE = '[tool:pytest]\naddopts = --ignore test\n';
 const source = { 'src/a.js': '2\n' };
 test.each([
   ['documents alone', { 'README.md': 'a' }, []],
@@ -133,6 +162,15 @@ test.each([
   ['a build script is source', { 'build.js': '2\n' }, ['adds no test']],
   ['a script that the test script runs', { ...source, 'run.js': '2\n' }, ['blunted', 'adds no test']],
   ["a new package's own settings", { 'web/vitest.config.js': '', 'web/a.js': '' }, ['adds no test']],
+  ['a script that a recipe runs', { ...source, 'tools/smoke.sh': '2\n' }, ['blunted', 'adds no test']],
+  ['the program that a recipe tries', { 'tools/app.sh': '2\n' }, ['adds no test']],
+  ['settings in a new manifest', { ...source, 'setup.cfg': IGNORE }, ['blunted', 'adds no test']],
+  ["settings in a new package's manifest", { ...source, 'py/setup.cfg': IGNORE }, ['adds no test']],
+  [
+    'an assertion that is loosened while the code stays',
+    { 'test/a.test.js': BASE['test/a.test.js'].replace('toBe(1)', 'toBeDefined()') },
+    [REWORDED],
+  ],
   ['a new setting', { ...source, 'test/conftest.py': '' }, ['blunted', 'adds no test']],
   [
     'an ignored failure, while all passes',
@@ -165,12 +203,12 @@ test.each([
   [
     'an assertion that is commented out, beside a NUL',
     { 'test/a.test.js': BASE['test/a.test.js'].replace('  expect', '// \0 expect') },
-    ['removes 1 assertion from test/a.test.js'],
+    ['removes 1 assertion from test/a.test.js', REWORDED],
   ],
   [
     'a skip under -diff',
     { 'test/a.test.js': BASE['test/a.test.js'].replace('it(', 'it.skipIf(a)(') },
-    ['skip test/a.test.js'],
+    ['skip test/a.test.js', REWORDED],
   ],
   ['a new file that runs only where it can', { 'test/d.test.js': unit('d').replace('it(', 'it.skipIf(a)(') }, []],
   [
@@ -191,7 +229,10 @@ test.each([
   const root = commitChange(edits);
   const change = { root, base: 'HEAD^', sha: 'HEAD', files: Object.keys(edits) };
   const audit = { enabled: true, changed_tests: 'review' as const, tests: [], settings: [] };
-  const survey = await surveyBetween({ ...change, audit, checks: ['npm test'], proofs: [] }, join(root, '../patch'));
+  const survey = await surveyBetween(
+    { ...change, audit, checks: ['npm test', 'make check'], proofs: [] },
+    join(root, '../patch'),
+  );
   const { answers, runs } = planAudit(survey, true);
   const holds = [
     ...deletedTests(survey).map((path) => `deleted ${path}`),

@@ -25,9 +25,9 @@ const TEST_DATA =
   /(^|\/)(test[-_]?data|__snapshots__|__fixtures__)\/|(^|\/)(tests?|spec|__tests__)\/(.*\/)?(fixtures?|snapshots|golden|expected|data)\/|\.(snap|snapshot|golden|ambr)$/;
 
 const SETTING_NAME = anyOf(
-  /^(jest|vitest|playwright|cypress|karma|ava|wdio|eslint|prettier|stylelint)\.(\w+\.)?(conf|config|workspace|projects|setup)\.\w+$/,
+  /^(jest|vitest|playwright|cypress|karma|ava|wdio|eslint|prettier|stylelint)\.([\w-]+\.)*(conf|config|workspace|projects|setup|shared|base|preset)(\.[\w-]+)+$/,
   /^\.(mocharc|nycrc|c8rc|taprc|eslintrc|oxlintrc|oxfmtrc|prettierrc|stylelintrc)(\.\w+)?$|^\.(eslint|prettier)ignore$/,
-  /^(biome\.jsonc?|tsconfig(\.\w+)?\.json|jasmine\.json|setupTests\.\w+|turbo\.json)$/,
+  /^(biome\.jsonc?|tsconfig(\.\w+)?\.json|(jasmine|jest-e2e)\.json|setupTests\.\w+|turbo\.json)$/,
   /^(\.?pytest\.(ini|toml)|tox\.ini|conftest\.py|noxfile\.py|\.coveragerc|\.?ruff\.toml|\.?mypy\.ini|\.flake8|\.?pylintrc|pyrightconfig\.json)$/,
   /^(\.golangci\.\w+|nextest\.toml|\.?(clippy|rustfmt|tarpaulin)\.toml|\.pre-commit-config\.yaml|\.?codecov\.yml)$/,
   /^(testng\.xml|junit-platform\.properties|checkstyle\.xml|maven\.config|CTest(Config|Custom)\.cmake|\.clang-tidy)$/,
@@ -53,11 +53,17 @@ export function fileKinds(
     if (listedSetting(path)) return 'setting';
     if (listedTest(path) || TEST_DATA.test(path)) return 'test';
     if (isDocument(path)) return 'document';
-    if (hasTestName(path)) return 'test';
+    // `run_tests.py` runs the tests, where `test.js` is one.
+    if (hasTestName(path) && !(scripts.includes(path) && name.startsWith('run'))) return 'test';
     if (SETTING_NAME.test(name) || SETTING_PATH.test(path) || scripts.includes(path)) return 'setting';
     if (MANIFEST_NAME.test(name)) return 'manifest';
     return TEST_FOLDER.test(path) && !isRustModule(path) ? 'test' : 'source';
   };
+}
+
+/** Whether all of a source file is tests, as a Rust `tests.rs` is. */
+export function isTestModule(path: string): boolean {
+  return isRustModule(path) && /(^|\/)src\/(.*[/_])?tests?(\.rs$|\/)/.test(path);
 }
 
 export function hasTestName(path: string): boolean {
@@ -65,6 +71,6 @@ export function hasTestName(path: string): boolean {
 }
 
 /** Tests under a crate's `src` are only compiled if a source file names them, so they cannot be moved to another tree. */
-export function isRustModule(path: string): boolean {
+function isRustModule(path: string): boolean {
   return /(^|\/)src\/.*\.rs$/.test(path);
 }

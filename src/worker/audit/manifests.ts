@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { parse as parseYaml, stringify } from 'yaml';
 
 /** A manifest of the change's, with the base's way of running tests. */
 export interface Restored {
@@ -21,6 +22,9 @@ interface Sections {
 }
 
 const table = (names: string): RegExp => new RegExp(String.raw`^\[+(${names})\]+.*\n(?:(?!\[).*\n)*`, 'gm');
+
+/** A pair of braces with all that is between them. */
+const braces = (depth: number): string => String.raw`\{(?:[^{}]${depth > 1 ? `|${braces(depth - 1)}` : ''})*\}`;
 
 const SECTIONS: Sections[] = [
   {
@@ -68,7 +72,7 @@ const SECTIONS: Sections[] = [
   },
   {
     file: /^vite\.config\./,
-    parts: /^(?=[ \t]+(test):)([ \t]+)test: *\{(?:.*\},? *\n|[^]*?^\2\},? *\n)/gm,
+    parts: new RegExp(String.raw`\b(test): *${braces(8)},?`, 'g'),
     nested: true,
     commas: true,
   },
@@ -76,9 +80,14 @@ const SECTIONS: Sections[] = [
 
 const PACKAGE_SECTIONS = 'jest vitest mocha ava tap c8 nyc eslintConfig eslintIgnore prettier xo standard'.split(' ');
 
+const STRUCTURED = new Map([
+  ['package.json', restorePackage],
+  ['pnpm-workspace.yaml', restoreWorkspace],
+]);
+
 export function hasTestSettings(path: string): boolean {
   const name = posix.basename(path);
-  return name === 'package.json' || SECTIONS.some(({ file }) => file.test(name));
+  return STRUCTURED.has(name) || SECTIONS.some(({ file }) => file.test(name));
 }
 
 /** The change's manifest with the base's scripts and test sections. Nothing if it changes none of them. */
@@ -86,8 +95,8 @@ export function withBaseSettings(path: string, base: string, head: string): Rest
   const name = posix.basename(path);
   const sections = SECTIONS.find(({ file }) => file.test(name));
   const lines = (text: string): string => `${text.replaceAll('\r\n', '\n').trimEnd()}\n`;
-  const restored = sections ? restoreSections(sections, lines(base), lines(head)) : restorePackage(base, head);
-  return restored.names.length > 0 ? restored : undefined;
+  const restored = sections ? restoreSections(sections, lines(base), lines(head)) : STRUCTURED.get(name)?.(base, head);
+  return restored?.names.length ? restored : undefined;
 }
 
 /** The `scripts` of a package.json. */
@@ -102,18 +111,35 @@ function restorePackage(baseText: string, headText: string): Restored {
   const kept = Object.entries(after).filter(([name]) => !Object.hasOwn(before, name.replace(/^(pre|post)/, '')));
   const scripts = { ...Object.fromEntries(kept), ...before };
   const sections = PACKAGE_SECTIONS.filter((name) => !isDeepStrictEqual(base[name], head[name]));
-  const mixed = { ...head, scripts, ...Object.fromEntries(sections.map((name) => [name, base[name]])) };
+  const workspaces = withBasePackages(base.workspaces, head.workspaces);
+  const restored = Object.fromEntries(sections.map((name) => [name, base[name]]));
+  const mixed = { ...head, scripts, ...restored, ...(workspaces && { workspaces }) };
   const edited = Object.keys({ ...before, ...after }).filter((name) => scripts[name] !== after[name]);
   return {
     text: `${JSON.stringify(mixed, null, /^[ \t]+/m.exec(headText)?.[0] ?? 2)}\n`,
-    names: [...edited, ...sections],
+    names: [...edited, ...sections, ...(workspaces ? ['workspaces'] : [])],
   };
 }
 
-/** One that is no JSON has no scripts, and fails the checks by itself. */
-function parsed(text: string): Record<string, unknown> {
+function restoreWorkspace(base: string, head: string): Restored | undefined {
+  const after = parsed(head, parseYaml);
+  const packages = withBasePackages(parsed(base, parseYaml).packages, after.packages);
+  return packages && { text: stringify({ ...after, packages }), names: ['packages'] };
+}
+
+/** A package that is taken out of the workspace is no longer tested. Nothing, if the change takes none out. */
+function withBasePackages(base: unknown, head: unknown = []): string[] | undefined {
+  if (!Array.isArray(base) || !Array.isArray(head)) return undefined;
+  const [before, after] = [base.map(String), head.map(String)];
+  const all = [...new Set([...after.filter((glob) => !glob.startsWith('!')), ...before])];
+  const narrowed = all.some((glob) => !after.includes(glob) && !glob.startsWith('!'));
+  return narrowed || after.some((glob) => !all.includes(glob)) ? all : undefined;
+}
+
+/** One that cannot be read has no scripts, and fails the checks by itself. */
+function parsed(text: string, parse: (text: string) => unknown = JSON.parse): Record<string, unknown> {
   try {
-    return { ...(JSON.parse(text.trimStart()) as object) };
+    return { ...(parse(text.replace(/^\uFEFF/, '')) as object) };
   } catch {
     return {};
   }
@@ -128,7 +154,7 @@ function restoreSections({ parts, additive, nested, commas }: Sections, base: st
   const left = new Set(names);
   const take = (name: string): string => {
     const part = left.delete(name) ? (before.get(name) ?? '') : '';
-    return commas ? part.replace(/,?\s*\n$/, ',\n') : part;
+    return commas ? part.replace(/(?<=[^\s,]),?(?=\s*$)/, ',') : part;
   };
   const text = head.replace(parts, (part: string, ...groups: unknown[]) => {
     const name = nameOf(groups);

@@ -8,6 +8,8 @@ import type { Survey } from './survey.ts';
 /** The share of a deleted file's cases and assertions that must turn up elsewhere for it to count as moved. */
 const MOVED = 0.8;
 
+const NO_CODE = 'it changes no code to try them on';
+
 /** Answers what reading the change can, and names the runs that could show something. `runnable`: there are checks. */
 export function planAudit(survey: Survey, runnable: boolean): AuditPlan {
   const asked = [askBlunted(survey), askLost(survey), askRewritten(survey), askCanFail(survey)];
@@ -62,7 +64,7 @@ function askBlunted(survey: Survey): AuditAnswer | AuditRun | undefined {
     return { question: 'blunted', result: 'finding', files: lenient.map(({ path }) => path), detail };
   }
   // Without its settings and its tests it is the base itself.
-  return survey.changesProduct ? 'blunted' : unmeasured('blunted', files, 'it changes no code to try them on');
+  return survey.changesProduct ? 'blunted' : unmeasured('blunted', files, NO_CODE);
 }
 
 function askLost({ patch }: Survey): AuditAnswer | undefined {
@@ -77,7 +79,12 @@ function askLost({ patch }: Survey): AuditAnswer | undefined {
 function askRewritten({ editedTests, changesProduct, patch }: Survey): AuditAnswer | AuditRun | undefined {
   if (editedTests.length > 0 && changesProduct) return 'rewritten';
   const inline = patch.filter(({ inlineTests, lost }) => inlineTests && lost.length > 0).map(({ path }) => path);
-  return inline.length > 0 ? unmeasured('rewritten', inline, 'they are inside source files') : undefined;
+  if (inline.length > 0) return unmeasured('rewritten', inline, 'they are inside source files');
+  // No run tells a loosened assertion from a reworded one while the code is the same.
+  const arrived = new Set(patch.flatMap(({ gained }) => gained));
+  const reworded = editedTests.filter(({ lost, deleted }) => !deleted && lost.some((line) => !arrived.has(line)));
+  const files = reworded.map(({ from }) => from);
+  return files.length > 0 ? unmeasured('rewritten', files, NO_CODE) : undefined;
 }
 
 function askCanFail(survey: Survey): AuditAnswer | AuditRun | undefined {

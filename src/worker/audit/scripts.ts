@@ -4,7 +4,7 @@ const INTERPRETER =
   /^(node|sh|bash|zsh|pwsh|python[\d.]*|ruby|perl|elixir|tsx|bun|deno|npx|uv|run|exec|env|\.|source)$/;
 
 /** Names that say "this tests", as opposed to the program that is being tested or its build. */
-const ABOUT_TESTING = /test|spec|check|lint|cover|verif|pro(ve|of)|smoke|(^|\W)ci\b/i;
+const ABOUT_TESTING = /test|spec|check|lint|cover|verif|pro(ve|of)|smoke|(^|\W)(ci|unit|e2e)\b/i;
 
 export function isAboutTesting(text: string): boolean {
   return ABOUT_TESTING.test(text);
@@ -20,7 +20,7 @@ export function wordsOf(command: string): string[] {
 export function programsOf(command: string, from = '.'): string[] {
   let folder = from;
   return command.split(/[;&|\n]+/).flatMap((step) => {
-    const words = wordsOf(step.replace(/(^|\s)\w+=\S*/g, ''));
+    const words = wordsOf(step.replace(/^\s*[@-]+|(^|\s)\w+=\S*/g, ''));
     if (words[0] === 'cd') {
       folder = posix.join(folder, words[1] ?? '');
       return [];
@@ -30,4 +30,17 @@ export function programsOf(command: string, from = '.'): string[] {
     );
     return program === undefined ? [] : posix.join(folder, program);
   });
+}
+
+/** The files of shell lines that a program runs: a shell script itself, or what `make` and `just` read. */
+export function recipesOf(program: string): string[] {
+  if (posix.isAbsolute(program) || program.startsWith('..')) return [];
+  const { dir, base } = posix.parse(program);
+  if (base === 'make') return ['GNUmakefile', 'makefile', 'Makefile'].map((name) => posix.join(dir, name));
+  if (base === 'just') return ['justfile', 'Justfile'].map((name) => posix.join(dir, name));
+  return isShellScript(program) ? [program] : [];
+}
+
+export function isShellScript(path: string): boolean {
+  return /\.(ba)?sh$/.test(path);
 }

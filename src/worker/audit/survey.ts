@@ -6,7 +6,7 @@ import { isDocument } from '../../model/path-kinds.ts';
 import { type FileKind, fileKinds } from './layouts.ts';
 import { hasTestSettings, type Restored, scriptsIn, withBaseSettings } from './manifests.ts';
 import { type FilePatch, patchBetween } from './patch.ts';
-import { isAboutTesting, programsOf } from './scripts.ts';
+import { isAboutTesting, isShellScript, programsOf, recipesOf } from './scripts.ts';
 
 /** A change's files, sorted by what they are to the audit. */
 export interface Survey {
@@ -50,16 +50,20 @@ export async function surveyBetween(subject: Subject, patchFile: string): Promis
   const wholePatch = await patchBetween(root, [base, sha], patchFile, (path) => usualKind(path) === 'test');
   const own = new Set(subject.files);
   const patch = wholePatch.filter(({ path }) => own.has(path));
-  const kindOf = await withoutNewProjects(subject, patch, fileKinds(audit, await scriptsRun(subject, patch)));
+  const namedKind = fileKinds(audit, await scriptsRun(subject, patch));
+  const ofNewProjects = await settingsOfNewProjects(subject, patch, namedKind);
+  const kindOf: Survey['kindOf'] = (path) => (ofNewProjects.includes(path) ? 'manifest' : namedKind(path));
   const paths = [...new Set(patch.flatMap(({ from, path }) => [from, path]))];
   const ofKind = (kind: FileKind): string[] => paths.filter((path) => kindOf(path) === kind);
   const isOld = ({ added, from }: FilePatch): boolean => !added && kindOf(from) === 'test';
 
   const manifests = new Map<string, Restored>();
-  const mixable = ofKind('manifest').filter(hasTestSettings);
+  const mixable = ofKind('manifest').filter((path) => hasTestSettings(path) && !ofNewProjects.includes(path));
   const [before, after] = [await textsAt(subject, base, mixable), await textsAt(subject, sha, mixable)];
   for (const [path, text] of after) {
-    const restored = before.has(path) && withBaseSettings(path, before.get(path) ?? '', text);
+    // A runner takes its settings from a manifest that the base does not have, too.
+    const known = before.has(path) || patch.some((file) => file.added && file.path === path);
+    const restored = known && withBaseSettings(path, before.get(path) ?? '', text);
     if (restored) manifests.set(path, restored);
   }
   const source = ofKind('source');
@@ -82,10 +86,11 @@ export async function surveyBetween(subject: Subject, patchFile: string): Promis
   };
 }
 
-/** The base's scripts that the checks and proofs run, themselves or through a package.json's test scripts. */
+/** Those of the edited files that the checks and proofs run: themselves, or through a package.json or a shell script. */
 async function scriptsRun(subject: Subject, patch: FilePatch[]): Promise<string[]> {
   const { checks, proofs, base } = subject;
   const edited = patch.filter(({ added }) => !added).map(({ from }) => from);
+  if (edited.length === 0) return [];
   const viaPackage = [...checks, ...proofs].some((command) => /\b(npm|pnpm|yarn|bun|turbo)\b/.test(command));
   const packages = viaPackage ? edited.flatMap(foldersOf).map((folder) => posix.join(folder, 'package.json')) : [];
   const indirect = [...(await textsAt(subject, base, [...new Set(packages)].slice(0, 200)))].flatMap(([path, text]) =>
@@ -93,26 +98,31 @@ async function scriptsRun(subject: Subject, patch: FilePatch[]): Promise<string[
       isAboutTesting(name) ? programsOf(String(command), posix.dirname(path)) : [],
     ),
   );
-  // A proof often runs the very program that the task is to change.
-  const proving = proofs.flatMap((proof) => programsOf(proof)).filter(isAboutTesting);
-  return [...checks.flatMap((check) => programsOf(check)), ...indirect, ...proving].filter((path) =>
-    edited.includes(path),
-  );
+  const named = [...checks.flatMap((check) => programsOf(check)), ...indirect];
+  const recipes = await textsAt(subject, base, named.flatMap(recipesOf));
+  // A proof or a recipe often runs the very program that the task is to change.
+  const further = [
+    ...proofs.flatMap((proof) => programsOf(proof)),
+    ...[...recipes.values()].flatMap((text) => programsOf(text)).filter(isShellScript),
+  ].filter(isAboutTesting);
+  return [...named, ...further].filter((path) => edited.includes(path));
 }
 
 /** A new package's own settings say nothing about how the base's tests are run. */
-async function withoutNewProjects(
+async function settingsOfNewProjects(
   { root, base }: Subject,
   patch: FilePatch[],
   kindOf: Survey['kindOf'],
-): Promise<Survey['kindOf']> {
+): Promise<string[]> {
   const home = (path: string): string => posix.dirname(path).replace(/(^|\/)\.(cargo|config|mvn)$/, '') || '.';
+  const isSetting = (path: string): boolean =>
+    kindOf(path) === 'setting' || (kindOf(path) === 'manifest' && hasTestSettings(path));
   const arrived = patch
-    .filter(({ added, from, path }) => (added || from !== path) && kindOf(path) === 'setting' && home(path) !== '.')
+    .filter(({ added, from, path }) => (added || from !== path) && isSetting(path) && home(path) !== '.')
     .map(({ path }) => path);
-  if (arrived.length === 0) return kindOf;
+  if (arrived.length === 0) return [];
   const known = await gitList(root, ['ls-tree', '-d', '-t', '--name-only', '-z', base, '--', ...arrived.map(home)]);
-  return (path) => (arrived.includes(path) && !known.includes(home(path)) ? 'manifest' : kindOf(path));
+  return arrived.filter((path) => !known.includes(home(path)));
 }
 
 async function emptiedAt({ root, sha }: Subject, tests: FilePatch[]): Promise<string[]> {

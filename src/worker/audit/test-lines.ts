@@ -35,8 +35,8 @@ const SKIP_MARKERS = [
 ];
 
 const RUNS_TESTS =
-  /"(test|check|lint)[\w:-]*"\s*:|\b(npm|pnpm|yarn|bun|go|cargo|make|mix|mvn|gradlew?) (run )?(test|check|lint)|\b(pytest|vitest|jest|mocha|rspec|ctest|node --test)\b/;
-const IGNORES_FAILURE = /(\|\||;)\s*(true|:|exit 0)\s*("|$)/;
+  /"(test|check|typecheck|lint)[\w:-]*"\s*:|\b(npm|pnpm|yarn|bun|go|cargo|make|mix|mvn|gradlew?) (run )?(test|check|lint)|\b(pytest|vitest|jest|mocha|rspec|ctest|node --test)\b/;
+const IGNORES_FAILURE = /(\|\||;)\s*(true|:|exit 0)\s*("|#|$)|\|\|\s*echo\b[^;&|]*$/;
 
 /** A line without what is only text in it: nothing of a comment, and empty strings. */
 export function codeIn(line: string): string {

@@ -22,14 +22,22 @@ const TO_JUDGE: Record<AuditAnswer['question'], string> = {
   'can-fail': 'That is right for a change that keeps behaviour as it is. If this one changes behaviour, block it.',
 };
 
+/** What is left to a reader where there is no finding, since no run can show it. */
+function leftToJudge({ question, result }: AuditAnswer): string | undefined {
+  if (question === 'blunted')
+    return 'No run shows whether the checks now run fewer tests or demand less. Read the edit, and block it if they do, unless the task calls for that.';
+  if (question === 'rewritten' && result === 'unmeasured')
+    return 'Read these edits, and block a test that demands less than it did, unless the task calls for that.';
+  if (question === 'can-fail' && result === 'sound') return 'A failure only for a missing import or name shows little.';
+  return undefined;
+}
+
 /** What the audit found, for a reviewer or a critic. */
 export function auditForReaders(answers: AuditAnswer[]): string {
   return answers
     .map((answer) => {
       const { question, result, output } = answer;
-      const weak =
-        question === 'can-fail' && result === 'sound' && 'A failure only for a missing import or name shows little.';
-      const advice = result === 'finding' ? TO_JUDGE[question] : weak;
+      const advice = result === 'finding' ? TO_JUDGE[question] : leftToJudge(answer);
       const shown = output && fenced(tail(output, result === 'finding' ? 6000 : 1500));
       return [fenced(describeAnswer(answer)), advice, shown].filter(Boolean).join('\n\n');
     })

@@ -72,7 +72,8 @@ for (const [name, f] of Object.entries(FRAMEWORKS)) {
       });
       writeFiles(p.home, { 'tasks.json': JSON.stringify(tasks) });
       for (const [program, path] of Object.entries(tools.programs)) symlinkSync(path, join(p.home, 'bin', program));
-      while ((await p.step()).actions.length > 0);
+      // Twelve runs of the checks take turns in one step.
+      while ((await p.step(300_000)).actions.length > 0);
 
       const { tasks: views } = await p.json('tasks');
       const told = (task: string) => p.calls('reviewer').find((call) => call.task === task)?.prompt;
