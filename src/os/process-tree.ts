@@ -69,7 +69,6 @@ function isChild(entry: ProcessEntry, parent: ProcessEntry): boolean {
   return entry.parent === parent.pid && (process.platform !== 'win32' || Number(entry.start) >= Number(parent.start));
 }
 
-/** A negative `pid` names a process group. */
 export function signalProcess(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);

@@ -6,7 +6,7 @@ import { onExit } from 'signal-exit';
 import type { Command } from '../model/command.ts';
 import { systemProgram } from './paths.ts';
 import { processEntry, processTable } from './process-table.ts';
-import { endTree, newMarker, orphansOf, signalProcess } from './process-tree.ts';
+import { endTree, membersOf, newMarker, orphansOf, signalProcess } from './process-tree.ts';
 
 export interface ProgramOptions {
   cwd: string;
@@ -59,10 +59,12 @@ export async function runProgram(command: Command, options: ProgramOptions): Pro
   for (const stream of ['stdout', 'stderr'] as const) {
     child[stream].setEncoding('utf8').on('data', (text: string) => onOutput?.(text, stream));
   }
-  // Ctrl-C in a terminal does not reach another group.
-  const forget = WINDOWS ? undefined : onExit(() => signalProcess(-pid, 'SIGTERM'));
-
   const tree = { marker, seen: [processEntry(pid) ?? []].flat(), group: pid };
+  // Ctrl-C in a terminal does not reach another group.
+  const forget = WINDOWS
+    ? undefined
+    : onExit(() => membersOf(tree).forEach((member) => signalProcess(member.pid, 'SIGTERM')));
+
   let ended: number | undefined;
   // Its exit is not awaited once it is stopped, since it may be one that cannot be killed.
   const aborted = await new Promise<boolean>((resolve) => {

@@ -57,7 +57,7 @@ export function sandboxFault(exitCode: number, output: string): string | undefin
 }
 
 function argumentsFor({ path, source, access, folder }: Mount): string[] {
-  if (access === 'hide') return folder ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
-  if (access === 'read') return ['--ro-bind', source, path];
+  if (access === 'hide' && folder) return ['--tmpfs', path];
+  if (access !== 'write') return ['--ro-bind', source, path];
   return [/^\/dev(\/|$)/.test(source) ? '--dev-bind' : '--bind', source, path];
 }

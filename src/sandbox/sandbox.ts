@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import type { Config } from '../config/config.ts';
@@ -51,11 +51,14 @@ export async function sandboxMounts(
   const configured = (paths: string[]): string[] => paths.map((path) => configuredPath(root, path));
   const credentials = CREDENTIALS.flatMap((place) => pathOf(place, process.env) ?? []);
   for (const folder of [temp, ...writable]) await mkdir(folder, { recursive: true });
-  return mountsFor([
-    ...['/tmp', '/var/tmp'].map((path): Rule => ({ path, access: 'write', source: temp })),
+  // A hidden file reads as empty. One that could not be read would stop its program, as ~/.gitconfig does git.
+  const empty = `${temp}.empty`;
+  await writeFile(empty, '');
+  const mounts = mountsFor([
     ...rules('read', keptInSight(occupant)),
     ...rules('write', await stateOf(occupant)),
     ...rules('hide', [...(await ownersFolders(root)), ...credentials, ...configured(env_file ? [env_file] : [])]),
+    ...['/tmp', '/var/tmp'].map((path): Rule => ({ path, access: 'write', source: temp })),
     ...rules('read', configured(sandbox.read)),
     ...rules('write', configured(sandbox.write)),
     ...rules('hide', configured(sandbox.hide)),
@@ -63,6 +66,7 @@ export async function sandboxMounts(
     // Codex's own sandbox looks for /tmp under its other name too. The last lets `orchestrator lock` work.
     ...rules('write', [cwd, temp, ...writable, await makeLocksRoot()]),
   ]);
+  return mounts.map((mount) => (mount.access === 'hide' && !mount.folder ? { ...mount, source: empty } : mount));
 }
 
 function rules(access: Access, paths: string[]): Rule[] {

@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { createServer } from 'node:net';
@@ -6,6 +5,8 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished } from 'vitest';
 import { findProgram } from '../../src/os/paths.ts';
+import { carrying, processTable } from '../../src/os/process-table.ts';
+import { newMarker } from '../../src/os/process-tree.ts';
 import { whyNoSandbox } from '../../src/sandbox/bubblewrap.ts';
 import { inTurns, startModelServer } from '../harness/model-server.ts';
 import { needing } from '../support/component.ts';
@@ -43,7 +44,7 @@ const { HOME, ORCHESTRATOR_ARTIFACTS } = process.env;
 const can = (action) => (path) => { try { return action(path), true; } catch { return false; } };
 const write = (path) => (fs.mkdirSync(dirname(path), { recursive: true }), fs.appendFileSync(path, ''));
 fs.writeFileSync(join(ORCHESTRATOR_ARTIFACTS, 'probe-' + process.argv[2]), JSON.stringify({
-  read: ${JSON.stringify([...SECRETS, 'repo/datasets/a'])}.filter(can((path) => fs.readFileSync(join(HOME, path)))),
+  read: ${JSON.stringify([...SECRETS, 'repo/datasets/a'])}.filter(can((path) => fs.readFileSync(join(HOME, path), 'utf8').match(/./).length)),
   written: ${JSON.stringify([...CLOSED, 'repo/datasets/a', ...OPEN])}.filter(can((path) => write(join(HOME, path)))),
   temp: can((path) => fs.rmdirSync(fs.mkdtempSync(path)))('/tmp/probe-'),
   socket: fs.statSync(join(HOME, 'ssh-agent')).isSocket(),
@@ -54,7 +55,8 @@ const CONFINED = { read: ['repo/datasets/a'], written: OPEN, temp: true, socket:
 
 /** A project whose owner has something of each kind to protect. All of it is made here. */
 async function sandboxed({ config, files, ...options }: Options = {}) {
-  const p = project({ ...options, files: { 'probe.mjs': PROBE, ...files } });
+  const mark = newMarker();
+  const p = project({ ...options, env: { [mark]: '1' }, files: { 'probe.mjs': PROBE, ...files } });
   fs.symlinkSync(findProgram('bwrap')!, join(p.home, 'bin/bwrap'));
   const secrets = SECRETS.filter((path) => !fs.existsSync(join(p.home, path)));
   writeFiles(p.home, Object.fromEntries([...secrets, 'shared/a', 'repo/datasets/a'].map((path) => [path, 'mine\n'])));
@@ -62,7 +64,12 @@ async function sandboxed({ config, files, ...options }: Options = {}) {
   const agent = createServer().listen((p.env.SSH_AUTH_SOCK = join(p.home, 'ssh-agent')));
   await once(agent, 'listening');
   onTestFinished(() => void agent.close());
-  const sandbox = { write: ['~/shared', '~/calls.jsonl'], read: 'datasets', hide: '~/diary', env: 'DATABASE' };
+  const sandbox = {
+    write: ['~/shared', '~/calls.jsonl'],
+    read: 'datasets',
+    hide: ['~/diary', '~/.gitconfig'],
+    env: 'DATABASE',
+  };
   p.configure({ sandbox, env_file: '~/tokens.env', ...config });
   const inJobs = (folder: string) =>
     fs
@@ -78,7 +85,8 @@ async function sandboxed({ config, files, ...options }: Options = {}) {
           .map((name) => [name.slice(6), JSON.parse(fs.readFileSync(join(folder, name), 'utf8'))]),
       ),
     );
-  return { ...p, probes, inJobs };
+  const running = () => carrying(mark, processTable());
+  return { ...p, probes, inJobs, running };
 }
 
 test('agents, setup, checks and proofs write only their own, and read nothing of the owner', async () => {
@@ -153,20 +161,12 @@ test("the built-in agent's tools are confined, also the git that a setting of th
 });
 
 test('a server that one check starts lasts for the next, and ends with the job', async () => {
-  const serve = `node -e "net.createServer((c) => c.end()).listen('/tmp/db'); setInterval(() => fs.writeFileSync(process.env.HOME + '/shared/pulse', ''), 20)" >/dev/null 2>&1 &`;
+  const serve = `node -e "net.createServer((c) => c.end()).listen('/tmp/db')" >/dev/null 2>&1 &`;
   const p = await sandboxed({
     config: { checks: [`${serve} until test -S /tmp/db; do sleep 0.1; done`, `node -e "net.connect('/tmp/db')"`] },
   });
   expect(await p.toIdle()).toMatchObject({ code: 0 });
-  const mine = (pid: string) => spawnSync('grep', ['-qs', p.home, `/proc/${pid}/environ`]).status === 0;
-  await until(
-    () =>
-      !fs
-        .readdirSync('/proc')
-        .filter((name) => /^\d+$/.test(name))
-        .some(mine),
-    'its processes to end',
-  );
+  await until(() => p.running().length === 0, 'its processes to end');
 });
 
 test('a named lock holds both ways across the wall, and waiting for it is not silence', async () => {
@@ -230,6 +230,17 @@ test('doctor proves it, and notices a bwrap that confines nothing', async () => 
     expect(broken.message).toContain(fault);
   expect(typo).toMatchObject({ status: 'warn', message: expect.stringContaining('~/dairy') });
   expect(p.git('status', '--porcelain')).not.toContain('orchestrator-probe');
+});
+
+test('ending `harness test` ends the agent behind the wall', async () => {
+  const p = await sandboxed({ agents: { implementer: (a) => a.gate() } });
+  const options = { cwd: p.root, env: p.env, extendEnv: false, reject: false };
+  const probe = execa(process.execPath, [COMMAND, 'harness', 'test', 'drafter'], options);
+  await until(() => p.calls().length === 1);
+  expect(p.running()).not.toEqual([]);
+  probe.kill('SIGTERM');
+  await probe;
+  await until(() => p.running().length === 0, 'the agent to end');
 });
 
 test('npm installs with a cache that it has never made', async () => {

@@ -89,6 +89,6 @@ async function admit({ agents, notify = false }: Options): Promise<DoctorContext
   await loadEnvFile(root, config);
   // An interrupted doctor still ends its agents and removes its schedule entry.
   const interrupt = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.once(signal, () => interrupt.abort());
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => interrupt.abort());
   return { root, checkout, config, calls: { agents, notifiers: notify }, signal: interrupt.signal };
 }

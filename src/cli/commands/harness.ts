@@ -119,7 +119,7 @@ async function test(alias: string | undefined, { timeout, json }: { timeout?: nu
   );
 
   const interrupt = new AbortController();
-  process.once('SIGINT', () => interrupt.abort());
+  process.on('SIGINT', () => interrupt.abort());
   const results: Probe[] = [];
   for (const name of alias === undefined ? callable.map(([key]) => key) : [alias]) {
     if (interrupt.signal.aborted) break;

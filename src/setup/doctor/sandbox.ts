@@ -17,7 +17,7 @@ import { type DoctorContext, fail, ok, warn } from './check.ts';
 /** Each prints those of its arguments that it could write, or reach. They use nothing but the shell. */
 const WRITE = 'for path; do if (true >"$path") 2>/dev/null; then printf "%s\\n" "$path"; fi; done';
 const READ =
-  'for path; do if [ -S "$path" ] || { [ -f "$path" ] && (true <"$path"); } 2>/dev/null; then printf "%s\\n" "$path"; fi; done';
+  'for path; do if [ -S "$path" ] || { [ -s "$path" ] && (true <"$path"); } 2>/dev/null; then printf "%s\\n" "$path"; fi; done';
 
 type Attempt = (script: string, paths: string[]) => Promise<string[]>;
 

@@ -1,5 +1,6 @@
 // Runs inside the namespace: the built command takes a repository to idle, with a pinned program in the given roles.
 import { readFileSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { execa } from 'execa';
@@ -28,6 +29,8 @@ const config = parse(readFileSync(path, 'utf8'));
 config.harnesses.drafter = { ...pinnedHarness(kind, modules, server.url), lineage: 'scripted' };
 if (planning) config.roles.planner = 'drafter';
 writeFileSync(path, stringify(config));
+// Whoever has used Claude Code has this file, which in the sandbox can be written but not replaced.
+writeFileSync(join(homedir(), '.claude.json'), '{}');
 
 const user = asUser ? ['unshare', '--map-user=1000', '--map-group=1000'] : [];
 const { exitCode, all } = await execa('env', [...user, process.execPath, command, 'run', '--until-idle'], {
