@@ -101,16 +101,25 @@ export async function tryGit(dir: string, args: string[], options: GitOptions = 
   }
 }
 
-async function runGit(dir: string, args: string[], options: GitOptions): Promise<GitResult> {
-  const env = {
+/** How git is run, for the one caller that must start it by other means. */
+export function gitInvocation(env: Record<string, string>): { command: string[]; env: NodeJS.ProcessEnv } {
+  return { command: ['git', ...SETTINGS.flatMap((setting) => ['-c', setting])], env: environment(env) };
+}
+
+function environment(more: GitOptions['env']): NodeJS.ProcessEnv {
+  return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !MISLEADING.test(name))),
     GIT_TERMINAL_PROMPT: '0',
     GCM_INTERACTIVE: 'never',
     GIT_OPTIONAL_LOCKS: '0',
     GIT_LITERAL_PATHSPECS: '1',
     LC_ALL: 'C',
-    ...options.env,
+    ...more,
   };
+}
+
+async function runGit(dir: string, args: string[], options: GitOptions): Promise<GitResult> {
+  const env = environment(options.env);
   const timeout = options.timeout ?? 10 * MINUTE;
   let result: GitResult | undefined;
   await simpleGit({

@@ -1,5 +1,6 @@
 import { MINUTE } from '../model/time.ts';
-import { git, gitFailure, type GitResult, gitSays, tryGit } from './git.ts';
+import { git, gitFailure, type GitResult, tryGit } from './git.ts';
+import { pushLfsObjects } from './lfs.ts';
 
 /** The owner's checkout and the remote that it works with, if it has one. */
 export interface Checkout {
@@ -71,17 +72,8 @@ export async function remoteDefaultBranch(checkout: Checkout): Promise<string | 
 export async function pushBranch(checkout: Checkout, branch: string, sha: string): Promise<void> {
   const { root, remote } = checkout;
   if (!remote) return;
-  // LFS uploads in a hook, and hooks are off. A commit whose files are not there yet could not be cloned.
-  if (await usesLfs(root, sha))
-    await git(root, ['lfs', 'push', remote.name, sha], { env: remote.env, timeout: 10 * MINUTE });
+  await pushLfsObjects(root, remote, sha);
   await reach(checkout, ['push', '--quiet', remote.name, `${sha}:refs/heads/${branch}`]);
-}
-
-/** Where LFS is not set up, git has committed the files themselves. */
-async function usesLfs(root: string, sha: string): Promise<boolean> {
-  if (!(await gitSays(root, ['config', '--get-regexp', String.raw`^filter\.lfs\.(clean|process)$`]))) return false;
-  const args = ['grep', '--quiet', '--fixed-strings', 'filter=lfs', sha, '--', '.gitattributes', '*/.gitattributes'];
-  return (await tryGit(root, args, { env: { GIT_LITERAL_PATHSPECS: '0' } })).code === 0;
 }
 
 /** Moves a remote branch, or with an empty `to` deletes it, only if it is still at `from`. False if it is not. */
