@@ -80,12 +80,19 @@ export function hostedContract(setUp: () => Promise<HostedRig>, it: Test = test)
     expect((await seen(rig, change)).ci.state).toBe('pass');
   });
 
-  it("the base's tip is reported with its checks, of which only the required ones make it red", async () => {
+  it("the base's tip is reported with its checks, of which only tests make it red, and only required ones if there are any", async () => {
     const rig = await setUp();
     const { first } = rig.repository;
     expect(await look(rig)).toMatchObject({ hosted: true, base: { sha: first, ci: { state: 'silent' } }, pulls: [] });
     await rig.site.report(first, 'deploy', 'failure');
-    expect((await look(rig)).base.ci).toMatchObject({ state: 'fail', checks: ['deploy'] });
+    expect((await look(rig)).base.ci).toEqual({ state: 'silent', checks: [], advisory: ['deploy'] });
+
+    const change = await publish(rig, 'T1');
+    await rig.site.report(change.head, 'deploy', 'skipped');
+    await rig.site.report(change.head, 'test', 'success');
+    await rig.site.report(first, 'test', 'failure');
+    expect((await look(rig)).base.ci).toMatchObject({ state: 'fail', checks: ['test'], advisory: ['deploy'] });
+
     await rig.site.protect({ checks: ['test', 'only-on-pull-requests'] });
     await rig.site.report(first, 'test', 'success');
     expect((await look(rig)).base.ci).toEqual({ state: 'pass', checks: [], advisory: ['deploy'] });

@@ -35,8 +35,10 @@ export async function readChecks(api: Api, sha: string): Promise<GiteaCheck[]> {
   const latest = new Map(statuses.sort((a, b) => a.id - b.id).map((status) => [status.context, status]));
   return [...latest.values()].map(({ context, status, description, target_url }) => ({
     name: context,
+    identity: context.replace(/ \((push|pull_request)\)$/, ''),
     // Older servers report a job that Actions skipped as a success.
     state: status === 'success' && description === 'Has been skipped' ? 'skipped' : (STATES.get(status) ?? 'pending'),
+    cancelled: status === 'failure' && description === 'Has been cancelled',
     incidental: context.endsWith(' (schedule)'),
     details: [status, description, target_url],
   }));

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { ForgeQuery, ForgeSnapshot, Pull, TrackedChange } from '../../model/forge.ts';
 import type { Api } from '../hosted/api.ts';
-import { baseCi, pullCi, unreadCi } from '../hosted/ci.ts';
+import { baseCi, type Check, needsPullChecks, pullCi, type Standard, unreadCi } from '../hosted/ci.ts';
 import type { Host } from '../hosted/host.ts';
 import { requestedChanges } from '../hosted/reviews.ts';
 import { isPullOf, mergedSince } from '../hosted/tracked.ts';
@@ -12,12 +12,17 @@ import {
   everyPage,
   type Facts,
   factsOf,
+  type GiteaPull,
+  isFork,
   openPulls,
   readBranch,
   readPull,
   recentlyClosed,
   REPO,
 } from './reads.ts';
+
+/** Of the open ones, and again of the closed. Each costs a request. */
+const RECENT_PULLS = 5;
 
 const reviewSchema = z.object({
   id: z.number(),
@@ -52,7 +57,20 @@ export async function observe(host: Host, { base, tracked }: ForgeQuery): Promis
       });
     } else pulls.push({ ...facts, ci: unreadCi(), awaitsHuman: false });
   }
-  return { hosted: true, base: { sha, ci: baseCi({ ...standard, required: requirementsOf(branch, 'base') }) }, pulls };
+  const onBase: Standard = { ...standard, required: requirementsOf(branch, 'base') };
+  const pullFails = pulls.some((pull) => pull.ci.state === 'fail');
+  if (needsPullChecks(onBase, pullFails)) onBase.pullChecks = await recentPullChecks(api, base, open);
+  return { hosted: true, base: { sha, ci: baseCi(onBase) }, pulls };
+}
+
+async function recentPullChecks(api: Api, base: string, open: GiteaPull[]): Promise<Check[]> {
+  // A stranger can give a job any name, and a head that was fast-forwarded has the base's own runs on it.
+  const telling = (pulls: GiteaPull[]): GiteaPull[] =>
+    pulls
+      .filter((pull) => pull.base.ref === base && !isFork(pull) && pull.head.sha !== pull.merge_commit_sha)
+      .slice(0, RECENT_PULLS);
+  const recent = [...telling(open.toReversed()), ...telling(await recentlyClosed(api))];
+  return (await Promise.all(recent.map(({ head }) => readChecks(api, head.sha)))).flat();
 }
 
 async function lookUp({ api, checkout }: Host, change: TrackedChange, base: string): Promise<Facts[]> {

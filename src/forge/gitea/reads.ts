@@ -99,13 +99,17 @@ export async function factsOf(api: Api, pull: GiteaPull, base: string): Promise<
     state,
     ...(state === 'merged' && { mergeCommit: pull.merge_commit_sha ?? undefined }),
     draft: pull.draft ?? false,
-    // Anyone who can read may open one without a fork, by pushing to refs/for/. It has no branch.
-    fork: head.repo?.id !== pull.base.repo?.id || head.label === '',
+    fork: isFork(pull),
     labels: pull.labels?.map(({ name }) => name) ?? [],
     // False may also mean a draft, or that Gitea is still looking.
     mergeable: pull.mergeable ? 'yes' : 'unknown',
     inMergeQueue: false,
   };
+}
+
+/** Anyone who can read may open one without a fork, by pushing to refs/for/. It has no branch. */
+export function isFork({ head, base }: GiteaPull): boolean {
+  return head.repo?.id !== base.repo?.id || head.label === '';
 }
 
 /** Pages go by number, so a list that changes on the way can drop an entry. It is then read again. */

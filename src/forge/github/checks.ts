@@ -42,7 +42,7 @@ export function checksOf(commit: Commit, on: 'pull' | 'base'): GithubCheck[] {
     const check = { ...fromJob(job), incidental: incidental(job.checkSuite.workflowRun) };
     // A workflow cannot be rerun before it ends, and while it is rerun its old failure is still listed.
     const unsettled = check.state === 'fail' && running.some(({ run }) => run.databaseId === check.run);
-    return unsettled ? { ...check, state: 'pending' } : check;
+    return unsettled ? { ...check, state: 'pending', cancelled: false } : check;
   });
 
   // A job that waits on another, or one in a workflow file that is not valid, has no check run. Its suite tells.
@@ -56,7 +56,7 @@ export function checksOf(commit: Commit, on: 'pull' | 'base'): GithubCheck[] {
     if (jobs.some((job) => job.run === run.databaseId && job.state === state)) return [];
     const attempt = conclusion === 'STARTUP_FAILURE' ? undefined : `${run.databaseId}@${run.updatedAt}`;
     const facts = { run: run.databaseId, incidental: incidental(run), details: [conclusion] };
-    return { name: run.workflow.name, workflow: true, state, attempt, ...facts };
+    return { name: run.workflow.name, workflow: true, cancelled: conclusion === 'CANCELLED', state, attempt, ...facts };
   });
 
   return [
@@ -96,7 +96,9 @@ function fromJob({ databaseId, name, status, conclusion, title, detailsUrl, chec
   const run = checkSuite.workflowRun?.databaseId;
   return {
     name,
+    identity: JSON.stringify([checkSuite.app?.databaseId, checkSuite.workflowRun?.workflow.name, name]),
     state: stateOf(status, conclusion),
+    cancelled: conclusion === 'CANCELLED',
     app: checkSuite.app?.databaseId,
     details: [conclusion, title, detailsUrl],
     ...(run && { run, job: databaseId, attempt: String(databaseId) }),

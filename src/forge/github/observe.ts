@@ -2,24 +2,34 @@ import { type Ci, ForgeError, type ForgeQuery, type ForgeSnapshot, type Pull } f
 import type { IssueListing } from '../../model/issue.ts';
 import { answered } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
-import { baseCi, type Check, pullCi, type Standard, unreadCi } from '../hosted/ci.ts';
+import { baseCi, type Check, needsPullChecks, pullCi, type Standard, unreadCi } from '../hosted/ci.ts';
 import type { Host } from '../hosted/host.ts';
 import { requestedChanges } from '../hosted/reviews.ts';
 import { isPullOf, mergedSince } from '../hosted/tracked.ts';
-import { checksOf, isWhole, wholeCommit } from './checks.ts';
+import { recentPullChecks, withSafeReruns } from './base-checks.ts';
+import { checksOf, wholeCommit } from './checks.ts';
 import { readIssues, withIssues } from './issues.ts';
 import { opinionsShown, readOpinions } from './opinions.ts';
-import { MERGED_PULLS, OPEN_PULLS } from './queries.ts';
+import { MERGED_PULLS, OPEN_PULLS, withChecksOf } from './queries.ts';
 import { read, readPull, type Usable } from './read.ts';
-import { type PullNode, pullsReply } from './replies.ts';
+import { type Commit, ownChecksReply, type PullNode, pullsReply } from './replies.ts';
 import { wholeRules } from './rules.ts';
 
 interface Seen {
   node: PullNode;
   /** Only what the orchestrator may act on is worth further requests. */
   ours: boolean;
-  /** Absent when they have not all been read. */
+  /** Read for ours alone. */
   checks: Check[] | undefined;
+}
+
+interface Listed {
+  nodes: PullNode[];
+  /** The heads of tracked pull requests, with the first page of their checks. */
+  commits: Commit[];
+  /** The last reply that was read. */
+  last: Usable;
+  issues?: IssueListing;
 }
 
 const PAGE_SIZE = 50;
@@ -28,27 +38,31 @@ const SMALLEST_PAGE = 6;
 export async function observe(host: Host, query: ForgeQuery): Promise<ForgeSnapshot> {
   const { api } = host;
   const { base, tracked } = query;
-  const { nodes, last, issues } = await allPulls(host, query);
+  const { nodes, commits, last, issues } = await allPulls(host, query);
   const { target } = last.ref;
   const baseChecks = checksOf(await wholeCommit(api, target.oid, target), 'base');
   const seen: Seen[] = [];
   for (const node of nodes) {
     const facts = factsOf(node, base);
     const ours = facts.state === 'open' && tracked.some((change) => isPullOf(change, facts));
-    seen.push({ node, ours, checks: await readChecks(api, node, ours) });
+    seen.push({ node, ours, checks: ours ? await readChecks(api, node, commits) : undefined });
   }
 
   // Rules that were hidden cost further requests, so they are read only when something may be done on their word.
   const shown = { ci: host.ci, required: last.rules.required, baseChecks };
   const decisive = baseCi(shown).state === 'fail' || seen.some((one) => one.ours && hasEnded(ciOf(one, shown)));
   const { required, approvals } = decisive ? await wholeRules(api, base, last.rules) : last.rules;
-  const standard = { ...shown, required };
+  const standard: Standard = { ...shown, required };
   const pulls: Pull[] = [];
   for (const one of seen) {
     const ci = ciOf(one, standard);
     pulls.push({ ...factsOf(one.node, base), ...(await reviewsOf(api, one, ci, approvals)), ci });
   }
-  return { hosted: true, base: { sha: target.oid, ci: baseCi(standard) }, pulls, issues };
+  const pullFails = pulls.some(({ ci }) => ci.state === 'fail');
+  if (needsPullChecks(standard, pullFails))
+    standard.pullChecks = [...seen.flatMap(({ checks }) => checks ?? []), ...(await recentPullChecks(api, base))];
+  const ci = baseCi({ ...standard, baseChecks: withSafeReruns(baseChecks, standard) });
+  return { hosted: true, base: { sha: target.oid, ci }, pulls, issues };
 }
 
 export function factsOf(node: PullNode, base: string): Omit<Pull, 'ci' | 'awaitsHuman'> {
@@ -70,12 +84,10 @@ export function factsOf(node: PullNode, base: string): Omit<Pull, 'ci' | 'awaits
   };
 }
 
-/** The open pull requests and the tracked ones that have ended, with the last reply that was read. */
-async function allPulls(
-  { api, checkout }: Host,
-  { base, tracked, issueLabels }: ForgeQuery,
-): ReturnType<typeof openPulls> {
-  const found = await openPulls(api, base, issueLabels);
+/** The open pull requests and the tracked ones that have ended. */
+async function allPulls({ api, checkout }: Host, query: ForgeQuery): Promise<Listed> {
+  const { base, tracked } = query;
+  const found = await openPulls(api, query);
   const { nodes } = found;
   for (const change of tracked) {
     if (nodes.some((node) => isPullOf(change, factsOf(node, base)))) continue;
@@ -94,24 +106,25 @@ async function allPulls(
   return found;
 }
 
-async function openPulls(
-  api: Api,
-  base: string,
-  labels?: string[],
-): Promise<{ nodes: PullNode[]; last: Usable; issues?: IssueListing }> {
+async function openPulls(api: Api, { base, tracked, issueLabels: labels }: ForgeQuery): Promise<Listed> {
   let issues: IssueListing | undefined;
   const nodes: PullNode[] = [];
+  const commits: Commit[] = [];
+  const numbers = [...new Set(tracked.flatMap(({ number }) => number ?? []))];
   let size = PAGE_SIZE;
   let after: string | null = null;
   for (;;) {
     try {
       const variables: Record<string, unknown> = { size, after, ...(!issues && { labels }) };
-      const asked = labels && !issues ? withIssues(OPEN_PULLS) : OPEN_PULLS;
+      const own = numbers.slice(nodes.length, nodes.length + size);
+      const asked = withChecksOf(own, labels && !issues ? withIssues(OPEN_PULLS) : OPEN_PULLS);
       const { pullRequests, reply, ...last } = await read(api, base, asked, variables, pullsReply);
       if (labels) issues ??= await readIssues(api, reply, { labels, size });
       const { hasNextPage, endCursor } = pullRequests.pageInfo;
       nodes.push(...pullRequests.nodes);
-      if (!hasNextPage) return { nodes, last, issues };
+      const heads = Object.values(api.parse(reply, ownChecksReply(own)).repository);
+      commits.push(...heads.flatMap((head) => head?.commits.nodes.map(({ commit }) => commit) ?? []));
+      if (!hasNextPage) return { nodes, commits, last, issues };
       if (!endCursor || endCursor === after) throw new ForgeError('The list of pull requests does not end.');
       after = endCursor;
     } catch (error) {
@@ -122,11 +135,10 @@ async function openPulls(
   }
 }
 
-async function readChecks(api: Api, node: PullNode, ours: boolean): Promise<Check[] | undefined> {
-  // Just after a push, the last commit listed can still be the old head.
-  const listed = node.commits.nodes.find(({ commit }) => commit.oid === node.headRefOid)?.commit;
-  const commit = ours ? await wholeCommit(api, node.headRefOid, listed) : listed;
-  return commit && isWhole(commit) ? checksOf(commit, 'pull') : undefined;
+/** Just after a push, the last commit listed can still be the old head, and so not among `commits`. */
+async function readChecks(api: Api, { headRefOid: head }: PullNode, commits: Commit[]): Promise<Check[]> {
+  const listed = commits.find(({ oid }) => oid === head);
+  return checksOf(await wholeCommit(api, head, listed), 'pull');
 }
 
 function ciOf({ checks }: Seen, standard: Standard): Ci {

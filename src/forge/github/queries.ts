@@ -16,6 +16,15 @@ fragment Contexts on StatusCheckRollupContextConnection {
   }
 }`;
 
+const CHECKS = `
+fragment Checks on Commit {
+  oid
+  checkSuites(first: 50) { ...Suites }
+  statusCheckRollup { contexts(first: 100) { ...Contexts } }
+}${SUITES}`;
+
+const HEAD_CHECKS = 'commits(last: 1) { nodes { commit { ...Checks } } }';
+
 /** The fields that an older server lacks or a token may not see. A query is asked again without those refused. */
 export const EXTRAS = [
   'isArchived',
@@ -62,6 +71,12 @@ export const OPEN_PULLS: PullQuery = {
   }`,
 };
 
+/** Checks are what makes a query slow, so they are asked for by number, and not for the whole list. */
+export function withChecksOf(numbers: number[], query: PullQuery): PullQuery {
+  const pulls = numbers.map((number) => `own${number}: pullRequest(number: ${number}) { ${HEAD_CHECKS} }`);
+  return { ...query, selection: [query.selection, ...pulls].join('\n') };
+}
+
 export const MERGED_PULLS: PullQuery = {
   name: 'MergedPulls',
   variables: '$branch: String!',
@@ -92,14 +107,17 @@ fragment Pull on PullRequest {
   id number title url state baseRefName headRefName headRefOid isDraft isCrossRepository
   mergeable reviewDecision mergeCommit { oid } ${extras('isInMergeQueue', 'latestOpinionatedReviews')}
   labels(first: 100) { nodes { name } }
-  commits(last: 1) { nodes { commit { ...Checks } } }
+}${CHECKS}`;
 }
-fragment Checks on Commit {
-  oid
-  checkSuites(first: 50) { ...Suites }
-  statusCheckRollup { contexts(first: 100) { ...Contexts } }
-}${SUITES}`;
-}
+
+export const RECENT_CHECKS: string = `
+query RecentChecks($owner: String!, $repo: String!, $base: String!) {
+  repository(owner: $owner, name: $repo) {
+    pullRequests(states: [OPEN, MERGED], baseRefName: $base, last: 10) {
+      nodes { isCrossRepository mergeCommit { oid } ${HEAD_CHECKS} }
+    }
+  }
+}${CHECKS}`;
 
 export const COMMIT_CHECKS: string = `
 query CommitChecks($owner: String!, $repo: String!, $sha: GitObjectID!, $suites: String, $contexts: String) {

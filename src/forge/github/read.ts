@@ -68,7 +68,7 @@ function isAnswer({ type, message, path }: Problem): boolean {
   // The path of an error in the query's text starts with the operation, and there is no reply to keep.
   if (path?.[0] !== 'repository') return false;
   const field = path.at(-1);
-  if (field === 'pullRequest') return type === 'NOT_FOUND';
+  if (/^(pullRequest|own\d+)$/.test(String(field))) return type === 'NOT_FOUND';
   return REPLACEABLE.has(field) || (field === 'mergeQueue' && UPGRADE.test(message));
 }
 

@@ -63,6 +63,9 @@ export interface PullNode {
   mergeCommit: { oid: string } | null;
   labels: { nodes: Array<{ name: string }> } | null;
   latestOpinionatedReviews?: { nodes: Review[] } | null;
+}
+
+interface HeadChecks {
   commits: { nodes: Array<{ commit: Commit }> };
 }
 
@@ -166,8 +169,9 @@ const pull = z.object({
   mergeCommit: z.object({ oid: sha }).nullable(),
   labels: list(z.object({ name: text })).nullable(),
   latestOpinionatedReviews: list(review).nullish(),
-  commits: list(z.object({ commit })),
 });
+
+const headChecks = z.object({ commits: list(z.object({ commit })) });
 
 const protection = z.object({ requiredStatusCheckContexts: z.array(text).nullable() }).nullish();
 
@@ -197,6 +201,21 @@ export const pullsReply: z.ZodType<{ repository: Repository & { pullRequests: Pa
 
 export const pullReply: z.ZodType<{ repository: Repository & { pullRequest: PullNode | null } }> = z.object({
   repository: base.extend({ pullRequest: pull.nullable() }),
+});
+
+/** What `withChecksOf` adds to a reply. */
+export function ownChecksReply(numbers: number[]): z.ZodType<{ repository: Record<string, HeadChecks | null> }> {
+  return z.object({
+    repository: z.object(Object.fromEntries(numbers.map((number) => [`own${number}`, headChecks.nullable()]))),
+  });
+}
+
+type RecentPull = HeadChecks & Pick<PullNode, 'isCrossRepository' | 'mergeCommit'>;
+
+export const recentReply: z.ZodType<{ repository: { pullRequests: { nodes: RecentPull[] } } }> = z.object({
+  repository: z.object({
+    pullRequests: list(pull.pick({ isCrossRepository: true, mergeCommit: true }).extend(headChecks.shape)),
+  }),
 });
 
 export const commitReply: z.ZodType<{ repository: { object: Commit } }> = z.object({

@@ -7,6 +7,10 @@ export interface Check {
   name: string;
   /** `skipped` stands in nobody's way, and proves nothing. */
   state: 'pass' | 'skipped' | 'fail' | 'pending';
+  /** What it has in common with its runs on other commits, if that is not its name. */
+  identity?: string;
+  /** It failed only in that it was ended early. */
+  cancelled?: boolean;
   /** Started by something other than this commit, such as a schedule. */
   incidental?: boolean;
   /** A whole workflow, which can hold a change back but is no proof that a check ran. */
@@ -29,6 +33,8 @@ export interface Standard {
   ci: HostingConfig['ci'];
   required: Requirement[];
   baseChecks: Check[];
+  /** The checks of recent pull requests. Read where `needsPullChecks` says so; until then any check may be a test. */
+  pullChecks?: Check[];
 }
 
 export const STATUS_PREFIX = 'orchestrator/';
@@ -42,7 +48,9 @@ export function unreadCi(): Ci {
 /** Any failure gates a pull request, but for one that is not required and that the base has too. */
 export function pullCi(checks: Check[], standard: Standard): Ci {
   const required = requirements(standard);
-  const brokenBefore = standard.baseChecks.filter((check) => check.state === 'fail' && !check.incidental);
+  const brokenBefore = standard.baseChecks.filter(
+    (check) => check.state === 'fail' && !check.incidental && !check.cancelled,
+  );
   // A job that needs a failed one is skipped, so that failure may be why a required check never ran.
   const allRan = !checks.some((check) => check.state === 'skipped' && !isOptional(check, required));
   const excused = (check: Check): boolean =>
@@ -55,10 +63,36 @@ export function pullCi(checks: Check[], standard: Standard): Ci {
   return judge(checks, gates, missing, standard);
 }
 
-/** A required check may run on pull requests alone, so none is awaited on the base. */
+/** Only tests count, since anything else may be a deployment. A required one may run on pull requests alone, so none is awaited. */
 export function baseCi(standard: Standard): Ci {
   const required = requirements(standard);
-  return judge(standard.baseChecks, (check) => !check.incidental && !isOptional(check, required), [], standard);
+  const gates = (check: Check): boolean => !check.incidental && !isOptional(check, required) && isTest(check, standard);
+  const uncancelled = standard.baseChecks.filter(({ cancelled }) => !cancelled);
+  const ci = judge(uncancelled, gates, [], standard);
+  // A test that was cancelled has neither failed nor passed.
+  const unproven = ci.state === 'pass' && standard.baseChecks.some((check) => check.cancelled && gates(check));
+  return unproven ? { ...ci, state: 'silent' } : ci;
+}
+
+/** A test is required, or also runs on pull requests. A deployment is often listed there, pending and then skipped. */
+export function isTest(check: Check, standard: Standard): boolean {
+  const identity = (one: Check): string => one.identity ?? one.name;
+  const isSame = (other: Check): boolean =>
+    identity(other) === identity(check) &&
+    ['pass', 'fail'].includes(other.state) &&
+    !other.cancelled &&
+    !other.incidental;
+  return requirements(standard).some((wanted) => meets(check, wanted)) || (standard.pullChecks?.some(isSame) ?? true);
+}
+
+/** Whether anything hangs on which of the base's checks are tests. A failed pull request waits for a pending base. */
+export function needsPullChecks(standard: Standard, pullFails: boolean): boolean {
+  const { state } = baseCi(standard);
+  const inDoubt = standard.baseChecks.filter(
+    (check) => !check.incidental && !isTest(check, { ...standard, pullChecks: [] }),
+  );
+  if (state === 'silent') return inDoubt.some(({ cancelled }) => cancelled);
+  return (state === 'fail' || (state === 'pending' && pullFails)) && inDoubt.some((check) => check.state === state);
 }
 
 function judge(all: Check[], gates: (check: Check) => boolean, missing: Requirement[], { ci }: Standard): Ci {

@@ -30,12 +30,19 @@ test.for([
   },
 );
 
-test("someone else's pull request costs no further request, and is not green on one page of its checks", async () => {
+test("someone else's pull request is not asked for its checks, and so is never green", async () => {
   const { state, head, site, observe, requests } = await githubWithPull();
   state.run(head, Object.fromEntries(Array.from({ length: 101 }, (_, i) => [i, 'SUCCESS'])));
   site.review(1, 'writer', 'object', 'No');
   expect((await observe([])).pulls[0]?.ci.state).toBe('pending');
   expect(requests).toHaveLength(1);
+  expect(state.checksRead).toEqual([]);
+});
+
+test('among many pull requests, only the checks of ours are read, and a number that is not there is no fault', async () => {
+  const { state, base, observe, requests } = await withPulls(30);
+  await observe([7, 99].map((number) => ({ number, branch: `orchestrator/T${number}`, since: base })));
+  expect([state.checksRead, requests]).toEqual([[7], ['POST OpenPulls', 'POST OnePull']]);
 });
 
 test('the base is read after a pull request that has left the list', async () => {

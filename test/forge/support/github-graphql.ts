@@ -94,7 +94,10 @@ function root(state: GithubState, viewer: Viewer) {
         author: { __typename: 'User', login: review.login },
       })),
     ),
-    commits: connection([{ commit: () => commit(pull.listedHead ?? state.head(pull)) }]),
+    commits(args: Paging) {
+      state.checksRead.push(pull.number);
+      return connection([{ commit: () => commit(pull.listedHead ?? state.head(pull)) }])(args);
+    },
   });
 
   const ref = (oid: string) => {

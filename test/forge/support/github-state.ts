@@ -69,6 +69,8 @@ export class GithubState {
   settings = { squash: true, archived: false, mergeQueue: false, freePlan: false, strict: false };
   /** GraphQL fields that the server does not know, that the token may not see, or that are null without a word. */
   fields: Record<string, 'unknown' | 'forbidden' | 'null'> = {};
+  /** The pull requests whose checks have been asked for, in order. */
+  checksRead: number[] = [];
   /** Called when a workflow is run again. */
   onRerun = (_suite: FakeSuite) => {};
   readonly bare: string;
