@@ -18,6 +18,7 @@ test.each([
   ['## Result: Done.', ''],
   ['```\nRESULT: done\n```', ''],
   ['Work.\r\n\r\n~~~text\r\n  RESULT: done\r\n\r\n~~~\r\n', ''],
+  ['``` text\nRESULT: done\n```', ''],
   ['```RESULT: done```', ''],
   ['RESULT: done - all tests pass', 'done - all tests pass'],
   ['RESULT: done (3 files)', 'done (3 files)'],
@@ -90,6 +91,8 @@ test.each([
   ['I read the code.\nRESULT: blocked Which database?', 'Which database?'],
   ['**RESULT: blocked** Which database?\n\nIf it is SQLite, then:\n1. ...', 'Which database?'],
   ['The owner must decide which database.', 'The owner must decide which database.'],
+  ['I read it.\nRESULT: blocked Which database?\n\nThen I can plan it.', 'Which database?'],
+  ['I read it.\n\nThe owner must decide:\nSQLite or not?\n', 'The owner must decide: SQLite or not?'],
   ['1. Add it.\n2. Without a key, end with\nRESULT: blocked no key\n3. Test it.', undefined],
   ['A plan. There is nothing that the owner must decide.\nRESULT: done', undefined],
 ])('a planner that says %j asks %j', (text, question) => expect(parseQuestion(text)).toBe(question));

@@ -7,7 +7,8 @@ export interface Verdict {
   reason: string;
 }
 
-const FENCE = /^\s*(`{3,}|~{3,})[\w-]*\s*$/;
+const FENCE = /^\s*(`{3,}|~{3,}) ?[\w-]*\s*$/;
+const STEP = /^\s*(?:[-*+]|\d+[.)])\s/;
 const ONLY_MARKUP = /^[\s*_`~-]*$/;
 
 /** Only the last line counts, so a result that is merely quoted further up has no effect. */
@@ -36,11 +37,22 @@ export function parseVerdict(text: string, before = ''): Verdict | undefined {
 
 /** The decision that a planner wants from the owner, at either end of its reply. In between, it is part of a plan. */
 export function parseQuestion(text: string): string | undefined {
-  const opening = text.split('\n').filter((line) => !FENCE.test(line) && line.trim() !== '');
+  const lines = text.split('\n').filter((line) => !FENCE.test(line) && line.trim() !== '');
   const last = parseResult(text);
   if (last?.done === false) return last.reason;
-  if (answerOn(opening[0] ?? '', 'RESULT') !== undefined) return lastStop(opening.slice(0, 2), 'RESULT', 'blocked');
-  return /^\W*the owner must decide\b/i.test(text) ? oneLine(text, 600) : undefined;
+  if (answerOn(lines[0] ?? '', 'RESULT') !== undefined) return lastStop(lines.slice(0, 2), 'RESULT', 'blocked');
+  // A closing sentence may follow it, but not a further step.
+  const closed = STEP.test(lines.at(-1) ?? '') ? undefined : parseResult(lines.at(-2) ?? '');
+  if (closed?.done === false) return closed.reason;
+  const ends = [
+    text,
+    text
+      .trim()
+      .split(/\n\s*\n/)
+      .at(-1) ?? '',
+  ];
+  const asking = ends.find((end) => /^\W*the owner must decide\b/i.test(end));
+  return asking && oneLine(asking, 600);
 }
 
 /** Whether a review says where its faults are: in a list, or by naming a file. */
