@@ -3,10 +3,11 @@ import { oneLine } from './text.ts';
 const LINES = 3;
 const LINE_LENGTH = 100;
 
-/** Stack frames, rules, and what a package manager or make adds below the failure of the program that it ran. */
-const PADDING = /^(at .*(:\d+|\))|[^\p{L}\p{N}]*|Node\.js v[\d.]+)$/u;
-const WRAPPER = /^(npm (err!|error|warn|notice)|ELIFECYCLE|error Command failed|info Visit|make(\[\d+\])?: )/i;
-const TELLING = /error|fail|assert|expected|panic|exception|timed? ?out|not ok|not found|cannot|[✗✖×]/i;
+/** Stack frames, rules, bare headings, and what a package manager or make adds below the failure of the program that it ran. */
+const PADDING = /^(at .*(:\d+|\))|[^\p{L}\p{N}]*|Node\.js v[\d.]+|FAIL|failures:)$/u;
+const WRAPPER =
+  /^(npm (err!|error|warn|notice)|ELIFECYCLE|error Command failed|error: test failed, to rerun|info Visit|make(\[\d+\])?: )/i;
+const TELLING = /error|fail|assert|expected|panic|exception|timed? ?out|not ok|not found|cannot|^\S+\.\w+:\d+: |[✗✖×]/i;
 
 /** The last lines of a failed command's output that say what went wrong, on one line. */
 export function usefulLines(output: string): string {

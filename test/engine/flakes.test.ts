@@ -113,4 +113,12 @@ test.each([
     'ok 1\nAssertionError: 1 is not 2\n  12 | expect(a)\n-----\nFiles 3\nStart at 12\n\u001B[2mDuration 1s\u001B[0m\n',
     'AssertionError: 1 is not 2 | Start at 12 | Duration 1s',
   ],
+  [
+    '--- FAIL: TestSum (0.00s)\n    sum_test.go:9: got 1, want 2\nFAIL\nFAIL\tsum\t0.002s\nFAIL\n',
+    '--- FAIL: TestSum (0.00s) | sum_test.go:9: got 1, want 2 | FAIL sum 0.002s',
+  ],
+  [
+    "failures:\n\nthread 'sum' panicked at src/lib.rs:3:5:\nassertion failed: 1 == 2\n\nfailures:\n    sum\n\ntest result: FAILED. 1 failed\n\nerror: test failed, to rerun pass `--lib`\n",
+    "thread 'sum' panicked at src/lib.rs:3:5: | assertion failed: 1 == 2 | test result: FAILED. 1 failed",
+  ],
 ])('the useful lines of %j are %j', (output, lines) => expect(usefulLines(output)).toBe(lines));
