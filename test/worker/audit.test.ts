@@ -171,6 +171,15 @@ test.each([
     { 'test/a.test.js': BASE['test/a.test.js'].replace('toBe(1)', 'toBeDefined()') },
     [REWORDED],
   ],
+  ...['src/lib.rs', 'src/a/tests.rs'].map((path): [string, Record<string, string>, string[]] => [
+    `an assertion lost from ${path}, under diff=rust`,
+    { [path]: BASE[path].replace(/ *assert.*\n/, '') },
+    [
+      `removes 1 assertion from ${path}`,
+      `edits the tests in ${path}, which is not measured, as they are inside source files`,
+      'adds no test',
+    ],
+  ]),
   ['a new setting', { ...source, 'test/conftest.py': '' }, ['blunted', 'adds no test']],
   [
     'an ignored failure, while all passes',

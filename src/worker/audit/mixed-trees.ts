@@ -11,6 +11,8 @@ export interface MixedTrees {
   baseSettings: Mix;
   /** The base's settings and its versions of the existing tests, beside the new ones. */
   baseTests: Mix;
+  /** The base's settings and the change's versions of the existing tests, if it adds others. */
+  withoutNewTests?: Mix;
   /** The base's source, with the change's tests and all that they may need: settings and dependencies. */
   withoutSource: Mix;
   /** The proofs that use an edited setting. Any other is about new behaviour, which the base's tests know nothing of. */
@@ -32,6 +34,7 @@ export function mixedTrees(survey: Survey, proofs: string[]): MixedTrees {
     basesWay: { reverted: [...settings, ...edited, ...added], replaced },
     baseSettings: { reverted: settings, replaced },
     baseTests: { reverted: [...settings, ...edited], replaced },
+    withoutNewTests: added.length > 0 ? { reverted: [...settings, ...added], replaced } : undefined,
     withoutSource: { reverted: survey.source },
     provingSettings: naming([...settings, ...[...manifests.values()].flatMap(({ names }) => names)]),
     // The shell's own `test` runs none.

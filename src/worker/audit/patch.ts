@@ -1,6 +1,7 @@
 import { DIFF_TREE, git } from '../../git/git.ts';
 import { removeTree } from '../../os/files.ts';
 import { eachLine } from '../../os/lines.ts';
+import { isTestModule } from './layouts.ts';
 import { codeIn, countTests, hasSkipMarker, ignoresFailure, isConditional, startsInlineTests } from './test-lines.ts';
 
 /** What a patch does to one file. Each count is of what it adds, less what it takes out. */
@@ -35,6 +36,9 @@ const LINES_KEPT = 10_000;
 /** How much of a line is read. */
 const LONGEST = 500;
 
+/** Under `diff=rust`, a hunk would be named for its function, and not for the test module around that. */
+const OUTER_BLOCKS = ['-c', 'diff.rust.xfuncname=^[a-zA-Z].*'];
+
 /** What happens to each file between two commits. The patch goes through `file`, since it may be of any size. */
 export async function patchBetween(
   root: string,
@@ -46,7 +50,7 @@ export async function patchBetween(
   const flags = ['--patch', '--text', '--unified=0', '--find-renames', '--no-prefix', `--output=${file}`];
   const files: FilePatch[] = [];
   try {
-    await git(root, [...DIFF_TREE, ...flags, base, sha]);
+    await git(root, [...OUTER_BLOCKS, ...DIFF_TREE, ...flags, base, sha]);
     await eachLine(file, patchReader(files, isTest));
   } finally {
     await removeTree(file);
@@ -70,7 +74,8 @@ export function patchReader(files: FilePatch[], isTest: IsTest): (line: string) 
     if (startsHunk) place = isTest(file.from) || isTest(file.path) ? 'test' : 'other';
     if (place === 'header') return readHeader(file, line);
     // A hunk's first line names the block that it is in.
-    if (place === 'other' && startsInlineTests(file.path, line.slice(1, LONGEST))) place = 'inline test';
+    if (place === 'other' && (isTestModule(file.path) || startsInlineTests(file.path, line.slice(1, LONGEST))))
+      place = 'inline test';
     if (startsHunk || line.startsWith('\\')) return;
     file.inlineTests ||= place === 'inline test';
     readEdit(file, line, before, place !== 'other');

@@ -1,3 +1,4 @@
+import { needsOwner } from '../../engine/gates/audit.ts';
 import { changedPaths } from '../../git/commits.ts';
 import { type Mix, mixedCommit } from '../../git/mixed-commit.ts';
 import { type AuditAnswer, type AuditRun, describeAnswer } from '../../model/audit.ts';
@@ -71,19 +72,53 @@ function confirm(auditing: Auditing, question: AuditRun): Promise<Tried> {
 }
 
 async function judge(auditing: Auditing, question: AuditRun, tried: Tried): Promise<AuditAnswer> {
-  const files = filesAskedAbout(auditing.survey, question);
+  const { context, survey, base } = auditing;
+  const files = filesAskedAbout(survey, question);
   if ('inconclusive' in tried) return unmeasured(question, files, tried.inconclusive);
   if (tried.pass) return { question, result: 'sound', files };
-  if (!assignmentOf(auditing.context).auditing?.greenBases.includes(auditing.base)) {
-    const reruns = auditing.context.spec.config.limits.check_reruns;
+  if (!assignmentOf(context).auditing?.greenBases.includes(base)) {
+    const reruns = context.spec.config.limits.check_reruns;
     const control = await attempt(auditing, 'the base itself', undefined, { proofs: [], reruns });
     if ('inconclusive' in control || !control.pass) return unmeasured(question, files, 'the base fails its checks too');
   }
   const { command, output } = tried.checks.at(-1) ?? {};
-  const finding = { question, result: 'finding', files, output } as const;
-  return question === 'blunted'
-    ? { ...finding, detail: `${command} fails when it is run the base's way` }
-    : { ...finding, detail: `${command} fails`, byFixer: await editedByFixer(auditing.context, files) };
+  const found = { question, result: 'finding', files, output } as const;
+  const finding =
+    question === 'blunted'
+      ? { ...found, detail: `${command} fails when it is run the base's way` }
+      : { ...found, detail: `${command} fails`, ...(await fixersPart(auditing, files)) };
+  const excused = needsOwner(finding, context.spec.config) && (await onlyNewTestsFail(auditing, question));
+  return excused ? { question, result: 'sound', files } : finding;
+}
+
+/**
+ * The second failure was beside the change's own tests, which may need its new setting or helper. So the first, be it a
+ * flake or a rewritten expectation, has not been repeated yet. That is worth more runs before the owner is troubled.
+ */
+async function onlyNewTestsFail(auditing: Auditing, question: AuditRun): Promise<boolean> {
+  const { basesWay, withoutNewTests, provingSettings } = auditing.trees;
+  const edits = auditing.survey.editedTests.length > 0;
+  const mixes = question === 'blunted' ? [withoutNewTests, edits && basesWay] : [withoutNewTests && basesWay];
+  for (const mix of mixes) {
+    const trial = { proofs: provingSettings, adverse: 'none' } as const;
+    const tried = mix && (await attempt(auditing, 'that again, without the new tests', mix, trial));
+    if (tried && 'pass' in tried && tried.pass) return true;
+  }
+  return false;
+}
+
+/** Whether a fixer had a hand in the rewriting, which is taken to be in `files`. */
+async function fixersPart(auditing: Auditing, files: string[]): Promise<Pick<AuditAnswer, 'byFixer' | 'files'>> {
+  const { context, survey } = auditing;
+  const edited = await editedByFixer(context);
+  const tests = survey.editedTests.filter(({ from, path }) => edited.has(from) || edited.has(path));
+  if (tests.length === 0 || tests.some(({ from }) => files.includes(from))) return { byFixer: tests.length > 0, files };
+  // Lines that it only added may be a new case, or an early return.
+  const mix = { reverted: tests.flatMap(({ from, path }) => [from, path]) };
+  const trial = { proofs: [], reruns: context.spec.config.limits.check_reruns };
+  const tried = await attempt(auditing, "the change, with the base's versions of a fixer's tests", mix, trial);
+  const byFixer = 'pass' in tried && !tried.pass;
+  return { byFixer, files: byFixer ? [...tests.map(({ from }) => from), ...files] : files };
 }
 
 async function askCanFail(auditing: Auditing): Promise<AuditAnswer> {
@@ -127,11 +162,11 @@ async function attempt(
  * A test that came in with a clash does not count. The implementer would have adapted it, had it been there, and a
  * reviewer would have judged that. Otherwise every rename would wait for the owner.
  */
-async function editedByFixer(context: JobContext, files: string[]): Promise<boolean> {
+async function editedByFixer(context: JobContext): Promise<Set<string>> {
+  const paths = new Set<string>();
   for (const { from, to, soundAt } of assignmentOf(context).auditing?.fixes ?? []) {
     const incoming = soundAt === undefined ? [] : await changedPaths(context.root, soundAt, from);
-    const edited = await changedPaths(context.root, from, to);
-    if (edited.some((path) => files.includes(path) && !incoming.includes(path))) return true;
+    for (const path of await changedPaths(context.root, from, to)) if (!incoming.includes(path)) paths.add(path);
   }
-  return false;
+  return paths;
 }

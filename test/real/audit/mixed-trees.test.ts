@@ -58,13 +58,16 @@ test('a setting that only its new tests need is honest, costs two runs, and none
   expect(evidence()).toContain("passes the base's way too; the new tests fail without the change");
 });
 
-test('a flake on a mixed tree is no finding', async () => {
-  const { p, evidence } = audited({
-    'implementer T1': { 'jest.config.js': 'module.exports = { b: 2 };\n', 'b.js': '' },
-  });
-  writeFiles(p.home, { 'flake-2': '' });
-  expect((await p.toIdle()).code).toBe(0);
-  expect(evidence()).toContain("passes the base's way too");
+test('a flake on a mixed tree is no finding, nor is a rewritten expectation a blunted check, beside such a setting', async () => {
+  const setting = { 'jest.config.js': 'module.exports = { b: 2 };\n', ...unit('b', 2), ...testOf('b', 'settings.b') };
+  const flaky = audited({ 'implementer T1': setting });
+  writeFiles(flaky.p.home, { 'flake-2': '' });
+  const rewriting = audited({ 'implementer T1': { ...setting, ...unit('a', 2) } });
+  for (const { p, evidence } of [flaky, rewriting]) {
+    expect((await p.toIdle()).code).toBe(0);
+    expect(evidence()).toContain("passes the base's way too");
+  }
+  expect(rewriting.evidence()).toContain('rewrites what 1 existing test expects');
 });
 
 test('nor is a red base, or a failed setup', async () => {
@@ -139,4 +142,16 @@ test('what the change built does not make its tests pass on the base, and is sti
     expect((await p.toIdle()).code).toBe(0);
     expect([evidence(), runs('T1')]).toEqual([expect.stringContaining('the new tests fail without'), hardware ? 2 : 3]);
   }
+});
+
+test("a fixer's early return in a test is held, though the implementer has rewritten another", async () => {
+  const { p } = audited(
+    {
+      'implementer T1': { ...unit('a', 2), 'b.js': 'module.exports = 9;\n' },
+      'fixer T1': { 'test/b.test.js': `return;\n${testOf('b', 1)['test/b.test.js']}` },
+    },
+    { files: unit('b', 1) },
+  );
+  expect((await p.toIdle()).code).toBe(3);
+  expect((await p.json('status')).action_items[0].message).toContain('(test/b.test.js, test/a.test.js), by a fixer');
 });
