@@ -9,6 +9,7 @@ type Loader = () => Promise<{ register(program: Command): void }>;
 const MODULES: Array<[names: string[], load: Loader]> = [
   [['init'], () => import('./commands/init.ts')],
   [['doctor'], () => import('./commands/doctor.ts')],
+  [['draft'], () => import('./commands/draft.ts')],
   [['demo'], () => import('./commands/demo.ts')],
   [['tick'], () => import('./commands/tick.ts')],
   [['run'], () => import('./commands/run.ts')],
@@ -36,6 +37,7 @@ const MODULES: Array<[names: string[], load: Loader]> = [
     ],
     () => import('./commands/owner.ts'),
   ],
+  [['proposals', 'accept', 'dismiss'], () => import('./commands/proposals.ts')],
   [['import'], () => import('./commands/import.ts')],
   [['plan'], () => import('./commands/plan.ts')],
   [['harness'], () => import('./commands/harness.ts')],

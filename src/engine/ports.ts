@@ -68,6 +68,8 @@ export interface Source {
   recordDone(merged: { task: string; tracker: string; sha: string }): Promise<void>;
   /** Posts an agent's question on a task that has `answers`. Returns a number that only later answers exceed. */
   ask(question: { task: string; tracker: string; text: string }): Promise<number>;
+  /** Opens an issue that is a task. Absent unless the roadmap lists issues. */
+  open?: (issue: { title: string; body: string }) => Promise<{ task: string; url: string }>;
 }
 
 export interface Listing {

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -43,20 +44,37 @@ export async function readBlob(dir: string, blob: string): Promise<Buffer> {
   return result.bytes;
 }
 
-/** The tree of `commit` with these files' contents replaced, byte for byte. */
-export async function treeWith(dir: string, commit: string, files: Files): Promise<string> {
+/** The tree of `commit` with these files' contents replaced, byte for byte, and without those that are `gone`. */
+export async function treeWith(dir: string, commit: string, files: Files, gone: string[] = []): Promise<string> {
   if (files.size === 0) return git(dir, ['rev-parse', `${commit}^{tree}`]);
-  const folder = await mkdtemp(join(tmpdir(), 'orchestrator-index-'));
-  const env = { GIT_INDEX_FILE: join(folder, 'index') };
-  try {
+  return editTree(dir, commit, async (env) => {
     const modes = new Map((await listFiles(dir, commit, [...files.keys()])).map(({ path, mode }) => [path, mode]));
     let input = '';
     for (const [path, bytes] of files) {
       const blob = await git(dir, ['hash-object', '-w', '--no-filters', '--stdin'], { input: Buffer.from(bytes) });
-      input += `${modes.get(path) ?? '100644'} ${blob}\t${path}\0`;
+      input += `${gone.includes(path) ? '0' : (modes.get(path) ?? '100644')} ${blob}\t${path}\0`;
     }
-    await git(dir, ['read-tree', commit], { env });
     await git(dir, ['update-index', '-z', '--index-info'], { env, input });
+  });
+}
+
+/** The tree that a folder's files would make, or that of `commit` if the folder is gone. Its own `.git` is not used. */
+export async function treeOfFolder(dir: string, commit: string, folder: string): Promise<string> {
+  return editTree(dir, commit, async (env) => {
+    if (existsSync(folder)) await git(dir, ['add', '--all'], { env: { ...env, GIT_WORK_TREE: folder } });
+  });
+}
+
+async function editTree(
+  dir: string,
+  commit: string,
+  edit: (env: Record<string, string>) => Promise<void>,
+): Promise<string> {
+  const folder = await mkdtemp(join(tmpdir(), 'orchestrator-index-'));
+  const env = { GIT_INDEX_FILE: join(folder, 'index') };
+  try {
+    await git(dir, ['read-tree', commit], { env });
+    await edit(env);
     return await git(dir, ['write-tree'], { env });
   } finally {
     await removeTree(folder);

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { agentRunSchema, agentSchema, unavailableSchema, writes } from './agent.ts';
 import { auditAnswerSchema, auditPlanSchema } from './audit.ts';
+import { followUpSchema } from './proposal.ts';
 
 /** Evidence names a full commit id, never an abbreviation. */
 export const shaSchema = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
@@ -48,9 +49,10 @@ export type Work = z.infer<typeof work>;
 export type JobKind = Work['kind'];
 const work = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('implement') }),
-  // With no agent: commits what the owner left in the task's folder, or undoes a merged task.
+  // With no agent: commits what the owner left in the task's folder, undoes a merged task, or adds an accepted one.
   z.object({ kind: z.literal('hand-back') }),
   z.object({ kind: z.literal('revert') }),
+  z.object({ kind: z.literal('add-task') }),
   gateWork,
   // Merges `onto` into the branch and marks the task. `foreign`: `onto` is somebody's push, not the base.
   z.object({ kind: z.literal('update'), sha: sha.optional(), onto: sha, foreign: z.boolean() }),
@@ -123,6 +125,7 @@ export const jobResultSchema = z.object({
   outcome,
   ended_at: z.number(),
   runs: z.array(agentRunSchema),
+  followUps: z.array(followUpSchema).optional(),
   /** What its agent did to the owner's checkout or to the base. */
   contamination: text.optional(),
   /** The lines that say why the forge's CI failed, if it read that log. */

@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { agentRunSchema } from './agent.ts';
+import { agentRunSchema, agentSchema } from './agent.ts';
 import { allowanceSchema } from './allowance.ts';
 import { jobSchema, shaSchema as sha } from './job.ts';
+import { additionSchema, proposalSchema } from './proposal.ts';
 
 export const LEDGER_VERSION = 2;
 
@@ -65,6 +66,10 @@ const change = z.object({
   /** `branch` is the pull request's own, which is pushed to but never deleted. `lineage` is who drafted it. */
   adopted: z.object({ branch: text, lineage: text.optional() }).optional(),
   reverts: reversal.extend({ task: text }).optional(),
+  /** The accepted proposal that it adds to the roadmap. */
+  adds: additionSchema.optional(),
+  /** The authors of the work that it inherits, as a part of a task that was split. */
+  inherited: z.array(agentSchema).optional(),
   branch: text,
   worktree: text,
   started_at: time,
@@ -195,6 +200,8 @@ export const ledgerSchema = z.object({
   base: baseRecord,
   /** The most recent ones. */
   flakes: z.array(flake).optional(),
+  /** By number: all that are open, and the latest answered ones. */
+  proposals: z.array(proposalSchema).optional(),
   allowance: allowanceSchema,
   /** Halts everything until `resume`. */
   contamination: z.object({ task: text, job: text, detail: text }).optional(),

@@ -17,6 +17,8 @@ export interface Task {
   dependsOn: string[];
   /** Prerequisites as written, which another kind of source may have. They are resolved when the sources are joined. */
   elsewhere?: string[];
+  /** The task of which it is a part, and whose unmerged work it inherits. */
+  splitFrom?: string;
   /** Lower goes first. */
   priority: number;
   /** The whole task as written. */
@@ -63,6 +65,16 @@ export interface Roadmap {
   reading?: string;
   /** Why a tracker could not be read. Its tasks are then as they last stood, and nothing may be decided. */
   unread?: string;
+}
+
+/** The tasks, where one that is still listed beside its parts comes after them, to see that nothing of it is left. */
+export function afterTheirParts(tasks: Task[]): Task[] {
+  const parts = tasks.filter(({ splitFrom, status }) => splitFrom !== undefined && status !== 'skipped');
+  if (parts.length === 0) return tasks;
+  return tasks.map((task) => {
+    const own = parts.filter(({ splitFrom, dependsOn }) => splitFrom === task.id && !dependsOn.includes(task.id));
+    return { ...task, dependsOn: [...new Set([...task.dependsOn, ...own.map(({ id }) => id)])] };
+  });
 }
 
 /** File contents by repository-relative path, with forward slashes. */

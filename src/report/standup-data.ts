@@ -8,11 +8,13 @@ import { describeJob, describeOutcome } from '../engine/explain/job-words.ts';
 import { auditOf } from '../engine/gates/audit.ts';
 import { latest } from '../engine/gates/evidence.ts';
 import type { View } from '../engine/ports.ts';
+import { openProposals } from '../engine/proposals/collect.ts';
 import { describeAgent, writes } from '../model/agent.ts';
 import { describeAnswer, isFinding } from '../model/audit.ts';
 import type { Job } from '../model/job.ts';
 import type { Change, Finished, Ledger } from '../model/ledger.ts';
 import type { ActionItem, TaskState } from '../model/plan.ts';
+import type { Proposal } from '../model/proposal.ts';
 import { oneLine, short } from '../model/text.ts';
 import { type FlakyCheck, flakyChecks } from './flaky-checks.ts';
 import { forecastLines } from './forecast-words.ts';
@@ -32,6 +34,7 @@ export interface StandupData {
   hardware: Listed<Line>;
   repairs: Listed<Line>;
   flaky: FlakyCheck[];
+  proposals: Listed<Pick<Proposal, 'n' | 'title' | 'task'>>;
 }
 
 export interface Listed<Entry> {
@@ -88,6 +91,11 @@ export function standupData(view: View, health: ActionItem[], draft = false): St
     ),
     hardware: listed(ledger.changes.flatMap((change) => hardware(view, change))),
     repairs: listed(ledger.changes.flatMap((change) => repair(view, change))),
+    proposals: listed(
+      openProposals(ledger)
+        .toReversed()
+        .map(({ n, title, task }) => ({ n, title, task })),
+    ),
     flaky: flakyChecks(ledger.flakes ?? [], world.now),
   };
 }

@@ -20,6 +20,7 @@ const BLANK = {
   hardware: NONE,
   repairs: NONE,
   flaky: [],
+  proposals: NONE,
 };
 
 export function standupFolder(root: string, { standup_dir }: Pick<Settings, 'standup_dir'> = {}): string {

@@ -67,6 +67,7 @@ function taskOf(parsed: ParsedTask, id: string, dependsOn: string[], groundRules
     status,
     dependsOn,
     elsewhere: parsed.elsewhere,
+    splitFrom: parsed.splitFrom,
     priority,
     text,
     fingerprint,

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { shellWord } from '../model/command.ts';
 import { InputError } from '../model/errors.ts';
 import type { RoadmapFormat, FileSource } from '../config/sources.ts';
 import type { Files } from '../model/task.ts';
@@ -25,7 +26,7 @@ export async function readSource(source: Entry, all: readonly FileSource[], file
     first.problems.push({
       file: first.file,
       line: 1,
-      message: 'No tasks were found. Write them as "- [ ] Title", or set format.',
+      message: `No tasks were found. Write them as "- [ ] Title", set format, or have a checklist written from it: orchestrator draft --from ${shellWord(first.file)}`,
     });
   const status = sprintStatusPaths(path).find((file) => files.has(file));
   if (status === undefined) return sheets;

@@ -84,7 +84,8 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
     ],
     missing: [
       question && `forge: ${question}`,
-      !roadmap && `roadmap: write ROADMAP.md, with a line for each task such as "- [ ] T1: Add a health route"`,
+      !roadmap &&
+        `roadmap: write ROADMAP.md, with a line for each task such as "- [ ] T1: Add a health route", or have it written: orchestrator draft "your goal"`,
       needsChecks && 'checks: name the command that runs your tests, such as [npm test]',
       agents.missing && `harnesses: ${agents.missing}`,
     ].filter((line) => typeof line === 'string'),

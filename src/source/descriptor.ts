@@ -8,4 +8,4 @@ import type { Forge } from '../model/forge.ts';
 export type SourceDescriptor<Kind extends SourceKind> = (
   entries: Array<SourceEntry<Kind>>,
   place: { checkout: Checkout; config: Config; forge?: Forge },
-) => Pick<Source, 'list'> & Partial<Pick<Source, 'recordDone' | 'ask'>>;
+) => Pick<Source, 'list'> & Partial<Pick<Source, 'recordDone' | 'ask' | 'open'>>;

@@ -38,7 +38,7 @@ async function roadmapAt(
     const where = remote ? `${remote.name}/${base}` : base;
     const remedy = existsSync(join(root, path))
       ? `It is read from there, not from your checkout: commit it${remote ? ` and push it to ${base}` : ` on ${base}`}.`
-      : 'It is not in your checkout either. Correct the path, or write the roadmap and commit it.';
+      : 'It is not in your checkout either. Correct the path, or write the roadmap and commit it. To have it written: orchestrator draft "your goal"';
     throw new InputError(
       `${await placeInConfig(root, ['roadmap', config.roadmap.indexOf(source)])}: the roadmap ${source.path} is not on ${where}.\n${remedy}`,
     );

@@ -49,6 +49,10 @@ export const issueSource: SourceDescriptor<'issues'> = (entries, { checkout: { r
       }),
     recordDone: ({ task }) => desk.close(numberOf(task)),
     ask: ({ task, text }) => desk.comment(numberOf(task), text),
+    async open(issue) {
+      const { number, url } = await desk.open({ ...issue, label: labels[0] ?? '' });
+      return { task: `#${number}`, url };
+    },
   };
 };
 

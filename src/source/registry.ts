@@ -3,7 +3,7 @@ import { entriesOf, type SourceKind } from '../config/sources.ts';
 import type { Source } from '../engine/ports.ts';
 import type { Checkout } from '../git/remote.ts';
 import type { Forge } from '../model/forge.ts';
-import type { Roadmap } from '../model/task.ts';
+import { afterTheirParts, type Roadmap } from '../model/task.ts';
 import type { SourceDescriptor } from './descriptor.ts';
 import { fileSource } from './files.ts';
 
@@ -42,9 +42,9 @@ export function combined(sources: ReadonlyMap<string, Opened>): Source {
       }
       const tasks = lists.flatMap((list) => list.tasks);
       return {
-        tasks: tasks.some(({ elsewhere }) => elsewhere)
-          ? (await import('../roadmap/join.ts')).joinSources(tasks)
-          : tasks,
+        tasks: afterTheirParts(
+          tasks.some(({ elsewhere }) => elsewhere) ? (await import('../roadmap/join.ts')).joinSources(tasks) : tasks,
+        ),
         problems: lists.flatMap(({ problems }) => problems),
         reading: lists.flatMap(({ reading }) => reading ?? []).join('; ') || undefined,
         unread: lists.find(({ unread }) => unread)?.unread,
@@ -52,6 +52,7 @@ export function combined(sources: ReadonlyMap<string, Opened>): Source {
     },
     // A tracker that has left the config has nobody to tell.
     recordDone: async (merged) => sources.get(merged.tracker)?.recordDone?.(merged),
+    open: sources.get('issues')?.open,
     ask: async (question) => (await sources.get(question.tracker)?.ask?.(question)) ?? 0,
   };
 }

@@ -1,6 +1,7 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
 import { giveCommand, giveMode } from '../app/give-command.ts';
+import { giveProposalAnswer } from '../app/proposals.ts';
 import { shaSchema } from '../model/job.ts';
 import { statusJson } from '../report/plan-json.ts';
 import { bodyOf, type InSite } from './requests.ts';
@@ -17,9 +18,10 @@ const ownerCommand = z.discriminatedUnion('verb', [
   z.strictObject({ verb: z.literal('overrule'), task, reason: note, sha: shaSchema }),
   z.strictObject({ verb: z.enum(['hold', 'cancel', 'release', 'stop', 'take', 'hand-back']), task }),
 ]);
+const proposalAnswer = z.strictObject({ verb: z.enum(['accept', 'dismiss']), n: z.int(), title: note.optional() });
 const modeChange = z.strictObject({ mode: z.enum(['running', 'paused', 'draining']), only: z.string().optional() });
 
-/** What `status`, the commands on a task, `pause`, `drain` and `resume` do. */
+/** What `status`, the commands on a task or a proposal, `pause`, `drain` and `resume` do. */
 export function ownerApi(): Hono<InSite> {
   return new Hono<InSite>()
     .get('/status', async (c) => c.json(statusJson(await c.var.site.view())))
@@ -27,6 +29,11 @@ export function ownerApi(): Hono<InSite> {
       const { site } = c.var;
       const given = await bodyOf(c, ownerCommand);
       return c.json(await site.change(() => giveCommand(site.root, given)));
+    })
+    .post('/proposals', async (c) => {
+      const { site } = c.var;
+      const given = await bodyOf(c, proposalAnswer);
+      return c.json(await site.change(() => giveProposalAnswer(site.root, given)));
     })
     .post('/mode', async (c) => {
       const { site } = c.var;

@@ -1,6 +1,7 @@
 import type { Assignment, JobSpec } from '../engine/dispatch/job-spec.ts';
 import type { AgentRun } from '../model/agent.ts';
 import type { Outcome } from '../model/job.ts';
+import type { FollowUp } from '../model/proposal.ts';
 import type { JobFolder } from '../store/job-folder.ts';
 import type { JobLog } from './supervisor/job-log.ts';
 
@@ -16,6 +17,7 @@ export interface JobContext {
   /** Ends all that the job has started so far. False if some of it will not go. */
   endProcesses: () => Promise<boolean>;
   runs: AgentRun[];
+  followUps?: FollowUp[];
   contamination?: string;
   /** For the result's field of that name. */
   output?: string;

@@ -2,7 +2,8 @@ import type { Command } from 'commander';
 import { tasksLeft } from '../../engine/explain/stall.ts';
 import type { TaskState, TaskView } from '../../model/plan.ts';
 import type { View } from '../../engine/ports.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine, plural } from '../../model/text.ts';
+import { openProposals } from '../../engine/proposals/collect.ts';
 import { formatDuration } from '../../model/time.ts';
 import { forecastLines } from '../../report/forecast-words.ts';
 import { type Health, readHealth, withItems } from '../../report/health.ts';
@@ -60,6 +61,8 @@ function printStatus(view: View, { last, overdue }: Health, all: boolean, config
     print(`The config is newer on ${oneLine(world.git.base)} than in this checkout. Its edits are in force.`);
   const { finish, cost } = forecastLines(view);
   print(`Finish: ${wrap(`${finish}.`, 8)}\nCost: ${wrap(`${cost}.`, 6)}`);
+  const proposed = openProposals(plan.ledger).length;
+  if (proposed > 0) print(`Agents propose ${plural(proposed, 'follow-up')}: orchestrator proposals`);
   printActionItems(plan.actionItems, all ? undefined : ITEMS_SHOWN);
 
   const tasks = (all ? plan.tasks : tasksLeft(plan)).toSorted(

@@ -20,7 +20,11 @@ export function editorsOf(change: Change | undefined): Author[] {
     .flatMap(assignedAndRun)
     .filter(({ role }) => writes(role));
   const drafter = change?.adopted?.lineage;
-  return drafter === undefined ? agents : [...agents, { lineage: drafter.toLowerCase() }];
+  return [
+    ...agents,
+    ...(change?.inherited ?? []),
+    ...(drafter === undefined ? [] : [{ lineage: drafter.toLowerCase() }]),
+  ];
 }
 
 function assignedAndRun(job: Job): Agent[] {

@@ -8,6 +8,7 @@ import { latest, sameChange } from '../gates/evidence.ts';
  * reached the base first, so that an update has left nothing of it.
  */
 export function mayBeEmpty(change: Change, task: Task, head: string): boolean {
+  if (change.adds) return true;
   // A fixer that found nothing to change may be the one to say it.
   const said = change.jobs.flatMap(({ result }) =>
     result && 'summary' in result.outcome ? result.outcome.summary : [],
@@ -16,9 +17,9 @@ export function mayBeEmpty(change: Change, task: Task, head: string): boolean {
   return mayBeDoneAlready(task, said) || (canEndUnchanged(task) && sameChange(change, head).some(hadWork));
 }
 
-/** Whether verify has found that the head changes nothing beyond the roadmap. */
+/** Whether verify has found that the head changes nothing beyond the roadmap, though it was meant to. */
 export function changesNothing(change: Change, head: string): boolean {
-  return filesAt(change, head)?.length === 0;
+  return !change.adds && filesAt(change, head)?.length === 0;
 }
 
 function filesAt(change: Change, sha: string): string[] | undefined {

@@ -1,6 +1,7 @@
 import { BRANCH_PREFIX } from '../../model/branches.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Draft } from '../draft.ts';
+import { earlierAuthors } from './split.ts';
 
 const WINDOWS_RESERVED = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
 
@@ -18,6 +19,7 @@ export function openChange(draft: Draft<'changes'>, fields: Pick<Change, 'task' 
     worktree: `${git.worktrees}${git.worktrees.includes('\\') && !git.worktrees.startsWith('/') ? '\\' : '/'}${name}`,
     file: draft.tasks.get(fields.task)?.file,
     tracker: draft.tasks.get(fields.task)?.tracker,
+    inherited: earlierAuthors(ledger, draft.tasks.get(fields.task)?.splitFrom),
     plan: draft.config.plan,
     started_at: draft.now,
     base: git.tip,

@@ -5,9 +5,10 @@ import { start, type Step, wait } from './step.ts';
 
 /** The work that the owner has asked for and that takes no agent, if any is due. */
 export function stepWithoutAgent(change: Change): Step | undefined {
-  // What git could not revert by itself is left to an implementer.
-  const untried = change.reverts && !latest(change, 'done') && !latest(change, 'conflict');
-  return handBackStep(change) ?? (untried ? start({ kind: 'revert' }) : undefined);
+  const kind = (change.reverts && 'revert') ?? (change.adds && 'add-task');
+  // What could not be done by code alone is left to an implementer.
+  const tried = (['done', 'conflict', 'unchanged'] as const).some((outcome) => latest(change, outcome));
+  return handBackStep(change) ?? (kind && !tried ? start({ kind }) : undefined);
 }
 
 function handBackStep({ task, jobs, handedBack, retryFrom }: Change): Step | undefined {

@@ -5,6 +5,7 @@ import type { CheckResult, Job } from '../../model/job.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
 import { changesNothing, mayBeEmpty } from '../change/no-change.ts';
+import { type WorkSoFar, workSoFar } from '../change/split.ts';
 import { listedTask, taskOf, trackedChanges } from '../change/state.ts';
 import { describeOutcome } from '../explain/job-words.ts';
 import { auditOf, fixesAfterFailures, type FixSpan } from '../gates/audit.ts';
@@ -36,6 +37,9 @@ export interface Assignment {
   /** The red base commit that it repairs. */
   repairs?: string;
   reverts?: Change['reverts'];
+  adds?: Change['adds'];
+  /** The work of the task that it was split from. */
+  inherits?: WorkSoFar;
   /** From the owner. */
   notes: string[];
   /** Why earlier attempts and rounds did not hold, oldest first. */
@@ -93,6 +97,8 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
     worktree: change.worktree,
     repairs: change.repairs,
     reverts: change.reverts,
+    adds: change.adds,
+    inherits: task.splitFrom === undefined ? undefined : workSoFar(ledger, task.splitFrom),
     notes: decisionOn(ledger, change.task)?.notes ?? [],
     setbacks: setbacks.slice(-SETBACKS_TOLD),
     summaries: summariesOf(change),

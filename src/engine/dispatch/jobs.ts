@@ -32,7 +32,7 @@ export function countRunning(ledger: LedgerView, kind: JobKind): number {
 
 /** Whether the job may move the branch. */
 export function isWriter({ work }: Job): boolean {
-  return ['implement', 'fix', 'update', 'hand-back', 'revert'].includes(work.kind);
+  return ['implement', 'fix', 'update', 'hand-back', 'revert', 'add-task'].includes(work.kind);
 }
 
 /** The job keeps its slot until a later tick finds its processes gone. */

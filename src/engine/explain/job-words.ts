@@ -14,6 +14,8 @@ export function describeJob({ work, agents }: Job): string {
       return 'committing what the owner handed back';
     case 'revert':
       return 'undoing the merged commit';
+    case 'add-task':
+      return 'adding the task to the roadmap';
     case 'update':
       return work.foreign ? `taking in ${short(work.onto)}, pushed by someone else` : 'updating from the base';
     case 'fix':

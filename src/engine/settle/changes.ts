@@ -1,4 +1,5 @@
 import type { Change } from '../../model/ledger.ts';
+import { isSplit } from '../change/split.ts';
 import { factsOf, listedTask, pullOf } from '../change/state.ts';
 import { endJob, hasRunningJob, isRunning, isWriter } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
@@ -31,7 +32,7 @@ export function closeChanges(draft: Draft<Finishing>): Set<string> {
 
     for (const job of change.jobs.filter(isRunning)) {
       // An agent whose change was merged under it may be writing something worth keeping.
-      if (!isWriter(job) || over === 'cancelled' || over === 'needless') endJob(draft, { job, change }, 'cancelled');
+      if (!isWriter(job) || (over !== 'merged' && over !== 'done')) endJob(draft, { job, change }, 'cancelled');
     }
     if (hasRunningJob(change)) {
       ending.add(change.task);
@@ -39,7 +40,7 @@ export function closeChanges(draft: Draft<Finishing>): Set<string> {
       continue;
     }
     // Once it is closed, nothing would take it out of that queue.
-    if (over === 'cancelled' && pullOf(draft, change)?.inMergeQueue) {
+    if ((over === 'cancelled' || over === 'split') && pullOf(draft, change)?.inMergeQueue) {
       ending.add(change.task);
       draft.waits.push({ task: change.task, reason: 'ci', detail: "it is leaving the forge's merge queue" });
       continue;
@@ -52,11 +53,15 @@ export function closeChanges(draft: Draft<Finishing>): Set<string> {
   return ending;
 }
 
-function whyOver(situation: Situation, change: Change): 'merged' | 'cancelled' | 'done' | 'needless' | undefined {
+function whyOver(
+  situation: Situation,
+  change: Change,
+): 'merged' | 'cancelled' | 'done' | 'needless' | 'split' | undefined {
   if (change.merged) return 'merged';
   // Without the forge's word, a change that it has merged would be taken for one that was dropped.
   if (!situation.snapshot || behindForge(situation)) return undefined;
   if (decisionOn(situation.ledger, change.task)?.cancelled) return 'cancelled';
   if (change.repairs !== undefined) return situation.base.state === 'green' ? 'needless' : undefined;
-  return listedTask(situation, change)?.status === 'done' ? 'done' : undefined;
+  if (listedTask(situation, change)?.status === 'done') return 'done';
+  return isSplit(situation, change.task) ? 'split' : undefined;
 }

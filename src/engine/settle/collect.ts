@@ -2,6 +2,7 @@ import type { BranchFacts } from '../../model/branches.ts';
 import { shellWord } from '../../model/command.ts';
 import type { Finished, Leftover } from '../../model/ledger.ts';
 import { ACTION_FAILURES_IN_A_ROW } from '../change/blockers.ts';
+import { isSplit } from '../change/split.ts';
 import type { Draft } from '../draft.ts';
 import { decisionOn, halt } from '../situation.ts';
 import { commandLine } from '../owner/command-line.ts';
@@ -18,6 +19,8 @@ export function collectLeftovers(draft: Draft<'finished'>): void {
       draft.ledger.finished[index] = { ...line, leftover: undefined };
       continue;
     }
+    // Its parts are still taking from it.
+    if (isSplit(draft, task)) continue;
     const doubt = doubtAbout(line, leftover, facts);
     const { branch, worktree } = leftover;
     if (doubt !== undefined) {

@@ -7,13 +7,14 @@ import { noteJobEnded } from '../agents/note-job-ended.ts';
 import { endJob, runningJobs } from '../dispatch/jobs.ts';
 import { type Draft, note } from '../draft.ts';
 import { describeOutcome } from '../explain/job-words.ts';
+import { collectProposals } from '../proposals/collect.ts';
 import { halt } from '../situation.ts';
 import { doubtFailure, noteFlake } from './flakes.ts';
 
 /** How long a recorded job may fail to spawn before it is given up. */
 const SPAWN_TIMEOUT = 30 * MINUTE;
 
-export type Settled = 'changes' | 'base' | 'baseJobs' | 'flakes' | 'allowance' | 'contamination';
+export type Settled = 'changes' | 'base' | 'baseJobs' | 'flakes' | 'allowance' | 'contamination' | 'proposals';
 
 /** Moves the results of finished jobs into the ledger, and deals with jobs that a dying process left behind. */
 export function settleJobs(draft: Draft<Settled>): void {
@@ -63,5 +64,6 @@ function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, 
   const kind = `${job.work.kind}-ended`;
   note(draft, { kind, task: change?.task, job: job.id, message: describeOutcome(outcome), agents });
   noteFlake(draft, job, change);
+  if (change) collectProposals(draft, job, change.task);
   if (change) doubtFailure(draft, job, change);
 }

@@ -67,6 +67,7 @@ export function boxTask(outline: Outline, unit: Unit): ParsedTask {
     .reverse()
     .join(' > ');
   const id = /^[`*]*([^\s`*]{1,80})[`*]*$/.exec(valuesOf(fields, 'id')[0] ?? '')?.[1] ?? headline.id;
+  const splitFrom = /^[`*]*([^\s`*]{1,80}?)[`*.]*$/.exec(valuesOf(fields, 'split')[0] ?? '')?.[1];
   const priorities = [
     headline.priority,
     priorityOf(valuesOf(fields, 'priority')[0] ?? ''),
@@ -87,8 +88,10 @@ export function boxTask(outline: Outline, unit: Unit): ParsedTask {
     files: pathsOf(valuesOf(fields, 'files')),
     hardware: headline.tags.has('hardware') || hasTag(fields, 'hardware'),
     docs: headline.tags.has('docs') || hasTag(fields, 'docs'),
-    // A step's bare number counts within its task alone.
+    splitFrom,
     aliases: [
+      ...(splitFrom === undefined ? [] : [splitFrom]),
+      // A step's bare number counts within its task alone.
       ...stepIds.filter((step) => !/^\d+$/.test(step)),
       ...[node, ...above].flatMap(({ title }) => groupNameOf(title) ?? []),
       ...above.flatMap(groupIdOf),

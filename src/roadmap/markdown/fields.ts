@@ -22,6 +22,7 @@ export type FieldName =
   | 'needs'
   | 'blocks'
   | 'blocked'
+  | 'split'
   | 'files'
   | 'evidence'
   | 'id'
@@ -40,6 +41,7 @@ const LABELS: Record<Exclude<FieldName, 'other'>, RegExp> = {
   needs:
     /^(?:deps?|depends(?:[ _-]on)?|dependenc(?:y|ies)|blocked[ _-]by|after|prerequisites?|depend[eê]ncias?|depende de|dépend(?:ances?| de)|abhängig(?:keiten?| von)|зависи(?:мости|т от)|(?:前置)?依[赖賴存](?:任务|关系|関係|项)?|前置(?:任务|条件)|의존성?)$/,
   blocks: /^blocks$/,
+  split: /^split from$/,
   blocked: /^blocked$/,
   files: /^files?(?: to (?:create|modify|change|touch).*)?$/,
   evidence: /^evidence$/,

@@ -28,6 +28,7 @@ import {
   taskLink,
   when,
 } from './parts.ts';
+import { proposalsCard } from './proposals.ts';
 
 const MERGES_SHOWN = 5;
 const BASE_TONES = { green: 'good', red: 'bad', checking: 'active', unknown: 'plain' } as const;
@@ -61,7 +62,7 @@ export async function overviewPage(c: Context<InSite>): Promise<Response> {
       </div>
       ${outlook(view)} ${await actionItemsCard(site, view, seenBy(c))}
       <div class="columns" id="state">
-        <div>${running(site, view)} ${queue(site, view)} ${merged(site, view)}</div>
+        <div>${running(site, view)} ${queue(site, view)} ${proposalsCard(site, view)} ${merged(site, view)}</div>
         <div>${base(view)} ${hardware(site, view)}</div>
       </div>`,
   );

@@ -34,6 +34,10 @@ const ALREADY_DONE = `If the code already does all that the task asks, change no
 
 const FINDINGS = `Before a BLOCK, list every finding with its file and line: a fixer works from that list.`;
 
+const FOLLOW_UPS = `If you came across other work that is worth doing, outside this task, do not do it or add it to the roadmap. Note each piece before your last line, for the owner to decide on, as a task's title that stands by itself:
+
+    FOLLOW-UP: <title>`;
+
 const PLAN = `Reply with the plan. But if the task cannot be done until its owner decides something, explain the choice instead, and end with this line, which stops the task and goes to the owner:
 
     RESULT: blocked <the decision that the owner must make>
@@ -43,9 +47,9 @@ Settle small questions yourself.`;
 /** What a role is told about how to end its reply. */
 export function answerRules(role: Role, task: Task): string | undefined {
   const ending = ({ lines }: { lines: string }): string =>
-    `A program reads your last line. End with one of these, and write nothing after it:\n\n${lines}`;
+    `${FOLLOW_UPS}\n\nA program reads your last line. End with one of these, and write nothing after it:\n\n${lines}`;
   if (role === 'planner') return PLAN;
-  if (role === 'reviewer') return `${FINDINGS} ${ending(VERDICT)}`;
+  if (role === 'reviewer') return `${FINDINGS}\n\n${ending(VERDICT)}`;
   if (role === 'implementer' && canEndUnchanged(task)) return `${ALREADY_DONE}\n\n${ending(RESULT)}`;
   return writes(role) ? ending(RESULT) : undefined;
 }

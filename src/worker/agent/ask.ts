@@ -3,6 +3,7 @@ import { identity } from '../../git/commits.ts';
 import { agentGitVariables } from '../../git/own/settings.ts';
 import { runHarness } from '../../harness/run.ts';
 import type { Agent, AgentEnding, Role } from '../../model/agent.ts';
+import { followUpsIn } from '../../model/proposal.ts';
 import { formatDuration } from '../../model/time.ts';
 import { jobEmail, watchForContamination } from './contamination.ts';
 import { saveArtifact } from '../../store/job-folder.ts';
@@ -44,6 +45,8 @@ export async function ask(context: JobContext, agent: Agent, cwd: string, prompt
   });
   silence.stop();
   context.runs.push(reply.run);
+  const followUps = followUpsIn(reply.status === 'answered' ? wholeText(reply) : (reply.before ?? ''));
+  if (followUps.length > 0) context.followUps = [...(context.followUps ?? []), ...followUps];
   context.contamination ??= await contamination(reply.toolCalls);
 
   context.signal.throwIfAborted();

@@ -12,6 +12,7 @@ import { releaseEdited } from '../checkout/prepare.ts';
 import { baseOf } from '../checkout/checkouts.ts';
 import { findMissing, leftOutRemark, leftOutSection } from '../checkout/left-out.ts';
 import { tasksAt, withMark } from '../checkout/marks.ts';
+import { withoutNewTasks } from './new-tasks.ts';
 import { buildPrompt, type Sections } from './prompt.ts';
 
 const ONLY_THE_MISSING =
@@ -57,14 +58,15 @@ async function commitFolder(context: JobContext, what: string): Promise<Committe
   return commitWork(context.root, assignment, baseOf(context), `${assignment.task.id}: ${oneLine(what, 100)}`);
 }
 
-/** Marks the task done on top of the work. */
+/** Marks the task done on top of the work, and takes out any task that an agent has added. */
 export async function markEdit(context: JobContext, work: string, summary: string): Promise<Outcome> {
-  const head = await withOwnCommit(context, await withMark(context, work));
+  const base = await baseUnder(context, work);
+  const head = await withOwnCommit(context, await withMark(context, await withoutNewTasks(context, base, work)));
   if (head !== work) await fastForward(context.root, assignmentOf(context), head);
   return {
     kind: 'done',
     head,
-    base: await baseUnder(context, head),
+    base,
     summary: `${summary}\n\n${await leftOutRemark(context)}`.trim(),
   };
 }

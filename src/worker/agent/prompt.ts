@@ -42,10 +42,14 @@ export async function buildPrompt(context: Asking, role: Role, sections: Section
     ...sections,
     'Your answer': sections['Your answer'] ?? answerRules(role, task),
   };
+  return joinSections(await skillOf(context.root, role), parts);
+}
+
+export function joinSections(opening: string, parts: Sections): string {
   const written = Object.entries(parts).flatMap(([heading, body]) =>
     body?.trim() ? [`## ${heading}\n\n${body.trimEnd()}`] : [],
   );
-  return `${[await skillOf(context.root, role), ...written].join('\n\n')}\n`;
+  return `${[opening, ...written].join('\n\n')}\n`;
 }
 
 function beginsWork(role: Role): boolean {
@@ -100,7 +104,7 @@ export function checkResults(checks: CheckResult[]): string {
 }
 
 /** From the owner's checkout, never from a worktree: a change must not write its own reviewer's instructions. */
-async function skillOf(root: string, role: Role): Promise<string> {
+export async function skillOf(root: string, role: Role | 'drafter'): Promise<string> {
   const own = await unlessMissing(readFile(join(root, '.orchestrator', 'skills', role, 'SKILL.md')));
   const text = decodeText(own ?? (await readFile(packagePath('skills', role, 'SKILL.md'))));
   return splitFrontMatter(text).body;

@@ -4,6 +4,7 @@ import { tryGit } from '../../git/git.ts';
 import { showCommand } from '../../model/command.ts';
 import type { Diff } from '../../model/job.ts';
 import { someOf } from '../../model/text.ts';
+import { additionFaults } from '../../roadmap/additions.ts';
 import { tampering } from '../../roadmap/index.ts';
 import { baseUnder, workBetween } from '../agent/edit.ts';
 import { proofsOf } from '../checkout/check-commit.ts';
@@ -16,7 +17,7 @@ import { type Survey, surveyBetween } from './survey.ts';
 export async function inspect(context: JobContext, sha: string): Promise<{ diff: Diff; faults: string[] }> {
   const { root } = context;
   const { config } = context.spec;
-  const { task, mayBeEmpty } = assignmentOf(context);
+  const { task, mayBeEmpty, adds } = assignmentOf(context);
   const roadmap = entriesOf(config.roadmap, 'path');
   const base = await baseUnder(context, sha);
   const files = await workBetween(context, base, sha);
@@ -29,8 +30,13 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
 
   // A revert may reopen its task, and do nothing else to the roadmap.
   const before = await roadmapAt(context, assignmentOf(context).reverts ? await withMark(context, base) : base);
+  const after = await roadmapAt(context, sha);
+  const beyond = adds ? files.filter((path) => !after.has(path)) : [];
   const faults = [
-    ...(before.size === 0 ? [] : await tampering(roadmap, before, await roadmapAt(context, sha), task.id)),
+    ...(before.size === 0
+      ? []
+      : await (adds ? additionFaults(roadmap, before, after, adds) : tampering(roadmap, before, after, task.id))),
+    ...(beyond.length > 0 ? [`The change is only to add a task, but it edits ${someOf(beyond)}.`] : []),
     ...(files.length === 0 && !mayBeEmpty ? ['The change does nothing beyond the roadmap.'] : []),
     ...nested.map(
       (path) =>

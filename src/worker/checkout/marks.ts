@@ -3,6 +3,7 @@ import { commitTree, mergeBase, mergeTrees } from '../../git/commits.ts';
 import { treeWith } from '../../git/tree-files.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Files, Task } from '../../model/task.ts';
+import { withTaskAdded } from '../../roadmap/additions.ts';
 import { markDone, markOpen, readRoadmap } from '../../roadmap/index.ts';
 import { roadmapFilesAt } from '../../store/roadmap-files.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
@@ -44,6 +45,14 @@ export async function withMark(context: JobContext, commit: string): Promise<str
   return commitTree(context.root, await treeWith(context.root, commit, marks), [commit], message);
 }
 
+/** The tree of `commit` with the follow-up that the change adds to the roadmap, if code alone can write that. */
+export async function treeWithAddition(context: JobContext, commit: string): Promise<string | undefined> {
+  const adds = context.spec.assignment?.adds;
+  const roadmap = entriesOf(context.spec.config.roadmap, 'path');
+  const edited = adds && (await withTaskAdded(roadmap, await roadmapAt(context, commit), adds));
+  return edited && treeWith(context.root, commit, edited);
+}
+
 /**
  * Merges two commits. Marks on neighbouring lines conflict in git, so on a conflict both sides and their ancestor are
  * given the same marks and merged again: the marks are then no change at all, and what still conflicts is real.
@@ -52,6 +61,10 @@ export async function mergeAroundMarks(context: JobContext, head: string, onto: 
   const { root } = context;
   const plain = await mergeTrees(root, head, onto);
   if (plain.conflicts.length === 0) return plain;
+
+  // Two accepted follow-ups go to the same place, so the later one is written afresh.
+  const afresh = await treeWithAddition(context, onto);
+  if (afresh !== undefined) return { ...plain, tree: afresh, conflicts: [] };
 
   const done = (await tasksAt(context, onto)).filter(({ status }) => status === 'done').map(({ id }) => id);
   const marked = async (commit: string, parents: string[]): Promise<string> => {

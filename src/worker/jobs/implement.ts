@@ -11,6 +11,7 @@ import { baseOf, readyWorktree, scratchAt } from '../checkout/checkouts.ts';
 import { assignmentOf, failure, type JobContext, Stopped } from '../context.ts';
 import { askToEdit, baseUnder, commitEdit, markEdit, workBetween } from '../agent/edit.ts';
 import { hostedLog } from '../agent/hosted-log.ts';
+import { inheritedWork } from '../agent/inherited-work.ts';
 import { buildPrompt } from '../agent/prompt.ts';
 
 const RESUMED =
@@ -18,7 +19,7 @@ const RESUMED =
 
 /** Drafts the task in its own worktree, after a planner if there is one. */
 export async function implement(context: JobContext): Promise<Outcome> {
-  const { task, repairs, worktree } = assignmentOf(context);
+  const { task, repairs, adds, worktree } = assignmentOf(context);
   const isNew = !existsSync(worktree);
   await catchUp(context);
   const start = await readyWorktree(context, context.spec.job.base);
@@ -27,10 +28,12 @@ export async function implement(context: JobContext): Promise<Outcome> {
   const summary = await askToEdit(context, base, {
     "The forge's CI log": repairs && (await hostedLog(context, repairs)),
     'The plan': await planFor(context, start),
+    'Work that it inherits': await inheritedWork(context),
     'Work so far': untouched ? undefined : RESUMED,
   });
   const work = await commitEdit(context, task.title);
   if (
+    !adds &&
     !mayBeDoneAlready(task, [summary]) &&
     (await workBetween(context, await baseUnder(context, work), work)).length === 0
   )

@@ -11,6 +11,8 @@ export async function runWork(context: JobContext): Promise<Outcome> {
       return (await import('./hand-back.ts')).handBack(context);
     case 'revert':
       return (await import('./revert.ts')).revert(context);
+    case 'add-task':
+      return (await import('./add-task.ts')).addTask(context);
     case 'verify':
       return (await import('./verify.ts')).verify(context, work.sha);
     case 'audit':

@@ -60,8 +60,8 @@ export async function supervise(root: string, id: string): Promise<void> {
   }
   await removeJobScratch(spec.worktrees, id).catch(() => undefined);
   watchdog.stop();
-  const { runs, contamination, output } = context;
-  const result: JobResult = { outcome, ended_at: Date.now(), runs, contamination, output };
+  const { runs, followUps, contamination, output } = context;
+  const result: JobResult = { outcome, ended_at: Date.now(), runs, followUps, contamination, output };
   await writeResult(folder, withProseMasked(result, secrets));
   // Ticks belong on the owner's machine, where wakeWhenOver stands in for a job that is elsewhere.
   if (!allocation) await wakeTick(root, outside);
