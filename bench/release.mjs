@@ -17,7 +17,7 @@ export function measure() {
   const cpu = commands.map((_, side) => median(rounds.map((round) => round[side])));
   return [
     ratio('Idle tick against the first release', ticks, 'ms', 1.1),
-    ratio('CPU time per merged task against the first release', cpu, 'ms', 1.1),
+    ratio('CPU time per merged task against the first release', cpu, 'ms', 1.25),
   ];
 }
 

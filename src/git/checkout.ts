@@ -53,6 +53,8 @@ function remoteIn(config: string): Remote | undefined {
 }
 
 function ownerOfTaskFolder(dir: string): string | undefined {
+  // For a worktrees folder that is a link to another place, or was left behind by a move. In a copy it names the original.
+  let noted: string | undefined;
   for (let folder = dir; folder !== dirname(folder); folder = dirname(folder)) {
     const root = folder.slice(0, -worktreesFolder('').length);
     if (
@@ -61,12 +63,11 @@ function ownerOfTaskFolder(dir: string): string | undefined {
       (hasLedger(root) || existsSync(statePath(root)))
     )
       return root;
-    // The worktrees folder may be a link to another place, or have been left behind by a move.
     const note = join(folder, '.git', OWNER_FILE);
     const named = existsSync(note) ? readFileSync(note, 'utf8').trimEnd() : undefined;
-    if (named !== undefined && existsSync(join(named, '.git')) && hasLedger(named)) return named;
+    if (named !== undefined && existsSync(join(named, '.git')) && hasLedger(named)) noted ??= named;
   }
-  return undefined;
+  return noted;
 }
 
 /** The worktree that has the ledger. Before any has, it is the main one, unless only this one has a config. */

@@ -80,6 +80,13 @@ test('a moved checkout goes on, a copy keeps to folders of its own, and those ma
   const turns = (folder: string) => readdirSync(folder).filter((name) => name.startsWith('turn'));
   expect(turns(join(disk, 'T1'))).toEqual(['turn-1.txt', 'turn-3.txt']);
   expect(turns(`${twin}.worktrees/T1`)).toEqual(['turn-2.txt']);
+
+  const both = join(q.home, 'both');
+  for (const suffix of ['', '.worktrees']) cpSync(twin + suffix, both + suffix, { recursive: true });
+  await runIn(q, `${both}.worktrees/T1`, 'hold', 'T1');
+  const isHeld = (root: string) =>
+    readFileSync(join(root, '.orchestrator/state/ledger.json'), 'utf8').includes('"held"');
+  expect([isHeld(both), isHeld(twin)]).toEqual([true, false]);
 });
 
 test("submodules are there, follow the base, and are not moved back; the owner's settings publish and refuse nothing", async () => {

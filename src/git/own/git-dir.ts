@@ -23,7 +23,7 @@ export interface Head {
 }
 
 /** Where git keeps a checkout's HEAD and index. A submodule's source is given as that folder itself. */
-export async function gitDirOf(checkout: string): Promise<string> {
+async function gitDirOf(checkout: string): Promise<string> {
   const dotGit = join(checkout, '.git');
   const found = await unlessMissing(lstat(dotGit));
   if (!found?.isFile()) return found ? dotGit : checkout;

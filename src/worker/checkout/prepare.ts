@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { editsIn, gitOnFiles, gitPaths, untrackedIn } from '../../git/own/files.ts';
 import { isAmong, preparationOf, recordPreparation } from '../../git/own/preparation.ts';
 import type { CheckResult } from '../../model/job.ts';
@@ -77,8 +78,9 @@ async function copyIn(context: JobContext, cwd: string): Promise<string[]> {
 
 /** Empty for a folder, or a file that has gone. */
 async function hashOf(path: string): Promise<string> {
-  return readFile(path).then(
-    (bytes) => createHash('sha256').update(bytes).digest('hex'),
+  const hash = createHash('sha256');
+  return pipeline(createReadStream(path), hash).then(
+    () => hash.digest('hex'),
     () => '',
   );
 }
