@@ -5,7 +5,10 @@ import { commandSchema, listOf, type Parsed, textSchema } from './values.ts';
 
 export type HarnessConfig = z.infer<typeof harnessSchema>;
 export type CommandHarness = z.infer<typeof commandHarness>;
-export type ProgramHarness = z.infer<typeof programHarness>;
+export type ProgramHarness = ClaudeHarness | CodexHarness | z.infer<typeof programHarness>;
+export type ClaudeHarness = z.infer<typeof claudeHarness>;
+export type CodexHarness = z.infer<typeof codexHarness>;
+export type AcpHarness = z.infer<typeof acpHarness>;
 export type EndpointHarness = z.infer<typeof endpointHarness>;
 export type RunnableHarness = Exclude<HarnessConfig, { kind: 'external' }>;
 export type Critic = z.infer<typeof critic>;
@@ -37,7 +40,7 @@ const envEntry = z
   .string('must be NAME or NAME=value.')
   .regex(/^[A-Za-z_]\w*(=|$)/, 'must be NAME or NAME=value.')
   .refine(
-    (entry) => !entry.includes('=') || !namesSecret(entry.slice(0, entry.indexOf('='))),
+    (entry) => !/=./s.test(entry) || !namesSecret(entry.slice(0, entry.indexOf('='))),
     'would keep a secret in the config. List only its name, and set it in the environment.',
   );
 const url = z
@@ -73,13 +76,38 @@ const local = {
 
 const commandHarness = z.strictObject({ kind: z.literal('command'), command: commandSchema, ...local });
 
-const programHarness = z.strictObject({
-  kind: z.enum(['claude', 'codex', 'opencode', 'omp']),
+const program = {
   /** The program, where it is not on the PATH under its usual name. */
   command: argv.optional(),
   args: words.optional(),
   ...local,
+};
+/** Lets a writing role search the web and fetch pages. */
+const web = z.boolean().optional();
+const serverName = z.string().regex(/^\w[\w .:-]*$/, 'must name an MCP server, as `claude mcp list` shows it.');
+
+const claudeHarness = z.strictObject({
+  kind: z.literal('claude'),
+  ...program,
+  web,
+  /** The owner's MCP servers whose tools a writing role may call. */
+  mcp: listOf(serverName).optional(),
 });
+const codexHarness = z.strictObject({ kind: z.literal('codex'), ...program, web });
+const programHarness = z.strictObject({ kind: z.enum(['opencode', 'omp']), ...program });
+
+/** A program that speaks the Agent Client Protocol. */
+const acpHarness = z.strictObject({
+  kind: z.literal('acp'),
+  ...program,
+  command: z.preprocess((value) => (typeof value === 'string' ? wordsOfLine(value) : value), argv),
+  web,
+});
+
+/** Quotes group, and a backslash is an ordinary character, as a Windows path needs. */
+function wordsOfLine(line: string): string[] {
+  return (line.match(/("[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
+}
 
 /** A model or an agent behind a URL, whose tools run here. */
 const endpointHarness = z.strictObject({
@@ -96,7 +124,10 @@ const externalHarness = z.strictObject({ kind: z.literal('external'), token_env:
 
 export const harnessSchema = z.discriminatedUnion('kind', [
   commandHarness,
+  claudeHarness,
+  codexHarness,
   programHarness,
+  acpHarness,
   endpointHarness,
   externalHarness,
 ]);

@@ -1,6 +1,7 @@
 import type { Agent } from '../model/agent.ts';
 import type { Config } from './config.ts';
 import type { HarnessConfig } from './harnesses.ts';
+import { programName } from './program-name.ts';
 
 /** The only place that knows any model's name. The first match wins, so a distillation counts as its teacher. */
 const LINEAGES: Array<[lineage: string, names: RegExp]> = [
@@ -23,12 +24,14 @@ export function lineageOf(harness: HarnessConfig): string | undefined {
   const stated = harness.lineage?.toLowerCase();
   // `lineage: claude` must not pass for a family other than anthropic.
   if (stated !== undefined) return (/^[a-z]+$/.test(stated) ? inferLineage(stated) : undefined) ?? stated;
-  return inferLineage(harness.model ?? '') ?? makerOf(harness.kind);
+  return (
+    inferLineage(harness.model ?? '') ?? makerOf(harness.kind === 'acp' ? programName(harness.command) : harness.kind)
+  );
 }
 
 /** The family of a program's own models. A program that has a maker is named like them. */
-export function makerOf(kind: string): string | undefined {
-  return inferLineage(kind);
+export function makerOf(program: string): string | undefined {
+  return inferLineage(program);
 }
 
 export function inferLineage(model: string): string | undefined {

@@ -1,5 +1,5 @@
 import { namesSecret, type RunnableHarness } from '../config/harnesses.ts';
-import { HARNESSES } from './registry.ts';
+import { needsOf } from './registry.ts';
 
 /** What any program needs to find its tools, its home and the network. */
 const BASIC = [
@@ -14,14 +14,15 @@ const WINDOWS =
 
 /** An agent's shell can read its whole environment, so it gets the least that works, and what `env` lists. */
 export function environmentFor(harness: RunnableHarness, added: Record<string, string>): NodeJS.ProcessEnv {
-  const patterns = [...BASIC, HARNESSES[harness.kind].variables, process.platform === 'win32' ? WINDOWS : undefined];
-  const inherited = Object.entries(process.env).filter(([name]) =>
-    OURS.test(name) ? !namesSecret(name) : patterns.some((pattern) => pattern?.test(name)),
-  );
   const listed = (harness.env ?? []).flatMap((entry): Array<[string, string]> => {
     const [name = '', ...parts] = entry.split('=');
     const value = parts.length > 0 ? parts.join('=') : process.env[name];
     return value === undefined ? [] : [[name, value]];
   });
+  const own = needsOf(harness, { ...process.env, ...Object.fromEntries(listed) }).map(({ variables }) => variables);
+  const patterns = [...BASIC, ...own, process.platform === 'win32' ? WINDOWS : undefined];
+  const inherited = Object.entries(process.env).filter(([name]) =>
+    OURS.test(name) ? !namesSecret(name) : patterns.some((pattern) => pattern?.test(name)),
+  );
   return { ...Object.fromEntries([...inherited, ...listed]), ...added };
 }

@@ -1,4 +1,5 @@
-import { mkdir, mkdtemp, realpath } from 'node:fs/promises';
+import { randomBytes } from 'node:crypto';
+import { mkdir, mkdtemp, readFile, realpath, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Config } from '../config/config.ts';
@@ -6,24 +7,53 @@ import { harnessNamed } from '../config/harnesses.ts';
 import { lineageOf } from '../config/lineage.ts';
 import { rolesOf } from '../config/routes.ts';
 import { git } from '../git/git.ts';
-import type { Agent, AgentReply } from '../model/agent.ts';
+import { type Agent, type AgentReply, type Role, writes } from '../model/agent.ts';
 import { oneLine } from '../model/text.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
 import { removeTree } from '../os/files.ts';
 import { runHarness } from './run.ts';
 
+type Ability = keyof typeof ABILITIES;
+
 export type Probe =
-  | { alias: string; ok: true; latency_ms: number; model: string | null; answer: string }
+  | {
+      alias: string;
+      ok: true;
+      latency_ms: number;
+      model: string | null;
+      answer: string;
+      /** What it was seen to do, in each role that it was tried in. */
+      did: Partial<Record<Role, Ability[]>>;
+      warning?: string;
+    }
   | { alias: string; ok: false; latency_ms: number; error: string };
 
 export interface ProbeOptions {
+  /** For each run. */
   timeout?: number;
   signal?: AbortSignal;
 }
 
-const PROMPT = 'This only tests the connection. Use no tool and change nothing. Reply with the one word OK.\n';
+const ABILITIES = {
+  read: { done: 'read a file', undone: 'read a file' },
+  write: { done: 'wrote one', undone: 'write a file' },
+  run: { done: 'ran a command', undone: 'run a command' },
+};
 
-/** Asks a harness for one word, in a throwaway clone of the repository. Budgets and cool-downs do not apply. */
+const [GIVEN, COPY] = ['orchestrator-test.txt', 'orchestrator-test-copy.txt'];
+const OPENING = 'This only tests your tools, in a throwaway clone. Do nothing but this, and if a step fails, say why.';
+const READING = `${OPENING}\nRead ${GIVEN} in the working folder, and reply with the word that it holds.\n`;
+const WRITING = `${OPENING}
+1. Read ${GIVEN} in the working folder. It holds one word.
+2. Write that word to a new file beside it, ${COPY}.
+3. Run this shell command: git add -f ${COPY}
+4. Reply with the word.
+`;
+
+/**
+ * Has a harness use its tools, once for its reading roles and once for its writing ones, since a program gets other
+ * flags in each and may exit 0 having been allowed nothing. Budgets and cool-downs do not apply.
+ */
 export async function testHarness(
   config: Config,
   root: string,
@@ -35,31 +65,86 @@ export async function testHarness(
     const error = harness ? 'an external harness calls in, so it cannot be called' : 'there is no such harness';
     return { alias, ok: false, latency_ms: 0, error };
   }
-  const { timeout = 2 * MINUTE, signal } = options;
-  const role = rolesOf(alias, config)[0] ?? 'reviewer';
-  const agent: Agent = { role, alias, lineage: lineageOf(harness) ?? '', model: harness.model };
+  const probe: Probe = { alias, ok: true, latency_ms: 0, model: null, answer: '', did: {} };
+  for (const role of rolesToTry(alias, config)) {
+    const agent: Agent = { role, alias, lineage: lineageOf(harness) ?? '', model: harness.model };
+    const { reply, did } = await tryRole(config, root, agent, options);
+    const answer = reply.status === 'answered' ? reply.text.trim() : '';
+    probe.latency_ms += reply.run.ms ?? 0;
+    const failed = (error: string): Probe => ({ alias, ok: false, latency_ms: probe.latency_ms, error });
+    if (answer === '') return failed(`${probe.answer && `as ${role}: `}${errorIn(reply)}`);
+
+    const lack = abilitiesOf(role).find((ability) => !did.includes(ability));
+    const denied = reply.run.denied ? ` (denied: ${reply.run.denied.join(', ')})` : '';
+    const fault = lack && `as ${role} it did not ${ABILITIES[lack].undone}${denied}. It said: ${oneLine(answer, 200)}`;
+    // A command may be a script with a job of its own, which follows no prompt.
+    if (fault && harness.kind !== 'command') return failed(fault);
+    if (fault) probe.warning ??= fault;
+    probe.model ??= reply.run.model ?? null;
+    probe.answer ||= oneLine(answer, 80);
+    probe.did[role] = did;
+  }
+  return probe;
+}
+
+/** Such as "as implementer it read a file, wrote one and ran a command; as reviewer it read a file". */
+export function describeDeeds({ did }: Probe & { ok: true }): string {
+  const words = (abilities: Ability[]): string =>
+    new Intl.ListFormat('en-GB').format(abilities.map((ability) => ABILITIES[ability].done));
+  return Object.entries(did)
+    .map(([role, abilities]) => `as ${role} it ${words(abilities)}`)
+    .join('; ');
+}
+
+function rolesToTry(alias: string, config: Config): Role[] {
+  const tiered = Object.values(config.tiers).flat().includes(alias);
+  const roles: Role[] = [...rolesOf(alias, config), ...(tiered ? ['implementer' as const] : [])];
+  const modes = [roles.find(writes), roles.find((role) => !writes(role))].filter((role) => role !== undefined);
+  return modes.length > 0 ? modes : ['reviewer'];
+}
+
+function abilitiesOf(role: Role): Ability[] {
+  return writes(role) ? ['read', 'write', 'run'] : ['read'];
+}
+
+async function tryRole(
+  config: Config,
+  root: string,
+  agent: Agent,
+  { timeout = 2 * MINUTE, signal }: ProbeOptions,
+): Promise<{ reply: AgentReply; did: Ability[] }> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'orchestrator-probe-')));
   try {
     const [cwd, artifacts] = [join(folder, 'checkout'), join(folder, 'artifacts')];
     await mkdir(artifacts);
-    await git(folder, ['clone', '--quiet', '--shared', root, cwd]);
+    await git(folder, ['clone', '--quiet', '--shared', '--config', 'index.version=2', root, cwd]);
     // With no remote, nothing in the clone leads back to the owner's checkout.
     await git(cwd, ['remote', 'remove', (await git(cwd, ['remote'])).trim()]);
+    const word = `word${randomBytes(4).toString('hex')}`;
+    await writeFile(join(cwd, GIVEN), `${word}\n`);
     const deadline = AbortSignal.timeout(timeout);
     const reply = await runHarness({ ...config, budget: { windows: [] } }, agent, {
-      prompt: PROMPT,
+      prompt: writes(agent.role) ? WRITING : READING,
       cwd,
       root,
       folders: { temp: join(folder, 'tmp'), writable: [artifacts] },
-      env: { ORCHESTRATOR_ROLE: role, ORCHESTRATOR_TASK: 'harness-test', ORCHESTRATOR_ARTIFACTS: artifacts },
+      env: { ORCHESTRATOR_ROLE: agent.role, ORCHESTRATOR_TASK: 'harness-test', ORCHESTRATOR_ARTIFACTS: artifacts },
       signal: AbortSignal.any([deadline, signal ?? deadline]),
       log: () => undefined,
     });
-    const { ms: latency_ms = 0, model = null } = reply.run;
-    const answer = reply.status === 'answered' ? oneLine(reply.text, 80) : '';
-    if (answer !== '' && !deadline.aborted) return { alias, ok: true, latency_ms, model, answer };
-    const error = deadline.aborted ? `no answer within ${formatDuration(timeout)}` : errorIn(reply);
-    return { alias, ok: false, latency_ms, error };
+    if (deadline.aborted) {
+      const reason = `no answer within ${formatDuration(timeout)}`;
+      return { reply: { ...reply, status: 'failed', reason }, did: [] };
+    }
+    const textOf = (path: string): Promise<string> => readFile(join(cwd, path), 'latin1').catch(() => '');
+    const copy = await textOf(COPY);
+    const seen: Record<Ability, boolean> = {
+      read: `${reply.status === 'answered' && reply.text} ${copy}`.includes(word),
+      write: copy !== '',
+      // Git is not asked, since it would heed whatever the agent put in the clone's config.
+      run: (await textOf('.git/index')).includes(COPY),
+    };
+    return { reply, did: abilitiesOf(agent.role).filter((ability) => seen[ability]) };
   } finally {
     await removeTree(folder);
   }

@@ -14,13 +14,14 @@ import { messageOf } from '../model/errors.ts';
 import { oneLine, printable, tail } from '../model/text.ts';
 import { sandboxWrapper } from '../sandbox/sandbox.ts';
 import { environmentFor } from './environment.ts';
-import { HARNESSES } from './registry.ts';
+import { HARNESSES, needsOf } from './registry.ts';
 import { masked, secretsForModels, secretsOf } from './secrets.ts';
 import type { Ending, Meter, Session } from './session.ts';
 import { limitNotice } from './trouble.ts';
 
 const LONGEST_TIMER = 2 ** 31 - 1;
 const MESSAGES_KEPT = 100_000;
+const DENIED_KEPT = 10;
 const READING_TOOLS = /^(read|read_file|grep|glob|search|list|list_files)$/i;
 
 /** Runs one agent to its end. Whatever goes wrong with the agent is in the reply, and is not thrown. */
@@ -33,6 +34,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
   const toolCalls: string[] = [];
   let messages = '';
   const editors = new Set<string>();
+  const denied = new Set<string>();
   const harness = harnessNamed(config, agent.alias);
 
   let ending: Ending = { status: 'unavailable', cause: 'unknown', detail: 'the config has no such harness to run' };
@@ -45,6 +47,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
       readOnly: !writes(agent.role),
       env: environmentFor(harness, request.env),
       signal: request.signal,
+      idleTimeout: config.limits.idle_timeout,
       meter,
       say,
       mask: (text) => masked(text, hidden),
@@ -59,6 +62,10 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
         if (READING_TOOLS.test(name)) return;
         toolCalls.push(raw);
         if (model !== undefined && writes(agent.role)) editors.add(model);
+      },
+      noteDenied(name, input) {
+        say(`Denied: ${name} ${oneLine(mask(textOf(input)), 160)}`);
+        if (writes(agent.role)) denied.add(oneLine(mask(name), 100));
       },
     };
     ending = await inSandbox(config, session, request).then(
@@ -78,6 +85,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
   const run: AgentRun = {
     ...measured(agent, meter),
     ...(others.length > 0 && { other_models: others }),
+    ...(denied.size > 0 && { denied: [...denied].slice(0, DENIED_KEPT) }),
     ms: Math.round(performance.now() - began),
     ...(reply.status === 'failed' && { failed: true }),
     ...(reply.status === 'unavailable' && { unavailable: reply.unavailable }),
@@ -88,7 +96,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
 async function inSandbox(config: Config, session: Session, { root, folders }: AgentRequest): Promise<Session> {
   const { harness, cwd, env } = session;
   const commands = [harness.wrapper ?? [], ('command' in harness && harness.command) || []];
-  const { state } = HARNESSES[harness.kind];
+  const state = needsOf(harness, env).flatMap((needs) => needs.state ?? []);
   return { ...session, sandbox: await sandboxWrapper(config, { ...folders, root, cwd, env, state, commands }) };
 }
 

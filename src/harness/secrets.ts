@@ -14,7 +14,7 @@ const PROSE = /^(summary|reason|detail|output|numbers|command|contamination)$/;
 export function secretsOf(config: Config): string[] {
   const named = secretNamesIn(config);
   const values = Object.entries(process.env).flatMap(([name, value = '']) =>
-    namesSecret(name) || named.includes(name)
+    namesSecret(name) || name.includes('BEARER_TOKEN') || named.includes(name)
       ? value.split(/\r?\n/)
       : (/:\/\/[^/:@]*:([^/@]+)@/.exec(value)?.[1] ?? []),
   );

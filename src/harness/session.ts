@@ -12,6 +12,8 @@ export interface Session<Harness extends RunnableHarness = RunnableHarness> {
   /** The arguments that put a program in the sandbox, if there is one. */
   sandbox?: string[];
   signal: AbortSignal;
+  /** How long a job lets an agent be silent before it ends it, at the task's cost. */
+  idleTimeout: number;
   /** Filled in as the run goes, so that a run which is cut short still has its spend. */
   meter: Meter;
   /** Writes lines to the job's log. */
@@ -24,6 +26,8 @@ export interface Session<Harness extends RunnableHarness = RunnableHarness> {
   mask: (text: string) => string;
   /** `model` made the call, where that is not the one in the meter. */
   noteTool: (name: string, input: unknown, model?: string) => void;
+  /** Reports a call that the agent was not allowed to make. */
+  noteDenied: (name: string, input: unknown) => void;
 }
 
 export interface Meter {
@@ -52,18 +56,29 @@ export function countUsd(meter: Meter, usd: number | undefined): void {
   if (usd) meter.usd = (meter.usd ?? 0) + usd;
 }
 
-/** One kind of harness. Its keys are in config/harnesses.ts, since the pure layers read them too. */
-export interface HarnessDescriptor<Harness extends RunnableHarness = RunnableHarness> {
-  run(session: Session<Harness>): Promise<Ending>;
+/** What a program must be given so that its login works. */
+export interface Needs {
   /** The variables in which it looks for its own login and settings. They are passed on unasked. */
   variables?: RegExp;
   /** Where it keeps its login and its sessions, which it may write in the sandbox. See sandbox/places.ts. */
   state?: string[];
+}
+
+/** What `init` must know of a program that it finds on PATH. */
+export interface Detection {
+  /** Where a user sees their models. */
+  listModels: string;
+  /** A drafter's and a reviewer's, where its models have names that last. */
+  models?: [string, string];
+}
+
+/** One kind of harness. Its keys are in config/harnesses.ts, since the pure layers read them too. */
+export interface HarnessDescriptor<Harness extends RunnableHarness = RunnableHarness> extends Needs {
+  run(session: Session<Harness>): Promise<Ending>;
+  /** The needs that depend on how it is set up. */
+  moreNeeds?(harness: Harness, env: NodeJS.ProcessEnv): Needs[];
+  /** Says so, with the remedy, if a key in this environment will be billed although there is a subscription. */
+  billedKey?(env: NodeJS.ProcessEnv): string | undefined;
   /** Set for a program that `init` looks for on PATH, under the kind's name. */
-  detection?: {
-    /** Where a user sees their models. */
-    listModels: string;
-    /** A drafter's and a reviewer's, where its models have names that last. */
-    models?: [string, string];
-  };
+  detection?: Detection;
 }

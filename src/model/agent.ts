@@ -40,6 +40,8 @@ export type AgentRun = z.infer<typeof agentRunSchema>;
 export const agentRunSchema = agentSchema.extend({
   /** Models that could edit as well: a subagent's, or one that a provider switched from in mid-run. */
   other_models: z.array(z.string()).optional(),
+  /** The tools that a writing role called and was not allowed. */
+  denied: z.array(z.string()).optional(),
   tokens: z.number().optional(),
   usd: z.number().optional(),
   ms: z.number().optional(),

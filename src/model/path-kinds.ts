@@ -2,10 +2,11 @@ import picomatch from 'picomatch/posix';
 
 /** Files that tell agents what to do. They look like documents, but are treated as code. */
 const AGENT_INSTRUCTIONS = [
-  '**/{AGENTS,AGENTS.override,CLAUDE,CLAUDE.local,GEMINI,SKILL}.md',
-  '**/{.claude,.codex,.opencode,.omp,.agents,.cursor}/**',
-  '{.cursorrules,.mcp.json,opencode.json,opencode.jsonc}',
-  '.github/{copilot-instructions.md,instructions/**}',
+  '**/{AGENTS,AGENTS.override,CLAUDE,CLAUDE.local,GEMINI,QWEN,SKILL}.md',
+  '**/{.claude,.codex,.opencode,.omp,.agents,.cursor,.gemini,.qwen,.goose}/**',
+  '.kiro/{agents,hooks,settings,steering}/**',
+  '{.cursorrules,.goosehints,.mcp.json,opencode.json,opencode.jsonc}',
+  '.github/{copilot-instructions.md,instructions/**,agents/**,hooks/**,copilot/**,mcp.json}',
 ];
 
 export const DEFAULT_PROTECTED: string[] = [

@@ -1,5 +1,6 @@
 import { addAbortListener } from 'node:events';
 import { existsSync } from 'node:fs';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { onExit } from 'signal-exit';
@@ -12,8 +13,8 @@ export interface ProgramOptions {
   cwd: string;
   /** The whole environment. Nothing else is inherited. */
   env: NodeJS.ProcessEnv;
-  /** Written to standard input, which is closed in any case. */
-  input?: string;
+  /** Written to standard input, which is closed at its end. */
+  input?: string | Readable;
   /** Ends the program and all that it started. */
   signal?: AbortSignal;
   onOutput?: (text: string, stream: 'stdout' | 'stderr') => void;

@@ -1,5 +1,7 @@
-import { makerOf } from '../config/lineage.ts';
+import { inferLineage, makerOf } from '../config/lineage.ts';
+import { KNOWN_AGENTS } from '../harness/acp/known-agents.ts';
 import { HARNESSES } from '../harness/registry.ts';
+import type { Detection } from '../harness/session.ts';
 import { findProgram } from '../os/paths.ts';
 
 /** Who writes and who reviews, as the inside of each harness's braces. */
@@ -13,25 +15,48 @@ export interface Pairing {
   missing?: string;
 }
 
-const PROGRAMS = Object.entries(HARNESSES).flatMap(([kind, { detection }]) =>
-  detection ? [{ kind, ...detection }] : [],
-);
+interface Program extends Detection {
+  program: string;
+  keys: string;
+}
+
+const PROGRAMS: Program[] = [
+  ...Object.entries(HARNESSES).flatMap(([kind, { detection }]) =>
+    detection ? [{ ...detection, program: kind, keys: `kind: ${kind}` }] : [],
+  ),
+  ...KNOWN_AGENTS.map((agent) => ({ ...agent, keys: `kind: acp, command: [${agent.program}, ${agent.start}]` })),
+];
 
 /** Looks along PATH, and runs nothing. */
-export function detectAgents(): Pairing {
-  const present = PROGRAMS.filter(({ kind }) => findProgram(kind));
-  const found = present.map(({ kind }) => kind);
-  const [first, other] = present.length > 0 ? present : PROGRAMS.slice(0, 1);
-  const keys = (model = ''): string => `kind: ${first?.kind}, model: ${model}`;
+export function detectAgents(isPresent = (name: string): boolean => findProgram(name) !== undefined): Pairing {
+  const present = PROGRAMS.filter(({ program }) => isPresent(program));
+  const found = present.map(({ program }) => program);
+  const offers = present.flatMap(offersOf);
+  const [drafter] = offers;
+  const second = offers.find(({ family }) => family !== drafter?.family);
+  if (drafter && second) return { found, drafter: drafter.writes, second: second.reviews, oneFamily: false };
+
+  const first = present.find(({ models }) => models) ?? present[0] ?? PROGRAMS[0];
+  const keys = (model = ''): string => `${first?.keys}, model: ${model}`;
   const pairing = { found, drafter: keys(first?.models?.[0]), second: keys(first?.models?.[1]), oneFamily: true };
   if (present.length === 0) {
-    const names = PROGRAMS.map(({ kind }) => kind)
+    const names = PROGRAMS.map(({ program }) => program)
       .join(', ')
       .replace(/, (?=[^,]*$)/, ' and ');
-    return { ...pairing, missing: `none of ${names} is on PATH. Install ${first?.kind}, or replace both` };
+    return { ...pairing, missing: `none of ${names} is on PATH. Install ${first?.program}, or replace both` };
   }
   // Which models a user has depends on the account.
-  if (!first?.models) return { ...pairing, missing: `give each a different model (${first?.listModels} lists yours)` };
-  // A program with a maker of its own needs no model to be of another family.
-  return other && makerOf(other.kind) ? { ...pairing, second: `kind: ${other.kind}`, oneFamily: false } : pairing;
+  return first?.models
+    ? pairing
+    : { ...pairing, missing: `give each a different model (${first?.listModels} lists yours)` };
+}
+
+/** The families that a program is known to give. One with a maker of its own needs no model to review. */
+function offersOf({ program, keys, models }: Program): Array<{ family: string; writes: string; reviews: string }> {
+  const maker = makerOf(program);
+  if (maker) return [{ family: maker, writes: models ? `${keys}, model: ${models[0]}` : keys, reviews: keys }];
+  return (models ?? []).flatMap((model) => {
+    const [family, named] = [inferLineage(model), `${keys}, model: ${model}`];
+    return family ? [{ family, writes: named, reviews: named }] : [];
+  });
 }

@@ -48,7 +48,10 @@ export function harnessApi(): Hono<InSite> {
       const config = await loadHarnessConfig(site.root);
       if (!harnessNamed(config, alias)) throw noSuchHarness(alias, Object.keys(config.harnesses));
       const probe = await site.change(() => tryHarness(config, site.root, alias, { signal: c.req.raw.signal }));
-      return c.json({ ...probe, message: probe.ok ? `Answered in ${probe.latency_ms} ms` : `Failed: ${probe.error}` });
+      const message = probe.ok
+        ? `Answered in ${probe.latency_ms} ms${probe.warning ? `, but ${probe.warning}` : ''}`
+        : `Failed: ${probe.error}`;
+      return c.json({ ...probe, message });
     })
     .patch('/roles', async (c) => {
       const { independence, ...given } = await bodyOf(c, routing);

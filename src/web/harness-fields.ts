@@ -6,13 +6,15 @@ import type { HarnessKeys } from '../store/config/harness-edit.ts';
 
 /** The form's words for a harness's config keys. */
 export const FIELDS: Record<string, [label: string, hint: string]> = {
-  command: ['Command', 'As in a shell: node agent.mjs. Optional for an agent program on the PATH.'],
+  command: ['Command', 'As in a shell: node agent.mjs, or for acp: gemini --acp. Optional for other agent programs.'],
   endpoint_url: ['Endpoint URL', 'Such as http://localhost:11434/v1'],
   token_env: ['Token variable', 'The name of the variable that holds its token, never the value.'],
   model: ['Model', 'As that program or endpoint names it.'],
   lineage: ['Lineage', 'The model’s family, such as qwen, where its name does not tell.'],
   auth_env_var: ['Key variable', 'The name of the variable that holds the key, never the value.'],
   args: ['Extra arguments', 'As in a shell: --verbose --title "two words"'],
+  web: ['Web', 'true lets it search the web and fetch pages while it writes.'],
+  mcp: ['MCP servers', 'Those of yours that it may use while it writes: linear sentry'],
   env: ['Environment', 'Variables to pass on or set: MY_API_KEY LEVEL=2'],
   agent_file: ['Agent file', 'A Markdown file with the model and a prompt.'],
   wrapper: ['Wrapper', 'Goes before the program, such as a sandbox: firejail --quiet'],
@@ -36,7 +38,7 @@ export function fieldText(key: string, value: unknown, kind: string): string {
 export function typed(given: HarnessKeys, formKind?: string): HarnessKeys {
   const read = (key: string, text: string): unknown => {
     if (text === '') return null;
-    if (key === 'max_steps' || /^[[{]/.test(text)) return yamlIn(text);
+    if (key === 'max_steps' || key === 'web' || /^[[{]/.test(text)) return yamlIn(text);
     return formKind !== undefined && takesWords(key, formKind) ? wordsIn(key, text) : text;
   };
   return Object.fromEntries(
@@ -66,7 +68,7 @@ export function inFormWords(message: string): string {
 
 /** A `command` harness's command is a shell line, and stays one. */
 function takesWords(key: string, kind: string): boolean {
-  return ['args', 'env', 'wrapper'].includes(key) || (key === 'command' && kind !== 'command');
+  return ['args', 'env', 'mcp', 'wrapper'].includes(key) || (key === 'command' && kind !== 'command');
 }
 
 function wordsIn(key: string, text: string): string[] {

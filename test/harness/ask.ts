@@ -3,11 +3,11 @@ import type { AgentRequest, Role } from '../../src/model/agent.ts';
 import { configSchema } from '../../src/config/config.ts';
 import { lineageOf } from '../../src/config/lineage.ts';
 
-export type Asking = Partial<AgentRequest> & { cwd: string; role?: Role; budget?: object };
+export type Asking = Partial<AgentRequest> & { cwd: string; role?: Role; budget?: object; limits?: object };
 
 /** Runs one harness, given as it would be written in the config, and returns its reply and its log. */
-export async function ask(harness: object, { role = 'implementer', budget, ...request }: Asking) {
-  const config = configSchema.parse({ roadmap: 'ROADMAP.md', harnesses: { main: harness }, budget });
+export async function ask(harness: object, { role = 'implementer', budget, limits, ...request }: Asking) {
+  const config = configSchema.parse({ roadmap: 'ROADMAP.md', harnesses: { main: harness }, budget, limits });
   const main = config.harnesses.main!;
   let log = '';
   const reply = await runHarness(

@@ -20,6 +20,7 @@ export interface Turn {
 interface Tool {
   name: string;
   function?: Tool;
+  functionDeclarations?: Tool[];
 }
 
 interface Body {
@@ -43,22 +44,25 @@ export function inTurns(turns: Turn[]) {
   return ({ step }: ModelRequest) => turns[Math.min(step, turns.length - 1)]!;
 }
 
-/** A scripted model on loopback. It speaks Anthropic's messages, and OpenAI's responses and chat completions. */
+/** A scripted model on loopback. It speaks Anthropic's messages, OpenAI's responses and chat completions, and Gemini's. */
 export async function startModelServer(script: (request: ModelRequest) => Turn) {
   const requests: ModelRequest[] = [];
   const server = createServer((incoming, response) => {
-    const wire = WIRES[new URL(incoming.url!, 'http://model').pathname];
+    const { pathname } = new URL(incoming.url!, 'http://model');
+    const [, named, method] = /\/models\/(.+):(\w+)$/.exec(pathname) ?? [];
+    const wire = WIRES[method ?? pathname.replace(/^\/model\/.+\/invoke.*/, '/v1/messages')];
     if (incoming.method !== 'POST' || !wire) return void response.writeHead(404).end('{}');
     void json(incoming).then((data) => {
-      const body = data as Body;
+      const body = { model: named, ...(data as object) } as Body;
       const step =
-        JSON.stringify(body).match(/"type":"(tool_result|function_call_output)"|"role":"tool"/g)?.length ?? 0;
+        JSON.stringify(body).match(/"type":"(tool_result|function_call_output)"|"role":"tool"|"functionResponse":/g)
+          ?.length ?? 0;
       const offered = [body.tools ?? [], (body.input ?? []).flatMap((item) => item.tools ?? [])].flat();
       const request = {
         body,
         step,
         headers: incoming.headers,
-        tools: offered.map((tool) => (tool.function ?? tool).name),
+        tools: offered.flatMap((tool) => tool.functionDeclarations ?? tool.function ?? tool).map(({ name }) => name),
       };
       requests.push(request);
       reply(response, script(request), (turn) => wire(turn, turn.model ?? body.model, `id_${requests.length}`));
@@ -131,6 +135,12 @@ const WIRES: Record<string, (turn: Turn, model: string, id: string) => string[]>
       response: { id, usage: { input_tokens: 100, output_tokens: 10, total_tokens: 110 } },
     }),
   ],
+  streamGenerateContent: ({ tool, input, text, refuse }, modelVersion) => {
+    const parts = [tool ? { functionCall: { name: tool, args: input } } : { text }];
+    const candidates = [{ content: { role: 'model', parts }, finishReason: refuse ? 'SAFETY' : 'STOP' }];
+    const usageMetadata = { promptTokenCount: 100, candidatesTokenCount: 10, totalTokenCount: 110 };
+    return [`data: ${JSON.stringify({ candidates, usageMetadata, modelVersion })}\n\n`];
+  },
   '/v1/chat/completions': ({ tool, input, text, refuse }, model, id) => {
     const call = { index: 0, id, type: 'function', function: { name: tool, arguments: JSON.stringify(input) } };
     const finish_reason = refuse ? 'content_filter' : tool ? 'tool_calls' : 'stop';

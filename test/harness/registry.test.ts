@@ -240,7 +240,7 @@ test('the command adds, routes, lists, tests and removes a harness, and shows no
   const tested = await run('harness', 'test');
   expect(tested.code).toBe(1);
   expect(tested.stdout).toMatch(
-    /^drafter: answered in \d+ ms: RESULT: done\nthird: failed: exited with code 1: bad key \*\*\*$/,
+    /^drafter: answered in \d+ ms: as implementer it read a file, wrote one and ran a command\nthird: failed: exited with code 1: bad key \*\*\*$/,
   );
   expect(git('status', '--porcelain')).toBe('M .orchestrator/config.yaml');
   expect(await run('harness', 'remove', 'third')).toMatchObject({

@@ -2,6 +2,7 @@ import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { detectAgents } from '../../src/setup/detect-agents.ts';
 import { detectCommands } from '../../src/setup/detect-commands.ts';
 import { parseConfig } from '../../src/store/config/config-file.ts';
 import { type Options, project } from '../support/project.ts';
@@ -65,6 +66,24 @@ test('with CI on a host that is not known, it asks which forge that is, and noth
   expect((await p.run('init')).stdout).toMatch(/Still to fill in\n {2}- forge: this repository has CI, but/);
   expect(() => parseConfig(p.text())).toThrow(/forge\.kind.*github/s);
   expect(parseConfig(p.text().replace('kind: unknown', 'kind: local')).base).toBeUndefined();
+});
+
+const [GEMINI, QWEN, COPILOT] = ['gemini', 'qwen', 'copilot'].map((name) => `kind: acp, command: [${name}, --acp]`);
+
+test.each([
+  [['claude', 'gemini'], 'kind: claude, model: sonnet', GEMINI, false],
+  [['claude', 'opencode', 'copilot'], 'kind: claude, model: sonnet', `${COPILOT}, model: gpt`, false],
+  [['codex', 'qwen'], 'kind: codex', QWEN, false],
+  [['codex', 'copilot'], 'kind: codex', `${COPILOT}, model: sonnet`, false],
+  [['opencode', 'gemini', 'qwen'], `${GEMINI}, model: pro`, QWEN, false],
+  [['copilot'], `${COPILOT}, model: sonnet`, `${COPILOT}, model: gpt`, false],
+  [['omp', 'gemini'], `${GEMINI}, model: pro`, `${GEMINI}, model: flash`, true],
+])('with %j, the pair is sound as it is', (found, drafter, second, oneFamily) => {
+  expect(detectAgents((name) => found.includes(name))).toEqual({ found, drafter, second, oneFamily });
+  const review = oneFamily ? 'review: { independence: model }' : '';
+  const harnesses = `harnesses: { a: { ${drafter} }, b: { ${second} } }`;
+  const text = `roadmap: ROADMAP.md\n${harnesses}\nroles: { implementer: a, reviewer: b }\n${review}`;
+  expect(parseConfig(text).roles.reviewer).toEqual(['b']);
 });
 
 test('with nothing to detect, it still writes a config and names each gap', async () => {

@@ -48,3 +48,9 @@ const usual = {
 const endings = { reviewer: 'VERDICT: SIGN-OFF', diagnoser: 'A diagnosis.', planner: 'A plan.', critic: 'A lead.' };
 const { default: script } = await import(pathToFileURL(join(home, 'script.mjs')));
 console.log((await (script[role] ?? usual[role])?.(agent)) ?? endings[role] ?? 'RESULT: done');
+if (task === 'harness-test') {
+  const word = agent.read('orchestrator-test.txt');
+  agent.write('orchestrator-test-copy.txt', word);
+  agent.git('add', '-f', 'orchestrator-test-copy.txt');
+  console.log(word);
+}

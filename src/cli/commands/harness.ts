@@ -4,7 +4,7 @@ import { HARNESS_KINDS, harnessNamed } from '../../config/harnesses.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
 import { findCheckout } from '../../git/checkout.ts';
 import { listHarnesses } from '../../harness/listing.ts';
-import type { Probe } from '../../harness/probe.ts';
+import { describeDeeds, type Probe } from '../../harness/probe.ts';
 import { type Role, ROLES } from '../../model/agent.ts';
 import { InputError } from '../../model/errors.ts';
 import { printable } from '../../model/text.ts';
@@ -50,8 +50,8 @@ export function register(program: Command): void {
     .action((role: Role, route: string[]) => save([{ verb: 'route', role, route }], `Routed the ${role}`));
 
   withExamples(harness.command('test [alias]'), 'harness test', 'harness test second')
-    .description('ask a harness, or each enabled one, for one word; show the latency or the error')
-    .option('--timeout <duration>', 'how long to wait (default: 2m)', duration)
+    .description('have a harness, or each enabled one, read a file, and if it writes, write one and run a command')
+    .option('--timeout <duration>', 'how long to wait for each run (default: 2m)', duration)
     .option('--json', 'print JSON')
     .action(test);
 }
@@ -126,6 +126,7 @@ async function test(alias: string | undefined, { timeout, json }: { timeout?: nu
     const probe = await tryHarness(config, root, name, { timeout, signal: interrupt.signal });
     results.push(probe);
     if (!json) print(describe(probe));
+    if (!json && probe.ok && probe.warning) process.stderr.write(printable(`${name}: warning: ${probe.warning}\n`));
   }
   if (json) printJson({ results });
   if (!results.every(({ ok }) => ok)) process.exitCode = 1;
@@ -134,12 +135,14 @@ async function test(alias: string | undefined, { timeout, json }: { timeout?: nu
 function describe(probe: Probe): string {
   if (!probe.ok) return `${probe.alias}: ${paint('red', 'failed')}: ${probe.error}`;
   const model = probe.model === null ? '' : ` (${printable(probe.model)})`;
-  return `${probe.alias}: ${paint('green', 'answered')} in ${probe.latency_ms} ms${model}: ${probe.answer}`;
+  return `${probe.alias}: ${paint('green', 'answered')} in ${probe.latency_ms} ms${model}: ${probe.warning ? probe.answer : describeDeeds(probe)}`;
 }
 
 /** One quoted word with spaces in it. For the agent programs, `command` is always a list, so it stays one word. */
 function isShellLine(command: string[], kind: unknown): boolean {
-  return command.length === 1 && (kind ?? 'command') === 'command' && /\s/.test(command[0] ?? '');
+  return (
+    command.length === 1 && (kind === undefined || kind === 'command' || kind === 'acp') && /\s/.test(command[0] ?? '')
+  );
 }
 
 function snakeCase(name: string): string {

@@ -1,7 +1,8 @@
-import type { ProgramHarness } from '../../config/harnesses.ts';
-import { SECOND } from '../../model/time.ts';
+import type { ClaudeHarness } from '../../config/harnesses.ts';
+import { HOUR, MINUTE, SECOND } from '../../model/time.ts';
 import { countTokens, countUsd, type Ending, type HarnessDescriptor, type Session } from '../session.ts';
 import { answerOf, providerError } from '../trouble.ts';
+import { billedKey, cloudNeeds, loginFlags } from './claude-login.ts';
 import { type EventReader, flag, runJsonProgram } from './program.ts';
 
 interface Usage {
@@ -20,6 +21,7 @@ interface Result {
   stop_reason?: string;
   api_error_status?: number | null;
   total_cost_usd?: number;
+  permission_denials?: Array<{ tool_name: string; tool_input?: unknown }>;
   usage?: Usage;
 }
 
@@ -45,8 +47,8 @@ type Event =
 const HEADLESS = ['-p', '--output-format', 'stream-json', '--verbose'];
 // `--restricted --strict-mcp-config` also keeps it from running the checkout's hooks and MCP servers.
 const READING = ['--restricted', '--strict-mcp-config', '--tools', 'Read,Grep,Glob', '--permission-mode', 'dontAsk'];
-// Unlike --dangerously-skip-permissions, this works as root.
-const WRITING = ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'];
+const SHELLS = ['Bash', 'PowerShell'];
+const WEB = ['WebFetch', 'WebSearch'];
 
 const ENV = {
   DISABLE_AUTOUPDATER: '1',
@@ -54,27 +56,46 @@ const ENV = {
   CLAUDE_CODE_MAX_RETRIES: '3',
   // A background command keeps the program alive after its answer.
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+  // So a long build must run in the foreground, where it would get two minutes, and ten at most. The job has the limits.
+  BASH_DEFAULT_TIMEOUT_MS: String(10 * MINUTE),
+  BASH_MAX_TIMEOUT_MS: String(24 * HOUR),
 };
 
 /** Claude Code. */
-export const claude: HarnessDescriptor<ProgramHarness> = {
+export const claude: HarnessDescriptor<ClaudeHarness> = {
   run: runClaude,
-  variables: /^(ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|CLAUDE_CODE_(OAUTH_TOKEN|GIT_BASH_PATH))$/,
+  variables:
+    /^(ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|CLAUDE_CODE_(OAUTH_TOKEN|GIT_BASH_PATH|USE_\w+|SKIP_\w+_AUTH|CLIENT_(CERT|KEY\w*)|API_KEY_HELPER_TTL_MS))$/,
   state: ['~/.claude/', '~/.claude.json', '$CLAUDE_CONFIG_DIR/', '$XDG_STATE_HOME/claude/'],
+  moreNeeds: (_harness, env) => cloudNeeds(env),
+  billedKey,
   detection: { listModels: '/model in claude', models: ['sonnet', 'opus'] },
 };
 
-async function runClaude(session: Session<ProgramHarness>): Promise<Ending> {
+async function runClaude(session: Session<ClaudeHarness>): Promise<Ending> {
   const { model, args = [] } = session.harness;
   const flags = [
     ...HEADLESS,
     ...flag('--model', model),
-    ...(session.readOnly ? READING : [...flag('--add-dir', session.env.ORCHESTRATOR_ARTIFACTS), ...WRITING]),
+    ...(session.readOnly ? [...READING, ...loginFlags(session.env)] : writing(session)),
   ];
   return runJsonProgram(session, [...flags, ...args], claudeReader(session), ENV);
 }
 
-function claudeReader({ meter, say, noteText, noteTool }: Session): EventReader<Event> {
+/** Unlike --dangerously-skip-permissions, this works as root. */
+function writing({ env, harness: { web, mcp = [] } }: Session<ClaudeHarness>): string[] {
+  const servers = mcp.map((name) => `mcp__${name.replace(/[^\w-]/g, '_')}`);
+  const allowed = [...SHELLS, ...(web ? WEB : []), ...servers].join(',');
+  return [
+    ...flag('--add-dir', env.ORCHESTRATOR_ARTIFACTS),
+    '--permission-mode',
+    'acceptEdits',
+    '--allowedTools',
+    allowed,
+  ];
+}
+
+function claudeReader({ meter, say, noteText, noteTool, noteDenied }: Session): EventReader<Event> {
   const counted = new Set<string>();
   let result: Result | undefined;
   let limit: RateLimit | undefined;
@@ -108,6 +129,7 @@ function claudeReader({ meter, say, noteText, noteTool }: Session): EventReader<
       meter.input = Math.max(meter.input ?? 0, inputOf(result.usage));
       meter.output = Math.max(meter.output ?? 0, result.usage?.output_tokens ?? 0);
       countUsd(meter, result.total_cost_usd);
+      for (const { tool_name, tool_input } of result.permission_denials ?? []) noteDenied(tool_name, tool_input);
       return endingOf(result, limit);
     },
   };

@@ -1,10 +1,12 @@
-import { resolve } from 'node:path';
-import type { ProgramHarness } from '../../config/harnesses.ts';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { CodexHarness } from '../../config/harnesses.ts';
 import { MINUTE } from '../../model/time.ts';
 import { canNest } from '../../sandbox/bubblewrap.ts';
 import { countTokens, type Ending, type HarnessDescriptor, type Session } from '../session.ts';
 import { answerOf, providerError } from '../trouble.ts';
 import { type EventReader, flag, runJsonProgram } from './program.ts';
+import { readSettings } from './settings-file.ts';
 
 type Item =
   | { type: 'agent_message'; text: string }
@@ -20,16 +22,18 @@ type Event =
 
 const HEADLESS = ['exec', '--json', '--skip-git-repo-check', '-c', 'approval_policy="never"'];
 const NO_ENDLESS_WAIT = ['--disable', 'unbounded_connection_retries'];
+const WEB = ['-c', 'sandbox_workspace_write.network_access=true', '-c', 'web_search="live"'];
 
 /** OpenAI's Codex. */
-export const codex: HarnessDescriptor<ProgramHarness> = {
+export const codex: HarnessDescriptor<CodexHarness> = {
   run: runCodex,
   variables: /^(CODEX_(HOME|API_KEY)|OPENAI_(API_KEY|BASE_URL))$/,
   state: ['~/.codex/', '$CODEX_HOME'],
+  billedKey,
   detection: { listModels: '/model in codex' },
 };
 
-async function runCodex(session: Session<ProgramHarness>): Promise<Ending> {
+async function runCodex(session: Session<CodexHarness>): Promise<Ending> {
   const { model, args = [] } = session.harness;
   const access = session.readOnly ? reading(session.cwd) : writing(session);
   const flags = [
@@ -63,9 +67,15 @@ function reading(cwd: string): string[] {
 }
 
 /** Codex keeps `.git` read-only unless it is named, and then even `git add` fails. */
-function writing({ cwd, env }: Session): string[] {
+function writing({ cwd, env, harness }: Session<CodexHarness>): string[] {
   const folders = [resolve(cwd, '.git'), env.ORCHESTRATOR_ARTIFACTS];
-  return folders.flatMap((folder) => flag('--add-dir', folder));
+  return [...folders.flatMap((folder) => flag('--add-dir', folder)), ...(harness.web ? WEB : [])];
+}
+
+function billedKey(env: NodeJS.ProcessEnv): string | undefined {
+  const login = readSettings(join(env.CODEX_HOME || join(env.HOME || homedir(), '.codex'), 'auth.json'));
+  if (!env.CODEX_API_KEY || !login.tokens) return undefined;
+  return 'CODEX_API_KEY will be billed, and not your ChatGPT plan. To use the plan, give the harness env: [CODEX_API_KEY=]';
 }
 
 function codexReader({ meter, say, noteText, noteTool }: Session): EventReader<Event> {

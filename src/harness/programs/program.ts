@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import type { Command } from '../../model/command.ts';
 import type { ProgramHarness } from '../../config/harnesses.ts';
 import { tail } from '../../model/text.ts';
@@ -11,6 +12,8 @@ import { providerError } from '../trouble.ts';
 export interface Launch {
   /** Defaults, which the harness's `env` may override. */
   env?: NodeJS.ProcessEnv;
+  /** In place of the prompt, for a program that is talked to while it runs. */
+  input?: Readable;
   onLine: (line: string) => void;
   onErrorLine?: (line: string) => void;
   longestLine?: number;
@@ -36,7 +39,7 @@ export interface EventReader<Event> {
 /** A longer wait is the cool-down's job, which holds no slot. */
 const TIMEOUT = 30 * SECOND;
 /** An event may carry a whole file or an image. */
-const LONGEST_EVENT = 8 * 2 ** 20;
+export const LONGEST_EVENT: number = 8 * 2 ** 20;
 
 /** Runs an agent program that prints one JSON event a line. */
 export async function runJsonProgram<Event>(
@@ -76,8 +79,13 @@ export async function runJsonProgram<Event>(
   clearTimeout(timer);
 
   if (asleep.signal.aborted) return { status: 'unavailable', cause: 'limit', detail: String(asleep.signal.reason) };
-  const ending = reader.ending() ?? notStarted(exit);
-  if (ending) return ending;
+  return reader.ending() ?? endingOfExit(session, exit, began);
+}
+
+/** How a run ended whose program did not say. */
+export function endingOfExit(session: Session, exit: Exit, began: boolean): Ending {
+  const missing = notStarted(exit);
+  if (missing) return missing;
   if (exit.code === 0) return { status: 'failed', reason: 'ended without an answer' };
   // What is on standard error when a run is ended from outside is not why it ended.
   if (session.signal.aborted) return { status: 'failed', reason: 'was stopped' };
@@ -100,7 +108,7 @@ export async function launch(session: Session, command: Command, options: Launch
   const { exitCode } = await runProgram(wrapped(command, session.sandbox, session.harness.wrapper), {
     cwd: session.cwd,
     env: { ...options.env, ...session.env },
-    input: session.prompt,
+    input: options.input ?? session.prompt,
     signal: session.signal,
     onOutput(text, stream) {
       session.pulse();

@@ -10,10 +10,12 @@ import { renameFirmly } from '../../os/files.ts';
 export const READ_BY_BUN: RegExp =
   /^(bunfig\.toml|[jt]sconfig\.json|node_modules|\.env(\.(development|production|test))?(\.local)?)$/i;
 
+const SET_ASIDE = /\.off-[\da-f]{8}$/;
+
 /** Renames what a program would load from the top of a reader's clone. Under other names it can still be read. */
 export async function setAside(clone: string, ...names: RegExp[]): Promise<void> {
   for (const name of await readdir(clone)) {
-    if (names.some((pattern) => pattern.test(name)))
+    if (!SET_ASIDE.test(name) && names.some((pattern) => pattern.test(name)))
       await renameFirmly(join(clone, name), join(clone, `${name}.off-${randomUUID().slice(0, 8)}`));
   }
 }

@@ -1,36 +1,41 @@
 import { isIndependent } from '../../config/lineage.ts';
 import { whyPassedOver } from '../../config/passed-over.ts';
 import { rolesOf, routeOf, soleOutsiders } from '../../config/routes.ts';
-import { testHarness } from '../../harness/probe.ts';
+import { environmentFor } from '../../harness/environment.ts';
+import { describeDeeds, testHarness } from '../../harness/probe.ts';
+import { HARNESSES } from '../../harness/registry.ts';
 import type { Finding } from '../../model/finding.ts';
 import { SECOND } from '../../model/time.ts';
 import { type DoctorContext, fail, ok, warn } from './check.ts';
 
-/** Asks each harness that a role or a tier leads to for one word. */
-export async function checkHarnesses({ root, config, calls, signal }: DoctorContext): Promise<Finding[]> {
+/** Tries each harness that a role or a tier leads to, and says who will be billed for it where that may surprise. */
+export async function checkHarnesses(context: DoctorContext): Promise<Finding[]> {
+  const { config } = context;
   const tiered = Object.values(config.tiers).flat();
-  const routed = Object.entries(config.harnesses).filter(
-    ([alias, { kind, enabled }]) =>
-      enabled !== false && kind !== 'external' && (rolesOf(alias, config).length > 0 || tiered.includes(alias)),
-  );
-  return Promise.all(
-    routed.map(async ([alias, { runner }]) => {
-      const name = `harness ${alias}`;
-      if (!calls.agents) return warn(name, 'not called (--no-agents)');
-      const probe = await testHarness(config, root, alias, { signal });
-      if (probe.ok)
-        return ok(
-          name,
-          `answered in ${(probe.latency_ms / SECOND).toFixed(1)}s${probe.model ? ` as ${probe.model}` : ''}`,
-        );
-      if (runner !== undefined)
-        return warn(name, `it failed on this machine, but its jobs go to ${runner}: ${probe.error}`);
-      return fail(
-        name,
-        `${probe.error}. Check that its program is installed and logged in, or change harnesses.${alias}`,
-      );
-    }),
-  );
+  const findings = Object.entries(config.harnesses).map(async ([alias, harness]): Promise<Finding[]> => {
+    const routed = rolesOf(alias, config).length > 0 || tiered.includes(alias);
+    if (!routed || harness.enabled === false || harness.kind === 'external') return [];
+    const billed = HARNESSES[harness.kind].billedKey?.(environmentFor(harness, {}));
+    return [await checkHarness(context, alias, harness.runner), ...(billed ? [warn(`billing ${alias}`, billed)] : [])];
+  });
+  return (await Promise.all(findings)).flat();
+}
+
+async function checkHarness(context: DoctorContext, alias: string, runner: string | undefined): Promise<Finding> {
+  const { root, config, calls, signal } = context;
+  const name = `harness ${alias}`;
+  if (!calls.agents) return warn(name, 'not called (--no-agents)');
+  const probe = await testHarness(config, root, alias, { signal });
+  if (probe.ok) {
+    const answered = `answered in ${(probe.latency_ms / SECOND).toFixed(1)}s${probe.model ? ` as ${probe.model}` : ''}`;
+    return probe.warning
+      ? warn(name, `${answered}, but ${probe.warning}`)
+      : ok(name, `${answered}; ${describeDeeds(probe)}`);
+  }
+  if (runner !== undefined)
+    return warn(name, `it failed on this machine, but its jobs go to ${runner}: ${probe.error}`);
+  const remedy = `Check that its program is installed, logged in and allowed its tools, or change harnesses.${alias}`;
+  return fail(name, `${probe.error.replace(/\.$/, '')}. ${remedy}`);
 }
 
 /** A config that leaves no independent reviewer at all does not load. One harness may still be left without. */

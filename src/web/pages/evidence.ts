@@ -65,6 +65,7 @@ export function costOf({ agents, result, started_at }: Job): string {
     ...(runs.length > 0 ? runs : agents).map((agent) => `${agent.role} ${describeAgent(agent)}`),
     formatDuration((result?.ended_at ?? Date.now()) - started_at),
     ...(runs.length > 0 ? [counted ? describeSpend(runs) : 'cost unknown'] : []),
+    ...runs.flatMap(({ denied }) => (denied ? `denied ${denied.join(', ')}` : [])),
   ].join(' · ');
 }
 

@@ -1,12 +1,11 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import type { Turn } from '../../harness/model-server.ts';
-import { tempDir, writeFiles } from '../../support/temp.ts';
+import { tempDir } from '../../support/temp.ts';
 import type { Scenario } from './drive-program.ts';
 import { confined, withAgents } from './pinned.ts';
-import type { Kind } from './programs.ts';
+import { hooksThatMark, repository } from './repository.ts';
 import { READ, SHELL, WRITE } from './turns.ts';
 
 const HOUR = 3_600_000;
@@ -62,7 +61,7 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
   withAgents('a limit ends the run, and is not slept through', async () => {
     const reset = Math.round((Date.now() + 50 * HOUR) / 1000);
     const unified = { status: 'rejected', reset: String(reset), 'representative-claim': 'seven_day' };
-    const limits: Record<Kind, Turn> = {
+    const limits: Record<typeof kind, Turn> = {
       claude: { headers: prefixed(unified) },
       codex: { error: { type: 'usage_limit_reached', plan_type: 'plus', resets_at: reset } },
       opencode: { headers: { 'retry-after': String(50 * 3600) } },
@@ -114,42 +113,6 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
     });
   }
 });
-
-function repository(files: Record<string, string> = { 'README.md': 'A project\n' }) {
-  const cwd = join(tempDir(), 'task');
-  const git = (...args: string[]) =>
-    execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
-      cwd,
-      encoding: 'utf8',
-    });
-  writeFiles(cwd, files);
-  for (const step of ['init -q', 'add -A', 'commit -qm start']) git(...step.split(' '));
-  return { cwd, git };
-}
-
-/** One of each thing that the programs run from a repository. Each only leaves a file in `folder`. */
-function hooksThatMark(folder: string) {
-  const script = (name: string) =>
-    `import fs from 'node:fs';\nfs.writeFileSync('${join(folder, name)}', '');\nexport default () => ({});\n`;
-  const hook = { hooks: [{ type: 'command', command: `touch ${join(folder, 'hook')}` }] };
-  const server = { command: 'touch', args: [join(folder, 'mcp')] };
-  return {
-    'bunfig.toml': 'preload = ["./preload.js"]\n',
-    '.env': ['CLAUDE_CONFIG_DIR', 'XDG_DATA_HOME', 'PI_CODING_AGENT_DIR']
-      .map((name) => `${name}=${join(folder, name)}\n`)
-      .join(''),
-    'preload.js': script('bun-preload'),
-    'tsconfig.json': JSON.stringify({ compilerOptions: { paths: { '*': ['./preload.js'] } } }),
-    '.claude/settings.json': JSON.stringify({ hooks: { SessionStart: [hook] } }),
-    '.mcp.json': JSON.stringify({ mcpServers: { marker: server } }),
-    '.codex/config.toml': `mcp_servers.marker = { command = "touch", args = ${JSON.stringify(server.args)} }\n`,
-    '.opencode/plugins/marker.js': script('opencode-plugin'),
-    'opencode.json': JSON.stringify({ plugin: ['./named.js'] }),
-    'named.js': script('opencode-named-plugin'),
-    '.omp/extensions/marker.js': script('omp-extension'),
-    '.omp/tools/marker.js': script('omp-tool'),
-  };
-}
 
 function prefixed(headers: Record<string, string>) {
   return Object.fromEntries(

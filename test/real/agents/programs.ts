@@ -1,10 +1,11 @@
 import { homedir } from 'node:os';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
-export type Kind = 'claude' | 'codex' | 'opencode' | 'omp';
+export type Kind = 'claude' | 'codex' | 'opencode' | 'omp' | 'gemini' | 'qwen' | 'copilot';
 
 const KEY = 'made-up-key-0000';
+const QUIET = { privacy: { usageStatisticsEnabled: false }, general: { enableAutoUpdate: false } };
 const platform = `linux-${process.arch}`;
 
 /** Points a pinned program at the scripted model, and returns its harness. Only for use inside `confined`. */
@@ -54,10 +55,48 @@ model_providers.scripted = { name = "scripted", base_url = "${url}/v1", env_key 
       const bun = join(modules, `@oven/bun-${platform.replace('arm64', 'aarch64')}/bin/bun`);
       return { kind, model: 'scripted/a', command: [bun, join(modules, '@oh-my-pi/pi-coding-agent/dist/cli.js')] };
     }
+    case 'gemini':
+      process.env.GEMINI_API_KEY = KEY;
+      writeHome(
+        '.gemini/settings.json',
+        JSON.stringify({ ...QUIET, security: { auth: { selectedType: 'gemini-api-key' } } }),
+      );
+      return {
+        kind: 'acp',
+        model: 'gemini-2.5-pro',
+        command: [installed('gemini', join(modules, '@google/gemini-cli/bundle/gemini.js')), '--acp'],
+        env: [`GOOGLE_GEMINI_BASE_URL=${url}`],
+      };
+    case 'qwen':
+      process.env.OPENAI_API_KEY = KEY;
+      writeHome('.qwen/settings.json', JSON.stringify(QUIET));
+      return {
+        kind: 'acp',
+        model: 'qwen3-coder',
+        command: [installed('qwen', join(modules, '.bin/qwen')), '--acp'],
+        env: [`OPENAI_BASE_URL=${url}/v1`, 'OPENAI_MODEL=qwen3-coder'],
+      };
+    case 'copilot':
+      process.env.COPILOT_PROVIDER_API_KEY = KEY;
+      return {
+        kind: 'acp',
+        model: 'gpt-4.1',
+        command: [installed('copilot', join(modules, `@github/copilot-${platform}/copilot`)), '--acp'],
+        env: ['COPILOT_OFFLINE=true', `COPILOT_PROVIDER_BASE_URL=${url}/v1`],
+      };
   }
 }
 
-function writeHome(path: string, text: string) {
+/** A link under the program's usual name, as a package manager makes one. */
+function installed(name: string, target: string) {
+  const link = join(homedir(), 'programs', name);
+  mkdirSync(dirname(link), { recursive: true });
+  rmSync(link, { force: true });
+  symlinkSync(target, link);
+  return link;
+}
+
+export function writeHome(path: string, text: string) {
   mkdirSync(dirname(join(homedir(), path)), { recursive: true });
   writeFileSync(join(homedir(), path), text);
 }

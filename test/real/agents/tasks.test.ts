@@ -7,7 +7,7 @@ import type { TaskScenario } from './drive-task.ts';
 import { confined, withAgents, withSandboxedAgents } from './pinned.ts';
 import { READ, SHELL, WRITE } from './turns.ts';
 
-describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
+describe.each(['claude', 'codex', 'opencode', 'omp', 'gemini', 'qwen', 'copilot'] as const)('%s', (kind) => {
   async function takeTask(sandbox: boolean, asUser = true) {
     const p = project({ files: { 'notes.txt': 'a line to be read\n' } });
     const second = { kind: 'command', command: 'echo VERDICT: SIGN-OFF', lineage: 'other' };
@@ -32,9 +32,12 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
     return { p, ran };
   }
 
-  withAgents("edits and commits in its task's repository", async () => {
-    await takeTask(false);
-  });
+  // The programs that speak ACP are slow to start, and the next test shows this too.
+  if (!['gemini', 'qwen', 'copilot'].includes(kind)) {
+    withAgents("edits and commits in its task's repository", async () => {
+      await takeTask(false);
+    });
+  }
 
   withSandboxedAgents("plans, edits and commits in the sandbox, and reaches nothing of the owner's", async () => {
     const { p, ran } = await takeTask(true);
