@@ -3,9 +3,19 @@ import { CONFIG_PATH } from '../config/location.ts';
 import { isRunning, isWriter } from '../engine/dispatch/jobs.ts';
 import type { Repository } from '../engine/ports.ts';
 import { decisionOn } from '../engine/situation.ts';
-import { branchFacts, hasLanded, readRefs, type Refs, remoteOnly, STEM } from '../git/branches.ts';
+import {
+  branchFacts,
+  candidateFacts,
+  deleteCandidate,
+  hasLanded,
+  readRefs,
+  type Refs,
+  remoteOnly,
+  STEM,
+} from '../git/branches.ts';
 import { unstatedBase, worktreesFolder } from '../git/checkout.ts';
 import { pickUp } from '../git/commit-work.ts';
+import { mergeTrees } from '../git/commits.ts';
 import { git, tryGit } from '../git/git.ts';
 import { linkedRecords } from '../git/own/linked.ts';
 import {
@@ -89,9 +99,15 @@ export function gitRepository(checkout: Checkout, config: Config, { offline = fa
       const worktrees = worktreesFolder(root);
       const names = [...refs.keys()].flatMap((ref) => ref.split(`/${BRANCH_PREFIX}`)[1]?.split('/')[0] ?? []);
       const taken = new Set([...names, ...(await listIfPresent(worktrees))].map((one) => one.toLowerCase()));
-      return { base: name, tip, worktrees, taken, remoteOnly: remoteOnly(checkout, refs), branches };
+      const [tree, candidates] = [refs.trees.get(tip), candidateFacts(checkout, refs)];
+      return { base: name, tip, tree, worktrees, taken, remoteOnly: remoteOnly(checkout, refs), branches, candidates };
     },
     hasLanded: (head, tip) => hasLanded(root, head, tip),
+    async mergedTree(head, tip) {
+      const { tree, conflicts } = await mergeTrees(root, head, tip);
+      return conflicts.length === 0 ? tree : undefined;
+    },
+    discard: (branch, sha) => deleteCandidate(root, branch, sha),
     collect: (leftover, sha) => removeWorktree(root, leftover, sha),
   };
 }

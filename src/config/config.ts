@@ -62,6 +62,8 @@ export const configSchema = z.strictObject({
     .strictObject({
       auto: z.boolean().default(true),
       up_to_date: z.boolean().default(true),
+      /** Read it through `trainLength`, which knows its default. */
+      train: count(1).optional(),
       union: listOf(textSchema).default(['CHANGELOG*', '**/CHANGELOG.md']),
       regenerate: z.record(textSchema, commandSchema).default({}),
     })
@@ -75,6 +77,7 @@ export const configSchema = z.strictObject({
     .strictObject({
       command: commandSchema,
       timeout: durationSchema.prefault('90m'),
+      batch: count(1).default(1),
       paths: listOf(textSchema).optional(),
       skip_paths: listOf(textSchema).default([]),
       // What shells answer when a program is missing or cannot be run.

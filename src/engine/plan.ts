@@ -38,7 +38,7 @@ export function plan(world: World): Plan {
   discussQuestions(draft);
   adoptLabelled(draft);
   raiseRepair(draft);
-  const { queue, parked, awaitsBaseCheck, awaitsForge } = advanceChanges(draft, ending);
+  const { queue, train, parked, awaitsBaseCheck, awaitsForge } = advanceChanges(draft, ending);
   dispatchTasks(draft, parked);
   testBase(draft, awaitsBaseCheck);
   watchForge(draft, awaitsForge);
@@ -50,5 +50,5 @@ export function plan(world: World): Plan {
   const actions = withJobsEndedOnce(draft.actions);
   const { items, stuck } = actionItems(draft, { waits, items: draft.items });
   const tasks = taskViews(draft, { actions, waits });
-  return { ledger, actions, waits, events, base, queue, stuck, actionItems: items, tasks };
+  return { ledger, actions, waits, events, base, queue, train, stuck, actionItems: items, tasks };
 }

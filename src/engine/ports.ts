@@ -56,6 +56,10 @@ export interface Repository {
   observe(ledger: Ledger): Promise<GitFacts>;
   /** Whether all that `head` changes is on the base too. Reads only. */
   hasLanded(head: string, tip: string): Promise<boolean>;
+  /** The tree that git alone makes of the two, as a forge would. Nothing on a conflict. */
+  mergedTree(head: string, tip: string): Promise<string | undefined>;
+  /** Deletes a candidate's local branch, if it is still at `sha`. */
+  discard(branch: string, sha: string): Promise<void>;
   /** Removes a worktree and its branch, unless the worktree has edits or the branch is not at `sha`. */
   collect(leftover: Leftover, sha: string): Promise<void>;
 }

@@ -38,6 +38,11 @@ export function behindForge({ snapshot, git }: Situation): boolean {
   return snapshot?.base.sha !== undefined && snapshot.base.sha !== git.tip;
 }
 
+/** Whether the tip has the very tree that passed for the merge train's last merge. */
+export function isTrainsTip({ ledger, git }: Situation): boolean {
+  return git.tree !== undefined && ledger.base.passed === git.tree;
+}
+
 export function decisionOn({ decisions }: LedgerView, task: string): Decision | undefined {
   return decisions.find((decision) => decision.task === task);
 }

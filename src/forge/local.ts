@@ -99,8 +99,8 @@ async function merge(checkout: Checkout, request: MergeRequest): Promise<MergeRe
   const { root } = checkout;
   const { branch, head, base, baseSha, title, body } = request;
   if ((await remoteTip(checkout, branch)) !== head) return { state: 'moved' };
-  let tree = `${head}^{tree}`;
-  if (!(await contains(root, head, baseSha))) {
+  let tree = request.tree ?? `${head}^{tree}`;
+  if (request.tree === undefined && !(await contains(root, head, baseSha))) {
     const merged = await mergeTrees(root, head, baseSha);
     if (merged.conflicts.length > 0) return { state: 'conflict' };
     tree = merged.tree;

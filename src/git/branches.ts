@@ -1,10 +1,12 @@
-import { BRANCH_PREFIX, type BranchFacts } from '../model/branches.ts';
+import { BRANCH_PREFIX, type BranchFacts, CANDIDATE_PREFIX, type GitFacts } from '../model/branches.ts';
 import type { Change } from '../model/ledger.ts';
 import { changedPaths, contains, mergeBase } from './commits.ts';
 import { git } from './git.ts';
 import { type Checkout, sharedRef } from './remote.ts';
+import { recordOf } from './task-branch.ts';
 
-export type Refs = ReadonlyMap<string, string>;
+/** Commits by ref, and their trees by commit. */
+export type Refs = ReadonlyMap<string, string> & { trees: ReadonlyMap<string, string> };
 
 /** As a pattern, it matches the orchestrator's branches and also a branch of exactly this name. */
 export const STEM: string = BRANCH_PREFIX.slice(0, -1);
@@ -12,8 +14,10 @@ export const STEM: string = BRANCH_PREFIX.slice(0, -1);
 /** The base, the orchestrator's branches here and on the remote, and `others` on the remote, in one read. */
 export async function readRefs(checkout: Checkout, others: string[]): Promise<Refs> {
   const patterns = [`refs/heads/${STEM}`, ...[STEM, ...others].map((name) => sharedRef(checkout, name))];
-  const listing = await git(checkout.root, ['for-each-ref', '--format=%(objectname) %(refname)', ...patterns]);
-  return new Map([...listing.matchAll(/^(\w+) (.+)$/gm)].map(([, sha = '', ref = '']) => [ref, sha]));
+  const listing = await git(checkout.root, ['for-each-ref', '--format=%(objectname) %(tree) %(refname)', ...patterns]);
+  const lines = [...listing.matchAll(/^(\w+) (\w*) (.+)$/gm)];
+  const trees = new Map(lines.map(([, sha = '', tree = '']) => [sha, tree]));
+  return Object.assign(new Map(lines.map(([, sha = '', , ref = '']) => [ref, sha])), { trees });
 }
 
 /** How each change's branch stands to the base and to the remote. The usual case costs two git processes in all. */
@@ -34,9 +38,21 @@ export async function branchFacts(
     const containsTip = head !== undefined && current.has(head);
     const rewound = dropped.has(change.base) || (await holdsDropped(root, head, change, dropped));
     const foreign = remoteAhead && !change.adopted && !change.pushed && !(await shareWork(root, head, remote, tip));
-    facts.set(change.branch, { head, remote, remoteAhead, foreign, containsTip, rewound });
+    const tree = head && refs.trees.get(head);
+    facts.set(change.branch, { head, tree, remote, remoteAhead, foreign, containsTip, rewound });
   }
   return facts;
+}
+
+/** The merge train's throwaway branches that this clone has made. */
+export function candidateFacts(checkout: Checkout, refs: Refs): NonNullable<GitFacts['candidates']> {
+  const local = [...refs].filter(([ref]) => ref.startsWith(`refs/heads/${CANDIDATE_PREFIX}`));
+  return new Map(
+    local.map(([ref, head]) => {
+      const branch = ref.slice('refs/heads/'.length);
+      return [branch, { head, remote: checkout.remote && refs.get(sharedRef(checkout, branch)) }];
+    }),
+  );
 }
 
 /** Whether every file that a branch changes is the same on the base, as after a merge or a squash by hand. */
@@ -83,4 +99,9 @@ async function droppedCommits(root: string, tip: string, changes: Change[]): Pro
   if (older.length === 0) return new Set();
   const input = [...older, `^${tip}`, ''].join('\n');
   return new Set((await git(root, ['rev-list', '--ignore-missing', '--stdin'], { input })).split('\n'));
+}
+
+/** A branch that somebody has checked out, to see why it failed, is left until they are done with it. */
+export async function deleteCandidate(root: string, branch: string, sha: string): Promise<void> {
+  if ((await recordOf(root, branch)) === sha) await git(root, ['update-ref', '-d', `refs/heads/${branch}`, sha]);
 }

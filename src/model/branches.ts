@@ -1,9 +1,19 @@
 export const BRANCH_PREFIX = 'orchestrator/';
 
+/** No task's branch starts like this. */
+export const CANDIDATE_PREFIX: string = `${BRANCH_PREFIX}_train-`;
+
+/** The throwaway branch of the candidate that a job builds from a task's branch. */
+export function candidateBranch(branch: string, job: string): string {
+  return `${CANDIDATE_PREFIX}${branch.slice(BRANCH_PREFIX.length)}-${job.replace('-candidate', '')}`;
+}
+
 export interface GitFacts {
   /** The base branch's name and tip. */
   base: string;
   tip: string;
+  /** The tip's tree. */
+  tree?: string;
   /** The folder that worktrees go in. */
   worktrees: string;
   /** Names that an existing branch or worktree folder already has, in lower case and without `orchestrator/`. */
@@ -12,11 +22,15 @@ export interface GitFacts {
   remoteOnly?: string[];
   /** By local branch name, for each change and each leftover in the ledger. */
   branches: ReadonlyMap<string, BranchFacts>;
+  /** The merge train's throwaway branches in this clone, by name. */
+  candidates?: ReadonlyMap<string, { head: string; remote?: string }>;
 }
 
 export interface BranchFacts {
   /** The local tip. Absent before the worktree is made. */
   head?: string;
+  /** The tree of that commit. */
+  tree?: string;
   /** The remote's tip. */
   remote?: string;
   /** The remote has commits that the local branch lacks. */

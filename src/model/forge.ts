@@ -16,6 +16,8 @@ export interface Forge {
   merge(request: MergeRequest): Promise<MergeResult>;
   /** Takes a pull request out of the forge's own merge queue. Absent where the forge has none. */
   dequeue?(number: number): Promise<'removed' | 'absent' | 'merged'>;
+  /** Closes a pull request unmerged. Absent where deleting its branch is all there is to do. */
+  close?(number: number): Promise<void>;
   /** Deletes the remote branch if it is still at `sha`. A missing branch is fine. */
   deleteBranch(branch: string, sha: string): Promise<void>;
   /** Absent where the forge has no issues. */
@@ -46,6 +48,17 @@ export interface ForgeSnapshot {
   /** Every open pull request against the base, and each tracked one that has been merged or closed. */
   pulls: Pull[];
   issues?: IssueListing;
+  demands?: Demands;
+}
+
+/** What the base's rules ask of a pull request, as far as the merge train has to know. */
+export interface Demands {
+  /** Checks must have passed on the very head that merges. True, too, while that is not known. */
+  checks: boolean;
+  /** That head must contain the base. */
+  upToDate: boolean;
+  /** It merges through the forge's own queue. */
+  queue: boolean;
 }
 
 export interface Pull {
@@ -106,6 +119,10 @@ export interface MergeRequest {
   base: string;
   /** The base's tip that the plan saw. */
   baseSha: string;
+  /** The tree that has passed as this head on that tip. A forge that makes the commit itself gives it this tree. */
+  tree?: string;
+  /** Only the forge's own queue may merge it, which tests it on whatever the base has become. */
+  enqueue?: boolean;
   title: string;
   body: string;
 }
@@ -116,7 +133,8 @@ export type MergeResult =
   | { state: 'queued' }
   /** The head or the base moved since the plan. The next tick sees how. */
   | { state: 'moved' }
-  | { state: 'conflict' }
+  /** `outdated`: the forge wants every branch up to date, conflict or not. */
+  | { state: 'conflict'; outdated?: boolean }
   /** Only the owner can clear the way. `reason` has cause and remedy. */
   | { state: 'refused'; reason: string };
 

@@ -19,6 +19,10 @@ const gateWork = z.object({
   sha,
   /** Stands for all else that the evidence depends on, such as the commands that were run. */
   key: text,
+  /** Set when `sha` is a candidate: the head that it was built from, and the commit with the tasks ahead of it. */
+  candidate: z.object({ head: sha, parent: sha, ahead: z.array(text) }).optional(),
+  /** The tasks that one run of the hardware is for, if more than its own. */
+  batch: z.array(text).optional(),
 });
 
 /** What a fixer is sent to mend. */
@@ -57,6 +61,8 @@ const work = z.discriminatedUnion('kind', [
   // Merges `onto` into the branch and marks the task. `foreign`: `onto` is somebody's push, not the base.
   z.object({ kind: z.literal('update'), sha: sha.optional(), onto: sha, foreign: z.boolean() }),
   z.object({ kind: z.literal('fix'), sha, cause: fixKind, failure }),
+  // Puts `sha` on top of the tree `onto`, which is the base with the tasks `ahead` of it in the merge train.
+  z.object({ kind: z.literal('candidate'), sha, onto: sha, ahead: z.array(text) }),
   // Runs the checks on the base's tip.
   z.object({ kind: z.literal('check-base'), sha, key: text }),
   // Polls the forge until what it says differs from `digest`.
@@ -65,6 +71,11 @@ const work = z.discriminatedUnion('kind', [
 
 export function isGateWork(given: Work): given is GateWork {
   return GATE_JOBS.some((kind) => kind === given.kind);
+}
+
+/** Whether it builds or tests a candidate of the merge train, which has other changes in it. */
+export function isSpeculative(given: Work): boolean {
+  return given.kind === 'candidate' || ('candidate' in given && given.candidate !== undefined);
 }
 
 export type CheckResult = z.infer<typeof checkResult>;
@@ -104,7 +115,15 @@ const outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('unchanged'), summary: text }),
   // The agent needs a decision from the owner.
   z.object({ kind: z.literal('blocked'), reason: text }),
-  z.object({ kind: z.literal('updated'), head: sha, base: sha }),
+  z.object({ kind: z.literal('updated'), head: sha, base: sha, tree: sha.optional() }),
+  // A candidate. Git alone `merges` the head to its tree: as it is, after an update from today's base, or only later.
+  z.object({
+    kind: z.literal('built'),
+    commit: sha,
+    parent: sha,
+    tree: sha,
+    merges: z.enum(['plainly', 'updated', 'later']),
+  }),
   z.object({ kind: z.literal('conflict'), files: paths }),
   z.object({ kind: z.literal('checked'), pass: z.boolean(), checks: z.array(checkResult), diff: diff.optional() }),
   // `listed`: a BLOCK says where its faults are.

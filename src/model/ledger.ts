@@ -50,6 +50,38 @@ const named = {
 /** The commit of a merged task that the owner has asked to take out again. */
 const reversal = z.object({ commit: sha, reason: text.optional() });
 
+/** Why a change left the merge train, at which head, and the tree that it waits to see on the base. */
+export type Leaving = z.infer<typeof leaving>;
+const leaving = z.object({ head: sha, onto: sha, reason: z.enum(['failed', 'conflict', 'neighbour']), detail: text });
+
+/** The tree that passed for a head that the merge train merges, the tasks it was tested on, and the hardware's word. */
+export type Tested = z.infer<typeof tested>;
+const tested = z.object({ head: sha, tree: sha, ahead: z.array(text), hardware: text.optional() });
+
+/** A candidate on the forge. It is recorded before the push, and has `at` once its pull request is open. */
+const postedCandidate = z.object({
+  branch: text,
+  pr: z.number().optional(),
+  url: text.optional(),
+  at: time.optional(),
+  rerun: rerun.optional(),
+  lastFailure: actionFailure.optional(),
+});
+
+/** A candidate's branch, until it has been removed. `lastFailure` is why that failed. */
+export type Throwaway = z.infer<typeof throwaway>;
+const throwaway = z.object({ branch: text, sha, lastFailure: actionFailure.optional() });
+
+const train = z.object({
+  /** Its tasks, front first. */
+  cars: z.array(text),
+  /** How many it takes, while failures have made that fewer than the config allows. */
+  window: z.number().optional(),
+  /** When the forge last refused a branch for not being up to date. */
+  outdated_at: time.optional(),
+  branches: z.array(throwaway).optional(),
+});
+
 /** A task that has been started, or a pull request that has been adopted. */
 export type Change = z.infer<typeof change>;
 const change = z.object({
@@ -94,6 +126,9 @@ const change = z.object({
   ready: sha.optional(),
   /** Its place in the merge queue. */
   queued_at: time.optional(),
+  candidate: postedCandidate.optional(),
+  left: leaving.optional(),
+  tested: tested.optional(),
   /** Recorded before the merge is asked for. */
   merging: sha.optional(),
   merged: z.object({ head: sha, commit: sha.optional(), at: time }).optional(),
@@ -172,6 +207,8 @@ const baseRecord = z.object({
   /** Recent commits whose checks are known to pass, and recent ones that were red. */
   green: z.array(sha),
   red: z.array(sha),
+  /** The tree that had passed every gate for the merge train's last merge. */
+  passed: sha.optional(),
   /** When a repair last found nothing to mend. */
   doubted_at: time.optional(),
   rerun: rerun.optional(),
@@ -197,6 +234,7 @@ export const ledgerSchema = z.object({
   titles: z.array(z.object({ plan: text.optional(), tip: sha, hashes: text })).optional(),
   /** The change at the front of the merge queue. `updates` counts those made while it has been there. */
   front: z.object({ task: text, since: time, updates: z.number() }).optional(),
+  train: train.optional(),
   base: baseRecord,
   /** The most recent ones. */
   flakes: z.array(flake).optional(),

@@ -15,8 +15,23 @@ export interface Plan {
   base: BaseHealth;
   /** The merge queue's tasks, front first. */
   queue: string[];
+  /** Those of them that are being tested on top of each other. */
+  train: CarView[];
   /** Something is wrong that stops every task, and that waiting will not mend. */
   stuck: boolean;
+}
+
+/** A change in the merge train. `status --json` prints it as it is. */
+export interface CarView {
+  task: string;
+  on_top_of: string[];
+  state: 'building' | 'testing' | 'passed';
+  /** The commit that is tested: its candidate or, at the front, its own head. */
+  sha?: string;
+  tree?: string;
+  /** The candidate's own pull request. */
+  pr?: number;
+  url?: string;
 }
 
 /** How an action went. */
@@ -34,8 +49,12 @@ export type Action =
   | { kind: 'end-job'; task?: string; job: Job; as: 'cancelled' | 'lost' }
   | { kind: 'publish'; task: string; sha: string }
   | { kind: 'statuses'; task: string; sha: string; statuses: CommitStatus[] }
-  | { kind: 'rerun'; task?: string; sha: string; attempt: string }
-  | { kind: 'merge'; task: string; sha: string }
+  | { kind: 'rerun'; task?: string; sha: string; attempt: string; candidate?: boolean }
+  | { kind: 'merge'; task: string; sha: string; tree?: string; enqueue?: boolean }
+  /** Pushes a candidate of the merge train, and opens a pull request for CI to run on. */
+  | { kind: 'publish-candidate'; task: string; sha: string; branch: string }
+  /** Closes a candidate's pull request, and deletes its branch. */
+  | { kind: 'discard'; task?: undefined; sha: string; branch: string; pr?: number; pushed: boolean }
   /** Takes a pull request out of the forge's own merge queue. */
   | { kind: 'dequeue'; task: string; sha: string; pr: number }
   /** Posts the question that `job` ended with. */

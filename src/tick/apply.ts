@@ -10,6 +10,7 @@ import { ForgeError } from '../model/forge.ts';
 import type { Ledger } from '../model/ledger.ts';
 import type { Action, ActionResult, Event, Plan } from '../model/plan.ts';
 import { oneLine } from '../model/text.ts';
+import { candidateText } from '../report/candidate-text.ts';
 
 export interface Applied {
   /** The plan with its actions' results in it. */
@@ -35,7 +36,7 @@ export async function apply(ports: Ports, world: World, planned: Plan): Promise<
     const limited = ledger.forge_not_before !== undefined && action.kind !== 'start' && action.kind !== 'end-job';
     if (limited || stopped.has(action.task)) continue;
     // The plan was made without the owner's latest word, so the next tick makes another.
-    if (['start', 'publish', 'merge'].includes(action.kind) && (await store.hasPost())) {
+    if (['start', 'publish', 'publish-candidate', 'merge'].includes(action.kind) && (await store.hasPost())) {
       moved = true;
       continue;
     }
@@ -44,8 +45,8 @@ export async function apply(ports: Ports, world: World, planned: Plan): Promise<
     if (recorded.event) events.push(recorded.event);
     moved ||= recorded.moved;
     if (result.kind === 'failed') {
-      // Statuses only show evidence, and no other action depends on a rerun.
-      if (action.kind !== 'statuses' && action.kind !== 'rerun') stopped.add(action.task);
+      // Statuses only show evidence, and no other action depends on a rerun or on a candidate's removal.
+      if (!['statuses', 'rerun', 'discard'].includes(action.kind)) stopped.add(action.task);
       failures.push(`${action.task ?? world.git.base}: ${action.kind} failed: ${result.message}`);
     }
     if (action.kind === 'merge') await store.save(ledger);
@@ -87,6 +88,12 @@ async function perform(ports: Ports, world: World, ledger: Ledger, action: Actio
       await forge.deleteBranch(action.branch, action.sha);
       await repository.collect(action, action.sha);
       return OK;
+    case 'discard':
+      if (action.pr !== undefined) await forge.close?.(action.pr);
+      if (action.pushed) await forge.deleteBranch(action.branch, action.sha);
+      await repository.discard(action.branch, action.sha);
+      return OK;
+    case 'publish-candidate':
     case 'publish':
     case 'merge':
       return deliver(ports, world, ledger, action);
@@ -97,7 +104,7 @@ async function deliver(
   ports: Ports,
   world: World,
   ledger: Ledger,
-  action: Action & { kind: 'publish' | 'merge' },
+  action: Action & { kind: 'publish' | 'publish-candidate' | 'merge' },
 ): Promise<ActionResult> {
   const { forge, reporter, repository } = ports;
   const { sha } = action;
@@ -107,6 +114,11 @@ async function deliver(
   const branch = remoteBranch(change);
   const { title, pullRequest, commit } = await reporter.describe(change, taskFor(world, change), sha);
 
+  if (action.kind === 'publish-candidate') {
+    const text = candidateText(title, change, ledger);
+    const request = { proposedNumber: ledger.next_change, base, branch: action.branch, sha, ...text };
+    return { kind: 'published', ...(await forge.publish(request)) };
+  }
   if (action.kind === 'publish') {
     const body = change.adopted ? undefined : pullRequest;
     return {
@@ -125,11 +137,23 @@ async function deliver(
   if (change.pr === undefined) throw new Error('it has not been published');
   // No fetch shows a new default branch that is at the old one's commit.
   if (await repository.followDefault?.()) return { kind: 'merge', result: { state: 'moved' } };
-  const result = await forge.merge({ number: change.pr, branch, head: sha, base, baseSha: tip, title, body: commit });
+  const { tree, enqueue } = action;
+  const hosted = 'hosted' in world.forge && world.forge.hosted;
+  if (hosted && (await wouldDiffer(ports, action, tip))) return { kind: 'merge', result: { state: 'conflict' } };
+  const request = { number: change.pr, branch, head: sha, base, baseSha: tip, title, body: commit };
+  const result = await forge.merge({ ...request, tree, enqueue });
   // Commands that only look do not fetch, and would find the merged task still open. The next tick fetches anyway.
-  if (result.state === 'merged' && 'hosted' in world.forge && world.forge.hosted)
-    await repository.fetch(ledger).catch(() => undefined);
+  if (result.state === 'merged' && hosted) await repository.fetch(ledger).catch(() => undefined);
   return { kind: 'merge', result };
+}
+
+/** A hosted forge makes the tree itself. It is not asked to unless that will be the one that passed. */
+async function wouldDiffer(
+  { repository }: Ports,
+  { sha, tree }: Action & { kind: 'merge' },
+  tip: string,
+): Promise<boolean> {
+  return tree !== undefined && (await repository.mergedTree(sha, tip)) !== tree;
 }
 
 function failed(error: unknown): ActionResult {

@@ -16,6 +16,7 @@ export function rememberBaseHealth(draft: Draft<'base'>): void {
   } = draft;
   record.first ??= git.tip;
   record.green = localHealth(draft)?.state === 'green' ? remember(knownGreen(draft), git.tip) : knownGreen(draft);
+  if (record.checks !== checksKey(draft.config)) delete record.passed;
   record.checks = checksKey(draft.config);
   if (draft.base.state === 'red') record.red = remember(record.red, git.tip);
 }

@@ -6,7 +6,7 @@ import { goingNowhere } from '../change/dead-ends.ts';
 import { describeOutcome } from '../explain/job-words.ts';
 import { checksKey } from '../gates/evidence.ts';
 import { failedCheck, failureOf, isBelieved, rerunStep } from '../gates/reruns.ts';
-import { behindForge, type Situation } from '../situation.ts';
+import { behindForge, isTrainsTip, type Situation } from '../situation.ts';
 
 /** How the base's tip stands, by the local checks and the forge's CI together. A failure is rerun before it is red. */
 export function baseHealth(situation: Situation): BaseHealth {
@@ -35,7 +35,9 @@ export function needsRetest(situation: Situation): boolean {
 export function localHealth(situation: Situation, jobs: Job[] = checksOfTip(situation)): BaseHealth | undefined {
   const outcomes = jobs.flatMap((job) => job.result?.outcome ?? []);
   const passed = outcomes.some((outcome) => outcome.kind === 'checked' && outcome.pass);
-  if (passed || knownGreen(situation).includes(situation.git.tip)) return { state: 'green', detail: 'the checks pass' };
+  const vouched = isTrainsTip(situation) && situation.ledger.base.checks === checksKey(situation.config);
+  if (passed || vouched || knownGreen(situation).includes(situation.git.tip))
+    return { state: 'green', detail: 'the checks pass' };
   const failed = jobs.findLast((job) => failedCheck(job.result?.outcome) && isBelieved(job, jobs, situation.config));
   const check = failedCheck(failed?.result?.outcome);
   if (check) return { state: 'red', detail: describeFailure(failureOf(check)) };

@@ -1,13 +1,13 @@
 import { digest } from '../../model/digest.ts';
-import { isGateWork, type Job } from '../../model/job.ts';
+import { isGateWork, isSpeculative, type Job } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
-import type { Delay, Wait } from '../../model/plan.ts';
+import type { CarView, Delay, Wait } from '../../model/plan.ts';
 import { endJob, isRunning } from '../dispatch/jobs.ts';
 import { hopelessWait } from '../dispatch/prerequisites.ts';
 import type { Draft } from '../draft.ts';
 import { speaksFor } from '../gates/gate.ts';
 import { gateOf, statusesOf } from '../gates/table.ts';
-import { arrangeQueue, countUpdate, queueStep } from '../queue/queue.ts';
+import { arrangeQueue, countUpdate } from '../queue/queue.ts';
 import { halt, type Situation } from '../situation.ts';
 import { nextTry } from './blockers.ts';
 import { nextSteps } from './next-steps.ts';
@@ -19,13 +19,14 @@ import { takeStep } from './take-step.ts';
 export interface Advanced {
   /** The merge queue's tasks, front first. */
   queue: string[];
+  train: CarView[];
   /** Those that wait for the owner, or for a prerequisite, which they must not keep from starting. */
   parked: Set<string>;
   awaitsBaseCheck: boolean;
   awaitsForge: boolean;
 }
 
-type Advancing = Draft<'changes' | 'next_job' | 'front'>;
+type Advancing = Draft<'changes' | 'next_job' | 'front' | 'train'>;
 
 /** Moves every open change on by a step, but for those that are `ending`. */
 export function advanceChanges(draft: Advancing, ending: ReadonlySet<string>): Advanced {
@@ -33,10 +34,11 @@ export function advanceChanges(draft: Advancing, ending: ReadonlySet<string>): A
     .filter(({ task }) => !ending.has(task))
     .map((change) => changeState(draft, change));
   const assessed = states.map((state) => ({ state, progress: nextSteps(draft, state) }));
-  const queue = arrangeQueue(draft, new Map(assessed.map(({ state, progress }) => [state.change, progress])));
+  const arranged = arrangeQueue(draft, new Map(assessed.map(({ state, progress }) => [state.change, progress])));
+  const { queue, train } = arranged;
 
-  const turns = assessed.map(({ state, progress }) => {
-    const steps = progress.stage === 'ready' ? [queueStep(draft, progress.state, queue)] : progress.steps;
+  const turns = states.map((state) => {
+    const steps = arranged.steps.get(state.change) ?? [];
     return { state, steps, rank: rank(state.change, steps, queue) };
   });
   const waiting = turns
@@ -50,6 +52,7 @@ export function advanceChanges(draft: Advancing, ending: ReadonlySet<string>): A
   const parked = waiting.filter(({ command, reason }) => command !== undefined || reason === 'dependency');
   return {
     queue: queue.map(({ task }) => task),
+    train,
     parked: new Set(parked.map(({ task }) => task)),
     awaitsBaseCheck: waiting.some(({ reason }) => reason === 'base-check'),
     awaitsForge: waiting.some(({ reason, command }) => reason === 'ci' && command === undefined),
@@ -84,10 +87,10 @@ function rank(change: Change, steps: Step[], queue: Change[]): number {
     : 3;
 }
 
-/** Whether a job gathers evidence that can no longer lead to a merge. */
+/** Whether a job gathers evidence that can no longer lead to a merge. The train ends its own. */
 function isPointless({ config }: Situation, state: ChangeState, { work }: Job, steps: Step[]): boolean {
   const { head } = state.facts;
-  if (!isGateWork(work) || head === undefined) return false;
+  if (!isGateWork(work) || isSpeculative(work) || head === undefined) return false;
   const gate = gateOf(work);
   const next = steps.flatMap((step) => (step.kind === 'start' ? [step.work] : []))[0];
   if (next?.kind === 'fix' || (next?.kind === 'update' && (next.foreign || !gate.carriesOver))) return true;

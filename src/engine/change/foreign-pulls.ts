@@ -1,3 +1,4 @@
+import { CANDIDATE_PREFIX } from '../../model/branches.ts';
 import type { Pull } from '../../model/forge.ts';
 import type { Situation } from '../situation.ts';
 import { pullOf } from './state.ts';
@@ -7,7 +8,8 @@ const LONGEST_ID = 16;
 /** The open pull requests that are not the orchestrator's. A fork's is left out: a stranger must not stall a task. */
 export function foreignPulls(situation: Situation): Pull[] {
   const ours = new Set(situation.ledger.changes.map((change) => pullOf(situation, change)));
-  return situation.snapshot?.pulls.filter((pull) => pull.state === 'open' && !pull.fork && !ours.has(pull)) ?? [];
+  const open = situation.snapshot?.pulls.filter((pull) => pull.state === 'open' && !pull.fork) ?? [];
+  return open.filter((pull) => !ours.has(pull) && !pull.branch.startsWith(CANDIDATE_PREFIX));
 }
 
 /** Each task that such a pull request names in its branch or title. */

@@ -1,7 +1,7 @@
 import { canEndUnchanged, mayBeDoneAlready } from '../../model/already-done.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
-import { latest, sameChange } from '../gates/evidence.ts';
+import { latest, sameChange, sameTree } from '../gates/evidence.ts';
 
 /**
  * Whether a head that only marks its task may go through the gates: an agent found the task done, or the same work
@@ -23,5 +23,6 @@ export function changesNothing(change: Change, head: string): boolean {
 }
 
 function filesAt(change: Change, sha: string): string[] | undefined {
-  return latest(change, 'checked', (work) => work.kind === 'verify' && work.sha === sha)?.diff?.files;
+  const commits = sameTree(change, sha);
+  return latest(change, 'checked', (work) => work.kind === 'verify' && commits.includes(work.sha))?.diff?.files;
 }

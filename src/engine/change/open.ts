@@ -1,4 +1,4 @@
-import { BRANCH_PREFIX } from '../../model/branches.ts';
+import { BRANCH_PREFIX, CANDIDATE_PREFIX } from '../../model/branches.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Draft } from '../draft.ts';
 import { earlierAuthors } from './split.ts';
@@ -41,5 +41,6 @@ export function safeName(id: string): string {
     .slice(0, 40)
     .replace(/^[.-]+|[.-]+$/g, '')
     .replace(/\.lock$/i, '-lock');
-  return name === '' ? 'task' : WINDOWS_RESERVED.test(name) ? `task-${name}` : name;
+  const reserved = WINDOWS_RESERVED.test(name) || `${BRANCH_PREFIX}${name}-`.toLowerCase().startsWith(CANDIDATE_PREFIX);
+  return name === '' ? 'task' : reserved ? `task-${name}` : name;
 }

@@ -1,10 +1,13 @@
-import type { Job } from '../../model/job.ts';
+import { isSpeculative, type Job } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import { type Evidence, latest } from '../gates/evidence.ts';
 
-/** The jobs whose questions and failures still stand. The owner's `retry` and `hand-back` each deal with those before. */
+/**
+ * The jobs whose questions and failures still stand. The owner's `retry` and `hand-back` each deal with those before,
+ * and what befalls a candidate may be another change's doing.
+ */
 export function standingJobs({ jobs, retryFrom, handedBack = 0 }: Change): Job[] {
-  return jobs.slice(Math.max(retryFrom, handedBack));
+  return jobs.slice(Math.max(retryFrom, handedBack)).filter(({ work }) => !isSpeculative(work));
 }
 
 /** What an agent has asked, and the owner has yet to answer. */

@@ -78,7 +78,11 @@ export function remoteBranch(change: Change): string {
 }
 
 export function trackedChanges({ changes }: Ledger): TrackedChange[] {
-  return changes
+  const own = changes
     .filter((change) => change.pr !== undefined || change.publishing)
     .map((change) => ({ number: change.pr, branch: remoteBranch(change), since: change.base }));
+  const candidates = changes.flatMap(({ candidate, base }) =>
+    candidate?.pr === undefined ? [] : { number: candidate.pr, branch: candidate.branch, since: base },
+  );
+  return [...own, ...candidates];
 }

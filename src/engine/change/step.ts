@@ -1,12 +1,14 @@
 import type { Work } from '../../model/job.ts';
-import type { Rerun } from '../../model/ledger.ts';
+import type { Rerun, Tested } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 
 /** What a change needs next. Whether it can have it now is decided when the step is taken. */
 export type Step =
   | { kind: 'start'; work: Work }
-  | { kind: 'publish' | 'merge'; sha: string }
-  | { kind: 'rerun'; rerun: Rerun }
+  | { kind: 'publish'; sha: string }
+  | { kind: 'publish-candidate'; sha: string; branch: string }
+  | { kind: 'merge'; sha: string; tested?: Tested; enqueue?: boolean }
+  | { kind: 'rerun'; rerun: Rerun; candidate?: boolean }
   | { kind: 'wait'; delay: Delay };
 
 export function start(work: Work): Step {

@@ -1,10 +1,11 @@
-import type { Work } from '../../model/job.ts';
+import { isGateWork, isSpeculative, type Work } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
-import type { Delay } from '../../model/plan.ts';
+import type { Action, Delay } from '../../model/plan.ts';
 import { isRunning } from '../dispatch/jobs.ts';
 import { runningDelay } from '../dispatch/runners.ts';
 import { admit, startJob } from '../dispatch/start.ts';
 import type { Draft } from '../draft.ts';
+import { sameTree } from '../gates/evidence.ts';
 import { halt, type Situation } from '../situation.ts';
 import type { ChangeState } from './state.ts';
 import type { Step } from './step.ts';
@@ -28,19 +29,43 @@ export function takeStep(
     startJob(draft, change, step.work, agents);
     return undefined;
   }
-  if (step.kind === 'rerun') {
-    change.rerun = step.rerun;
-    draft.actions.push({ kind: 'rerun', task: change.task, sha: step.rerun.sha, attempt: step.rerun.attempt });
-    return undefined;
-  }
-  if (step.kind === 'merge') change.merging = step.sha;
-  else change.publishing = true;
-  draft.actions.push({ ...step, task: change.task });
+  draft.actions.push(recordIntent(change, step));
   return undefined;
 }
 
-/** One job at a time uses the worktree. A review has a checkout of its own. */
+function recordIntent(change: Change, step: Exclude<Step, { kind: 'start' | 'wait' }>): Action {
+  const { task } = change;
+  switch (step.kind) {
+    case 'rerun': {
+      const { rerun, candidate } = step;
+      Object.assign((candidate && change.candidate) || change, { rerun });
+      return { kind: 'rerun', task, sha: rerun.sha, attempt: rerun.attempt, ...(candidate && { candidate }) };
+    }
+    case 'merge': {
+      const { tested, ...merge } = step;
+      change.merging = step.sha;
+      return { ...merge, task, ...(tested && { tree: tested.tree }) };
+    }
+    case 'publish':
+      change.publishing = true;
+      return { ...step, task };
+    case 'publish-candidate':
+      if (change.candidate?.branch !== step.branch) change.candidate = { branch: step.branch };
+      return { ...step, task };
+  }
+}
+
+/** One job at a time uses the worktree. Reviews and the train's jobs have places of their own, and one job each. */
 function busy(situation: Situation, change: Change, work: Work): Delay | undefined {
-  const other = change.jobs.find((job) => isRunning(job) && (job.work.kind === 'review') === (work.kind === 'review'));
+  const givesTheSame = (other: Work): boolean =>
+    isGateWork(work) && isGateWork(other) && other.kind === work.kind && sameTree(change, work.sha).includes(other.sha);
+  const other = change.jobs.find(
+    (job) => isRunning(job) && (laneOf(job.work) === laneOf(work) || givesTheSame(job.work)),
+  );
   return other && runningDelay(situation, other);
+}
+
+function laneOf(work: Work): string {
+  if (work.kind === 'review' || work.kind === 'candidate') return work.kind;
+  return isSpeculative(work) ? 'train' : 'own';
 }

@@ -64,8 +64,10 @@ const SETBACKS_TOLD = 6;
 /** What the supervisor of a recorded job is told. */
 export function jobSpec(world: World, ledger: Ledger, job: Job): JobSpec {
   const change = ledger.changes.find(({ jobs }) => jobs.some(({ id }) => id === job.id));
+  const parent = 'candidate' in job.work ? job.work.candidate?.parent : undefined;
   return {
-    job,
+    // To a candidate, the changes ahead of it are the base.
+    job: parent === undefined ? job : { ...job, base: parent },
     config: world.config,
     base: world.git.base,
     worktrees: world.git.worktrees,
@@ -90,7 +92,8 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
       : [];
   });
   const task = taskFor(world, change);
-  const sha = 'sha' in job.work ? job.work.sha : undefined;
+  const builtFrom = 'candidate' in job.work ? job.work.candidate?.head : undefined;
+  const sha = builtFrom ?? ('sha' in job.work ? job.work.sha : undefined);
   return {
     task,
     branch: change.branch,

@@ -1,5 +1,5 @@
 import { describeAgent } from '../../model/agent.ts';
-import type { Job, Outcome } from '../../model/job.ts';
+import type { GateWork, Job, Outcome } from '../../model/job.ts';
 import { short, someOf } from '../../model/text.ts';
 import { gateGiving, gateOf } from '../gates/table.ts';
 
@@ -20,13 +20,20 @@ export function describeJob({ work, agents }: Job): string {
       return work.foreign ? `taking in ${short(work.onto)}, pushed by someone else` : 'updating from the base';
     case 'fix':
       return `${work.failure.clash && work.cause !== 'rebase' ? 'mending a clash with the base' : FIXING[work.cause]}${by}`;
+    case 'candidate':
+      return `building its candidate on top of ${someOf(work.ahead)}`;
     case 'check-base':
       return `checking the base at ${short(work.sha)}`;
     case 'watch':
       return 'watching CI';
     default:
-      return gateOf(work).describeJob(work.sha) + by;
+      return gateOf(work).describeJob(work.sha) + by + placeInTrain(work);
   }
+}
+
+function placeInTrain({ candidate, batch }: GateWork): string {
+  if (batch) return `, for the batch of ${batch.join(', ')}`;
+  return candidate?.ahead.length ? `, on top of ${someOf(candidate.ahead)}` : '';
 }
 
 const FIXING = {
@@ -47,6 +54,8 @@ export function describeOutcome(outcome: Outcome): string {
       return `the agent needs a decision: ${outcome.reason}`;
     case 'updated':
       return `updated to ${short(outcome.head)}`;
+    case 'built':
+      return `built the candidate ${short(outcome.commit)}`;
     case 'conflict':
       return `conflict in ${someOf(outcome.files)}`;
     case 'watched':

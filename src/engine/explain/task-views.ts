@@ -48,7 +48,8 @@ export function afterActions(planned: Plan, ledger: Ledger): Plan {
     if (merged.has(task.id)) return { ...task, state: 'done', detail: undefined, pr: merged.get(task.id) };
     return task.state === 'ready' && open.has(task.id) ? { ...task, state: 'active' } : task;
   });
-  return { ...planned, ledger, tasks, queue: planned.queue.filter((task) => !merged.has(task)) };
+  const queue = planned.queue.filter((task) => !merged.has(task));
+  return { ...planned, ledger, tasks, queue, train: planned.train.filter(({ task }) => !merged.has(task)) };
 }
 
 export function stateInWords({ state, held }: Pick<TaskView, 'state' | 'held'>): string {

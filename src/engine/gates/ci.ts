@@ -8,7 +8,7 @@ import { fixStep, waitForRepair } from '../change/fix.ts';
 import type { ChangeState, ChangeWithHead } from '../change/state.ts';
 import { type Step, update, wait } from '../change/step.ts';
 import { commandLine } from '../owner/command-line.ts';
-import type { Situation } from '../situation.ts';
+import { isTrainsTip, type Situation } from '../situation.ts';
 import { latest } from './evidence.ts';
 import type { Gate } from './gate.ts';
 import { rerunStep } from './reruns.ts';
@@ -111,6 +111,7 @@ function blameHostedBase(situation: Situation, { change, facts, head }: ChangeWi
   // A rerun would test the old, broken base again.
   if (!facts.containsTip && situation.ledger.base.red.includes(change.base)) return update(head, situation.git.tip);
   const until = (change.pushed?.at ?? 0) + situation.config.limits.ci_timeout;
-  if (situation.base.state !== 'checking' || situation.now >= until) return undefined;
+  // Under a busy train the base's own CI never ends, and each of its trees has passed before it got there.
+  if (situation.base.state !== 'checking' || situation.now >= until || isTrainsTip(situation)) return undefined;
   return wait({ reason: 'ci', detail: `CI failed; seeing whether ${situation.git.base} fails too`, until });
 }

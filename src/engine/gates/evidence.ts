@@ -16,6 +16,16 @@ export function sameChange(change: Pick<Change, 'jobs'>, head: string): string[]
   return heads;
 }
 
+/** `sha`, and the commits of the merge train that have its tree: its candidates, and updates that came out as one. */
+export function sameTree({ jobs }: Pick<Change, 'jobs'>, sha: string): string[] {
+  const made = jobs.flatMap(({ result }) => (result && 'tree' in result.outcome ? [result.outcome] : []));
+  if (!made.some(({ kind }) => kind === 'built')) return [sha];
+  const commitOf = (outcome: (typeof made)[number]): string => ('commit' in outcome ? outcome.commit : outcome.head);
+  const tree = made.find((outcome) => commitOf(outcome) === sha)?.tree;
+  const twins = made.filter((outcome) => tree !== undefined && outcome.tree === tree).map(commitOf);
+  return [...new Set([sha, ...twins])];
+}
+
 export function latest<Kind extends Outcome['kind']>(
   { jobs }: Pick<Change, 'jobs'>,
   kind: Kind,

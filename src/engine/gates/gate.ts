@@ -1,12 +1,12 @@
 import type { Config } from '../../config/config.ts';
 import type { GateJobKind, Outcome, OutcomeOf, Work } from '../../model/job.ts';
-import type { Change } from '../../model/ledger.ts';
+import type { Change, Tested } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import { start, type Step } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
-import { type Evidence, latest, sameChange } from './evidence.ts';
+import { type Evidence, latest, sameChange, sameTree } from './evidence.ts';
 
 /**
  * Where a gate stands on a change's way.
@@ -38,7 +38,7 @@ export interface JobGateRules<Kind extends Outcome['kind'] = Outcome['kind']> {
 
   /** All that its evidence depends on besides the commit. Evidence with another key stops counting by itself. */
   key(config: Config, task: Task): string;
-  /** Whether evidence holds across the orchestrator's own conflict-free update. */
+  /** Whether evidence holds across the orchestrator's own conflict-free update. If not, it holds for one tree. */
   carriesOver: boolean;
   /** A further reason to disregard evidence that has the right commit and key. */
   disregards?(evidence: Evidence<Kind>, change: Change, config: Config): boolean;
@@ -60,6 +60,8 @@ export interface JobGateRules<Kind extends Outcome['kind'] = Outcome['kind']> {
   describeOutcome(outcome: OutcomeOf<Kind>): string;
   /** For its commit status, and for a merged head. */
   describeEvidence(evidence: Evidence<Kind>): string;
+  /** In words, a pass that the train has for a head from another commit's run. */
+  passedInTrain?(tested: Tested): string | undefined;
   /** For a merged head, where that is not just `describeEvidence`. */
   describeMerged?(evidence: Evidence<Kind> | undefined): string | undefined;
 }
@@ -80,6 +82,8 @@ export function jobGate<Kind extends Outcome['kind']>(rules: JobGateRules<Kind>)
       return start({ kind: rules.job, sha: state.head, key: rules.key(config, state.task) });
     },
     words(change, head) {
+      const inTrain = change.tested?.head === head ? rules.passedInTrain?.(change.tested) : undefined;
+      if (inTrain !== undefined) return inTrain;
       const evidence = lastEvidence(rules, change, head);
       return rules.describeMerged ? rules.describeMerged(evidence) : evidence && rules.describeEvidence(evidence);
     },
@@ -131,5 +135,5 @@ export function headsFor(
   change: Pick<Change, 'jobs'>,
   head: string,
 ): string[] {
-  return gate.carriesOver ? sameChange(change, head) : [head];
+  return gate.carriesOver ? sameChange(change, head) : sameTree(change, head);
 }

@@ -14,7 +14,7 @@ import { latest } from './evidence.ts';
 import { jobGate } from './gate.ts';
 import { diffOf } from './verify.ts';
 
-/** The owner's hardware command, on the very head that is to merge. One runs at a time. */
+/** The owner's hardware command, on the very tree that is to merge, or on the last of a batch. One runs at a time. */
 export const hardwareGate = jobGate({
   job: 'hardware',
   outcome: 'measured',
@@ -48,6 +48,7 @@ export const hardwareGate = jobGate({
   describeJob: (sha) => `testing ${short(sha)} on the hardware`,
   describeOutcome: describeRun,
   describeEvidence: describeRun,
+  passedInTrain: ({ hardware }) => hardware,
 });
 
 export function hardwareKey(gate: HardwareConfig): string {

@@ -2,7 +2,7 @@ import type { Config } from '../../config/config.ts';
 import type { CommitStatus } from '../../model/forge.ts';
 import type { GateJobKind, GateWork, Outcome } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine, someOf } from '../../model/text.ts';
 import { changesNothing } from '../change/no-change.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import type { Step } from '../change/step.ts';
@@ -67,11 +67,16 @@ export function firstPending(stage: Stage, situation: Situation, state: ChangeWi
 export function evidenceInWords(change: Change, head: string, hostedCi: boolean): string[] {
   const words = ALL.flatMap((gate) => gate.words?.(change, head, hostedCi) ?? []);
   if (changesNothing(change, head)) words.unshift('already done, so no change was needed');
+  const ahead = change.tested?.head === head ? change.tested.ahead : [];
+  if (ahead.length > 0) words.push(`tested in the merge train on top of ${someOf(ahead)}`);
   return [...(change.merging === head ? [] : ['merged by hand']), ...ownersPart(change), ...words];
 }
 
 export function statusesOf(state: ChangeWithHead, config: Config): CommitStatus[] {
   return JOB_GATES.flatMap((gate): CommitStatus[] => {
+    const { tested } = state.change;
+    const inTrain = tested?.head === state.head ? gate.passedInTrain?.(tested) : undefined;
+    if (inTrain !== undefined) return [{ name: gate.job, state: 'success', description: oneLine(inTrain, 140) }];
     const evidence = evidenceFor(gate, state, config);
     if (!evidence) return [];
     const description = oneLine(gate.describeEvidence(evidence), 140);

@@ -1,6 +1,6 @@
 import type { Config } from '../../config/config.ts';
 import { digest } from '../../model/digest.ts';
-import type { Diff, Failure, Job, OutcomeOf } from '../../model/job.ts';
+import { type Diff, type Failure, isSpeculative, type Job, type OutcomeOf } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
 import { plural, short } from '../../model/text.ts';
@@ -10,7 +10,7 @@ import { fixStep, waitForRepair } from '../change/fix.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import { type Step, update, wait } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
-import { checksAsRun, type Evidence, latest } from './evidence.ts';
+import { checksAsRun, type Evidence, latest, sameTree } from './evidence.ts';
 import { evidenceFor, type Gate, jobGate } from './gate.ts';
 import { failedCheck, failureOf, isBelieved } from './reruns.ts';
 
@@ -48,7 +48,8 @@ export function diffOf({ config }: Situation, state: ChangeWithHead): Diff | und
 
 /** The passed verify of a head, whatever the commands were then. */
 export function verificationOf(change: Change, sha: string): Evidence<'checked'> | undefined {
-  const found = latest(change, 'checked', (work) => 'sha' in work && work.sha === sha);
+  const commits = sameTree(change, sha);
+  const found = latest(change, 'checked', (work) => 'key' in work && commits.includes(work.sha));
   return found?.pass ? found : undefined;
 }
 
@@ -85,7 +86,8 @@ function blameLocalBase(
   { change, head }: ChangeWithHead,
   verify: Evidence<'checked'>,
 ): Step | undefined {
-  const under = verify.diff?.base ?? change.base;
+  // A candidate's parent is no commit of the base.
+  const under = (isSpeculative(verify.job.work) ? undefined : verify.diff?.base) ?? change.base;
   const shareable = verify.checks.some((check) => !check.pass && check.source === 'check');
   if (!shareable || change.repairs !== undefined || situation.ledger.base.green.includes(under)) return undefined;
   if (situation.base.state === 'red') return waitForRepair(situation);

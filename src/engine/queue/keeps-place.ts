@@ -45,3 +45,8 @@ export function placeKeptUntil({ config }: Situation, change: Change): number | 
   const mending = change.jobs.findLast(({ work }) => mendsClash(work));
   return mending && mending.started_at + config.limits.queue_timeout;
 }
+
+/** Whether a change in the queue may not be overtaken, having been mended for a clash. */
+export function keepsItsPlace(situation: Situation, change: Change): boolean {
+  return (placeKeptUntil(situation, change) ?? 0) >= situation.now;
+}

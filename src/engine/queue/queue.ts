@@ -1,44 +1,100 @@
-import { isGateWork } from '../../model/job.ts';
+import { trainLength } from '../../config/train.ts';
+import { isGateWork, isSpeculative, type Job } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
-import type { Delay } from '../../model/plan.ts';
+import type { CarView, Delay } from '../../model/plan.ts';
 import { waitForRepair } from '../change/fix.ts';
 import type { Progress } from '../change/next-steps.ts';
-import type { ChangeWithHead } from '../change/state.ts';
+import { type ChangeWithHead, pullOf } from '../change/state.ts';
 import { type Step, update, wait } from '../change/step.ts';
-import { hasRunningJob } from '../dispatch/jobs.ts';
+import { hasRunningJob, isRunning } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
 import { firstPending, gateOf } from '../gates/table.ts';
-import { behindForge, halt, type Situation } from '../situation.ts';
-import { awaitsVerdict, keepsPlace, placeKeptUntil } from './keeps-place.ts';
+import { behindForge, halt, type LedgerView, type Situation } from '../situation.ts';
+import { handOver } from './forge-queue.ts';
+import { awaitsVerdict, keepsItsPlace, keepsPlace, placeKeptUntil } from './keeps-place.ts';
+import { queueMode } from './mode.ts';
+import { riderOf } from './train/boarding.ts';
+import type { Rider } from './train/car.ts';
+import { disband, runTrain } from './train/train.ts';
 
-// The merge queue. Only this file writes its state: the ledger's `front`, and each change's `queued_at` and `ready`.
+// The merge queue. Only this room writes its state: the ledger's `front` and `train`, and each change's `queued_at`,
+// `ready`, `left` and `tested`.
 
 /** The first update brings the front up to date. Each further one is a restart, and it is allowed two. */
 const FRONT_UPDATES = 3;
 
-/** Gives one change the front of the merge queue, and returns the queue in order. */
-export function arrangeQueue(draft: Draft<'front' | 'changes'>, progress: ReadonlyMap<Change, Progress>): Change[] {
+export interface Arranged {
+  /** Front first. */
+  queue: Change[];
+  train: CarView[];
+  /** What each open change does next, in the queue or not. */
+  steps: Map<Change, Step[]>;
+}
+
+type Arranging = Draft<'front' | 'train' | 'changes'>;
+
+/** Gives one change the front of the merge queue, lines the others up behind it, and plans each one's steps. */
+export function arrangeQueue(draft: Arranging, progress: ReadonlyMap<Change, Progress>): Arranged {
+  const { ledger, now } = draft;
+  const inTrain = queueMode(draft).kind === 'train';
+  const riders = new Map<Change, Rider>();
+  for (const [change, reached] of inTrain ? progress : []) {
+    const rider = riderOf(draft, change, reached);
+    if (rider && !keptOut(draft, rider.state)) riders.set(change, rider);
+  }
+
+  const line = lineUp(draft, progress, riders);
+  if (!inTrain) disband(draft);
+  const {
+    queue = line,
+    steps = new Map<Change, Step[]>(),
+    views = [],
+  } = inTrain ? runTrain(draft, line, riders, progress) : {};
+  if (!halt(draft) && ledger.front?.task !== queue[0]?.task)
+    ledger.front = queue[0] && { task: queue[0].task, since: now, updates: 0 };
+
+  for (const [change, reached] of progress) {
+    const next =
+      steps.get(change) ?? (reached.stage === 'ready' ? [queueStep(draft, reached.state, queue)] : reached.steps);
+    steps.set(change, next);
+    // It stays while a merge that was asked for may have gone through unseen.
+    if (!halt(draft) && !behindForge(draft)) change.tested = next.find((step) => step.kind === 'merge')?.tested;
+  }
+  return { queue, train: views, steps };
+}
+
+/** The front, then the train in its order, then those that have waited longest. */
+function lineUp(
+  draft: Arranging,
+  progress: ReadonlyMap<Change, Progress>,
+  riders: ReadonlyMap<Change, Rider>,
+): Change[] {
   const { ledger, now } = draft;
   const queue: Change[] = [];
   for (const [change, reached] of progress) {
     if (change.lastFailure?.kind === 'refused') sendBack(draft, change, change.lastFailure.at);
     const isFront = ledger.front?.task === change.task;
-    if (ledger.front && isFront && awaitsRunner(draft, change)) ledger.front.since = now;
+    if (ledger.front && isFront && (awaitsRunner(draft, change) || awaitsBatch(draft))) ledger.front.since = now;
     if (reached.stage === 'ready') change.ready = reached.state.head;
-    const queued = isQueued(draft, change, reached, isFront);
+    const queued = riders.has(change) || isQueued(draft, change, reached, isFront);
     if (queued || reached.stage === 'ready') change.queued_at ??= now;
     if (queued) queue.push(change);
   }
 
+  let cars = ledger.train?.cars ?? [];
   let front = queue.find((change) => change.task === ledger.front?.task);
   if (front && !halt(draft) && hasHadItsTurn(draft, progress.get(front))) {
     front.queued_at = now + 1;
+    cars = cars.filter((task) => task !== ledger.front?.task);
     front = undefined;
   }
-  const rank = (change: Change): number => (change === front ? 0 : change.lastFailure?.kind === 'refused' ? 2 : 1);
-  queue.sort((a, b) => rank(a) - rank(b) || (a.queued_at ?? now) - (b.queued_at ?? now));
-  if (!front && !halt(draft)) ledger.front = queue[0] && { task: queue[0].task, since: now, updates: 0 };
-  return queue;
+  if (!front && !halt(draft)) ledger.front = undefined;
+  const rank = (change: Change): number => {
+    if (change === front) return -1;
+    if (change.lastFailure?.kind === 'refused') return cars.length + 1;
+    return cars.includes(change.task) ? cars.indexOf(change.task) : cars.length;
+  };
+  return queue.sort((a, b) => rank(a) - rank(b) || (a.queued_at ?? now) - (b.queued_at ?? now));
 }
 
 /** An update of this change has been started. */
@@ -46,14 +102,19 @@ export function countUpdate({ ledger }: Draft<'front'>, change: Change): void {
   if (ledger.front?.task === change.task) ledger.front.updates++;
 }
 
-/** What a change that has passed its own gates does in the queue. */
-export function queueStep(situation: Situation, state: ChangeWithHead, queue: Change[]): Step {
+/** What a change that has passed its own gates does in the queue, outside a train. */
+function queueStep(situation: Situation, state: ChangeWithHead, queue: Change[]): Step {
   const { git, now } = situation;
   const outside = keptOut(situation, state);
   if (outside) return wait(outside);
-  const front = queue[0];
-  if (front && front !== state.change) return wait(behind(situation, front));
+  const { kind } = queueMode(situation);
+  const ahead = queue.slice(0, Math.max(0, queue.indexOf(state.change)));
+  // A forge's own queue takes them all, but for those that would overtake a change that keeps its place.
+  const keeping = ahead.findLast((other) => keepsItsPlace(situation, other) && !pullOf(situation, other)?.inMergeQueue);
+  const before = kind === 'forge' ? keeping : (kind === 'train' && keeping) || ahead[0];
+  if (before) return wait(behind(situation, before));
   if (behindForge(situation)) return wait({ reason: 'forge', detail: `${git.base} has just moved`, until: now });
+  if (kind === 'forge') return handOver(situation, state);
   if (needsUpdate(situation, state)) return update(state.head, git.tip);
   return firstPending('front', situation, state) ?? { kind: 'merge', sha: state.head };
 }
@@ -90,15 +151,34 @@ function awaitsRunner({ jobs, now, config }: Situation, change: Change): boolean
   );
 }
 
+/** The front's turn lasts while the hardware runs for the train. Each run has a limit, and a bisection has an end. */
+function awaitsBatch({ ledger }: Situation): boolean {
+  return carsJobs(ledger).some((job) => job.work.kind === 'hardware' && isSpeculative(job.work) && isRunning(job));
+}
+
+/** Whether a run of the hardware for a batch with this change has passed, or may yet. */
+function isInBatch({ ledger }: Situation, { task }: Change): boolean {
+  return carsJobs(ledger).some(
+    ({ work, result }) =>
+      work.kind === 'hardware' &&
+      isSpeculative(work) &&
+      work.batch?.includes(task) &&
+      (!result || (result.outcome.kind === 'measured' && result.outcome.pass)),
+  );
+}
+
+function carsJobs({ train, changes }: LedgerView): Job[] {
+  return train ? changes.flatMap(({ task, jobs }) => (train.cars.includes(task) ? jobs : [])) : [];
+}
+
 /** Why a change may not have the front, where it would only be in the way. */
 function keptOut(situation: Situation, state: ChangeWithHead): Delay | undefined {
   // A revert that passes its own checks mends the base just as a repair does.
   const mends = state.change.repairs !== undefined || state.change.reverts !== undefined;
   if (situation.base.state === 'red' && !mends) return waitForRepair(situation).delay;
   const step = firstPending('front', situation, state);
-  return step?.kind === 'start' && isGateWork(step.work)
-    ? gateOf(step.work).unavailable?.(situation, state)
-    : undefined;
+  const delay = step?.kind === 'start' && isGateWork(step.work) && gateOf(step.work).unavailable?.(situation, state);
+  return delay && !isInBatch(situation, state.change) ? delay : undefined;
 }
 
 function hasHadItsTurn(situation: Situation, reached: Progress | undefined): boolean {
@@ -111,5 +191,5 @@ function hasHadItsTurn(situation: Situation, reached: Progress | undefined): boo
 
 function needsUpdate({ config }: Situation, { change: { lastFailure }, facts, head, pull }: ChangeWithHead): boolean {
   const conflicts = pull?.mergeable === 'conflict' || (lastFailure?.kind === 'conflict' && lastFailure.sha === head);
-  return !facts.containsTip && (config.merge.up_to_date || conflicts);
+  return !facts.containsTip && (config.merge.up_to_date || trainLength(config) > 1 || conflicts);
 }

@@ -58,6 +58,7 @@ export function finish(
 
   ledger.decisions = ledger.decisions.filter((decision) => decision.task !== task);
   if (change.reverts) recordRevert(ledger, change.reverts);
+  if (change.tested?.head === merged.head) ledger.base.passed = change.tested.tree;
   // A hosted forge pins only the head, so what it merged may hold a push that slipped in.
   const tested =
     !hosted && change.merging === merged.head && world.config.merge.up_to_date && verificationOf(change, merged.head);

@@ -33,6 +33,9 @@ export function noteCiFlakes(draft: Draft<'flakes' | 'changes' | 'base'>): void 
   for (const change of ledger.changes) {
     const pull = change.rerun && pullOf(draft, change);
     settle(change.rerun, pull?.head, pull?.ci, change.task);
+    const { rerun, pr } = change.candidate ?? {};
+    const posted = rerun && snapshot?.pulls.find(({ number }) => number === pr);
+    settle(rerun, posted?.head, posted?.ci, change.task);
   }
 }
 

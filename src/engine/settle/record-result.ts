@@ -1,6 +1,6 @@
 import { digest } from '../../model/digest.ts';
 import type { MergeResult } from '../../model/forge.ts';
-import type { ActionFailure, Change, Ledger, Leftover, Rerun, Untold } from '../../model/ledger.ts';
+import type { ActionFailure, Change, Ledger, Leftover, Rerun, Throwaway, Untold } from '../../model/ledger.ts';
 import type { Action, ActionResult, Event } from '../../model/plan.ts';
 import { short } from '../../model/text.ts';
 import { hasRunningJob } from '../dispatch/jobs.ts';
@@ -45,7 +45,13 @@ export function recordResult(ledger: Ledger, action: Action, result: ActionResul
       editUntold(ledger, action.task, () => undefined);
       return { event: event('recorded', 'its tracker has been told that it is done'), moved: true };
     case 'rerun':
-      editRerun(change ?? ledger.base, ({ sha, attempt, count, checks }) => ({ sha, attempt, count, checks, at: now }));
+      editRerun(rerunOwner(ledger, change, action), ({ sha, attempt, count, checks }) => ({
+        sha,
+        attempt,
+        count,
+        checks,
+        at: now,
+      }));
       return { event: event('rerun', `rerunning the failed CI jobs of ${short(action.sha)}`), moved: true };
     case 'dequeue':
       // Its stay in the queue was counted as a failure to merge, which this was not.
@@ -64,6 +70,16 @@ export function recordResult(ledger: Ledger, action: Action, result: ActionResul
       });
       ledger.next_change = Math.max(ledger.next_change, result.number + 1);
       return { event: event('published', `published ${short(action.sha)} as #${result.number}`), moved: true };
+    case 'publish-candidate':
+      if (!change || result.kind !== 'published') return { moved: false };
+      change.candidate = { branch: action.branch, pr: result.number, url: result.url, at: now };
+      return {
+        event: event('candidate-published', `published its candidate ${short(action.sha)} as #${result.number}`),
+        moved: true,
+      };
+    case 'discard':
+      editThrowaway(ledger, action.branch, () => undefined);
+      return { moved: false };
     case 'merge':
       return change && result.kind === 'merge'
         ? recordMerge(ledger, change, action.sha, result.result, world)
@@ -77,6 +93,7 @@ function recordMerge(ledger: Ledger, change: Change, sha: string, result: MergeR
     change.merged = { head: sha, commit: result.commit, at: now };
     return { event: hasRunningJob(change) ? undefined : finish(ledger, change, world), moved: true };
   }
+  if (result.state === 'conflict' && result.outdated && ledger.train) ledger.train.outdated_at = now;
   // Being queued counts as a failure too: a forge's queue that throws the change out each time must not be fed for ever.
   const [kind, message]: [ActionFailure['kind'], string] =
     result.state === 'refused'
@@ -121,10 +138,21 @@ function recordFailure(
   else if (change?.asked && action.kind === 'ask')
     change.asked.lastFailure = failureAfter(change.asked.lastFailure, message, now);
   else if (action.kind === 'rerun')
-    editRerun(change ?? ledger.base, (old) => ({
+    editRerun(rerunOwner(ledger, change, action), (old) => ({
       ...old,
       lastFailure: failureAfter(old.lastFailure, `the rerun was not taken: ${message}`, now),
     }));
+  else if (action.kind === 'discard')
+    editThrowaway(ledger, action.branch, (old) => ({
+      ...old,
+      lastFailure: failureAfter(old.lastFailure, message, now),
+    }));
+  else if (change?.candidate && action.kind === 'publish-candidate')
+    change.candidate.lastFailure = failureAfter(
+      change.candidate.lastFailure,
+      `its candidate could not be published: ${message}`,
+      now,
+    );
   else if (change && action.kind === 'statuses')
     change.statusFailure = failureAfter(change.statusFailure, message, now);
   else if (change && action.kind !== 'start' && action.kind !== 'end-job') {
@@ -134,6 +162,14 @@ function recordFailure(
 
 function failureAfter(before: ActionFailure | undefined, message: string, at: number): ActionFailure {
   return { kind: 'failed', message, count: (before && before.kind !== 'refused' ? before.count : 0) + 1, at };
+}
+
+function editThrowaway({ train }: Ledger, branch: string, edit: (old: Throwaway) => Throwaway | undefined): void {
+  if (train) train.branches = train.branches?.flatMap((one) => (one.branch === branch ? (edit(one) ?? []) : one));
+}
+
+function rerunOwner(ledger: Ledger, change: Change | undefined, action: { candidate?: boolean }): { rerun?: Rerun } {
+  return (action.candidate ? change?.candidate : change) ?? ledger.base;
 }
 
 function editRerun(owner: { rerun?: Rerun }, edit: (old: Rerun) => Rerun): void {

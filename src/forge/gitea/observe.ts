@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { ForgeQuery, ForgeSnapshot, Pull, TrackedChange } from '../../model/forge.ts';
 import type { Api } from '../hosted/api.ts';
-import { baseCi, type Check, needsPullChecks, pullCi, type Standard, unreadCi } from '../hosted/ci.ts';
+import { baseCi, type Check, needsPullChecks, pullCi, requiresChecks, type Standard, unreadCi } from '../hosted/ci.ts';
 import type { Host } from '../hosted/host.ts';
 import { requestedChanges } from '../hosted/reviews.ts';
 import { isPullOf, mergedSince } from '../hosted/tracked.ts';
@@ -60,7 +60,11 @@ export async function observe(host: Host, { base, tracked }: ForgeQuery): Promis
   const onBase: Standard = { ...standard, required: requirementsOf(branch, 'base') };
   const pullFails = pulls.some((pull) => pull.ci.state === 'fail');
   if (needsPullChecks(onBase, pullFails)) onBase.pullChecks = await recentPullChecks(api, base, open);
-  return { hosted: true, base: { sha, ci: baseCi(onBase) }, pulls };
+  // Only an administrator is shown whether branches must be up to date, so that is learned from a refusal.
+  const checks =
+    branch.enable_status_check === true && (standard.required.length === 0 || requiresChecks(standard.required));
+  const demands = { checks, upToDate: false, queue: false };
+  return { hosted: true, base: { sha, ci: baseCi(onBase) }, pulls, demands };
 }
 
 async function recentPullChecks(api: Api, base: string, open: GiteaPull[]): Promise<Check[]> {

@@ -2,7 +2,7 @@ import { type Ci, ForgeError, type ForgeQuery, type ForgeSnapshot, type Pull } f
 import type { IssueListing } from '../../model/issue.ts';
 import { answered } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
-import { baseCi, type Check, needsPullChecks, pullCi, type Standard, unreadCi } from '../hosted/ci.ts';
+import { baseCi, type Check, needsPullChecks, pullCi, requiresChecks, type Standard, unreadCi } from '../hosted/ci.ts';
 import type { Host } from '../hosted/host.ts';
 import { requestedChanges } from '../hosted/reviews.ts';
 import { isPullOf, mergedSince } from '../hosted/tracked.ts';
@@ -62,7 +62,9 @@ export async function observe(host: Host, query: ForgeQuery): Promise<ForgeSnaps
   if (needsPullChecks(standard, pullFails))
     standard.pullChecks = [...seen.flatMap(({ checks }) => checks ?? []), ...(await recentPullChecks(api, base))];
   const ci = baseCi({ ...standard, baseChecks: withSafeReruns(baseChecks, standard) });
-  return { hosted: true, base: { sha: target.oid, ci }, pulls, issues };
+  const checks = requiresChecks(required) || (!decisive && last.rules.hidden.length > 0);
+  const demands = { checks, upToDate: false, queue: Boolean(last.mergeQueue) };
+  return { hosted: true, base: { sha: target.oid, ci }, pulls, issues, demands };
 }
 
 export function factsOf(node: PullNode, base: string): Omit<Pull, 'ci' | 'awaitsHuman'> {

@@ -95,6 +95,11 @@ export function needsPullChecks(standard: Standard, pullFails: boolean): boolean
   return (state === 'fail' || (state === 'pending' && pullFails)) && inDoubt.some((check) => check.state === state);
 }
 
+/** Whether the forge's own rules want a check that is not one of the orchestrator's statuses. */
+export function requiresChecks(required: Requirement[]): boolean {
+  return required.some(isForeign);
+}
+
 function judge(all: Check[], gates: (check: Check) => boolean, missing: Requirement[], { ci }: Standard): Ci {
   const checks = all.filter(({ name }) => !OWN_STATUS.test(name));
   const gating = (state: Check['state']): Check[] => checks.filter((check) => gates(check) && check.state === state);
@@ -115,7 +120,11 @@ function judge(all: Check[], gates: (check: Check) => boolean, missing: Requirem
 
 function requirements({ ci, required }: Standard): Requirement[] {
   const configured = Array.isArray(ci) ? ci.map((name) => ({ name })) : [];
-  return [...configured, ...required].filter(({ name }) => !OWN_STATUS.test(name) && name !== `${STATUS_PREFIX}*`);
+  return [...configured, ...required].filter(isForeign);
+}
+
+function isForeign({ name }: Requirement): boolean {
+  return !OWN_STATUS.test(name) && name !== `${STATUS_PREFIX}*`;
 }
 
 /** Where nothing is required by name, everything is. */

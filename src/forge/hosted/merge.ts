@@ -8,6 +8,8 @@ export interface Standing {
   baseSha: string;
   /** The base's rules want the branch up to date, and it is not. */
   outdated?: boolean;
+  /** Set if the base has a merge queue. */
+  mergeQueue?: unknown;
 }
 
 export interface MergeSteps<Seen extends Standing> {
@@ -41,7 +43,7 @@ export async function mergeAndConfirm<Seen extends Standing>(
   if (!answered(failure, 403, 404, 405, 409, 422)) throw failure;
   if (failure.status === 409 || PASSING.test(failure.said)) return { state: 'moved' };
   // The answer to a conflict is an update, and that is what such a branch needs.
-  if (after?.outdated || /head branch is behind/i.test(failure.said)) return { state: 'conflict' };
+  if (after?.outdated || /head branch is behind/i.test(failure.said)) return { state: 'conflict', outdated: true };
   // While GitHub works out whether it can merge, it says that it cannot.
   if (after?.pull.mergeable === 'unknown' && /not mergeable/i.test(failure.said)) return { state: 'moved' };
   return {
@@ -52,12 +54,13 @@ export async function mergeAndConfirm<Seen extends Standing>(
   };
 }
 
-function outcome(request: MergeRequest, { pull, baseSha }: Standing): MergeResult | undefined {
+function outcome(request: MergeRequest, { pull, baseSha, mergeQueue }: Standing): MergeResult | undefined {
   if (pull.head !== request.head || pull.branch !== request.branch || pull.fork) return { state: 'moved' };
   if (pull.state === 'merged' && pull.mergeCommit) return { state: 'merged', commit: pull.mergeCommit };
   if (pull.inMergeQueue) return { state: 'queued' };
   // No forge can pin the base, so this look just before the merge is all that guards it.
-  if (pull.state !== 'open' || pull.draft || baseSha !== request.baseSha) return { state: 'moved' };
+  const elsewhere = request.enqueue ? !mergeQueue : baseSha !== request.baseSha;
+  if (pull.state !== 'open' || pull.draft || elsewhere) return { state: 'moved' };
   return pull.mergeable === 'conflict' ? { state: 'conflict' } : undefined;
 }
 

@@ -42,7 +42,7 @@ const BODY_LIMIT = 65_000;
 export function commonWrites(
   host: Host,
   candidates: (request: PublishRequest) => Promise<RestPull[]>,
-): Pick<Forge, 'publish' | 'setStatuses' | 'deleteBranch'> {
+): Pick<Forge, 'publish' | 'setStatuses' | 'close' | 'deleteBranch'> {
   const { api, checkout } = host;
   return {
     async publish(request) {
@@ -60,6 +60,12 @@ export function commonWrites(
         const data = { context: STATUS_PREFIX + name, state, description: text };
         await api.send('POST /repos/{owner}/{repo}/statuses/{sha}', { sha, data }, z.object({ id: z.number() }));
       }
+    },
+    async close(number) {
+      const pull = (await api.send(`GET ${PULLS}/{number}`, { number }, restPullSchema).catch(ifMissing))?.data;
+      // Gitea refuses to close one twice.
+      if (pull?.state === 'open')
+        await api.send(`PATCH ${PULLS}/{number}`, { number, data: { state: 'closed' } }, restPullSchema);
     },
     async deleteBranch(branch, sha) {
       await pushIfAt(checkout, branch, sha, '');

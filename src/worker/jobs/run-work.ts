@@ -23,6 +23,8 @@ export async function runWork(context: JobContext): Promise<Outcome> {
       return (await import('./hardware.ts')).testOnHardware(context, work.sha);
     case 'update':
       return (await import('./update.ts')).update(context, work);
+    case 'candidate':
+      return (await import('./candidate.ts')).buildCandidate(context, work);
     case 'fix':
       return work.cause === 'rebase'
         ? (await import('./rebase.ts')).rebase(context, work)

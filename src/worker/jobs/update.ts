@@ -1,5 +1,6 @@
 import { fastForward } from '../../git/commit-work.ts';
 import { commitTree, contains } from '../../git/commits.ts';
+import { git } from '../../git/git.ts';
 import { openWorktree } from '../../git/worktree.ts';
 import type { Outcome, Work } from '../../model/job.ts';
 import { short } from '../../model/text.ts';
@@ -40,5 +41,6 @@ export async function update(
   if (head === sha) throw failure(`${assignment.task.id} could not be marked done in ${assignment.task.file}`);
   await closeOpenMerge(context, assignment.worktree, start);
   await fastForward(root, assignment, head);
-  return { kind: 'updated', head, base: await baseUnder(context, head) };
+  const tree = await git(root, ['rev-parse', `${head}^{tree}`]);
+  return { kind: 'updated', head, tree, base: await baseUnder(context, head) };
 }

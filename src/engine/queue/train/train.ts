@@ -1,0 +1,107 @@
+import { trainLength } from '../../../config/train.ts';
+import type { Change } from '../../../model/ledger.ts';
+import type { CarView } from '../../../model/plan.ts';
+import type { Progress } from '../../change/next-steps.ts';
+import { type Step, wait } from '../../change/step.ts';
+import { type Draft, note } from '../../draft.ts';
+import { behindForge, halt, type Situation } from '../../situation.ts';
+import { keepsItsPlace } from '../keeps-place.ts';
+import { batchesOf } from './batch.ts';
+import { type Car, isOwnHead, postingOf, type Rider, taskOf } from './car.ts';
+import { cleanUp } from './clean-up.ts';
+import { formTrain } from './form.ts';
+import { carSteps } from './steps.ts';
+import { hasPassed } from './verdicts.ts';
+
+// The merge train: each change in the queue is tested on top of those ahead of it, all at once.
+
+export interface Journey {
+  /** The queue, without those that have stepped aside. */
+  queue: Change[];
+  /** For the cars, and for those that have stepped aside. */
+  steps: Map<Change, Step[]>;
+  views: CarView[];
+}
+
+type Running = Draft<'changes' | 'train'>;
+
+/** Forms the train from the queue, records who is in it and who has left, and plans each one's steps. */
+export function runTrain(
+  draft: Running,
+  queue: Change[],
+  riders: ReadonlyMap<Change, Rider>,
+  progress: ReadonlyMap<Change, Progress>,
+): Journey {
+  const { ledger, git, now } = draft;
+  const grown = Math.min(trainLength(draft.config), (ledger.train?.window ?? Infinity) + mergedCars(draft));
+  const { cars, leaving, aside } = formTrain(draft, queue, riders, grown);
+  if (!isFrozen(draft)) {
+    const failed = [...leaving.values()].some(({ reason }) => reason === 'failed') || hasLostOne(draft, progress);
+    // A batch that fails is bisected, which needs its cars.
+    const window = failed ? Math.max(draft.config.hardware?.batch ?? 1, Math.ceil(grown / 2)) : grown;
+    ledger.train = {
+      ...ledger.train,
+      cars: cars.map(taskOf),
+      window: window < trainLength(draft.config) ? window : undefined,
+    };
+    for (const [change, left] of leaving) {
+      change.left = left;
+      note(draft, { kind: 'left-train', task: change.task, message: `left the merge train: ${left.detail}` });
+    }
+    cleanUp(draft, cars);
+  }
+
+  const batches = batchesOf(draft, cars);
+  const steps = new Map([...aside].map(([change, step]) => [change, [step]]));
+  for (const car of cars) steps.set(car.state.change, carSteps(draft, car, batches));
+  if (behindForge(draft))
+    for (const change of steps.keys())
+      steps.set(change, [wait({ reason: 'forge', detail: `${git.base} has just moved`, until: now })]);
+  return {
+    queue: queue.filter((change) => !aside.has(change) || keepsItsPlace(draft, change)),
+    steps,
+    views: cars.map((car) => viewOf(car, hasPassed(draft, car) && !batches.due.includes(car))),
+  };
+}
+
+/** Where there is no train, or no longer one. */
+export function disband(draft: Running): void {
+  if (isFrozen(draft)) return;
+  if (draft.ledger.train) draft.ledger.train.cars = [];
+  cleanUp(draft, []);
+}
+
+/** A forge that cannot be read, or a pause, is no reason to throw away what has been tested. */
+function isFrozen(situation: Situation): boolean {
+  return halt(situation) !== undefined || behindForge(situation);
+}
+
+/** How many of the last tick's cars have merged since. */
+function mergedCars({ ledger }: Situation): number {
+  const gone = ledger.train?.cars.filter((task) => !ledger.changes.some((change) => change.task === task)) ?? [];
+  return gone.filter((task) => ledger.finished.findLast((line) => line.task === task)?.end === 'merged').length;
+}
+
+/** Whether one of the last tick's cars has failed on its own head. */
+function hasLostOne({ ledger }: Situation, progress: ReadonlyMap<Change, Progress>): boolean {
+  return [...progress].some(
+    ([{ task }, reached]) =>
+      reached.stage === 'working' &&
+      ledger.train?.cars.includes(task) &&
+      reached.steps.some((step) => step.kind === 'start' && step.work.kind === 'fix'),
+  );
+}
+
+function viewOf(car: Car, passed: boolean): CarView {
+  const { state, ahead, tested, candidate } = car;
+  const posted = candidate && !isOwnHead(car) ? postingOf(state.change, candidate) : undefined;
+  return {
+    task: taskOf(car),
+    on_top_of: ahead,
+    state: passed ? 'passed' : tested ? 'testing' : 'building',
+    sha: tested?.sha,
+    tree: tested?.tree,
+    pr: posted?.pr,
+    url: posted?.url,
+  };
+}

@@ -1,0 +1,49 @@
+import { commitTree, contains, mergeTrees } from '../../git/commits.ts';
+import { git } from '../../git/git.ts';
+import { commitToPush } from '../../git/signing.ts';
+import { candidateBranch } from '../../model/branches.ts';
+import type { Outcome, OutcomeOf, Work } from '../../model/job.ts';
+import { mergeAroundBusyFiles, withLocksRegenerated } from '../checkout/busy-files.ts';
+import { withMark } from '../checkout/marks.ts';
+import { assignmentOf, type JobContext } from '../context.ts';
+
+/**
+ * Puts a head on top of the changes ahead of it in the train, as an update will once they are in the base. The task's
+ * branch and folder are not touched. It is two commits on the base's tip, so that it merges there and shows what is whose.
+ */
+export async function buildCandidate(
+  context: JobContext,
+  { sha, onto, ahead }: Extract<Work, { kind: 'candidate' }>,
+): Promise<Outcome> {
+  const { root, spec } = context;
+  const { task, branch } = assignmentOf(context);
+  const parent = await commitToPush(root, onto, [spec.job.base], `Ahead in the merge train: ${ahead.join(', ')}`);
+  const both = await mergeAroundBusyFiles(context, sha, parent);
+  const merged = await withLocksRegenerated(context, both, [sha, parent]);
+  if (merged === undefined)
+    return { kind: 'conflict', files: [...both.conflicts, ...both.locks.map(({ path }) => path)] };
+
+  const title = `${task.id}: ${task.title}`;
+  const unmarked = await commitToPush(root, merged, [parent], title);
+  const commit = await withMark(context, unmarked);
+  const tree = commit === unmarked ? merged : await git(root, ['rev-parse', `${commit}^{tree}`]);
+  await git(root, ['update-ref', `refs/heads/${candidateBranch(branch, spec.job.id)}`, commit]);
+  return { kind: 'built', commit, parent, tree, merges: await howItMerges(context, sha, parent, tree) };
+}
+
+/** A forge merges with git alone, and knows nothing of marks, changelogs or lock files. */
+async function howItMerges(
+  context: JobContext,
+  head: string,
+  parent: string,
+  tree: string,
+): Promise<OutcomeOf<'built'>['merges']> {
+  const { root } = context;
+  const tip = context.spec.job.base;
+  const plain = await mergeTrees(root, head, parent);
+  if (plain.conflicts.length === 0) return plain.tree === tree ? 'plainly' : 'later';
+  if (await contains(root, head, tip)) return 'later';
+  const withBase = await mergeAroundBusyFiles(context, head, tip);
+  const updated = await commitTree(root, withBase.tree, [head, tip], 'As if updated');
+  return (await mergeTrees(root, updated, parent)).conflicts.length === 0 ? 'updated' : 'later';
+}
