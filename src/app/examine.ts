@@ -3,12 +3,16 @@ import { InputError, messageOf } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
 import { checkHarnesses, checkIndependence } from '../setup/doctor/agents.ts';
 import { type Check, fail, type DoctorContext } from '../setup/doctor/check.ts';
+import { checkLfs, checkSigning } from '../setup/doctor/commits.ts';
+import { checkFilters } from '../setup/doctor/filters.ts';
+import { checkBase, checkForge, checkRules } from '../setup/doctor/forge.ts';
 import { checkDisk, checkEnvFile, checkNotifiers, checkTicks } from '../setup/doctor/machine.ts';
 import { checkOwnerTasks } from '../setup/doctor/owner-tasks.ts';
-import { checkForge, checkGit, checkRemote, checkRoadmap } from '../setup/doctor/repository.ts';
+import { checkGit, checkRemote, checkRoadmap } from '../setup/doctor/repository.ts';
 import { checkSandbox } from '../setup/doctor/sandbox.ts';
 import { checkRunners } from '../runner/slurm/doctor.ts';
 import { look } from '../tick/tick.ts';
+import { tryChecks } from './try-checks.ts';
 import { openWorkspace } from './workspace.ts';
 
 /** All that `doctor` checks, in the order that it prints. */
@@ -16,10 +20,16 @@ const CHECKS: Array<[name: string, check: Check]> = [
   ['git', checkGit],
   ['remote', checkRemote],
   ['forge', checkForge],
+  ['rules', checkRules],
+  ['base', checkBase],
+  ['signing', checkSigning],
+  ['lfs', checkLfs],
+  ['filters', checkFilters],
   ['roadmap', checkRoadmap],
   ['disk', checkDisk],
   ['env_file', checkEnvFile],
   ['sandbox', checkSandbox],
+  ['checks', tryChecks],
   ['notify', checkNotifiers],
   ['independence', checkIndependence],
   ['harnesses', checkHarnesses],
@@ -53,7 +63,7 @@ export async function* examine(given: Omit<DoctorContext, 'view'>): AsyncGenerat
     try {
       if (!given.signal.aborted) yield* (await check(context)).map(clean);
     } catch (error) {
-      yield clean(fail(name, messageOf(error)));
+      if (!given.signal.aborted) yield clean(fail(name, messageOf(error)));
     }
   }
 }

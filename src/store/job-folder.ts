@@ -41,8 +41,7 @@ export interface JobFolder {
   marker: string;
 }
 
-export function jobFolder(root: string, id: string): JobFolder {
-  const path = statePath(root, 'jobs', id);
+export function jobFolder(root: string, id: string, path: string = statePath(root, 'jobs', id)): JobFolder {
   return {
     id,
     path,

@@ -1,4 +1,8 @@
 import { beforeAll, expect } from 'vitest';
+import { branchRules } from '../../src/forge/gitea/branch-rules.ts';
+import { GITEA } from '../../src/forge/gitea/descriptor.ts';
+import { findAddress } from '../../src/forge/hosted/address.ts';
+import { createApi } from '../../src/forge/hosted/api.ts';
 import { git } from '../../src/git/git.ts';
 import { forgeContract, look, publish, seen } from '../forge/contract.ts';
 import { hostedContract } from '../forge/hosted-contract.ts';
@@ -67,4 +71,25 @@ test('the built command merges a roadmap through a red check and a conflict, wit
   );
   expect(ran, ran.stdout + ran.stderr).toMatchObject({ code: 0 });
   await expectAllMerged(p, { ...hosted, tokens });
+});
+
+test("a branch's rules are read whole by an administrator, and in part by anyone else", async () => {
+  const { hosted } = await setUp();
+  const rule = { enable_push: true, require_signed_commits: true, block_on_outdated_branch: true };
+  await hosted.as('owner', 'POST', '/branch_protections', {
+    ...rule,
+    rule_name: '*',
+    enable_status_check: true,
+    status_check_contexts: ['test'],
+    enable_merge_whitelist: true,
+    merge_whitelist_usernames: ['owner'],
+  });
+  const rules = (user: 'owner' | 'writer', branch: string) => {
+    const address = findAddress(GITEA, {}, { name: 'origin', url: hosted.url });
+    return branchRules(createApi(address, { value: server.tokens[user], source: 'a test' }), branch);
+  };
+  const whole = { checks: ['test'], signatures: true, upToDate: true, partial: false, closedToToken: false };
+  expect(await rules('owner', 'main')).toMatchObject(whole);
+  expect(await rules('owner', 'orchestrator/T1')).toMatchObject({ checks: [], signatures: false });
+  expect(await rules('writer', 'main')).toMatchObject({ checks: ['test'], partial: true, closedToToken: true });
 });

@@ -176,7 +176,7 @@ test('a job that ends on a node wakes a tick on this machine, whatever its path 
 
 test('doctor proves the shared folders with a job, and leaves none in a full queue', async () => {
   const p = onCluster();
-  const { stdout } = await p.run('doctor');
+  const { stdout } = await p.run('doctor', '--no-checks');
   expect(stdout).toMatch(/runner rack.*a job on n\d shares/);
   expect(stdout).toMatch(/runner gpu.*a job on n2 shares/);
   const blocker = await occupy();

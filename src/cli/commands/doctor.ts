@@ -16,6 +16,7 @@ interface Options {
   schedule?: boolean;
   driver?: DriverName;
   agents: boolean;
+  checks: boolean;
   notify?: boolean;
   json?: boolean;
   probe?: string;
@@ -27,11 +28,12 @@ const COLOURS = { ok: 'green', warn: 'yellow', fail: 'red' } as const;
 export function register(program: Command): void {
   withExamples(program.command('doctor'), 'doctor', 'doctor --schedule', 'doctor --no-agents --notify')
     .description('test the set-up, and list the tasks that will need you')
-    .option('--schedule', "also run the checks in the scheduler's own environment, and see that a job outlives them")
+    .option('--schedule', "also test in the scheduler's own environment, and see that a job outlives a tick")
     .addOption(
       new Option('--driver <D>', 'the scheduler to test').choices(Object.keys(DRIVERS)).implies({ schedule: true }),
     )
     .option('--no-agents', 'do not ask each harness for a word, which costs a few tokens')
+    .option('--no-checks', 'do not run setup and the checks in a clean room')
     .option('--notify', 'send each notifier a test message')
     .option('--json', 'print JSON')
     .addOption(new Option('--probe <FOLDER>').hideHelp())
@@ -64,12 +66,15 @@ async function doctor(options: Options): Promise<void> {
       );
   };
   const failed = (): number => findings.filter(({ status }) => status === 'fail').length;
-  for await (const finding of examine(context)) report(finding);
+  const announce = (text: string): void => print(paint('dim', wrap(oneLine(text, 400), 0)));
+  for await (const finding of examine({ ...context, ...(!options.json && { announce }) })) report(finding);
   if (options.schedule && failed() > 0) report(warn('schedule', 'not tested until the rest passes'));
   else if (options.schedule && !signal.aborted) {
     const driver = await chooseDriver(root, options.driver);
     if (!options.json) print(paint('dim', `Waiting for ${driver} to run the same checks. That can take a minute.`));
-    const probed = probeSchedule({ ...context, driver, flags: options.agents ? [] : ['--no-agents'] });
+    // A scheduled run has minutes, and a build may take an hour.
+    const flags = ['--no-checks', ...(options.agents ? [] : ['--no-agents'])];
+    const probed = probeSchedule({ ...context, driver, flags });
     for (const finding of await probed.catch((error: unknown) => [fail(driver, messageOf(error))])) report(finding);
   }
 
@@ -82,7 +87,7 @@ async function doctor(options: Options): Promise<void> {
   print((await readScheduleRecord(root)) ? '\nReady.' : `\nReady. Next: ${next}`);
 }
 
-async function admit({ agents, notify = false }: Options): Promise<DoctorContext> {
+async function admit({ agents, checks, notify = false }: Options): Promise<DoctorContext> {
   const checkout = await findCheckout('.');
   const { root } = checkout;
   const config = await loadConfig(root);
@@ -90,5 +95,5 @@ async function admit({ agents, notify = false }: Options): Promise<DoctorContext
   // An interrupted doctor still ends its agents and removes its schedule entry.
   const interrupt = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => interrupt.abort());
-  return { root, checkout, config, calls: { agents, notifiers: notify }, signal: interrupt.signal };
+  return { root, checkout, config, calls: { agents, checks, notifiers: notify }, signal: interrupt.signal };
 }

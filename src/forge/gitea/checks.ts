@@ -52,7 +52,7 @@ export function requirementsOf(branch: Branch, on: 'pull' | 'base'): Requirement
 }
 
 /** Unlike in a path, `*` crosses slashes and round brackets are plain text. */
-function globPattern(glob: string): RegExp {
+export function globPattern(glob: string): RegExp {
   const source = glob.replace(/\{([^{}]*)\}|[^\w\s]/g, (symbol, choices?: string) => {
     if (choices === undefined) return symbol === '*' ? '.*' : symbol === '?' ? '.' : `\\${symbol}`;
     return `(?:${choices

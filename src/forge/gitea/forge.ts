@@ -1,10 +1,12 @@
 import * as z from 'zod';
 import type { Forge, MergeRequest, MergeResult } from '../../model/forge.ts';
 import { oneLine } from '../../model/text.ts';
+import type { HasRules } from '../branch-rules.ts';
 import type { Host } from '../hosted/host.ts';
 import { issueDesk } from '../hosted/issue-desk.ts';
 import { mergeAndConfirm } from '../hosted/merge.ts';
 import { commonWrites } from '../hosted/writes.ts';
+import { branchRules } from './branch-rules.ts';
 import { readChecks } from './checks.ts';
 import { withConflict } from './conflict.ts';
 import { readIssues } from './issues.ts';
@@ -12,7 +14,7 @@ import { observe } from './observe.ts';
 import { factsOf, openPulls, readBranch, readPull, REPO } from './reads.ts';
 
 /** Gitea and Forgejo. */
-export function giteaForge(host: Host): Forge {
+export function giteaForge(host: Host): Forge & HasRules {
   const { api } = host;
   return {
     // The list ignores a filter by branch.
@@ -22,6 +24,7 @@ export function giteaForge(host: Host): Forge {
       const snapshot = await observe(host, query);
       return query.issueLabels ? { ...snapshot, issues: await readIssues(api, query.issueLabels) } : snapshot;
     },
+    rules: (branch) => branchRules(api, branch),
     // Its API cannot run a job again, so no failure is reported with an attempt and none is asked for.
     rerun: () => Promise.resolve(),
     async failureLog(sha) {

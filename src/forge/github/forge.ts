@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import type { Forge, MergeRequest, MergeResult } from '../../model/forge.ts';
+import type { HasRules } from '../branch-rules.ts';
 import type { Api } from '../hosted/api.ts';
 import type { Host } from '../hosted/host.ts';
 import { issueDesk } from '../hosted/issue-desk.ts';
 import { mergeAndConfirm } from '../hosted/merge.ts';
 import { commonWrites, restPullSchema } from '../hosted/writes.ts';
 import { failureLog, rerun } from './actions.ts';
+import { branchRules } from './branch-rules.ts';
 import { dequeue } from './dequeue.ts';
 import { graphql } from './graphql.ts';
 import { factsOf, observe } from './observe.ts';
@@ -13,7 +15,7 @@ import { ENQUEUE } from './queries.ts';
 import { readPull } from './read.ts';
 
 /** github.com and GitHub Enterprise. It reads with GraphQL, and writes with REST where that can. */
-export function githubForge(host: Host): Forge {
+export function githubForge(host: Host): Forge & HasRules {
   const { api } = host;
   return {
     ...commonWrites(host, async ({ base, branch }) => {
@@ -22,6 +24,7 @@ export function githubForge(host: Host): Forge {
     }),
     issues: issueDesk(api),
     observe: (query) => observe(host, query),
+    rules: (branch) => branchRules(api, branch),
     rerun: (sha, attempt) => rerun(api, sha, attempt),
     failureLog: (sha) => failureLog(api, sha),
     merge: (request) => merge(api, request),

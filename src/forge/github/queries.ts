@@ -132,6 +132,19 @@ query CommitChecks($owner: String!, $repo: String!, $sha: GitObjectID!, $suites:
   }
 }${SUITES}`;
 
+const PROTECTS = 'requiredStatusCheckContexts requiredApprovingReviewCount requiresLinearHistory';
+
+export const PROTECTION: string = `
+query Protection($owner: String!, $repo: String!, $branch: String!, $ref: String!) {
+  repository(owner: $owner, name: $repo) {
+    mergeQueue(branch: $branch) { id }
+    ref(qualifiedName: $ref) {
+      refUpdateRule { ${PROTECTS} signatures: requiresSignatures }
+      branchProtectionRule { ${PROTECTS} signatures: requiresCommitSignatures requiresStrictStatusChecks }
+    }
+  }
+}`;
+
 export const ENQUEUE: string = `
 mutation Enqueue($id: ID!, $head: GitObjectID!) {
   enqueuePullRequest(input: { pullRequestId: $id, expectedHeadOid: $head }) { mergeQueueEntry { id } }

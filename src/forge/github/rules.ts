@@ -18,10 +18,12 @@ export interface Rules {
 export const UPGRADE: RegExp = /^Upgrade to GitHub Pro/;
 
 const ruleSchema = z.object({
+  type: z.string(),
   parameters: z
     .object({
       required_status_checks: z.array(z.object({ context: z.string(), integration_id: z.number().nullish() })),
       required_approving_review_count: z.number(),
+      strict_required_status_checks_policy: z.boolean(),
     })
     .partial()
     .nullish(),
@@ -74,7 +76,7 @@ export async function wholeRules(api: Api, branch: string, { required, approvals
   };
 }
 
-async function rulesets(api: Api, branch: string): Promise<Array<z.infer<typeof ruleSchema>>> {
+export async function rulesets(api: Api, branch: string): Promise<Array<z.infer<typeof ruleSchema>>> {
   try {
     return await everyPage(api, 'GET /repos/{owner}/{repo}/rules/branches/{branch}', { branch }, ruleSchema);
   } catch (error) {

@@ -1,11 +1,12 @@
 import type { Forge } from '../../model/forge.ts';
+import type { HasRules } from '../branch-rules.ts';
 import type { ForgeDescriptor } from '../descriptor.ts';
 import { findAddress, type Service } from './address.ts';
 import type { Host } from './host.ts';
 import { commandToken, findToken, gitEnvironment } from './token.ts';
 
 /** The descriptor of a service that has a token and an HTTP API. */
-export function hostedForge(service: Service, adapter: (host: Host) => Promise<Forge>): ForgeDescriptor {
+export function hostedForge(service: Service, adapter: (host: Host) => Promise<Forge & HasRules>): ForgeDescriptor {
   return {
     isKnownHost: service.isKnownHost,
     tokenVariables: [...service.tokenVariables(false), ...service.tokenVariables(true)],

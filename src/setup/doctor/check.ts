@@ -10,8 +10,10 @@ export interface DoctorContext {
   config: Config;
   /** Absent when the repository could not be read, which is reported already. */
   view?: View;
-  /** Whether agents may be called, which costs a few tokens, and whether notifiers may be. */
-  calls: { agents: boolean; notifiers: boolean };
+  /** Whether agents may be called, which costs a few tokens, whether notifiers may be, and the owner's checks. */
+  calls: { agents: boolean; notifiers: boolean; checks?: boolean };
+  /** Tells the user of a step that may take long. */
+  announce?: (text: string) => void;
   signal: AbortSignal;
 }
 

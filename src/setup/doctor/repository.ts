@@ -2,7 +2,6 @@ import { entriesOf } from '../../config/sources.ts';
 import { tasksLeft } from '../../engine/explain/stall.ts';
 import { git, gitFailure, gitList, tryGit, withoutCredentials } from '../../git/git.ts';
 import { BRANCH_PREFIX } from '../../model/branches.ts';
-import { showCommand } from '../../model/command.ts';
 import type { Finding } from '../../model/finding.ts';
 import { plural, someOf } from '../../model/text.ts';
 import { MINUTE } from '../../model/time.ts';
@@ -26,28 +25,6 @@ export async function checkRemote({ root, checkout: { remote }, view }: DoctorCo
   const result = await tryGit(root, args, { env: remote.env, timeout: MINUTE });
   if (result.code === 0) return [ok('remote', `${withoutCredentials(remote.url)} can be fetched from and pushed to`)];
   return [fail('remote', `${gitFailure(args, result).message}. Check its URL and your credentials`)];
-}
-
-export function checkForge({ config, view }: DoctorContext): Finding[] {
-  if (!view) return [];
-  const {
-    forge,
-    git: { base },
-  } = view.world;
-  if ('unknown' in forge) return [fail('forge', forge.unknown)];
-  const checks = config.checks.map(showCommand).join('; ');
-  const own = checks === '' ? [] : [ok('checks', checks)];
-  const red =
-    view.plan.base.state === 'red'
-      ? [warn('base', `${base} is red, and is repaired first: ${view.plan.base.detail}`)]
-      : [];
-  if (!forge.hosted) return [ok('forge', 'local: changes are branches, and need no token'), ...own, ...red];
-  const { state } = forge.base.ci;
-  const ci =
-    state === 'silent'
-      ? warn('CI', `no check has run on ${base}. If none runs on pull requests either, nothing merges: set ci: none`)
-      : ok('CI', state === 'off' ? 'none is expected' : `${state} on ${base}`);
-  return [ok('forge', 'the token is accepted'), ci, ...own, ...red];
 }
 
 export async function checkRoadmap({ root, config, checkout, view }: DoctorContext): Promise<Finding[]> {

@@ -102,7 +102,14 @@ function root(state: GithubState, viewer: Viewer) {
 
   const ref = (oid: string) => {
     const { protection, ruleset, settings } = state;
-    const classic = { requiredStatusCheckContexts: protection.checks };
+    const classic = {
+      requiredStatusCheckContexts: protection.checks,
+      requiredApprovingReviewCount: protection.approvals,
+      requiresLinearHistory: protection.linear,
+      requiresSignatures: protection.signatures,
+      requiresCommitSignatures: protection.signatures,
+      requiresStrictStatusChecks: settings.strict,
+    };
     const rules = [
       { parameters: null },
       { parameters: { __typename: 'RequiredStatusChecksParameters', requiredStatusChecks: ruleset.checks } },

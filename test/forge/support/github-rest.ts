@@ -38,11 +38,16 @@ export function githubRoutes(state: GithubState) {
   repo.get('/branches/main', (c) =>
     c.json({ protection: { required_status_checks: { contexts: state.protection.checks } } }),
   );
-  repo.get('/rules/branches/main', (c) => {
+  repo.get('/rules/branches/:branch', (c) => {
+    if (state.settings.freePlan) throw new Refusal(403, 'Upgrade to GitHub Pro or make this repository public.');
+    const everywhere = state.plainRules.all.map((type) => ({ type }));
+    if (c.req.param('branch') !== 'main') return c.json(everywhere);
     const { checks, approvals } = state.ruleset;
     const required = checks.map(({ context, integrationId }) => ({ context, integration_id: integrationId }));
     return c.json([
       { type: 'deletion' },
+      ...everywhere,
+      ...state.plainRules.main.map((type) => ({ type })),
       { type: 'required_status_checks', parameters: { required_status_checks: required } },
       { type: 'pull_request', parameters: { required_approving_review_count: approvals } },
     ]);

@@ -64,7 +64,9 @@ export class GithubState {
   issues = new FakeIssues();
   suites: FakeSuite[] = [];
   statuses: Array<{ sha: string; context: string; state: string; description?: string }> = [];
-  protection = { checks: [] as string[], approvals: 0 };
+  protection = { checks: [] as string[], approvals: 0, signatures: false, linear: false };
+  /** Rules with no parameters, such as required_signatures: for main, and for every branch. */
+  plainRules = { main: [] as string[], all: [] as string[] };
   ruleset = { checks: [] as Array<{ context: string; integrationId?: number }>, approvals: 0 };
   settings = { squash: true, archived: false, mergeQueue: false, freePlan: false, strict: false };
   /** GraphQL fields that the server does not know, that the token may not see, or that are null without a word. */

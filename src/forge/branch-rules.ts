@@ -1,0 +1,19 @@
+/** What a forge's rules ask of a branch, as far as the token may see. Only `doctor` reads this much of them. */
+export interface BranchRules {
+  /** The names of the required checks. */
+  checks: string[];
+  approvals: number;
+  signatures: boolean;
+  linearHistory: boolean;
+  upToDate: boolean;
+  queue: boolean;
+  /** The token's account may not merge there at all. */
+  closedToToken?: boolean;
+  /** There is a protection whose details the token may not read. */
+  partial?: boolean;
+}
+
+export interface HasRules {
+  /** The branch need not exist. */
+  rules(branch: string): Promise<BranchRules>;
+}
