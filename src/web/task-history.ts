@@ -84,7 +84,7 @@ export async function chapterOf(root: string, { id, work, result }: Job): Promis
     { heading: 'The plan', text: await saidBy('planner') },
     { heading: 'The diagnosis', text: await saidBy('diagnoser') },
     { heading: 'The review', text: await saidBy('reviewer') },
-    { heading: 'What the agent says that it did', text: outcome.kind === 'done' ? outcome.summary : '' },
+    { heading: 'What the agent says that it did', text: 'summary' in outcome ? outcome.summary : '' },
     { heading: 'The end of its log', text: onlyLogged ? await readTail(folder.log, LOG_BYTES) : '', output: true },
   ];
   const fixed = work.kind === 'fix' &&

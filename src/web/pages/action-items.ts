@@ -9,7 +9,7 @@ import type { Site } from '../site.ts';
 import { approvalInPlace } from './approval.ts';
 import { resumeButton } from './controls.ts';
 import { badge, card, type Html, link, namedTask } from './parts.ts';
-import { commandsIn, type TaskCommands } from './task-commands.ts';
+import { commandsIn, type PlainVerb, type TaskCommands } from './task-commands.ts';
 
 const ITEMS_SHOWN = 20;
 const RESUME = /orchestrator resume(?: --only '?([^']+)'?)?$/;
@@ -70,7 +70,8 @@ async function taskRow(
   const approval = shown?.awaitsApproval || shown?.move ? approvalInPlace(site, shown) : undefined;
   if (!item && !approval) return undefined;
   const taken = decisionOn(view.plan.ledger, task)?.taken;
-  const buttons = commands.buttons(['release', 'retry', ...(taken ? (['hand-back'] as const) : []), 'hold', 'cancel']);
+  const byHand: PlainVerb[] = taken ? ['hand-back'] : item?.command.startsWith('orchestrator take ') ? ['take'] : [];
+  const buttons = commands.buttons(['release', 'retry', ...byHand, 'hold', 'cancel']);
   const review =
     commands.offers('overrule') &&
     html`<a class="button" href="${link(site, '/task', { id: task })}" data-key="review">Read and overrule</a>`;

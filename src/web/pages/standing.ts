@@ -21,15 +21,15 @@ export function standingCard(site: Site, view: View, id: string, forms: Html): H
     'why',
     'Where it stands',
     html`<ul class="rows">
-      <li class="stack" data-key="own">
-        <div>
+      <li class="stack" data-key="own" data-steady>
+        <div data-key="reason">
           <p>${own?.detail}</p>
           ${own?.audit !== undefined && !own.detail.includes(own.audit) && html`<p class="muted">Audit: ${own.audit}</p>`}
           ${command !== undefined && html`<code class="command">${command}</code>`}
           ${own?.held && own.reason !== 'held' && html`<p class="muted">Held: it will not merge until you release it.</p>`}
-          ${notes.map((note) => html`<p class="muted">Your note: ${note}</p>`)}
         </div>
         ${items.map((item) => html`<div>${words(item)}</div>`)} ${forms}
+        ${notes.map((note) => html`<p class="muted" data-key="${note}">Your note: ${note}</p>`)}
       </li>
       ${group(site, 'It waits for', direct)}
       ${group(site, between > 0 ? `At the root, behind ${plural(between, 'other task')}` : 'At the root', roots)}

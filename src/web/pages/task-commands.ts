@@ -36,7 +36,16 @@ const BUTTONS = {
 export const EVERY_BUTTON = Object.keys(BUTTONS) as PlainVerb[];
 
 /** Waits that a narrower command ends. */
-const NOT_FOR_RETRY: WaitReason[] = ['held', 'stopped', 'taken', 'agent-blocked', 'protected', 'approval'];
+const NOT_FOR_RETRY: WaitReason[] = [
+  'held',
+  'stopped',
+  'taken',
+  'reopened',
+  'renamed',
+  'agent-blocked',
+  'protected',
+  'approval',
+];
 
 export function commandsIn(site: Site, view: View): (task: string) => TaskCommands {
   const effective = effectiveCommands(view);
@@ -47,10 +56,11 @@ export function commandsIn(site: Site, view: View): (task: string) => TaskComman
     const askedFor = view.plan.actionItems.some(
       (item) => item.task === task && item.command.startsWith('orchestrator retry '),
     );
+    const byHand = wait?.command?.startsWith('orchestrator take ') === true;
     const verbs = effective(task);
     const offers = (verb: Verb): boolean => {
       if (verb === 'retry')
-        return askedFor || (verbs.includes(verb) && blocked && !NOT_FOR_RETRY.includes(wait.reason));
+        return askedFor || (verbs.includes(verb) && blocked && !byHand && !NOT_FOR_RETRY.includes(wait.reason));
       if (verb === 'hand-back' && !taken && !blocked) return false;
       return verbs.includes(verb) && !(verb === 'note' && cancelled);
     };

@@ -4,7 +4,7 @@ import { describeSpend } from '../../engine/agents/spend.ts';
 import type { View } from '../../engine/ports.ts';
 import { type Job, shaSchema } from '../../model/job.ts';
 import type { Change, Finished } from '../../model/ledger.ts';
-import type { TaskView } from '../../model/plan.ts';
+import type { Event, TaskView } from '../../model/plan.ts';
 import { oneLine } from '../../model/text.ts';
 import { readEvents } from '../../store/events.ts';
 import { patchOf } from '../patches.ts';
@@ -29,7 +29,7 @@ export async function taskPage(c: Context<InSite>): Promise<Response> {
   const task = taskNamed(view, c.req.query('id') ?? '');
   const { id } = task;
 
-  const events = (await readEvents(site.root)).filter((event) => event.task === id);
+  const events = eventsOf(view, id, await readEvents(site.root));
   const [jobs, shown] = await Promise.all([
     jobsOf(site.root, world, id, events),
     shownChange(site.root, view, id, seenBy(c).get(id)),
@@ -83,6 +83,18 @@ function taskNamed({ plan }: View, given: string): TaskView {
   const task = all.find(({ id }) => id === given) ?? all.find(({ id }) => id.toLowerCase() === given.toLowerCase());
   if (!task) throw refusal(404, `There is no task "${oneLine(given, 80)}". The Roadmap page lists them.`);
   return task;
+}
+
+/** Its own, and the merge of each change that took it out again. */
+function eventsOf({ plan }: View, id: string, all: Event[]): Event[] {
+  const reverts = new Set<string | undefined>(
+    plan.ledger.finished.filter((line) => line.reverts === id).map(({ task }) => task),
+  );
+  return all.flatMap((event) => {
+    if (event.task === id) return event;
+    if (event.kind !== 'merged' || !reverts.has(event.task)) return [];
+    return { ...event, kind: 'reverted', message: `taken out again by ${event.task}, ${event.message}` };
+  });
 }
 
 function facts(task: TaskView, change: Change | undefined, finished: Finished | undefined, jobs: Job[]): Html[] {

@@ -74,3 +74,21 @@ test('after a click, no other button comes under the pointer', async () => {
   await clickAgain(pause);
   expect(sent.map((body) => JSON.parse(body))).toMatchObject([{ verb: 'approve', task: 'T1' }, { mode: 'paused' }]);
 });
+
+test('the tests that the audit holds a change for come before Approve too', async () => {
+  const cases = (...names: string[]) => names.map((name) => `test('${name}', () => assert.ok(${name}));\n`).join('');
+  const p = project({
+    files: { 'test/sum.test.js': cases('adds', 'carries') },
+    agents: {
+      implementer: (a) => {
+        a.write('a.txt');
+        a.replace('test/sum.test.js', /.*carries.*\n/, '');
+      },
+    },
+  });
+  expect((await p.toIdle()).code).toBe(3);
+  const { page, follow } = await browse((await served(p)).link);
+  expect(await page.locator('#action-items').innerText()).toMatch(/-test\('carries'[^]*Approve/);
+  await follow('Whole diff');
+  expect(await page.locator('#diff').innerText()).toMatch(/-test\('carries'[^]*Approve[^]*a\.txt/);
+});

@@ -23,7 +23,7 @@ test("a merged task's page tells its whole story, and no page is wider than a ph
     },
   });
   await p.toIdle();
-  await p.run('retry', 'T1', '--note', 'Port 8080.');
+  await p.run('answer', 'T1', 'Port 8080.');
   await p.run('hold', 'T3');
   await p.toIdle();
   expect(p.merged()).toHaveLength(1);
@@ -34,7 +34,7 @@ test("a merged task's page tells its whole story, and no page is wider than a ph
   await visit('/task?id=T1');
   // `innerText` has only what can be read without a click.
   expect(await page.locator('#timeline').innerText()).toMatch(
-    /which port\?[^]*it is BROKEN[^]*The cause, in round 1[^]*\+mended in round 1[^]*Line 3 leaks a socket[^]*The cause, in round 2[^]*\+mended in round 2[^]*SIGN-OFF[^]*merged/,
+    /which port\?[^]*Port 8080[^]*it is BROKEN[^]*The cause, in round 1[^]*\+mended in round 1[^]*Line 3 leaks a socket[^]*The cause, in round 2[^]*\+mended in round 2[^]*SIGN-OFF[^]*merged/,
   );
   expect(await page.locator('#timeline .inset').last().innerText()).not.toContain('round 1');
   await visit('/roadmap');
