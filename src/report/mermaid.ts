@@ -17,7 +17,10 @@ export function mermaid(tasks: TaskView[]): string {
     oneLine(text, 80).replace(/["#<>&`%\\]/g, (mark) => `#${mark.codePointAt(0)};`);
   return [
     'flowchart TD',
-    ...tasks.map(({ id, title, state }) => `  ${nodes.get(id)}["${label(`${id}: ${title}`)}"]:::${state}`),
+    ...tasks.map(
+      ({ id, title, state, held }) =>
+        `  ${nodes.get(id)}["${label(`${id}${held ? ' (held)' : ''}: ${title}`)}"]:::${state}`,
+    ),
     ...tasks.flatMap(({ id, depends_on }) =>
       depends_on.filter((on) => nodes.has(on)).map((on) => `  ${nodes.get(on)} --> ${nodes.get(id)}`),
     ),

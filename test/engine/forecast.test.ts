@@ -65,6 +65,13 @@ test('more history narrows the range, and the words say what it rests on', () =>
   });
 });
 
+test('a hold and a remote that is out of reach are among what it rests on', () => {
+  const w = withHistory(world(chain(3)));
+  w.ledger.decisions.push({ task: 'T3', held: true, notes: [] });
+  w.ledger.unfetched = 'it is gone';
+  expect(forecastLines(viewOf(w)).finish).toMatch(/if work goes on now and you unblock 1 task now$/);
+});
+
 test.each([
   [{ tokens: 1000 }, /^3k tokens so far, 4k tokens to 7k tokens in all$/],
   [{}, /^unknown/],

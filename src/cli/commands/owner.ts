@@ -18,6 +18,9 @@ interface Flags {
 
 const SHA = ['--sha <SHA>', 'only if the change is still at this commit'] as const;
 
+const DASHES = 'Give the task and then the text, with -- between them if the text starts with a dash.';
+const STILL_WAITING = 'Waiting for a tick or for the remote. hold, stop, cancel and pause never wait for either.\n';
+
 const PLAIN = [
   ['hold', 'keep a task unmerged until release'],
   ['release', 'lift a hold, a stop or a cancel, and nothing else; kept work is taken up again'],
@@ -36,15 +39,18 @@ export function register(program: Command): void {
     'answer <task> <TEXT...>',
     "answer an agent's question; it lifts no hold and resets no limit",
     'answer T3 "Use the v2 endpoint"',
-  ).action((task: string, words: string[], { json }: Flags) =>
-    say({ verb: 'answer', task, text: words.join(' ') }, json),
-  );
+  )
+    .showHelpAfterError(DASHES)
+    .action((task: string, words: string[], { json }: Flags) =>
+      say({ verb: 'answer', task, text: words.join(' ') }, json),
+    );
   command(
     'note <task> <TEXT...>',
     "pass a note on to a task's next agent",
     'note T3 "Keep the old flag working"',
     'note T3 "Leave the parser alone" --now',
   )
+    .showHelpAfterError(DASHES)
     .option('--now', 'end the agent that is running, and start it again with the note')
     .action((task: string, words: string[], { now, json }: Flags) =>
       say({ verb: 'note', task, note: words.join(' '), now }, json),
@@ -96,7 +102,11 @@ export function register(program: Command): void {
 }
 
 export async function say(given: OwnerCommand, json: boolean | undefined): Promise<void> {
-  const reply = await giveCommand('.', given).finally(dropHungRequests);
+  const slow = setTimeout(() => process.stderr.isTTY && process.stderr.write(STILL_WAITING), 10_000).unref();
+  const reply = await giveCommand('.', given).finally(() => {
+    clearTimeout(slow);
+    dropHungRequests();
+  });
   if (json) return printJson(reply);
   print(printable(reply.message));
   if (reply.folder !== undefined) print(reply.folder);

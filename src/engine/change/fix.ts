@@ -18,7 +18,10 @@ export function fixStep(
   const block = cause === 'review' && failure.request === undefined;
   const mistaken = block ? `. If the reviewer is mistaken: ${commandLine('overrule', change.task)}` : '';
   const detail = `${describeFailure(failure)} (${limit})${mistaken}`;
-  return wait({ reason: 'fix-rounds', detail, command: commandLine('retry', change.task) });
+  // A retry runs failed checks again, but never a review. With no fixer allowed, it would leave this as it is.
+  const { caps, limits } = situation.config;
+  const byHand = cause === 'review' && (caps.fixers === 0 || limits.fix_rounds === 0);
+  return wait({ reason: 'fix-rounds', detail, command: commandLine(byHand ? 'take' : 'retry', change.task) });
 }
 
 /** The limit that allows no further fixer, in words. An owner who allows no fix round wants no fixer for a clash either. */

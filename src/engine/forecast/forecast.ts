@@ -11,7 +11,7 @@ export interface Forecast {
   left: number;
   /** Those of them that wait for the owner. The forecast takes it that they go on now. */
   blocked: number;
-  /** Work is paused or halted. The forecast takes it that it goes on now. */
+  /** Work is paused or halted, or the remote is out of reach. The forecast takes it that it goes on now. */
   halted: boolean;
   /** When the last should merge, in epoch milliseconds. Absent when none is left, or too few have merged to tell. */
   finish?: Range;
@@ -21,6 +21,7 @@ export interface Forecast {
 /** When the roadmap should be finished and what it should cost, from what its merged tasks took. */
 export function forecast(view: View): Forecast {
   const { world, plan } = view;
+  const { mode, contamination, unfetched } = plan.ledger;
   const left = workLeft(view);
   const working = left.length > 0 && world.config.caps.implementers > 0 ? timeLeft(view, left) : undefined;
   const [start, share] = [agentsBackAt(view), shareOfWeek(world.config)];
@@ -28,7 +29,7 @@ export function forecast(view: View): Forecast {
   return {
     left: left.length,
     blocked: left.filter(({ blocked }) => blocked).length,
-    halted: plan.ledger.mode !== 'running' || plan.ledger.contamination !== undefined || plan.stuck,
+    halted: mode !== 'running' || (contamination ?? unfetched) !== undefined || plan.stuck,
     finish: working && { low: at(working.low), likely: at(working.likely), high: at(working.high) },
     spend: { usd: costIn('usd', plan, left), tokens: costIn('tokens', plan, left) },
   };

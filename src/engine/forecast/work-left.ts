@@ -8,6 +8,7 @@ export const FEWEST_SAMPLES = 3;
 const MOST_SAMPLES = 100;
 
 export interface TaskLeft {
+  /** It needs the owner, now or before it can merge. */
   blocked: boolean;
   change?: Change;
   /** Lower starts first. */
@@ -26,10 +27,10 @@ export function workLeft({ world, plan }: View): TaskLeft[] {
   const ranks = new Map(dispatchOrder(world.roadmap.tasks, world.config.order).map(({ id }, rank) => [id, rank]));
   const undone = plan.tasks.filter(({ state }) => state !== 'done');
   const tasks = new Map<string, TaskLeft>();
-  for (const { id, state } of undone) {
+  for (const { id, state, held } of undone) {
     const change = changes.get(id);
     const [rank, prerequisites] = [change ? -1 : (ranks.get(id) ?? 0), state === 'skipped' ? Infinity : 0];
-    tasks.set(id, { blocked: state === 'blocked', change, rank, prerequisites, dependents: [] });
+    tasks.set(id, { blocked: state === 'blocked' || held === true, change, rank, prerequisites, dependents: [] });
   }
   for (const { id, depends_on } of undone) {
     const task = tasks.get(id);

@@ -8,6 +8,7 @@ import { settleJobs } from '../settle/jobs.ts';
 import type { Situation } from '../situation.ts';
 import type { World } from '../world.ts';
 import { adoptPull } from './adopt-pull.ts';
+import { commandLine } from './command-line.ts';
 import { type Commanding, type Effect, type OwnerCommand, standingOf, type TaskCommand, type Verb } from './command.ts';
 import { traceDecisions } from './heirs.ts';
 import { refusalOf, RULES } from './rules.ts';
@@ -75,7 +76,12 @@ function commandOn<V extends Verb>(draft: Commanding, world: World, command: Tas
   const done = rule.run(draft, standing, command);
   // Words that were passed on are an effect, whatever else came of it.
   const effect = needless === undefined || done.said !== undefined;
-  return { ...done, task, effect, message: effect ? done.message : `no effect: ${needless}`, tellNext: rule.frees };
+  if (effect) return { ...done, task, effect, tellNext: rule.frees };
+  // With no command to offer, what would have an effect is whatever ends its wait.
+  const { wait } = standing;
+  const idle = rule.frees && wait !== undefined && wait.command === undefined;
+  const instead = idle ? `. For what it waits for: ${commandLine('why', task)}` : '';
+  return { ...done, task, effect, message: `no effect: ${needless}${instead}`, tellNext: rule.frees };
 }
 
 function saysSomething({ held, cancelled, stopped, taken, notes }: Decision): boolean {

@@ -46,7 +46,8 @@ export const revert: Rule<'revert'> = {
     const listed = draft.tasks.get(task);
     const message = [
       `${id} will take ${short(commit)} out of ${draft.git.base}, through the gates`,
-      listed && `${listed.file === '' ? 'Reopen it in its tracker. It' : 'It is then open again, and'} waits for you`,
+      listed &&
+        `${listed.file === '' ? `Reopen ${task} in its tracker. It` : `${task} is then open again, and`} waits for you`,
       builtOn,
     ];
     return { message: message.filter(Boolean).join('. '), said };

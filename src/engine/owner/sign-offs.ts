@@ -29,7 +29,10 @@ export const approve: Rule<'approve'> = {
     const head = seenHead(standing, sha, 'approve');
     const { approved = [] } = standing.change ?? {};
     if (!approved.includes(head)) approved.push(head);
-    return { message: `approved ${short(head)}: it still has to pass every other gate` };
+    // Without `sha`, this is how the owner learns that it has gained an edit since they looked.
+    const { reason, detail = '' } = standing.wait ?? {};
+    const what = reason === 'protected' ? detail.replace(' ', ', which ') : short(head);
+    return { message: `approved ${what}: it still has to pass every other gate` };
   },
 };
 

@@ -262,6 +262,24 @@ test('the commands on offer are those that would have an effect', () => {
   expect(offered(w)).toEqual(['release', 'retry', 'note']);
 });
 
+test('with no fixer allowed, a BLOCK asks for take, since retry would leave it as it is', () => {
+  const w = world([], { limits: { fix_rounds: 0 } });
+  mergeable(w).reviewed(false);
+  expect(commands(w)).toEqual(['orchestrator take T1']);
+  expect(say(w, 'retry')).toMatchObject({ effect: false, next: { command: 'orchestrator take T1' } });
+});
+
+test('a command that cannot free a task points to what the task waits for', () => {
+  const w = world(['T0', task('T1', { dependsOn: ['T0'] })]);
+  for (const verb of ['release', 'retry']) expect(say(w, verb).message).toMatch(/^no effect.*orchestrator why T1$/);
+});
+
+test('approve says what it has allowed', () => {
+  const w = world();
+  drafted(w).verified({ files: ['LICENSE'] });
+  expect(say(w, 'approve').message).toMatch(/^approved \w{7}, which edits protected LICENSE:/);
+});
+
 test('each halt has a command that lifts it alone', () => {
   const w = world(['T1']);
   const login = { cause: 'login', detail: 'expired', since: NOW, until: NOW + 1, strikes: 1 } as const;
