@@ -26,6 +26,7 @@ import {
   remoteTip,
   sharedRef,
 } from '../git/remote.ts';
+import { wordingFor } from '../git/wording.ts';
 import { removeWorktree, worktreeState } from '../git/worktree.ts';
 import { BRANCH_PREFIX, type BranchFacts } from '../model/branches.ts';
 import { InputError, messageOf } from '../model/errors.ts';
@@ -83,7 +84,9 @@ export function gitRepository(checkout: Checkout, config: Config, { offline = fa
         if (change.jobs.some((job) => isRunning(job) && isWriter(job)) || decisionOn(ledger, change.task)?.taken)
           continue;
         // A commit that cannot be picked up yet stays in its folder, which is then never removed.
-        await pickUp(root, change, tip).catch(() => undefined);
+        await pickUp(root, change, tip, () => wordingFor(root, config, { id: change.task, title: change.title })).catch(
+          () => undefined,
+        );
       }
     },
     isStale: async (tip) => checkout.remote !== undefined && (await remoteTip(checkout, await base())) !== tip,

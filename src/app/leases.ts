@@ -3,6 +3,7 @@ import { claim, isLease, type Lease } from '../engine/dispatch/leases.ts';
 import { describeOutcome } from '../engine/explain/job-words.ts';
 import { changedPaths, resolveRef } from '../git/commits.ts';
 import { git, tryGit } from '../git/git.ts';
+import { authorsCommits } from '../git/own/seal.ts';
 import { pushIfAt, sharedRef } from '../git/remote.ts';
 import { mayBeDoneAlready } from '../model/already-done.ts';
 import { InputError } from '../model/errors.ts';
@@ -64,7 +65,8 @@ export async function completeTask(workspace: Workspace, alias: string, completi
     if (later.length > 0) return change.task;
     if (!ended) {
       const base = await checkPush(workspace, ledger, job, change, completion);
-      const outcome: Outcome = { kind: 'done', head: sha, base, summary: tail(printable(summary), 3000) };
+      const commits = await authorsCommits(root, sha, [base], change.task);
+      const outcome: Outcome = { kind: 'done', head: sha, base, commits, summary: tail(printable(summary), 3000) };
       await endLease(root, job, outcome, clock.now(), { tokens, usd });
     }
     const ref = `refs/heads/${change.branch}`;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { DEFAULT_PROTECTED } from '../model/path-kinds.ts';
 import { auditSchema } from './audit.ts';
+import { conventionsConfigShape } from './commit.ts';
 import { hostingConfigShape } from './forge.ts';
 import { agentsConfigShape } from './harnesses.ts';
 import { operationsConfigShape } from './operations.ts';
@@ -71,6 +72,7 @@ export const configSchema = z.strictObject({
   review: z
     .strictObject({ independence: z.enum(['lineage', 'model']).default('lineage'), always: z.boolean().default(false) })
     .prefault({}),
+  ...conventionsConfigShape,
   audit: auditSchema,
   protected: listOf(textSchema).default(DEFAULT_PROTECTED),
   hardware: z

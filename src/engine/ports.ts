@@ -125,4 +125,7 @@ export interface Description {
   title: string;
   pullRequest: NonNullable<PublishRequest['body']>;
   commit: MergeRequest['body'];
+  titled?: string;
+  closes?: string[];
+  trailers?: string[];
 }

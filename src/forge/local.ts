@@ -1,7 +1,8 @@
 import { readRefs } from '../git/branches.ts';
-import { commitTree, contains, mergeTrees, resolveRef } from '../git/commits.ts';
+import { contains, mergeTrees, resolveRef } from '../git/commits.ts';
 import { git, tryGit } from '../git/git.ts';
 import { type Checkout, pushBranch, pushIfAt, remoteTip, sharedRef } from '../git/remote.ts';
+import { commitToPush, SigningError } from '../git/signing.ts';
 import { checkedOutAt } from '../git/worktree.ts';
 import type {
   Ci,
@@ -13,6 +14,8 @@ import type {
   Pull,
   TrackedChange,
 } from '../model/forge.ts';
+import { wrapped } from '../model/message/parts.ts';
+import { squashBody } from '../model/message/squash.ts';
 import { oneLine } from '../model/text.ts';
 import type { ForgeDescriptor } from './descriptor.ts';
 
@@ -85,7 +88,7 @@ async function findMerges(
   if (tip === undefined || starts.every((since) => since === tip)) return merges;
   const oldest =
     starts.length === 1 ? starts[0] : (await tryGit(root, ['merge-base', '--octopus', ...starts])).stdout.trim();
-  const format = `--format=%H %(trailers:key=${TRAILER},valueonly,separator=%x20)`;
+  const format = `--format=%H %(trailers:key=${TRAILER},valueonly,unfold,separator=%x20)`;
   const log = await git(root, ['log', '--no-show-signature', format, tip, ...(oldest ? [`^${oldest}`] : []), '--']);
   for (const [, commit = '', branch = '', head = ''] of log.matchAll(/^(\w+) (\S+) (\w+)$/gm)) {
     const change = tracked.find((one) => one.branch === branch);
@@ -97,7 +100,7 @@ async function findMerges(
 
 async function merge(checkout: Checkout, request: MergeRequest): Promise<MergeResult> {
   const { root } = checkout;
-  const { branch, head, base, baseSha, title, body } = request;
+  const { branch, head, base, baseSha, title } = request;
   if ((await remoteTip(checkout, branch)) !== head) return { state: 'moved' };
   let tree = request.tree ?? `${head}^{tree}`;
   if (request.tree === undefined && !(await contains(root, head, baseSha))) {
@@ -105,7 +108,12 @@ async function merge(checkout: Checkout, request: MergeRequest): Promise<MergeRe
     if (merged.conflicts.length > 0) return { state: 'conflict' };
     tree = merged.tree;
   }
-  const commit = await commitTree(root, tree, [baseSha], `${title}\n\n${body}\n\n${TRAILER}: ${branch} ${head}`);
+  const message = `${title}\n\n${squashBody(request, wrapped(`${TRAILER}: ${branch} ${head}`, ' '))}`;
+  const commit = await commitToPush(root, tree, [baseSha], message).catch((error: unknown) => {
+    if (error instanceof SigningError) return error;
+    throw error;
+  });
+  if (commit instanceof SigningError) return { state: 'refused', reason: commit.message };
   if (!checkout.remote) return advanceLocalBase(root, request, commit);
   return (await pushIfAt(checkout, base, baseSha, commit)) ? { state: 'merged', commit } : { state: 'moved' };
 }

@@ -1,3 +1,4 @@
+import type { Wording } from '../model/message/branch.ts';
 import { someOf } from '../model/text.ts';
 import { commitTree, contains, mergeTrees, resolveRef } from './commits.ts';
 import { git } from './git.ts';
@@ -9,6 +10,7 @@ import { undoHalfMove } from './own/move-files.ts';
 import { fetchOut, lendObjects, ORIGIN, withOwnObjects } from './own/objects.ts';
 import { workIn } from './own/preparation.ts';
 import { placedSubmodules } from './own/repository.ts';
+import { authorsMessage, sealed } from './own/seal.ts';
 import type { Base } from './own/settings.ts';
 import { isMidway, recordOf, settleAt, type Worktree } from './task-branch.ts';
 
@@ -22,7 +24,13 @@ export interface Committed {
  * Commits what is in a task's folder, whatever was done there with git, and moves the task's branch to the result.
  * Afterwards the folder is on that branch, with nothing left to commit.
  */
-export async function commitWork(root: string, place: Worktree, base: Base, message: string): Promise<Committed> {
+export async function commitWork(
+  root: string,
+  place: Worktree,
+  base: Base,
+  message: string,
+  wording?: Wording,
+): Promise<Committed> {
   const { branch, worktree: folder } = place;
   const since = (await isOwnRepository(folder)) ? await readNote(folder, PLACED) : undefined;
   if (since === undefined) throw new Error(`${folder}/.git was removed or replaced`);
@@ -43,7 +51,7 @@ export async function commitWork(root: string, place: Worktree, base: Base, mess
     left !== undefined && left !== at && ((await contains(root, left, at)) || (await contains(root, tip, at)));
   const work = strayed ? await joined(root, left, snapshot, message) : snapshot;
   const direct = at === since && !merging && !strayed && (await resetsSinceOurMove(folder)).length === 0;
-  const committed = await record(root, place, snapshot, { work, since, tip, direct }, message);
+  const committed = await record(root, place, snapshot, { work, since, tip, direct }, message, wording);
   // What was on the agent's own branch has been taken, and must not look like work that is still parked there.
   if (on !== undefined && on !== branch)
     await writeRef(folder, `refs/heads/${on}`, on === base.name ? tip : committed.head);
@@ -51,7 +59,12 @@ export async function commitWork(root: string, place: Worktree, base: Base, mess
 }
 
 /** Takes commits that were made on the branch in a task's folder, as by a person, to the branch in the owner's. */
-export async function pickUp(root: string, place: Worktree, baseTip: () => Promise<string>): Promise<void> {
+export async function pickUp(
+  root: string,
+  place: Worktree,
+  baseTip: () => Promise<string>,
+  wording?: () => Promise<Wording>,
+): Promise<void> {
   const { branch, worktree: folder } = place;
   const [since, { commit: work, branch: on }] = await Promise.all([readNote(folder, PLACED), readHead(folder)]);
   if (since === undefined || work === undefined || work === since || on !== branch || isMidway(folder)) return;
@@ -61,7 +74,7 @@ export async function pickUp(root: string, place: Worktree, baseTip: () => Promi
   if ((await git(root, ['rev-list', '--max-count=1', work, `^${since}`, `^${tip}`, '--'])) === '') return;
   if ((await resolveRef(root, `refs/heads/${branch}`)) === undefined) return;
   const message = await git(root, ['log', '--max-count=1', '--format=%B', work, '--']);
-  await record(root, place, work, { work, since, tip, direct: false }, message);
+  await record(root, place, work, { work, since, tip, direct: false }, message, await wording?.());
 }
 
 /** Moves the branch and its folder forward to a commit that was made in the owner's repository. */
@@ -108,14 +121,19 @@ async function record(
   place: Worktree,
   snapshot: string,
   found: Found,
-  message: string,
+  usual: string,
+  wording?: Wording,
 ): Promise<Committed> {
   const folder = place.worktree;
+  const known = [found.since, found.tip];
+  // If the history cannot be kept, the commit that stands for it has its authors' words.
+  const message = (wording && !found.direct && (await authorsMessage(root, found.work, known, wording))) || usual;
   const [measured, was] = await Promise.all([measure(root, folder, found, message), recordOf(root, place.branch)]);
   const { accidents } = measured;
   // The branch may also have been moved in the owner's repository.
-  const head =
+  const unsealed =
     was === undefined || was === found.since ? measured.head : await joined(root, was, measured.head, message);
+  const head = await sealed(root, unsealed, [...known, ...(was ? [was] : [])], wording);
   if (head !== snapshot && (await readHead(folder)).commit !== snapshot) {
     // From here on the files are no longer the only copy of the work.
     await lendObjects(root, folder);

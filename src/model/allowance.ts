@@ -3,6 +3,9 @@ import { unavailableSchema, weeklyUseSchema } from './agent.ts';
 
 const [number, text] = [z.number(), z.string()];
 
+/** What cools down when git cannot sign. */
+export const SIGNER = 'signer';
+
 /** Kept until its subject serves again, so that the next pause can be longer. */
 export type Cooldown = z.infer<typeof cooldown>;
 const cooldown = unavailableSchema.extend({

@@ -6,7 +6,9 @@ export interface Forge {
   /** Reads only. Throws rather than give a partial answer. */
   observe(query: ForgeQuery): Promise<ForgeSnapshot>;
   /** Pushes the head, never by force, then opens the pull request or refreshes its text. */
-  publish(request: PublishRequest): Promise<{ number: number; url?: string }>;
+  publish(request: PublishRequest): Promise<{ number: number; url?: string; uninvited?: string }>;
+  /** Refreshes an open pull request's text. Absent where there is nowhere to show it. */
+  reword?(number: number, body: string): Promise<void>;
   /** Shows the orchestrator's own evidence on a commit. It is never read back as evidence. */
   setStatuses(sha: string, statuses: CommitStatus[]): Promise<void>;
   /** Runs again the failed CI jobs that a `Ci.attempt` names. */
@@ -102,8 +104,13 @@ export interface PublishRequest {
   branch: string;
   sha: string;
   title: string;
+  /** The title that it was last given. A person's correction of that is kept. */
+  titled?: string;
   /** Absent for an adopted pull request, which keeps its author's text. */
   body?: string;
+  /** Asked for once, as it is opened. `uninvited` says which of them the forge would not take. */
+  labels?: string[];
+  reviewers?: string[];
 }
 
 export interface CommitStatus {
@@ -125,6 +132,11 @@ export interface MergeRequest {
   enqueue?: boolean;
   title: string;
   body: string;
+  /** The title that the pull request was last given. If a person has corrected that, theirs lands. */
+  titled?: string;
+  /** The issues to close. No word in `body` or `trailers` closes one. */
+  closes?: string[];
+  trailers?: string[];
 }
 
 export type MergeResult =

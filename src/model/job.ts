@@ -110,7 +110,8 @@ export type Outcome = z.infer<typeof outcome>;
 export type OutcomeOf<Kind extends Outcome['kind']> = Extract<Outcome, { kind: Kind }>;
 const outcome = z.discriminatedUnion('kind', [
   // An implementer's or a fixer's work is committed. `base` is the newest base commit in it.
-  z.object({ kind: z.literal('done'), head: sha, base: sha, summary: text }),
+  // `commits` are the messages that its authors have written in it so far.
+  z.object({ kind: z.literal('done'), head: sha, base: sha, summary: text, commits: z.array(text).optional() }),
   // A fixer found nothing to change, so what failed is tested again.
   z.object({ kind: z.literal('unchanged'), summary: text }),
   // The agent needs a decision from the owner.
@@ -127,7 +128,13 @@ const outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('conflict'), files: paths }),
   z.object({ kind: z.literal('checked'), pass: z.boolean(), checks: z.array(checkResult), diff: diff.optional() }),
   // `listed`: a BLOCK says where its faults are.
-  z.object({ kind: z.literal('reviewed'), signedOff: z.boolean(), reason: text, listed: z.boolean().optional() }),
+  z.object({
+    kind: z.literal('reviewed'),
+    signedOff: z.boolean(),
+    reason: text,
+    listed: z.boolean().optional(),
+    findings: text.optional(),
+  }),
   z.object({ kind: z.literal('audited'), answers: z.array(auditAnswerSchema) }),
   z.object({ kind: z.literal('measured'), pass: z.boolean(), numbers: text, artifacts: text }),
   z.object({ kind: z.literal('watched') }),

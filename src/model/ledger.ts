@@ -117,6 +117,10 @@ const change = z.object({
   /** Recorded before the first push. */
   publishing: z.boolean().optional(),
   pushed: z.object({ sha, at: time }).optional(),
+  /** The title that its pull request was last given. Any other there is a person's correction. */
+  titled: text.optional(),
+  /** The labels and reviewers that the forge would not take. */
+  uninvited: text.optional(),
   /** The commit statuses last shown on the forge. */
   shown: text.optional(),
   /** Why they could not be shown. It holds nothing else up. */

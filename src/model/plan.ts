@@ -37,7 +37,7 @@ export interface CarView {
 /** How an action went. */
 export type ActionResult =
   | { kind: 'ok' }
-  | { kind: 'published'; number: number; url?: string }
+  | { kind: 'published'; number: number; url?: string; title?: string; uninvited?: string }
   | { kind: 'asked'; comment: number }
   | { kind: 'merge'; result: MergeResult }
   | { kind: 'failed'; message: string; retryAt?: number };

@@ -19,9 +19,20 @@ export function keptPath(root: string, ...parts: string[]): string {
   return join(folder, 'roadmap-orchestrator', ...parts);
 }
 
-/** Makes a folder that ignores itself, so that the owner's `git status` stays clean. */
+/** Makes a folder that ignores itself, so that the owner's `git status` and formatter stay quiet. */
 export async function makeIgnoredFolder(folder: string): Promise<void> {
   const ignore = join(folder, '.gitignore');
   await mkdir(folder, { recursive: true });
   if (!existsSync(ignore)) await writeFile(ignore, '*\n');
+  await keepPrettierOut(folder);
+}
+
+/**
+ * Prettier reads only the top folder's ignore files, but the nearest settings. These have it pass over every file that
+ * lacks a pragma. Its JSON parser would not look for one.
+ */
+export async function keepPrettierOut(folder: string): Promise<void> {
+  const path = join(folder, '.prettierrc');
+  const settings = '# Has Prettier pass over the files here.\nrequirePragma: true\nparser: yaml\n';
+  if (!existsSync(path)) await writeFile(path, settings);
 }

@@ -48,7 +48,7 @@ export function fileReporter(root: string, config: Config, hosted: boolean): Rep
       return text;
     },
     aborted: (reason, now) => reportAbort(root, settings, reason, now, config.interval),
-    describe: (change, task, sha) => describeChange(change, task, sha, hosted && config.ci !== 'none'),
+    describe: (change, task, sha) => describeChange(change, task, sha, { root, config, hosted }),
   };
 }
 

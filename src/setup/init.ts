@@ -8,11 +8,14 @@ import { defaultBase, findCheckout, notedDefaultBranch } from '../git/checkout.t
 import { gitList, withoutCredentials } from '../git/git.ts';
 import { InputError } from '../model/errors.ts';
 import { plural } from '../model/text.ts';
+import { keepPrettierOut } from '../os/state-folder.ts';
 import { render } from '../report/render.ts';
 import { sandboxRefusal, whyNoSandbox } from '../sandbox/bubblewrap.ts';
 import { configJsonSchema } from '../store/config/explain-issue.ts';
 import { detectAgents } from './detect-agents.ts';
 import { detectCommands } from './detect-commands.ts';
+import { detectConventions } from './detect-conventions.ts';
+import { detectHooks } from './detect-hooks.ts';
 import { detectCi, detectRoadmap, forgeQuestion } from './detect-project.ts';
 
 export interface Initialised {
@@ -37,17 +40,20 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
   const offersSandbox = !sandbox && noSandbox === undefined;
 
   const files = await gitList(root, ['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
-  const [base, roadmap, { setup, checks }] = await Promise.all([
+  const [base, roadmap, { setup, checks: tests }, hooks, commit] = await Promise.all([
     defaultBase(checkout),
     detectRoadmap(root, files),
     detectCommands(root, files),
+    detectHooks(root, files),
+    detectConventions(root, files),
   ]);
+  const checks = [...new Set([...tests, ...hooks.checks])];
   const forge = forgeKind({ forge: {} }, remote);
   const question = forgeQuestion(root, { forge: {} }, remote);
   // The clone's note of the default branch may be out of date, so it is not written down as the owner's word.
   const followsDefault = (await notedDefaultBranch(checkout)) !== undefined;
   const hostedCi = forge !== 'local' && detectCi(root);
-  const needsChecks = checks.length === 0 && !hostedCi;
+  const needsChecks = tests.length === 0 && !hostedCi;
   const agents = detectAgents();
   const text = await render('config.yaml', {
     base: flow(base),
@@ -60,6 +66,8 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
     setup: setup.length > 0 && flow(setup),
     checks: flow(checks),
     needsChecks,
+    fromHooks: checks.length > tests.length,
+    commit: (commit.style !== 'plain' || commit.sign_off) && commit,
     sandbox: noSandbox === undefined && { on: sandbox },
     agents: { missing: '', ...agents },
   });
@@ -80,6 +88,7 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
         roadmap ? `${roadmap.path}, ${plural(roadmap.open, 'open task')} (read as ${roadmap.reading})` : 'none found',
       ],
       ['checks', [...checks, ...(hostedCi ? ["the forge's CI"] : [])].join(', and ') || 'none found'],
+      ['commits', `${commit.style}${commit.sign_off ? ', signed off' : ''}`],
       ['agents', agents.found.join(', ') || 'none found'],
     ],
     missing: [
@@ -87,6 +96,8 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
       !roadmap &&
         `roadmap: write ROADMAP.md, with a line for each task such as "- [ ] T1: Add a health route", or have it written: orchestrator draft "your goal"`,
       needsChecks && 'checks: name the command that runs your tests, such as [npm test]',
+      hooks.unread.length > 0 &&
+        `checks: hooks do not run for the orchestrator, so add what these enforce: ${hooks.unread.join('; ')}`,
       agents.missing && `harnesses: ${agents.missing}`,
     ].filter((line) => typeof line === 'string'),
     offersSandbox,
@@ -97,6 +108,7 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
 export async function writeSchema(root: string): Promise<void> {
   const path = join(root, SCHEMA_PATH);
   await mkdir(dirname(path), { recursive: true });
+  await keepPrettierOut(dirname(path));
   await writeFile(path, `${JSON.stringify(configJsonSchema(), undefined, 2)}\n`);
 }
 

@@ -72,6 +72,7 @@ async function perform(ports: Ports, world: World, ledger: Ledger, action: Actio
       return OK;
     case 'statuses':
       await forge.setStatuses(action.sha, action.statuses);
+      await showReview(ports, world, ledger, action);
       return OK;
     case 'rerun':
       await forge.rerun(action.sha, action.attempt);
@@ -112,7 +113,7 @@ async function deliver(
   const change = ledger.changes.find(({ task }) => task === action.task);
   if (!change) throw new Error('its change is not in the ledger');
   const branch = remoteBranch(change);
-  const { title, pullRequest, commit } = await reporter.describe(change, taskFor(world, change), sha);
+  const { title, pullRequest, commit, ...words } = await reporter.describe(change, taskFor(world, change), sha);
 
   if (action.kind === 'publish-candidate') {
     const text = candidateText(title, change, ledger);
@@ -123,7 +124,10 @@ async function deliver(
     const body = change.adopted ? undefined : pullRequest;
     return {
       kind: 'published',
+      title,
       ...(await forge.publish({
+        ...world.config.pull_request,
+        titled: words.titled,
         number: change.pr,
         proposedNumber: ledger.next_change,
         base,
@@ -140,7 +144,7 @@ async function deliver(
   const { tree, enqueue } = action;
   const hosted = 'hosted' in world.forge && world.forge.hosted;
   if (hosted && (await wouldDiffer(ports, action, tip))) return { kind: 'merge', result: { state: 'conflict' } };
-  const request = { number: change.pr, branch, head: sha, base, baseSha: tip, title, body: commit };
+  const request = { number: change.pr, branch, head: sha, base, baseSha: tip, title, body: commit, ...words };
   const result = await forge.merge({ ...request, tree, enqueue });
   // Commands that only look do not fetch, and would find the merged task still open. The next tick fetches anyway.
   if (result.state === 'merged' && hosted) await repository.fetch(ledger).catch(() => undefined);
@@ -154,6 +158,19 @@ async function wouldDiffer(
   tip: string,
 ): Promise<boolean> {
   return tree !== undefined && (await repository.mergedTree(sha, tip)) !== tree;
+}
+
+/** A pull request is opened before its review, so the findings are added when the review's status is. */
+async function showReview(
+  { forge, reporter }: Ports,
+  world: World,
+  ledger: Ledger,
+  { task, sha, statuses }: Action & { kind: 'statuses' },
+): Promise<void> {
+  const change = ledger.changes.find((open) => open.task === task);
+  if (!forge.reword || change?.pr === undefined || change.adopted || change.pushed?.sha !== sha) return;
+  if (!statuses.some(({ name }) => name === 'review')) return;
+  await forge.reword(change.pr, (await reporter.describe(change, taskFor(world, change), sha)).pullRequest);
 }
 
 function failed(error: unknown): ActionResult {

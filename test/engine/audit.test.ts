@@ -80,7 +80,11 @@ test('rewritten expectations go on to a reviewer, even in a hardware task, and e
   ]);
   expect(why({ world: w, plan }, 'T1')[0].audit).toContain(words);
   expect(standupData({ world: w, plan }, []).inFlight.entries[0].detail).toContain(words);
-  const { pullRequest, commit } = await describeChange(change.change, change.task, head, false);
+  const { pullRequest, commit } = await describeChange(change.change, change.task, head, {
+    root: '',
+    config: { ci: 'none', commit: { style: 'plain', sign_off: false } },
+    hosted: false,
+  });
   expect([pullRequest, commit]).toEqual([expect.stringContaining(words), expect.stringContaining(words)]);
   expect(statusesOf({ ...change, head }, w.config)).toContainEqual({
     name: 'audit',

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { chownSync, copyFileSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { chownSync, copyFileSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -10,25 +10,31 @@ const PROGRAM = resolve('node_modules/.cache/gitea/bin/gitea');
 const NOBODY = 65_534;
 const USERS = ['owner', 'writer', 'stranger'] as const;
 
+/** The server's own SSH key, and a public key whose signatures it accepts. */
+interface Signing {
+  key: string;
+  trusted: string;
+}
+
 export type User = (typeof USERS)[number];
 export type GiteaServer = Awaited<ReturnType<typeof startGitea>>;
 
 export const giteaInstalled = existsSync(PROGRAM);
 
 /** The real server on loopback, in a folder of its own, with nothing turned on that would reach the network. */
-export async function startGitea() {
+export async function startGitea({ signing }: { signing?: Signing } = {}) {
   const dir = mkdtempSync(join(tmpdir(), 'orchestrator-gitea-'));
   const port = await freePort();
   const origin = `http://127.0.0.1:${port}`;
   const config = join(dir, 'app.ini');
-  writeFileSync(config, settings(dir, port));
+  writeFileSync(config, settings(dir, port) + (signing ? signingSettings(dir, signing) : ''));
 
   // Gitea refuses to run as root, and another user may have no way into root's folders.
   const root = process.getuid?.() === 0;
   const program = root ? join(dir, 'gitea') : PROGRAM;
   if (root) {
     copyFileSync(PROGRAM, program);
-    for (const path of [dir, config]) chownSync(path, NOBODY, NOBODY);
+    for (const path of [dir, ...readdirSync(dir).map((name) => join(dir, name))]) chownSync(path, NOBODY, NOBODY);
   }
   const env = { HOME: dir, GITEA_WORK_DIR: dir, USER: 'gitea', PATH: `${dirname(PROGRAM)}:/usr/bin:/bin` };
   const options = { cwd: dir, env, extendEnv: false, ...(root && { uid: NOBODY, gid: NOBODY }) };
@@ -85,6 +91,7 @@ HTTP_PORT = ${port}
 ROOT_URL = http://127.0.0.1:${port}/
 OFFLINE_MODE = true
 DISABLE_SSH = true
+LFS_START_SERVER = true
 [database]
 DB_TYPE = sqlite3
 PATH = ${dir}/gitea.db
@@ -101,6 +108,19 @@ DISABLE_MIGRATIONS = true
 [log]
 LEVEL = Warn
 ${off.map((section) => `[${section}]\nENABLED = false`).join('\n')}
+`;
+}
+
+/** It signs a merge only if all of the pull request's commits are signed. */
+function signingSettings(dir: string, { key, trusted }: Signing) {
+  for (const ending of ['', '.pub']) copyFileSync(key + ending, join(dir, `key${ending}`));
+  return `[repository.signing]
+SIGNING_FORMAT = ssh
+SIGNING_KEY = ${dir}/key.pub
+SIGNING_NAME = Gitea
+SIGNING_EMAIL = gitea@example.invalid
+MERGES = commitssigned
+TRUSTED_SSH_KEYS = ${trusted}
 `;
 }
 

@@ -1,4 +1,4 @@
-import type { Cooldown } from '../../model/allowance.ts';
+import { type Cooldown, SIGNER } from '../../model/allowance.ts';
 import { shellWord } from '../../model/command.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
 import { harnessNamed } from '../../config/harnesses.ts';
@@ -36,8 +36,9 @@ function itemFor({ subject, cause, detail, until, strikes }: Cooldown, context: 
   const alias = aliasIn(subject);
   const name = subject === 'hardware' ? 'The hardware rig' : `The ${subject.replace(':', ' ')}`;
   const trouble = cause === 'login' ? 'needs a new login' : `is unavailable${strikes > 1 ? ` (${strikes} tries)` : ''}`;
+  const what = subject === SIGNER ? 'Nothing can be committed' : `${name} ${trouble}`;
   return {
-    message: `${name} ${trouble}: ${detail.replace(/\.$/, '')}. It is tried again at ${localTime(until, context.utcOffset)}.`,
+    message: `${what}: ${detail.replace(/\.$/, '')}. It is tried again at ${localTime(until, context.utcOffset)}.`,
     command: alias === undefined ? resumeLine(context, subject) : `orchestrator harness test ${shellWord(alias)}`,
     stuck: cause === 'login' || strikes >= STRIKES_TO_GIVE_UP,
   };

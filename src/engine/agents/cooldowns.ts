@@ -1,5 +1,5 @@
 import type { Unavailable } from '../../model/agent.ts';
-import type { Allowance, Cooldown } from '../../model/allowance.ts';
+import { type Allowance, type Cooldown, SIGNER } from '../../model/allowance.ts';
 import { type Job, runnerSubject } from '../../model/job.ts';
 import type { Delay } from '../../model/plan.ts';
 import { DAY, HOUR, MINUTE } from '../../model/time.ts';
@@ -42,4 +42,10 @@ function statedReset({ until }: Unavailable, job: Job, now: number): number | un
 export function runnerDelay({ ledger, now }: Situation, runner: string | undefined): Delay | undefined {
   const rest = runner === undefined ? undefined : coolingDown(ledger.allowance, runnerSubject(runner), now);
   return rest && { reason: 'cooldown', detail: `runner ${runner} is unavailable: ${rest.detail}`, until: rest.until };
+}
+
+/** Why nothing that would commit starts now. */
+export function signerDelay({ ledger, now }: Situation): Delay | undefined {
+  const rest = coolingDown(ledger.allowance, SIGNER, now);
+  return rest && { reason: 'cooldown', detail: 'git cannot sign commits', until: rest.until };
 }

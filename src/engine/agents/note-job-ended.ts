@@ -1,5 +1,5 @@
 import { type AgentRun, harnessSubject, type Unavailable } from '../../model/agent.ts';
-import type { Allowance } from '../../model/allowance.ts';
+import { type Allowance, SIGNER } from '../../model/allowance.ts';
 import type { Job, Outcome } from '../../model/job.ts';
 import { SECOND } from '../../model/time.ts';
 import type { LedgerView } from '../situation.ts';
@@ -21,6 +21,7 @@ export function noteJobEnded(ledger: LedgerView, job: Job, { now, utcOffset }: M
   let { cooldowns } = allowance;
   if (outcome.kind === 'unavailable') cooldowns = startCooldown(cooldowns, outcome.unavailable, job, now);
   if (outcome.kind === 'measured') cooldowns = endCooldown(cooldowns, 'hardware', job);
+  if (outcome.kind === 'done' || outcome.kind === 'updated') cooldowns = endCooldown(cooldowns, SIGNER, job);
   const runner = job.runner === undefined ? undefined : `runner:${job.runner}`;
   if (runner !== undefined && ranOn(runner, outcome)) cooldowns = endCooldown(cooldowns, runner, job);
   return withSpend({ ...allowance, cooldowns }, runs, localDay(ended_at, utcOffset));

@@ -3,10 +3,12 @@ import type { AuditAnswer } from '../../model/audit.ts';
 import type { TrackedChange } from '../../model/forge.ts';
 import type { CheckResult, Job } from '../../model/job.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
+import { formatMessage } from '../../model/message/parts.ts';
 import type { Task } from '../../model/task.ts';
 import { changesNothing, mayBeEmpty } from '../change/no-change.ts';
 import { type WorkSoFar, workSoFar } from '../change/split.ts';
 import { listedTask, taskOf, trackedChanges } from '../change/state.ts';
+import { landingMessage } from '../change/message.ts';
 import { describeOutcome } from '../explain/job-words.ts';
 import { auditOf, fixesAfterFailures, type FixSpan } from '../gates/audit.ts';
 import { verificationOf } from '../gates/verify.ts';
@@ -46,6 +48,8 @@ export interface Assignment {
   setbacks: string[];
   /** What its authors said that they did. */
   summaries: string[];
+  /** The message that the change would land with now, before its evidence is added. */
+  message?: string;
   /** The results for the head under review or audit. */
   checks: CheckResult[];
   /** What the audit says of the head under review. */
@@ -105,6 +109,7 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
     notes: decisionOn(ledger, change.task)?.notes ?? [],
     setbacks: setbacks.slice(-SETBACKS_TOLD),
     summaries: summariesOf(change),
+    message: formatMessage(landingMessage(change, task, world.config.commit)),
     checks:
       job.work.kind === 'review' || job.work.kind === 'audit'
         ? (verificationOf(change, job.work.sha)?.checks ?? [])

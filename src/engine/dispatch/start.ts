@@ -4,7 +4,7 @@ import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
 import { assignAgents, type Purpose } from '../agents/assign.ts';
-import { runnerDelay } from '../agents/cooldowns.ts';
+import { runnerDelay, signerDelay } from '../agents/cooldowns.ts';
 import type { Draft } from '../draft.ts';
 import { gateOf } from '../gates/table.ts';
 import type { Situation } from '../situation.ts';
@@ -17,7 +17,8 @@ const CAPS = { implement: 'implementers', fix: 'fixers', review: 'reviewers' } a
 export function admit(situation: Situation, work: Work, task: Task, change: Change | undefined): Agent[] | Delay {
   const agents = interruptedTooOften(change) ?? agentsInSlot(situation, work, task, change);
   if (!Array.isArray(agents)) return agents;
-  return runnerDelay(situation, runnerFor(situation.config, work, agents)) ?? agents;
+  const unsigned = isGateWork(work) ? undefined : signerDelay(situation);
+  return unsigned ?? runnerDelay(situation, runnerFor(situation.config, work, agents)) ?? agents;
 }
 
 /** Records the job among its owner's, which is a change or the base, and plans its start. */

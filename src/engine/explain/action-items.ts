@@ -52,6 +52,11 @@ export function actionItems(
       command: outOfRounds.get(change.task) ?? commandLine('logs', change.task),
     });
   }
+  for (const { task, uninvited } of ledger.changes) {
+    if (uninvited === undefined) continue;
+    const message = `${uninvited}. Work goes on. Correct pull_request in the config, or the token's rights`;
+    items.push({ task, message, command: commandLine('why', task) });
+  }
   for (const { task, cancelled, title } of ledger.decisions) {
     const listed = situation.tasks.get(task);
     if (!cancelled || title === undefined || listed?.status !== 'open' || listed.title === title) continue;

@@ -65,11 +65,19 @@ export function recordResult(ledger: Ledger, action: Action, result: ActionResul
       Object.assign(change, {
         pr: result.number,
         url: result.url,
+        titled: result.title,
+        uninvited: result.uninvited ?? change.uninvited,
         pushed: { sha: action.sha, at: now },
         lastFailure: undefined,
       });
       ledger.next_change = Math.max(ledger.next_change, result.number + 1);
-      return { event: event('published', `published ${short(action.sha)} as #${result.number}`), moved: true };
+      return {
+        event: event(
+          'published',
+          `published ${short(action.sha)} as #${result.number}${result.uninvited ? `. ${result.uninvited}` : ''}`,
+        ),
+        moved: true,
+      };
     case 'publish-candidate':
       if (!change || result.kind !== 'published') return { moved: false };
       change.candidate = { branch: action.branch, pr: result.number, url: result.url, at: now };

@@ -1,10 +1,14 @@
 import { ForgeError, type MergeRequest, type MergeResult, type Pull } from '../../model/forge.ts';
-import { oneLine, printable } from '../../model/text.ts';
+import { squashBody } from '../../model/message/squash.ts';
+import { oneLine } from '../../model/text.ts';
 import { answered } from './api-errors.ts';
 
 /** How a pull request and its base stand right now. */
 export interface Standing {
-  pull: Pick<Pull, 'state' | 'head' | 'branch' | 'fork' | 'draft' | 'mergeable' | 'mergeCommit' | 'inMergeQueue'>;
+  pull: Pick<
+    Pull,
+    'title' | 'state' | 'head' | 'branch' | 'fork' | 'draft' | 'mergeable' | 'mergeCommit' | 'inMergeQueue'
+  >;
   baseSha: string;
   /** The base's rules want the branch up to date, and it is not. */
   outdated?: boolean;
@@ -31,7 +35,9 @@ export async function mergeAndConfirm<Seen extends Standing>(
   const early = outcome(request, before);
   if (early) return early;
 
-  const message = { title: `${oneLine(request.title, 240)} (#${request.number})`, body: inert(request.body) };
+  const corrected = request.titled !== undefined && oneLine(before.pull.title) !== request.titled;
+  const title = oneLine(corrected ? before.pull.title : request.title, 240);
+  const message = { title: `${title} (#${request.number})`, body: squashBody(request) };
   const failure = await steps.ask(message, before).then(
     () =>
       new ForgeError(`The merge of #${request.number} was accepted, but does not show yet. The next tick looks again.`),
@@ -62,16 +68,4 @@ function outcome(request: MergeRequest, { pull, baseSha, mergeQueue }: Standing)
   const elsewhere = request.enqueue ? !mergeQueue : baseSha !== request.baseSha;
   if (pull.state !== 'open' || pull.draft || elsewhere) return { state: 'moved' };
   return pull.mergeable === 'conflict' ? { state: 'conflict' } : undefined;
-}
-
-/** A commit message has no code fences. An invisible joiner keeps its words from notifying, closing or skipping. */
-function inert(text: string): string {
-  return printable(text)
-    .replace(/(?<![\w.+-])@(?=\w)/g, '@\u2060')
-    .replace(/\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?)(?=:?\s*(?:\S*[#!]\d|https?:))/gi, broken)
-    .replace(/(?<=\[)(?:skip (?:ci|actions)|(?:ci|actions) skip|no ci)(?=\])|^skip-checks(?=:)/gim, broken);
-}
-
-function broken(word: string): string {
-  return `${word.slice(0, 1)}\u2060${word.slice(1)}`;
 }

@@ -1,10 +1,12 @@
 import * as z from 'zod';
 import { pushBranch, pushIfAt } from '../../git/remote.ts';
 import { type Forge, ForgeError, type PublishRequest } from '../../model/forge.ts';
+import { refreshedBody } from '../../model/message/pull-body.ts';
 import { oneLine, printable } from '../../model/text.ts';
 import { ifMissing } from './api-errors.ts';
 import { STATUS_PREFIX } from './ci.ts';
 import type { Host } from './host.ts';
+import { invite } from './invite.ts';
 
 /** What the REST APIs of GitHub and Gitea both say of a pull request. */
 export interface RestPull {
@@ -13,6 +15,7 @@ export interface RestPull {
   title: string;
   body: string | null;
   state: string;
+  user?: { login: string } | null;
   head: Side;
   base: Side;
 }
@@ -30,9 +33,12 @@ export const restPullSchema: z.ZodType<RestPull> = z.object({
   title: z.string(),
   body: z.string().nullable(),
   state: z.string(),
+  user: z.object({ login: z.string() }).nullish(),
   head: sideSchema,
   base: sideSchema,
 });
+
+type Text = Pick<PublishRequest, 'title' | 'titled' | 'body'>;
 
 const PULLS = '/repos/{owner}/{repo}/pulls';
 const TITLE_LIMIT = 250;
@@ -42,7 +48,7 @@ const BODY_LIMIT = 65_000;
 export function commonWrites(
   host: Host,
   candidates: (request: PublishRequest) => Promise<RestPull[]>,
-): Pick<Forge, 'publish' | 'setStatuses' | 'close' | 'deleteBranch'> {
+): Pick<Forge, 'publish' | 'reword' | 'setStatuses' | 'close' | 'deleteBranch'> {
   const { api, checkout } = host;
   return {
     async publish(request) {
@@ -51,7 +57,12 @@ export function commonWrites(
         (await candidates(request)).find((pull) => isFrom(pull, request.branch) && pull.base.ref === request.base);
       await pushBranch(checkout, request.branch, request.sha);
       const pull = await (existing ? refresh(host, existing, request) : open(host, request));
-      return { number: pull.number, url: pull.html_url };
+      const uninvited = request.number === pull.number ? undefined : await invite(api, pull, request);
+      return { number: pull.number, url: pull.html_url, ...(uninvited && { uninvited }) };
+    },
+    async reword(number, body) {
+      const pull = (await api.send(`GET ${PULLS}/{number}`, { number }, restPullSchema)).data;
+      await refresh(host, pull, { title: pull.title, body });
     },
     async setStatuses(sha, statuses) {
       for (const { name, state, description } of statuses) {
@@ -93,15 +104,22 @@ async function open({ api }: Host, request: PublishRequest): Promise<RestPull> {
   return (await api.send(`POST ${PULLS}`, { data }, restPullSchema)).data;
 }
 
-async function refresh({ api }: Host, pull: RestPull, request: PublishRequest): Promise<RestPull> {
-  const data = textOf(request);
+/** What a person has made of the title or the description stays. */
+async function refresh({ api }: Host, pull: RestPull, request: Text): Promise<RestPull> {
+  if (request.body === undefined) return pull;
   // On Gitea this prefix is what makes a draft, and only a person takes it off.
   const draft = /^(WIP:|\[WIP\])\s*/i.exec(pull.title)?.[0] ?? '';
-  if (!data.title.startsWith(draft)) data.title = draft + data.title;
-  if (request.body === undefined || (data.title === pull.title && data.body === pull.body)) return pull;
+  const corrected = request.titled !== undefined && oneLine(pull.title.slice(draft.length)) !== request.titled;
+  const { title, body } = textOf({
+    title: corrected ? pull.title : (request.title.startsWith(draft) ? '' : draft) + request.title,
+    body: refreshedBody(pull.body ?? '', request.body),
+  });
+  // Only what differs is sent, so that an edit made this instant is not undone.
+  const data = { ...(title !== oneLine(pull.title) && { title }), ...(body !== pull.body && { body }) };
+  if (Object.keys(data).length === 0) return pull;
   return (await api.send(`PATCH ${PULLS}/{number}`, { number: pull.number, data }, restPullSchema)).data;
 }
 
-function textOf({ title, body = '' }: PublishRequest): { title: string; body: string } {
+function textOf({ title, body = '' }: Text): { title: string; body: string } {
   return { title: oneLine(title, TITLE_LIMIT), body: printable(body).slice(0, BODY_LIMIT) };
 }

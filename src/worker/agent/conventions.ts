@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 
-const FOLDERS = ['', '.github/', 'docs/'];
+const FOLDERS = ['', '.github/', '.gitea/', '.forgejo/', 'docs/'];
 
 /** Only some agent programs read even one of these unasked. */
 const SIGNS: Array<[name: RegExp, advice: string]> = [
@@ -16,6 +16,7 @@ const SIGNS: Array<[name: RegExp, advice: string]> = [
     'release notes, one file a change, written like the others',
   ],
   [/^(CHANGELOG|CHANGES)(\.\w+)?$/i, 'the change needs one entry, if others like it were given one by hand'],
+  [/^pull_request_template\.md$/i, 'your closing summary fills this in, so write it under the headings that apply'],
   [/^\.pre-commit-config\.ya?ml$/, 'formatters and linters that commits are held to'],
 ];
 

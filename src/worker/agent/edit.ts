@@ -1,8 +1,11 @@
 import { type Committed, commitWork, fastForward } from '../../git/commit-work.ts';
-import { changedPaths, commitTree, mergeBase } from '../../git/commits.ts';
+import { changedPaths, mergeBase } from '../../git/commits.ts';
+import { authorsCommits } from '../../git/own/seal.ts';
+import { wordingFor } from '../../git/wording.ts';
 import { worktreeState } from '../../git/worktree.ts';
 import { type Agent, writes } from '../../model/agent.ts';
 import type { Outcome } from '../../model/job.ts';
+import { ownMessage } from '../../model/message/branch.ts';
 import { oneLine, printable, tail } from '../../model/text.ts';
 import { RESULT } from './answer-forms.ts';
 import { withoutAnswer } from './answer.ts';
@@ -14,6 +17,7 @@ import { findMissing, leftOutRemark, leftOutSection } from '../checkout/left-out
 import { tasksAt, withMark } from '../checkout/marks.ts';
 import { withoutNewTasks } from './new-tasks.ts';
 import { buildPrompt, type Sections } from './prompt.ts';
+import { ownCommit } from '../checkout/own-commit.ts';
 
 const ONLY_THE_MISSING =
   'You have just done this work, and it has been committed. These things are in your folder but not in the commit, so they would not be merged. Deal with them, and do nothing else.';
@@ -55,7 +59,10 @@ async function commitFolder(context: JobContext, what: string): Promise<Committe
   const assignment = assignmentOf(context);
   await context.endProcesses();
   await releaseEdited(context.root, assignment.worktree);
-  return commitWork(context.root, assignment, baseOf(context), `${assignment.task.id}: ${oneLine(what, 100)}`);
+  const { task } = assignment;
+  const wording = await wordingFor(context.root, context.spec.config, task);
+  const message = ownMessage(wording, `${task.id}: ${oneLine(what, 100)}`, what);
+  return commitWork(context.root, assignment, baseOf(context), message, wording);
 }
 
 /** Marks the task done on top of the work, and takes out any task that an agent has added. */
@@ -67,6 +74,7 @@ export async function markEdit(context: JobContext, work: string, summary: strin
     kind: 'done',
     head,
     base,
+    commits: await authorsCommits(context.root, head, [base], assignmentOf(context).task.id),
     summary: `${summary}\n\n${await leftOutRemark(context)}`.trim(),
   };
 }
@@ -75,7 +83,13 @@ export async function markEdit(context: JobContext, work: string, summary: strin
 async function withOwnCommit(context: JobContext, head: string): Promise<string> {
   const { task } = assignmentOf(context);
   if (task.tracker === undefined || (await baseUnder(context, head)) !== head) return head;
-  return commitTree(context.root, `${head}^{tree}`, [head], `${task.id}: Done already`);
+  return ownCommit(
+    context,
+    `${head}^{tree}`,
+    [head],
+    `${task.id}: Done already`,
+    'chore: note that the task was done already',
+  );
 }
 
 /** The newest base commit in `head`. */

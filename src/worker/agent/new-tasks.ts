@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { entriesOf } from '../../config/sources.ts';
-import { commitTree } from '../../git/commits.ts';
 import { treeWith } from '../../git/tree-files.ts';
 import { writes } from '../../model/agent.ts';
 import { withoutAddedTasks } from '../../roadmap/additions.ts';
 import { roadmapAt } from '../checkout/marks.ts';
+import { ownCommit } from '../checkout/own-commit.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 
 /** `work`, or a commit on top of it without the tasks that its agent wrote into the roadmap. Those become follow-ups. */
@@ -19,5 +19,6 @@ export async function withoutNewTasks(context: JobContext, base: string, work: s
   const followUps = lifted.followUps.map((followUp) => ({ ...followUp, title: log.mask(followUp.title) }));
   context.followUps = [...followUps, ...(context.followUps ?? [])];
   const gone = [...lifted.edited].flatMap(([path, { length }]) => (length === 0 && !before.has(path) ? path : []));
-  return commitTree(root, await treeWith(root, work, lifted.edited, gone), [work], 'Propose new tasks to the owner');
+  const why = 'Propose new tasks to the owner';
+  return ownCommit(context, await treeWith(root, work, lifted.edited, gone), [work], why, `chore: ${why}`);
 }

@@ -11,6 +11,7 @@ import { packagePath } from '../../os/package-files.ts';
 import { AUDIT_AHEAD } from '../audit/words-for-agents.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { answerRules } from './answer-forms.ts';
+import { messageSection } from './commit-message.ts';
 import { conventionsIn } from './conventions.ts';
 import { earlierFindings, lastExplanation, prerequisiteReports } from './earlier-words.ts';
 
@@ -37,6 +38,7 @@ export async function buildPrompt(context: Asking, role: Role, sections: Section
     'Commands that must pass': commands.length > 0 ? fenced(commands.join('\n')) : undefined,
     ...(writes(role) && (await forWriters(context, role))),
     ...(await earlierWork(context, role)),
+    'The commit message': messageSection(context.spec, role),
     // After the questions that they may answer.
     'Notes from the owner': bullets(notes),
     ...sections,

@@ -7,6 +7,7 @@ import { withTaskAdded } from '../../roadmap/additions.ts';
 import { markDone, markOpen, readRoadmap } from '../../roadmap/index.ts';
 import { roadmapFilesAt } from '../../store/roadmap-files.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
+import { ownCommit } from './own-commit.ts';
 
 const lastRead = new WeakMap<JobContext['spec'], Array<{ commit: string; files: Files }>>();
 
@@ -42,7 +43,7 @@ export async function withMark(context: JobContext, commit: string): Promise<str
   const marks = await (reverts ? reopening(context, commit, reverts) : own());
   const message = reverts ? `Reopen ${reverts.task}` : `Mark ${task.id} done`;
   if (marks.size === 0) return commit;
-  return commitTree(context.root, await treeWith(context.root, commit, marks), [commit], message);
+  return ownCommit(context, await treeWith(context.root, commit, marks), [commit], message, `chore: ${message}`);
 }
 
 /** The tree of `commit` with the follow-up that the change adds to the roadmap, if code alone can write that. */

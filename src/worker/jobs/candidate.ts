@@ -1,10 +1,10 @@
 import { commitTree, contains, mergeTrees } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
-import { commitToPush } from '../../git/signing.ts';
 import { candidateBranch } from '../../model/branches.ts';
 import type { Outcome, OutcomeOf, Work } from '../../model/job.ts';
 import { mergeAroundBusyFiles, withLocksRegenerated } from '../checkout/busy-files.ts';
 import { withMark } from '../checkout/marks.ts';
+import { ownCommit } from '../checkout/own-commit.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 
 /**
@@ -17,14 +17,14 @@ export async function buildCandidate(
 ): Promise<Outcome> {
   const { root, spec } = context;
   const { task, branch } = assignmentOf(context);
-  const parent = await commitToPush(root, onto, [spec.job.base], `Ahead in the merge train: ${ahead.join(', ')}`);
+  const others = `Ahead in the merge train: ${ahead.join(', ')}`;
+  const parent = await ownCommit(context, onto, [spec.job.base], others, `chore: ${others}`);
   const both = await mergeAroundBusyFiles(context, sha, parent);
   const merged = await withLocksRegenerated(context, both, [sha, parent]);
   if (merged === undefined)
     return { kind: 'conflict', files: [...both.conflicts, ...both.locks.map(({ path }) => path)] };
 
-  const title = `${task.id}: ${task.title}`;
-  const unmarked = await commitToPush(root, merged, [parent], title);
+  const unmarked = await ownCommit(context, merged, [parent], `${task.id}: ${task.title}`, task.title);
   const commit = await withMark(context, unmarked);
   const tree = commit === unmarked ? merged : await git(root, ['rev-parse', `${commit}^{tree}`]);
   await git(root, ['update-ref', `refs/heads/${candidateBranch(branch, spec.job.id)}`, commit]);

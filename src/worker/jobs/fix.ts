@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { fastForward } from '../../git/commit-work.ts';
-import { changedPaths, commitTree } from '../../git/commits.ts';
+import { changedPaths } from '../../git/commits.ts';
 import type { Failure, Outcome, Work } from '../../model/job.ts';
+import { proposedMessage } from '../../model/message/proposed.ts';
 import { fenced, printable, tail } from '../../model/text.ts';
 import { readIfPresent } from '../../os/files.ts';
 import { readPart } from '../../os/lines.ts';
@@ -16,6 +17,7 @@ import { buildPrompt, type Sections } from '../agent/prompt.ts';
 import { showChange, showChangeToWriter } from '../agent/show-change.ts';
 import { WEAK_TESTS } from '../audit/words-for-agents.ts';
 import { FINDINGS } from './review.ts';
+import { ownCommit } from '../checkout/own-commit.ts';
 
 const LOG_TOLD = 20_000;
 
@@ -43,19 +45,23 @@ export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix'
   });
   const head = await commitEdit(context, `Fix: ${work.failure.summary}`);
   if ((await changedPaths(context.root, work.sha, head)).length > 0) return markEdit(context, head, summary);
+  // A review may have found fault with the message alone.
+  if (work.cause === 'review' && proposedMessage(summary) !== undefined)
+    return markEdit(context, await emptyCommit(context, head, 'Reword the message'), summary);
   // Checks can flake, and a refactoring's tests cannot fail. A BLOCK or a FAIL is not asked for again.
   if (work.cause !== 'ci' && work.cause !== 'audit')
     throw failure('the fixer said that it was done, but changed nothing');
   if (head !== work.sha) return markEdit(context, head, summary);
   if (!work.failure.needsPush) return { kind: 'unchanged', summary };
-  const again = await commitTree(
-    context.root,
-    `${head}^{tree}`,
-    [head],
-    `${assignmentOf(context).task.id}: Run CI again`,
-  );
-  await fastForward(context.root, assignmentOf(context), again);
-  return markEdit(context, again, summary);
+  return markEdit(context, await emptyCommit(context, head, 'Run CI again'), summary);
+}
+
+/** Evidence is keyed by commit, so this has the gates look again. */
+async function emptyCommit(context: JobContext, head: string, why: string): Promise<string> {
+  const assignment = assignmentOf(context);
+  const commit = await ownCommit(context, `${head}^{tree}`, [head], `${assignment.task.id}: ${why}`, `chore: ${why}`);
+  await fastForward(context.root, assignment, commit);
+  return commit;
 }
 
 async function diagnose(context: JobContext, sha: string, sections: Sections): Promise<string | undefined> {

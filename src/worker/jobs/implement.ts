@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { fastForward } from '../../git/commit-work.ts';
-import { commitTree, contains, mergeTrees, resolveRef } from '../../git/commits.ts';
+import { contains, mergeTrees, resolveRef } from '../../git/commits.ts';
 import { openWorktree, worktreeState } from '../../git/worktree.ts';
 import { mayBeDoneAlready } from '../../model/already-done.ts';
 import type { Outcome } from '../../model/job.ts';
@@ -13,6 +13,7 @@ import { askToEdit, baseUnder, commitEdit, markEdit, workBetween } from '../agen
 import { hostedLog } from '../agent/hosted-log.ts';
 import { inheritedWork } from '../agent/inherited-work.ts';
 import { buildPrompt } from '../agent/prompt.ts';
+import { ownCommit } from '../checkout/own-commit.ts';
 
 const RESUMED =
   'An earlier attempt left work in this worktree. Look at `git status` and `git log`, keep what is sound, and go on from there.';
@@ -53,7 +54,7 @@ async function catchUp(context: JobContext): Promise<void> {
   if (conflicts.length > 0) return;
   const merged = (await contains(root, tip, head))
     ? tip
-    : await commitTree(root, tree, [head, tip], `Merge ${spec.base} into ${assignment.branch}`);
+    : await ownCommit(context, tree, [head, tip], `Merge ${spec.base} into ${assignment.branch}`);
   await fastForward(root, assignment, merged).catch(() =>
     log.heading(`the worktree's edits keep it from catching up with ${spec.base}`),
   );

@@ -9,6 +9,7 @@ import { baseOf } from '../checkout/checkouts.ts';
 import { taskFilesAt, withMark } from '../checkout/marks.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 import { commandLine } from '../../engine/owner/command-line.ts';
+import { ownCommit } from '../checkout/own-commit.ts';
 
 /**
  * Undoes a task's commit on the base's tip, with no model. The roadmap is kept out of that, since the marks beside the
@@ -26,7 +27,7 @@ export async function revert(context: JobContext): Promise<Outcome> {
   const without = await treeWith(root, `${commit}^`, await taskFilesAt(context, commit));
   const { tree, conflicts } = await mergeTrees(root, tip, await commitTree(root, without, [commit], task.title));
   if (conflicts.length > 0) return { kind: 'conflict', files: conflicts };
-  const undone = await commitTree(root, tree, [tip], task.title);
+  const undone = await ownCommit(context, tree, [tip], task.title, task.title);
   if ((await workBetween(context, tip, undone)).length === 0)
     throw failure(`nothing that ${short(commit)} changed is left on ${spec.base}. ${giveUp}`);
   const head = await withMark(context, undone);

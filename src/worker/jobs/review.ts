@@ -1,8 +1,8 @@
 import type { Outcome } from '../../model/job.ts';
-import { fenced, tail } from '../../model/text.ts';
+import { fenced, printable, tail } from '../../model/text.ts';
 import { VERDICT } from '../agent/answer-forms.ts';
 import { saveArtifact } from '../../store/job-folder.ts';
-import { listsFindings } from '../agent/answer.ts';
+import { listsFindings, withoutAnswer } from '../agent/answer.ts';
 import { askForAnswer } from '../agent/ask-for-answer.ts';
 import { agentIn, ask } from '../agent/ask.ts';
 import { scratchAt } from '../checkout/checkouts.ts';
@@ -30,7 +30,12 @@ export async function review(context: JobContext, sha: string): Promise<Outcome>
   const { answer, text, whole } = await askForAnswer(context, { agent: reviewer, cwd, prompt, form: VERDICT });
   const findings = `The review:\n\n${fenced(tail(whole, 20_000))}${leads && `\n\nLeads from critics, which are no verdict:\n\n${leads}`}`;
   await saveArtifact(context.folder, FINDINGS, findings);
-  return { kind: 'reviewed', ...answer, ...(!answer.signedOff && { listed: listsFindings(text) }) };
+  return {
+    kind: 'reviewed',
+    ...answer,
+    findings: tail(printable(withoutAnswer(text)), 3000),
+    ...(!answer.signedOff && { listed: listsFindings(text) }),
+  };
 }
 
 async function criticise(context: JobContext, sha: string): Promise<string> {

@@ -1,8 +1,24 @@
+import { SigningError, trySigning } from '../../git/signing.ts';
+import { writes } from '../../model/agent.ts';
+import { SIGNER } from '../../model/allowance.ts';
 import type { Outcome } from '../../model/job.ts';
 import type { JobContext } from '../context.ts';
 
-/** Each kind loads only its own code, which keeps a waiting supervisor small. */
+/** A signer that fails costs the task nothing, and is tried before a model is paid for work that could not be committed. */
 export async function runWork(context: JobContext): Promise<Outcome> {
+  const { root, spec, runs } = context;
+  try {
+    if (spec.job.agents.some(({ role }) => writes(role))) await trySigning(root);
+    return await runKind(context);
+  } catch (error) {
+    if (!(error instanceof SigningError)) throw error;
+    const unavailable = { subject: SIGNER, cause: 'login', detail: error.message } as const;
+    return { kind: 'unavailable', unavailable, edited: runs.some(({ role }) => writes(role)) };
+  }
+}
+
+/** Each kind loads only its own code, which keeps a waiting supervisor small. */
+async function runKind(context: JobContext): Promise<Outcome> {
   const { work } = context.spec.job;
   switch (work.kind) {
     case 'implement':

@@ -1,5 +1,5 @@
 import { fastForward } from '../../git/commit-work.ts';
-import { commitTree, contains } from '../../git/commits.ts';
+import { contains } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
 import { openWorktree } from '../../git/worktree.ts';
 import type { Outcome, Work } from '../../model/job.ts';
@@ -10,6 +10,7 @@ import { mergeAroundBusyFiles, withLocksRegenerated } from '../checkout/busy-fil
 import { baseOf } from '../checkout/checkouts.ts';
 import { closeOpenMerge } from '../checkout/stray-files.ts';
 import { withMark } from '../checkout/marks.ts';
+import { ownCommit } from '../checkout/own-commit.ts';
 
 /**
  * Merges `onto` into the branch and marks the task, with no model. The commits are made away from the worktree, which
@@ -30,8 +31,8 @@ export async function update(
     const tree = await withLocksRegenerated(context, both, [merged, onto]);
     if (tree === undefined)
       return { kind: 'conflict', files: [...both.conflicts, ...both.locks.map(({ path }) => path)] };
-    merged = await commitTree(
-      root,
+    merged = await ownCommit(
+      context,
       tree,
       [merged, onto],
       `Merge ${foreign ? short(onto) : context.spec.base} into ${assignment.branch}`,

@@ -60,8 +60,24 @@ export function githubRoutes(state: GithubState) {
     return c.json(rest(state.open({ branch: head, base, title, body })), 201);
   });
   repo.patch('/pulls/:number', async (c) => {
-    const { title, body } = await c.req.json();
-    return c.json(rest(Object.assign(state.pull(Number(c.req.param('number'))), { title, body })));
+    const pull = state.pull(Number(c.req.param('number')));
+    const { title = pull.title, body = pull.body } = await c.req.json();
+    return c.json(rest(Object.assign(pull, { title, body })));
+  });
+  // A label that the repository lacks is made.
+  repo.post('/issues/:number/labels', async (c) => {
+    const pull = state.pull(Number(c.req.param('number')));
+    pull.labels = [...new Set([...pull.labels, ...(await c.req.json()).labels])];
+    return c.json(pull.labels.map((name) => ({ name })));
+  });
+  repo.post('/pulls/:number/requested_reviewers', async (c) => {
+    const pull = state.pull(Number(c.req.param('number')));
+    const { reviewers = [], team_reviewers: teams = [] } = await c.req.json();
+    if (reviewers.includes('owner')) throw new Refusal(422, 'Review cannot be requested from pull request author.');
+    if (reviewers.some((login: string) => login !== 'writer'))
+      throw new Refusal(422, 'Reviews may only be requested from collaborators.');
+    pull.requested = [...(pull.requested ?? []), ...reviewers, ...teams.map((team: string) => `team ${team}`)];
+    return c.json(rest(pull), 201);
   });
   repo.put('/pulls/:number/merge', async (c) => {
     const pull = state.pull(Number(c.req.param('number')));
@@ -106,6 +122,7 @@ function rest(pull: FakePull) {
     html_url: `https://github.example/owner/repo/pull/${pull.number}`,
     title: pull.title,
     body: pull.body || null,
+    user: { login: 'owner' },
     state: pull.state === 'OPEN' ? 'open' : 'closed',
     head: { ref: pull.branch, repo: { id: pull.fork ? 2 : 1 } },
     base: { ref: pull.base, repo: { id: 1 } },

@@ -20,6 +20,8 @@ export interface FakePull {
   /** GitHub is still working out whether it can merge. */
   unknown?: boolean;
   labels: string[];
+  /** Who has been asked for a review. */
+  requested?: string[];
   reviews: Array<{ id: number; login: string; writer: boolean; state: string; body: string }>;
 }
 

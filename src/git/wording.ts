@@ -1,0 +1,13 @@
+import type { CommitConfig } from '../config/commit.ts';
+import type { Wording } from '../model/message/branch.ts';
+import { signOffLine } from './signing.ts';
+
+/** How a task's commits are worded. The spec of a job that an older build started has no `commit`. */
+export async function wordingFor(
+  root: string,
+  config: { commit?: CommitConfig },
+  task: Wording['task'],
+): Promise<Wording> {
+  const signOff = config.commit?.sign_off ? await signOffLine(root) : undefined;
+  return { task, conventional: config.commit?.style === 'conventional', signOff };
+}

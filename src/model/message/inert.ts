@@ -1,0 +1,35 @@
+import { printable } from '../text.ts';
+
+const KEYWORD = String.raw`\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)`;
+const REFERENCE = String.raw`(?:[\w.-]+/[\w.-]+)?#\d+\b|https?://[^\s/]+/[^\s)]+/issues/\d+`;
+
+/** Wider than any one forge's rule, since a plain git remote may be any forge. */
+const ACTS_ON_ISSUE =
+  /(?<![a-z])(?:(?:clos|resolv)(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|(?:reopen|implement)(?:s|ed|ing)?)(?=[*_:\s]*(?:issues? )?\\?\[?(?:[^\s()]*(?:[#!]|GH-)\d|https?:))/gi;
+const SKIPS_CI = /(?<=\[)(?:skip (?:ci|actions)|(?:ci|actions) skip|no ci)(?=\\?\])|^skip-checks(?=:)/gim;
+
+/** An invisible joiner keeps the words from closing an issue or skipping CI. */
+export function withoutCommands(text: string): string {
+  return text.replace(ACTS_ON_ISSUE, broken).replace(SKIPS_CI, broken);
+}
+
+/** Reads the same, and also notifies nobody. */
+export function inert(text: string): string {
+  return withoutCommands(printable(text)).replace(/(?<![a-z\d])@(?=[*_]*\w)/gi, '@\u2060');
+}
+
+/** The issues that a task's author has said it closes. Code, quotations and denials say nothing. */
+export function closedBy(text: string): string[] {
+  const said = text
+    .replace(/^\s*(`{3,}|~{3,})[^]*?(?:^\s*\1|(?![^]))|<!--[^]*?-->|`[^`\n]*`|^\s*>.*/gm, '')
+    .replaceAll('**', '');
+  const closing = new RegExp(
+    String.raw`(?<!(?:\bnot|n['’]t|\bnever|\bpartly|\bpartially) (?:\w+ )?)${KEYWORD}:?[ \t]+(${REFERENCE})`,
+    'gi',
+  );
+  return [...new Set([...said.matchAll(closing)].map(([, reference = '']) => reference))];
+}
+
+function broken(word: string): string {
+  return `${word.slice(0, 1)}\u2060${word.slice(1)}`;
+}
