@@ -11,6 +11,13 @@ export function forgeDigest({ base, pulls }: ForgeSnapshot): string {
   const open = pulls.filter((pull) => pull.state === 'open' && !pull.fork).toSorted((a, b) => a.number - b.number);
   return digest([
     [base.sha, base.ci.state, base.ci.attempt],
-    open.map((pull) => [pull.number, pull.head, pull.ci.state, pull.ci.attempt, pull.mergeable, pull.inMergeQueue]),
+    open.map((pull) => [
+      pull.number,
+      pull.head,
+      pull.ci.state,
+      pull.ci.attempt,
+      pull.mergeable,
+      pull.queueCommit ?? pull.inMergeQueue,
+    ]),
   ]);
 }

@@ -11,8 +11,8 @@ export interface Forge {
   reword?(number: number, body: string): Promise<void>;
   /** Shows the orchestrator's own evidence on a commit. It is never read back as evidence. */
   setStatuses(sha: string, statuses: CommitStatus[]): Promise<void>;
-  /** Runs again the failed CI jobs that a `Ci.attempt` names. */
-  rerun(sha: string, attempt: string): Promise<void>;
+  /** Runs again the failed CI jobs that a `Ci.attempt` names. `refused`: the forge never will, as with an old run. */
+  rerun(sha: string, attempt: string): Promise<'refused' | void>;
   /** The useful end of the logs of a commit's failed CI jobs. */
   failureLog(sha: string): Promise<string>;
   merge(request: MergeRequest): Promise<MergeResult>;
@@ -32,6 +32,8 @@ export interface ForgeQuery {
   tracked: TrackedChange[];
   /** Asks for the open issues with any of these labels too. */
   issueLabels?: string[];
+  /** What an earlier snapshot gave. */
+  pageSize?: number;
 }
 
 export interface TrackedChange {
@@ -50,6 +52,8 @@ export interface ForgeSnapshot {
   /** Every open pull request against the base, and each tracked one that has been merged or closed. */
   pulls: Pull[];
   issues?: IssueListing;
+  /** Set when a page timed out in this read, and one of this size did not. */
+  pageSize?: number;
   demands?: Demands;
 }
 
@@ -82,6 +86,8 @@ export interface Pull {
   /** A standing request for changes from someone with write access. A new request has a new id. */
   requestedChanges?: { id: string; text: string };
   inMergeQueue: boolean;
+  /** The commit that the forge's queue is testing for it, on which required statuses are awaited too. */
+  queueCommit?: string;
 }
 
 export interface Ci {
@@ -91,7 +97,7 @@ export interface Ci {
   checks: string[];
   /** On a failure that can be rerun: names these very runs, so that a rerun's failure has another value. */
   attempt?: string;
-  /** Failed checks that gate nothing: scheduled ones, and on the base those that are not required. */
+  /** Failed checks that gate nothing: scheduled ones, and on the base those that are not required or are no tests. */
   advisory: string[];
 }
 

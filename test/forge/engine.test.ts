@@ -133,3 +133,23 @@ test('a pull request that names a task holds it back, unless it comes from a for
   expect(planned(w).does).not.toContain('dispatch T1');
   expect(() => decide(w, { verb: 'adopt', pr: 8 })).toThrow(/fork/);
 });
+
+test("statuses follow a pull request onto each commit that the forge's queue builds for it, once", () => {
+  const { w, change } = hosted({ inMergeQueue: true });
+  const shown = () => {
+    const { ledger, actions } = planned(w);
+    const action = actions.find((one) => one.kind === 'statuses');
+    w.ledger = ledger;
+    if (action) recordResult(ledger, action, { kind: 'ok' }, w);
+    return action;
+  };
+  for (const queueCommit of [sha('group'), sha('rebuilt')]) {
+    Object.assign(change.pull!, { queueCommit });
+    const description = expect.stringContaining(`At ${change.facts.head!.slice(0, 7)}: `);
+    expect(shown()).toMatchObject({
+      sha: queueCommit,
+      statuses: [{ name: 'verify', description }, { name: 'review' }],
+    });
+    expect(shown()).toBeUndefined();
+  }
+});

@@ -2,6 +2,7 @@ import { digest } from '../../model/digest.ts';
 import { isGateWork, isSpeculative, type Job } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { CarView, Delay, Wait } from '../../model/plan.ts';
+import { short } from '../../model/text.ts';
 import { endJob, isRunning } from '../dispatch/jobs.ts';
 import { hopelessWait } from '../dispatch/prerequisites.ts';
 import type { Draft } from '../draft.ts';
@@ -104,6 +105,11 @@ function showStatuses(draft: Draft, state: ChangeState): void {
     return;
   if (change.statusFailure && draft.now < nextTry(change.statusFailure)) return;
   const statuses = statusesOf({ ...state, head }, draft.config);
-  if (statuses.length === 0 || change.shown === digest([head, statuses])) return;
-  draft.actions.push({ kind: 'statuses', task: change.task, sha: head, statuses });
+  if (statuses.length === 0) return;
+  // The forge's queue wants them on its own commit too. There they say which commit the evidence is about.
+  const sha = pull.queueCommit ?? head;
+  const shown =
+    sha === head ? statuses : statuses.map((one) => ({ ...one, description: `At ${short(head)}: ${one.description}` }));
+  if (change.shown !== digest([sha, shown]))
+    draft.actions.push({ kind: 'statuses', task: change.task, sha, statuses: shown });
 }

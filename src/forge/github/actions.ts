@@ -5,21 +5,27 @@ import { answered } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
 import { checksOf, type GithubCheck, wholeCommit } from './checks.ts';
 
+/** How GitHub refuses to run a workflow again, such as one that is over a month old. */
+const NO_RERUN = /unable to re-?(try|run)|cannot be re-?(tried|run)/i;
+
 const LOGS_READ = 4;
 const LOG_LIMIT = 6000;
 /** How much of a log's end is held while it is read. A whole one can be larger than memory. */
 const WINDOW = 1_000_000;
 
 /** Only the runs that `attempt` names: another failed workflow on the commit may be a deployment. */
-export async function rerun(api: Api, sha: string, attempt: string): Promise<void> {
+export async function rerun(api: Api, sha: string, attempt: string): Promise<'refused' | void> {
   const failed = (await failedChecks(api, sha)).filter(
     (check) => check.attempt && attempt.split(',').includes(check.attempt),
   );
   for (const run of new Set(failed.map((check) => check.run))) {
     const what = failed.some((check) => check.run === run && check.job) ? 'rerun-failed-jobs' : 'rerun';
-    await api.send(`POST /repos/{owner}/{repo}/actions/runs/{run}/${what}`, { run }, z.unknown()).catch((error) => {
+    try {
+      await api.send(`POST /repos/{owner}/{repo}/actions/runs/{run}/${what}`, { run }, z.unknown());
+    } catch (error) {
+      if (answered(error, 403) && NO_RERUN.test(error.said)) return 'refused';
       if (!answered(error, 403) || !/already running/i.test(error.said)) throw error;
-    });
+    }
   }
 }
 

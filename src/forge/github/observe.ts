@@ -30,6 +30,7 @@ interface Listed {
   /** The last reply that was read. */
   last: Usable;
   issues?: IssueListing;
+  pageSize?: number;
 }
 
 const PAGE_SIZE = 50;
@@ -38,7 +39,7 @@ const SMALLEST_PAGE = 6;
 export async function observe(host: Host, query: ForgeQuery): Promise<ForgeSnapshot> {
   const { api } = host;
   const { base, tracked } = query;
-  const { nodes, commits, last, issues } = await allPulls(host, query);
+  const { nodes, commits, last, issues, pageSize } = await allPulls(host, query);
   const { target } = last.ref;
   const baseChecks = checksOf(await wholeCommit(api, target.oid, target), 'base');
   const seen: Seen[] = [];
@@ -64,7 +65,7 @@ export async function observe(host: Host, query: ForgeQuery): Promise<ForgeSnaps
   const ci = baseCi({ ...standard, baseChecks: withSafeReruns(baseChecks, standard) });
   const checks = requiresChecks(required) || (!decisive && last.rules.hidden.length > 0);
   const demands = { checks, upToDate: false, queue: Boolean(last.mergeQueue) };
-  return { hosted: true, base: { sha: target.oid, ci }, pulls, issues, demands };
+  return { hosted: true, base: { sha: target.oid, ci }, pulls, issues, pageSize, demands };
 }
 
 export function factsOf(node: PullNode, base: string): Omit<Pull, 'ci' | 'awaitsHuman'> {
@@ -83,6 +84,7 @@ export function factsOf(node: PullNode, base: string): Omit<Pull, 'ci' | 'awaits
     labels: node.labels?.nodes.map(({ name }) => name) ?? [],
     mergeable: node.mergeable === 'MERGEABLE' ? 'yes' : node.mergeable === 'CONFLICTING' ? 'conflict' : 'unknown',
     inMergeQueue: node.isInMergeQueue ?? false,
+    queueCommit: node.mergeQueueEntry?.headCommit?.oid,
   };
 }
 
@@ -108,12 +110,13 @@ async function allPulls({ api, checkout }: Host, query: ForgeQuery): Promise<Lis
   return found;
 }
 
-async function openPulls(api: Api, { base, tracked, issueLabels: labels }: ForgeQuery): Promise<Listed> {
+async function openPulls(api: Api, query: ForgeQuery): Promise<Listed> {
+  const { base, tracked, issueLabels: labels, pageSize = PAGE_SIZE } = query;
   let issues: IssueListing | undefined;
   const nodes: PullNode[] = [];
   const commits: Commit[] = [];
   const numbers = [...new Set(tracked.flatMap(({ number }) => number ?? []))];
-  let size = PAGE_SIZE;
+  let size = pageSize;
   let after: string | null = null;
   for (;;) {
     try {
@@ -126,7 +129,7 @@ async function openPulls(api: Api, { base, tracked, issueLabels: labels }: Forge
       nodes.push(...pullRequests.nodes);
       const heads = Object.values(api.parse(reply, ownChecksReply(own)).repository);
       commits.push(...heads.flatMap((head) => head?.commits.nodes.map(({ commit }) => commit) ?? []));
-      if (!hasNextPage) return { nodes, commits, last, issues };
+      if (!hasNextPage) return { nodes, commits, last, issues, ...(size < pageSize && { pageSize: size }) };
       if (!endCursor || endCursor === after) throw new ForgeError('The list of pull requests does not end.');
       after = endCursor;
     } catch (error) {

@@ -31,6 +31,7 @@ export const EXTRAS = [
   'viewerPermission',
   'mergeQueue',
   'isInMergeQueue',
+  'mergeQueueEntry',
   'latestOpinionatedReviews',
   'refUpdateRule',
   'branchProtectionRule',
@@ -41,6 +42,7 @@ export type Extra = (typeof EXTRAS)[number];
 
 const SELECTIONS: Partial<Record<Extra, string>> = {
   mergeQueue: '(branch: $base) { id }',
+  mergeQueueEntry: ' { headCommit { oid } }',
   latestOpinionatedReviews: `(first: 50, writersOnly: true) {
     nodes { fullDatabaseId state body authorCanPushToRepository author { login } }
   }`,
@@ -105,7 +107,7 @@ export function queryText({ name, variables, selection }: PullQuery, refused: Re
   return `query ${name}($owner: String!, $repo: String!, $ref: String!, ${base}${variables}) { ${body} }
 fragment Pull on PullRequest {
   id number title url state baseRefName headRefName headRefOid isDraft isCrossRepository
-  mergeable reviewDecision mergeCommit { oid } ${extras('isInMergeQueue', 'latestOpinionatedReviews')}
+  mergeable reviewDecision mergeCommit { oid } ${extras('isInMergeQueue', 'mergeQueueEntry', 'latestOpinionatedReviews')}
   labels(first: 100) { nodes { name } }
 }${CHECKS}`;
 }

@@ -59,6 +59,7 @@ export interface PullNode {
   mergeable: string;
   reviewDecision: string | null;
   isInMergeQueue?: boolean;
+  mergeQueueEntry?: { headCommit: { oid: string } | null } | null;
   mergeStateStatus?: string;
   mergeCommit: { oid: string } | null;
   labels: { nodes: Array<{ name: string }> } | null;
@@ -165,6 +166,7 @@ const pull = z.object({
   mergeable: text,
   reviewDecision: maybeText,
   isInMergeQueue: z.boolean().optional(),
+  mergeQueueEntry: z.object({ headCommit: z.object({ oid: sha }).nullable() }).nullish(),
   mergeStateStatus: text.optional(),
   mergeCommit: z.object({ oid: sha }).nullable(),
   labels: list(z.object({ name: text })).nullable(),

@@ -38,9 +38,6 @@ export function ifMissing(error: unknown): undefined {
   throw error;
 }
 
-/** How GitHub refuses to run a workflow again, such as one that is over a month old. */
-export const NO_RERUN: RegExp = /unable to re-?(try|run)|cannot be re-?(tried|run)/i;
-
 const failureSchema = z.object({
   response: z.object({
     status: z.number(),
@@ -70,8 +67,6 @@ export function explainFailure(api: Caller, error: unknown): ForgeError {
     const remedy = `The token from ${api.tokenSource} has expired or is not valid there. Replace it.`;
     return new ReplyError(`${answer} ${remedy}`, reply, true);
   }
-  // Not every 403 is about the token.
-  if (status === 403 && NO_RERUN.test(said)) return new ReplyError(answer, reply);
   if (status === 403) return new ReplyError(`${answer} ${weakToken(api)}`, reply, true);
   if (status === 404) return new ReplyError(`${answer} ${unknownRepository(api)}`, reply, true);
   return new ReplyError(status >= 500 ? `${answer} The next tick tries again.` : answer, reply);

@@ -50,3 +50,9 @@ test('a deployment that awaits approval does not keep a failed pull request wait
   push({ test: 'SUCCESS', deploy: 'WAITING' });
   expect((await observe()).base.ci.state).toBe('pass');
 });
+
+test('a run that is over a month old is refused, and the token is not blamed', async () => {
+  const { base, forge, push, baseCi } = await freePlan();
+  push({ test: 'FAILURE' }).old = true;
+  expect(await forge.rerun(base, (await baseCi()).attempt!)).toBe('refused');
+});

@@ -89,3 +89,18 @@ test('a branch that the rules want up to date is sent for an update, not to the 
   const request = { number: 1, branch: pull.branch, head, base: 'main', title: 'T1', body: '' };
   expect(await forge.merge({ ...request, baseSha: commit('main', base) })).toEqual({ state: 'conflict' });
 });
+
+test("the merge queue's own commit is reported, and a required status there lets it merge", async () => {
+  const { state, pull, head, forge, merge, seen } = await githubWithPull();
+  const verified = [{ name: 'verify', state: 'success', description: 'Passed' } as const];
+  state.settings.mergeQueue = true;
+  state.protection.checks = ['orchestrator/verify'];
+  await forge.setStatuses(head, verified);
+  await merge();
+  state.runQueue(pull);
+  const { state: standing, queueCommit } = await seen();
+  expect([standing, queueCommit]).toEqual(['open', pull.group]);
+  await forge.setStatuses(queueCommit!, verified);
+  state.runQueue(pull);
+  expect(pull.state).toBe('MERGED');
+});

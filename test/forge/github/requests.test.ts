@@ -59,6 +59,15 @@ test('a query that GitHub cuts off is asked again with half the page', async () 
   expect(requests).toHaveLength(3);
 });
 
+test('the size that worked is reported, and the next read starts with it', async () => {
+  const { faults, forge, requests } = await withPulls(30);
+  faults.push({ on: /OpenPulls/, times: 2, reply: { status: 504 } });
+  const { pageSize } = await forge.observe({ base: 'main', tracked: [] });
+  requests.length = 0;
+  const next = await forge.observe({ base: 'main', tracked: [], pageSize });
+  expect([pageSize, next.pageSize, next.pulls.length, requests.length]).toEqual([12, undefined, 30, 3]);
+});
+
 const partial = { data: { repository: null }, errors: [{ message: 'Something went wrong' }] };
 
 test.for<[string, Partial<Fault>, RegExp]>([

@@ -79,6 +79,7 @@ function root(state: GithubState, viewer: Viewer) {
     isDraft: pull.draft ?? false,
     isCrossRepository: pull.fork ?? false,
     isInMergeQueue: pull.queued ?? false,
+    mergeQueueEntry: pull.queued ? { headCommit: pull.group && { oid: pull.group } } : null,
     mergeable: () =>
       pull.unknown || pull.state !== 'OPEN' ? 'UNKNOWN' : state.mergedTree(pull) ? 'MERGEABLE' : 'CONFLICTING',
     mergeStateStatus: () => (state.isBehind(pull) ? 'BEHIND' : 'CLEAN'),

@@ -103,6 +103,7 @@ export function githubRoutes(state: GithubState) {
   repo.post('/actions/runs/:id/:what{rerun|rerun-failed-jobs}', (c) => {
     const suite = state.suites.find(({ id }) => id === Number(c.req.param('id')));
     if (!suite) throw new Refusal(404, 'Not Found');
+    if (suite.old) throw new Refusal(403, 'Unable to retry this workflow run because it was created over a month ago');
     if (suite.status !== 'COMPLETED') throw new Refusal(403, 'This workflow is already running');
     Object.assign(suite, { status: 'QUEUED', conclusion: undefined, attempt: suite.attempt + 1 });
     state.onRerun(suite);

@@ -17,6 +17,8 @@ export interface FakePull {
   fork?: boolean;
   draft?: boolean;
   queued?: boolean;
+  /** The merge group's commit, once the queue has built it. */
+  group?: string;
   /** GitHub is still working out whether it can merge. */
   unknown?: boolean;
   labels: string[];
@@ -35,6 +37,8 @@ export interface FakeSuite {
   status: string;
   conclusion?: string;
   attempt: number;
+  /** Over a month old. */
+  old?: boolean;
   jobs: FakeJob[];
 }
 
@@ -145,6 +149,12 @@ export class GithubState {
     this.git('update-ref', `refs/pull/${pull.number}/head`, this.head(pull));
     this.git('update-ref', `refs/heads/${pull.base}`, pull.mergeCommit, base);
     this.forgetRefs();
+  }
+
+  /** One turn of the merge queue: it builds a commit for the pull request, and merges once that has every required check. */
+  runQueue(pull: FakePull) {
+    pull.group ??= this.git('commit-tree', this.mergedTree(pull)!, '-p', this.tip(pull.base)!, '-m', 'Merge group')!;
+    if (!this.ruleBroken({ ...pull, fixedHead: pull.group })) this.squash(pull);
   }
 
   /** Adds a suite. `jobs` maps each name to a conclusion, or to a status such as QUEUED. */
