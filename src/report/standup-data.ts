@@ -15,7 +15,7 @@ import type { Job } from '../model/job.ts';
 import type { Change, Finished, Ledger } from '../model/ledger.ts';
 import type { ActionItem, TaskState } from '../model/plan.ts';
 import type { Proposal } from '../model/proposal.ts';
-import { oneLine, short } from '../model/text.ts';
+import { oneLine, short, someOf } from '../model/text.ts';
 import { type FlakyCheck, flakyChecks } from './flaky-checks.ts';
 import { forecastLines } from './forecast-words.ts';
 
@@ -118,10 +118,14 @@ function agentsSince({ changes, finished }: Ledger, since: number): string {
     jobs.flatMap(({ result }) => (result && result.ended_at >= since ? [result] : [])),
   );
   const roles = new Map<string, Set<string>>();
+  const denials = new Map<string, string[]>();
   for (const run of [...finished.filter(({ at }) => at >= since), ...results].flatMap(({ runs }) => runs)) {
     roles.set(describeAgent(run), (roles.get(describeAgent(run)) ?? new Set<string>()).add(run.role));
+    if (run.denied) denials.set(describeAgent(run), [...(denials.get(describeAgent(run)) ?? []), ...run.denied]);
   }
-  return [...roles].map(([agent, played]) => `${agent} as ${[...played].join(', ')}`).join('; ');
+  const denied = (agent: string): string =>
+    denials.has(agent) ? `, denied ${someOf([...new Set(denials.get(agent))])}` : '';
+  return [...roles].map(([agent, played]) => `${agent} as ${[...played].join(', ')}${denied(agent)}`).join('; ');
 }
 
 function shipped({ task, title, pr, commit, evidence, runs }: Finished): Line {

@@ -156,6 +156,12 @@ test('the standup names the harness and model of every role that ran that day', 
   expect(await r.tick('2030-01-16T13:00Z')).not.toContain('Agents today');
 });
 
+test('the standup says what an agent was denied', async () => {
+  const w = world();
+  drafted(w).change.jobs[0].result.runs[0].denied = ['WebFetch'];
+  expect(await reporting(w).tick('2030-01-15T13:00Z')).toContain('drafter as implementer, denied WebFetch.');
+});
+
 test('a check that keeps flaking is named, and one that flaked once or long ago is not', async () => {
   const w = world();
   const r = reporting(w);

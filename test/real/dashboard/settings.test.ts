@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { parse } from 'yaml';
 import { project } from '../../support/project.ts';
 import { served } from '../../web/served.ts';
 import { browse, test } from './browser.ts';
@@ -30,5 +31,24 @@ test('signs in, and what was chosen is what is saved, whatever changes meanwhile
     /planner: wanted\n[^]*review:\n +independence: model/,
   );
   expect(await page.getByLabel('planner, choice 1').inputValue()).toBe('wanted');
+  expect(faults).toEqual([]);
+});
+
+test('adds a harness that speaks ACP', async () => {
+  const p = project();
+  const { origin, admin } = await served(p);
+  const { page, faults, button } = await browse(`${origin}/w/repo/settings/harnesses`);
+  await page.getByLabel('Admin token').fill(admin);
+  await button('Sign in').click();
+  await page.getByRole('link', { name: 'Add a harness' }).click();
+  await page.getByLabel('Name').fill('gem');
+  await page.getByLabel('Kind').selectOption('acp');
+  expect(await page.getByLabel('MCP servers').isVisible()).toBe(false);
+  await page.getByLabel('Command').fill('gemini --acp');
+  await page.getByLabel('Web').fill('true');
+  await button('Save').click();
+  await page.locator('tr[data-key=gem]').getByText('google').waitFor();
+  const { harnesses } = parse(readFileSync(join(p.root, '.orchestrator/config.yaml'), 'utf8'));
+  expect(harnesses.gem).toEqual({ kind: 'acp', command: ['gemini', '--acp'], web: true });
   expect(faults).toEqual([]);
 });
