@@ -11,6 +11,7 @@ export const ROADMAP_FORMATS = [
   'openspec',
   'taskmaster',
   'ralph',
+  'gsd',
 ] as const;
 export type RoadmapFormat = (typeof ROADMAP_FORMATS)[number];
 

@@ -66,9 +66,14 @@ export async function withoutAddedTasks(
   for (const path of new Set(compared.added.map(({ file }) => file))) {
     const [was, is] = [before.get(path), after.get(path)];
     const own = compared.added.filter(({ file }) => file === path);
-    // A Markdown roadmap may be a README, whose other edits are the task's work.
-    const cut = was && is && isMarkdown(path) && editText(is, cutsOf(decodeText(is), own, decodeText(was)));
-    edited.set(path, cut || (was ?? new Uint8Array()));
+    if (!was || !is || !isMarkdown(path)) {
+      edited.set(path, was ?? new Uint8Array());
+      continue;
+    }
+    // A Markdown roadmap may be a README, whose other edits are the task's work. So only the tasks' own lines go.
+    const text = decodeText(is);
+    if (own.some((task) => !task.text.includes(spanOf(text, task).own.replaceAll('\r\n', '\n')))) return undefined;
+    edited.set(path, editText(is, cutsOf(text, own, decodeText(was))));
   }
   const left = await compare(sources, before, new Map([...after, ...edited].filter(([, { length }]) => length > 0)));
   if (!left || left.added.length > 0 || left.removed) return undefined;

@@ -13,7 +13,8 @@ export function wantedPaths(sources: readonly FileSource[]): string[] {
     const backlog = isTaskFolder ? near(path, ['../config.yml', '../completed']) : [];
     // A convoy's own file lies beside the folder of its briefs.
     const convoy = posix.extname(path) === '' && !path.endsWith('.') ? [`${path}.md`] : [];
-    return [path, ...specFolders(source), ...backlog, ...convoy, ...sprintStatusPaths(path)];
+    const summary = /\d-PLAN\.md$/.test(path) ? [path.replace(/PLAN\.md$/, 'SUMMARY.md')] : [];
+    return [path, ...specFolders(source), ...backlog, ...convoy, ...summary, ...sprintStatusPaths(path)];
   });
   return [...new Set(paths)];
 }

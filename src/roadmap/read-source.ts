@@ -41,7 +41,8 @@ async function readFile(source: Entry, all: readonly FileSource[], files: Files)
   if (source.format ? source.format === 'taskmaster' || source.format === 'ralph' : looksLikeJson)
     return readJson(source, text, all);
   const outline = outlineOf(path, text);
-  const format = checked(source, source.format ?? formatOf(outline, source));
+  const detected = formatOf(outline, source);
+  const format = checked(source, source.format ?? (source.byBoxes && detected === 'gsd' ? 'checklist' : detected));
   const sheet = readAs(format, source, await readMarkdown(format, outline, source, files));
   for (const placed of [...sheet.parsedTasks, ...sheet.problems])
     if (placed.file === path) placed.line = outline.lineNumber(placed.line);
@@ -73,6 +74,8 @@ async function readMarkdown(format: RoadmapFormat, outline: Outline, source: Ent
       return (await import('./formats/task-list.ts')).readTaskList(outline, format, source.group_by);
     case 'briefs':
       return (await import('./formats/briefs.ts')).readBriefs(posix.dirname(path), [path], files);
+    case 'gsd':
+      return (await import('./formats/gsd.ts')).readGsd(path, [path], files);
     case 'backlog-md':
       return (await import('./formats/backlog.ts')).readBacklog(posix.dirname(path), [path], files);
     default:
@@ -106,6 +109,10 @@ async function readFolder(source: Entry, all: readonly FileSource[], files: File
     const { readBacklog } = await import('./formats/backlog.ts');
     return [readAs(checked(source, 'backlog-md'), source, readBacklog(tasksFolder, inTasks, files))];
   }
+
+  const plans = pages.filter((path) => /(?:^|\/)\d[\d.]*-\d+-PLAN\.md$/.test(path));
+  if (format ? format === 'gsd' : plans.length > 0 && !source.byBoxes)
+    return [readAs(checked(source, 'gsd'), source, (await import('./formats/gsd.ts')).readGsd(folder, plans, files))];
 
   // Ids in a subfolder always carry its name, so that they stay the same as features come and go.
   const lists =

@@ -47,6 +47,6 @@ test('where the roadmap is JSON, an implementer writes the accepted task, and ma
   await p.run('accept', '1');
   await p.run('drain');
   await p.toIdle();
-  expect(await p.states()).toEqual({ A: 'done', B: 'waiting' });
+  expect(await p.states()).toEqual({ A: 'done', B: 'ready' });
   expect(p.calls('fixer')[0].prompt).toContain('only to add a task, but it edits add-F1.txt');
 });

@@ -260,3 +260,11 @@ test('a long run of blank lines moves no line number and no mark', async () => {
   expect((await read(text)).tasks.map(({ line }) => line)).toEqual([1, 5002]);
   expect(await marked(text, ['T2'])).toBe(text.replace('[ ] T2', '[x] T2'));
 });
+
+test.each([
+  ['## Implementation Phase 1\n- [ ] T1: A\n## Implementation Phase 2\n- [ ] T2: B\n', ['T1']],
+  ['## 1. Aim\n## 2. Work\n### 2.1 Store\n- [ ] T1: A\n### 2.2 API\n- [ ] T2: B\n', ['T1']],
+  ['- [ ] T1: A\n- [ ] T2: B. Requires T1 to be finished.\n', ['T1']],
+  ['- [ ] T1: A\n- [ ] T2: B\n  Start once **T1** has landed.\n', ['T1']],
+  ['- [ ] T1: A\n- [ ] T2: B, which does not wait for T1, and retries after 1 second\n', []],
+])('the order in %j', async (text, needs) => expect(graphOf(await read(text))).toEqual({ T1: [], T2: needs }));

@@ -11,6 +11,9 @@ import { plain, wordsOf } from './wording.ts';
 const NO_NEED =
   /\b(?:related|see also|parallel\w*|independent\w*|concurrent\w*|any order|parent|epic|story|part of|covers?|split)\b/i;
 const ARROW = /[─—=-]*(?:->|=>|[→⇒⟶➜➔➡►▶]|─>)|(?:←|<-)[─-]*/u;
+/** Words that ask for an order, up to the end of their clause. */
+const NEED =
+  /(?<!(?:\bnot|n't|\bnever) )\b(?:requires|needs|once|after|depend(?:s|ent) on|builds on|blocked (?:by|on)|waits? for) ((?:(?:task|step|story)s? )?\S*\d(?:[^.;:()]|\.\d){0,40})/gi;
 const MENTION = new RegExp(
   String.raw`(?<![\p{L}\d.-])(?:(phase|task|step|story|milestone|stage|wave|sprint|epic)s? ?)?(${ID})(?![\p{L}\d])`,
   'giu',
@@ -45,11 +48,23 @@ export function readCrossReferences(
     });
   const plan = { outline, namedIn, isOrdered };
   const statesNeeds = [...tasks.values()].some((parsed) => parsed.statesNeeds || parsed.needs.length > 0);
+  for (const [node, parsed] of tasks) readProse(plan, node, parsed);
   return [
     ...[...tasks].flatMap(([node, parsed]) => readFields(plan, node, parsed)),
     // Beside prerequisites that the tasks state, such lines only sum them up.
     ...(statesNeeds ? [] : readOutside(plan, read)),
   ];
+}
+
+/** A task that says in a sentence that it needs an earlier one, as in "once T3 has landed", waits for it. */
+function readProse({ outline, namedIn, isOrdered }: Plan, { line, end }: Node, parsed: ParsedTask): void {
+  if (parsed.status !== 'open') return;
+  const prose = outline.lines.slice(line, end).filter((_, at) => !outline.samples.has(line + at));
+  const needed = prose.flatMap((text) =>
+    [...text.slice(0, 2000).matchAll(NEED)].flatMap(([, clause = '']) => namedIn(plain(clause)).flat()),
+  );
+  const earlier = needed.filter((it) => it.status === 'open' && it.line < parsed.line && !isOrdered(it, parsed));
+  if (earlier.length > 0) parsed.follows = [...parsed.follows, ...earlier];
 }
 
 /** A label that is not known may well mean "after", and waiting for an earlier task costs only time. */

@@ -31,6 +31,7 @@ const FORMS = [
 export function numberingOf(title: string): Numbering | undefined {
   const text = plain(title.slice(0, 400))
     .replace(/^[^\p{L}\d]+/u, '')
+    .replace(/^(?:implementation|development|execution|delivery|migration|project) (?=\p{L}+ \d)/iu, '')
     .replace(/^第 ?([\d一二三四五六七八九十]{1,3}) ?([阶階]段|步|\p{Script=Han})/u, '$2 $1 ');
   const [, written, number = '', rest = ''] =
     [...FORMS, /^(\p{Script=Han}{1,2}) (\S{1,3}) [:：、]?\s*(.*)/u].map((form) => form.exec(text)).find(Boolean) ?? [];

@@ -8,7 +8,10 @@ import type { Node, Outline } from './outline.ts';
 
 /** Tells each task which phase it is in. Phases that count down, as releases often do, are taken from the bottom. */
 export function notePhases(outline: Outline, tasks: ReadonlyMap<Node, ParsedTask>): void {
-  const counted = countedIn(outline.nodes);
+  const lines = [...tasks.keys()].map(({ line }) => line);
+  // A section that holds every task orders none of them, but those within it may.
+  const holdsAll = ({ line, end }: Node): boolean => line < (lines[0] ?? 0) && (lines.at(-1) ?? 0) < end;
+  const counted = new Set([...countedIn(outline.nodes)].filter((node) => !holdsAll(node)));
   const members = new Map<Node | string, ParsedTask[]>();
   for (const [node, parsed] of tasks) {
     const phase = phaseAround(node, counted);
