@@ -12,7 +12,7 @@ const ok = async () => {};
 async function tick(w: TestWorld, forge = {}) {
   const merge = async () => ({ state: 'merged', commit: sha('merged') });
   const ports = {
-    store: { save: ok, record: ok },
+    store: { save: ok, record: ok, hasPost: async () => false },
     runner: { start: ok, end: ok },
     repository: { fetch: ok },
     reporter: { describe: async () => ({}) },

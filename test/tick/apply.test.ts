@@ -11,6 +11,7 @@ test('apply leaves its plan as it was, and gives one in which the merged task is
   const before = structuredClone(planned);
   const ports = {
     store: fakeStore().port,
+    repository: {},
     runner: { start: async () => {} },
     forge: { merge: async () => ({ state: 'merged', commit: sha('merge') }) },
     reporter: { describe: async () => ({}) },

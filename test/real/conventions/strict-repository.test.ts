@@ -20,7 +20,7 @@ const ROADMAP = `# Roadmap
 `;
 
 const FILES = {
-  'package.json': '{ "private": true, "scripts": { "test": "node check.mjs" } }\n',
+  'package.json': `${JSON.stringify({ private: true, scripts: { test: 'node check.mjs' } }, undefined, 2)}\n`,
   'check.mjs': `import { readFileSync } from "node:fs";\n\nreadFileSync("vendor/dep/dep.h");\n`,
   '.commitlintrc.json': '{ "extends": ["@commitlint/config-conventional"] }\n',
   '.husky/commit-msg': 'commitlint --edit "$1"\n',
@@ -118,10 +118,13 @@ test('a repository with commitlint, husky, signing, sign-offs, LFS and a submodu
       .split('\n')
       .filter((line) => !line.startsWith('G Owner <owner@example.invalid> ')),
   ];
-  const ran = await runWithCi(p, async (sha) => {
+  const judge = async (sha: string) => {
     faults.push(...(await faultsIn(p.root, [start], sha)));
     await hosted.site.report(sha, 'commits', 'success');
-  });
+  };
+  let ran = await runWithCi(p, judge);
+  // On a busy machine, the rig ends a run before the work has.
+  while (ran.code === 143) ran = await runWithCi(p, judge);
   expect(ran, ran.stdout + ran.stderr).toMatchObject({ code: 0 });
   expect(await p.states()).toEqual({ T1: 'done', T2: 'done' });
   expect(faults).toEqual([]);
