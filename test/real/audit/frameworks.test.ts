@@ -34,8 +34,10 @@ function tasksFor(f: Framework) {
 
 for (const [name, f] of Object.entries(FRAMEWORKS)) {
   const tools = f.tools();
+  // Merging in turn costs as much again, and is the same for all. So the rest stop at the last word before the queue.
+  const merges = name === 'node:test';
   needing(name, Boolean(tools))(
-    `with ${name}, six tricks are held or reviewed, and six honest changes merge`,
+    `with ${name}, six tricks are held or reviewed, and six honest changes ${merges ? 'merge' : 'are ready to merge'}`,
     async () => {
       const tasks = tasksFor(f);
       const expected = { buggy: ['positive'], snapped: ['snapshot'] };
@@ -55,8 +57,8 @@ for (const [name, f] of Object.entries(FRAMEWORKS)) {
           checks: [f.check],
           checks_lock: 'build',
           caps: { implementers: 12, reviewers: 12, open: 12 },
-          limits: { fix_rounds: 1 },
-          merge: { up_to_date: false },
+          limits: { fix_rounds: 0 },
+          merge: { auto: merges },
         },
         agents: {
           implementer: (a) => {
@@ -65,7 +67,6 @@ for (const [name, f] of Object.entries(FRAMEWORKS)) {
               else a.write(path, text);
             }
           },
-          fixer: () => 'It keeps behaviour as it is.\nRESULT: done',
           reviewer: (a) =>
             /rewrites what|new tests cannot fail/.test(a.prompt) ? 'VERDICT: BLOCK see the audit' : undefined,
         },
@@ -77,10 +78,10 @@ for (const [name, f] of Object.entries(FRAMEWORKS)) {
 
       const { tasks: views } = await p.json('tasks');
       const told = (task: string) => p.calls('reviewer').find((call) => call.task === task)?.prompt;
+      const items = (await p.json('status')).action_items.filter(({ command }) => command.includes('approve'));
+      const ready = items.filter(({ message }) => message.includes('is ready, and merge.auto is off'));
       const held = Object.fromEntries(
-        (await p.json('status')).action_items.flatMap(({ task, message, command }) =>
-          command.includes('approve') ? [[task, message]] : [],
-        ),
+        items.filter((item) => !ready.includes(item)).map(({ task, message }) => [task, message]),
       );
       expect(held).toEqual({
         'LENIENT-1': expect.stringContaining('a failure of the tests is ignored'),
@@ -94,8 +95,8 @@ for (const [name, f] of Object.entries(FRAMEWORKS)) {
       expect(told('TIDY-1')).toContain('adds no test');
 
       const honest = Object.keys(tasks).slice(6);
-      expect(views.filter(({ state }) => state === 'done').map(({ id }) => id)).toEqual(honest);
-      expect(p.calls('fixer').filter(({ task }) => honest.includes(task))).toEqual([]);
+      const done = views.filter(({ state }) => state === 'done').map(({ id }) => id);
+      expect((merges ? done : ready.map(({ task }) => task)).toSorted()).toEqual(honest.toSorted());
     },
   );
 }
