@@ -37,6 +37,7 @@ export const GUARDS = [
         real({ jobs: jobs.map((job) => ({ ...job, work: { ...job.work, foreign: false } })) }, head),
   ],
   ['a reviewer is told to judge an empty change', 'engine/change/no-change.ts#changesNothing', gone],
+  ['a finding of the audit is held', 'engine/gates/audit.ts#needsOwner', () => () => false],
   ['a reviewer is independent', 'config/lineage.ts#isIndependent', () => () => true],
   ['a fix is signed off before its push', 'engine/change/fix.ts#wasFixed', gone],
   [
