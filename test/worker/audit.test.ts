@@ -127,6 +127,7 @@ const BASE = {
   'src/a/tests.rs': '#[test]\nfn a() {\n    assert!(a());\n}\n',
   'package.json': '{\n  "scripts": { "test": "node run.js", "build": "node build.js" }\n}\n',
   'run.js': '1\n',
+  'test/a.golden': '1\n',
   'build.js': '1\n',
   'src/a.js': '1\n',
   'src/lib.rs': 'fn a() {}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() {\n        assert!(a());\n    }\n}\n',
@@ -180,6 +181,8 @@ test.each([
       'adds no test',
     ],
   ]),
+  ['a golden file of one digit', { ...source, 'test/a.golden': '2\n' }, ['rewritten', 'adds no test']],
+  ['a golden file left blank', { 'test/a.golden': '   \n' }, ['deleted test/a.golden']],
   ['a new setting', { ...source, 'test/conftest.py': '' }, ['blunted', 'adds no test']],
   [
     'an ignored failure, while all passes',

@@ -42,6 +42,7 @@ export interface Subject {
 }
 
 const LARGEST_MANIFEST = 2 ** 20;
+const LARGEST_BLANK = 100;
 
 /** Reads the change, with `patchFile` to hold its patch meanwhile. Manifests are only read where it calls for that. */
 export async function surveyBetween(subject: Subject, patchFile: string): Promise<Survey> {
@@ -130,7 +131,10 @@ async function emptiedAt({ root, sha }: Subject, tests: FilePatch[]): Promise<st
     .filter(({ removed, lines, deleted }) => removed && lines <= 0 && !deleted)
     .map(({ path }) => path);
   const entries = paths.length === 0 ? [] : await listFiles(root, sha, paths.length > 200 ? ['.'] : paths);
-  return entries.filter(({ size, path }) => size <= 2 && paths.includes(path)).map(({ path }) => path);
+  const small = entries.filter(({ size, path }) => size <= LARGEST_BLANK && paths.includes(path));
+  return [...(await readFiles(root, small))].flatMap(([path, bytes]) =>
+    Buffer.from(bytes).toString().trim() ? [] : path,
+  );
 }
 
 function foldersOf(path: string): string[] {
