@@ -65,7 +65,11 @@ describe.each([
     (test, dep) => `[tool.pytest.ini_options]\naddopts = "${test}"\n[project]\ndependencies = ["${dep}"]\n`,
   ],
   ['setup.cfg', (test, dep) => `[options]\ninstall_requires = ${dep}\n[tool:pytest]\naddopts = ${test}\n`],
-  ['Cargo.toml', (test, dep) => `[[test]]\nname = "a"\n[[test]]\nname = "${test}"\n[dependencies]\ndep = "${dep}"\n`],
+  [
+    'Cargo.toml',
+    (test, dep) =>
+      `[lib]\ntest = false\npath = "a"\n[[test]]\nname = "a"\n[[test]]\nname = "${test}"\n[dependencies]\ndep = "${dep}"\n`,
+  ],
   [
     'pom.xml',
     (test, dep) =>

@@ -37,7 +37,7 @@ const SECTIONS: Sections[] = [
   {
     file: /^Cargo\.toml$/,
     parts: new RegExp(
-      `${table(String.raw`test|(?:workspace\.)?lints[\w.]*|profile\.test`).source}|^(autotests|test|doctest|default-members) *=(?: *\\[[^\\]]*\\])?.*\n`,
+      `${table(String.raw`test|(?:workspace\.)?lints[\w.]*|profile\.test`).source}|^((?:autotests|test|doctest|default-members) *=)(?: *\\[[^\\]]*\\])?.*\n`,
       'gm',
     ),
     nested: true,
