@@ -1,7 +1,7 @@
 import type { Wording } from '../model/message/branch.ts';
 import { someOf } from '../model/text.ts';
 import { commitTree, contains, mergeTrees, resolveRef } from './commits.ts';
-import { git } from './git.ts';
+import { git, gitSays } from './git.ts';
 import { type Accident, without } from './own/accidents.ts';
 import { gitOnFiles, stage, updateIndex } from './own/files.ts';
 import { isOwnRepository, PLACED, readHead, readNote, readRef, resetsSinceOurMove, writeRef } from './own/git-dir.ts';
@@ -49,7 +49,7 @@ export async function commitWork(
   // HEAD was taken somewhere to look at it, and the work is still on the branch.
   const strayed =
     left !== undefined && left !== at && ((await contains(root, left, at)) || (await contains(root, tip, at)));
-  const work = strayed ? await joined(root, left, snapshot, message) : snapshot;
+  const work = strayed ? await joined(root, await related(root, left, snapshot, since), snapshot, message) : snapshot;
   const direct = at === since && !merging && !strayed && (await resetsSinceOurMove(folder)).length === 0;
   const committed = await record(root, place, snapshot, { work, since, tip, direct }, message, wording);
   // What was on the agent's own branch has been taken, and must not look like work that is still parked there.
@@ -145,6 +145,12 @@ async function record(
   await updateIndex(root, folder, ['--force-remove'], prepared);
   await settleAt(root, place, { from, to: head, was });
   return { head, accidents };
+}
+
+/** `commit`, or its files on top of `since` if it shares no history with `other`, as after an amend of a shallow fetch. */
+async function related(root: string, commit: string, other: string, since: string): Promise<string> {
+  if (await gitSays(root, ['merge-base', commit, other])) return commit;
+  return commitTree(root, `${commit}^{tree}`, [since], 'Work');
 }
 
 /** A commit that has both. Where they conflict it has markers, which verify sends to a fixer. */

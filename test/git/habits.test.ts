@@ -67,6 +67,14 @@ test.each([
   ['a look at the remote', 'ls-remote origin', 'EDIT'],
   ['a rebase that ends detached', 'EDIT', 'commit -am wip', 'fetch', 'rebase origin/main HEAD'],
   ['a look at the base afterwards', 'EDIT', 'commit -am wip', 'checkout main'],
+  [
+    'an amended shallow fetch, and then a look at the base',
+    'fetch --depth 1',
+    'reset --hard origin/main',
+    'EDIT',
+    'commit -a --amend -m root',
+    'checkout --detach origin/main',
+  ],
   ['a history of its own', 'checkout --orphan fresh', 'EDIT', 'commit -am root'],
   ['an edit that git is told to overlook', 'update-index --assume-unchanged a.txt', 'EDIT'],
 ])('%s changes only what the agent wrote', async (_, ...steps) => {
