@@ -25,6 +25,8 @@ test('text from tasks, agents, diffs and logs stays text, and no secret is serve
   });
   await p.step();
   await p.step();
+  // The commit of an agent that stopped to ask is picked up once its job is known to be over.
+  await p.step();
   const { send } = await served(p);
   const job = readdirSync(p.state('jobs')).find((id) => id.includes('implement'));
 
@@ -37,7 +39,7 @@ test('text from tasks, agents, diffs and logs stays text, and no secret is serve
   expect((await send('/w/repo/task?id=T1')).text).toContain('+&quot;&gt;&lt;img src=x onerror=alert(1)&gt; ***');
   expect((await send('/w/repo/standups')).text).toContain('<strong><a href="/w/repo/task?id=T1">T1</a></strong>');
   expect((await send('/w/repo')).text).toMatch(
-    /Finish[^]*unknown until \d+ tasks have merged[^]*holds up 1 other task/,
+    /holds up 1 other task[^]*Finish[^]*unknown until \d+ tasks have merged/,
   );
   for (const path of ['/roadmap?q=', '/task?id=', '/settings/harness?alias='])
     expect((await send(`/w/repo${path}${encodeURIComponent(MARKUP)}`)).text).not.toContain('<img src=x');

@@ -60,10 +60,10 @@ export async function overviewPage(c: Context<InSite>): Promise<Response> {
         ${progressBar(tasks)}
         <p class="legend">${legend}</p>
       </div>
-      ${outlook(view)} ${await actionItemsCard(site, view, seenBy(c))}
+      ${await actionItemsCard(site, view, seenBy(c))}
       <div class="columns" id="state">
         <div>${running(site, view)} ${queue(site, view)} ${proposalsCard(site, view)} ${merged(site, view)}</div>
-        <div>${base(view)} ${hardware(site, view)}</div>
+        <div>${outlook(view)} ${base(view)} ${hardware(site, view)}</div>
       </div>`,
   );
 }
@@ -148,13 +148,10 @@ function outlook(view: View): Html {
   const { finish, cost } = forecasts.get(view) ?? forecastLines(view);
   forecasts.set(view, { finish, cost });
   const today = spendOn(view.plan.ledger.allowance, dayOf(view.world.now)) ?? 'nothing';
-  return html`<dl id="forecast">
-    ${Object.entries({ Finish: finish, Cost: cost, 'Spent today': today }).map(
-      ([name, words]) =>
-        html`<div class="card body">
-          <dt>${name}</dt>
-          <dd class="sentence">${words}</dd>
-        </div>`,
-    )}
-  </dl>`;
+  const lines = Object.entries({ Finish: finish, Cost: cost, 'Spent today': today }).map(
+    ([name, words]) =>
+      html`<dt>${name}</dt>
+        <dd class="sentence">${words}</dd>`,
+  );
+  return card('spend', 'Forecast and spend', html`<dl class="body">${lines}</dl>`);
 }
