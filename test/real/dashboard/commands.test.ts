@@ -37,6 +37,8 @@ test('answers a held task, overrules its BLOCK, releases it, and reverts it', as
   await p.toIdle();
   expect(p.calls('implementer')[1].prompt).toContain('Port 8080.');
 
+  // The open page may have shown the work before it was marked done, and would stay with that commit.
+  await page.reload();
   await page.getByLabel('Why the BLOCK is mistaken').fill('It is only a setting.');
   await expectToFit(page);
   await press(/^Overrule \w+ of T1/, 'overruled');
