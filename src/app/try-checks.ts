@@ -17,7 +17,7 @@ import { type DoctorContext, fail, ok, warn } from '../setup/doctor/check.ts';
 import { type JobFolder, jobFolder } from '../store/job-folder.ts';
 import { removeJobScratch } from '../store/job-scratch.ts';
 import { type Checked, checkCommit } from '../worker/checkout/check-commit.ts';
-import { failure } from '../worker/context.ts';
+import { failure, Stopped } from '../worker/context.ts';
 import { openLog } from '../worker/supervisor/job-log.ts';
 
 /** For `doctor`: runs `setup` and the checks on the base's tip in a clean room. It is evidence for nothing. */
@@ -35,7 +35,7 @@ export async function tryChecks(context: DoctorContext): Promise<Finding[]> {
   const log = relative(process.cwd(), folder.log);
   context.announce?.(`Running ${named} on ${base}. Its output is in ${log}, and --no-checks skips it.`);
   const began = performance.now();
-  const { checks, inSetup } = await run(context, view, folder);
+  const { checks, inSetup } = await run(context, view, folder).catch(inWords);
   const failed = checks.find(({ pass }) => !pass);
   const where = `in a clean checkout of ${base} at ${short(tip)}`;
   if (!failed)
@@ -85,4 +85,10 @@ async function run({ root, config, signal }: DoctorContext, { world }: View, fol
     await endProcesses();
     await removeJobScratch(worktrees, folder.id);
   }
+}
+
+function inWords(error: unknown): never {
+  const outcome = error instanceof Stopped ? error.outcome : undefined;
+  if (outcome?.kind === 'unavailable') throw new Error(outcome.unavailable.detail);
+  throw outcome?.kind === 'failed' ? new Error(outcome.reason) : error;
 }

@@ -27,7 +27,7 @@ export const weeklyUseSchema = z.object({ used: z.number(), resets_at: z.number(
 /** A harness, the hardware rig or a runner could not serve. It costs the task nothing. */
 export type Unavailable = z.infer<typeof unavailableSchema>;
 export const unavailableSchema = z.object({
-  /** What cools down: `harness:<alias>`, `hardware` or `runner:<name>`. */
+  /** What cools down: `harness:<alias>`, `hardware`, `signer`, `setup` or `runner:<name>`. */
   subject: z.string(),
   cause: z.enum(['limit', 'login', 'outage', 'unknown']),
   detail: z.string(),

@@ -6,6 +6,9 @@ const [number, text] = [z.number(), z.string()];
 /** What cools down when git cannot sign. */
 export const SIGNER = 'signer';
 
+/** What cools down when this machine cannot prepare or check any commit. */
+export const SETUP = 'setup';
+
 /** Kept until its subject serves again, so that the next pause can be longer. */
 export type Cooldown = z.infer<typeof cooldown>;
 const cooldown = unavailableSchema.extend({

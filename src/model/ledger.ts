@@ -253,6 +253,8 @@ export const ledgerSchema = z.object({
   unfetched: text.optional(),
   /** A rate limit, remembered across ticks. */
   forge_not_before: time.optional(),
+  /** How many pull requests to ask for at once, since more timed out. A timeout costs extra points. */
+  forge_page: z.object({ size: z.int().positive(), until: time }).optional(),
 });
 
 export function emptyLedger(): Ledger {

@@ -38,6 +38,8 @@ export interface CarView {
 export type ActionResult =
   | { kind: 'ok' }
   | { kind: 'published'; number: number; url?: string; title?: string; uninvited?: string }
+  /** The forge will never take this rerun. */
+  | { kind: 'no-rerun' }
   | { kind: 'asked'; comment: number }
   | { kind: 'merge'; result: MergeResult }
   | { kind: 'failed'; message: string; retryAt?: number };

@@ -75,8 +75,7 @@ async function perform(ports: Ports, world: World, ledger: Ledger, action: Actio
       await showReview(ports, world, ledger, action);
       return OK;
     case 'rerun':
-      await forge.rerun(action.sha, action.attempt);
-      return OK;
+      return (await forge.rerun(action.sha, action.attempt)) === 'refused' ? { kind: 'no-rerun' } : OK;
     case 'dequeue':
       await forge.dequeue?.(action.pr);
       return OK;

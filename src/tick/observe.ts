@@ -6,6 +6,7 @@ import { ForgeError } from '../model/forge.ts';
 import type { Ledger } from '../model/ledger.ts';
 import type { Ports } from '../engine/ports.ts';
 import { oneLine } from '../model/text.ts';
+import { DAY } from '../model/time.ts';
 import type { Unknown, World } from '../engine/world.ts';
 
 /**
@@ -67,12 +68,16 @@ async function readForge({ forge, repository, clock, config }: Ports, ledger: Le
     };
   }
   ledger.forge_not_before = undefined;
+  if (ledger.forge_page && ledger.forge_page.until <= clock.now()) ledger.forge_page = undefined;
   try {
-    return await forge.observe({
+    const snapshot = await forge.observe({
       base: await repository.base(),
       tracked: trackedChanges(ledger),
       issueLabels: issueLabels(config.roadmap),
+      pageSize: ledger.forge_page?.size,
     });
+    if (snapshot.pageSize !== undefined) ledger.forge_page = { size: snapshot.pageSize, until: clock.now() + DAY };
+    return snapshot;
   } catch (error) {
     if (error instanceof ForgeError) ledger.forge_not_before = error.retryAt;
     return unknown(error);

@@ -153,3 +153,16 @@ test("statuses follow a pull request onto each commit that the forge's queue bui
     expect(shown()).toBeUndefined();
   }
 });
+
+test('a rerun that the forge will never take is not asked for again, and the failure stands', () => {
+  const { w } = hosted(red('old'));
+  const { ledger, actions } = planned(w);
+  w.ledger = ledger;
+  recordResult(
+    ledger,
+    actions.find(({ kind }) => kind === 'rerun')!,
+    { kind: 'no-rerun' },
+    w,
+  );
+  expect(planned(w).json.fixers).toMatchObject([{ task: 'T1', kind: 'ci' }]);
+});

@@ -32,7 +32,7 @@ export function register(program: Command): void {
     .addOption(
       new Option('--driver <D>', 'the scheduler to test').choices(Object.keys(DRIVERS)).implies({ schedule: true }),
     )
-    .option('--no-agents', 'do not ask each harness for a word, which costs a few tokens')
+    .option('--no-agents', 'do not try each harness, which costs a few tokens')
     .option('--no-checks', 'do not run setup and the checks in a clean room')
     .option('--notify', 'send each notifier a test message')
     .option('--json', 'print JSON')

@@ -1,4 +1,4 @@
-import { type Cooldown, SIGNER } from '../../model/allowance.ts';
+import { type Cooldown, SETUP, SIGNER } from '../../model/allowance.ts';
 import { shellWord } from '../../model/command.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
 import { harnessNamed } from '../../config/harnesses.ts';
@@ -10,6 +10,11 @@ import { resumeLine } from '../owner/mode.ts';
 
 /** `stuck`: waiting will not help. */
 type Item = ActionItem & { stuck: boolean };
+
+const EFFECTS = new Map([
+  [SIGNER, 'Nothing can be committed'],
+  [SETUP, 'No job can start'],
+]);
 
 const STRIKES_TO_TELL = 3;
 const STRIKES_TO_GIVE_UP = 5;
@@ -36,11 +41,11 @@ function itemFor({ subject, cause, detail, until, strikes }: Cooldown, context: 
   const alias = aliasIn(subject);
   const name = subject === 'hardware' ? 'The hardware rig' : `The ${subject.replace(':', ' ')}`;
   const trouble = cause === 'login' ? 'needs a new login' : `is unavailable${strikes > 1 ? ` (${strikes} tries)` : ''}`;
-  const what = subject === SIGNER ? 'Nothing can be committed' : `${name} ${trouble}`;
+  const what = EFFECTS.get(subject) ?? `${name} ${trouble}`;
   return {
     message: `${what}: ${detail.replace(/\.$/, '')}. It is tried again at ${localTime(until, context.utcOffset)}.`,
     command: alias === undefined ? resumeLine(context, subject) : `orchestrator harness test ${shellWord(alias)}`,
-    stuck: cause === 'login' || strikes >= STRIKES_TO_GIVE_UP,
+    stuck: cause === 'login' || subject === SETUP || strikes >= STRIKES_TO_GIVE_UP,
   };
 }
 

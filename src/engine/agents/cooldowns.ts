@@ -1,5 +1,5 @@
 import type { Unavailable } from '../../model/agent.ts';
-import { type Allowance, type Cooldown, SIGNER } from '../../model/allowance.ts';
+import { type Allowance, type Cooldown, SETUP, SIGNER } from '../../model/allowance.ts';
 import { type Job, runnerSubject } from '../../model/job.ts';
 import type { Delay } from '../../model/plan.ts';
 import { DAY, HOUR, MINUTE } from '../../model/time.ts';
@@ -38,8 +38,10 @@ function statedReset({ until }: Unavailable, job: Job, now: number): number | un
   return until !== undefined && until > stated && until < stated + LONGEST_RESET ? until : undefined;
 }
 
-/** Why a runner takes no job now. */
+/** Why a runner, or with none this machine, takes no job now. */
 export function runnerDelay({ ledger, now }: Situation, runner: string | undefined): Delay | undefined {
+  const fault = coolingDown(ledger.allowance, SETUP, now);
+  if (fault) return { reason: 'cooldown', detail: 'the set-up is at fault', until: fault.until };
   const rest = runner === undefined ? undefined : coolingDown(ledger.allowance, runnerSubject(runner), now);
   return rest && { reason: 'cooldown', detail: `runner ${runner} is unavailable: ${rest.detail}`, until: rest.until };
 }

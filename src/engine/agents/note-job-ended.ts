@@ -1,5 +1,5 @@
 import { type AgentRun, harnessSubject, type Unavailable } from '../../model/agent.ts';
-import { type Allowance, SIGNER } from '../../model/allowance.ts';
+import { type Allowance, SETUP, SIGNER } from '../../model/allowance.ts';
 import type { Job, Outcome } from '../../model/job.ts';
 import { SECOND } from '../../model/time.ts';
 import type { LedgerView } from '../situation.ts';
@@ -22,6 +22,10 @@ export function noteJobEnded(ledger: LedgerView, job: Job, { now, utcOffset }: M
   if (outcome.kind === 'unavailable') cooldowns = startCooldown(cooldowns, outcome.unavailable, job, now);
   if (outcome.kind === 'measured') cooldowns = endCooldown(cooldowns, 'hardware', job);
   if (outcome.kind === 'done' || outcome.kind === 'updated') cooldowns = endCooldown(cooldowns, SIGNER, job);
+  if (outcome.kind === 'done' || outcome.kind === 'checked') cooldowns = endCooldown(cooldowns, SETUP, job);
+  // The very same commit has passed, so it is the machine or the network that has changed.
+  if (outcome.kind === 'failed' && outcome.inSetup && ledger.base.green.includes(job.base))
+    cooldowns = startCooldown(cooldowns, { subject: SETUP, cause: 'unknown', detail: outcome.reason }, job, now);
   const runner = job.runner === undefined ? undefined : `runner:${job.runner}`;
   if (runner !== undefined && ranOn(runner, outcome)) cooldowns = endCooldown(cooldowns, runner, job);
   return withSpend({ ...allowance, cooldowns }, runs, localDay(ended_at, utcOffset));

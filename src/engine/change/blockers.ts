@@ -37,7 +37,7 @@ export function changeBlocker(situation: Situation, { change, task, facts, pull 
   }
   if (pull?.state === 'closed') return { reason: 'closed', detail: `pull request #${pull.number} was closed`, command };
 
-  const outcomes = countedOutcomes(change, situation.ledger.base.red);
+  const outcomes = countedOutcomes(change);
   const asked = openQuestion(change);
   if (asked) {
     return {
@@ -113,10 +113,9 @@ function unmended({ jobs }: Change): string {
   return ` (it was to mend: ${describeFailure({ ...work.failure, output: result?.output ?? work.failure.output })})`;
 }
 
-/** Setup that failed on a red base is the base's failure. */
-function countedOutcomes(change: Change, red: string[]): Outcome[] {
-  const excused = ({ base, result }: Job): boolean => failedInSetup(result?.outcome) && red.includes(base);
-  return standingJobs(change).flatMap((job) => (excused(job) ? [] : (job.result?.outcome ?? [])));
+/** Setup that fails before any agent has run is the fault of the base or of the machine, and never of the task. */
+function countedOutcomes(change: Change): Outcome[] {
+  return standingJobs(change).flatMap(({ result }) => (result && !failedInSetup(result.outcome) ? result.outcome : []));
 }
 
 export function failedInSetup(outcome: Outcome | undefined): boolean {

@@ -30,6 +30,7 @@ export interface JobSpec {
   assignment?: Assignment;
   /** What a watch asks the forge about. */
   tracked?: TrackedChange[];
+  pageSize?: number;
 }
 
 export interface Assignment {
@@ -78,6 +79,7 @@ export function jobSpec(world: World, ledger: Ledger, job: Job): JobSpec {
     front: ledger.front?.task,
     assignment: change && assignment(world, ledger, change, job),
     tracked: job.work.kind === 'watch' ? trackedChanges(ledger) : undefined,
+    pageSize: ledger.forge_page?.size,
   };
 }
 

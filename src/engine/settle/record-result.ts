@@ -3,6 +3,7 @@ import type { MergeResult } from '../../model/forge.ts';
 import type { ActionFailure, Change, Ledger, Leftover, Rerun, Throwaway, Untold } from '../../model/ledger.ts';
 import type { Action, ActionResult, Event } from '../../model/plan.ts';
 import { short } from '../../model/text.ts';
+import { ACTION_FAILURES_IN_A_ROW } from '../change/blockers.ts';
 import { hasRunningJob } from '../dispatch/jobs.ts';
 import type { Editing } from '../draft.ts';
 import { describeJob } from '../explain/job-words.ts';
@@ -45,6 +46,12 @@ export function recordResult(ledger: Ledger, action: Action, result: ActionResul
       editUntold(ledger, action.task, () => undefined);
       return { event: event('recorded', 'its tracker has been told that it is done'), moved: true };
     case 'rerun':
+      if (result.kind === 'no-rerun') {
+        const message = `the forge no longer reruns the CI jobs of ${short(action.sha)}, so their failure stands`;
+        const lastFailure = { kind: 'failed', message, count: ACTION_FAILURES_IN_A_ROW, at: now } as const;
+        editRerun(rerunOwner(ledger, change, action), (old) => ({ ...old, lastFailure }));
+        return { event: event('not-rerun', message), moved: true };
+      }
       editRerun(rerunOwner(ledger, change, action), ({ sha, attempt, count, checks }) => ({
         sha,
         attempt,

@@ -1,18 +1,25 @@
 import { makeScratch, scratchPath } from '../../git/scratch.ts';
 import type { Base } from '../../git/own/settings.ts';
 import { openWorktree } from '../../git/worktree.ts';
-import { lastLine } from '../agent/answer.ts';
+import { messageOf } from '../../model/errors.ts';
+import { usefulLines } from '../../model/useful-lines.ts';
 import { assignmentOf, type JobContext, Stopped } from '../context.ts';
 import { prepareCheckout } from './prepare.ts';
+import { setupFault } from './setup-fault.ts';
 
 /** Makes the task's own repository and sets it up, if need be. Returns the commit that its branch is at. */
 export async function readyWorktree(context: JobContext, start: string): Promise<string> {
   const assignment = assignmentOf(context);
-  const head = await openWorktree(context.root, assignment, start, baseOf(context));
+  const head = await openWorktree(context.root, assignment, start, baseOf(context)).catch((error: unknown) => {
+    // A new task's files are the base's, so every other task would meet the same.
+    const ofBase =
+      context.spec.job.work.kind === 'implement' && /(smudge|external) filter .*failed/.test(messageOf(error));
+    throw ofBase ? setupFault(`git cannot check out ${context.spec.base}: ${messageOf(error)}`) : error;
+  });
   const [failed] = await prepareCheckout(context, assignment.worktree, head);
   // Setup may be the very thing that a repair or a fix is sent to mend.
   if (failed && assignment.repairs === undefined && context.spec.job.work.kind === 'implement') {
-    const reason = `the setup command ${failed.command} failed: ${lastLine(failed.output ?? '')}`;
+    const reason = `the setup command ${failed.command} failed: ${usefulLines(failed.output ?? '')}`;
     throw new Stopped({ kind: 'failed', reason, inSetup: true });
   }
   return head;

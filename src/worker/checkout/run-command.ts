@@ -10,6 +10,7 @@ import { sandboxWrapper } from '../../sandbox/sandbox.ts';
 import { readEnvFile } from '../../store/config/env-file.ts';
 import { failure, type JobContext, jobVariables, Stopped } from '../context.ts';
 import { sandboxFolders } from '../sandbox-folders.ts';
+import { missingProgram, setupFault } from './setup-fault.ts';
 
 export interface Place {
   cwd: string;
@@ -95,6 +96,11 @@ export async function runChecks(
   for (const command of commands) {
     const { exitCode, ms, output } = await runCommand(context, command, place);
     const pass = exitCode === 0;
+    const missing = !pass && source === 'check' && missingProgram(command, output);
+    if (missing)
+      throw setupFault(
+        `${missing} is not on PATH, and ${showCommand(command)} needs it. Install it, or correct the config`,
+      );
     results.push({ source, command: showCommand(command), pass, ms, output: pass ? tail(output, 400) : output });
     if (!pass) break;
   }

@@ -13,9 +13,12 @@ const LIFETIME = 10 * MINUTE;
 export async function watch({ root, spec, signal }: JobContext, digest: string): Promise<Outcome> {
   const { forge } = await openForge(spec.config, await findCheckout(root));
   const end = Date.now() + Math.min(LIFETIME, spec.config.limits.ci_timeout);
+  let { pageSize } = spec;
   for (let pause = SECOND; Date.now() < end; pause = Math.min(pause * 1.5, LONGEST_PAUSE)) {
     await sleep(pause, undefined, { signal });
-    if (forgeDigest(await forge.observe({ base: spec.base, tracked: spec.tracked ?? [] })) !== digest) break;
+    const snapshot = await forge.observe({ base: spec.base, tracked: spec.tracked ?? [], pageSize });
+    pageSize = snapshot.pageSize ?? pageSize;
+    if (forgeDigest(snapshot) !== digest) break;
   }
   return { kind: 'watched' };
 }
