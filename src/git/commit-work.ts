@@ -4,13 +4,22 @@ import { commitTree, contains, mergeTrees, resolveRef } from './commits.ts';
 import { git, gitSays } from './git.ts';
 import { type Accident, without } from './own/accidents.ts';
 import { gitOnFiles, stage, updateIndex } from './own/files.ts';
-import { isOwnRepository, PLACED, readHead, readNote, readRef, resetsSinceOurMove, writeRef } from './own/git-dir.ts';
+import {
+  isOwnRepository,
+  PLACED,
+  readBranches,
+  readHead,
+  readNote,
+  readRef,
+  resetsSinceOurMove,
+  writeRef,
+} from './own/git-dir.ts';
 import { type Found, measure } from './own/measure.ts';
 import { undoHalfMove } from './own/move-files.ts';
 import { fetchOut, lendObjects, ORIGIN, withOwnObjects } from './own/objects.ts';
 import { workIn } from './own/preparation.ts';
 import { placedSubmodules } from './own/repository.ts';
-import { authorsMessage, sealed } from './own/seal.ts';
+import { authorsMessage, seal } from './own/seal.ts';
 import type { Base } from './own/settings.ts';
 import { isMidway, recordOf, settleAt, type Worktree } from './task-branch.ts';
 
@@ -37,8 +46,7 @@ export async function commitWork(
   const { commit: at = since, branch: on } = await readHead(folder);
   const merging = await readRef(folder, 'MERGE_HEAD');
   const left = on === branch ? undefined : await readRef(folder, `refs/heads/${branch}`);
-  // A fetch there may have got further than the owner's. The agent may have moved or removed `origin/<base>` since.
-  const fetched = (await readRef(folder, `${ORIGIN}/refs/heads/${base.name}`)) ?? base.tip;
+  const fetched = await fetchedTip(folder, base);
 
   const snapshot = await commitFiles(root, folder, merging ? [at, merging] : [at], message);
   await fetchOut(root, folder, [snapshot, fetched, ...(left ? [left] : [])]);
@@ -56,6 +64,11 @@ export async function commitWork(
   if (on !== undefined && on !== branch)
     await writeRef(folder, `refs/heads/${on}`, on === base.name ? tip : committed.head);
   return committed;
+}
+
+/** A fetch in the folder may have got further than the owner's. The agent may have moved or removed `origin/<base>` since. */
+export async function fetchedTip(folder: string, base: Base): Promise<string> {
+  return (await readRef(folder, `${ORIGIN}/refs/heads/${base.name}`)) ?? base.tip;
 }
 
 /** Takes commits that were made on the branch in a task's folder, as by a person, to the branch in the owner's. */
@@ -133,7 +146,8 @@ async function record(
   // The branch may also have been moved in the owner's repository.
   const unsealed =
     was === undefined || was === found.since ? measured.head : await joined(root, was, measured.head, message);
-  const head = await sealed(root, unsealed, [...known, ...(was ? [was] : [])], wording);
+  const remade = await seal(root, unsealed, [...known, ...(was ? [was] : [])], wording);
+  const head = remade.get(unsealed) ?? unsealed;
   if (head !== snapshot && (await readHead(folder)).commit !== snapshot) {
     // From here on the files are no longer the only copy of the work.
     await lendObjects(root, folder);
@@ -144,6 +158,11 @@ async function record(
   const from = prepared.length === 0 ? snapshot : await without(root, snapshot, prepared, found.since);
   await updateIndex(root, folder, ['--force-remove'], prepared);
   await settleAt(root, place, { from, to: head, was });
+  // A branch that the agent has merged must not look like work that is still parked there.
+  for (const [name, commit] of remade.size > 0 ? await readBranches(folder) : []) {
+    const now = remade.get(commit);
+    if (now !== undefined) await writeRef(folder, `refs/heads/${name}`, now);
+  }
   return { head, accidents };
 }
 

@@ -8,7 +8,7 @@ const SHORTEST = 8;
 const LONGEST_WORD = 19;
 
 /** The keys of stored data that hold prose. All others may decide something: paths, ids, commits, names of models. */
-const PROSE = /^(summary|reason|detail|output|numbers|command|contamination)$/;
+const PROSE = /^(summary|reason|detail|output|numbers|command|contamination|findings)$/;
 
 /** The values to mask in logs: of the variables that the config names as secrets, and of all that look like one. */
 export function secretsOf(config: Config): string[] {

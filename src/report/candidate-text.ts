@@ -1,5 +1,9 @@
 import type { PublishRequest } from '../model/forge.ts';
 import type { Change, Ledger } from '../model/ledger.ts';
+import { LONGEST_LINE } from '../model/message/parts.ts';
+import { oneLine } from '../model/text.ts';
+
+const WARNING = ' [merge train: do not merge]';
 
 /** The words of a candidate's pull request. It starts with the change's own title, which CI may hold to a convention. */
 export function candidateText(title: string, change: Change, ledger: Ledger): Pick<PublishRequest, 'title' | 'body'> {
@@ -7,7 +11,8 @@ export function candidateText(title: string, change: Change, ledger: Ledger): Pi
   const numberOf = (task: string): string => `#${ledger.changes.find((one) => one.task === task)?.pr}`;
   const ahead = cars.slice(0, cars.indexOf(change.task)).map(numberOf);
   return {
-    title: `${title} [merge train: do not merge]`,
+    // A check of titles reads this one too.
+    title: `${oneLine(title, LONGEST_LINE - WARNING.length)}${WARNING}`,
     body:
       `This is ${numberOf(change.task)} on top of ${ahead.join(', ')}, here only so that CI runs on the tree that merging them in ` +
       'that order will make. It needs no review. The orchestrator closes it, and deletes its branch.',

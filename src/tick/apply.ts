@@ -7,7 +7,7 @@ import { recordResult } from '../engine/settle/record-result.ts';
 import type { World } from '../engine/world.ts';
 import { messageOf } from '../model/errors.ts';
 import { ForgeError } from '../model/forge.ts';
-import type { Ledger } from '../model/ledger.ts';
+import type { Change, Ledger } from '../model/ledger.ts';
 import type { Action, ActionResult, Event, Plan } from '../model/plan.ts';
 import { oneLine } from '../model/text.ts';
 import { candidateText } from '../report/candidate-text.ts';
@@ -115,7 +115,7 @@ async function deliver(
   const { title, pullRequest, commit, ...words } = await reporter.describe(change, taskFor(world, change), sha);
 
   if (action.kind === 'publish-candidate') {
-    const text = candidateText(title, change, ledger);
+    const text = candidateText(shownTitle(world, change) ?? title, change, ledger);
     const request = { proposedNumber: ledger.next_change, base, branch: action.branch, sha, ...text };
     return { kind: 'published', ...(await forge.publish(request)) };
   }
@@ -157,6 +157,11 @@ async function wouldDiffer(
   tip: string,
 ): Promise<boolean> {
   return tree !== undefined && (await repository.mergedTree(sha, tip)) !== tree;
+}
+
+/** The title that the forge shows, which a person may have corrected. */
+function shownTitle({ forge }: World, { pr }: Change): string | undefined {
+  return 'pulls' in forge && forge.hosted ? forge.pulls.find(({ number }) => number === pr)?.title : undefined;
 }
 
 /** A pull request is opened before its review, so the findings are added when the review's status is. */

@@ -25,6 +25,7 @@ test.each([
   ['Feat(api)!: Drop v1.', 'feat(api)!: drop v1'],
   ['Add a health route', 'feat: add a health route'],
   ['Fix the parser', 'fix: fix the parser'],
+  ['Revert the cache', 'revert: the cache'],
   ['api: Add paging', 'feat(api): add paging'],
   ['README.md gets a badge', 'feat: `README.md` gets a badge'],
   ['添加健康检查', 'feat: 添加健康检查'],

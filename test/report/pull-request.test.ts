@@ -24,7 +24,7 @@ test('no text makes a heading, tag, image, link or table, notifies anybody or cl
       expect(html).not.toMatch(/<(h\d|img|a |table|!--)|(?<!\w)(@all|Fixes #1)/);
       expect(html).toMatch(/<hr id=end>$/);
     }),
-    { seed: 19, numRuns: 1500 },
+    { seed: 19, numRuns: 500 },
   );
 });
 

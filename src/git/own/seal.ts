@@ -7,10 +7,15 @@ import { commitToPush, signsCommits } from '../signing.ts';
 const [MOST_COMMITS, LONGEST_MESSAGE] = [30, 8000];
 
 /**
- * `head`, with the commits that nobody else has yet made fit to be pushed: signed if the owner signs, which an agent
- * cannot do, and with their messages conformed. Files, authors and dates stay, and so does a commit that is fit already.
+ * Makes the commits of `head` that nobody else has yet fit to be pushed: signed if the owner signs, which an agent cannot
+ * do, and with their messages conformed. Files, authors and dates stay. Returns the new commit for each that was not fit.
  */
-export async function sealed(root: string, head: string, known: string[], wording?: Wording): Promise<string> {
+export async function seal(
+  root: string,
+  head: string,
+  known: string[],
+  wording?: Wording,
+): Promise<Map<string, string>> {
   const range = [head, '--not', '--remotes', ...known, '--'];
   const format = '--format=%H%n%T%n%P%n%an%n%ae%n%ad%n%B';
   const [commits, signs] = await Promise.all([
@@ -28,12 +33,24 @@ export async function sealed(root: string, head: string, known: string[], wordin
     const onto = parents.map((parent) => remade.get(parent) ?? parent);
     remade.set(sha, await commitToPush(root, tree, onto, message, author));
   }
-  return remade.get(head) ?? head;
+  return remade;
 }
 
 /** The messages that agents and people wrote in `head` beyond `known`, oldest first. Merges say nothing of a change. */
 export async function authorsCommits(root: string, head: string, known: string[], task: string): Promise<string[]> {
-  const args = ['log', '-z', '--no-merges', '--topo-order', '--reverse', '--format=%B', head, '--not', ...known, '--'];
+  const args = [
+    'log',
+    '-z',
+    '--no-merges',
+    '--topo-order',
+    '--reverse',
+    '--format=%B',
+    '--ignore-missing',
+    head,
+    '--not',
+    ...known,
+    '--',
+  ];
   const written = (await gitList(root, args)).filter((message) => isAuthored(message, task));
   return written.slice(0, MOST_COMMITS).map((message) => message.trim().slice(0, LONGEST_MESSAGE));
 }

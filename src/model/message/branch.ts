@@ -9,6 +9,8 @@ export interface Wording {
   conventional: boolean;
   /** The whole trailer. */
   signOff?: string;
+  /** Takes secrets out. */
+  mask?: (text: string) => string;
 }
 
 /** Tells the commits that the orchestrator worded from those that have an author's own words. */
@@ -40,7 +42,8 @@ export function isAuthored(text: string, task: string): boolean {
 /** An author's message as it may be pushed. One that is fit already is returned as it is. */
 export function conformed(wording: Wording, text: string, merge: boolean): string {
   const { task, conventional, signOff } = wording;
-  const before = parseMessage(text);
+  const safe = wording.mask?.(text) ?? text;
+  const before = parseMessage(safe);
   const after = fitted(before, conventional);
   after.trailers.unshift(...before.trailers.filter((line) => line.startsWith(`${OWN}:`)));
   after.subject =
@@ -48,7 +51,7 @@ export function conformed(wording: Wording, text: string, merge: boolean): strin
   if (conventional && after.subject.endsWith('…') && after.subject !== before.subject)
     after.body = `${wrapped(withoutCommands(before.subject))}\n\n${after.body}`.trim();
   if (signOff) after.trailers.push(signOff);
-  return formatMessage(after) === formatMessage(before) ? text : formatMessage(after);
+  return formatMessage(after) === formatMessage(before) ? safe : formatMessage(after);
 }
 
 /** All but the subject, with nothing that commands the forge or passes for the orchestrator's record. */

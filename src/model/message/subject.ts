@@ -39,7 +39,8 @@ export function subjectOfTitle(title: string, docs = false): Subject {
   if (parsed && hasUsualType(title)) return parsed;
   const description = parsed?.description ?? title;
   const type = GUESSES.find(([opening]) => opening.test(description))?.[1] ?? (docs ? 'docs' : 'feat');
-  return { type, scope: parsed?.type, breaking: parsed?.breaking ?? false, description };
+  const breaking = parsed?.breaking ?? false;
+  return { type, scope: parsed?.type, breaking, description: description.replace(/^revert +(?=\S)/i, '') };
 }
 
 /** Lower is of more consequence to a release. */

@@ -7,17 +7,19 @@ const CONVENTIONAL =
   'This repository uses Conventional Commits, and its releases are made from them. Word yours as `type(scope): description`, with the types and scopes that `git log` shows, and add a `BREAKING CHANGE:` paragraph if users must change something.';
 
 const KEPT =
-  'The change lands as one commit. If you commit, the words and trailers of your commits are kept in it. The orchestrator signs, signs off and closes issues.';
+  'The change lands as one commit. If you commit, the words and trailers of your commits are kept in it. Leave closing issues to the orchestrator.';
 
 /** What a role is told of the message that the change lands with. */
-export function messageSection({ config, assignment }: JobSpec, role: Role): string | undefined {
+export function messageSection({ config, assignment, job }: JobSpec, role: Role): string | undefined {
   const message = assignment?.message;
   if (message === undefined) return undefined;
   const conventional = config.commit.style === 'conventional';
   const asItStands = `The change would land with this message:\n\n${fenced(message)}`;
-  if (role === 'implementer' && !conventional) return KEPT;
+  // What an outside agent pushes is never made again.
+  const kept = job.lease && config.commit.sign_off ? `${KEPT} Commit with --signoff.` : KEPT;
+  if (role === 'implementer' && !conventional) return kept;
   if (role === 'implementer')
-    return `${CONVENTIONAL} ${KEPT} Or give the whole message at the end of your summary, in ${PROPOSAL_FORM}.`;
+    return `${CONVENTIONAL} ${kept} Or give the whole message at the end of your summary, in ${PROPOSAL_FORM}.`;
   if (role === 'fixer')
     return `${asItStands}\n\nOnly if that is wrong, give a whole new one at the end of your summary, in ${PROPOSAL_FORM}.`;
   if (role !== 'reviewer' && role !== 'critic') return undefined;

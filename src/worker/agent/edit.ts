@@ -1,8 +1,9 @@
-import { type Committed, commitWork, fastForward } from '../../git/commit-work.ts';
+import { type Committed, commitWork, fastForward, fetchedTip } from '../../git/commit-work.ts';
 import { changedPaths, mergeBase } from '../../git/commits.ts';
 import { authorsCommits } from '../../git/own/seal.ts';
 import { wordingFor } from '../../git/wording.ts';
 import { worktreeState } from '../../git/worktree.ts';
+import { masked, secretsForModels } from '../../harness/secrets.ts';
 import { type Agent, writes } from '../../model/agent.ts';
 import type { Outcome } from '../../model/job.ts';
 import { ownMessage } from '../../model/message/branch.ts';
@@ -60,7 +61,7 @@ async function commitFolder(context: JobContext, what: string): Promise<Committe
   await context.endProcesses();
   await releaseEdited(context.root, assignment.worktree);
   const { task } = assignment;
-  const wording = await wordingFor(context.root, context.spec.config, task);
+  const wording = { ...(await wordingFor(context.root, context.spec.config, task)), mask: await maskFor(context) };
   const message = ownMessage(wording, `${task.id}: ${oneLine(what, 100)}`, what);
   return commitWork(context.root, assignment, baseOf(context), message, wording);
 }
@@ -74,9 +75,20 @@ export async function markEdit(context: JobContext, work: string, summary: strin
     kind: 'done',
     head,
     base,
-    commits: await authorsCommits(context.root, head, [base], assignmentOf(context).task.id),
+    commits: await messagesIn(context, head),
     summary: `${summary}\n\n${await leftOutRemark(context)}`.trim(),
   };
+}
+
+async function messagesIn(context: JobContext, head: string): Promise<string[]> {
+  const { task, worktree } = assignmentOf(context);
+  const onBase = [context.spec.job.base, await fetchedTip(worktree, baseOf(context))];
+  return (await authorsCommits(context.root, head, onBase, task.id)).map(await maskFor(context));
+}
+
+async function maskFor({ root, spec }: JobContext): Promise<(text: string) => string> {
+  const secrets = await secretsForModels(spec.config, root);
+  return (text) => masked(text, secrets);
 }
 
 /** A tracker's task has no mark. If it needs no change either, an empty commit is what merges. */

@@ -45,8 +45,8 @@ export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix'
   });
   const head = await commitEdit(context, `Fix: ${work.failure.summary}`);
   if ((await changedPaths(context.root, work.sha, head)).length > 0) return markEdit(context, head, summary);
-  // A review may have found fault with the message alone.
-  if (work.cause === 'review' && proposedMessage(summary) !== undefined)
+  // A review, or a check of the title, may have found fault with the message alone.
+  if ((work.cause === 'review' || work.failure.hostedCi) && rewords(summary, assignmentOf(context).message))
     return markEdit(context, await emptyCommit(context, head, 'Reword the message'), summary);
   // Checks can flake, and a refactoring's tests cannot fail. A BLOCK or a FAIL is not asked for again.
   if (work.cause !== 'ci' && work.cause !== 'audit')
@@ -54,6 +54,17 @@ export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix'
   if (head !== work.sha) return markEdit(context, head, summary);
   if (!work.failure.needsPush) return { kind: 'unchanged', summary };
   return markEdit(context, await emptyCommit(context, head, 'Run CI again'), summary);
+}
+
+/** The same message again would only ask a reviewer twice. */
+function rewords(summary: string, current = ''): boolean {
+  const proposed = proposedMessage(summary);
+  const bare = (message: string): string =>
+    message
+      .replace(/^Task: .*/m, '')
+      .replace(/\s+/g, ' ')
+      .trim();
+  return proposed !== undefined && bare(proposed) !== bare(current);
 }
 
 /** Evidence is keyed by commit, so this has the gates look again. */
