@@ -62,7 +62,9 @@ test('the built command merges a roadmap through a red check and a conflict, wit
   const hosted = await giteaRepository(server);
   const tokens = { ...hosted.tokens, owner: await server.scopedToken('write:repository') };
   const p = project({ ...ROUGH_ROADMAP, config: { forge: { kind: 'gitea' } }, env: { GITEA_TOKEN: tokens.owner } });
-  p.git('remote', 'set-url', 'origin', hosted.url);
+  // The site, the repository and the host that gets the token are all behind this.
+  p.git('config', `url.${hosted.url}.insteadOf`, 'work:app');
+  p.git('remote', 'set-url', 'origin', 'work:app');
   p.git('-c', `http.extraHeader=Authorization: token ${hosted.tokens.owner}`, 'push', '--quiet', 'origin', 'main');
   await hosted.site.protect({ checks: ['test', 'orchestrator/*'] });
 

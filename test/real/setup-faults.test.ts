@@ -14,14 +14,14 @@ function install(p: Project, name: string, script: string) {
 /** Runs until the owner is needed for this alone, mends it, and gives the command that was asked for. */
 async function expectOneItem(p: Project, message: RegExp, mend: () => unknown) {
   expect((await p.toIdle()).code).toBe(3);
-  const { actionItems } = await p.json('status');
+  const { action_items: actionItems } = (await p.json('tick', '--dry-run')).plan;
   expect(actionItems).toMatchObject([{ message: expect.stringMatching(message) }]);
   expect(Object.values(await p.states())).not.toContain('blocked');
   mend();
   expect((await p.run(...actionItems[0].command.split(' ').slice(1))).code).toBe(0);
 }
 
-test('a filter, an installer and a test runner that are missing are each one action item, and cost no model', async () => {
+test('a filter, an installer and a test runner that are missing are each one action item, and cost no repair and no fixer', async () => {
   const p = project({
     roadmap: '- [ ] T1: First\n- [ ] T2: Second\n',
     files: { '.gitattributes': '*.secret filter=vault\n', 'a.secret': 'text' },
