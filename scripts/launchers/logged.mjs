@@ -1,7 +1,7 @@
-// The second half of the Windows launcher: logged.mjs ROOT PATH SCRIPT ARGUMENT...
+// The second half of the Windows launcher: logged.mjs ROOT PATH|@FILE SCRIPT ARGUMENT...
 // It redirects the output itself, because cmd.exe would take the % and & in a path for its own.
 import { spawnSync } from 'node:child_process';
-import { appendFileSync, existsSync, openSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const [root, path, ...args] = process.argv.slice(2);
@@ -16,7 +16,9 @@ try {
 } catch {
   // A viewer that holds the log open must not stop the tick.
 }
-process.env.PATH = path;
+// An entry that was only printed has no such file, and keeps the PATH that Task Scheduler gives it.
+if (!path.startsWith('@')) process.env.PATH = path;
+else if (existsSync(path.slice(1))) process.env.PATH = readFileSync(path.slice(1), 'utf8');
 const options = { cwd: root, stdio: ['ignore', output, output], windowsHide: true };
 const { status, error } = spawnSync(process.execPath, args, options);
 if (error) appendFileSync(log, `${error.message}\n`);

@@ -5,13 +5,13 @@ import { MINUTE } from '../model/time.ts';
 import { createExclusive, readJsonIfWhole, unlessMissing } from './files.ts';
 import type { Release } from './lock.ts';
 import { whileWaiting } from './machine-lock.ts';
-import { isAlive, ownIdentity } from './process-identity.ts';
+import { ownIdentity, seemsAlive } from './process-identity.ts';
 
 /** The JSON lock that build scripts outside the orchestrator write and poll. */
 interface LockFile {
   pid?: unknown;
   ts?: unknown;
-  meta?: { start?: unknown };
+  meta?: { start?: unknown; aliveAt?: unknown };
 }
 
 /** Who holds the lock file. A file whose process has gone holds nothing. */
@@ -20,7 +20,8 @@ export async function lockFileHolder(path: string): Promise<string | undefined> 
   const pid = Number(lock?.pid);
   if (Number.isInteger(pid)) {
     const start = typeof lock?.meta?.start === 'string' ? lock.meta.start : '';
-    return isAlive({ ...ownIdentity(), pid, start }) ? `process ${pid}, which holds ${path}` : undefined;
+    const aliveAt = typeof lock?.meta?.aliveAt === 'number' ? lock.meta.aliveAt : undefined;
+    return seemsAlive({ ...ownIdentity(), pid, start, aliveAt }) ? `process ${pid}, which holds ${path}` : undefined;
   }
   // A script may be halfway through writing it.
   const file = await unlessMissing(stat(path));
@@ -30,10 +31,10 @@ export async function lockFileHolder(path: string): Promise<string | undefined> 
 /** Returns nothing if the signal aborts first. */
 export async function takeLockFile(path: string, meta: object, signal: AbortSignal): Promise<Release | undefined> {
   await mkdir(dirname(path), { recursive: true });
-  const { pid, start } = ownIdentity();
+  const { pid, start, aliveAt } = ownIdentity();
   return whileWaiting(async () => {
     while (!signal.aborted) {
-      const text = JSON.stringify({ pid, ts: new Date().toISOString(), meta: { ...meta, start } });
+      const text = JSON.stringify({ pid, ts: new Date().toISOString(), meta: { ...meta, start, aliveAt } });
       if (await createExclusive(path, text)) {
         return async () => {
           if ((await readJsonIfWhole<LockFile>(path))?.pid === pid) await rm(path, { force: true });

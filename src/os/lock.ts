@@ -1,11 +1,12 @@
-import { mkdir, truncate } from 'node:fs/promises';
+import { mkdir, stat, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import lockfile from 'proper-lockfile';
 import { MINUTE } from '../model/time.ts';
 import { createExclusive, listIfPresent, readJsonIfWhole, removeTree, unlessMissing } from './files.ts';
-import { isAlive, isLocal, ownIdentity, type ProcessIdentity } from './process-identity.ts';
-import { membersOf } from './process-tree.ts';
+import { traceWork, workGoesOn } from './lock-work.ts';
+import { isLocal, ownIdentity, type ProcessIdentity, seemsAlive } from './process-identity.ts';
+import { type ProcessSystem, THIS_SYSTEM } from './process-system.ts';
 
 export interface Holder {
   process: ProcessIdentity;
@@ -27,14 +28,18 @@ const HEARTBEAT = { stale: 5 * MINUTE, update: MINUTE, realpath: false };
  * by creating the next number, which only one racer can. proper-lockfile's own takeover deletes and then creates, and
  * lets several through; here it keeps a heartbeat on the one claim, for other hosts, to which a pid says nothing.
  */
-export async function tryLock(folder: string, claim: Claim): Promise<Release | undefined> {
+export async function tryLock(
+  folder: string,
+  claim: Claim,
+  system: ProcessSystem = THIS_SYSTEM,
+): Promise<Release | undefined> {
   await mkdir(folder, { recursive: true });
   const last = await highestClaim(folder);
-  if (await liveHolder(folder, last)) return undefined;
+  if (await liveHolder(folder, last, system)) return undefined;
 
   const path = join(folder, String(last + 1));
   // A winner's sweep may take a loser's temporary file from under it.
-  if (!(await unlessMissing(createExclusive(path, JSON.stringify({ ...claim, process: ownIdentity() })))))
+  if (!(await unlessMissing(createExclusive(path, JSON.stringify({ ...claim, process: ownIdentity(system) })))))
     return undefined;
   // A racer that stalled for a whole turn of the lock has re-created a number that was already swept away.
   if ((await highestClaim(folder)) !== last + 1) return undefined;
@@ -45,7 +50,9 @@ export async function tryLock(folder: string, claim: Claim): Promise<Release | u
     // Another user's old claims cannot be removed, and do no harm.
     if (Number.parseInt(name, 10) < last) await removeTree(join(folder, name)).catch(() => undefined);
   }
+  const stopTracing = traceWork(path, system);
   return async () => {
+    stopTracing();
     await stopHeartbeat().catch(() => undefined);
     // An empty claim is a released one. Emptying it needs no disk space, and keeps its number taken.
     await unlessMissing(truncate(path));
@@ -63,8 +70,13 @@ export async function waitForLock(folder: string, claim: Claim, signal: AbortSig
 }
 
 /** Reads only. */
-export async function lockHolder(folder: string): Promise<Holder | undefined> {
-  return liveHolder(folder, await highestClaim(folder));
+export async function lockHolder(folder: string, system: ProcessSystem = THIS_SYSTEM): Promise<Holder | undefined> {
+  return liveHolder(folder, await highestClaim(folder), system);
+}
+
+/** For the holder: whether anything that it started under the lock still runs. */
+export async function hasWorkLeft(folder: string, marker: string): Promise<boolean> {
+  return workGoesOn(join(folder, String(await highestClaim(folder))), marker, THIS_SYSTEM);
 }
 
 async function highestClaim(folder: string): Promise<number> {
@@ -72,11 +84,12 @@ async function highestClaim(folder: string): Promise<number> {
   return Math.max(0, ...numbers.map(Number));
 }
 
-async function liveHolder(folder: string, number: number): Promise<Holder | undefined> {
+async function liveHolder(folder: string, number: number, system: ProcessSystem): Promise<Holder | undefined> {
   const path = join(folder, String(number));
   const holder = await readJsonIfWhole<Holder>(path);
   if (holder?.process === undefined) return undefined;
-  if (!isLocal(holder.process)) return (await lockfile.check(path, HEARTBEAT)) ? holder : undefined;
-  if (isAlive(holder.process)) return holder;
-  return holder.marker !== undefined && membersOf({ marker: holder.marker, seen: [] }).length > 0 ? holder : undefined;
+  if (!isLocal(holder.process, system)) return (await lockfile.check(path, HEARTBEAT)) ? holder : undefined;
+  const heartbeat = await unlessMissing(stat(`${path}.lock`));
+  if (seemsAlive(holder.process, heartbeat?.mtimeMs, system)) return holder;
+  return holder.marker !== undefined && (await workGoesOn(path, holder.marker, system)) ? holder : undefined;
 }

@@ -3,8 +3,8 @@ import { chmod, lstat, mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { digest } from '../model/digest.ts';
 import { listIfPresent, readJsonIfWhole } from './files.ts';
-import { lockHolder, type Release, tryLock, waitForLock } from './lock.ts';
-import { isAlive, ownIdentity, type ProcessIdentity } from './process-identity.ts';
+import { hasWorkLeft, lockHolder, type Release, tryLock, waitForLock } from './lock.ts';
+import { ownIdentity, type ProcessIdentity, seemsAlive } from './process-identity.ts';
 import { newMarker } from './process-tree.ts';
 
 /** Names the folder where the processes of a job say that they wait for a lock, which stops the job's clock. */
@@ -14,6 +14,8 @@ export interface HeldLock {
   /** For the environment of whatever runs under the lock: it keeps the lock held, and may take it again. */
   env: Record<string, string>;
   release: Release;
+  /** Whether anything that was started under it still runs. Unreleased, the lock lasts until that has gone. */
+  hasWorkLeft: () => Promise<boolean>;
 }
 
 interface Waiting {
@@ -29,7 +31,8 @@ export async function takeMachineLock(
 ): Promise<HeldLock | undefined> {
   const folder = lockFolder(name);
   const holder = await lockHolder(folder);
-  if (holder?.marker !== undefined && holder.marker in process.env) return { env: {}, release: async () => {} };
+  if (holder?.marker !== undefined && holder.marker in process.env)
+    return { env: {}, release: async () => {}, hasWorkLeft: async () => false };
 
   await makeLocksRoot();
   await shareFolder(folder);
@@ -39,7 +42,7 @@ export async function takeMachineLock(
     onWait?.((await lockHolder(folder))?.purpose ?? 'another process');
     release = await whileWaiting(() => waitForLock(folder, claim, signal));
   }
-  return release && { env: { [claim.marker]: '1' }, release };
+  return release && { env: { [claim.marker]: '1' }, release, hasWorkLeft: () => hasWorkLeft(folder, claim.marker) };
 }
 
 /** What the holder of a named lock is doing, if it is held. */
@@ -66,7 +69,7 @@ export async function whileWaiting<T>(wait: () => Promise<T>): Promise<T> {
 export async function anyoneWaits(folder: string): Promise<boolean> {
   for (const name of await listIfPresent(folder)) {
     const waiter = await readJsonIfWhole<ProcessIdentity>(join(folder, name));
-    if (waiter && isAlive(waiter)) return true;
+    if (waiter && seemsAlive(waiter)) return true;
   }
   return false;
 }

@@ -49,6 +49,11 @@ export function carrying<Entry extends ProcessEntry>(variable: string, entries: 
   return entries.filter(({ pid }) => pids.has(pid));
 }
 
+/** When a process of Windows started, in epoch milliseconds. */
+export function startedAt({ start }: ProcessEntry): number {
+  return Number(start) / 10_000 + Date.UTC(1601, 0, 1);
+}
+
 /** How many bytes a process has written. macOS does not tell. */
 export function bytesWritten({ pid, written }: ProcessUse): number {
   return written ?? Number(/^wchar: (\d+)/m.exec(readProc(pid, 'io'))?.[1] ?? 0);
@@ -118,7 +123,7 @@ function ask(pid?: number): ProcessUse[] {
 }
 
 /** `asker` is the pid of the program that answered, which lists itself. */
-function output(program: string, args: string[]): { text: string; asker: number } {
+export function output(program: string, args: string[]): { text: string; asker: number } {
   const { stdout, pid } = spawnSync(program, args, {
     encoding: 'utf8',
     env: { ...process.env, LC_ALL: 'C', TZ: 'UTC' },

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { carrying, type ProcessEntry, processTable, type ProcessUse } from './process-table.ts';
+import { isSame, type KnownProcess } from './process-identity.ts';
+import { freshTable, type ProcessSystem, THIS_SYSTEM } from './process-system.ts';
+import { type ProcessEntry, type ProcessUse, startedAt } from './process-table.ts';
 
 export const MARKER_PREFIX = 'ORCHESTRATOR_TREE_';
 const GRACE_MS = 3000;
@@ -13,7 +15,7 @@ const GIVE_UP_MS = 15_000;
 export interface ProcessTree {
   marker: string;
   /** Members seen earlier, which finds those that have since dropped both their parent and their environment. */
-  seen: Array<{ pid: number; start: string }>;
+  seen: KnownProcess[];
   /** A process group of its members. Only for one whose leader has just been alive, since its number is reused. */
   group?: number;
 }
@@ -23,19 +25,22 @@ export function newMarker(): string {
 }
 
 /** The live members. The calling process is never one, though its children may be. */
-export function membersOf(tree: ProcessTree): ProcessUse[] {
-  const table = processTable();
-  const seen = new Map(tree.seen.map(({ pid, start }) => [pid, start]));
+export function membersOf(
+  tree: ProcessTree,
+  system: ProcessSystem = THIS_SYSTEM,
+  table: ProcessUse[] = freshTable(system),
+): ProcessUse[] {
   const members = new Set([
-    ...carrying(tree.marker, table),
+    ...system.carrying(tree.marker, table),
     ...table.filter(
-      ({ pid, start, group }) => seen.get(pid) === start || (group !== undefined && group === tree.group),
+      (entry) =>
+        tree.seen.some((seen) => isSame(entry, seen)) || (entry.group !== undefined && entry.group === tree.group),
     ),
   ]);
   for (const member of members) {
-    for (const entry of table) if (isChild(entry, member)) members.add(entry);
+    for (const entry of table) if (isChild(entry, member, system)) members.add(entry);
   }
-  return [...members].filter(({ pid }) => pid !== process.pid);
+  return [...members].filter(({ pid }) => pid !== system.pid);
 }
 
 /**
@@ -43,8 +48,7 @@ export function membersOf(tree: ProcessTree): ProcessUse[] {
  * while the parent had that pid are its own. Times are epoch milliseconds.
  */
 export function orphansOf(pid: number, from: number, to: number, table: ProcessEntry[]): ProcessEntry[] {
-  const startOf = ({ start }: ProcessEntry): number => Number(start) / 10_000 + Date.UTC(1601, 0, 1);
-  return table.filter((entry) => entry.parent === pid && startOf(entry) >= from && startOf(entry) <= to);
+  return table.filter((entry) => entry.parent === pid && startedAt(entry) >= from && startedAt(entry) <= to);
 }
 
 /** Asks each member to end, then insists. Returns those that would not go. */
@@ -65,8 +69,8 @@ export async function endTree(tree: ProcessTree): Promise<ProcessEntry[]> {
 }
 
 /** Windows keeps a dead parent's pid on its children, and a newer process may have that pid now. */
-function isChild(entry: ProcessEntry, parent: ProcessEntry): boolean {
-  return entry.parent === parent.pid && (process.platform !== 'win32' || Number(entry.start) >= Number(parent.start));
+function isChild(entry: ProcessEntry, parent: ProcessEntry, { platform }: ProcessSystem): boolean {
+  return entry.parent === parent.pid && (platform !== 'win32' || Number(entry.start) >= Number(parent.start));
 }
 
 export function signalProcess(pid: number, name: NodeJS.Signals): void {

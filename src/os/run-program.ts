@@ -5,8 +5,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { onExit } from 'signal-exit';
 import type { Command } from '../model/command.ts';
+import { noteWork } from './lock-work.ts';
 import { systemProgram } from './paths.ts';
-import { processEntry, processTable } from './process-table.ts';
+import { identify } from './process-identity.ts';
+import { processTable } from './process-table.ts';
 import { endTree, membersOf, newMarker, orphansOf, signalProcess } from './process-tree.ts';
 
 export interface ProgramOptions {
@@ -60,7 +62,8 @@ export async function runProgram(command: Command, options: ProgramOptions): Pro
   for (const stream of ['stdout', 'stderr'] as const) {
     child[stream].setEncoding('utf8').on('data', (text: string) => onOutput?.(text, stream));
   }
-  const tree = { marker, seen: [processEntry(pid) ?? []].flat(), group: pid };
+  const tree = { marker, seen: [identify(pid)], group: pid };
+  noteWork(pid, began);
   // Ctrl-C in a terminal does not reach another group.
   const forget = WINDOWS
     ? undefined
@@ -88,8 +91,8 @@ export async function runProgram(command: Command, options: ProgramOptions): Pro
   }
   forget?.();
   if (!options.keepChildren && (WINDOWS || !aborted)) {
-    if (WINDOWS) tree.seen.push(...orphansOf(pid, began, ended ?? Date.now(), processTable()));
-    await endTree(tree);
+    const seen = WINDOWS ? orphansOf(pid, began, ended ?? Date.now(), processTable()) : tree.seen;
+    if (seen.length > 0) await endTree({ ...tree, seen });
   }
   await Promise.race([child, sleep(DRAIN_MS, undefined, { ref: false })]);
   if (!aborted && child.signalCode !== null) onOutput?.(endedBy(child.signalCode), 'stderr');

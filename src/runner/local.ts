@@ -8,7 +8,7 @@ import type { Runner } from '../engine/ports.ts';
 import { SECOND } from '../model/time.ts';
 import { detach } from '../os/detach.ts';
 import { createExclusive, readJsonIfWhole } from '../os/files.ts';
-import { identify, isAlive, isLocal, ownIdentity, type ProcessIdentity } from '../os/process-identity.ts';
+import { identify, isAlive, isLocal, ownIdentity, type ProcessIdentity, seemsAlive } from '../os/process-identity.ts';
 import {
   claimantOf,
   claimFolder,
@@ -16,6 +16,8 @@ import {
   isFrozen,
   type JobFolder,
   jobFolder,
+  lastPulse,
+  showsLife,
   survivorsOf,
   writeResult,
   writeSpec,
@@ -61,7 +63,7 @@ export function localRunner(root: string): Runner {
 async function stateOf(folder: JobFolder): Promise<JobState> {
   const spawned = await readJsonIfWhole<ProcessIdentity>(folder.spawned);
   const supervisor = (await claimantOf(folder)) ?? spawned;
-  const alive = supervisor !== undefined && (!isLocal(supervisor) || isAlive(supervisor));
+  const alive = supervisor !== undefined && (!isLocal(supervisor) || seemsAlive(supervisor, await lastPulse(folder)));
   const result = await readResult(folder);
   if (result) return { state: 'finished', result };
   if (!supervisor) return { state: existsSync(folder.claim) ? 'abandoned' : 'unstarted' };
@@ -72,7 +74,10 @@ async function stateOf(folder: JobFolder): Promise<JobState> {
 
 async function endProcesses(folder: JobFolder): Promise<void> {
   const supervisor = await claimantOf(folder);
-  if (supervisor && !isLocal(supervisor)) return;
+  if (supervisor && !isLocal(supervisor)) {
+    if (!(await showsLife(folder))) return;
+    throw new Error(`job ${folder.id} runs on ${supervisor.host}, and cannot be ended from here. Stop it there`);
+  }
   if (await survivorsOf(folder)) throw new Error(WILL_NOT_END);
   const running = (): boolean =>
     supervisor !== undefined && supervisor.pid !== process.pid && isAlive(supervisor) && !existsSync(folder.result);

@@ -119,6 +119,8 @@ test("Windows' entry is UTF-16, opens no window, runs on battery and catches up;
     'WhenAvailable>true<',
   ])
     expect(xml).toContain(part);
+  const long = await DRIVERS.windows.render({ ...entry(), env: { PATH: 'C:\\a long folder;'.repeat(600) } });
+  expect(Object.values(long)[0]).toMatch(/^(?![^]*a long folder)[^]*"@[^"]*\.path" /);
   await expect(async () => DRIVERS.windows.render({ ...entry(), root: 'C:\\%PATH%' })).rejects.toThrow(
     'Rename that folder',
   );

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { execa } from 'execa';
 import { oneLine } from '../../model/text.ts';
+import { noteWork } from '../../os/lock-work.ts';
 import { takeMachineLock } from '../../os/machine-lock.ts';
-import { membersOf } from '../../os/process-tree.ts';
 import { withExamples } from '../output.ts';
 
 export function register(program: Command): void {
@@ -17,17 +17,18 @@ export function register(program: Command): void {
           process.stderr.write(`Waiting for the lock "${oneLine(name)}", held for ${oneLine(holder)}.\n`),
       });
       const shell = args.length === 0 && /\s/.test(file);
-      const { exitCode, signal, originalMessage } = await execa(file, args, {
+      const began = Date.now();
+      const child = execa(file, args, {
         env: lock?.env,
         shell,
         stdio: 'inherit',
         reject: false,
       });
+      if (child.pid !== undefined) noteWork(child.pid, began);
+      const { exitCode, signal, originalMessage } = await child;
       if (exitCode === undefined && signal === undefined)
         process.stderr.write(`Could not start ${file}: ${originalMessage}\n`);
       process.exitCode = exitCode ?? (signal === undefined ? 127 : 128);
-      // What the command left running keeps the lock until it has gone.
-      const lingering = Object.keys(lock?.env ?? {}).some((marker) => membersOf({ marker, seen: [] }).length > 0);
-      if (!lingering) await lock?.release();
+      if (!(await lock?.hasWorkLeft())) await lock?.release();
     });
 }

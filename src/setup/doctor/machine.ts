@@ -1,10 +1,12 @@
 import { access, constants, stat, statfs } from 'node:fs/promises';
 import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { dirname } from 'node:path';
 import { worktreesFolder } from '../../git/checkout.ts';
 import { tryGit } from '../../git/git.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
+import { packagePath } from '../../os/package-files.ts';
 import { configuredPath } from '../../os/paths.ts';
 import { deliver } from '../../report/deliver.ts';
 import { readHealth } from '../../report/health.ts';
@@ -30,6 +32,22 @@ export async function checkDisk({ root }: DoctorContext): Promise<Finding[]> {
       `only ${free.toFixed(1)} GB is free, and each open change has a worktree. Free some`,
     ),
   ];
+}
+
+export async function checkLaunchd({ root, config: { env_file, standup_dir } }: DoctorContext): Promise<Finding[]> {
+  const configured = [env_file, standup_dir].flatMap((path) => (path === undefined ? [] : configuredPath(root, path)));
+  return process.platform === 'darwin' ? hiddenFromLaunchd(homedir(), [root, packagePath('dist'), ...configured]) : [];
+}
+
+/** macOS lets a terminal into these folders, but not what a scheduler starts. Its disks ignore letter case. */
+export function hiddenFromLaunchd(home: string, paths: string[]): Finding[] {
+  return ['Documents', 'Desktop', 'Downloads'].flatMap((folder) => {
+    const path = paths.find((one) => `${one}/`.toLowerCase().startsWith(`${home}/${folder}/`.toLowerCase()));
+    const remedy = `Move it elsewhere, such as ~/code, or give /bin/sh and Node Full Disk Access. To see: orchestrator doctor --schedule`;
+    return path === undefined
+      ? []
+      : warn('launchd', `a scheduled tick may not read ~/${folder}, which has ${path}. ${remedy}`);
+  });
 }
 
 export async function checkEnvFile({ root, config }: DoctorContext): Promise<Finding[]> {

@@ -48,7 +48,8 @@ export async function removeSchedule(root: string, driver: DriverName): Promise<
   if (((await recordedDriver(root)) ?? driver) !== driver) return removed;
   await writeScheduleRecord(root, undefined);
   await forbidWaking(root);
-  for (const name of names) await rm(keptPath(root, `${name}.sh`), { force: true });
+  for (const file of names.flatMap((name) => [`${name}.sh`, `${name}.path`]))
+    await rm(keptPath(root, file), { force: true });
   return removed;
 }
 

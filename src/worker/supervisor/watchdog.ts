@@ -1,8 +1,11 @@
 import { utimes, writeFile } from 'node:fs/promises';
 import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
 import { formatDuration, MINUTE, SECOND } from '../../model/time.ts';
+import { noteWork } from '../../os/lock-work.ts';
 import { anyoneWaits } from '../../os/machine-lock.ts';
 import { ownIdentity } from '../../os/process-identity.ts';
+import { freshTable, recentTable, THIS_SYSTEM } from '../../os/process-system.ts';
+import { startedAt } from '../../os/process-table.ts';
 import { membersOf, type ProcessTree } from '../../os/process-tree.ts';
 import { endJobProcesses, type JobFolder, restoreFolder } from '../../store/job-folder.ts';
 import { failure, Stopped } from '../context.ts';
@@ -27,7 +30,8 @@ export function startWatchdog(folder: JobFolder, { job, config }: JobSpec, stop:
   let [worked, waited, beats] = [0, 0, 0];
 
   const timer = everyAwakeBeat(async (elapsed) => {
-    if (await anyoneWaits(folder.waits)) waited += elapsed;
+    const waits = await anyoneWaits(folder.waits);
+    if (waits) waited += elapsed;
     else worked += elapsed;
     if (worked > limit) stop.abort(failure(`it ran past its deadline of ${formatDuration(limit)}`));
     if (waited > config.limits.lock_timeout) {
@@ -37,7 +41,10 @@ export function startWatchdog(folder: JobFolder, { job, config }: JobSpec, stop:
     }
     if (++beats % BEATS_A_CENSUS !== 0) return;
     const before = JSON.stringify(tree.seen);
-    tree.seen = [ownIdentity(), ...membersOf(tree).map(({ pid, start }) => ({ pid, start }))];
+    const members = membersOf(tree, THIS_SYSTEM, (waits ? recentTable : freshTable)(THIS_SYSTEM));
+    for (const member of members)
+      if (!tree.seen.some(({ pid }) => pid === member.pid)) noteWork(member.pid, startedAt(member));
+    tree.seen = [ownIdentity(), ...members.map(({ pid, start }) => ({ pid, start }))];
     if (JSON.stringify(tree.seen) !== before) await writeFile(folder.processes, JSON.stringify(tree.seen));
   });
   const touch = (): Promise<void> => utimes(folder.claim, new Date(), new Date()).catch(() => restoreFolder(folder));

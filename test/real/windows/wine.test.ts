@@ -91,19 +91,8 @@ test("Task Scheduler's launchers log a run in a folder with %, & and spaces, and
     '.orchestrator/show.cjs': 'console.log(process.cwd(), process.env.PATH, process.argv[2]); process.exit(4)',
   });
   const [hidden, logged] = ['hidden.js', 'logged.mjs'].map((name) => windows(join(TOP, 'scripts/launchers', name)));
-  const launch = (node: string) =>
-    wine(
-      'wscript',
-      '//B',
-      hidden,
-      windows(root),
-      node,
-      logged,
-      windows(root),
-      'C:\\a b;C:\\c',
-      '.orchestrator\\show.cjs',
-      'tick',
-    );
+  const launch = (node: string, path = 'C:\\a b;C:\\c') =>
+    wine('wscript', '//B', hidden, windows(root), node, logged, windows(root), path, '.orchestrator\\show.cjs', 'tick');
   const log = () => fs.readFileSync(join(root, '.orchestrator/state/schedule.log'), 'utf8');
   await launch(windows(NODE));
   expect(log().split(/\r?\n/)).toEqual([
@@ -112,6 +101,10 @@ test("Task Scheduler's launchers log a run in a folder with %, & and spaces, and
     expect.stringMatching(/ exit 4$/),
     '',
   ]);
+  const long = 'C:\\a long folder;'.repeat(600);
+  writeFiles(root, { path: long });
+  await launch(windows(NODE), `@${windows(join(root, 'path'))}`);
+  expect(log()).toContain(`${long} tick`);
   await launch('C:\\gone\\node.exe');
   expect(log()).toMatch(/node is no longer where it was.*\s+== .* exit 127/);
 });
