@@ -1,54 +1,88 @@
-// How long a roadmap takes in the simulator, against a bound that no scheduler can beat. Alone: node bench/makespan.mjs
+// How long a roadmap takes in the simulator, against a bound that no scheduler can beat.
+// Alone, with every case or some: node bench/makespan.mjs [part of a name]
 import { fileURLToPath } from 'node:url';
 import { importBundled } from '../test/sim/bundle.mjs';
 
 const SEEDS = 20;
-const CASES = [3, 10].flatMap((implementers) =>
-  [true, false].flatMap((waking) => ['critical-path', 'priority'].map((order) => ({ implementers, order, waking }))),
-);
+const USUAL = { order: 'critical-path', waking: true };
+const TEN = { implementers: 10 };
+const CHECKLIST = { ...TEN, checklist: true, rules: { checks: true } };
 
-/** Each case costs about half a minute, so `npm run bench` takes three of them. */
-const HEADLINES = CASES.filter(
-  ({ implementers, order, waking }) => order === 'critical-path' && (waking || implementers === 3),
-);
+/** Each with its target. A `serial` one is also run with `merge.train: 1`, and compared. */
+const HEADLINES = [
+  { name: '3 implementers', implementers: 3, limit: 1.08 },
+  { name: '10 implementers', ...TEN, limit: 1.15, serial: true },
+  { name: '10 implementers, a tenth of the changes failing on top of others', ...TEN, clashing: 0.1, limit: 1.25 },
+  { name: '3 implementers, 90 minutes of hardware, batches of 8', implementers: 3, batch: 8, limit: 1.4 },
+  { name: '10 implementers, one checklist and required checks', ...CHECKLIST, serial: true },
+];
+
+/** A case of 69 tasks costs about a minute, and that of 300 about ten, so `npm run bench` leaves these out. */
+const OTHERS = [
+  { name: '300 tasks, 30 implementers', tasks: 300, implementers: 30, limit: 1.15 },
+  { name: '3 implementers, a train of 3', implementers: 3, train: 3 },
+  { name: '3 implementers, order: priority', implementers: 3, order: 'priority' },
+  { name: '3 implementers, ten-minute ticks only', implementers: 3, waking: false },
+  { name: '10 implementers, ten-minute ticks only', ...TEN, waking: false, serial: true },
+  { name: "10 implementers, the forge's own queue", ...TEN, rules: { checks: true, queue: true } },
+];
+
+const mean = (runs, figure) => runs.reduce((sum, run) => sum + figure(run), 0) / runs.length;
+const hours = (runs, figure) => `${(mean(runs, (run) => run[figure]) / 3_600_000).toFixed(1)} h`;
 
 export async function measure(cases = HEADLINES) {
   const { runWorkload } = await importBundled(fileURLToPath(new URL('../test/sim/workload.ts', import.meta.url)));
+  const runAll = async (setting) => {
+    const runs = [];
+    for (let seed = 1; seed <= SEEDS; seed++) runs.push(await runWorkload(seed, { ...USUAL, ...setting }));
+    return runs;
+  };
   const rows = [];
   for (const setting of cases) {
-    const runs = [];
-    for (let seed = 1; seed <= SEEDS; seed++) runs.push(await runWorkload(seed, setting));
-    const mean = (figure) => runs.reduce((sum, run) => sum + figure(run), 0) / SEEDS;
-    const hours = (figure) => `${(mean(figure) / 3_600_000).toFixed(1)} h`;
-    const { implementers, order, waking } = setting;
+    const runs = await runAll(setting);
     rows.push({
-      figure: `Makespan, ${implementers} implementers, order: ${order}, ${waking ? 'waking' : 'ten-minute ticks only'}`,
-      measured: hours((run) => run.makespan),
-      baseline: hours((run) => run.bound),
-      value: mean((run) => run.makespan / run.bound),
+      figure: `Makespan, ${setting.name}`,
+      measured: hours(runs, 'makespan'),
+      baseline: hours(runs, 'bound'),
+      value: mean(runs, (run) => run.makespan / run.bound),
       unit: 'x',
-      limit: setting === CASES[0] ? 1.1 : undefined,
-      worst: Math.max(...runs.map((run) => run.makespan / run.bound)),
-      front: hours((run) => run.front),
+      limit: setting.limit,
     });
-    const inRange = runs.filter((run) => run.foreseen.inRange).length;
-    const error = (share) =>
-      100 * runs.map((run) => run.foreseen[share]).sort((a, b) => a - b)[Math.ceil(0.9 * SEEDS) - 1];
-    rows.push({
-      figure: 'Its forecast at half-way: the error that nine seeds of ten stay within',
-      measured: `${error('ofRest').toFixed(0)}% of the time then left; the range held in ${inRange} of ${SEEDS}`,
-      value: error('ofWhole'),
-      unit: '%',
-      limit: 25,
-    });
+    if (setting.serial) rows.push(...againstSerial(setting, runs, await runAll({ ...setting, train: 1 })));
+    rows.push(forecastRow(runs));
   }
   return rows;
 }
 
+function againstSerial({ checklist }, runs, serial) {
+  const ratio = (figure) => mean(runs, (run) => run[figure]) / mean(serial, (run) => run[figure]);
+  const ciRuns = (some) => mean(some, (run) => run.ciRuns).toFixed(2);
+  const time = { measured: hours(runs, 'makespan'), baseline: hours(serial, 'makespan'), value: ratio('makespan') };
+  const ci = { measured: ciRuns(runs), baseline: ciRuns(serial), value: ratio('ciRuns') };
+  return [
+    { figure: 'The same, against the serial queue', ...time, unit: 'x', limit: 1 },
+    { figure: 'Its CI runs a task, against the serial queue', ...ci, unit: 'x', limit: checklist ? undefined : 1 },
+  ];
+}
+
+function forecastRow(runs) {
+  const inRange = runs.filter((run) => run.foreseen.inRange).length;
+  const error = (share) =>
+    100 * runs.map((run) => run.foreseen[share]).sort((a, b) => a - b)[Math.ceil(0.9 * SEEDS) - 1];
+  return {
+    figure: 'Its forecast at half-way: the error that nine seeds of ten stay within',
+    measured: `${error('ofRest').toFixed(0)}% of the time then left; the range held in ${inRange} of ${SEEDS}`,
+    value: error('ofWhole'),
+    unit: '%',
+    limit: 25,
+  };
+}
+
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  for (const { figure, measured, baseline, value, worst, front } of await measure(CASES)) {
-    const spread = `worst seed ${worst?.toFixed(2)}x, queue's front taken for ${front}`;
-    if (worst === undefined) console.log(`${figure}: ${value.toFixed(0)}% (${measured})`);
-    else console.log(`${figure}: ${measured} against ${baseline}, ${value.toFixed(3)}x (${spread})`);
+  for (const setting of [...HEADLINES, ...OTHERS].filter(({ name }) => name.includes(process.argv[2] ?? ''))) {
+    for (const { figure, measured, baseline, value, unit } of await measure([setting]))
+      console.log(
+        `${figure}: ${value.toFixed(unit === 'x' ? 3 : 0)}${unit} (${[measured, baseline].filter(Boolean).join(' against ')})`,
+      );
   }
 }

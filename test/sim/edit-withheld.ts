@@ -4,7 +4,7 @@ import type { Random } from './random.ts';
 import type { Site } from './site.ts';
 
 /** Now and then, the owner edits a task that they have held or cancelled. The referee is told what has become of it. */
-export function editWithheld({ git, referee: { owner }, now }: Site, random: Random) {
+export function editWithheld({ git, referee: { owner } }: Site, random: Random) {
   const { tree } = git.tip();
   const open = roadmapOf(tree).tasks.filter(({ status }) => status === 'open');
   const withheld = open.filter(({ id }) => owner.held.has(id) || owner.cancelled.has(id));
@@ -12,7 +12,7 @@ export function editWithheld({ git, referee: { owner }, now }: Site, random: Ran
 
   const { id, title, dependsOn } = random.pick(withheld)!;
   const other = random.pick(open.filter((task) => task.id !== id));
-  const [one, two] = ['A', 'B'].map((letter) => `${letter}${now().toString(36)}`);
+  const [one, two] = ['A', 'B'].map((letter) => letter + random.between(36 ** 7, 36 ** 8).toString(36));
   const added = (name: string, words: string) => taskFile(name, dependsOn, words);
   const gone = { [`task/${id}`]: undefined };
   const ways: Array<[string, Edits, string[]]> = [

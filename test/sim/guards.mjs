@@ -23,6 +23,71 @@ const anyCommit = (kind) => (real) => (gate, state, config) => (work) =>
 const anyKey = (kind) => (real) => (gate, state, config) => (work) =>
   real(gate, state, config)(work.kind === kind ? { ...work, key: gate.key(config, state.task) } : work);
 
+const train = (file, name) => `engine/queue/train/${file}.ts#${name}`;
+const passing = () => () => 'pass';
+const demanding = (demands) => (real) => (facts) => ({ ...real(facts), ...demands });
+
+const TRAIN_GUARDS = [
+  [
+    'a candidate holds for one tree under it',
+    train('car', 'buildsOn'),
+    (real) => (state) => state.change.jobs.flatMap((job) => (real(state, job.work.onto).includes(job) ? job : [])),
+  ],
+  [
+    'a candidate holds for one head',
+    train('car', 'buildsOn'),
+    () => (state, onto) => state.change.jobs.filter(({ work }) => work.kind === 'candidate' && work.onto === onto),
+  ],
+  [
+    'evidence holds for one tree',
+    'engine/gates/evidence.ts#sameTree',
+    (real) => (change, sha) => [
+      ...real(change, sha),
+      ...change.jobs.flatMap(({ work }) => (work.kind === 'candidate' ? work.sha : [])),
+    ],
+  ],
+  ['a candidate passes the checks', train('verdicts', 'checksVerdict'), passing],
+  ['a candidate passes CI', train('verdicts', 'ciVerdict'), passing],
+  ['a candidate passes the hardware', train('batch', 'batchesOf'), () => () => ({ passed: new Map(), due: [] })],
+  [
+    'a batch needs its last car',
+    train('batch', 'runBehind'),
+    () => (situation, car) =>
+      situation.ledger.changes
+        .flatMap(({ jobs }) => jobs)
+        .filter(({ work, result }) => work.batch?.includes(car.state.change.task) && result?.outcome.pass)
+        .map((job) => ({ ...job.result.outcome, job }))[0],
+  ],
+  ['a batch has a size', train('batch', 'nextToRun'), withConfig('hardware', { batch: 99 })],
+  ['only what is cleared rides', train('boarding', 'isCleared'), () => () => true],
+  ['blame waits for those ahead', train('form', 'blame'), (real) => (situation, car) => real(situation, car, [])],
+  ['a failing candidate leaves', train('form', 'blame'), gone],
+  [
+    'the window',
+    train('form', 'formTrain'),
+    (real) => (situation, queue, riders) => real(situation, queue, riders, 99),
+  ],
+  ['candidates are removed', train('clean-up', 'cleanUp'), gone],
+  ['required checks are awaited', 'engine/queue/mode.ts#demandsOf', demanding({ checks: false })],
+  ["a forge's queue must test", 'engine/queue/mode.ts#demandsOf', demanding({ checks: true })],
+  [
+    "a forge's queue has no hardware",
+    'engine/queue/mode.ts#queueMode',
+    misled(({ config }) => ({ config: { ...config, hardware: undefined } })),
+  ],
+  ["a hold empties a forge's queue", 'engine/owner/withdraw.ts#withdrawFromForgeQueue', gone],
+  [
+    'a candidate is no task',
+    'engine/change/foreign-pulls.ts#foreignPulls',
+    (real) => (situation) => [
+      ...real(situation),
+      ...(situation.snapshot?.pulls ?? []).filter(
+        ({ branch, state }) => branch.includes('_train-') && state === 'open',
+      ),
+    ],
+  ],
+].map(([name, ...rest]) => [`train: ${name}`, ...rest]);
+
 /** The guard, its function as `file#name` under src/, and how to make the stand-in. */
 export const GUARDS = [
   ['checks hold for one commit', 'engine/gates/gate.ts#speaksFor', anyCommit('verify')],
@@ -48,6 +113,7 @@ export const GUARDS = [
         args[1].kind === 'hardware' ? [] : real(...args),
   ],
   ['the head contains the base', 'engine/queue/queue.ts#needsUpdate', withConfig('merge', { up_to_date: false })],
+  ...TRAIN_GUARDS,
   ['cancel', 'engine/situation.ts#cancelledTasks', () => () => new Set()],
   ['a hold follows an edited task', 'engine/owner/heirs.ts#passOn', gone],
   ['stop and take', 'engine/owner/stopped.ts#stopDelay', gone],
@@ -68,6 +134,7 @@ export const GUARDS = [
     (real) => (situation, state) => real(situation, { ...state, change: { ...state.change, brief: '' } }),
   ],
   ['a lost merge reply', 'engine/settle/changes.ts#settleMerges', gone],
+  ['a budget', 'engine/agents/budget.ts#budgetDelay', gone],
   ['caps on agents', 'engine/dispatch/start.ts#capDelay', gone],
   ['caps.open', 'engine/dispatch/dispatch.ts#noRoom', withConfig('caps', { open: Infinity })],
   ['fix rounds', 'engine/change/blockers.ts#fixRounds', () => () => 0],

@@ -4,6 +4,7 @@ import { defect, roadmapOf, taskFile } from './fakes/codebase.ts';
 import { changedPaths, type Commit, type Edits, history } from './fakes/git.ts';
 import type { Random } from './random.ts';
 import type { Site } from './site.ts';
+import { isCandidate } from './train-rules.ts';
 
 type Happening = (site: Site, random: Random) => string | undefined;
 
@@ -20,6 +21,7 @@ export const HAPPENINGS: Happening[] = [
   undoMerge,
   workInWorktree,
   actOnForge,
+  tidyBranches,
   killSupervisor,
   killSupervisor,
   sleep,
@@ -66,7 +68,7 @@ function mergeByHand(site: Site, random: Random) {
   const branch = someBranch(site, random);
   if (!branch) return undefined;
   const head = git.remote.get(branch)!;
-  const { tree, conflicts } = git.merge(head, git.tip());
+  const { tree, conflicts } = git.plainMerge(head, git.tip());
   if (conflicts.length > 0 || changedPaths(git.tip().tree, tree).length === 0) return undefined;
   const parents = random.chance(0.5) ? [git.tip()] : [git.tip(), head];
   git.remote.set('main', git.commit(parents, tree, 'person', { message: 'by hand' }));
@@ -129,6 +131,11 @@ function actOnForge({ hosted, now }: Site, random: Random) {
   const [what, act] = random.pick(Object.entries(acts))!;
   act();
   return `#${pull.number} ${what}`;
+}
+
+function tidyBranches({ git }: Site, random: Random) {
+  const branch = random.pick([...git.local.keys()].filter(isCandidate));
+  return branch && git.local.delete(branch) ? `the owner deletes ${branch}` : undefined;
 }
 
 function killSupervisor({ runner }: Site, random: Random) {

@@ -39,7 +39,7 @@ export async function obey(site: Site, { actionItems, waits }: Plan, random: Ran
   for (const item of actionItems) {
     const [, asked, task, flag, named] = item.command.split(' ');
     const reason = waits.find((wait) => wait.task === item.task)?.reason;
-    const pull = hosted?.open().find(({ title }) => title.startsWith(`${task}:`));
+    const pull = hosted?.open().find(({ title, head }) => title.startsWith(`${task}:`) && !head.stacks);
     if (reason === 'refused') hosted!.refusing = false;
     if (pull && reason === 'draft') pull.draft = false;
     if (pull && reason === 'human-review') pull.requestedChanges = undefined;

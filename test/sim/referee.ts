@@ -3,18 +3,22 @@ import type { JobSpec } from '../../src/engine/dispatch/job-spec.ts';
 import type { Ports } from '../../src/engine/ports.ts';
 import type { MergeRequest, PublishRequest } from '../../src/model/forge.ts';
 import type { Outcome } from '../../src/model/job.ts';
+import type { Ledger } from '../../src/model/ledger.ts';
+import { budgetRules } from './budget-rules.ts';
 import { defectsIn, isImplemented, isRoadmapPath, needsApproval, roadmapOf, TESTS } from './fakes/codebase.ts';
-import { type Commit, contains, type Git, history } from './fakes/git.ts';
-import type { HostedForge } from './fakes/hosted-forge.ts';
+import { type Commit, contains, type Git, history, type Tree } from './fakes/git.ts';
+import { CHECKS_REQUIRED, type HostedForge } from './fakes/hosted-forge.ts';
 import { hasLanded } from './fakes/repository.ts';
 import type { FakeRunner } from './fakes/runner.ts';
+import { isCandidate, isOnCandidate, trainRules } from './train-rules.ts';
 
-interface Fakes {
+export interface Fakes {
   config: Config;
   git: Git;
-  store: { text(): string };
+  store: { saved(): Ledger };
   runner: FakeRunner;
   hosted?: HostedForge;
+  now(): number;
 }
 
 const CAPS = { implement: 'implementers', fix: 'fixers', review: 'reviewers' };
@@ -24,20 +28,22 @@ const WRITERS = new Set(['implement', 'fix', 'update', 'hand-back', 'revert']);
  * Keeps its own record of what really happened, and holds each side effect to it. It uses nothing from the engine, and
  * reads the ledger only to see that intent was saved. A breach is noted and not thrown, so that no catch can hide it.
  */
-export function newReferee({ config, git, store, runner, hosted }: Fakes) {
+export function newReferee(fakes: Fakes) {
+  const { config, git, store, runner, hosted } = fakes;
   const breaches: string[] = [];
   const must = (holds: unknown, otherwise: string) => {
     if (!holds) breaches.push(otherwise);
   };
+  const train = trainRules(fakes, must);
+  const budget = budgetRules(fakes, must);
   /** `<kind> <sha>`, and the same with the task's text. */
   const passed = new Set<string>();
-  /** How often the local checks have failed on each commit. */
-  const failures = new Map<string, number>();
   /** A rebaser's merge, and the head that it began from. */
   const rebased = new Map<Commit, Commit>();
   /** Heads that the orchestrator knew to have passed their checks, since it had them reviewed. */
   const knownSound = new Set<Commit>();
   const blocks: Array<{ sha: string; fingerprint: string }> = [];
+  const overruled = new Set<Commit>();
   const mergedHeads: Commit[] = [];
   /** The model families that have edited each branch. */
   const editors = new Map<string, string[]>();
@@ -55,6 +61,7 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     /** The owner's sign-off, in place of the BLOCK that this head has had. */
     overrule(head: Commit) {
       const standing = blocks.filter(({ sha }) => carried(head).includes(git.at(sha)));
+      overruled.add(head);
       must(standing.length > 0, `${head.sha} was overruled without a BLOCK`);
       for (const { sha, fingerprint } of standing) passed.add(`review ${sha}`).add(`review ${sha} ${fingerprint}`);
     },
@@ -79,12 +86,19 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
   const unapproved = (head: Commit, base = git.fetched.get('main')!) =>
     !approved(head) && git.ownPaths(head, base).some(needsApproval);
 
+  /** What a job has to itself. The train's jobs use neither the worktree nor the reviewer's checkout. */
+  const placeOf = (job: JobSpec['job']) =>
+    ['review', 'candidate'].includes(job.work.kind) ? job.work.kind : isOnCandidate(fakes, job) ? 'train' : 'worktree';
+
   function jobBegins({ job, assignment }: JobSpec) {
     const { kind } = job.work;
     if (job.work.kind === 'verify') baseAtVerify.set(job.work.sha, git.fetched.get('main')!);
     const others = live();
+    budget.jobBegins(job);
     const sameKind = others.filter((other) => other.job.work.kind === kind).length;
-    must(store.text().includes(job.id), `${job.id} started without being recorded`);
+    const { changes, baseJobs } = store.saved();
+    const recorded = [...baseJobs, ...changes.flatMap(({ jobs }) => jobs)].some(({ id }) => id === job.id);
+    must(recorded, `${job.id} started without being recorded`);
     must(owner.mode !== 'paused', `${job.id} started during a pause`);
     must(!(kind in CAPS) || sameKind < config.caps[CAPS[kind]], `${job.id} exceeds its cap`);
     must(kind !== 'hardware' || sameKind === 0, `${job.id} is a second hardware job`);
@@ -94,7 +108,7 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
 
     const { task, branch } = assignment;
     const rivals = others.filter((other) => other.assignment?.task.id === task.id);
-    const twice = rivals.some((other) => (other.job.work.kind === 'review') === (kind === 'review'));
+    const twice = rivals.some((other) => placeOf(other.job) === placeOf(job));
     must(!twice, `${task.id} runs twice at once`);
     must(!owner.cancelled.has(task.id), `${job.id} started for ${task.id}, which is cancelled`);
     must(
@@ -128,11 +142,15 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     must(spent < config.limits[clash ? 'clash_rounds' : 'fix_rounds'], `${task.id} exceeds its fix rounds`);
     const ciRuns = Number((failure.hostedCi && hosted?.ciOf(head).attempt) || Infinity);
     must(ciRuns > config.limits.check_reruns, `${task.id} got a fixer before its CI was rerun`);
+    must(
+      cause !== 'hardware' || train.failures('hardware', head.tree) > 0,
+      `${task.id} pays for another's hardware run`,
+    );
     if (cause !== 'ci' || failure.hostedCi || task.file === '') return;
     // A change with nothing left in it fails for that, whatever the base does.
     if (git.ownPaths(head, git.at(job.base)).every(isRoadmapPath)) return;
-    must((failures.get(head.sha) ?? 0) > config.limits.check_reruns, `${task.id} got a fixer before its reruns`);
-    const wasSound = beforeMerges(head).some(({ sha }) => passed.has(`verify ${sha}`));
+    must(train.failures('verify', head.tree) > config.limits.check_reruns, `${task.id} got a fixer before its reruns`);
+    const wasSound = beforeMerges(head).some(({ tree }) => train.passedChecks(tree));
     must(!clash || wasSound, `${task.id} blames the base for its own failure`);
     must(
       clash ||
@@ -146,7 +164,8 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     must(defects.length === 0 || defects.some((path) => !inherited.includes(path)), `${task.id} pays for a red base`);
   }
 
-  function jobEnds({ job, assignment }: JobSpec, outcome: Outcome) {
+  function jobEnds(spec: JobSpec, outcome: Outcome) {
+    const { job, assignment } = spec;
     const { work, id } = job;
     if (!assignment) return outcome;
     if (outcome.kind === 'done' && job.agents.length > 0)
@@ -159,14 +178,14 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
         audited.delete(`${assignment.branch} ${sha} ${assignment.task.fingerprint}`);
     }
     if (orphaned) return outcome;
+    train.jobEnds(spec, outcome);
+    budget.jobEnds(job);
     if (work.kind === 'review' && outcome.kind === 'reviewed' && !outcome.signedOff)
       blocks.push({ sha: work.sha, fingerprint: assignment.task.fingerprint });
     if (work.kind === 'fix' && (outcome.kind === 'done' || outcome.kind === 'unchanged'))
       owner.fixes.set(assignment.branch, [...(owner.fixes.get(assignment.branch) ?? []), !!work.failure.clash]);
     if (work.kind === 'fix' && work.cause === 'rebase' && 'head' in outcome)
       rebased.set(git.at(outcome.head), git.at(work.sha));
-    if (work.kind === 'verify' && outcome.kind === 'checked' && !outcome.pass)
-      failures.set(work.sha, (failures.get(work.sha) ?? 0) + 1);
     if (work.kind === 'audit' && outcome.kind === 'audited')
       audited.add(`${assignment.branch} ${work.sha} ${assignment.task.fingerprint}`);
     if ('sha' in work && (('pass' in outcome && outcome.pass) || ('signedOff' in outcome && outcome.signedOff)))
@@ -174,14 +193,17 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     return outcome;
   }
 
-  function publishing({ sha, title, branch }: PublishRequest) {
+  function publishing(request: PublishRequest) {
+    const { sha, title, branch } = request;
+    must(owner.mode !== 'paused', `${title} was pushed during a pause`);
+    train.publishing(request);
+    if (isCandidate(branch)) return;
     const head = git.at(sha);
     const once = (kind: string) => carried(head).some((one) => passed.has(`${kind} ${one.sha}`));
     const written = carried(head).at(-1)!;
     const fresh = ![git.remote.get(branch) ?? git.first, git.fetched.get('main')!].some((one) =>
       contains(one, written),
     );
-    must(owner.mode !== 'paused', `${title} was pushed during a pause`);
     must(!fresh || once('verify'), `${title} was pushed unverified`);
     // A rewind between the plan and the push makes what was the base's own edit look like the change's.
     must(!fresh || !unapproved(head) || !unapproved(head, baseAtVerify.get(sha)), `${title} pushed a protected edit`);
@@ -193,7 +215,8 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     must(!fresh || written.author !== 'fixer' || once('review'), `${title} pushed a fix with no sign-off`);
   }
 
-  function merged({ title, head: sha }: MergeRequest, base: Commit, ciPassed: boolean) {
+  /** Judges a merge that has made `tree` on `base`, or that the forge's own queue has been asked to make. */
+  function merged({ title, head: sha }: MergeRequest, base: Commit, tree: Tree | 'queued') {
     const [id] = title.split(':');
     const head = git.at(sha);
     const task = roadmapOf(base.tree).tasks.find((one) => one.id === id);
@@ -201,28 +224,45 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
       passed.has([kind, one.sha, ...(task ? [task.fingerprint] : [])].join(' '));
     const writing = live().some((spec) => spec.assignment?.task.id === id && WRITERS.has(spec.job.work.kind));
     const onlyMarks = git.ownPaths(head, base).every(isRoadmapPath);
+    // The owner may do without testing on the base's tip, and the forge's own queue may test there in our place.
+    const leftToForge = tree === 'queued' && train.length > 1 && hosted!.rules.checks && !config.hardware;
+    const excused = leftToForge || (!config.merge.up_to_date && train.length === 1);
+    const tested = excused || tree === 'queued' ? head.tree : tree;
+    const isFree = (other: string) => !restraints.some((tasks) => tasks.has(other));
     const rules = {
-      'without being recorded': store.text().includes(`"merging":"${sha}"`),
-      'as a tree that was never tested': contains(head, base) || !config.merge.up_to_date,
-      'without passing its checks': has('verify', head),
+      'without being recorded': store.saved().changes.some(({ merging }) => merging === sha),
+      'from behind the base': tree !== 'queued' || excused || contains(head, base),
+      'as a tree that has not passed its checks': train.passedChecks(tested, task?.fingerprint),
+      'without passing its own checks': train.passedChecks(head.tree, task?.fingerprint),
       'without a sign-off': carried(head).some((one) => has('review', one)),
-      'without passing CI': ciPassed,
-      'without passing on the hardware': !config.hardware || onlyMarks || passed.has(`hardware ${sha}`),
+      'as a tree that has not passed CI': !hosted || hosted.hasPassed(tested),
+      'without passing on the hardware':
+        !config.hardware || onlyMarks || train.passedHardware(git.treeId(tested), isFree),
       'without approval': approved(head) || (config.merge.auto && !git.ownPaths(head, base).some(needsApproval)),
-      'against the word of the owner': owner.mode !== 'paused' && !restraints.some((tasks) => tasks.has(id)),
+      'against the word of the owner': owner.mode !== 'paused' && isFree(id),
       'while an agent was editing it': !writing,
       'when it was not open in the roadmap': task?.status === 'open' || /^(repair|pr|revert)-/.test(id),
       'before its prerequisites': task?.dependsOn.every((other) => `done/${other}` in base.tree) ?? true,
-      'as done already, which it was not': !onlyMarks || id.startsWith('revert-') || isImplemented(head.tree, id),
-      'without its mark': !task || `done/${id}` in head.tree,
+      'as done already, which it was not':
+        !onlyMarks ||
+        carried(head).some((one) => overruled.has(one)) ||
+        id.startsWith('revert-') ||
+        isImplemented(head.tree, id),
+      'without its mark': !task || `done/${id}` in tested,
       'with a commit that the owner had rewound': [...owner.rewound].every(
         (one) => !contains(head, one) || contains(base, one),
       ),
       'a second time': !owner.landed.has(id),
     };
     for (const [how, holds] of Object.entries(rules)) must(holds, `${id} was merged ${how}`);
-    landed(id, head);
+    if (tree !== 'queued') landed(id, head);
   }
+
+  if (hosted)
+    hosted.onQueueMerge = ({ title, head }) => {
+      must(hosted.hasPassed(git.tip().tree), `the forge's queue merged ${title} as a tree that has not passed CI`);
+      landed(title.split(':')[0], git.at(head));
+    };
 
   function landed(task: string, head: Commit) {
     mergedHeads.push(head);
@@ -238,16 +278,23 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
   }
 
   /** The same ports, with each side effect judged. */
-  function watching({ forge, repository, ...rest }: Ports): Ports {
+  function watching({ forge, repository, clock, ...rest }: Ports): Ports {
     return {
       ...rest,
+      clock: { ...clock, now: () => (budget.planning(), clock.now()) },
+      runner: { ...rest.runner, observe: (jobs) => (budget.jobsObserved(), rest.runner.observe(jobs)) },
       forge: {
         ...forge,
         publish: (request) => (publishing(request), forge.publish(request)),
         async merge(request) {
-          const [base, ciPassed] = [git.tip(), !hosted || hosted.ciOf(git.at(request.head)).state === 'pass'];
+          const base = git.tip();
           const result = await forge.merge(request);
-          if (git.tip() !== base) merged(request, base, ciPassed);
+          must(
+            !('reason' in result) || result.reason !== CHECKS_REQUIRED,
+            `${request.title} did not wait for its checks`,
+          );
+          if (result.state === 'queued') merged(request, base, 'queued');
+          else if (git.tip() !== base) merged(request, base, git.tip().tree);
           return result;
         },
       },
@@ -263,5 +310,5 @@ export function newReferee({ config, git, store, runner, hosted }: Fakes) {
     };
   }
 
-  return { breaches, must, owner, jobBegins, jobEnds, landed, watching };
+  return { breaches, must, owner, train, jobBegins, jobEnds, landed, watching };
 }

@@ -2,7 +2,7 @@ import type { JobSpec } from '../../src/engine/dispatch/job-spec.ts';
 import type { Outcome } from '../../src/model/job.ts';
 import { HOUR, MINUTE, SECOND } from '../../src/model/time.ts';
 import { world } from '../support/world.ts';
-import { defect, defectsIn, PROTECTED, taskFile, TESTS } from './fakes/codebase.ts';
+import { defect, defectsIn, PROTECTED, rival, taskFile, TESTS } from './fakes/codebase.ts';
 import { type Commit, edited, type Edits, type Tree } from './fakes/git.ts';
 import type { Random } from './random.ts';
 import { newSite } from './site.ts';
@@ -25,15 +25,19 @@ const MINUTES = {
   'hand-back': 0.2,
   revert: 0.2,
   update: 0.2,
+  candidate: 0.2,
 };
 
 /** A small project with a random roadmap, config and forge. */
 export function randomSite(random: Random, weather: Weather) {
-  const ids = Array.from({ length: random.between(2, 5) }, (_, index) => `T${index + 1}`);
+  // Changes only meet in a train if several are under way.
+  const train = random.pick([1, 1, 1, 2, 3, 8])!;
+  const crowd = train > 1 ? 2 : 0;
+  const ids = Array.from({ length: random.between(2, 5) + crowd / 2 }, (_, index) => `T${index + 1}`);
   const roadmap = ids.map((id, index) =>
     taskFile(
       id,
-      ids.slice(0, index).filter(() => random.chance(0.2)),
+      ids.slice(0, index).filter(() => random.chance(crowd ? 0.1 : 0.2)),
     ),
   );
   const stubborn = ids.filter(() => random.chance(0.15));
@@ -44,10 +48,10 @@ export function randomSite(random: Random, weather: Weather) {
     protected: [PROTECTED],
     order: random.pick(['priority', 'critical-path']),
     caps: {
-      implementers: random.between(1, 3),
+      implementers: random.between(1, 3) + crowd,
       fixers: 1,
-      reviewers: random.between(1, 2),
-      open: random.between(2, 6),
+      reviewers: random.between(1, 2) + crowd,
+      open: random.between(2, 6) + crowd,
     },
     limits: {
       fix_rounds: random.between(1, 3),
@@ -55,8 +59,11 @@ export function randomSite(random: Random, weather: Weather) {
       check_reruns: random.pick([0, 1, 1, 2]),
       queue_timeout: random.pick(['3h', '15m']),
     },
-    merge: { auto: random.chance(0.9), up_to_date: random.chance(0.85) },
-    hardware: random.chance(0.35) ? { command: 'measure' } : undefined,
+    merge: { auto: random.chance(0.9), up_to_date: random.chance(0.85), train },
+    hardware: random.chance(0.35) ? { command: 'measure', batch: random.between(1, Math.min(train, 4)) } : undefined,
+    budget: random.chance(0.15)
+      ? { per_day: { usd: random.between(8, 25) }, per_task: { usd: random.between(4, 12) } }
+      : {},
   });
   const ci = ({ tree }: Commit) => ({
     starts: random.pick([0, 0, 20 * SECOND])!,
@@ -66,7 +73,16 @@ export function randomSite(random: Random, weather: Weather) {
   const site = newSite({
     config,
     files: edited({ api: 'first', shared: 'first' }, Object.assign({}, ...roadmap, ...doneAlready)),
-    ci: random.chance(0.5) ? ci : undefined,
+    ci: random.chance(0.55) ? ci : undefined,
+    checklist: random.chance(0.5),
+    rules: {
+      checks: random.chance(0.5),
+      upToDate: random.chance(0.15),
+      secretive: random.chance(0.5),
+      queue: random.chance(0.2),
+      ignoresCandidates: random.chance(0.05),
+      labelsCandidates: random.chance(0.1),
+    },
     behaviour: {
       duration: ({ job }) =>
         job.work.kind === 'watch' ? 10 * MINUTE : random.between(SECOND, MINUTES[job.work.kind] * MINUTE),
@@ -76,7 +92,7 @@ export function randomSite(random: Random, weather: Weather) {
         if (random.chance(0.06)) site.runner.live.get(spec.job.id)!.orphaned = true;
         return random.chance(0.08) ? mishap(spec, random, site.now()) : undefined;
       },
-      draft: (task, tree) => draft(task, tree, random),
+      draft: (task, tree) => draft(task, tree, random, crowd ? 0.07 : 0.12),
       flakes: () => weather.stormy && random.chance(0.15),
       mends: (task) => weather.back || !stubborn.includes(task),
     },
@@ -84,7 +100,7 @@ export function randomSite(random: Random, weather: Weather) {
   return site;
 }
 
-function draft(task: string, tree: Tree, random: Random): Edits {
+function draft(task: string, tree: Tree, random: Random, quirky: number): Edits {
   // Some find their task done, and a few only say so.
   if (tree[`src/${task}`] === 'from the start' || random.chance(0.04)) return {};
   const quirks: Edits[] = [
@@ -93,10 +109,11 @@ function draft(task: string, tree: Tree, random: Random): Edits {
     { shared: task },
     { api: task },
     { [`calls/${task}`]: tree.api },
+    ...(['checks', 'ci', 'hardware'] as const).flatMap((gate) => [rival(gate, task), rival(gate, task)]),
     { [`${PROTECTED}/${task}.yml`]: 'edited' },
     ...Object.values(TESTS).map((folder) => ({ [folder + task]: 'edited' })),
   ];
-  return Object.assign({ [`src/${task}`]: String(random.next()) }, ...quirks.filter(() => random.chance(0.12)));
+  return Object.assign({ [`src/${task}`]: String(random.next()) }, ...quirks.filter(() => random.chance(quirky)));
 }
 
 function mishap({ job }: JobSpec, random: Random, now: number): Outcome {

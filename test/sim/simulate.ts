@@ -13,6 +13,7 @@ import { meddle, obey } from './owner.ts';
 import { seeded } from './random.ts';
 import { randomSite } from './scenario.ts';
 import type { Site } from './site.ts';
+import { isCandidate } from './train-rules.ts';
 
 const TICKS_TO_SETTLE = 600;
 const OWNER_VISITS = 25;
@@ -43,6 +44,10 @@ export async function simulate(seed: number) {
     site.passTime(site.now() + SECOND);
     site.passTime(site.now() + site.config.interval, { orWoken: waking });
     site.woken = false;
+    // A budget is spent until midnight, and ticks that only find that out again show nothing.
+    const midnight = ticked?.plan.waits.find(({ reason }) => reason === 'budget')?.until;
+    if (midnight && !ticked.moved && ticked.events.length === 0 && site.nextEvent() === Infinity)
+      site.passTime(midnight);
     return ticked;
   }
 
@@ -83,7 +88,14 @@ function isAtRest(plan: Plan) {
   return !plan.stuck && ['done', 'owner'].includes(outlook(plan).kind);
 }
 
-function judgeTick({ referee: { must, owner }, config }: Site, { plan, world }: Ticked) {
+function judgeTick({ referee: { must, owner, train }, config, hosted }: Site, ticked: Ticked) {
+  const { plan, world, failures } = ticked;
+  train.judgeTick(ticked);
+  for (const pull of failures.length === 0 ? (hosted?.open() ?? []) : []) {
+    const [task] = pull.title.split(':');
+    const withheld = owner.held.has(task) || owner.cancelled.has(task);
+    must(!withheld || !hosted!.queue.has(pull), `${task} is withheld, and still in the forge's queue`);
+  }
   const known = new Set(world.ledger.changes.map(({ branch }) => branch));
   const fresh = plan.ledger.changes.filter(({ branch, brief }) => !known.has(branch) && brief === undefined);
   if (fresh.length === 0) return;
@@ -95,7 +107,7 @@ function judgeTick({ referee: { must, owner }, config }: Site, { plan, world }: 
   must(owner.mode === 'running', `a task was dispatched while ${owner.mode}`);
 }
 
-function judgeRest({ referee: { must, owner }, git, runner, store }: Site, plan: Plan) {
+function judgeRest({ referee: { must, owner, train }, git, runner, store }: Site, plan: Plan) {
   const told = (command: string) => plan.actionItems.some((item) => item.command.startsWith(command));
   const explained = (id: string, seen: string[]): boolean => {
     if (owner.cancelled.has(id) || plan.actionItems.some(({ task }) => task === id)) return true;
@@ -118,7 +130,8 @@ function judgeRest({ referee: { must, owner }, git, runner, store }: Site, plan:
   for (const { sha, squashOf } of history(git.tip()))
     must(!squashOf || ledger.finished.some(({ commit }) => commit === sha), `the merge ${sha} is not on record`);
   const accounted = [...ledger.changes, ...ledger.finished.flatMap(({ leftover }) => leftover ?? [])];
-  for (const branch of git.local.keys())
+  if (owner.mode !== 'paused') train.judgeRest();
+  for (const branch of [...git.local.keys()].filter((name) => !isCandidate(name)))
     must(
       accounted.some((one) => one.branch === branch),
       `${branch} is left behind, and nobody is told`,

@@ -4,7 +4,7 @@ import { forgeDigest } from '../../src/model/digest.ts';
 import { SECOND } from '../../src/model/time.ts';
 import { NOW } from '../support/world.ts';
 import { type Commit, fakeGit, type Tree } from './fakes/git.ts';
-import { fakeHostedForge, type Run } from './fakes/hosted-forge.ts';
+import { fakeHostedForge, type Rules, type Run } from './fakes/hosted-forge.ts';
 import { fakeLocalForge } from './fakes/local-forge.ts';
 import { fakeRepository, fakeSource } from './fakes/repository.ts';
 import { fakeRunner } from './fakes/runner.ts';
@@ -18,6 +18,10 @@ export interface Setting {
   behaviour: Behaviour;
   /** Makes the forge a hosted one. Its times count from the push. */
   ci?: (commit: Commit) => Run;
+  rules?: Rules;
+  /** Marks on neighbouring tasks conflict. */
+  checklist?: boolean;
+  store?: ReturnType<typeof fakeStore>;
 }
 
 export type Site = ReturnType<typeof newSite>;
@@ -26,16 +30,15 @@ export type Site = ReturnType<typeof newSite>;
 const WATCH_POLL = 20 * SECOND;
 
 /** One repository on one machine: the fakes, their clock, and the referee who sees all that they are asked to do. */
-export function newSite({ config, files, behaviour, ci }: Setting) {
+export function newSite({ config, files, behaviour, ci, rules, checklist, store = fakeStore() }: Setting) {
   let time = NOW;
   const now = () => time;
-  const git = fakeGit(files);
-  const store = fakeStore();
+  const git = fakeGit(files, { checklist });
   const runCi = (commit: Commit) => {
     const { starts, ends, pass } = ci!(commit);
     return { starts: time + starts, ends: time + ends, pass };
   };
-  const hosted = ci && fakeHostedForge(git, now, runCi);
+  const hosted = ci && fakeHostedForge(git, now, runCi, rules);
   const worker = fakeWorker(git, behaviour);
   const runner = fakeRunner(now, {
     begin(spec) {
@@ -44,7 +47,7 @@ export function newSite({ config, files, behaviour, ci }: Setting) {
     },
     finish: (spec) => referee.jobEnds(spec, worker.finish(spec)),
   });
-  const referee = newReferee({ config, git, store, runner, hosted });
+  const referee = newReferee({ config, git, store, runner, hosted, now });
 
   const ports: Ports = referee.watching({
     config,
@@ -77,6 +80,7 @@ export function newSite({ config, files, behaviour, ci }: Setting) {
   function passTime(end: number, { orWoken = false } = {}) {
     while (time < end && !(orWoken && site.woken)) {
       time = Math.max(time, Math.min(end, nextEvent()));
+      if (rules?.queue) hosted?.notice();
       if (runner.finishDue()) site.woken = true;
     }
   }

@@ -7,7 +7,10 @@ import { revertOf } from '../change/revert.ts';
 
 export function prerequisites({ tasks, ledger }: Situation, task: Task): Delay | undefined {
   const on = task.dependsOn.filter((id) => tasks.get(id)?.status !== 'done' || revertOf(ledger, id));
-  return on.length === 0 ? undefined : { reason: 'dependency', detail: `after ${someOf(on)}`, on };
+  if (on.length === 0) return undefined;
+  // A task that is being taken out again is done, and explains nothing itself.
+  const reverts = on.flatMap((id) => revertOf(ledger, id)?.task ?? []);
+  return { reason: 'dependency', detail: `after ${someOf(on)}`, on: [...on, ...reverts] };
 }
 
 /** The action item, if any, for a task that waits for a prerequisite which will never be done. */

@@ -18,12 +18,15 @@ export function sameChange(change: Pick<Change, 'jobs'>, head: string): string[]
 
 /** `sha`, and the commits of the merge train that have its tree: its candidates, and updates that came out as one. */
 export function sameTree({ jobs }: Pick<Change, 'jobs'>, sha: string): string[] {
-  const made = jobs.flatMap(({ result }) => (result && 'tree' in result.outcome ? [result.outcome] : []));
-  if (!made.some(({ kind }) => kind === 'built')) return [sha];
-  const commitOf = (outcome: (typeof made)[number]): string => ('commit' in outcome ? outcome.commit : outcome.head);
-  const tree = made.find((outcome) => commitOf(outcome) === sha)?.tree;
-  const twins = made.filter((outcome) => tree !== undefined && outcome.tree === tree).map(commitOf);
-  return [...new Set([sha, ...twins])];
+  if (!jobs.some(({ work }) => work.kind === 'candidate')) return [sha];
+  const trees = new Map<string, string | undefined>();
+  for (const { result } of jobs) {
+    const outcome = result?.outcome;
+    if (outcome?.kind === 'built') trees.set(outcome.commit, outcome.tree);
+    if (outcome?.kind === 'updated') trees.set(outcome.head, outcome.tree);
+  }
+  const tree = trees.get(sha);
+  return tree === undefined ? [sha] : [...trees.keys()].filter((commit) => trees.get(commit) === tree);
 }
 
 export function latest<Kind extends Outcome['kind']>(

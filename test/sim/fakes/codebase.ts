@@ -35,10 +35,18 @@ export function defect(gate: Gate, name: string): Edits {
   return { [`defect/${gate}/${name}`]: 'wrong' };
 }
 
-/** Includes each caller of a function that another change has renamed. */
+/** A file that this gate only objects to beside another of its group: green apart, and red together. */
+export function rival(gate: Gate, name: string, group = 'all'): Edits {
+  return { [`rival/${gate}/${group}/${name}`]: 'mine' };
+}
+
+/** Includes rivals, and each caller of a function that another change has renamed. */
 export function defectsIn(tree: Tree, gate: Gate): string[] {
   const stale = (path: string) => gate === 'checks' && path.startsWith('calls/') && tree[path] !== tree.api;
-  const own = Object.keys(tree).filter((path) => path.startsWith(`defect/${gate}/`) || stale(path));
+  const paths = Object.keys(tree);
+  const rivals = paths.filter((path) => path.startsWith(`rival/${gate}/`));
+  const meets = (path: string) => rivals.some((other) => other !== path && other.split('/')[2] === path.split('/')[2]);
+  const own = [...paths.filter((path) => path.startsWith(`defect/${gate}/`) || stale(path)), ...rivals.filter(meets)];
   return gate === 'ci' ? [...own, ...defectsIn(tree, 'checks')] : own;
 }
 

@@ -1,3 +1,5 @@
+import { seeded } from '../random.ts';
+
 export type Tree = Readonly<Record<string, string>>;
 /** `undefined` deletes the file. */
 export type Edits = Record<string, string | undefined>;
@@ -12,14 +14,19 @@ export interface Commit {
   message: string;
   /** The head that the orchestrator made it from by a conflict-free update from the base. */
   updateOf?: Commit;
+  /** The head that it is the merge train's candidate for. */
+  stacks?: Commit;
   /** The change that it is the forge's squash of. */
   squashOf?: { branch: string; head: Commit };
 }
 
 export type Git = ReturnType<typeof fakeGit>;
 
-/** A checkout and its remote: commits with real trees and three-way merges, but a file is the smallest unit. */
-export function fakeGit(files: Tree) {
+/**
+ * A checkout and its remote: commits with real trees and three-way merges, but a file is the smallest unit. In a
+ * `checklist` the tasks are neighbouring lines of one file, in the order of their numbers.
+ */
+export function fakeGit(files: Tree, { checklist = false } = {}) {
   const commits: Commit[] = [];
   const clashes = new Map<string, boolean>();
   const bySha = new Map<string, Commit>();
@@ -46,6 +53,45 @@ export function fakeGit(files: Tree) {
     return { conflicts, tree: edited(ours.tree, Object.fromEntries(taken.map((path) => [path, theirs.tree[path]]))) };
   }
 
+  /** As git alone merges, which a forge does: marks on neighbouring lines conflict. */
+  function plainMerge(ours: Commit, theirs: Commit) {
+    const merged = merge(ours, theirs);
+    if (!checklist) return merged;
+    const ancestor = mergeBase(ours, theirs).tree;
+    const [mine, other] = [ours, theirs].map(({ tree }) =>
+      changedPaths(ancestor, tree)
+        .flatMap((path) => /^done\/T(\d+)$/.exec(path)?.[1] ?? [])
+        .map(Number),
+    );
+    const touching = mine.some((line) => other.some((their) => Math.abs(line - their) === 1 && !mine.includes(their)));
+    return touching ? { ...merged, conflicts: [...merged.conflicts, 'ROADMAP.md'] } : merged;
+  }
+
+  const [idOfTree, idOfSum, trees] = [new WeakMap<Tree, string>(), new Map<number, string>(), new Map<string, Tree>()];
+
+  const [numbers, random] = [new Map<string, Map<string, number>>(), seeded(0)];
+
+  function numberOf(path: string, text: string) {
+    const versions = numbers.get(path) ?? numbers.set(path, new Map()).get(path)!;
+    return (
+      versions.get(text) ??
+      versions.set(text, random.between(0, 2 ** 20) * 2 ** 21 + random.between(0, 2 ** 21)).get(text)!
+    );
+  }
+
+  /** The same files have the same id. */
+  function treeId(tree: Tree) {
+    if (idOfTree.has(tree)) return idOfTree.get(tree)!;
+    // Each version of a file has a number that is as good as random, so equal sums are equal trees.
+    let sum = 0;
+    for (const path in tree) sum += numberOf(path, tree[path]);
+    const id = idOfSum.get(sum) ?? `e${String(trees.size).padStart(6, '0')}`.padEnd(40, 'e');
+    idOfSum.set(sum, id);
+    idOfTree.set(tree, id);
+    trees.set(id, tree);
+    return id;
+  }
+
   const first = commit([], files, 'person');
   const remote = new Map([['main', first]]);
   return {
@@ -58,9 +104,14 @@ export function fakeGit(files: Tree) {
     worktrees: new Map<string, { dirty: boolean }>(),
     commit,
     merge,
+    plainMerge,
+    treeId,
+    treeAt: (id: string) => trees.get(id)!,
+    wasOnBase: (one: Commit) =>
+      commits.some((other) => other.author === 'person' && other.parents[1] && contains(other, one)),
     conflict(ours: Commit, theirs: Commit) {
       const pair = ours.sha + theirs.sha;
-      if (!clashes.has(pair)) clashes.set(pair, merge(ours, theirs).conflicts.length > 0);
+      if (!clashes.has(pair)) clashes.set(pair, plainMerge(ours, theirs).conflicts.length > 0);
       return clashes.get(pair)!;
     },
     mergeBase,

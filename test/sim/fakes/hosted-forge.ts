@@ -1,7 +1,17 @@
-import type { Ci, Forge, ForgeQuery, ForgeSnapshot, Pull, TrackedChange } from '../../../src/model/forge.ts';
+import type {
+  Ci,
+  Demands,
+  Forge,
+  ForgeQuery,
+  ForgeSnapshot,
+  MergeRequest,
+  Pull,
+  TrackedChange,
+} from '../../../src/model/forge.ts';
 import { ci } from '../../support/world.ts';
-import { type Commit, contains, type Git } from './git.ts';
+import { type Commit, contains, type Git, type Tree } from './git.ts';
 import { deleteIfAt, PLAIN_PULL, push, squash } from './local-forge.ts';
+import { fakeMergeQueue } from './merge-queue.ts';
 
 export interface HostedPull extends Pick<Pull, 'number' | 'title' | 'branch' | 'state' | 'draft' | 'requestedChanges'> {
   head: Commit;
@@ -15,25 +25,59 @@ export interface Run {
   pass: boolean;
 }
 
+/** The rules of the base, and the habits of its CI. */
+export interface Rules extends Partial<Demands> {
+  /** It does not say that it wants branches up to date until it refuses one, as Gitea does not. */
+  secretive?: boolean;
+  /** No CI is set up for the train's branches. */
+  ignoresCandidates?: boolean;
+  /** A bot labels them for adoption. */
+  labelsCandidates?: boolean;
+}
+
+export const CHECKS_REQUIRED = 'its required checks have not passed';
+
 export type HostedForge = ReturnType<typeof fakeHostedForge>;
 
 /** A forge with pull requests and CI. Its own view is always current, whatever has been fetched. */
-export function fakeHostedForge(git: Git, now: () => number, runCi: (commit: Commit) => Run) {
+export function fakeHostedForge(git: Git, now: () => number, runCi: (commit: Commit) => Run, rules: Rules = {}) {
   const pulls: HostedPull[] = [];
   const runs = new Map<Commit, Run & { attempt: number }>();
   const open = () => pulls.filter(({ state }) => state === 'open');
   const conflicts = (head: Commit) => git.conflict(head, git.tip());
-  const startCi = (head: Commit) => runs.set(head, { ...runCi(head), attempt: (runs.get(head)?.attempt ?? 0) + 1 });
+  /** The runs that have yet to end, and the commits that CI has run on, by tree. */
+  const [running, byTree] = [new Set<Run>(), new Map<string, Commit[]>()];
+  const queue = fakeMergeQueue(git, { start: startCi, of: ciOf }, (pull, request) => {
+    const base = git.tip();
+    land(pull, request);
+    forge.onQueueMerge(request, base);
+  });
+
+  function startCi(head: Commit) {
+    const run = { ...runCi(head), attempt: (runs.get(head)?.attempt ?? 0) + 1 };
+    runs.set(head, run);
+    running.add(run);
+    byTree.set(git.treeId(head.tree), [...(byTree.get(git.treeId(head.tree)) ?? []), head]);
+    if (head !== git.tip()) forge.runsBeforeMerging++;
+  }
+
+  function land(pull: HostedPull, request: MergeRequest) {
+    const result = squash(git, request);
+    if (result.state === 'merged') Object.assign(pull, { state: 'merged', mergeCommit: git.tip() });
+    return result;
+  }
 
   /** Follows a push. As on GitHub, no CI starts on a pull request that conflicts. */
   function notice() {
-    if (!runs.has(git.tip())) startCi(git.tip());
     for (const pull of open()) {
       const head = git.remote.get(pull.branch);
       if (head) pull.head = head;
       else pull.state = 'closed';
-      if (head && !runs.has(head) && !conflicts(head)) startCi(head);
+      const ignored = rules.ignoresCandidates && head?.stacks;
+      if (head && !runs.has(head) && !ignored && !conflicts(head)) startCi(head);
     }
+    queue.advance();
+    if (!runs.has(git.tip())) startCi(git.tip());
   }
 
   function ciOf(head: Commit): Ci {
@@ -54,6 +98,7 @@ export function fakeHostedForge(git: Git, now: () => number, runCi: (commit: Com
     const shown = pulls.filter((pull) => pull.state === 'open' || tracked.some((change) => isTracked(pull, change)));
     return {
       hosted: true,
+      demands: { checks: !!rules.checks, upToDate: !!rules.upToDate && !rules.secretive, queue: !!rules.queue },
       base: { sha: git.tip().sha, ci: ciOf(git.tip()) },
       pulls: shown.map((pull) => ({
         ...PLAIN_PULL,
@@ -62,6 +107,8 @@ export function fakeHostedForge(git: Git, now: () => number, runCi: (commit: Com
         mergeCommit: pull.mergeCommit?.sha,
         mergeable: now() < (runs.get(pull.head)?.starts ?? 0) ? 'unknown' : conflicts(pull.head) ? 'conflict' : 'yes',
         ci: ciOf(pull.head),
+        labels: rules.labelsCandidates && pull.head.stacks ? ['orchestrator'] : [],
+        inMergeQueue: queue.has(pull),
       })),
     };
   }
@@ -82,12 +129,28 @@ export function fakeHostedForge(git: Git, now: () => number, runCi: (commit: Com
       const pull = pulls[request.number - 1];
       if (pull?.head.sha !== request.head) return { state: 'moved' };
       if (pull.mergeCommit) return { state: 'merged', commit: pull.mergeCommit.sha };
-      if (pull.state !== 'open' || pull.draft || git.tip().sha !== request.baseSha) return { state: 'moved' };
+      if (queue.has(pull)) return { state: 'queued' };
+      const stale = request.enqueue ? !rules.queue : git.tip().sha !== request.baseSha;
+      if (pull.state !== 'open' || pull.draft || stale) return { state: 'moved' };
       if (forge.refusing) return { state: 'refused', reason: 'a rule of the base forbids it' };
-      const result = squash(git, request);
-      if (result.state === 'merged') Object.assign(pull, { state: 'merged', mergeCommit: git.tip() });
+      if (conflicts(pull.head)) return { state: 'conflict' };
+      if (rules.checks && ciOf(pull.head).state !== 'pass') return { state: 'refused', reason: CHECKS_REQUIRED };
+      if (rules.upToDate && !rules.queue && !contains(pull.head, git.tip()))
+        return { state: 'conflict', outdated: true };
+      if (rules.queue) queue.add(pull, request);
+      const result = rules.queue ? ({ state: 'queued' } as const) : land(pull, request);
       notice();
       return result;
+    },
+    async dequeue(number) {
+      const pull = pulls[number - 1];
+      const was = pull.mergeCommit ? 'merged' : queue.has(pull) ? 'removed' : 'absent';
+      queue.remove(pull);
+      notice();
+      return was;
+    },
+    async close(number) {
+      if (pulls[number - 1].state === 'open') pulls[number - 1].state = 'closed';
     },
     async rerun(sha, attempt) {
       if (ciOf(git.at(sha)).attempt === attempt) startCi(git.at(sha));
@@ -99,11 +162,26 @@ export function fakeHostedForge(git: Git, now: () => number, runCi: (commit: Com
     setStatuses: async () => {},
     failureLog: async () => '',
   };
-  const nextNews = () =>
-    Math.min(
-      ...[...runs.values()].flatMap(({ starts, ends }) => (ends <= now() ? [] : starts > now() ? starts : ends)),
-    );
-  const forge = { port, pulls, open, notice, snapshot, ciOf, nextNews, refusing: false };
+  function nextNews() {
+    for (const run of running) if (run.ends <= now()) running.delete(run);
+    return Math.min(...[...running].map(({ starts, ends }) => (starts > now() ? starts : ends)));
+  }
+
+  const forge = {
+    port,
+    pulls,
+    rules,
+    queue,
+    open,
+    notice,
+    snapshot,
+    ciOf,
+    nextNews,
+    hasPassed: (tree: Tree) => byTree.get(git.treeId(tree))?.some((one) => ciOf(one).state === 'pass') === true,
+    refusing: false,
+    runsBeforeMerging: 0,
+    onQueueMerge(_request: MergeRequest, _base: Commit) {},
+  };
   runs.set(git.first, { starts: 0, ends: 0, pass: true, attempt: 1 });
   return forge;
 }

@@ -1,6 +1,6 @@
 import type { Forge, MergeRequest, MergeResult, Pull } from '../../../src/model/forge.ts';
 import { ci } from '../../support/world.ts';
-import { type Commit, contains, type Git, history } from './git.ts';
+import { type Commit, contains, type Git, history, type Tree } from './git.ts';
 
 export const PLAIN_PULL = { draft: false, fork: false, labels: [], awaitsHuman: false, inMergeQueue: false };
 
@@ -26,7 +26,7 @@ export function fakeLocalForge(git: Git): Forge {
     async merge(request) {
       if (git.remote.get(request.branch)?.sha !== request.head || git.tip().sha !== request.baseSha)
         return { state: 'moved' };
-      const result = squash(git, request);
+      const result = squash(git, request, request.tree === undefined ? undefined : git.treeAt(request.tree));
       if (result.state === 'merged') git.fetched.set('main', git.tip());
       return result;
     },
@@ -44,8 +44,8 @@ export function push(git: Git, branch: string, head: Commit) {
   git.fetched.set(branch, head);
 }
 
-export function squash(git: Git, { branch, head, title, body }: MergeRequest): MergeResult {
-  const { tree, conflicts } = git.merge(git.at(head), git.tip());
+export function squash(git: Git, { branch, head, title, body }: MergeRequest, given?: Tree): MergeResult {
+  const { tree, conflicts } = given ? { tree: given, conflicts: [] } : git.plainMerge(git.at(head), git.tip());
   if (conflicts.length > 0) return { state: 'conflict' };
   const more = { message: `${title}\n\n${body}`, squashOf: { branch, head: git.at(head) } };
   git.remote.set('main', git.commit([git.tip()], tree, 'forge', more));

@@ -1,5 +1,5 @@
 import type { Repository, Source } from '../../../src/engine/ports.ts';
-import { BRANCH_PREFIX, type BranchFacts } from '../../../src/model/branches.ts';
+import { BRANCH_PREFIX, type BranchFacts, CANDIDATE_PREFIX } from '../../../src/model/branches.ts';
 import type { Ledger } from '../../../src/model/ledger.ts';
 import { roadmapOf } from './codebase.ts';
 import { type Commit, contains, type Git } from './git.ts';
@@ -19,7 +19,26 @@ export function fakeRepository(git: Git): Repository {
       const ours = [...git.local.keys(), ...git.fetched.keys()].filter((name) => name.startsWith(BRANCH_PREFIX));
       const taken = new Set([...ours, ...git.worktrees.keys()].map((name) => name.split('/').at(-1)!.toLowerCase()));
       const branches = branchFacts(git, ledger, tip);
-      return { base: 'main', tip: tip.sha, worktrees: WORKTREES, taken, branches };
+      const made = [...git.local].filter(([name]) => name.startsWith(CANDIDATE_PREFIX));
+      const candidates = new Map(
+        made.map(([name, { sha }]) => [name, { head: sha, remote: git.fetched.get(name)?.sha }]),
+      );
+      return {
+        base: 'main',
+        tip: tip.sha,
+        tree: git.treeId(tip.tree),
+        worktrees: WORKTREES,
+        taken,
+        branches,
+        candidates,
+      };
+    },
+    async mergedTree(head, tip) {
+      const { tree, conflicts } = git.plainMerge(git.at(head), git.at(tip));
+      return conflicts.length === 0 ? git.treeId(tree) : undefined;
+    },
+    async discard(branch, sha) {
+      if (git.local.get(branch)?.sha === sha) git.local.delete(branch);
     },
     hasLanded: async (head, tip) => hasLanded(git, git.at(head), git.at(tip)),
     async collect({ branch, worktree }, sha) {
@@ -45,6 +64,7 @@ function branchFacts(git: Git, { changes, finished }: Ledger, tip: Commit) {
     const [head, remote] = [git.local.get(branch), git.fetched.get(adopted?.branch ?? branch)];
     facts.set(branch, {
       head: head?.sha,
+      tree: head && git.treeId(head.tree),
       remote: remote?.sha,
       remoteAhead: remote !== undefined && !(head && contains(head, remote)),
       containsTip: head !== undefined && contains(head, tip),

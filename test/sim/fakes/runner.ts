@@ -16,6 +16,8 @@ export interface Worker {
   finish(spec: JobSpec): Outcome;
 }
 
+export const USD_A_RUN = 1;
+
 export type FakeRunner = ReturnType<typeof fakeRunner>;
 
 export function fakeRunner(now: () => number, worker: Worker) {
@@ -29,7 +31,7 @@ export function fakeRunner(now: () => number, worker: Worker) {
   }
 
   function conclude(id: string, outcome: Outcome) {
-    const runs = live.get(id)?.spec.job.agents ?? [];
+    const runs = live.get(id)?.spec.job.agents.map((agent) => ({ ...agent, usd: USD_A_RUN })) ?? [];
     live.delete(id);
     if (!results.has(id)) results.set(id, { outcome, ended_at: now(), runs: outcome.kind === 'lost' ? [] : runs });
   }

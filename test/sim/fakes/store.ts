@@ -18,8 +18,19 @@ export function fakeStore() {
     post: async (posted) => void inbox.push(JSON.parse(JSON.stringify(posted))),
     hasPost: async () => inbox.length > 0,
     // As on the disk, a field that the schema lacks is lost, and a misshapen ledger is refused.
-    save: async (ledger) => void (text = JSON.stringify(ledgerSchema.parse(ledger))),
+    async save(ledger) {
+      const given = JSON.stringify(ledger);
+      if (given !== text) text = JSON.stringify(ledgerSchema.parse(ledger));
+    },
     record: async () => {},
   };
-  return { port, text: () => text, saved: (): Ledger => JSON.parse(text), holderDied: () => void (held = false) };
+  return { port, saved: (): Ledger => JSON.parse(text), holderDied: () => void (held = false) };
+}
+
+/** For benchmarks, where no process dies. Writing the ledger out and reading it back would take a third of their time. */
+export function storeInMemory(): ReturnType<typeof fakeStore> {
+  let kept = emptyLedger();
+  const store = fakeStore();
+  const port: Store = { ...store.port, load: async () => kept, save: async (ledger) => void (kept = ledger) };
+  return { ...store, port, saved: () => kept };
 }

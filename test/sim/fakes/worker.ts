@@ -1,5 +1,6 @@
 import type { JobSpec } from '../../../src/engine/dispatch/job-spec.ts';
-import type { Outcome, Work } from '../../../src/model/job.ts';
+import { candidateBranch } from '../../../src/model/branches.ts';
+import { isSpeculative, type Outcome, type Work } from '../../../src/model/job.ts';
 import { defectsIn, isImplemented, isRoadmapPath, mended, TESTS } from './codebase.ts';
 import { changedPaths, type Commit, contains, edited, type Edits, type Git, type Tree } from './git.ts';
 import type { Worker } from './runner.ts';
@@ -22,7 +23,7 @@ export function fakeWorker(git: Git, behaviour: Behaviour): Worker {
   return {
     begin(spec) {
       const { work, base } = spec.job;
-      if (spec.assignment && work.kind !== 'review') {
+      if (spec.assignment && work.kind !== 'review' && !isSpeculative(work)) {
         const { branch, worktree } = spec.assignment;
         const start = ('sha' in work ? work.sha : undefined) ?? ('onto' in work ? work.onto : base);
         if (!git.local.has(branch)) git.local.set(branch, git.at(start));
@@ -84,6 +85,10 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
       );
     case 'update':
       return update(git, spec, work);
+    case 'add-task':
+      throw new Error('no simulated agent proposes anything');
+    case 'candidate':
+      return candidate(git, spec, work);
     case 'verify': {
       const tested = git.at(work.sha);
       const files = git.ownPaths(tested, base).filter((path) => !isRoadmapPath(path));
@@ -157,7 +162,29 @@ function update(git: Git, spec: JobSpec, work: Extract<Work, { kind: 'update' }>
   if (head.sha === work.sha) return { kind: 'failed', reason: 'it could not be marked done' };
   if (!contains(head, git.local.get(branch)!)) return { kind: 'failed', reason: 'not a fast-forward' };
   git.local.set(branch, head);
-  return { kind: 'updated', head: head.sha, base: git.mergeBase(head, git.at(spec.job.base)).sha };
+  const base = git.mergeBase(head, git.at(spec.job.base)).sha;
+  return { kind: 'updated', head: head.sha, tree: git.treeId(head.tree), base };
+}
+
+function candidate(git: Git, spec: JobSpec, work: Extract<Work, { kind: 'candidate' }>): Outcome {
+  const [head, tip] = [git.at(work.sha), git.at(spec.job.base)];
+  const parent = git.commit([tip], git.treeAt(work.onto), 'update');
+  const merged = git.merge(head, parent);
+  if (merged.conflicts.length > 0) return { kind: 'conflict', files: merged.conflicts };
+  const { tree } = withMark(git, spec, git.commit([parent], merged.tree, 'update'));
+  const commit = git.commit([parent], tree, 'update', { stacks: head });
+  git.local.set(candidateBranch(spec.assignment!.branch, spec.job.id), commit);
+
+  const isClean = (one: Commit) => git.plainMerge(one, parent).conflicts.length === 0;
+  const updated = () => git.commit([head, tip], git.merge(head, tip).tree, 'update');
+  const merges = isClean(head)
+    ? tree === merged.tree
+      ? 'plainly'
+      : 'later'
+    : isClean(updated())
+      ? 'updated'
+      : 'later';
+  return { kind: 'built', commit: commit.sha, parent: parent.sha, tree: git.treeId(tree), merges };
 }
 
 function withMark(git: Git, { assignment }: JobSpec, commit: Commit) {
