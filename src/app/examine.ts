@@ -11,6 +11,7 @@ import { checkOwnerTasks } from '../setup/doctor/owner-tasks.ts';
 import { checkGit, checkRemote, checkRoadmap } from '../setup/doctor/repository.ts';
 import { checkSandbox } from '../setup/doctor/sandbox.ts';
 import { checkRunners } from '../runner/slurm/doctor.ts';
+import { checkTrain } from '../setup/doctor/train.ts';
 import { look } from '../tick/tick.ts';
 import { tryChecks } from './try-checks.ts';
 import { openWorkspace } from './workspace.ts';
@@ -21,6 +22,7 @@ const CHECKS: Array<[name: string, check: Check]> = [
   ['remote', checkRemote],
   ['forge', checkForge],
   ['rules', checkRules],
+  ['train', checkTrain],
   ['base', checkBase],
   ['signing', checkSigning],
   ['lfs', checkLfs],

@@ -2,7 +2,7 @@ import { latest } from '../engine/gates/evidence.ts';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { type Forecast, forecast } from '../engine/forecast/forecast.ts';
 import type { FixKind, JobKind } from '../model/job.ts';
-import type { Action, ActionItem, BaseHealth, TaskView, WaitReason } from '../model/plan.ts';
+import type { Action, ActionItem, BaseHealth, CarView, TaskView, WaitReason } from '../model/plan.ts';
 import type { View } from '../engine/ports.ts';
 
 /** The `plan` of `tick --json`. Its keys are a public contract. */
@@ -35,6 +35,7 @@ export interface StatusJson {
     queued?: string;
   }>;
   queue: string[];
+  train: CarView[];
   action_items: ActionItem[];
   /** The times are null when no task is left, or too few have merged to tell. */
   forecast: Record<'earliest' | 'likely' | 'latest', string | null> & Pick<Forecast, 'left' | 'blocked' | 'halted'>;
@@ -80,6 +81,7 @@ export function statusJson(view: View): StatusJson {
     tasks: plan.tasks,
     jobs: jobsJson(view),
     queue: plan.queue,
+    train: plan.train,
     action_items: plan.actionItems,
     forecast: { earliest: time(finish?.low), likely: time(finish?.likely), latest: time(finish?.high), ...counts },
     spend,

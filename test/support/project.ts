@@ -49,6 +49,8 @@ export interface Options {
   /** A remote's URL, or false for none. By default, a bare folder. */
   remote?: string | false;
   env?: Record<string, string>;
+  /** How long one command may take. */
+  timeout?: number;
   /** Another build's `orchestrator.js`. */
   command?: string;
 }
@@ -87,7 +89,7 @@ export function project(options: Options = {}) {
       extendEnv: false,
       reject: false,
       stdin: 'ignore',
-      timeout: 100_000,
+      timeout: options.timeout ?? 100_000,
     });
     return { code: exitCode, stdout, stderr };
   };

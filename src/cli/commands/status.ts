@@ -63,6 +63,8 @@ function printStatus(view: View, { last, overdue }: Health, all: boolean, config
   print(`Finish: ${wrap(`${finish}.`, 8)}\nCost: ${wrap(`${cost}.`, 6)}`);
   const proposed = openProposals(plan.ledger).length;
   if (proposed > 0) print(`Agents propose ${plural(proposed, 'follow-up')}: orchestrator proposals`);
+  const cars = plan.train.map((car) => `${oneLine(car.task)} (${car.state})`);
+  if (cars.length > 1) print(`Train: ${wrap(`${cars.join(', then ')}.`, 7)}`);
   printActionItems(plan.actionItems, all ? undefined : ITEMS_SHOWN);
 
   const tasks = (all ? plan.tasks : tasksLeft(plan)).toSorted(

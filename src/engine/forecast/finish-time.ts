@@ -17,7 +17,7 @@ export function timeLeft(view: View, left: TaskLeft[]): Range | undefined {
   const trials = Array.from({ length: count }, (_, trial) => {
     let draw = (trial + 0.5) / count;
     // Each task gets a merged one's times. Steps of the golden ratio cover them evenly, with no randomness.
-    return playOut(left, view.world.config.caps, ({ change }) => {
+    return playOut(left, view.world.config, ({ change }) => {
       draw = (draw + GOLDEN_RATIO) % 1;
       return change ? restOf(view, change, samples, draw) : pick(samples, draw);
     });

@@ -1,4 +1,5 @@
 import type { Config } from '../../config/config.ts';
+import { trainLength } from '../../config/train.ts';
 import type { Timing } from '../../model/ledger.ts';
 import type { TaskLeft } from './work-left.ts';
 
@@ -10,8 +11,10 @@ interface Going {
   until: number;
 }
 
-/** When the last task merges, given the implementers' slots, `caps.open`, and a queue that merges one at a time. */
-export function playOut(left: TaskLeft[], caps: Config['caps'], timingFor: (task: TaskLeft) => Timing): number {
+/** When the last task merges, given the implementers' slots, `caps.open`, and a queue or a train. */
+export function playOut(left: TaskLeft[], config: Config, timingFor: (task: TaskLeft) => Timing): number {
+  const { caps } = config;
+  const oneAtATime = trainLength(config) === 1;
   const unmet = new Map(left.map((task) => [task, task.prerequisites]));
   // The next to start is last.
   const ready = left.filter(({ prerequisites }) => prerequisites === 0).sort((a, b) => b.rank - a.rank);
@@ -32,7 +35,7 @@ export function playOut(left: TaskLeft[], caps: Config['caps'], timingFor: (task
       implementing--;
       [next.stage, next.until] = ['gates', now + next.timing[1]];
     } else if (next.stage === 'gates') {
-      queueFree = Math.max(queueFree, now) + next.timing[2];
+      queueFree = (oneAtATime ? Math.max(queueFree, now) : now) + next.timing[2];
       [next.stage, next.until] = ['queue', queueFree];
     } else {
       going.splice(going.indexOf(next), 1);

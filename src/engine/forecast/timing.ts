@@ -1,3 +1,4 @@
+import { trainLength } from '../../config/train.ts';
 import type { Job } from '../../model/job.ts';
 import type { Change, Timing } from '../../model/ledger.ts';
 import type { LedgerView } from '../situation.ts';
@@ -11,8 +12,9 @@ export function timingOf(change: Change, { finished }: LedgerView, world: Pace):
   const drafted = draftedAt(change);
   if (!merged || queued_at === undefined || drafted === undefined || change.brief !== undefined) return undefined;
   if (change.jobs[0]?.work.kind !== 'implement') return undefined;
-  // The wait behind others is their time, not this change's.
-  const turn = Math.max(queued_at, finished.findLast(({ end }) => end === 'merged')?.at ?? 0);
+  // The wait behind others is their time, not this change's. In a train it is being tested all the while.
+  const before = trainLength(world.config) > 1 ? undefined : finished.findLast(({ end }) => end === 'merged');
+  const turn = Math.max(queued_at, before?.at ?? 0);
   return [
     timeAtWork(change.jobs, started_at, drafted, world),
     timeAtWork(change.jobs, drafted, queued_at, world),

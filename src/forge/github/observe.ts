@@ -64,7 +64,7 @@ export async function observe(host: Host, query: ForgeQuery): Promise<ForgeSnaps
     standard.pullChecks = [...seen.flatMap(({ checks }) => checks ?? []), ...(await recentPullChecks(api, base))];
   const ci = baseCi({ ...standard, baseChecks: withSafeReruns(baseChecks, standard) });
   const checks = requiresChecks(required) || (!decisive && last.rules.hidden.length > 0);
-  const demands = { checks, upToDate: false, queue: Boolean(last.mergeQueue) };
+  const demands = { checks, upToDate: last.rules.upToDate === true, queue: Boolean(last.mergeQueue) };
   return { hosted: true, base: { sha: target.oid, ci }, pulls, issues, pageSize, demands };
 }
 

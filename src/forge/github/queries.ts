@@ -48,11 +48,13 @@ const SELECTIONS: Partial<Record<Extra, string>> = {
   }`,
   // The first is what binds the token's account, and the second is shown only to administrators.
   refUpdateRule: ' { requiredStatusCheckContexts }',
-  branchProtectionRule: ' { requiredStatusCheckContexts }',
+  branchProtectionRule: ' { requiredStatusCheckContexts requiresStrictStatusChecks }',
   rules: `(first: 100) {
     nodes {
       parameters {
-        ... on RequiredStatusChecksParameters { requiredStatusChecks { context integrationId } }
+        ... on RequiredStatusChecksParameters {
+          requiredStatusChecks { context integrationId } strictRequiredStatusChecksPolicy
+        }
         ... on PullRequestParameters { requiredApprovingReviewCount }
       }
     }

@@ -87,10 +87,12 @@ export interface BaseRef {
 
 interface Protection {
   requiredStatusCheckContexts: string[] | null;
+  requiresStrictStatusChecks?: boolean;
 }
 
 interface RuleParameters {
   requiredStatusChecks?: Array<{ context: string; integrationId: number | null }>;
+  strictRequiredStatusChecksPolicy?: boolean;
   requiredApprovingReviewCount?: number;
 }
 
@@ -175,10 +177,13 @@ const pull = z.object({
 
 const headChecks = z.object({ commits: list(z.object({ commit })) });
 
-const protection = z.object({ requiredStatusCheckContexts: z.array(text).nullable() }).nullish();
+const protection = z
+  .object({ requiredStatusCheckContexts: z.array(text).nullable(), requiresStrictStatusChecks: z.boolean().optional() })
+  .nullish();
 
 const parameters = z.object({
   requiredStatusChecks: z.array(z.object({ context: text, integrationId: z.number().nullable() })).optional(),
+  strictRequiredStatusChecksPolicy: z.boolean().optional(),
   requiredApprovingReviewCount: z.number().optional(),
 });
 

@@ -10,6 +10,8 @@ import type { BaseRef } from './replies.ts';
 export interface Rules {
   required: Requirement[];
   approvals: number;
+  /** Only as far as GraphQL shows it. The rest is learned from a refused merge. */
+  upToDate?: boolean;
   /** What GraphQL did not show, and so may ask for more. */
   hidden: Array<'rulesets' | 'protection'>;
 }
@@ -55,6 +57,9 @@ export function rulesShown(ref: BaseRef, isAdmin: boolean, problems: Problem[]):
         .map(({ context, integrationId }) => ({ name: context, app: integrationId ?? undefined })),
     ],
     approvals: Math.max(0, ...rules.map((rule) => rule.requiredApprovingReviewCount ?? 0)),
+    upToDate:
+      classic.some((rule) => rule.requiresStrictStatusChecks) ||
+      rules.some((rule) => rule.strictRequiredStatusChecksPolicy),
     hidden: problems.some(({ message }) => UPGRADE.test(message)) ? [] : hidden,
   };
 }

@@ -4,6 +4,7 @@ import { headsFor, type JobGate } from '../../engine/gates/gate.ts';
 import { gateGiving, JOB_GATES } from '../../engine/gates/table.ts';
 import { describeAgent } from '../../model/agent.ts';
 import { isGateWork, type Job } from '../../model/job.ts';
+import { someOf } from '../../model/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import type { Site } from '../site.ts';
 import { badge, commit, empty, type Html, link, type Tone } from './parts.ts';
@@ -22,10 +23,15 @@ export function evidenceTable(site: Site, jobs: Job[], head: string | undefined)
       job && html`<a href="${link(site, `/jobs/${job.id}`)}">${badge(toneOf(job), own ? verdict(job) : 'carried')}</a>`;
     return html`<td>${found ?? html`<span class="muted">–</span>`}</td>`;
   };
+  const note = (sha: string): string | undefined => {
+    const built = jobs.find(({ result }) => result?.outcome.kind === 'built' && result.outcome.commit === sha)?.work;
+    if (built?.kind === 'candidate') return `on top of ${someOf(built.ahead)}`;
+    return sha === head ? 'head' : undefined;
+  };
   const lines = shas.map(
     (sha) =>
       html`<tr>
-        <td>${commit(sha)} ${sha === head && html`<small class="muted">head</small>`}</td>
+        <td>${commit(sha)} ${note(sha) && html`<small class="muted">${note(sha)}</small>`}</td>
         ${gates.map((gate) => cell(sha, gate))}
       </tr>`,
   );
@@ -49,7 +55,7 @@ export function toneOf({ result }: Job): Tone {
   const { outcome } = result;
   const gate = gateGiving(outcome);
   if (gate) return gate.passed(outcome) ? 'good' : 'bad';
-  if (outcome.kind === 'done' || outcome.kind === 'updated') return 'good';
+  if (outcome.kind === 'done' || outcome.kind === 'updated' || outcome.kind === 'built') return 'good';
   return outcome.kind === 'failed'
     ? 'bad'
     : outcome.kind === 'cancelled' || outcome.kind === 'watched'

@@ -94,11 +94,26 @@ function queue(site: Site, view: View): Html {
         <div>
           ${namedTask(site, view, task)}
           <p class="muted">${view.plan.tasks.find(({ id }) => id === task)?.detail}</p>
+          ${testedOn(view, task)}
         </div>
         ${place === 0 ? badge('active', 'front') : html`<span class="aside">${place + 1}</span>`}
       </li>`,
   );
-  return card('queue', 'Merge queue', rows(lines, 'No change is waiting to merge.'));
+  return card(
+    'queue',
+    view.plan.train.length > 1 ? 'Merge train' : 'Merge queue',
+    rows(lines, 'No change is waiting to merge.'),
+  );
+}
+
+/** What a change in the train is tested on, and how far that has got. */
+function testedOn({ plan, world }: View, task: string): Html | undefined {
+  const car = plan.train.find((one) => one.task === task);
+  if (!car) return undefined;
+  const under = [world.git.base, ...car.on_top_of].join(' + ');
+  const state = badge(car.state === 'passed' ? 'good' : 'active', car.state);
+  const pull = car.url !== undefined && /^https?:/.test(car.url) && html`· <a href="${car.url}">#${car.pr}</a>`;
+  return html`<p class="muted">${state} ${car.sha !== undefined && commit(car.sha)} on ${under} ${pull}</p>`;
 }
 
 function merged(site: Site, { plan }: View): Html {

@@ -87,7 +87,30 @@ test('a branch that the rules want up to date is sent for an update, not to the 
   const { state, base, head, pull, commit, forge } = await githubWithPull();
   state.settings.strict = true;
   const request = { number: 1, branch: pull.branch, head, base: 'main', title: 'T1', body: '' };
-  expect(await forge.merge({ ...request, baseSha: commit('main', base) })).toEqual({ state: 'conflict' });
+  expect(await forge.merge({ ...request, baseSha: commit('main', base) })).toEqual({
+    state: 'conflict',
+    outdated: true,
+  });
+  expect((await forge.observe({ base: 'main', tracked: [] })).demands).toMatchObject({ upToDate: true, queue: false });
+});
+
+test('what is meant for the merge queue goes there whatever the base has become, and never merges directly', async () => {
+  const { state, base, head, pull, commit, forge } = await githubWithPull();
+  const request = {
+    number: 1,
+    branch: pull.branch,
+    head,
+    base: 'main',
+    baseSha: base,
+    title: 'T1',
+    body: '',
+    enqueue: true,
+  };
+  expect(await forge.merge(request)).toEqual({ state: 'moved' });
+  state.settings.mergeQueue = true;
+  commit('main', base);
+  expect((await forge.observe({ base: 'main', tracked: [] })).demands).toMatchObject({ queue: true });
+  expect(await forge.merge(request)).toEqual({ state: 'queued' });
 });
 
 test("the merge queue's own commit is reported, and a required status there lets it merge", async () => {

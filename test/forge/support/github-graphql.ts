@@ -113,7 +113,13 @@ function root(state: GithubState, viewer: Viewer) {
     };
     const rules = [
       { parameters: null },
-      { parameters: { __typename: 'RequiredStatusChecksParameters', requiredStatusChecks: ruleset.checks } },
+      {
+        parameters: {
+          __typename: 'RequiredStatusChecksParameters',
+          requiredStatusChecks: ruleset.checks,
+          strictRequiredStatusChecksPolicy: settings.strict,
+        },
+      },
       { parameters: { __typename: 'PullRequestParameters', requiredApprovingReviewCount: ruleset.approvals } },
     ];
     const upgrade = 'Upgrade to GitHub Pro or make this repository public to enable this feature.';

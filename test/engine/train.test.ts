@@ -1,0 +1,339 @@
+import { describe, expect, test } from 'vitest';
+import { trainLength } from '../../src/config/train.ts';
+import { safeName } from '../../src/engine/change/open.ts';
+import { jobSpec } from '../../src/engine/dispatch/job-spec.ts';
+import { hardwareKey } from '../../src/engine/gates/hardware.ts';
+import { evidenceInWords } from '../../src/engine/gates/table.ts';
+import { verifyKey } from '../../src/engine/gates/verify.ts';
+import { queueMode } from '../../src/engine/queue/mode.ts';
+import { candidateBranch } from '../../src/model/branches.ts';
+import type { Ci, Demands } from '../../src/model/forge.ts';
+import type { Outcome } from '../../src/model/job.ts';
+import { MINUTE } from '../../src/model/time.ts';
+import { addJob, ci, mergeable, moveBase, planned, pull, sha, world } from '../support/world.ts';
+
+/** The tree of the base with these tasks in it. */
+const treeOf = (...tasks: string[]) => sha(`tree ${tasks.join('')}`);
+
+/** T1 is at the front, on its own head, and the others have each passed as a candidate behind it. */
+function train(length = 3, config: object = {}, demands?: Partial<Demands>) {
+  const base = world([], { merge: { train: 8 }, ...config }, { hosted: demands !== undefined });
+  const w = { ...base, git: { ...base.git, tree: treeOf(), candidates: new Map<string, { head: string }>() } };
+  if (demands) w.forge.demands = { checks: false, upToDate: false, queue: false, ...demands };
+  const tasks = Array.from({ length }, (_, index) => `T${index + 1}`);
+  w.ledger.train = { cars: tasks };
+  w.ledger.front = { task: 'T1', since: w.now, updates: 0 };
+
+  const cars = tasks.map((id, place) => {
+    const own = mergeable(w, id);
+    const { change, facts } = own;
+    const [ahead, commit] = [tasks.slice(0, place), place === 0 ? facts.head : sha(`${id} candidate`)];
+    facts.tree = treeOf(id);
+    const candidate = place === 0 ? undefined : { head: facts.head, parent: sha('ahead'), ahead };
+    const ran = (kind: 'verify' | 'hardware', key: string, outcome?: Outcome, batch?: string[]) =>
+      addJob(w, change.jobs, { kind, sha: commit, key, candidate, batch }, outcome);
+    const car = {
+      ...own,
+      commit,
+      branch: '',
+      built: { kind: 'built', commit, parent: sha('ahead'), tree: treeOf(...ahead, id), merges: 'plainly' } as Outcome,
+      checked(pass?: boolean) {
+        const diff = { base: sha('ahead'), files: ['src/a.js'], deletedTests: [], skips: [], marked: true };
+        const checks = [{ source: 'check' as const, command: 'npm test', pass: pass === true, ms: 1 }];
+        return ran(
+          'verify',
+          verifyKey(w.config, own.task),
+          pass === undefined ? pass : { kind: 'checked', pass, checks, diff },
+        );
+      },
+      onHardware: (pass: boolean, batch?: string[]) =>
+        ran('hardware', hardwareKey(w.config.hardware), { kind: 'measured', pass, numbers: '', artifacts: '' }, batch),
+      posted(state: Ci['state'], rest: Partial<Ci> = {}) {
+        change.candidate = { branch: car.branch, pr: 100 + place, at: w.now - 1000 };
+        const others = w.forge.pulls.filter(({ branch }) => branch !== car.branch);
+        w.forge.pulls = [
+          ...others,
+          pull(100 + place, { branch: car.branch, head: commit, title: id, ci: ci(state, rest) }),
+        ];
+      },
+    };
+    if (place === 0) return car;
+    const job = addJob(
+      w,
+      change.jobs,
+      { kind: 'candidate', sha: facts.head, onto: treeOf(...ahead), ahead },
+      car.built,
+    );
+    car.branch = candidateBranch(change.branch, job.id);
+    w.git.candidates.set(car.branch, { head: commit });
+    car.checked(true);
+    if (demands) car.posted('pass');
+    return car;
+  });
+
+  /** The front has merged. */
+  function mergeFront() {
+    const { task } = w.ledger.changes.shift();
+    w.roadmap.tasks.find(({ id }) => id === task).status = 'done';
+    w.forge.pulls = w.forge.pulls.filter(({ branch }) => branch !== `orchestrator/${task}`);
+    moveBase(w, `after ${task}`);
+    w.git.tree = treeOf(...tasks.slice(0, tasks.indexOf(task) + 1));
+  }
+  return { w, cars, mergeFront };
+}
+
+const started = ({ actions }: ReturnType<typeof planned>) =>
+  actions.flatMap((action) => (action.kind === 'start' ? [action.job.work] : []));
+
+test.each([
+  [{}, 1],
+  [{ caps: { implementers: 3 } }, 1],
+  [{ caps: { implementers: 4 } }, 4],
+  [{ caps: { implementers: 4 }, merge: { train: 1 } }, 1],
+  [{ caps: { implementers: 4 }, merge: { up_to_date: false } }, 1],
+  [{ merge: { train: 2 }, hardware: { command: 'measure', batch: 8 } }, 8],
+])('with %j the train takes %i', (config, length) => {
+  expect(trainLength(world([], config).config)).toBe(length);
+});
+
+describe('a candidate', () => {
+  test('is built on the tree ahead for a change that is signed off, before its own CI has ended', () => {
+    const { w } = train(2, {}, {});
+    mergeable(w, 'T3').pull.ci = ci('pending');
+    expect(started(planned(w))).toContainEqual({
+      kind: 'candidate',
+      sha: sha('T3 head'),
+      onto: treeOf('T1', 'T2'),
+      ahead: ['T1', 'T2'],
+    });
+  });
+
+  test('is verified with the changes ahead as its base, and says so', () => {
+    const { w, cars } = train();
+    cars[2].change.jobs.pop();
+    const plan = planned(w);
+    const [job] = plan.ledger.changes[2].jobs.slice(-1);
+    expect(jobSpec(w, plan.ledger, job).job).toMatchObject({ work: { sha: cars[2].commit }, base: sha('ahead') });
+    expect(plan.tasks[2].detail).toMatch(/verifying \w+, on top of T1(,| and) T2/);
+    expect(plan.train.map(({ state }) => state)).toEqual(['passed', 'passed', 'testing']);
+  });
+
+  test('merges in its turn, as the tree that passed, with no update', () => {
+    const { w, cars, mergeFront } = train();
+    expect(planned(w).does).toEqual(['merge T1']);
+    mergeFront();
+    const plan = planned(w);
+    expect(plan.actions).toEqual([{ kind: 'merge', task: 'T2', sha: cars[1].facts.head, tree: treeOf('T1', 'T2') }]);
+    expect(evidenceInWords(plan.ledger.changes[0], cars[1].facts.head, false)).toContain(
+      'tested in the merge train on top of T1',
+    );
+  });
+
+  test("counts for nothing after a person's push to the base", () => {
+    const { w, mergeFront } = train();
+    mergeFront();
+    w.git.tree = treeOf('T1', 'theirs');
+    expect(planned(w).does).toEqual(['discard', 'discard', 'update T2']);
+  });
+
+  test("is never taken for a task's pull request, nor a task's branch for one", () => {
+    const { w, cars } = train(2, {}, {});
+    w.forge.pulls.find(({ branch }) => branch === cars[1].branch).labels = ['orchestrator'];
+    expect(planned(w).ledger.changes).toHaveLength(2);
+    expect([safeName('_train-T1'), safeName('_train')]).toEqual(['task-_train-T1', 'task-_train']);
+  });
+
+  test('is kept while the forge cannot be read, and through a pause', () => {
+    const { w } = train(3, {}, {});
+    expect(planned({ ...w, forge: { unknown: 'it is down', needsOwner: false } })).toMatchObject({
+      does: [],
+      ledger: { train: w.ledger.train },
+    });
+    w.ledger.mode = 'paused';
+    expect(planned(w)).toMatchObject({ does: [], train: { length: 3 } });
+  });
+
+  test('is removed, and its jobs are ended, when the config goes back to the serial queue', () => {
+    const { w, cars } = train(2);
+    cars[1].checked();
+    w.config.merge.train = 1;
+    expect(planned(w).does).toEqual(['end-job T2', 'discard', 'merge T1']);
+  });
+
+  test('whose branch cannot be removed is left to the owner in the end', () => {
+    const { w, cars } = train(2);
+    w.config.merge.train = 1;
+    const lastFailure = { kind: 'failed' as const, message: 'it is protected', count: 6, at: w.now };
+    w.ledger.train.branches = [{ branch: cars[1].branch, sha: cars[1].commit, lastFailure }];
+    expect(planned(w)).toMatchObject({
+      does: ['merge T1'],
+      actionItems: [{ command: `git branch -D ${cars[1].branch}` }],
+    });
+  });
+});
+
+describe('a change leaves', () => {
+  const failing = (car: ReturnType<typeof train>['cars'][number], runs = 2) => {
+    car.change.jobs.pop();
+    for (let run = 0; run < runs; run++) car.checked(false);
+  };
+
+  test('when it is held, and those behind are built without it', () => {
+    const { w } = train();
+    w.ledger.decisions.push({ task: 'T2', held: true, notes: [] });
+    const plan = planned(w);
+    expect(plan.does).toEqual(['discard', 'discard', 'merge T1', 'candidate T3']);
+    expect(started(plan)).toMatchObject([{ onto: treeOf('T1'), ahead: ['T1'] }]);
+  });
+
+  test('when its failure has been rerun, and then the window shrinks', () => {
+    const { w, cars } = train();
+    failing(cars[1], 1);
+    expect(planned(w).does).toEqual(['merge T1', 'verify T2']);
+    cars[1].checked(false);
+    const plan = planned(w);
+    expect(plan.ledger.train).toMatchObject({ cars: ['T1', 'T3'], window: 4 });
+    expect(plan.tasks[1].detail).toBe('out of the train until T1 merged: npm test failed');
+  });
+
+  test('only if those ahead have passed', () => {
+    const { w, cars } = train();
+    failing(cars[1], 1);
+    failing(cars[2]);
+    expect(planned(w).ledger.train.cars).toEqual(['T1', 'T2', 'T3']);
+  });
+
+  test('and once they are in the base, is updated and mended for a clash, with no further run', () => {
+    const { w, cars, mergeFront } = train(2);
+    failing(cars[1]);
+    mergeFront();
+    expect(planned(w).does).toEqual(['discard', 'update T2']);
+    cars[1].updated();
+    Object.assign(cars[1].change.jobs.at(-1).result.outcome, { tree: treeOf('T1', 'T2') });
+    expect(started(planned(w))).toMatchObject([{ kind: 'fix', cause: 'ci', failure: { clash: {} } }]);
+  });
+
+  test("at no cost in attempts when its candidate's jobs break down", () => {
+    const { w, cars } = train(2);
+    cars[1].change.jobs.pop();
+    for (const _ of [1, 2]) cars[1].checked(false).result.outcome = { kind: 'failed', reason: 'it timed out' };
+    expect(planned(w)).toMatchObject({ reasons: { T2: 'queue' }, actionItems: [] });
+  });
+
+  test('and the window grows again with each merge', () => {
+    const { w, mergeFront } = train();
+    w.ledger.train.window = 2;
+    mergeFront();
+    w.ledger.finished.push({ task: 'T1', title: '', end: 'merged', at: w.now, evidence: [], runs: [] });
+    expect(planned(w).ledger.train.window).toBe(3);
+  });
+});
+
+describe('on a hosted forge', () => {
+  test('CI is awaited on the candidate, and rerun there', () => {
+    const { w, cars, mergeFront } = train(2, {}, {});
+    mergeFront();
+    cars[1].posted('pending');
+    expect(planned(w)).toMatchObject({ does: ['watch'], reasons: { T2: 'ci' } });
+    cars[1].posted('fail', { attempt: '1' });
+    expect(planned(w).actions).toContainEqual({
+      kind: 'rerun',
+      task: 'T2',
+      sha: cars[1].commit,
+      attempt: '1',
+      candidate: true,
+    });
+  });
+
+  test('a front whose candidate no check starts on is tested on its own head', () => {
+    const { w, cars, mergeFront } = train(2, {}, {});
+    mergeFront();
+    cars[1].posted('silent');
+    w.now += 3 * MINUTE;
+    expect(planned(w).does).toEqual(['update T2']);
+  });
+
+  test.each([
+    [false, ['merge T2']],
+    [true, ['watch']],
+  ])('marks that conflict take an update; with required checks: %s, then %j', (checks, does) => {
+    const { w, cars, mergeFront } = train(2, {}, { checks });
+    Object.assign(cars[1].built, { merges: 'later' });
+    mergeFront();
+    expect(planned(w).does).toEqual(['update T2']);
+    cars[1].updated().published().pull.ci = ci('pending');
+    cars[1].facts.tree = treeOf('T1', 'T2');
+    Object.assign(cars[1].change.jobs.at(-1).result.outcome, { tree: cars[1].facts.tree });
+    expect(planned(w).does).toEqual(does);
+  });
+
+  test('with required checks, such a change lets others go first rather than stall them', () => {
+    const { w, cars } = train(3, {}, { checks: true });
+    Object.assign(cars[1].built, { merges: 'later' });
+    cars[1].change.candidate = undefined;
+    expect(planned(w).ledger.train).toMatchObject({ cars: ['T1', 'T3'], window: undefined });
+  });
+
+  test('its own queue is handed every ready change', () => {
+    const { w } = train(3, {}, { checks: true, queue: true });
+    moveBase(w);
+    expect(planned(w).actions.filter(({ kind }) => kind === 'merge')).toMatchObject(
+      ['T1', 'T2', 'T3'].map((task) => ({ task, enqueue: true })),
+    );
+  });
+
+  test.each([
+    [{ checks: true, upToDate: true }, {}, /wants each branch up to date/],
+    [{ queue: true }, {}, /requires no check/],
+    [{ checks: true, queue: true }, { hardware: { command: 'measure' } }, /hardware has not run/],
+  ])('with %j and %j the queue is the serial one', (demands, config, why) => {
+    const { w } = train(1, config, demands);
+    expect(queueMode({ ...w, snapshot: w.forge })).toEqual({ kind: 'serial', because: expect.stringMatching(why) });
+  });
+});
+
+describe('a batch', () => {
+  const ALL = ['T1', 'T2', 'T3', 'T4'];
+  const batch = (size = 4) => train(4, { hardware: { command: 'measure', batch: size } });
+
+  test.each([
+    [1, 'T1', undefined],
+    [3, 'T3', ['T1', 'T2', 'T3']],
+    [8, 'T4', ALL],
+  ])('of up to %i is run on %s', (size, last, tasks) => {
+    const plan = planned(batch(size).w);
+    expect([plan.does, started(plan)]).toMatchObject([[`hardware ${last}`], [{ batch: tasks }]]);
+  });
+
+  test('merges on the word of its last change, and says so', () => {
+    const { w, cars } = batch();
+    cars[3].onHardware(true, ALL);
+    const plan = planned(w);
+    expect(plan.does).toEqual(['merge T1']);
+    expect(evidenceInWords(plan.ledger.changes[0], cars[0].commit, false)).toContain(
+      'hardware PASS, in a batch with T2, T3, T4',
+    );
+  });
+
+  test('is run again without a last change that has been held since', () => {
+    const { w, cars } = batch();
+    cars[3].onHardware(true, ALL);
+    w.ledger.decisions.push({ task: 'T4', held: true, notes: [] });
+    expect(planned(w).does).toEqual(['discard', 'hardware T3']);
+  });
+
+  test('that fails is bisected, until one change is to blame', () => {
+    const { w, cars } = batch();
+    cars[3].onHardware(false, ALL);
+    expect(planned(w).does).toEqual(['hardware T2']);
+    cars[1].onHardware(true, ['T1', 'T2']);
+    expect(planned(w).does).toEqual(['merge T1', 'hardware T3']);
+    cars[2].onHardware(false);
+    expect(planned(w).ledger.changes.map(({ left }) => left?.detail)).toEqual([
+      undefined,
+      undefined,
+      'hardware FAIL',
+      undefined,
+    ]);
+  });
+});
