@@ -86,7 +86,7 @@ const TRAIN_GUARDS = [
       ),
     ],
   ],
-].map(([name, ...rest]) => [`train: ${name}`, ...rest]);
+].map(([name, ...rest]) => [`train: ${String(name)}`, ...rest]);
 
 /** The guard, its function as `file#name` under src/, and how to make the stand-in. */
 export const GUARDS = [

@@ -18,7 +18,7 @@ export interface Fakes {
   store: { saved(): Ledger };
   runner: FakeRunner;
   hosted?: HostedForge;
-  now(): number;
+  now: () => number;
 }
 
 const CAPS = { implement: 'implementers', fix: 'fixers', review: 'reviewers' };
