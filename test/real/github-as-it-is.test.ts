@@ -18,7 +18,7 @@ test("on the free plan with an App's token, a tick leaves deployments alone and 
   expect(requests.filter((line) => line.includes('rerun'))).toEqual([]);
   expect([p.ledger().changes, p.ledger().base.red]).toEqual([[], []]);
   requests.length = 0;
-  const { action_items: actionItems } = (await p.json('tick', '--dry-run')).plan;
+  const { action_items: actionItems } = await p.json('status');
   expect(actionItems).toContainEqual(
     expect.objectContaining({ message: expect.stringMatching(/^publish failed on main/) }),
   );

@@ -14,7 +14,7 @@ function install(p: Project, name: string, script: string) {
 /** Runs until the owner is needed for this alone, mends it, and gives the command that was asked for. */
 async function expectOneItem(p: Project, message: RegExp, mend: () => unknown) {
   expect((await p.toIdle()).code).toBe(3);
-  const { action_items: actionItems } = (await p.json('tick', '--dry-run')).plan;
+  const { action_items: actionItems } = await p.json('status');
   expect(actionItems).toMatchObject([{ message: expect.stringMatching(message) }]);
   expect(Object.values(await p.states())).not.toContain('blocked');
   mend();
