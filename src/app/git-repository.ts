@@ -15,7 +15,7 @@ import {
 } from '../git/branches.ts';
 import { unstatedBase, worktreesFolder } from '../git/checkout.ts';
 import { pickUp } from '../git/commit-work.ts';
-import { mergeTrees } from '../git/commits.ts';
+import { mergeAsForge } from '../git/forge-merge.ts';
 import { git, tryGit } from '../git/git.ts';
 import { linkedRecords } from '../git/own/linked.ts';
 import {
@@ -106,10 +106,7 @@ export function gitRepository(checkout: Checkout, config: Config, { offline = fa
       return { base: name, tip, tree, worktrees, taken, remoteOnly: remoteOnly(checkout, refs), branches, candidates };
     },
     hasLanded: (head, tip) => hasLanded(root, head, tip),
-    async mergedTree(head, tip) {
-      const { tree, conflicts } = await mergeTrees(root, head, tip);
-      return conflicts.length === 0 ? tree : undefined;
-    },
+    mergedTree: (head, tip) => mergeAsForge(root, head, tip),
     discard: (branch, sha) => deleteCandidate(root, branch, sha),
     collect: (leftover, sha) => removeWorktree(root, leftover, sha),
   };

@@ -1,6 +1,7 @@
-import { latest } from '../engine/gates/evidence.ts';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { type Forecast, forecast } from '../engine/forecast/forecast.ts';
+import { sameTree } from '../engine/gates/evidence.ts';
+import { lastOwnRun } from '../engine/gates/hardware.ts';
 import type { FixKind, JobKind } from '../model/job.ts';
 import type { Action, ActionItem, BaseHealth, CarView, TaskView, WaitReason } from '../model/plan.ts';
 import type { View } from '../engine/ports.ts';
@@ -61,9 +62,13 @@ export function planJson({ world, plan }: View): PlanJson {
     merges: prs(plan.actions.filter(({ kind }) => kind === 'merge')),
     hw_failed: prs(
       plan.ledger.changes.filter((change) => {
-        const run = latest(change, 'measured');
+        const run = lastOwnRun(change);
         const { head, remote } = world.git.branches.get(change.branch) ?? {};
-        return run?.pass === false && 'sha' in run.job.work && [head, remote].includes(run.job.work.sha);
+        return (
+          run?.pass === false &&
+          'key' in run.job.work &&
+          sameTree(change, run.job.work.sha).some((sha) => sha === head || sha === remote)
+        );
       }),
     ),
     actions: plan.actions.map(actionJson),

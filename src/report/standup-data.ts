@@ -7,6 +7,7 @@ import { isRunning } from '../engine/dispatch/jobs.ts';
 import { describeJob, describeOutcome } from '../engine/explain/job-words.ts';
 import { auditOf } from '../engine/gates/audit.ts';
 import { latest } from '../engine/gates/evidence.ts';
+import { lastOwnRun } from '../engine/gates/hardware.ts';
 import type { View } from '../engine/ports.ts';
 import { openProposals } from '../engine/proposals/collect.ts';
 import { describeAgent, writes } from '../model/agent.ts';
@@ -164,7 +165,7 @@ function labelled({ plan }: View, task: string, detail: string): string {
 function hardware({ plan }: View, change: Change): Line[] {
   const running = change.jobs.find((job) => isRunning(job) && job.work.kind === 'hardware');
   const waiting = plan.waits.find(({ task, reason }) => task === change.task && reason === 'hardware')?.detail;
-  const run = latest(change, 'measured');
+  const run = lastOwnRun(change);
   const result =
     run &&
     'sha' in run.job.work &&

@@ -37,7 +37,8 @@ test('it is unknown until three tasks have merged', () => {
 test.each([
   ['the slots', ids(6), {}, [HOUR, 0, 0], 3],
   ['a chain', chain(6), {}, [HOUR, HOUR, 0], 12],
-  ['the queue', ids(6), { caps: { implementers: 6 } }, [HOUR, 0, HOUR], 7],
+  ['the queue', ids(6), { caps: { implementers: 6 }, merge: { train: 1 } }, [HOUR, 0, HOUR], 7],
+  ['one run of the gates in a train', ids(6), { caps: { implementers: 6 } }, [HOUR, 0, HOUR], 2],
   ['caps.open', ids(6), { caps: { open: 1 } }, [HOUR, HOUR, 0], 12],
 ])('the time is bound by %s', (_, tasks, config, took, hours) => {
   expect(hoursLeft(withHistory(world(tasks, config), { took: took as Timing }))).toBe(hours);

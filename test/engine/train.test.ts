@@ -325,7 +325,7 @@ describe('a batch', () => {
   test('that fails is bisected, until one change is to blame', () => {
     const { w, cars } = batch();
     cars[3].onHardware(false, ALL);
-    expect(planned(w).does).toEqual(['hardware T2']);
+    expect(planned(w)).toMatchObject({ does: ['hardware T2'], actionItems: [], json: { hw_failed: [] } });
     cars[1].onHardware(true, ['T1', 'T2']);
     expect(planned(w).does).toEqual(['merge T1', 'hardware T3']);
     cars[2].onHardware(false);

@@ -2,7 +2,7 @@ import type { ActionItem } from '../../model/plan.ts';
 import { short, someOf } from '../../model/text.ts';
 import { allowanceItems } from '../agents/action-items.ts';
 import type { Output } from '../draft.ts';
-import { latest } from '../gates/evidence.ts';
+import { lastOwnRun } from '../gates/hardware.ts';
 import { commandLine } from '../owner/command-line.ts';
 import { heirItems } from '../owner/heirs.ts';
 import type { Situation } from '../situation.ts';
@@ -43,7 +43,7 @@ export function actionItems(
     items.push({ task, message: detail, command });
   }
   for (const change of ledger.changes) {
-    const run = latest(change, 'measured');
+    const run = lastOwnRun(change);
     if (!run || run.pass || run.job.work.kind !== 'hardware') continue;
     const message = `At ${short(run.job.work.sha)}, ${describeOutcome(run)}. Artifacts: ${run.artifacts}`;
     items.push({

@@ -1,6 +1,7 @@
 import type { Config, HardwareConfig } from '../../config/config.ts';
 import { digest } from '../../model/digest.ts';
-import type { Diff, OutcomeOf } from '../../model/job.ts';
+import { type Diff, isGateWork, isSpeculative, type Job, type OutcomeOf } from '../../model/job.ts';
+import type { Change } from '../../model/ledger.ts';
 import { isDocument, matcher } from '../../model/path-kinds.ts';
 import type { Delay } from '../../model/plan.ts';
 import { short } from '../../model/text.ts';
@@ -10,7 +11,7 @@ import { fixStep } from '../change/fix.ts';
 import type { ChangeState } from '../change/state.ts';
 import { hasRunningJob, runningJobs } from '../dispatch/jobs.ts';
 import type { Situation } from '../situation.ts';
-import { latest } from './evidence.ts';
+import { type Evidence, latest, sameTree } from './evidence.ts';
 import { jobGate } from './gate.ts';
 import { diffOf } from './verify.ts';
 
@@ -50,6 +51,17 @@ export const hardwareGate = jobGate({
   describeEvidence: describeRun,
   passedInTrain: ({ hardware }) => hardware,
 });
+
+/** A change's last run. A candidate's FAIL may be another change's doing, until an update has given the head that tree. */
+export function lastOwnRun(change: Change): Evidence<'measured'> | undefined {
+  const heads = change.jobs.flatMap(({ result }) => (result?.outcome.kind === 'updated' ? result.outcome.head : []));
+  const isOwn = ({ work, result }: Job): boolean =>
+    !isGateWork(work) ||
+    !isSpeculative(work) ||
+    (result?.outcome.kind === 'measured' && result.outcome.pass) ||
+    sameTree(change, work.sha).some((sha) => heads.includes(sha));
+  return latest({ jobs: change.jobs.filter(isOwn) }, 'measured');
+}
 
 export function hardwareKey(gate: HardwareConfig): string {
   return digest(gate.command);

@@ -1,4 +1,5 @@
-import { commitTree, contains, mergeTrees } from '../../git/commits.ts';
+import { commitTree, contains } from '../../git/commits.ts';
+import { mergeAsForge } from '../../git/forge-merge.ts';
 import { git } from '../../git/git.ts';
 import { candidateBranch } from '../../model/branches.ts';
 import type { Outcome, OutcomeOf, Work } from '../../model/job.ts';
@@ -40,10 +41,9 @@ async function howItMerges(
 ): Promise<OutcomeOf<'built'>['merges']> {
   const { root } = context;
   const tip = context.spec.job.base;
-  const plain = await mergeTrees(root, head, parent);
-  if (plain.conflicts.length === 0) return plain.tree === tree ? 'plainly' : 'later';
+  if ((await mergeAsForge(root, head, parent)) === tree) return 'plainly';
   if (await contains(root, head, tip)) return 'later';
   const withBase = await mergeAroundBusyFiles(context, head, tip);
   const updated = await commitTree(root, withBase.tree, [head, tip], 'As if updated');
-  return (await mergeTrees(root, updated, parent)).conflicts.length === 0 ? 'updated' : 'later';
+  return (await mergeAsForge(root, updated, parent)) !== undefined ? 'updated' : 'later';
 }
