@@ -24,6 +24,7 @@ export async function describeChange(change: Change, task: Task, sha: string, se
   const authors = [...new Set(runs.filter(({ role }) => writes(role)).map(describeAgent))].join(', ');
   const message = landingMessage(change, task, config.commit);
   const closes = issuesClosed(change, task);
+  const signOff = config.commit.sign_off ? [await signOffLine(root)] : [];
   const template = hosted ? await readTemplate(root, change.base) : undefined;
   const evidence = [
     authors && `Drafted by ${authors}.`,
@@ -37,7 +38,7 @@ export async function describeChange(change: Change, task: Task, sha: string, se
     pullRequest: await pullRequestBody({ change, task, sha, message, closes, authors, template }),
     commit: [message.body, provenance, ...message.breaking].filter(Boolean).join('\n\n'),
     closes,
-    trailers: [...new Set([...message.trailers, ...(config.commit.sign_off ? [await signOffLine(root)] : [])])],
+    trailers: [...message.trailers.filter((line) => !signOff.includes(line)), ...signOff],
   };
 }
 

@@ -36,8 +36,10 @@ test("on the fake GitHub, the owner's title and ticks outlast a push, and a refu
     labels: [],
   });
   p.push({ 'other.txt': 'other' });
+  github.state.forgetRefs();
   p.configure({ merge: { auto: true } });
-  expect((await p.toIdle()).code).toBe(0);
+  const ran = await p.toIdle();
+  expect(ran.code, ran.stdout).toBe(0);
   expect(pull).toMatchObject({ state: 'MERGED', labels: [], body: expect.stringContaining('[x] Read') });
   expect(github.state.git('log', '-1', '--format=%B', 'main')).toMatch(
     /^fix\(core\): guard the index \(#1\)\n\nIt was null\.\n\nDrafted by [^]*\n\nCloses #7\n\nTask: T1$/,

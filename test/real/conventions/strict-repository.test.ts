@@ -124,7 +124,7 @@ test('a repository with commitlint, husky, signing, sign-offs, LFS and a submodu
   };
   let ran = await runWithCi(p, judge);
   // On a busy machine, the rig ends a run before the work has.
-  while (ran.code === 143) ran = await runWithCi(p, judge);
+  while (ran.code === 143 || ran.code === undefined) ran = await runWithCi(p, judge);
   expect(ran, ran.stdout + ran.stderr).toMatchObject({ code: 0 });
   expect(await p.states()).toEqual({ T1: 'done', T2: 'done' });
   expect(faults).toEqual([]);

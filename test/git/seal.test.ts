@@ -1,0 +1,42 @@
+import { expect, test } from 'vitest';
+import { commitWork } from '../../src/git/commit-work.ts';
+import { parkedIn } from '../../src/git/own/parked.ts';
+import { authorsCommits } from '../../src/git/own/seal.ts';
+import { ownMessage } from '../../src/model/message/branch.ts';
+import { writeFiles } from '../support/temp.ts';
+import { opened } from './support.ts';
+
+const SIGN_OFF = 'Signed-off-by: Owner <owner@example.invalid>';
+const wording = {
+  task: { id: 'T1', title: 'Fix the parser' },
+  conventional: true,
+  signOff: SIGN_OFF,
+  mask: (text: string) => text.replaceAll('hunter2', '***'),
+};
+
+test("an agent's commits are reworded in place, and its words outlive a history that cannot be kept", async () => {
+  const { p, tree, start, dir, git } = await opened();
+  const commit = async () =>
+    (await commitWork(p.root, tree, { name: 'main', tip: start }, ownMessage(wording, 'T1: Work'), wording)).head;
+  git('switch', '--create', 'side');
+  writeFiles(dir, { 'a.txt': 'a' });
+  git('add', '--all');
+  git('commit', '--author', 'A <a@example.invalid>', '--date', '@1000000000 +0200', '-m', 'Guard it.\n\nUse hunter2');
+  git('switch', tree.branch);
+  git('merge', 'side');
+  writeFiles(dir, { 'b.txt': 'b' });
+  const head = await commit();
+  const guarded = `fix: guard it\n\nUse ***\n\n${SIGN_OFF}`;
+  expect(p.git('log', '-1', '--date=raw', '--format=%an %ad %B', `${head}^`)).toBe(`A 1000000000 +0200 ${guarded}`);
+  expect(await authorsCommits(p.root, head, [start], 'T1')).toEqual([guarded]);
+  expect(await parkedIn(p.root, dir, head)).toEqual([]);
+  expect(git('status', '--porcelain')).toBe('');
+
+  git('reset', '--soft', start);
+  writeFiles(dir, { 'c.txt': 'c' });
+  git('add', '--all');
+  git('commit', '-m', 'feat!: all of it\n\nBREAKING CHANGE: yes');
+  expect(await authorsCommits(p.root, await commit(), [head], 'T1')).toEqual([
+    `feat!: all of it\n\nBREAKING CHANGE: yes\n\n${SIGN_OFF}`,
+  ]);
+});
