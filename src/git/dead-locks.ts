@@ -22,10 +22,10 @@ export async function outlastLock(lock: string): Promise<void> {
   }
 }
 
-/** Whether a lock in the owner's repository is on a task's branch or a fetched branch. */
+/** Whether a lock in the owner's repository is on a task's branch or on something fetched. */
 export async function isOnOurRef(lock: string, commonDir: string): Promise<boolean> {
   const folder = await unlessMissing(realpath(dirname(lock)));
   if (folder === undefined) return false;
   const place = `${relative(await realpath(commonDir), folder).replaceAll('\\', '/')}/`;
-  return place.startsWith(`refs/heads/${BRANCH_PREFIX}`) || place.startsWith('refs/remotes/');
+  return [`refs/heads/${BRANCH_PREFIX}`, 'refs/remotes/', 'refs/orchestrator/'].some((ours) => place.startsWith(ours));
 }

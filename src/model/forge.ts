@@ -74,6 +74,8 @@ export interface Pull {
   branch: string;
   head: string;
   state: 'open' | 'merged' | 'closed';
+  /** The other branch that it targets, for which it counts as closed. */
+  elsewhere?: string;
   /** The commit on the base, once merged. */
   mergeCommit?: string;
   draft: boolean;

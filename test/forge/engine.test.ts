@@ -35,6 +35,7 @@ test.for<[Partial<Pull>, RegExp]>([
   [{ ci: ci('silent') }, /set ci: none/],
   [{ ci: ci('pending', { checks: ['e2e'] }) }, /waiting for CI: e2e/],
   [{ inMergeQueue: true }, /merge queue/],
+  [{ state: 'closed', elsewhere: 'master' }, /targets master, but the base is main/],
 ])('a wait on %j becomes an action item, and never a merge', ([changes, message]) => {
   const { w, change } = hosted(changes);
   change.change.queued_at = w.now;

@@ -164,7 +164,7 @@ export function hostedContract(setUp: () => Promise<HostedRig>, it: Test = test)
     const other = await publish(rig, 'T2');
     await rig.repository.push('release', change.since);
     await rig.site.retarget(other.number, 'release');
-    expect((await seen(rig, other)).state).toBe('closed');
+    expect(await seen(rig, other)).toMatchObject({ state: 'closed', elsewhere: 'release' });
     expect(await rig.forge.merge(other.merge)).toEqual({ state: 'moved' });
 
     await rig.site.close(number);

@@ -21,13 +21,15 @@ async function withWorktree() {
     utimesSync(lock, new Date(0), new Date(0));
     return lock;
   };
-  const fetch = () => fetchBranches({ root: p.root, remote: { name: 'origin', url: String(p.remote) } }, ['main']);
+  const fetch = () =>
+    fetchBranches({ root: p.root, remote: { name: 'origin', url: String(p.remote) } }, ['main'], { withHead: true });
   return { p, place, start, leaveLock, fetch };
 }
 
 test("the locks that a killed git left on a task's worktree, its branch and a fetched branch are cleared", async () => {
   const { p, place, start, leaveLock, fetch } = await withWorktree();
-  const paths = ['refs/heads/orchestrator/T1', 'refs/remotes/origin/main'];
+  await fetch();
+  const paths = ['refs/heads/orchestrator/T1', 'refs/remotes/origin/main', 'refs/orchestrator/remote/HEAD'];
   for (const name of ['index', 'refs/heads/orchestrator/T1']) paths.push(`../../repo.worktrees/T1/.git/${name}`);
   const locks = paths.map((path) => leaveLock(`${path}.lock`));
   writeFiles(place.worktree, { 'new.txt': 'new' });

@@ -35,6 +35,10 @@ export function changeBlocker(situation: Situation, { change, task, facts, pull 
     const detail = `${situation.git.base} was rewound to before this change began. A retry starts afresh and keeps the old work`;
     return { reason: 'rewound', detail, command };
   }
+  if (pull?.elsewhere !== undefined) {
+    const detail = `pull request #${pull.number} targets ${pull.elsewhere}, but the base is ${situation.git.base}. Point it there, or close it and retry`;
+    return { reason: 'closed', detail, command };
+  }
   if (pull?.state === 'closed') return { reason: 'closed', detail: `pull request #${pull.number} was closed`, command };
 
   const outcomes = countedOutcomes(change);

@@ -98,6 +98,7 @@ export async function factsOf(api: Api, pull: GiteaPull, base: string): Promise<
     head: state === 'merged' ? await mergedHead(api, number) : head.sha,
     state,
     ...(state === 'merged' && { mergeCommit: pull.merge_commit_sha ?? undefined }),
+    ...(pull.base.ref !== base && { elsewhere: pull.base.ref }),
     draft: pull.draft ?? false,
     fork: isFork(pull),
     labels: pull.labels?.map(({ name }) => name) ?? [],

@@ -79,6 +79,7 @@ export function factsOf(node: PullNode, base: string): Omit<Pull, 'ci' | 'awaits
     head: node.headRefOid,
     state: state === 'OPEN' ? 'open' : state === 'MERGED' ? 'merged' : 'closed',
     ...(state === 'MERGED' && { mergeCommit: node.mergeCommit?.oid }),
+    ...(node.baseRefName !== base && { elsewhere: node.baseRefName }),
     draft: node.isDraft,
     fork: node.isCrossRepository,
     labels: node.labels?.nodes.map(({ name }) => name) ?? [],
