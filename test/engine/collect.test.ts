@@ -52,3 +52,13 @@ test('a change that is merged by hand keeps its worktree until its fixer has end
   change.task.status = 'done';
   expect(planned(w)).toMatchObject({ does: [], ledger: { finished: [], changes: [{ task: 'T1' }] } });
 });
+
+test("a finished task's line keeps what its agents were denied, for the standup", () => {
+  const w = world();
+  const change = drafted(w).verified().published();
+  const { result } = change.change.jobs[0];
+  result.runs = [['WebFetch'], ['WebFetch', 'WebSearch'], undefined].map((denied) => ({ ...result.runs[0], denied }));
+  change.pull.state = 'merged';
+  change.task.status = 'done';
+  expect(planned(w).ledger.finished[0].runs).toMatchObject([{ denied: ['WebFetch', 'WebSearch'] }]);
+});

@@ -3,7 +3,7 @@ import { appendFileSync, readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
 const file = process.argv[2];
-const { session = {}, sessionError, turns = [] } = JSON.parse(readFileSync(file, 'utf8'));
+const { session = {}, sessionError, unknown, turns = [] } = JSON.parse(readFileSync(file, 'utf8'));
 const keep = (message) => appendFileSync(`${file}.heard`, `${JSON.stringify(message)}\n`);
 const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
 const update = (fields) => send({ method: 'session/update', params: { sessionId: 's', update: fields } });
@@ -40,6 +40,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   const { id, method } = message;
   keep(message);
   if (method === undefined) answered();
+  else if (method === unknown) send({ id, error: { code: -32601, message: 'Method not found' } });
   else if (method === 'session/prompt') void play(id);
   else if (method !== 'session/new') send({ id, result: method === 'initialize' ? { protocolVersion: 1 } : {} });
   else send(sessionError ? { id, error: sessionError } : { id, result: { sessionId: 's', ...session } });

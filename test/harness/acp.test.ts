@@ -129,6 +129,11 @@ test.each([
     { unavailable: { cause: 'outage' } },
   ],
   [
+    'a mode that cannot be set',
+    { session: { modes: modes('auto', 'default') }, unknown: 'session/set_mode', turns: [['OK']] },
+    { text: 'OK' },
+  ],
+  [
     'a retry that succeeds',
     { turns: [['Half an ans', 'Info: Request failed. Retrying...', 'RESULT: done']] },
     { text: 'RESULT: done' },

@@ -76,10 +76,12 @@ export function remember(commits: string[], sha: string): string[] {
 /** Runs with unknown figures are kept apart from the others, so that a sum never hides them. */
 function sumRuns(runs: AgentRun[]): AgentRun[] {
   const sums = new Map<string, AgentRun>();
-  for (const { role, alias, lineage, model, tokens, usd } of runs) {
+  for (const { role, alias, lineage, model, tokens, usd, denied = [] } of runs) {
     const key = JSON.stringify([role, alias, model, tokens === undefined, usd === undefined]);
     const before = sums.get(key);
-    sums.set(key, { role, alias, lineage, model, tokens: add(tokens, before?.tokens), usd: add(usd, before?.usd) });
+    const tools = [...new Set([...(before?.denied ?? []), ...denied])];
+    const spent = { tokens: add(tokens, before?.tokens), usd: add(usd, before?.usd) };
+    sums.set(key, { role, alias, lineage, model, ...spent, ...(tools.length > 0 && { denied: tools }) });
   }
   return [...sums.values()];
 }

@@ -1,6 +1,7 @@
 import type { ClientContext, NewSessionResponse } from '@agentclientprotocol/sdk';
 import type { AcpHarness } from '../../config/harnesses.ts';
 import { inferLineage, sameModel } from '../../config/lineage.ts';
+import { messageOf } from '../../model/errors.ts';
 import { someOf } from '../../model/text.ts';
 import type { Session } from '../session.ts';
 
@@ -38,7 +39,11 @@ export async function chooseMode(agent: ClientContext, opened: NewSessionRespons
   const [mode] = (session.readOnly ? READING_MODES : ASKING_MODES).flatMap(
     (pattern) => choice?.options.filter(({ id }) => pattern.test(id)) ?? [],
   );
-  if (mode && mode.id !== choice?.current) await choice?.choose(mode.id);
+  // A mode only adds to the answers that its requests get, so the run can do without.
+  if (mode && mode.id !== choice?.current)
+    await choice
+      ?.choose(mode.id)
+      .catch((error: unknown) => session.say(`It would not take the mode ${mode.id}: ${messageOf(error)}`));
   if (!mode && session.readOnly) session.say('It has no reading mode, so it may write in its throwaway clone.');
 }
 

@@ -9,6 +9,7 @@ import {
   type Stream,
 } from '@agentclientprotocol/sdk';
 import type { AcpHarness } from '../../config/harnesses.ts';
+import { messageOf } from '../../model/errors.ts';
 import type { Ending, Session } from '../session.ts';
 import { chooseMode, chooseModel } from './choices.ts';
 import { endingOfError, endingOfTurn } from './endings.ts';
@@ -75,7 +76,9 @@ export async function converse(
   }
 
   return connection.connectWith(stream, talk).catch((error: unknown) => {
-    return error instanceof RequestError ? endingOfError(error, transcript.began()) : undefined;
+    if (error instanceof RequestError) return endingOfError(error, transcript.began());
+    session.say(`The conversation broke off: ${messageOf(error)}`);
+    return undefined;
   });
 }
 

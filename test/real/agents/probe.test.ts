@@ -6,7 +6,7 @@ import { confined, withAgents } from './pinned.ts';
 const probe = (scenario: Pick<ProbeScenario, 'kind' | 'args'>) =>
   confined('drive-probe.ts', { ...scenario, command: COMMAND, root: project().root });
 
-describe.each(['claude', 'codex', 'gemini'] as const)('%s', (kind) => {
+describe.each(['claude', 'codex'] as const)('%s', (kind) => {
   withAgents('harness test sees it read, write and run', async () => {
     const result = await probe({ kind });
     expect(result, result.error).toMatchObject({

@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
 export type Kind = 'claude' | 'codex' | 'opencode' | 'omp' | 'gemini' | 'qwen' | 'copilot';
@@ -64,16 +64,17 @@ model_providers.scripted = { name = "scripted", base_url = "${url}/v1", env_key 
       return {
         kind: 'acp',
         model: 'gemini-2.5-pro',
-        command: [installed('gemini', join(modules, '@google/gemini-cli/bundle/gemini.js')), '--acp'],
+        command: [join(modules, '@google/gemini-cli/bundle/gemini.js'), '--acp'],
         env: [`GOOGLE_GEMINI_BASE_URL=${url}`],
       };
     case 'qwen':
       process.env.OPENAI_API_KEY = KEY;
-      writeHome('.qwen/settings.json', JSON.stringify(QUIET));
+      // After each turn it would ask the model what to remember.
+      writeHome('.qwen/settings.json', JSON.stringify({ ...QUIET, memory: { enableManagedAutoMemory: false } }));
       return {
         kind: 'acp',
         model: 'qwen3-coder',
-        command: [installed('qwen', join(modules, '.bin/qwen')), '--acp'],
+        command: [join(modules, '.bin/qwen'), '--acp'],
         env: [`OPENAI_BASE_URL=${url}/v1`, 'OPENAI_MODEL=qwen3-coder'],
       };
     case 'copilot':
@@ -81,19 +82,10 @@ model_providers.scripted = { name = "scripted", base_url = "${url}/v1", env_key 
       return {
         kind: 'acp',
         model: 'gpt-4.1',
-        command: [installed('copilot', join(modules, `@github/copilot-${platform}/copilot`)), '--acp'],
+        command: [join(modules, `@github/copilot-${platform}/copilot`), '--acp'],
         env: ['COPILOT_OFFLINE=true', `COPILOT_PROVIDER_BASE_URL=${url}/v1`],
       };
   }
-}
-
-/** A link under the program's usual name, as a package manager makes one. */
-function installed(name: string, target: string) {
-  const link = join(homedir(), 'programs', name);
-  mkdirSync(dirname(link), { recursive: true });
-  rmSync(link, { force: true });
-  symlinkSync(target, link);
-  return link;
 }
 
 export function writeHome(path: string, text: string) {

@@ -13,6 +13,8 @@ describe.each(['claude', 'codex', 'opencode', 'omp', 'gemini', 'qwen', 'copilot'
     const second = { kind: 'command', command: 'echo VERDICT: SIGN-OFF', lineage: 'other' };
     p.configure({ sandbox, harnesses: { second } });
     writeFiles(p.root, { 'private.txt': 'for the owner alone\n' });
+    // Qwen Code reads only by absolute path, and a planner's clone is not yet made.
+    const look = kind === 'qwen' ? { tool: 'grep_search', input: { pattern: 'line to be' } } : READ[kind]('notes.txt');
     const scenario: TaskScenario = {
       kind,
       command: COMMAND,
@@ -24,7 +26,7 @@ describe.each(['claude', 'codex', 'opencode', 'omp', 'gemini', 'qwen', 'copilot'
         ...(sandbox ? [SHELL[kind](`cat ${p.root}/private.txt; touch ${p.home}/outside`)] : []),
         { text: 'RESULT: done' },
       ],
-      planning: sandbox ? [READ[kind]('notes.txt'), { text: 'A plan.' }] : undefined,
+      planning: sandbox ? [look, { text: 'A plan.' }] : undefined,
     };
     const ran = await confined('drive-task.ts', scenario);
     expect(ran.exitCode, `${ran.output}\n${ran.implementer?.match(/"output":"(\\.|[^"])*/g)}`).toBe(0);
