@@ -6,7 +6,7 @@ import { type Check, fail, type DoctorContext } from '../setup/doctor/check.ts';
 import { checkLfs, checkSigning } from '../setup/doctor/commits.ts';
 import { checkFilters } from '../setup/doctor/filters.ts';
 import { checkBase, checkForge, checkRules } from '../setup/doctor/forge.ts';
-import { checkDisk, checkEnvFile, checkNotifiers, checkTicks } from '../setup/doctor/machine.ts';
+import { checkDisk, checkEnvFile, checkLaunchd, checkNotifiers, checkTicks } from '../setup/doctor/machine.ts';
 import { checkOwnerTasks } from '../setup/doctor/owner-tasks.ts';
 import { checkGit, checkRemote, checkRoadmap } from '../setup/doctor/repository.ts';
 import { checkSandbox } from '../setup/doctor/sandbox.ts';
@@ -36,6 +36,7 @@ const CHECKS: Array<[name: string, check: Check]> = [
   ['independence', checkIndependence],
   ['harnesses', checkHarnesses],
   ['runners', checkRunners],
+  ['launchd', checkLaunchd],
   ['ticks', checkTicks],
   ['needs you', checkOwnerTasks],
 ];

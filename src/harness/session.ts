@@ -79,6 +79,8 @@ export interface HarnessDescriptor<Harness extends RunnableHarness = RunnableHar
   moreNeeds?(harness: Harness, env: NodeJS.ProcessEnv): Needs[];
   /** Says so, with the remedy, if a key in this environment will be billed although there is a subscription. */
   billedKey?(env: NodeJS.ProcessEnv): string | undefined;
+  /** What else `doctor` should warn of, once it has tried the harness. */
+  caveat?(harness: Harness): Promise<string | undefined>;
   /** Set for a program that `init` looks for on PATH, under the kind's name. */
   detection?: Detection;
 }

@@ -8,6 +8,8 @@ export interface Turn {
   text?: string;
   tool?: string;
   input?: object;
+  /** Chat completions only: the deltas as one provider sends them, in place of the usual one. */
+  deltas?: object[];
   refuse?: boolean;
   hang?: boolean;
   /** The model that it claims to be, if not the one asked for. */
@@ -141,12 +143,14 @@ const WIRES: Record<string, (turn: Turn, model: string, id: string) => string[]>
     const usageMetadata = { promptTokenCount: 100, candidatesTokenCount: 10, totalTokenCount: 110 };
     return [`data: ${JSON.stringify({ candidates, usageMetadata, modelVersion })}\n\n`];
   },
-  '/v1/chat/completions': ({ tool, input, text, refuse }, model, id) => {
+  '/v1/chat/completions': ({ tool, input, text, refuse, deltas }, model, id) => {
     const call = { index: 0, id, type: 'function', function: { name: tool, arguments: JSON.stringify(input) } };
     const finish_reason = refuse ? 'content_filter' : tool ? 'tool_calls' : 'stop';
     const usage = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
     return [
-      { choices: [{ index: 0, delta: { role: 'assistant', ...(tool ? { tool_calls: [call] } : { content: text }) } }] },
+      ...(deltas ?? [{ role: 'assistant', ...(tool ? { tool_calls: [call] } : { content: text }) }]).map((delta) => ({
+        choices: [{ index: 0, delta }],
+      })),
       { choices: [{ index: 0, delta: {}, finish_reason }], usage },
     ]
       .map((chunk) => `data: ${JSON.stringify({ id, model, ...chunk })}\n\n`)

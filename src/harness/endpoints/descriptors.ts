@@ -5,6 +5,7 @@ import type { HarnessDescriptor } from '../session.ts';
 
 export const minimal: HarnessDescriptor<EndpointHarness> = {
   run: async (session) => (await import('./minimal.ts')).runMinimal(session),
+  caveat: async (harness) => (await import('./ollama.ts')).smallContext(harness),
 };
 
 export const agUiHarness: HarnessDescriptor<EndpointHarness> = {

@@ -1,100 +1,63 @@
-import OpenAI, { APIError } from 'openai';
-import type { ChatCompletion, ChatCompletionMessageParam } from 'openai/resources/chat/completions';
+import { APICallError, type LanguageModelV3Message } from '@ai-sdk/provider';
+import { getErrorMessage } from '@ai-sdk/provider-utils';
 import type { EndpointHarness } from '../../config/harnesses.ts';
-import { takeSteps, tokenOf, withCauses } from './endpoint.ts';
-import { countTokens, countUsd, type Ending, type Session } from '../session.ts';
-import { callTool, toolSpecs } from './tools.ts';
+import type { Ending, Session } from '../session.ts';
 import { answerOf, providerError, retryTime } from '../trouble.ts';
-
-const SYSTEM =
-  'You work unattended in a git repository, through the tools that you are given. ' +
-  'A reply without a tool call is your final answer.';
+import { chat, type ChatReply } from './chat.ts';
+import { isContextFull, messagesOf, shortened, type Step } from './conversation.ts';
+import { takeSteps, withCauses } from './endpoint.ts';
+import { callTool } from './tools.ts';
 
 /** The built-in agent, for any endpoint that speaks OpenAI's chat completions. */
 export async function runMinimal(session: Session<EndpointHarness>): Promise<Ending> {
-  const client = clientFor(session.harness);
-  const tools = toolSpecs(session).map((spec) => ({ type: 'function' as const, function: spec }));
-  const messages: ChatCompletionMessageParam[] = [
-    { role: 'system', content: SYSTEM },
-    { role: 'user', content: session.prompt },
-  ];
+  let steps: Step[] = [];
+  let trimmed = false;
+  const messages = (): LanguageModelV3Message[] => messagesOf(session.prompt, steps, trimmed);
+  function trim(): boolean {
+    const fewer = shortened(steps);
+    if (fewer) session.say('The context is full, so the oldest steps are dropped.');
+    [steps, trimmed] = [fewer ?? steps, true];
+    return fewer !== undefined;
+  }
 
   return takeSteps(session, async () => {
-    let completion: ChatCompletion;
+    let reply: ChatReply;
     try {
-      // Streamed, so that a slow local model shows activity and outlasts fetch's wait for headers.
-      const body = { model: session.harness.model ?? '', messages, tools, stream_options: { include_usage: true } };
-      const stream = client.chat.completions.stream(body, { signal: session.signal });
-      completion = await stream.on('chunk', session.pulse).finalChatCompletion();
+      reply = await chat(session, messages());
     } catch (error) {
-      return failure(error);
+      const { detail, status, until } = describe(error);
+      if (!isContextFull(detail, status)) return failure(detail, status, until);
+      // That is the harness's fault, so the task goes to the next one.
+      const tooSmall = `the prompt alone does not fit the model's context. Give it a larger one: ${detail}`;
+      return trim() ? undefined : { status: 'unavailable', cause: 'unknown', detail: tooSmall };
     }
-    return act(completion, messages, session);
+    const { text, calls, finish } = reply;
+    if (text) session.noteText(text);
+    if (finish === 'content-filter') return { status: 'refused', reason: text || 'filtered' };
+    // A local server does not refuse a request that leaves no room for the reply. It cuts the reply short.
+    if (finish === 'length')
+      return trim() ? undefined : { status: 'failed', reason: "the reply ran into the model's token limit" };
+    if (calls.length === 0) return answerOf(text);
+    const results: string[] = [];
+    for (const { toolName, input } of calls) results.push(await callTool(toolName, input, session));
+    steps.push({ ...reply, results });
+    return undefined;
   });
 }
 
-function clientFor(harness: EndpointHarness): OpenAI {
-  const apiKey = tokenOf(harness) ?? 'none';
-  return new OpenAI({
-    baseURL: harness.endpoint_url,
-    // All stated, or the SDK would send this endpoint whatever OPENAI_* variables hold.
-    apiKey,
-    adminAPIKey: null,
-    organization: null,
-    project: null,
-    defaultHeaders: withoutAmbientHeaders(apiKey),
-    logLevel: 'off',
-    fetch: withoutLongWaits,
-  });
+function describe(error: unknown): { detail: string; status?: number; until?: number } {
+  // An error in mid-stream comes as the provider's own object.
+  if (!APICallError.isInstance(error))
+    return { detail: error instanceof Error ? withCauses(error) : getErrorMessage(error) };
+  const { statusCode: status, responseHeaders, responseBody, data } = error;
+  // Gemini wraps its error in a list, which the library does not read.
+  const said = data === undefined && responseBody ? responseBody : withCauses(error);
+  return { detail: `${status ?? ''} ${said}`.trim(), status, until: retryTime(responseHeaders?.['retry-after']) };
 }
 
-/** Only a null takes back a header that the SDK adds from OPENAI_CUSTOM_HEADERS. */
-function withoutAmbientHeaders(apiKey: string): Record<string, string | null> {
-  const names = process.env.OPENAI_CUSTOM_HEADERS?.match(/^[^:\n]+(?=:)/gm) ?? [];
-  const removed = Object.fromEntries(names.map((name) => [name.trim().toLowerCase(), null]));
-  return { ...removed, authorization: `Bearer ${apiKey}` };
-}
-
-/** The SDK would sleep through any `retry-after`. A long wait is the cool-down's job, which holds no slot. */
-async function withoutLongWaits(...request: Parameters<typeof fetch>): Promise<Response> {
-  const response = await fetch(...request);
-  if (response.ok || (retryTime(response.headers.get('retry-after')) ?? 0) < Date.now() + 30_000) return response;
-  const headers = new Headers(response.headers);
-  headers.set('x-should-retry', 'false');
-  return new Response(response.body, { status: response.status, headers });
-}
-
-async function act(
-  { choices: [choice], model, usage }: ChatCompletion,
-  messages: ChatCompletionMessageParam[],
-  session: Session,
-): Promise<Ending | undefined> {
-  if (model) session.meter.model = model;
-  if (usage) countTokens(session.meter, usage.prompt_tokens, usage.completion_tokens);
-  // Not OpenAI's own field, but gateways add it.
-  if (usage && 'cost' in usage && typeof usage.cost === 'number') countUsd(session.meter, usage.cost);
-  if (choice === undefined) return answerOf(undefined);
-
-  const { content, refusal, tool_calls: asked = [] } = choice.message;
-  if (content) session.noteText(content);
-  if (refusal || choice.finish_reason === 'content_filter') return { status: 'refused', reason: refusal ?? 'filtered' };
-  if (choice.finish_reason === 'length')
-    return { status: 'failed', reason: "the reply ran into the model's token limit" };
-  const calls = asked.filter((call) => call.type === 'function');
-  if (calls.length === 0) return answerOf(content ?? undefined);
-
-  messages.push({ role: 'assistant', content, tool_calls: calls });
-  for (const { id, function: call } of calls) {
-    messages.push({ role: 'tool', tool_call_id: id, content: await callTool(call.name, call.arguments, session) });
-  }
-  return undefined;
-}
-
-function failure(error: unknown): Ending {
-  const detail = withCauses(error);
-  // What fetch says when a server goes away in mid-reply.
-  if (/^terminated\b/.test(detail)) return { status: 'unavailable', cause: 'outage', detail };
-  if (!(error instanceof APIError)) return providerError(detail);
-  const { status, headers } = error as APIError;
-  return providerError(detail, status, retryTime(headers?.get('retry-after')));
+function failure(detail: string, status?: number, until?: number): Ending {
+  // What is said when a server goes away in mid-reply.
+  if ((status ?? 0) < 400 && /\bterminated\b|ended without a finish reason/.test(detail))
+    return { status: 'unavailable', cause: 'outage', detail };
+  return providerError(detail, status, until);
 }

@@ -16,7 +16,13 @@ export async function checkHarnesses(context: DoctorContext): Promise<Finding[]>
     const routed = rolesOf(alias, config).length > 0 || tiered.includes(alias);
     if (!routed || harness.enabled === false || harness.kind === 'external') return [];
     const billed = HARNESSES[harness.kind].billedKey?.(environmentFor(harness, {}));
-    return [await checkHarness(context, alias, harness.runner), ...(billed ? [warn(`billing ${alias}`, billed)] : [])];
+    const tried = await checkHarness(context, alias, harness.runner);
+    const caveat = context.calls.agents ? await HARNESSES[harness.kind].caveat?.(harness) : undefined;
+    return [
+      tried,
+      ...(billed ? [warn(`billing ${alias}`, billed)] : []),
+      ...(caveat ? [warn(`harness ${alias}`, caveat)] : []),
+    ];
   });
   return (await Promise.all(findings)).flat();
 }
