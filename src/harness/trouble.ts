@@ -54,7 +54,7 @@ function causeOf(detail: string, status: number | undefined): Trouble['cause'] |
   // A server that turned the request down is up, whatever words its reason has.
   if ((status ?? 0) >= 400) return undefined;
   if (
-    /overloaded|high demand|connect|ECONN|ENOTFOUND|EAI_AGAIN|timed out|network|sending request|fetch failed/i.test(
+    /overloaded|high demand|internal_?server|service_?unavailable|connect|ECONN|ENOTFOUND|EAI_AGAIN|timed out|network|sending request|fetch failed/i.test(
       detail,
     )
   ) {
