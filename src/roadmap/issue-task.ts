@@ -24,10 +24,17 @@ const NEEDS = new RegExp(
 /** A task list that names issues, the older form of sub-issues. */
 const PART = new RegExp(String.raw`^\s*[-*+] \[ \] (${ISSUE})`);
 
+/** Unicode's tag characters: a copy of ASCII that a model reads and no page shows. */
+const UNSEEN = /[\u{E0000}-\u{E007F}]/gu;
+
 /** A task from a tracker's title and Markdown text. Its prerequisites are in `elsewhere`, as written. */
-export function ticketTask({ id, title, body, labels }: Ticket): Task {
+export function ticketTask({ id, title: written, body, labels }: Ticket): Task {
   // Whoever admitted it saw it rendered, and so without its comments.
-  const shown = body.replace(/<!--[^]*?(?:-->|$)/g, '').trim();
+  const shown = body
+    .replace(/<!--[^]*?(?:-->|$)/g, '')
+    .replace(UNSEEN, '')
+    .trim();
+  const title = written.replace(UNSEEN, '');
   const tags = labels.map((label) => label.toLowerCase());
   const priorities = tags.flatMap(
     (tag) =>

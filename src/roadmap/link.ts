@@ -112,7 +112,9 @@ function statedPrerequisites(
           /^\d+$/.test(reference) &&
           parsed.text.includes(`#${reference}`) &&
           resolve(reference)?.[0]?.id !== reference;
-        const found = isIssue ? undefined : (resolve(reference) ?? inOtherSheets?.(reference));
+        const found = isIssue
+          ? undefined
+          : (resolve(reference) ?? inOtherSheets?.(reference) ?? allBefore(reference, parsed, sheet));
         if (!found && withTrackers)
           parsed.elsewhere = [...(parsed.elsewhere ?? []), isIssue ? `#${reference}` : reference];
         else if (!found) parsed.problem ??= unknownPrerequisite(reference);
@@ -125,6 +127,13 @@ function statedPrerequisites(
     }
   }
   return stated;
+}
+
+/** "All" and "everything above" mean the tasks that are written before it. */
+function allBefore(reference: string, parsed: ParsedTask, { parsedTasks }: Sheet): ParsedTask[] | undefined {
+  if (!/^(?:all|everything)(?: (?:of|the|above|previous|prior|earlier|preceding|tasks|steps))*$/i.test(reference))
+    return undefined;
+  return parsedTasks.slice(0, parsedTasks.indexOf(parsed)).filter(({ status }) => status !== 'skipped');
 }
 
 /** Finds a task of another sheet by its full id. A bare number never leaves its own sheet. */

@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import { shellWord } from '../model/command.ts';
 import { InputError } from '../model/errors.ts';
 import type { RoadmapFormat, FileSource } from '../config/sources.ts';
 import type { Files } from '../model/task.ts';
@@ -8,6 +7,7 @@ import type { Sheet } from './parsed-task.ts';
 import { readChecklist } from './formats/checklist.ts';
 import { type Outline, outlineOf } from './markdown/outline.ts';
 import { append, slugOf } from './names.ts';
+import { orDraftFrom } from './offer-draft.ts';
 import { cleanPath, isMarkdown, pathsUnder, specFolders, sprintStatusPaths, textOf } from './paths.ts';
 import { putInSequence } from './sequence.ts';
 import { scopeOf } from './unique-ids.ts';
@@ -22,11 +22,13 @@ export async function readSource(source: Entry, all: readonly FileSource[], file
     ? [await readFile({ ...source, path }, all, files)]
     : await readFolder({ ...source, path }, all, files);
   const [first] = sheets;
+  // A draft is made from one file, never from a folder.
+  const document = first && files.has(first.file) ? first.file : pathsUnder(files, path).find(isMarkdown);
   if (first && sheets.every(({ parsedTasks, problems }) => parsedTasks.length + problems.length === 0))
     first.problems.push({
       file: first.file,
       line: 1,
-      message: `No tasks were found. Write them as "- [ ] Title", set format, or have a checklist written from it: orchestrator draft --from ${shellWord(first.file)}`,
+      message: `No tasks were found. Write them as "- [ ] Title", set format, ${document === undefined ? 'or have them written: orchestrator draft "your goal"' : orDraftFrom(document)}`,
     });
   const status = sprintStatusPaths(path).find((file) => files.has(file));
   if (status === undefined) return sheets;

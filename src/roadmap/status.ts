@@ -6,6 +6,10 @@ export type Standing = Pick<ParsedTask, 'status' | 'problem' | 'skipReason'>;
 const DONE = /^(?:done|completed?|implemented|finished|shipped|merged|closed|resolved|landed)\b/;
 const OPEN =
   /^(?:$|(?:open|ready|to ?do|pending|new|planned|not started|approved|drafted|queued|backlog|in progress|doing|wip|active)\b)/;
+/** Only as the whole status, since a hedge in these languages would go unnoticed. */
+const DONE_ABROAD =
+  /^(?:conclu[ií]d[oa]|feit[oa]|complet(?:ad)?[oa]|hech[oa]|terminée?|erledigt|готово|выполнено|已?完成|完了|완료)$/;
+const OPEN_ABROAD = /^(?:pendi?ente|não iniciad[oa]|a fazer|à faire|offen|не начато|未[开開]始|待[办辦]|未着手|대기)$/;
 const SKIPPED =
   /^(?:deferred|postponed|cancell?ed|obsolete|superseded|won'?t (?:do|fix)|declined|rejected|dropped|abandoned|archived|skipped|draft|paused|on hold|icebox|not (?:yet )?ready)\b/;
 /** An empty box, or work that waits or is under way. */
@@ -25,7 +29,8 @@ export function standingOf(written: string): Standing {
   const quoted = `"${oneLine(written, 80)}"`;
   const isSymbol = words === '' && written.trim() !== '';
   if (isSymbol ? /^[✅✓✔]/u.test(written.trim()) : DONE.test(words) && !HEDGE.test(words)) return { status: 'done' };
-  if (isSymbol && OPEN_SIGN.test(written.trim())) return { status: 'open' };
+  if (DONE_ABROAD.test(words)) return { status: 'done' };
+  if (OPEN_ABROAD.test(words) || (isSymbol && OPEN_SIGN.test(written.trim()))) return { status: 'open' };
   if (SKIPPED.test(words)) return { status: 'skipped', skipReason: `its status is ${quoted}` };
   if (
     !isSymbol &&

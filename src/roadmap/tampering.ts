@@ -56,7 +56,7 @@ function termsOf({ task, parsed, stated }: Entry, isOwn: boolean): Record<string
     title: task.title,
     acceptance: task.acceptance,
     proof: task.proofs,
-    dependencies: [parsed.needs, parsed.blocks, stated.toSorted()],
+    dependencies: [parsed.needs, parsed.blocks, stated.toSorted(), task.splitFrom],
     // A finished task may move to a Done section, out from under its priority heading.
     tags: [task.hardware, task.docs, task.role, task.modelTier, task.recommendedModel, isOwn || task.priority],
     prompt: task.prompt,

@@ -118,6 +118,96 @@ const PLANS: Record<string, [string, Record<string, string[]>]> = {
     lines('# Release testing checklist', '- [ ] A'),
     { a: [] },
   ],
+  'numbered boxes under any word': [
+    lines('- [ ] Unit 1: A', '- [ ] Unit 2: B'),
+    { 'unit-1-a': [], 'unit-2-b': ['unit-1-a'] },
+  ],
+  'boxes that only hold a quantity': [
+    lines('- [ ] Add 2 tabs', '- [ ] Add 3 keys'),
+    { 'add-2-tabs': [], 'add-3-keys': [] },
+  ],
+  'tasks that count, in phases that state their prerequisites': [
+    lines(
+      '## Phase 1',
+      '### Task 1: A',
+      '### Task 2: B',
+      '## Phase 2',
+      'Depends on: Phase 1',
+      '### Task 3: C',
+      '### Task 4: D',
+    ),
+    { ...CHAIN, 3: ['1', '2'], 4: ['1', '2', '3'] },
+  ],
+  'waves, in phases that state their prerequisites': [
+    lines(
+      '## Phase 1',
+      '**Wave 1**',
+      '- [ ] T1: A',
+      '## Phase 2',
+      'Depends on: Phase 1',
+      '',
+      '**Wave 1**',
+      '- [ ] T2: B',
+      '',
+      '**Wave 2**',
+      '- [ ] T3: C',
+    ),
+    { T1: [], T2: ['T1'], T3: ['T1', 'T2'] },
+  ],
+  'waves that count from 1 in each phase': [
+    lines(
+      '## Phase 1',
+      '**Wave 1**',
+      '- [ ] T1: A',
+      '',
+      '**Wave 2**',
+      '- [ ] T2: B',
+      '## Phase 2',
+      '**Wave 1**',
+      '- [ ] T3: C',
+    ),
+    { T1: [], T2: ['T1'], T3: ['T2'] },
+  ],
+  'a phase that says nothing, among others that do': [
+    lines(
+      '## Phase 1',
+      '- [ ] T1: A',
+      '## Phase 2',
+      '- [ ] T2: B',
+      '## Phase 3',
+      'Depends on: Phase 1',
+      '- [ ] T3: C',
+      '## Phase 4',
+      'Depends on: nothing',
+      '- [ ] T4: D',
+    ),
+    { T1: [], T2: ['T1'], T3: ['T1'], T4: [] },
+  ],
+  'steps in the first phase only, and criteria by phase': [
+    lines(
+      '## Phase 1',
+      '### Step 1: A',
+      '### Step 2: B',
+      '## Phase 2: Ship',
+      'c',
+      '## Success criteria by phase',
+      '### Phase 1',
+      '- [ ] It runs',
+    ),
+    { 1: [], 2: ['1'], 'phase-2': ['2'] },
+  ],
+  'headings with ids of their own form, and a status': [
+    lines('# Phase 1', '## F001 — A', 'Status: open', '## F002 — B', 'Depends on: F001'),
+    { F001: [], F002: ['F001'] },
+  ],
+  'a task that comes after all': [
+    lines('- [ ] T1: A', '- [ ] T2: B', '- [ ] T3: C (after: all of the above)'),
+    { T1: [], T2: [], T3: ['T1', 'T2'] },
+  ],
+  'a table of costs beside a table of tasks': [
+    lines('| # | Tarefa | Status |', '|-|-|-|', '| 1 | A | Pendente |', '', '| Item | Cost |', '|-|-|', '| Rent | 9 |'),
+    { 1: [] },
+  ],
   'a feature that is called validation': [lines('- [ ] A', '## Validation', '- [ ] B'), { a: [], b: [] }],
 };
 
@@ -157,6 +247,12 @@ test.each([
     lines('## Task 1: A', '- [ ] a', '## Task 2: B', '- [ ] b', '## Lopuksi', '- [ ] c'),
     6,
     'taken for a condition',
+  ],
+  [
+    'a tick in a column that is not known',
+    lines('| # | Built |', '|-|-|', '| T1 | ✅ |', '## T1: A', '## T2: B'),
+    4,
+    'a tick in its row',
   ],
   ['a table beside boxes', lines('- [ ] A', '', '| Task | Status |', '|-|-|', '| B | todo |'), 3, 'looks like tasks'],
 ])('%s is reported', async (_name, text, line, words) => {
@@ -268,3 +364,35 @@ test.each([
   ['- [ ] T1: A\n- [ ] T2: B\n  Start once **T1** has landed.\n', ['T1']],
   ['- [ ] T1: A\n- [ ] T2: B, which does not wait for T1, and retries after 1 second\n', []],
 ])('the order in %j', async (text, needs) => expect(graphOf(await read(text))).toEqual({ T1: [], T2: needs }));
+
+test('the fields that follow a bold, numbered box unindented are its own', async () => {
+  const unit = (n: number) => [`- [ ] **Unit ${n}: A**`, '', '**Files:**', `- Create: \`src/${n}.ts\``, ''];
+  const { tasks } = await read(lines(...unit(1), ...unit(2), '## Notes', 'Be brief.'));
+  expect(tasks.map(({ files, groundRules }) => [files, groundRules])).toEqual([
+    [['src/1.ts'], '## Notes\nBe brief.'],
+    [['src/2.ts'], '## Notes\nBe brief.'],
+  ]);
+});
+
+test('numbered boxes under a heading for manual checks are skipped', async () => {
+  const { tasks } = await read(lines('## Code', '- [ ] T1: A', '## Manual testing', '- [ ] T2: Try it on a phone'));
+  expect(tasks.map(({ status }) => status)).toEqual(['open', 'skipped']);
+});
+
+test.each([
+  ['Concluído', 'done'],
+  ['✅ 已完成', 'done'],
+  ['Offen', 'open'],
+])('the status %s is %s', async (word, status) => {
+  const { tasks, problems } = await read(lines('| Task | Status |', '|-|-|', `| A | ${word} |`));
+  expect([tasks[0]?.status, problems]).toEqual([status, []]);
+});
+
+test('an agent may not make one task a part of another', async () => {
+  const [before, after] = ['', '\n  - Split from: T3'].map((note) =>
+    filesOf({ 'R.md': lines('- [ ] T1: A', `- [ ] T2: B${note}`, '- [ ] T3: C') }),
+  );
+  expect(await tampering([{ path: 'R.md' }], before!, after!, 'T1')).toEqual([
+    'The change alters the dependencies of task T2.',
+  ]);
+});

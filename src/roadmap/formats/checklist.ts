@@ -6,16 +6,18 @@ import { groundRulesOf } from '../markdown/ground-rules.ts';
 import { grouped } from '../markdown/grouping.ts';
 import { leftOut } from '../markdown/left-out.ts';
 import { numberingAt } from '../markdown/numbering.ts';
-import { impliedSequence, notePhases } from '../markdown/order.ts';
+import { impliedSequence, notePhases, orderSections, statesItsOrder } from '../markdown/order.ts';
 import { ancestorsOf, type Node, type Outline } from '../markdown/outline.ts';
-import { addSharedNeeds } from '../markdown/shared-needs.ts';
+import { groupNameOf } from '../markdown/references.ts';
+import { addSharedNeeds, sectionNeeds } from '../markdown/shared-needs.ts';
 import { type Table, tablesOf } from '../markdown/tables.ts';
 import { hasBoxes, unitsOf } from '../markdown/units.ts';
+import { plain } from '../markdown/wording.ts';
 import { slugOf } from '../names.ts';
 import type { ParsedTask, Sheet } from '../parsed-task.ts';
 import { resolverOf } from '../resolver.ts';
 import { isOrderedBy, putInSequence } from '../sequence.ts';
-import { type TableTask, tableTasks } from './table.ts';
+import { columnField, type TableTask, tableTasks } from './table.ts';
 
 /** Any Markdown plan. Its tasks are its outermost boxes, its numbered headings, or else the rows of its tables. */
 export function readChecklist(outline: Outline, { group_by, sequence: asked }: FileSource, byBoxes = false): Sheet {
@@ -39,12 +41,21 @@ export function readChecklist(outline: Outline, { group_by, sequence: asked }: F
   const taken = isTabular ? [...tasks.keys()] : spans;
   const beside = isTabular ? [] : rows.filter(({ table }) => !isPartOf(spans, table));
   const unread = beside.flatMap(({ table, rows: own }) => readSummary(outline, table, own, tasks));
+  if (!isTabular)
+    doubtTicked(
+      tables.filter((table) => !isPartOf(spans, table)),
+      tasks,
+    );
+  const tasksState = statesItsOrder([...tasks.values()]);
   const shared = addSharedNeeds(outline, tasks, isTabular ? [] : tables);
   notePhases(outline, tasks);
 
   const sequence = asked ?? impliedSequence(units, [...tasks.values()]);
   const parsedTasks = group_by ? grouped(outline, tasks, group_by) : [...tasks.values()];
   putInSequence(parsedTasks, group_by && sequence !== 'none' ? 'tasks' : sequence);
+  const onlySectionsState = !tasksState && shared.every(({ subject }) => groupNameOf(subject));
+  if (sequence === 'none' && !asked && !group_by && onlySectionsState && statesItsOrder(parsedTasks))
+    orderSections(units, tasks, (phase) => shared.length + sectionNeeds(outline, phase).length === 0);
   const crossed =
     group_by || asked ? [] : readCrossReferences(outline, tasks, [...taken, ...shared], isOrderedBy(sequence));
   return {
@@ -80,6 +91,24 @@ function readSummary(
   const message =
     'This table looks like tasks, but is left out, as the file has others. Write its rows like them, or move it to a file of its own.';
   return [{ file: outline.file, line: table.line + 1, message }];
+}
+
+/** A tick beside a task's id, in a column that is not known, may be all that says that the task is done. */
+function doubtTicked(tables: Table[], tasks: ReadonlyMap<Node, ParsedTask>): void {
+  const boxless = new Map([...tasks].flatMap(([node, parsed]) => (hasBoxes(node) ? [] : [[parsed.id, parsed]])));
+  for (const { columns, rows } of tables) {
+    if (columns.some((column) => columnField(column) === 'status')) continue;
+    for (const { cells } of rows) {
+      const parsed = boxless.get(plain(cells[0]?.text ?? ''));
+      if (
+        parsed?.status === 'open' &&
+        /^\D/.test(parsed.id) &&
+        cells.some(({ text }) => /^(?:[✅✓✔]|\[x\])/iu.test(text))
+      )
+        parsed.problem ??=
+          'A table has a tick in its row, which may mean that it is done. Put [x] or [ ] before its title, or call that column Status.';
+    }
+  }
 }
 
 function shapeOf(nodes: Node[]): string {

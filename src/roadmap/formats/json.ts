@@ -1,5 +1,6 @@
 import { createScanner, getNodeValue, parseTree, printParseErrorCode, type Node, type ParseError } from 'jsonc-parser';
 import { InputError } from '../../model/errors.ts';
+import { orDraftFrom } from '../offer-draft.ts';
 import type { TextEdit } from '../../os/decode.ts';
 import { MAX_NESTING, tooDeep } from '../limits.ts';
 
@@ -33,7 +34,9 @@ export function parseJson(file: string, saved: string): JsonFile {
         .replace(/\B[A-Z]/g, ' $&')
         .toLowerCase()
     : 'it is empty';
-  throw new InputError(`${file}:${lineAt(error?.offset ?? 0)}: this is not valid JSON (${cause}). Correct it.`);
+  throw new InputError(
+    `${file}:${lineAt(error?.offset ?? 0)}: this is not valid JSON (${cause}). Correct it, ${orDraftFrom(file)}`,
+  );
 }
 
 export function entriesOf(node: Node | undefined): [string, Node][] {

@@ -1,4 +1,5 @@
 import { InputError } from '../../model/errors.ts';
+import { orDraftFrom } from '../offer-draft.ts';
 import { DEFAULT_PRIORITY, parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { headlineOf, priorityOf } from '../markdown/headline.ts';
@@ -11,7 +12,7 @@ export function readRalph(json: JsonFile): Sheet {
   const { file, root } = json;
   const list = member(root, 'userStories');
   if (list?.type !== 'array')
-    throw new InputError(`${file}:1: it has no "userStories" list. Add one, or change format.`);
+    throw new InputError(`${file}:1: it has no "userStories" list. Add one, change format, ${orDraftFrom(file)}`);
   const stories = list.children ?? [];
   checkTaskCount(stories.length, file);
   const parsedTasks = stories.map((story) => storyOf(json, story));

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import type { Files } from '../../model/task.ts';
 import { someOf } from '../../model/text.ts';
+import { orDraftFrom } from '../offer-draft.ts';
 import { parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { groundRulesOf } from '../markdown/ground-rules.ts';
@@ -18,7 +19,9 @@ export function readReport(outline: Outline, folders: readonly string[], files: 
   const { file } = outline;
   const section = numberedSection(outline, 2);
   if (!section)
-    throw new InputError(`${file}:1: a report needs a section "2." that lists its packages. Add it, or change format.`);
+    throw new InputError(
+      `${file}:1: a report needs a section "2." that lists its packages. Add it, change format, ${orDraftFrom(file)}`,
+    );
   const paths = folders.map((folder) => pathsUnder(files, folder).filter(isSpec)).find((found) => found.length > 0);
   if (!paths) {
     const where = folders.length > 0 ? ` in ${folders.join(' or ')}` : '';

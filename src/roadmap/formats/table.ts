@@ -35,8 +35,11 @@ export function tableTasks(outline: Outline, table: Table): TableTask[] {
   const columnOf = (pattern: RegExp): number => names.findIndex((name) => pattern.test(name));
   const title = TITLES.map(columnOf).find((column) => column >= 0 && !holdsIds(column));
   const id = [columnOf(IDS), ...TITLES.map(columnOf)].find((column) => column >= 0 && holdsIds(column));
-  const fields = names.map((name) => (/^(?:done\??|completed?|state|✓|✅)$/.test(name) ? 'status' : fieldNamed(name)));
-  const isCalledTasks = columnOf(TITLES[1] ?? IDS) >= 0 || names.some((name) => name.startsWith('task'));
+  const fields = table.columns.map(columnField);
+  // A table of costs has items too.
+  const isCalledTasks = names.some(
+    (name) => name.startsWith('task') || (TITLES[1]?.test(name) && (name !== 'item' || id !== undefined)),
+  );
   if (title === undefined || !(fields.includes('status') || fields.includes('needs') || isCalledTasks)) return [];
 
   const parent = outline.nodes.findLast(
@@ -48,6 +51,10 @@ export function tableTasks(outline: Outline, table: Table): TableTask[] {
     node: { kind: 'item', level: 0, line: row.line, end: row.line + 1, title: '', parent, children: [] },
     parsed: rowTask(outline, table, row, { title, id, fields, parent }),
   }));
+}
+
+export function columnField(column: string): Field['name'] {
+  return /^(?:done\??|completed?|state|✓|✅)$/i.test(plain(column)) ? 'status' : fieldNamed(plain(column));
 }
 
 interface Layout {

@@ -1,6 +1,7 @@
 import { InputError } from '../../model/errors.ts';
 import type { Problem } from '../../model/task.ts';
 import { oneLine, plural, someOf } from '../../model/text.ts';
+import { orDraftFrom } from '../offer-draft.ts';
 import { DEFAULT_PRIORITY, parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { headlineOf, priorityOf } from '../markdown/headline.ts';
@@ -17,7 +18,7 @@ export function readTaskmaster(json: JsonFile, wanted: string | undefined, other
   const records = tasksOf(tags.get(name));
   if (tags.size === 0)
     throw new InputError(
-      `${file}:1: it has no "tasks" (Task Master) or "userStories" (Ralph) list. Name a file that has.`,
+      `${file}:1: it has no "tasks" (Task Master) or "userStories" (Ralph) list. Name a file that has, ${orDraftFrom(file)}`,
     );
   if (!records)
     throw new InputError(`${file}:1: it has no tag "${name}". Set tag to one of: ${someOf([...tags.keys()], 10)}.`);

@@ -147,7 +147,10 @@ function standingAt({ node, headline }: Unit, steps: Node[], fields: Field[]): S
   const above = ancestorsOf(node);
   const later = above.find((section) => sectionAt(section).later);
   if (box?.optional || tag) return { status: 'skipped', skipReason: `it is ${tag ?? 'optional'}` };
-  if (BY_HAND.test(headline.whole)) return { status: 'skipped', skipReason: 'it is a check for a person to make' };
+  const list =
+    node.kind === 'item' && node.parent?.kind === 'heading' && node.parent.level > 1 ? node.parent.title : '';
+  if (BY_HAND.test(headline.whole) || BY_HAND.test(plain(list.slice(0, 400))))
+    return { status: 'skipped', skipReason: 'it is a check for a person to make' };
   if (box?.mark === '-') return { status: 'skipped', skipReason: 'it is marked [-], declined' };
   if (later) return { status: 'skipped', skipReason: `it is under "${oneLine(later.title.slice(0, 400), 80)}"` };
 

@@ -2,9 +2,11 @@ import type { Sequence } from '../../config/sources.ts';
 import { append } from '../names.ts';
 import type { ParsedTask } from '../parsed-task.ts';
 import { resolverOf } from '../resolver.ts';
+import { chain, putInSequence } from '../sequence.ts';
 import type { Unit } from './box-task.ts';
 import { countedIn, numberingAt, numberingOf, phaseAround } from './numbering.ts';
-import type { Node, Outline } from './outline.ts';
+import { ancestorsOf, type Node, type Outline } from './outline.ts';
+import { plain } from './wording.ts';
 
 /** Tells each task which phase it is in. Phases that count down, as releases often do, are taken from the bottom. */
 export function notePhases(outline: Outline, tasks: ReadonlyMap<Node, ParsedTask>): void {
@@ -15,10 +17,14 @@ export function notePhases(outline: Outline, tasks: ReadonlyMap<Node, ParsedTask
   const members = new Map<Node | string, ParsedTask[]>();
   for (const [node, parsed] of tasks) {
     const phase = phaseAround(node, counted);
-    if (phase !== undefined) append(members, phase, parsed);
+    if (phase === undefined) continue;
+    // Each section may have a "Wave 1" of its own.
+    const key =
+      typeof phase === 'string' ? `${phase}\n${ancestorsOf(node).find((it) => counted.has(it))?.line}` : phase;
+    append(members, key, parsed);
   }
   const numbers = [...members.keys()].map(
-    (phase) => (typeof phase === 'string' ? numberingOf(phase) : numberingAt(phase))?.number ?? '',
+    (phase) => (typeof phase === 'string' ? numberingOf(phase.split('\n')[0] ?? '') : numberingAt(phase))?.number ?? '',
   );
   const countsDown = numbers.every(
     (number, at) => at === 0 || number.localeCompare(numbers[at - 1] ?? '', 'en', { numeric: true }) < 0,
@@ -30,25 +36,63 @@ export function notePhases(outline: Outline, tasks: ReadonlyMap<Node, ParsedTask
 
 /** The order that a plan's shape implies. One that states its own prerequisites has none beside them. */
 export function impliedSequence(units: readonly Unit[], tasks: readonly ParsedTask[]): Sequence {
-  if (statesItsOrder(tasks)) return 'none';
+  return statesItsOrder(tasks) ? 'none' : shapeOrder(units, tasks);
+}
+
+/**
+ * For a plan in which only sections state prerequisites. The shape still orders the tasks within each, and a phase that
+ * `saysNothing` still waits for the one before.
+ */
+export function orderSections(
+  units: readonly Unit[],
+  tasks: ReadonlyMap<Node, ParsedTask>,
+  saysNothing: (phase: Node) => boolean,
+): void {
+  const isPhase = (node?: Node): node is Node =>
+    node !== undefined && node.level > 1 && numberingAt(node)?.kind === 'phase';
+  const tasksOf = (members: Unit[]): ParsedTask[] => members.flatMap(({ node }) => tasks.get(node) ?? []);
+  const sections = new Map<Node | undefined, Unit[]>();
+  for (const unit of units) {
+    const above = ancestorsOf(unit.node).filter(({ kind }) => kind === 'heading');
+    append(sections, above.findLast(isPhase) ?? above[0], unit);
+  }
+  const runsDown = !goesAgainstTheFile([...tasks.values()]);
+  // From the bottom, since chaining a phase to the one before clears the order within that one.
+  [...sections].toReversed().forEach(([section, members], at, all) => {
+    const own = tasksOf(members);
+    putInSequence(own, shapeOrder(members, own));
+    const [previous, before = []] = all[at + 1] ?? [];
+    if (!runsDown || !isPhase(section) || !isPhase(previous) || !saysNothing(section)) return;
+    const first = own.filter(({ status, follows }) => status === 'open' && follows.every((it) => it.status !== 'open'));
+    chain([tasksOf(before), first]);
+  });
+}
+
+function shapeOrder(units: readonly Unit[], tasks: readonly ParsedTask[]): Sequence {
   if (units.filter(countsUp).length * 2 > tasks.length) return 'tasks';
   return new Set(tasks.flatMap(({ phase }) => phase ?? [])).size > 1 ? 'phases' : 'none';
 }
 
 /** A remark on a few tasks of many adds to the order that the plan has, unless it goes against it. */
-function statesItsOrder(tasks: readonly ParsedTask[]): boolean {
+export function statesItsOrder(tasks: readonly ParsedTask[]): boolean {
   const stating = tasks.filter(({ statesNeeds, needs, blocks }) => statesNeeds || needs.length + blocks.length > 0);
   if (stating.length * 5 > tasks.length || stating.length === 0) return stating.length > 0;
+  return goesAgainstTheFile(tasks);
+}
+
+function goesAgainstTheFile(tasks: readonly ParsedTask[]): boolean {
   const resolve = resolverOf({ parsedTasks: [...tasks], problems: [], positional: true });
   const linesOf = (references: string[]): number[] => references.flatMap((it) => resolve(it)?.[0]?.line ?? []);
-  return stating.some(
+  return tasks.some(
     ({ line, needs, blocks }) => linesOf(needs).some((at) => at > line) || linesOf(blocks).some((at) => at < line),
   );
 }
 
-/** "Step 2" counts, and so does Conductor's "Task: Title". An id such as BUG-12 only names. */
+/** "Step 2" counts, as do "Unit 2:" under any word and Conductor's "Task: Title". An id such as BUG-12 only names. */
 function countsUp({ node }: Unit): boolean {
   const { kind = 'other', word } = numberingAt(node) ?? {};
+  if (word !== undefined && /^\W*\p{L}{3,20} [\d.]+[a-z]?(?: ?[:：.)—–]| - )/u.test(plain(node.title.slice(0, 400))))
+    return true;
   if (node.kind === 'heading') return kind !== 'other' || word === 't' || word === 't-';
   return kind === 'task' || kind === 'step' || kind === 'phase' || /^\W*task:/i.test(node.title);
 }

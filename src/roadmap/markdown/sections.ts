@@ -7,6 +7,7 @@ const NOT_WORK =
 /** Names for a list of conditions, in a plan that has other tasks. Alone in a file, such a list may be the work. */
 const CONDITIONS =
   /^(?:.*(?:\bcriteri|\bcrit[eè]r|kriterien|критери|验收|完了条件|受け入れ).*|(?:\p{L}+ ){0,2}(?:verification|validation|testing|test|review|quality|qa|completion|merge|flight|implementation|done|final) (?:checklist|gates?)|(?:(?:final|manual|automated|overall|self|phase) )(?:verification|validation|checks?|review|testing|qa)|verification|verify|checkpoint|post completion|prerequisites|(?:open )?questions|before .*)$/u;
+const CALLED_WORK = /\b(?:tasks?|to.?dos?|steps)\b/i;
 const LATER =
   'op[tc]ion[an]?e?l|可选|deferred|postponed|future|later|someday(?: maybe)?|icebox|parking lot|nice to haves?|stretch|wish ?list|out of scope|non goals?|not planned|won ?t (?:do|fix)|declined|rejected|cancell?ed|dropped';
 const LATER_TITLE = new RegExp(
@@ -64,19 +65,21 @@ export function isCriterion(node: Node): boolean {
   const isStage = /^\W*(?:phase )?\d/i.test(heading) && /^\W*(?:T\d|\d+\.\d)/.test(node.title);
   if (isStage && at === 0) return node.label !== undefined && sectionOf(node.label).notWork;
   // Criteria may be sorted under headings of their own. The file's title says nothing about its sections.
-  const isSorted = (ancestors[at + 1]?.level ?? 0) > 1 && !/\d|\b(?:tasks?|to.?dos?|steps)\b/i.test(heading);
+  const isSorted = (ancestors[at + 1]?.level ?? 0) > 1 && !/\d/.test(heading) && !CALLED_WORK.test(heading);
   const nearest = at < 0 ? ancestors : ancestors.slice(0, at + (isSorted ? 2 : 1));
   return (
     nearest.some((above) => sectionAt(above).notWork) || (node.label !== undefined && sectionOf(node.label).notWork)
   );
 }
 
-/** Whether a box's list, or the heading just above it, is called a list of conditions. */
+/** Whether a box's list, or its section, is called a list of conditions. They may be sorted under headings there. */
 export function namesConditions(node: Node): boolean {
-  const heading = ancestorsOf(node).find(({ kind }) => kind === 'heading');
+  const [heading, outer] = ancestorsOf(node).filter(({ kind, level }) => kind === 'heading' && level > 1);
+  const isSorted = outer !== undefined && /criteri/i.test(outer.title) && !CALLED_WORK.test(heading?.title ?? '');
   const label = node.label !== undefined && /[:：*]$/.test(node.label) ? node.label : undefined;
   return (
-    (heading !== undefined && heading.level > 1 && sectionAt(heading).conditions) ||
+    (heading !== undefined && sectionAt(heading).conditions) ||
+    (isSorted && sectionAt(outer).conditions) ||
     (label !== undefined && sectionOf(label).conditions)
   );
 }

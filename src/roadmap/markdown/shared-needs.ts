@@ -32,7 +32,7 @@ export function addSharedNeeds(
       const isTask = (reference: string): boolean =>
         Boolean(groupNameOf(reference) ?? isIdList(reference)) &&
         Boolean(groupNameOf(section.title) ?? resolve(reference));
-      const needs = ofSection.get(section) ?? sectionNeeds(outline, section).filter(isTask);
+      const needs = ofSection.get(section) ?? sectionNeeds(outline, section).flatMap(referencesOf).filter(isTask);
       ofSection.set(section, needs);
       parsed.needs = [...parsed.needs, ...needs];
     }
@@ -46,14 +46,14 @@ export function addSharedNeeds(
 }
 
 /** What a section says before its first item or subsection, and after its last item. */
-function sectionNeeds(outline: Outline, section: Node): string[] {
+export function sectionNeeds(outline: Outline, section: Node): string[] {
   const end = section.children.find(({ kind }) => kind === 'heading')?.line ?? section.end;
   const boxes = section.children.filter(({ kind, box }) => kind === 'item' && box);
   const fields = [
     ...fieldsOf(outline, section.line + 1, boxes[0]?.line ?? end),
     ...fieldsOf(outline, boxes.at(-1)?.end ?? end, end),
   ];
-  return valuesOf(fields, 'needs').flatMap(referencesOf);
+  return valuesOf(fields, 'needs');
 }
 
 /** A table whose first column names tasks or phases, and another their prerequisites. */

@@ -34,7 +34,8 @@ export function unitsOf(outline: Outline, byBoxes: boolean): Units {
   const headed = free.filter(
     (node) => isAlone || hasBoxes(node) || /^\W*task/i.test(node.title) || (!byBoxes && worked.has(seriesOf(node))),
   );
-  const sections = isAlone && headed.length === 0 && !byBoxes ? sectionsAsTasks(outline) : [];
+  const hasSteps = headed.some(({ children }) => children.some((it) => it.kind === 'item' && hasBoxes(it)));
+  const sections = isAlone && !byBoxes && !hasSteps ? besides(headed, sectionsAsTasks(outline)) : [];
   const all = [
     ...units.filter(({ node }) => !sections.includes(node)),
     ...[...headed, ...sections].map((node) => headingUnit(outline, node)),
@@ -66,11 +67,21 @@ function boxUnits(outline: Outline, boxes: Node[], headings: Set<Node>): Unit[] 
     const unit = unitOf(outline, node);
     const name = sections.size > 0 ? nameOf(node.title) : undefined;
     const details = sections.get(name ?? '');
-    if (!name || !details || details.line < node.line) return [unit];
+    if (!name || !details || details.line < node.line) return [{ ...unit, details: proseUnder(outline, node) }];
     sections.delete(name);
     if (!headings.delete(details) && outermostBoxes(descendantsOf(details)).length > 0) return [];
     return [{ ...unit, details }];
   });
+}
+
+/** A numbered box in bold serves as a heading where fields follow it unindented. They reach to the next box or heading. */
+function proseUnder({ lines }: Outline, node: Node): Node | undefined {
+  const first = lines[node.end + 1] ?? '';
+  if (node.kind !== 'item' || !/^\*\*.*\*\*$/.test(node.title) || lines[node.end]?.trim() !== '') return undefined;
+  if (!numberingAt(node) || !/^\*\*[^*]+(?::\*\*|\*\*:)/.test(first) || numberingOf(first)) return undefined;
+  let end = node.end + 1;
+  while (end < (node.parent?.end ?? lines.length) && !/^(?:#{1,6} |[-*+] \[.\] )/.test(lines[end] ?? '')) end++;
+  return { ...node, line: node.end, end, children: [] };
 }
 
 /** Boxes with no id are conditions where their list is called so, or where the tasks around them have another shape. */
@@ -105,8 +116,34 @@ function sectionsAsTasks(outline: Outline): Node[] {
     numberingAt(node)?.kind === 'phase' ||
     (withFields.has(seriesOf(node)) && node.parent?.kind === 'heading' && node.level > 2) ||
     /\b(?:tasks|steps)\W*$/i.test(node.parent?.title ?? '');
-  const sections = new Set(counted.filter((node) => isWork(node) && !sectionAt(node).notWork));
+  const sections = new Set([
+    ...counted.filter((node) => isWork(node) && !sectionAt(node).notWork),
+    ...tracked(outline),
+  ]);
   return [...sections].filter((node) => !descendantsOf(node).some((below) => sections.has(below)));
+}
+
+/** Headings with ids of any form, such as F001, where two or more of a series give their status or prerequisites. */
+function tracked(outline: Outline): Node[] {
+  const series = new Map<string, Node[]>();
+  for (const node of outline.nodes) {
+    const { id = '', isBare = true } = node.kind === 'heading' ? headlineOf(node.title.slice(0, 400)) : {};
+    if (!isBare && /^\D/.test(id)) append(series, seriesOf(node), node);
+  }
+  const isTracked = ({ line, end, children }: Node): boolean =>
+    fieldsOf(outline, line + 1, children.find(({ kind }) => kind === 'heading')?.line ?? end).some(
+      ({ name }) => name === 'status' || name === 'needs',
+    );
+  return [...series.values()].filter((members) => members.filter(isTracked).length > 1).flat();
+}
+
+/** Where only some phases are broken down into `tasks`, each of the others is one task. */
+function besides(tasks: Node[], sections: Node[]): Node[] {
+  if (tasks.length === 0) return sections;
+  const holders = new Set(tasks.flatMap(ancestorsOf));
+  const placeOf = (node: Node): string => `${node.parent?.line} ${seriesOf(node)}`;
+  const places = new Set([...holders].filter((node) => numberingAt(node)?.kind === 'phase').map(placeOf));
+  return sections.filter((node) => places.has(placeOf(node)) && !holders.has(node) && node.end > node.line + 1);
 }
 
 const TASK_FIELDS = new Set(['acceptance', 'proof', 'files', 'status', 'needs']);
@@ -169,5 +206,5 @@ const headingWith = (prefix: string, separators: string): RegExp =>
     'u',
   );
 const RELEASED_HEADING = headingWith('[A-Z]{2,10}-', ':|[—–]| - ');
-const ID_HEADING = headingWith('T-|(?:[A-Z]{2,10}-){1,3}', '[:：·|—–]| - |(?<=[\\].]) ');
+const ID_HEADING = headingWith('T-|(?:[A-Z]{2,10}-){1,3}', '[:：·|—–]| - |(?<=[\\].])');
 const OWN_ID = /^\W*(?:T\d|(?!AC|SC|FR|UTF|SHA|ISO|RFC)[A-Z]{2,}-\d+\S{0,8}(?::| [—–]))/;
