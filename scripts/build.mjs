@@ -20,7 +20,7 @@ const ENTRIES = {
 };
 
 /** Large libraries that few runs need. Each gets a file of its own, since a bundle is read whole on every start. */
-const SET_APART = /^(?:openai|undici|@ag-ui\/.+|@agentclientprotocol\/sdk|@octokit\/rest|@dagrejs\/dagre)$/;
+const SET_APART = /^(?:@ai-sdk\/.+|undici|@ag-ui\/.+|@agentclientprotocol\/sdk|@octokit\/rest|@dagrejs\/dagre)$/;
 
 const files = new Map([[resolve('dist/package.json'), '{ "type": "commonjs" }\n']]);
 const libraries = new Map();

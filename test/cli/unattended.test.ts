@@ -120,7 +120,7 @@ test('logs -f follows a job until its task needs the owner, and why leads to it'
   const { stdout } = await follower;
   expect(stdout).toMatch(/implementing with drafter\n[^]* {4}thinking\n[^]*blocked: which port\?/);
   expect((await p.run('why', 'T2')).stdout).toMatch(
-    /^T2 Second \[waiting\]\n {2}after T1\n {2}T1 First \[blocked\]\n.*which port\?\n.*retry T1/,
+    /^T2 Second \[waiting\]\n {2}after T1\n {2}T1 First \[blocked\]\n.*which port\?\n.*answer T1/,
   );
   expect(await p.run('why', 'T11')).toMatchObject({ code: 2, stderr: expect.stringContaining('Did you mean "T1"') });
 });

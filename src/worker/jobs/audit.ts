@@ -61,8 +61,9 @@ async function askAboutOldTests(auditing: Auditing, runs: AuditRun[]): Promise<A
 
 function confirm(auditing: Auditing, question: AuditRun): Promise<Tried> {
   const { baseSettings, baseTests, provingSettings } = auditing.trees;
-  // This is the first rerun, which is made even if the owner wants none.
-  const reruns = Math.max(0, auditing.context.spec.config.limits.check_reruns - 1);
+  // This is the first rerun, which is made even if the owner wants none. What would wake the owner gets one more.
+  const { check_reruns } = auditing.context.spec.config.limits;
+  const reruns = question === 'blunted' ? check_reruns : Math.max(0, check_reruns - 1);
   return question === 'blunted'
     ? attempt(auditing, "the change, with the base's settings", baseSettings, { proofs: provingSettings, reruns })
     : attempt(auditing, "the change, with the base's versions of the existing tests", baseTests, {
