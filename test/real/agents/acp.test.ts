@@ -19,7 +19,9 @@ describe.each(['gemini', 'qwen', 'copilot'] as const)('%s', (kind) => {
     const { cwd, git } = repository();
     const prompt = `${'A "quoted" line with 100% & more, to me@example.com or @README.md.\n'.repeat(1500)}The end.`;
     const turns = [WRITE[kind](join(cwd, 'out.txt')), SHELL[kind]('git add out.txt'), { text: 'RESULT: done' }];
-    const reply = await run({ cwd, turns, prompt });
+    // As `init` names it.
+    const reply = await run({ cwd, turns, prompt, keys: kind === 'gemini' ? { model: 'pro' } : {} });
+    if (kind === 'gemini') expect(reply.run.model).toMatch(/^gemini-.*-pro/);
 
     expect(reply).toMatchObject({ status: 'answered', text: 'RESULT: done', run: { tokens: 330 }, survivors: 0 });
     expect(git('status', '--porcelain')).toBe('A  out.txt\n');

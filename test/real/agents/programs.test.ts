@@ -90,6 +90,12 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
   });
 
   if (kind === 'codex') {
+    withAgents('with web, its commands reach the network', async () => {
+      const turns = [SHELL[kind](`node -e "fetch('$URL').then((r) => console.log('got', r.status))"`), { text: 'OK' }];
+      const reply = await confined('drive-program.ts', { kind, cwd: repository().cwd, turns, keys: { web: true } });
+      expect(reply.sent).toContain('got 404');
+    });
+
     withAgents('a long rate limit is not slept through', async () => {
       const reply = await run('rate', {
         cwd: repository().cwd,
