@@ -32,10 +32,10 @@ type Controls = Pick<Ports, 'clock' | 'store' | 'runner'>;
 
 /** Reads the config and writes nothing. `roadmap` replaces the config's. `offline`, looking never reaches the remote. */
 export async function openWorkspace(
-  dir: string,
+  dir: string | Checkout,
   { roadmap, offline }: { roadmap?: string; offline?: boolean } = {},
 ): Promise<Workspace> {
-  const found = await findCheckout(dir);
+  const found = typeof dir === 'string' ? await findCheckout(dir) : dir;
   const { root } = found;
   const plan = roadmap ?? (await planInProgress(root));
   const inForce = await configInForce(found, {

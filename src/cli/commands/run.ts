@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { findCheckout } from '../../git/checkout.ts';
 import { git } from '../../git/git.ts';
 import { oneLine } from '../../model/text.ts';
+import { MINUTE } from '../../model/time.ts';
 import { keyOf, newItems } from '../../report/item-key.ts';
 import { statusJson } from '../../report/plan-json.ts';
 import { type LoopEnd, runLoop } from '../../tick/run-loop.ts';
@@ -32,8 +33,13 @@ export function register(program: Command): void {
         if (message !== reported && message !== '') process.stderr.write(`${oneLine(message, 1000)}\n`);
         reported = message;
       };
+      let found = { checkout: await findCheckout('.'), at: began };
       const end = await runLoop({
-        open: () => openWorkspace('.', { roadmap }),
+        async open() {
+          // Ticks come in bursts, and the repository's place and its remote seldom change.
+          if (Date.now() - found.at > MINUTE) found = { checkout: await findCheckout('.'), at: Date.now() };
+          return openWorkspace(found.checkout, { roadmap });
+        },
         untilIdle,
         signal: interrupt.signal,
         onTick({ events, failures, plan: { actionItems } }) {
