@@ -30,13 +30,18 @@ export async function detectRoadmap(
   root: string,
   files: string[],
 ): Promise<{ path: string; open: number; reading?: string } | undefined> {
-  for (const path of new Set(ROADMAP_PLACES.flatMap((place) => files.flatMap((file) => place.exec(file)?.[0] ?? [])))) {
+  for (const path of new Set(roadmapPlacesIn(files))) {
     const { tasks, reading } = await roadmapFilesIn(root, [{ path }])
       .then((found) => readRoadmap([{ path }], found))
       .catch((): Roadmap => ({ tasks: [], problems: [] }));
     if (tasks.length > 0) return { path, reading, open: tasks.filter(({ status }) => status === 'open').length };
   }
   return undefined;
+}
+
+/** The files and folders that are named like a roadmap, whether or not they can be read as one. */
+export function roadmapPlacesIn(files: string[]): string[] {
+  return ROADMAP_PLACES.flatMap((place) => files.flatMap((file) => place.exec(file)?.[0] ?? []));
 }
 
 /** What to ask where CI would be passed by, since the remote's host is taken for plain git. */

@@ -6,6 +6,7 @@ import { CONFIG_PATH } from '../config/location.ts';
 import { forgeKind } from '../forge/registry.ts';
 import { defaultBase, findCheckout, notedDefaultBranch } from '../git/checkout.ts';
 import { gitList, withoutCredentials } from '../git/git.ts';
+import { shellWord } from '../model/command.ts';
 import { InputError } from '../model/errors.ts';
 import { plural } from '../model/text.ts';
 import { keepPrettierOut } from '../os/state-folder.ts';
@@ -16,7 +17,7 @@ import { detectAgents } from './detect-agents.ts';
 import { detectCommands } from './detect-commands.ts';
 import { detectConventions } from './detect-conventions.ts';
 import { detectHooks } from './detect-hooks.ts';
-import { detectCi, detectRoadmap, forgeQuestion } from './detect-project.ts';
+import { detectCi, detectRoadmap, forgeQuestion, roadmapPlacesIn } from './detect-project.ts';
 
 export interface Initialised {
   /** What was detected, by name. */
@@ -47,6 +48,7 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
     detectHooks(root, files),
     detectConventions(root, files),
   ]);
+  const unread = roadmap ? undefined : roadmapPlacesIn(files).find((path) => files.includes(path));
   const checks = [...new Set([...tests, ...hooks.checks])];
   const forge = forgeKind({ forge: {} }, remote);
   const question = forgeQuestion(root, { forge: {} }, remote);
@@ -94,7 +96,7 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
     missing: [
       question && `forge: ${question}`,
       !roadmap &&
-        `roadmap: write ROADMAP.md, with a line for each task such as "- [ ] T1: Add a health route", or have it written: orchestrator draft "your goal"`,
+        `roadmap: write ROADMAP.md, with a line for each task such as "- [ ] T1: Add a health route", or have it written: orchestrator draft ${unread === undefined ? '"your goal"' : `--from ${shellWord(unread)}`}`,
       needsChecks && 'checks: name the command that runs your tests, such as [npm test]',
       hooks.unread.length > 0 &&
         `checks: hooks do not run for the orchestrator, so add what these enforce: ${hooks.unread.join('; ')}`,

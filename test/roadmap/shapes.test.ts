@@ -374,8 +374,8 @@ test('the fields that follow a bold, numbered box unindented are its own', async
   ]);
 });
 
-test('numbered boxes under a heading for manual checks are skipped', async () => {
-  const { tasks } = await read(lines('## Code', '- [ ] T1: A', '## Manual testing', '- [ ] T2: Try it on a phone'));
+test.each(['Manual testing', 'Deferred: the phone app'])('numbered boxes under "%s" are skipped', async (heading) => {
+  const { tasks } = await read(lines('## Future-proofing', '- [ ] T1: A', `## ${heading}`, '- [ ] T2: B'));
   expect(tasks.map(({ status }) => status)).toEqual(['open', 'skipped']);
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { readRoadmap } from '../../src/roadmap/index.ts';
-import { filesOf } from './support.ts';
+import { filesOf, read } from './support.ts';
 
 test.each([
   ['plan.json', 'plan.json', '{"steps": []}'],
@@ -14,4 +14,9 @@ test.each([
     (error) => error.message,
   );
   expect(message).toContain(`orchestrator draft --from ${file}`);
+});
+
+test('steps with no box are not left out in silence for the sake of a closing list', async () => {
+  const { problems } = await read('## Step 1: A\na\n## Step 2: B\nb\n## Lopuksi\n- [ ] It runs\n');
+  expect(problems).toMatchObject([{ line: 1, message: expect.stringMatching(/left out.*draft --from ROADMAP.md/) }]);
 });

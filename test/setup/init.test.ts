@@ -128,3 +128,9 @@ test.each([
   const { setup, checks } = await detectCommands(dir, Object.keys(files));
   expect([...setup, ...checks]).toEqual(commands);
 });
+
+test('a plan with no tasks in it is offered as the source of a draft', async () => {
+  const p = unconfigured([], { roadmap: '# An idea\n\nSell tea.\n' });
+  const { stdout, stderr } = await p.run('init');
+  expect(stdout + stderr).toContain('orchestrator draft --from ROADMAP.md');
+});

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { draftPrompt } from '../../src/app/draft/prompt.ts';
 import { configSchema } from '../../src/config/config.ts';
 import { joinSources } from '../../src/roadmap/join.ts';
 import { readRoadmap } from '../../src/roadmap/index.ts';
@@ -119,4 +120,15 @@ test('files and issues may name each other', async () => {
     expect.stringContaining('"T9"'),
     ['T1'],
   ]);
+});
+
+test("a stranger's title reaches no draft's prompt, and characters that no page shows reach no task", async () => {
+  const { issues, list } = await tracker();
+  issues.label(issues.open('Ours\u{E0041}', 'Seen\u{E0042}'));
+  issues.label(issues.open('Theirs'), 'stranger');
+  const { tasks } = await list();
+  const config = configSchema.parse({ harnesses: {}, roadmap: ['R.md'] });
+  const prompt = await draftPrompt(tempDir(), config, { goal: 'More' }, tasks);
+  expect(prompt).toContain('#101 (open): Ours\n#102 (skipped)\n');
+  expect(tasks[0]?.text).toBe('Ours\n\nSeen');
 });

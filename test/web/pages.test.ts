@@ -84,3 +84,29 @@ test('a thousand tasks come a page at a time, and a broken config is shown and c
   await send('/api/workspaces/repo/mode', { body: { mode: 'paused' } });
   expect(p.ledger().mode).toBe('paused');
 });
+
+test("a tracker's task links to its page, and a follow-up is shown as text until it is answered", async () => {
+  const ticket = { id: 'A#1', title: 'First', url: 'https://tracker.example/1?a&b' };
+  const p = project({
+    files: { 'tasks.mjs': `console.log(${JSON.stringify(JSON.stringify([ticket]))});` },
+    config: { roadmap: [{ command: [process.execPath, 'tasks.mjs'] }] },
+    agents: { implementer: () => 'FOLLOW-UP: Mend "><img src=x onerror=alert(1)>\nRESULT: blocked Which one?' },
+  });
+  await p.step();
+  await p.step();
+  const { send } = await served(p);
+  expect((await send('/w/repo/task?id=A%231')).text).toContain('href="https://tracker.example/1?a&amp;b"');
+
+  const { text } = await send('/w/repo');
+  expect(text).toMatch(/Proposed follow-ups[^]*Mend &quot;&gt;&lt;img[^]*task\?id=A%231[^]*Accept[^]*Dismiss/);
+  expect(text).not.toContain('<img src=x');
+  const answer = (verb: string, token?: null) =>
+    send('/api/workspaces/repo/proposals', { body: { verb, n: 1 }, token });
+  expect((await answer('dismiss', null)).status).toBe(401);
+  expect(await answer('accept')).toMatchObject({
+    status: 400,
+    text: expect.stringContaining('Add it in your tracker'),
+  });
+  expect((await answer('dismiss')).status).toBe(200);
+  expect((await send('/w/repo')).text).not.toContain('Proposed follow-ups');
+});

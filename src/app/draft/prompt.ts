@@ -36,7 +36,9 @@ If the owner must decide something before any useful checklist can be written, r
 /** `others` are the roadmap's tasks. */
 export async function draftPrompt(root: string, config: Config, subject: Subject, others: Task[]): Promise<string> {
   const { goal, document, split } = subject;
-  const listed = others.slice(-TASKS_TOLD).map(({ id, title, status }) => `${id} (${status}): ${oneLine(title, 100)}`);
+  const listed = others
+    .slice(-TASKS_TOLD)
+    .map((task) => `${task.id} (${task.status})${mayBeAStrangers(task) ? '' : `: ${oneLine(task.title, 100)}`}`);
   return joinSections(await skillOf(root, 'drafter'), {
     'What the owner wants': goal && fenced(goal),
     'The document to work from':
@@ -64,6 +66,11 @@ export function mendPrompt(request: string, reply: string, faults: string[]): st
     'Your first draft': fenced(reply, 'markdown'),
     'What is wrong with it': `${faults.map((fault) => `- ${fault}`).join('\n')}\n\nMend that, and reply with the whole checklist again.`,
   });
+}
+
+/** An issue that is closed, not admitted or edited since has whatever title its author last gave it. */
+export function mayBeAStrangers({ tracker, status, problem }: Task): boolean {
+  return tracker === 'issues' && (status !== 'open' || problem !== undefined);
 }
 
 function idsFor({ split }: Subject, others: Task[]): string {

@@ -15,7 +15,7 @@ import { roadmapFilesAt, roadmapFilesIn } from '../../store/roadmap-files.ts';
 import { look } from '../../tick/tick.ts';
 import { writeWorkSoFar } from '../../worker/agent/inherited-work.ts';
 import { openWorkspace } from '../workspace.ts';
-import type { Subject } from './prompt.ts';
+import { mayBeAStrangers, type Subject } from './prompt.ts';
 
 export interface DraftRequest {
   goal?: string;
@@ -79,6 +79,7 @@ async function taskToSplit(
   const task = tasks.find((one) => one.id === id);
   if (task?.status !== 'open')
     throw new InputError(`${id} is ${task?.status ?? 'not in the roadmap'}, so there is nothing to split.`);
+  if (mayBeAStrangers(task)) throw new InputError(`${id} cannot be split yet. ${task.problem}`);
   const [sofar, patch] = [workSoFar(world.ledger, id), join(temp, 'work.patch')];
   const hasWork = sofar !== undefined && (await writeWorkSoFar(root, sofar, world.git.tip, patch));
   const work = hasWork ? fenced((await readPart(patch, 'start', WORK_TOLD)).text, 'diff') : undefined;

@@ -1,6 +1,8 @@
 import type { Problem } from '../../model/task.ts';
 import { oneLine } from '../../model/text.ts';
 import { append } from '../names.ts';
+import { orDraftFrom } from '../offer-draft.ts';
+import { headlineOf } from './headline.ts';
 import { countedIn, numberingAt } from './numbering.ts';
 import { ancestorsOf, type Node, type Outline } from './outline.ts';
 import { sectionAt } from './sections.ts';
@@ -21,6 +23,12 @@ export function leftOut(outline: Outline, taken: readonly Node[], doubtful: read
           )
         : [],
     ),
+    ...outdoneByBoxes(outline, taken).map((node) =>
+      problem(
+        node,
+        `"${oneLine(plain(node.title), 60)}" and the headings that count on from it are left out, as the boxes are taken for the tasks. If those are conditions, put them under "Success criteria"; if not, give them ids; ${orDraftFrom(outline.file)}`,
+      ),
+    ),
     ...emptyPhases(outline, taken).map((node) =>
       problem(
         node,
@@ -30,11 +38,23 @@ export function leftOut(outline: Outline, taken: readonly Node[], doubtful: read
   ];
 }
 
-function emptyPhases(outline: Outline, taken: readonly Node[]): Node[] {
-  const used = new Set(taken.flatMap((node) => [node, ...ancestorsOf(node)]));
-  const phases = [...countedIn(outline.nodes)].filter(
+/** The first of several steps or phases with no box, where all the tasks are plain boxes that stand in no phase. */
+function outdoneByBoxes(outline: Outline, taken: readonly Node[]): Node[] {
+  const stages = stagesOf(outline);
+  const open = stages.filter(isOpen);
+  if (open.length < 2 || taken.length === 0 || stages.some(hasBoxes)) return [];
+  return taken.every(({ kind, box, title }) => kind === 'item' && box && !headlineOf(title).id) ? open.slice(0, 1) : [];
+}
+
+function stagesOf({ nodes }: Outline): Node[] {
+  return [...countedIn(nodes)].filter(
     (node) => node.kind === 'heading' && /^(?:task|step|phase)$/.test(numberingAt(node)?.kind ?? ''),
   );
+}
+
+function emptyPhases(outline: Outline, taken: readonly Node[]): Node[] {
+  const used = new Set(taken.flatMap((node) => [node, ...ancestorsOf(node)]));
+  const phases = stagesOf(outline);
   const nameOf = (node: Node): string => `${numberingAt(node)?.word} ${numberingAt(node)?.number}`;
   const names = new Set([...used].map(nameOf));
   const series = new Set(

@@ -13,6 +13,7 @@ const LATER =
 const LATER_TITLE = new RegExp(
   `^(?:${LATER})(?: (?:${LATER}|work|tasks?|items?|ideas?|goals?|features?|enhancements?|improvements?|considerations?|extras?|roadmap|plans?))*(?: (?:for|to|until) (?:now|later|the mvp|mvp|v ?\\d.*))?$`,
 );
+const LATER_LABEL = new RegExp(`^\\W*(?:${LATER})(?: ?[:：]| [–—-] )`, 'i');
 const LATER_NOTE = new RegExp(
   `[([](?:${LATER.replaceAll(' ', '[ -]')}) ?(?:[)\\],:–—-]|(?<=deferred |postponed )(?:to|until) )`,
   'i',
@@ -46,7 +47,7 @@ export function sectionOf(title: string): Section {
   return {
     notWork: NOT_WORK.test(name),
     // Spec Kit's template leaves that note on tests, which it lists only when they were asked for.
-    later: LATER_TITLE.test(name) || (LATER_NOTE.test(text) && !/only if tests/i.test(text)),
+    later: LATER_TITLE.test(name) || LATER_LABEL.test(text) || (LATER_NOTE.test(text) && !/only if tests/i.test(text)),
     finished: /^(?:done|completed|finished|shipped)$/.test(name),
     saysDone:
       /✅|[([](?:done|completed?)[)\]]/i.test(text) ||

@@ -102,6 +102,9 @@ function facts(task: TaskView, change: Change | undefined, finished: Finished | 
   const { pr, url } = change ?? finished ?? {};
   return [
     task.file !== undefined && `${task.file}:${task.line}`,
+    task.url !== undefined &&
+      /^https?:/.test(task.url) &&
+      html`<a href="${task.url}" rel="noreferrer">In its tracker</a>`,
     change?.branch,
     pr !== undefined && (url && /^https?:/.test(url) ? html`<a href="${url}" rel="noreferrer">#${pr}</a>` : `#${pr}`),
     runs.some(({ usd, tokens }) => (usd ?? tokens) !== undefined) && describeSpend(runs),
