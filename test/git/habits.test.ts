@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { pickUp } from '../../src/git/commit-work.ts';
 import { worktreeState } from '../../src/git/worktree.ts';
+import { standInSigner } from '../support/signer.ts';
 import { writeFiles } from '../support/temp.ts';
 import { opened } from './support.ts';
 
@@ -106,6 +107,7 @@ posix(
       (owner) => settings.forEach((key) => owner.git('config', key, 'true')),
     );
     git('commit', '--allow-empty', '--message', 'Its own');
+    p.git('config', 'gpg.program', standInSigner(p.home));
     const alarm = `echo > "${p.home}/ran"`;
     for (const key of [
       'filter.x.clean',
@@ -113,6 +115,7 @@ posix(
       'core.fsmonitor',
       'uploadpack.packObjectsHook',
       'core.alternateRefsCommand',
+      'gpg.program',
     ])
       git('config', key, alarm);
     writeFiles(dir, { '.git/info/attributes': '* filter=x', 'a.txt': 'mixed\r\nends\n' });

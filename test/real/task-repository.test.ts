@@ -15,6 +15,7 @@ import { expect, test } from 'vitest';
 import { findProgram } from '../../src/os/paths.ts';
 import { needing } from '../support/component.ts';
 import { COMMAND, project } from '../support/project.ts';
+import { standInSigner } from '../support/signer.ts';
 import { writeFiles } from '../support/temp.ts';
 
 const roadmap = (...ids: string[]) => ids.map((id) => `- [ ] ${id}: Task ${id}\n`).join('');
@@ -176,6 +177,7 @@ test.runIf(process.platform === 'linux')(
     const plain = readFileSync(config, 'utf8');
     for (const setting of `${on} ${others}`.split(/\s+/))
       p.git('config', '--global', setting.split('=')[0], setting.split('=')[1] ?? 'true');
+    p.git('config', '--global', 'gpg.program', standInSigner(p.home));
     const before = readFileSync(config, 'utf8');
 
     expect(await p.toIdle()).toMatchObject({ code: 0 });
