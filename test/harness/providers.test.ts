@@ -74,3 +74,48 @@ test.each([
   const endpoint_url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
   expect(await smallContext({ kind: 'minimal', endpoint_url, model: 'qwen3' })).toEqual(warning);
 });
+
+test('a step in which DeepSeek did not think goes back with empty reasoning', async () => {
+  const step = (path: string, thought = {}) => ({ deltas: [{ ...thought, tool_calls: [writing(path)] }] });
+  const { sent } = await run(inTurns([step('a', { reasoning_content: '' }), step('b'), DONE]));
+  expect([sent[2], sent[4]]).toMatchObject([{ reasoning_content: '' }, { reasoning_content: '' }]);
+});
+
+test('reasoning that came under another name is not sent back as reasoning_content', async () => {
+  const { sent } = await run(inTurns([{ deltas: [{ reasoning: 'So.' }, { tool_calls: [writing('a')] }] }, DONE]));
+  expect(Object.keys(sent[2])).toEqual(['role', 'content', 'tool_calls']);
+});
+
+/** Against a server that answers its nth request with these very chunks. */
+async function runRaw(chunks: (n: number) => object[]) {
+  let requests = 0;
+  const server = createServer((request, response) => {
+    const frames = chunks(requests++).map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`);
+    request.resume().on('end', () => response.end(frames.join('')));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const endpoint_url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+  const reply = await ask({ kind: 'minimal', endpoint_url, model: 'qwen3' }, { cwd: tempDir() });
+  return { ...reply, requests };
+}
+
+const ANSWER = { choices: [{ delta: { content: DONE.text }, finish_reason: 'stop' }] };
+
+test("the model is known though the first chunk leaves it empty, as Azure's does", async () => {
+  const reply = await runRaw(() => [
+    { model: '', choices: [] },
+    { model: 'gpt-5', ...ANSWER },
+  ]);
+  expect(reply.run).toMatchObject({ model: 'gpt-5', lineage: 'openai' });
+});
+
+test.each([
+  [[4096, 4096, 4096], { reason: "the reply ran into the model's token limit", requests: 4 }],
+  [[1900, 1200, 1500], { status: 'answered', requests: 7 }],
+])('replies that are cut at %j tokens tell a limit on replies from a full context', async (cuts, ending) => {
+  const call = { choices: [{ delta: { tool_calls: [writing('a')] }, finish_reason: 'tool_calls' }] };
+  const cut = (completion_tokens: number) => ({ choices: [{ finish_reason: 'length' }], usage: { completion_tokens } });
+  const replies = [...cuts.flatMap((tokens) => [call, cut(tokens)]), ANSWER];
+  expect(await runRaw((n) => [replies[n]])).toMatchObject(ending);
+});

@@ -7,6 +7,7 @@ import {
   type LanguageModelV3ToolCall,
 } from '@ai-sdk/provider';
 import { retryWithExponentialBackoff } from '@ai-sdk/provider-utils';
+import * as z from 'zod';
 import type { EndpointHarness } from '../../config/harnesses.ts';
 import { SECOND } from '../../model/time.ts';
 import { countTokens, countUsd, type Session } from '../session.ts';
@@ -16,10 +17,18 @@ import { toolSpecs } from './tools.ts';
 
 export interface ChatReply {
   text: string;
-  reasoning: string;
+  /** Only if it came as `reasoning_content`. Providers that name it otherwise refuse a message that has that key. */
+  reasoning?: string;
   calls: LanguageModelV3ToolCall[];
   finish?: LanguageModelV3FinishReason['unified'];
+  outputTokens?: number;
 }
+
+/** What the library does not pass on as it came. */
+const chunkSchema = z.object({
+  model: z.string().nullish(),
+  choices: z.array(z.object({ delta: z.object({ reasoning_content: z.string().nullish() }).nullish() })),
+});
 
 /** A longer wait is the cool-down's job, which holds no slot. */
 const LONGEST_WAIT = 30 * SECOND;
@@ -45,7 +54,7 @@ export async function chat(session: Session<EndpointHarness>, prompt: LanguageMo
   });
   // Streamed, so that a slow local model shows activity and outlasts fetch's wait for headers.
   const { stream } = await retry(() => model.doStream({ prompt, tools, abortSignal: signal, includeRawChunks: true }));
-  const reply: ChatReply = { text: '', reasoning: '', calls: [] };
+  const reply: ChatReply = { text: '', calls: [] };
   for await (const part of stream) {
     session.pulse();
     take(part, reply, session);
@@ -55,13 +64,19 @@ export async function chat(session: Session<EndpointHarness>, prompt: LanguageMo
 
 function take(part: LanguageModelV3StreamPart, reply: ChatReply, { meter }: Session): void {
   if (part.type === 'error') throw part.error;
-  if (part.type === 'response-metadata' && part.modelId) meter.model = part.modelId;
+  if (part.type === 'raw') {
+    const { model, choices } = chunkSchema.safeParse(part.rawValue).data ?? {};
+    // The library reads it from the first chunk, where Azure leaves it empty.
+    if (model) meter.model = model;
+    const thought = choices?.[0]?.delta?.reasoning_content;
+    if (thought !== undefined) reply.reasoning = (reply.reasoning ?? '') + (thought ?? '');
+  }
   if (part.type === 'text-delta') reply.text += part.delta;
-  if (part.type === 'reasoning-delta') reply.reasoning += part.delta;
   if (part.type === 'tool-call') reply.calls.push(part);
   if (part.type !== 'finish') return;
   const { inputTokens, outputTokens, raw } = part.usage;
   reply.finish = part.finishReason.unified;
+  reply.outputTokens = outputTokens.total;
   if (raw) countTokens(meter, inputTokens.total, outputTokens.total);
   // Not OpenAI's own field, but gateways add it.
   if (typeof raw?.cost === 'number') countUsd(meter, raw.cost);

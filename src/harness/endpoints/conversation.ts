@@ -16,15 +16,16 @@ const TRIMMED =
 const SHORTEST_RESULT = 1000;
 
 export function messagesOf(prompt: string, steps: Step[], trimmed: boolean): LanguageModelV3Message[] {
+  const thinks = steps.some(({ reasoning }) => reasoning !== undefined);
   return [
     { role: 'system', content: SYSTEM },
     { role: 'user', content: [{ type: 'text', text: trimmed ? `${prompt}\n\n${TRIMMED}` : prompt }] },
-    ...steps.flatMap(({ text, reasoning, calls, results }): LanguageModelV3Message[] => [
+    ...steps.flatMap(({ text, reasoning = '', calls, results }): LanguageModelV3Message[] => [
       {
         role: 'assistant',
+        // DeepSeek's thinking mode refuses a step without it, even where it is empty. The library would leave that out.
+        ...(thinks && { providerOptions: { openaiCompatible: { reasoning_content: reasoning } } }),
         content: [
-          // DeepSeek's thinking mode refuses a conversation that lacks it.
-          { type: 'reasoning', text: reasoning },
           { type: 'text', text },
           ...calls.map(({ type, toolCallId, toolName, input, providerMetadata }) => ({
             type,

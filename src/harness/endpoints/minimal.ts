@@ -8,10 +8,14 @@ import { isContextFull, messagesOf, shortened, type Step } from './conversation.
 import { takeSteps, withCauses } from './endpoint.ts';
 import { callTool } from './tools.ts';
 
+/** No provider limits a reply to fewer tokens. */
+const LOWEST_LIMIT = 1000;
+
 /** The built-in agent, for any endpoint that speaks OpenAI's chat completions. */
 export async function runMinimal(session: Session<EndpointHarness>): Promise<Ending> {
   let steps: Step[] = [];
   let trimmed = false;
+  let lastCut = 0;
   const messages = (): LanguageModelV3Message[] => messagesOf(session.prompt, steps, trimmed);
   function trim(): boolean {
     const fewer = shortened(steps);
@@ -31,12 +35,18 @@ export async function runMinimal(session: Session<EndpointHarness>): Promise<End
       const tooSmall = `the prompt alone does not fit the model's context. Give it a larger one: ${detail}`;
       return trim() ? undefined : { status: 'unavailable', cause: 'unknown', detail: tooSmall };
     }
-    const { text, calls, finish } = reply;
+    const { text, calls, finish, outputTokens = 0 } = reply;
     if (text) session.noteText(text);
     if (finish === 'content-filter') return { status: 'refused', reason: text || 'filtered' };
     // A local server does not refuse a request that leaves no room for the reply. It cuts the reply short.
-    if (finish === 'length')
-      return trim() ? undefined : { status: 'failed', reason: "the reply ran into the model's token limit" };
+    if (finish === 'length') {
+      // Twice at the same length is a limit on replies, which no trimming lifts.
+      const isLimit = outputTokens === lastCut && outputTokens >= LOWEST_LIMIT;
+      lastCut = outputTokens;
+      return !isLimit && trim()
+        ? undefined
+        : { status: 'failed', reason: "the reply ran into the model's token limit" };
+    }
     if (calls.length === 0) return answerOf(text);
     const results: string[] = [];
     for (const { toolName, input } of calls) results.push(await callTool(toolName, input, session));
