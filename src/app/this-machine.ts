@@ -7,7 +7,7 @@ import { oneLine, tail } from '../model/text.ts';
 import { lockFileHolder } from '../os/lock-file.ts';
 import { machineLockHolder } from '../os/machine-lock.ts';
 
-export function thisMachine(root: string, config: Config): Machine {
+export function thisMachine(root: string, config: Config, platform = process.platform): Machine {
   return {
     async guard() {
       // Half the tick's time, so that a guard that hangs is named as the cause.
@@ -16,7 +16,9 @@ export function thisMachine(root: string, config: Config): Machine {
         const { runProgram } = await import('../os/run-program.ts');
         let output = '';
         const onOutput = (text: string): void => void (output = (output + text).slice(-4000));
-        const { exitCode, aborted } = await runProgram(guard, { cwd: root, env: process.env, signal, onOutput });
+        // To find what a guard has left running, Windows would start PowerShell in every tick.
+        const options = { cwd: root, env: process.env, signal, onOutput, keepChildren: platform === 'win32' };
+        const { exitCode, aborted } = await runProgram(guard, options);
         const said = oneLine(tail(masked(output, secretsOf(config)), 300));
         if (exitCode !== 0 || aborted)
           return `the guard ${showCommand(guard)} ${aborted ? 'timed out' : 'failed'}${said && `: ${said}`}`;

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import lockfile from 'proper-lockfile';
 import { MINUTE } from '../model/time.ts';
 import { createExclusive, listIfPresent, readJsonIfWhole, removeTree, unlessMissing } from './files.ts';
-import { traceWork, workGoesOn } from './lock-work.ts';
+import { noteWork, traceWork, workLeft } from './lock-work.ts';
 import { isLocal, ownIdentity, type ProcessIdentity, seemsAlive } from './process-identity.ts';
 import { type ProcessSystem, THIS_SYSTEM } from './process-system.ts';
 
@@ -69,14 +69,22 @@ export async function waitForLock(folder: string, claim: Claim, signal: AbortSig
   return undefined;
 }
 
-/** Reads only. */
+/** Takes nothing. */
 export async function lockHolder(folder: string, system: ProcessSystem = THIS_SYSTEM): Promise<Holder | undefined> {
   return liveHolder(folder, await highestClaim(folder), system);
 }
 
 /** For the holder: whether anything that it started under the lock still runs. */
-export async function hasWorkLeft(folder: string, marker: string): Promise<boolean> {
-  return workGoesOn(join(folder, String(await highestClaim(folder))), marker, THIS_SYSTEM);
+export async function hasWorkLeft(
+  folder: string,
+  marker: string,
+  system: ProcessSystem = THIS_SYSTEM,
+): Promise<boolean> {
+  const now = system.now();
+  const left = await workLeft(join(folder, String(await highestClaim(folder))), marker, system, now);
+  // The holder's heartbeat ends with it.
+  for (const pid of left) noteWork(pid, now, system);
+  return left.length > 0;
 }
 
 async function highestClaim(folder: string): Promise<number> {
@@ -91,5 +99,6 @@ async function liveHolder(folder: string, number: number, system: ProcessSystem)
   if (!isLocal(holder.process, system)) return (await lockfile.check(path, HEARTBEAT)) ? holder : undefined;
   const heartbeat = await unlessMissing(stat(`${path}.lock`));
   if (seemsAlive(holder.process, heartbeat?.mtimeMs, system)) return holder;
-  return holder.marker !== undefined && (await workGoesOn(path, holder.marker, system)) ? holder : undefined;
+  if (holder.marker === undefined) return undefined;
+  return (await workLeft(path, holder.marker, system, heartbeat?.mtimeMs)).length > 0 ? holder : undefined;
 }

@@ -70,9 +70,9 @@ export function seemsAlive(identity: ProcessIdentity, heardAt = 0, system: Proce
   if (system.platform !== 'win32') return isAlive(identity, system);
   if (!system.exists(identity.pid)) return false;
   if (Math.abs(system.now() - Math.max(heardAt, identity.aliveAt ?? 0)) < 2 * MINUTE) return true;
+  if (identity.start === '' && identity.aliveAt === undefined) return true;
   const entry = recentTable(system).find(({ pid }) => pid === identity.pid);
-  const isUnknown = identity.start === '' && identity.aliveAt === undefined;
-  return entry === undefined || isUnknown || isSame(entry, identity) || isAlive(identity, system);
+  return entry === undefined || isSame(entry, identity) || isAlive(identity, system);
 }
 
 export function isSame(entry: ProcessEntry, { pid, start, aliveAt }: KnownProcess): boolean {

@@ -1,12 +1,16 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { thisMachine } from '../../src/app/this-machine.ts';
 import { MINUTE, SECOND } from '../../src/model/time.ts';
 import { noteWork } from '../../src/os/lock-work.ts';
-import { lockHolder, tryLock } from '../../src/os/lock.ts';
-import { isAlive, isLocal, ownIdentity, seemsAlive } from '../../src/os/process-identity.ts';
+import { hasWorkLeft, lockHolder, tryLock } from '../../src/os/lock.ts';
+import { identify, isAlive, isLocal, ownIdentity, seemsAlive } from '../../src/os/process-identity.ts';
 import { parseIoreg, type ProcessSystem } from '../../src/os/process-system.ts';
 import type { ProcessUse } from '../../src/os/process-table.ts';
 import { hiddenFromLaunchd } from '../../src/setup/doctor/machine.ts';
 import { tempDir } from '../support/temp.ts';
+import { world } from '../support/world.ts';
 
 /** A machine that shows no environments, with a clock of its own. `lookUps` counts what would start PowerShell. */
 function machine(platform: NodeJS.Platform) {
@@ -47,7 +51,7 @@ async function benchmarking() {
   windows.start(11, 10);
   noteWork(11, began, holder);
   windows.start(12, 11);
-  return { windows, folder, release, waiter: windows.start(20) };
+  return { windows, folder, release, holder, waiter: windows.start(20) };
 }
 
 test('on Windows, an idle tick takes its lock and looks at a running job without PowerShell', async () => {
@@ -91,6 +95,59 @@ test("on Windows, strangers that get the holder's pids keep no lock", async () =
   windows.now += 3 * MINUTE;
   expect(await lockHolder(folder, waiter)).toBeUndefined();
   await release();
+});
+
+test.each([
+  ['an hour later', 60 * MINUTE, []],
+  ['right after a restart', 0, [4]],
+])("on Windows, a stranger's orphan keeps no lock, %s", async (_, pause, restarted) => {
+  const { windows, folder, release, waiter } = await benchmarking();
+  windows.kill(10, 11, 12);
+  windows.now += pause;
+  for (const pid of restarted) windows.start(pid);
+  windows.start(50, 11);
+  expect(await lockHolder(folder, waiter)).toBeUndefined();
+  windows.lookUps = 0;
+  expect([await lockHolder(folder, windows.start(40)), windows.lookUps]).toEqual([undefined, 0]);
+  await release();
+});
+
+test('on Windows, what a long script leaves behind keeps the lock', async () => {
+  const { windows, folder, release, holder, waiter } = await benchmarking();
+  windows.now += 60 * MINUTE;
+  windows.start(13, 11);
+  windows.kill(11, 12);
+  expect(await hasWorkLeft(folder, GPU.marker, holder)).toBe(true);
+  windows.kill(10);
+  expect(await lockHolder(folder, waiter)).toBeDefined();
+  await release();
+});
+
+test('on Windows, a lock is not freed because PowerShell gave no answer', async () => {
+  const { windows, folder, release, waiter } = await benchmarking();
+  const blind = { ...waiter, table: () => [] };
+  windows.kill(10);
+  expect(await lockHolder(folder, blind)).toBeDefined();
+  windows.kill(11, 12);
+  expect(await lockHolder(folder, blind)).toBeUndefined();
+  await release();
+});
+
+test("on Windows, a script's lock file, which has only a pid, is judged without PowerShell", () => {
+  const windows = machine('win32');
+  const script = { ...ownIdentity(windows.start(10)), aliveAt: undefined };
+  expect([seemsAlive(script, 0, windows.start(20)), windows.lookUps]).toEqual([true, 0]);
+});
+
+test('on Windows, a tick does not look for what a guard has left running', async () => {
+  const root = tempDir();
+  const leave = `const child = child_process.spawn(process.execPath, ['-e', 'setTimeout(() => {}, 60000)'], { stdio: 'ignore' });
+    fs.writeFileSync('pid', String(child.pid)); child.unref()`;
+  const { config } = world([], { guards: [[process.execPath, '-e', leave]] });
+  expect(await thisMachine(root, config, 'win32').guard()).toBeUndefined();
+  const pid = Number(readFileSync(join(root, 'pid'), 'utf8'));
+  expect(isAlive(identify(pid))).toBe(true);
+  process.kill(pid);
 });
 
 test('a Mac knows its processes under a new name, and not those of a namesake', () => {
