@@ -21,26 +21,37 @@ export function secretsOf(config: Config): string[] {
   const forms = values
     .map((value) => value.trim())
     .filter((value) => value.length >= SHORTEST)
-    .flatMap((value) => [value, encodeURIComponent(value)]);
+    .flatMap((value) => [value, ...urlForms(value)]);
   // Longest first, since one may contain another.
   return [...new Set(forms)].toSorted((a, b) => b.length - a.length);
+}
+
+/** Encoders differ: Python's leaves `/` alone, a form's has `+` for a space, and .NET's writes small letters. */
+function urlForms(value: string): string[] {
+  const plain = encodeURIComponent(value);
+  const forms = [plain, plain.replaceAll('%2F', '/'), new URLSearchParams({ '': value }).toString().slice(1)];
+  return [...forms, ...forms.map((form) => form.replace(/%../g, (code) => code.toLowerCase()))];
 }
 
 /**
  * Whether the value is also a word of the repository, as `postgres` may be a password and a folder. Whoever reads the
  * repository knows it, and a model or a form that was given `***` in its place would write that back.
  */
-export async function isProjectWord(value: string, root: string, config: Config): Promise<boolean> {
+export async function isRepositoryWord(value: string, root: string): Promise<boolean> {
   if (value.length > LONGEST_WORD) return false;
-  if (JSON.stringify(config).includes(value)) return true;
   if ((await tryGit(root, ['ls-tree', '-r', '--name-only', 'HEAD'])).stdout.includes(value)) return true;
   return (await tryGit(root, ['grep', '--quiet', '--fixed-strings', '-f', '-', 'HEAD'], { input: value })).code === 0;
 }
 
+/** Likewise for the config, where a local server's placeholder for a key, such as `lm-studio`, may name its harness. */
+export function isConfigWord(value: string, config: Config): boolean {
+  return value.length <= LONGEST_WORD && JSON.stringify(config).includes(value);
+}
+
 /** The secrets that are kept from a model. */
 export async function secretsForModels(config: Config, root: string): Promise<string[]> {
-  const secrets = secretsOf(config);
-  const words = await Promise.all(secrets.map((value) => isProjectWord(value, root, config)));
+  const secrets = secretsOf(config).filter((value) => !isConfigWord(value, config));
+  const words = await Promise.all(secrets.map((value) => isRepositoryWord(value, root)));
   return secrets.filter((_, index) => !words[index]);
 }
 

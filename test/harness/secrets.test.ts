@@ -1,6 +1,16 @@
-import { expect, test } from 'vitest';
-import { withProseMasked } from '../../src/harness/secrets.ts';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { masked, secretsOf, withProseMasked } from '../../src/harness/secrets.ts';
 import { project } from '../support/project.ts';
+import { world } from '../support/world.ts';
+
+test.each(['made%20up%2Fkey%3D', 'made%20up/key%3D', 'made+up%2Fkey%3D', 'made+up%2fkey%3d'])(
+  'a secret that is echoed as %s is masked',
+  (echo) => {
+    vi.stubEnv('SOME_TOKEN', 'made up/key=');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    expect(masked(`?t=${echo}`, secretsOf(world([]).config))).toBe('?t=***');
+  },
+);
 
 test('stored data is masked in its prose, and nowhere else', () => {
   const sha = 'deadbeef'.repeat(5);

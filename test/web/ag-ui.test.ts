@@ -100,7 +100,8 @@ test('an outside harness may find its task already done, which the gates then ju
   const { lease, branch, base_sha: sha, prompt } = await call({ action: 'claim_task' });
   expect(prompt).not.toContain('RESULT:');
   p.git('push', 'origin', `${sha}:refs/heads/${branch}`);
-  await call({ action: 'complete_task', lease, sha, summary: 'Already done, in check.mjs.' });
+  await call({ action: 'complete_task', lease, sha, summary: `Already done, in check.mjs. I am ${TOKENS.OUTSIDE}.` });
+  expect(readFileSync(p.state('jobs', lease, 'result.json'), 'utf8')).toContain('I am ***.');
   expect((await p.toIdle()).code).toBe(0);
   expect(p.calls().map(({ role }) => role)).toEqual(['reviewer']);
   expect(p.onBase('ROADMAP.md')).toBe('- [x] T1: First');
