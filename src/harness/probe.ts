@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, readFile, realpath, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Config } from '../config/config.ts';
-import { harnessNamed } from '../config/harnesses.ts';
+import { harnessNamed, type RunnableHarness } from '../config/harnesses.ts';
 import { lineageOf } from '../config/lineage.ts';
 import { rolesOf } from '../config/routes.ts';
 import { git } from '../git/git.ts';
@@ -77,8 +77,7 @@ export async function testHarness(
     const lack = abilitiesOf(role).find((ability) => !did.includes(ability));
     const denied = reply.run.denied ? ` (denied: ${reply.run.denied.join(', ')})` : '';
     const fault = lack && `as ${role} it did not ${ABILITIES[lack].undone}${denied}. It said: ${oneLine(answer, 200)}`;
-    // A command may be a script with a job of its own, which follows no prompt.
-    if (fault && harness.kind !== 'command') return failed(fault);
+    if (fault && !mayStillServe(harness, role, did, reply)) return failed(fault);
     if (fault) probe.warning ??= fault;
     probe.model ??= reply.run.model ?? null;
     probe.answer ||= oneLine(answer, 80);
@@ -94,6 +93,14 @@ export function describeDeeds({ did }: Probe & { ok: true }): string {
   return Object.entries(did)
     .map(([role, abilities]) => `as ${role} it ${words(abilities)}`)
     .join('; ');
+}
+
+/** Whether one that did not do as it was asked may yet do its job. */
+function mayStillServe(harness: RunnableHarness, role: Role, did: Ability[], { toolCalls }: AgentReply): boolean {
+  // It may be a script with a job of its own, which follows no prompt.
+  if (harness.kind === 'command') return true;
+  // So may an endpoint, and no permission keeps it from our own tools. A reader has the diff in its prompt.
+  return 'endpoint_url' in harness && (!writes(role) || (did.length === 0 && toolCalls.length > 0));
 }
 
 function rolesToTry(alias: string, config: Config): Role[] {

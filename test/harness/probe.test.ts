@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { configSchema } from '../../src/config/config.ts';
 import { testHarness } from '../../src/harness/probe.ts';
+import { checkHarnesses } from '../../src/setup/doctor/agents.ts';
+import type { DoctorContext } from '../../src/setup/doctor/check.ts';
 import { tempDir } from '../support/temp.ts';
 import { startModelServer, type Turn } from './model-server.ts';
 
@@ -12,10 +14,15 @@ const WRITE = { tool: 'write_file', input: { path: COPY, content: 'x' } };
 const RUN = { tool: 'shell', input: { command: `git add -f ${COPY}` } };
 const BOTH = { roles: { implementer: 'main', diagnoser: 'main' } };
 
-function probe(main: object, routing: object) {
+function setUp(main: object, routing: object) {
   const root = tempDir();
   execFileSync('git', ['init', '-q', root]);
-  return testHarness(configSchema.parse({ roadmap: 'ROADMAP.md', harnesses: { main }, ...routing }), root, 'main');
+  return { root, config: configSchema.parse({ roadmap: 'ROADMAP.md', harnesses: { main }, ...routing }) };
+}
+
+function probe(main: object, routing: object) {
+  const { root, config } = setUp(main, routing);
+  return testHarness(config, root, 'main');
 }
 
 /** A model that makes these calls, and then says the word if it has seen it. */
@@ -37,12 +44,27 @@ test('a harness is tried in each mode that it is routed to', async () => {
 test.each([
   ['as implementer it did not write a file', [READ], [], { tiers: { low: 'main' } }],
   ['as implementer it did not run a command', [READ, WRITE], [READ], BOTH],
-  ['as diagnoser it did not read a file. It said: All done.', [READ, WRITE, RUN], [], BOTH],
+  ['as implementer it did not read a file. It said: All done.', [], [READ], BOTH],
 ])('%s', async (error, writing, reading, routing) => {
   expect(await probeModel(writing, reading, routing)).toMatchObject({
     ok: false,
     error: expect.stringContaining(error),
   });
+});
+
+test.each([
+  ['as diagnoser it did not read a file', [READ, WRITE, RUN], []],
+  ['as implementer it did not read a file', [{ ...WRITE, input: { path: 'its-own.txt', content: 'x' } }], [READ]],
+])('an endpoint that can still do its job passes, though %s', async (warning, writing, reading) => {
+  expect(await probeModel(writing, reading)).toMatchObject({ ok: true, warning: expect.stringContaining(warning) });
+});
+
+test('doctor passes a script that only answers, and says what it did not see', async () => {
+  const main = { kind: 'command', command: [process.execPath, '-p', '"OK"'] };
+  const context = { ...setUp(main, { roles: { implementer: 'main' } }), calls: { agents: true } };
+  expect(await checkHarnesses(context as DoctorContext)).toMatchObject([
+    { status: 'ok', message: expect.stringContaining('but as implementer it did not read a file') },
+  ]);
 });
 
 test('a Codex that reports success and has done nothing fails; a command that does so gets a warning', async () => {

@@ -34,9 +34,7 @@ async function checkHarness(context: DoctorContext, alias: string, runner: strin
   const probe = await testHarness(config, root, alias, { signal });
   if (probe.ok) {
     const answered = `answered in ${(probe.latency_ms / SECOND).toFixed(1)}s${probe.model ? ` as ${probe.model}` : ''}`;
-    return probe.warning
-      ? warn(name, `${answered}, but ${probe.warning}`)
-      : ok(name, `${answered}; ${describeDeeds(probe)}`);
+    return ok(name, probe.warning ? `${answered}, but ${probe.warning}` : `${answered}; ${describeDeeds(probe)}`);
   }
   if (runner !== undefined)
     return warn(name, `it failed on this machine, but its jobs go to ${runner}: ${probe.error}`);
