@@ -54,3 +54,12 @@ test('an empty change that is blocked goes to a fixer, and one that is signed of
   expect(does).toEqual(['merge T1']);
   expect(evidenceInWords(ledger.changes[0], facts.head, false)[0]).toBe('already done, so no change was needed');
 });
+
+test('a sign-off of the work does not hold for a head of which an update has left nothing', () => {
+  const w = world();
+  const change = drafted(w).verified().published().reviewed();
+  change.updated().verified({ files: [] }).published();
+  expect(planned(w).does).toEqual(['review T1']);
+  change.reviewed();
+  expect(planned(w).does).toEqual(['merge T1']);
+});

@@ -41,7 +41,7 @@ export interface JobGateRules<Kind extends Outcome['kind'] = Outcome['kind']> {
   /** Whether evidence holds across the orchestrator's own conflict-free update. If not, it holds for one tree. */
   carriesOver: boolean;
   /** A further reason to disregard evidence that has the right commit and key. */
-  disregards?(evidence: Evidence<Kind>, change: Change, config: Config): boolean;
+  disregards?(evidence: Evidence<Kind>, change: Change, config: Config, head: string): boolean;
   passed(outcome: OutcomeOf<Kind>): boolean;
   /** Evidence that is no pass lets the change go on all the same, once `mend` has nothing to do about it. */
   findingsMayStand?: boolean;
@@ -106,7 +106,7 @@ export function evidenceFor<Kind extends Outcome['kind']>(
   config: Config,
 ): Evidence<Kind> | undefined {
   const evidence = latest(state.change, gate.outcome, speaksFor(gate, state, config));
-  return evidence && !gate.disregards?.(evidence, state.change, config) ? evidence : undefined;
+  return evidence && !gate.disregards?.(evidence, state.change, config, state.head) ? evidence : undefined;
 }
 
 /** What a gate last found on a head, whatever its key was then. */

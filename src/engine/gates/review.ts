@@ -1,10 +1,12 @@
 import type { Config } from '../../config/config.ts';
 import { describeAgent } from '../../model/agent.ts';
-import type { Diff, OutcomeOf } from '../../model/job.ts';
+import type { Diff, Job, OutcomeOf } from '../../model/job.ts';
+import type { Change } from '../../model/ledger.ts';
 import { isDocument } from '../../model/path-kinds.ts';
 import { short } from '../../model/text.ts';
 import { signOffCounts } from '../agents/independence.ts';
 import { fixStep, wasFixed } from '../change/fix.ts';
+import { changesNothing } from '../change/no-change.ts';
 import type { ChangeState } from '../change/state.ts';
 import { auditFindings } from './audit.ts';
 import type { Evidence } from './evidence.ts';
@@ -22,7 +24,8 @@ export const reviewGate = jobGate({
   },
   key: (_config, task) => task.fingerprint,
   carriesOver: true,
-  disregards: ({ signedOff, job }, change, config) => signedOff && !signOffCounts(job, change, config),
+  disregards: ({ signedOff, job }, change, config, head) =>
+    signedOff && (!signOffCounts(job, change, config) || wasEmptied(job, change, head)),
   passed: ({ signedOff }) => signedOff,
   mend: (situation, state, review) =>
     fixStep(situation, state, 'review', { summary: describeReview(review), job: review.job.id }),
@@ -32,6 +35,11 @@ export const reviewGate = jobGate({
   describeEvidence: verdict,
   describeMerged: (review) => (review ? verdict(review) : 'not reviewed'),
 });
+
+/** An update also leaves nothing of work that was merged by hand and then reverted, so that needs a reviewer's look. */
+function wasEmptied({ work }: Job, change: Change, head: string): boolean {
+  return work.kind === 'review' && changesNothing(change, head) && !changesNothing(change, work.sha);
+}
 
 function needsReview({ change, task }: ChangeState, diff: Diff, config: Config): boolean {
   // That a task needs no change is only an agent's word until a reviewer agrees.
