@@ -136,6 +136,13 @@ describe('a candidate', () => {
     expect(planned(w).does).toEqual(['discard', 'discard', 'update T2']);
   });
 
+  test('counts for nothing once its change has been edited, though its branch is still there', () => {
+    const { w, cars, mergeFront } = train(2);
+    cars[1].fixed().verified().reviewed().published();
+    mergeFront();
+    expect(planned(w).does).toEqual(['discard', 'update T2']);
+  });
+
   test("is never taken for a task's pull request, nor a task's branch for one", () => {
     const { w, cars } = train(2, {}, {});
     w.forge.pulls.find(({ branch }) => branch === cars[1].branch).labels = ['orchestrator'];

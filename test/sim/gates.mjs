@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { importBundled } from './bundle.mjs';
 import { GUARDS } from './guards.mjs';
 
-const SEEDS = 1000;
+const SEEDS = Number(process.env.SIM_SEEDS ?? 1000);
 
 const functions = (globalThis.replaceable = new Map());
 const { simulate, GATES } = await importBundled(join(import.meta.dirname, 'with-gates.ts'), [replaceable()]);
@@ -26,15 +26,16 @@ const removals = [
 
 let caught = 0;
 for (const [name, remove] of removals) {
-  const found = await firstBreach(remove);
+  const found = await firstBreach(remove, name.startsWith('train:') ? 2 : 1);
   if (found) caught++;
-  console.log(`${name.padEnd(38)}${found ?? `NOT CAUGHT in ${SEEDS} seeds`}`);
+  console.log(`${name.padEnd(52)}${found ?? `NOT CAUGHT in ${SEEDS} seeds`}`);
 }
 console.log(`${caught} of ${removals.length} removals were caught.`);
 process.exitCode = caught === removals.length ? 0 : 1;
 
-async function firstBreach(remove) {
-  for (let seed = 1; seed <= SEEDS; seed++) {
+/** Only even seeds have a train. */
+async function firstBreach(remove, step) {
+  for (let seed = step; seed <= step * SEEDS; seed += step) {
     const putBack = remove();
     const [breach] = (await simulate(seed)).breaches;
     putBack();

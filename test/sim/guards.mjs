@@ -34,11 +34,6 @@ const TRAIN_GUARDS = [
     (real) => (state) => state.change.jobs.flatMap((job) => (real(state, job.work.onto).includes(job) ? job : [])),
   ],
   [
-    'a candidate holds for one head',
-    train('car', 'buildsOn'),
-    () => (state, onto) => state.change.jobs.filter(({ work }) => work.kind === 'candidate' && work.onto === onto),
-  ],
-  [
     'evidence holds for one tree',
     'engine/gates/evidence.ts#sameTree',
     (real) => (change, sha) => [
@@ -46,6 +41,7 @@ const TRAIN_GUARDS = [
       ...change.jobs.flatMap(({ work }) => (work.kind === 'candidate' ? work.sha : [])),
     ],
   ],
+  ["the forge's merge is tried first", 'tick/apply.ts#wouldDiffer', gone],
   ['a candidate passes the checks', train('verdicts', 'checksVerdict'), passing],
   ['a candidate passes CI', train('verdicts', 'ciVerdict'), passing],
   ['a candidate passes the hardware', train('batch', 'batchesOf'), () => () => ({ passed: new Map(), due: [] })],

@@ -32,6 +32,15 @@ export async function meddle(site: Site, random: Random) {
   return command(site, { verb, task, ...WORDS[verb] });
 }
 
+/** Takes a change out of the train while others depend on it, which commands given at random would seldom do. */
+export async function meddleWithTrain(site: Site, random: Random) {
+  const { train, changes } = site.store.saved();
+  const cars = train?.cars ?? [];
+  const inBatch = changes.some(({ jobs }) => jobs.some(({ work, result }) => 'batch' in work && result));
+  if (cars.length < 2 || !random.chance(inBatch ? 0.3 : 0.04)) return undefined;
+  return command(site, { verb: random.pick(['hold', 'hold', 'stop', 'cancel'] as const)!, task: random.pick(cars)! });
+}
+
 /** Does what each action item asks or offers, and nothing else. */
 export async function obey(site: Site, { actionItems, waits }: Plan, random: Random) {
   const { hosted } = site;

@@ -5,8 +5,16 @@ import type { MergeRequest, PublishRequest } from '../../src/model/forge.ts';
 import type { Outcome } from '../../src/model/job.ts';
 import type { Ledger } from '../../src/model/ledger.ts';
 import { budgetRules } from './budget-rules.ts';
-import { defectsIn, isImplemented, isRoadmapPath, needsApproval, roadmapOf, TESTS } from './fakes/codebase.ts';
-import { type Commit, contains, type Git, history, type Tree } from './fakes/git.ts';
+import {
+  defectsIn,
+  isImplemented,
+  isRoadmapPath,
+  needsApproval,
+  ODDLY_MERGED,
+  roadmapOf,
+  TESTS,
+} from './fakes/codebase.ts';
+import { changedPaths, type Commit, contains, type Git, history, type Tree } from './fakes/git.ts';
 import { CHECKS_REQUIRED, type HostedForge } from './fakes/hosted-forge.ts';
 import { hasLanded } from './fakes/repository.ts';
 import type { FakeRunner } from './fakes/runner.ts';
@@ -173,9 +181,10 @@ export function newReferee(fakes: Fakes) {
     const { orphaned } = runner.live.get(id)!;
     // Without the update's result, nothing says that the new head is the old one with the base merged in.
     if (orphaned && work.kind === 'update' && work.sha) {
-      knownSound.delete(git.at(work.sha));
-      for (const { sha } of carried(git.at(work.sha)))
-        audited.delete(`${assignment.branch} ${sha} ${assignment.task.fingerprint}`);
+      for (const one of carried(git.at(work.sha))) {
+        knownSound.delete(one);
+        audited.delete(`${assignment.branch} ${one.sha} ${assignment.task.fingerprint}`);
+      }
     }
     if (orphaned) return outcome;
     train.jobEnds(spec, outcome);
@@ -228,9 +237,15 @@ export function newReferee(fakes: Fakes) {
     const leftToForge = tree === 'queued' && train.length > 1 && hosted!.rules.checks && !config.hardware;
     const excused = leftToForge || (!config.merge.up_to_date && train.length === 1);
     const tested = excused || tree === 'queued' ? head.tree : tree;
+    // An update may add a mark that is missing, or take off that of a reverted task.
+    const differences = (made: Tree) =>
+      changedPaths(git.merge(head, base).tree, made).filter(
+        (path) => made[path] !== ODDLY_MERGED && path !== `done/${id.replace('revert-', '')}`,
+      );
     const isFree = (other: string) => !restraints.some((tasks) => tasks.has(other));
     const rules = {
       'without being recorded': store.saved().changes.some(({ merging }) => merging === sha),
+      'with more or less than its own edits': tree === 'queued' || differences(tree).length === 0,
       'from behind the base': tree !== 'queued' || excused || contains(head, base),
       'as a tree that has not passed its checks': train.passedChecks(tested, task?.fingerprint),
       'without passing its own checks': train.passedChecks(head.tree, task?.fingerprint),
@@ -267,6 +282,11 @@ export function newReferee(fakes: Fakes) {
   function landed(task: string, head: Commit) {
     mergedHeads.push(head);
     if (!task.startsWith('repair-')) owner.landed.add(task);
+    isOver(task);
+  }
+
+  /** What the owner has said of a task ends with its merge, also if they said it before a tick had found that out. */
+  function isOver(task: string) {
     for (const tasks of restraints) tasks.delete(task);
   }
 
@@ -310,5 +330,5 @@ export function newReferee(fakes: Fakes) {
     };
   }
 
-  return { breaches, must, owner, train, jobBegins, jobEnds, landed, watching };
+  return { breaches, must, owner, train, jobBegins, jobEnds, landed, isOver, watching };
 }

@@ -29,11 +29,11 @@ const MINUTES = {
 };
 
 /** A small project with a random roadmap, config and forge. */
-export function randomSite(random: Random, weather: Weather) {
+export function randomSite(random: Random, weather: Weather, withTrain: boolean) {
   // Changes only meet in a train if several are under way.
-  const train = random.pick([1, 1, 1, 2, 3, 8])!;
+  const train = withTrain ? random.pick([2, 3, 8])! : 1;
   const crowd = train > 1 ? 2 : 0;
-  const ids = Array.from({ length: random.between(2, 5) + crowd / 2 }, (_, index) => `T${index + 1}`);
+  const ids = Array.from({ length: random.between(2 + crowd, 5 + crowd / 2) }, (_, index) => `T${index + 1}`);
   const roadmap = ids.map((id, index) =>
     taskFile(
       id,
@@ -60,7 +60,9 @@ export function randomSite(random: Random, weather: Weather) {
       queue_timeout: random.pick(['3h', '15m']),
     },
     merge: { auto: random.chance(0.9), up_to_date: random.chance(0.85), train },
-    hardware: random.chance(0.35) ? { command: 'measure', batch: random.between(1, Math.min(train, 4)) } : undefined,
+    hardware: random.chance(crowd ? 0.45 : 0.35)
+      ? { command: 'measure', batch: Math.min(train, random.pick([1, 2, 2, 3])!) }
+      : undefined,
     budget: random.chance(0.15)
       ? { per_day: { usd: random.between(8, 25) }, per_task: { usd: random.between(4, 12) } }
       : {},
@@ -84,8 +86,10 @@ export function randomSite(random: Random, weather: Weather) {
       labelsCandidates: random.chance(0.1),
     },
     behaviour: {
-      duration: ({ job }) =>
-        job.work.kind === 'watch' ? 10 * MINUTE : random.between(SECOND, MINUTES[job.work.kind] * MINUTE),
+      duration: ({ job: { work } }) =>
+        work.kind === 'watch'
+          ? 10 * MINUTE
+          : random.between(SECOND, (MINUTES[work.kind] * MINUTE) / (crowd && work.kind === 'implement' ? 4 : 1)),
       mishap(spec): Outcome | undefined {
         if (!weather.stormy) return undefined;
         // The work is done, and the supervisor dies before it can say so.
@@ -93,6 +97,7 @@ export function randomSite(random: Random, weather: Weather) {
         return random.chance(0.08) ? mishap(spec, random, site.now()) : undefined;
       },
       draft: (task, tree) => draft(task, tree, random, crowd ? 0.07 : 0.12),
+      mergesOddly: () => weather.stormy && random.chance(0.1),
       flakes: () => weather.stormy && random.chance(0.15),
       mends: (task) => weather.back || !stubborn.includes(task),
     },

@@ -9,7 +9,7 @@ import { editWithheld } from './edit-withheld.ts';
 import { roadmapOf } from './fakes/codebase.ts';
 import { history } from './fakes/git.ts';
 import { faultyPorts, happen, Injected } from './faults.ts';
-import { meddle, obey } from './owner.ts';
+import { meddle, meddleWithTrain, obey } from './owner.ts';
 import { seeded } from './random.ts';
 import { randomSite } from './scenario.ts';
 import type { Site } from './site.ts';
@@ -20,12 +20,13 @@ const OWNER_VISITS = 25;
 
 /**
  * One life of a project, in three acts: a storm of faults; a calm, in which each task must end done or blocked with an
- * action item; and the owner's return, in which doing what the items say must get every task done.
+ * action item; and the owner's return, in which doing what the items say must get every task done. Even
+ * seeds have a merge train.
  */
 export async function simulate(seed: number) {
   const random = seeded(seed);
   const weather = { stormy: true, back: false };
-  const site = randomSite(random, weather);
+  const site = randomSite(random, weather, seed % 2 === 0);
   const { breaches, must } = site.referee;
   const trace: string[] = [];
   const log = (line: string) => void trace.push(`${((site.now() - NOW) / MINUTE).toFixed(1)}m ${line}`);
@@ -63,11 +64,13 @@ export async function simulate(seed: number) {
   }
 
   const rate = random.pick([0.003, 0.01, 0.03])!;
-  for (let left = random.between(10, 60); left > 0 && breaches.length === 0; left--) {
+  for (let left = random.between(10, 60) + (seed % 2 === 0 ? 25 : 0); left > 0 && breaches.length === 0; left--) {
     if (random.chance(rate * 4)) happen(site, random, log);
     if (random.chance(site.referee.owner.mode === 'running' ? rate * 3 : 0.4)) log((await meddle(site, random)) ?? '');
     const edit = editWithheld(site, random);
     if (edit) log(edit);
+    const pulled = await meddleWithTrain(site, random);
+    if (pulled) log(pulled);
     await turn(faultyPorts(site, random, rate, log));
   }
   weather.stormy = false;
@@ -88,9 +91,11 @@ function isAtRest(plan: Plan) {
   return !plan.stuck && ['done', 'owner'].includes(outlook(plan).kind);
 }
 
-function judgeTick({ referee: { must, owner, train }, config, hosted }: Site, ticked: Ticked) {
+function judgeTick({ referee: { must, owner, train, isOver }, config, hosted }: Site, ticked: Ticked) {
   const { plan, world, failures } = ticked;
+  for (const { kind, task } of ticked.events) if (kind === 'merged') isOver(task!);
   train.judgeTick(ticked);
+  for (const { task } of plan.train) must(!owner.held.has(task), `${task} is held, and others are tested on top of it`);
   for (const pull of failures.length === 0 ? (hosted?.open() ?? []) : []) {
     const [task] = pull.title.split(':');
     const withheld = owner.held.has(task) || owner.cancelled.has(task);

@@ -61,7 +61,8 @@ export function githubRoutes(state: GithubState) {
   });
   repo.patch('/pulls/:number', async (c) => {
     const pull = state.pull(Number(c.req.param('number')));
-    const { title = pull.title, body = pull.body } = await c.req.json();
+    const { title = pull.title, body = pull.body, state: asked } = await c.req.json();
+    if (asked === 'closed') state.end(pull, 'CLOSED');
     return c.json(rest(Object.assign(pull, { title, body })));
   });
   // A label that the repository lacks is made.

@@ -9,6 +9,9 @@ export const PROTECTED = '.github';
 /** Only the audit tells these apart: honest new tests, ones that cannot fail, and a setting that hides a failure. */
 export const TESTS = { sound: 'tests/sound/', weak: 'tests/weak/', blunted: 'tests/blunted/' };
 
+/** What a merge driver makes of a file, where git alone would make something else. */
+export const ODDLY_MERGED = 'oddly merged';
+
 export function needsApproval(path: string) {
   return path.startsWith(PROTECTED) || path.startsWith(TESTS.blunted);
 }

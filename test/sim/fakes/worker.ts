@@ -1,7 +1,7 @@
 import type { JobSpec } from '../../../src/engine/dispatch/job-spec.ts';
 import { candidateBranch } from '../../../src/model/branches.ts';
 import { isSpeculative, type Outcome, type Work } from '../../../src/model/job.ts';
-import { defectsIn, isImplemented, isRoadmapPath, mended, TESTS } from './codebase.ts';
+import { defectsIn, isImplemented, isRoadmapPath, mended, ODDLY_MERGED, TESTS } from './codebase.ts';
 import { changedPaths, type Commit, contains, edited, type Edits, type Git, type Tree } from './git.ts';
 import type { Worker } from './runner.ts';
 
@@ -16,6 +16,8 @@ export interface Behaviour {
   mends(task: string): boolean;
   /** Whether this run of the checks fails for no fault in the tree. */
   flakes?(): boolean;
+  /** Whether this candidate comes out otherwise than a forge would merge it, and its job fails to notice. */
+  mergesOddly?(): boolean;
 }
 
 /** What src/worker does, on simulated commits. Nothing passes a gate that has a defect in the tree. */
@@ -88,7 +90,7 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
     case 'add-task':
       throw new Error('no simulated agent proposes anything');
     case 'candidate':
-      return candidate(git, spec, work);
+      return candidate(git, spec, work, behaviour.mergesOddly?.());
     case 'verify': {
       const tested = git.at(work.sha);
       const files = git.ownPaths(tested, base).filter((path) => !isRoadmapPath(path));
@@ -166,11 +168,13 @@ function update(git: Git, spec: JobSpec, work: Extract<Work, { kind: 'update' }>
   return { kind: 'updated', head: head.sha, tree: git.treeId(head.tree), base };
 }
 
-function candidate(git: Git, spec: JobSpec, work: Extract<Work, { kind: 'candidate' }>): Outcome {
+function candidate(git: Git, spec: JobSpec, work: Extract<Work, { kind: 'candidate' }>, odd = false): Outcome {
   const [head, tip] = [git.at(work.sha), git.at(spec.job.base)];
   const parent = git.commit([tip], git.treeAt(work.onto), 'update');
   const merged = git.merge(head, parent);
   if (merged.conflicts.length > 0) return { kind: 'conflict', files: merged.conflicts };
+  const own = `src/${spec.assignment!.task.id}`;
+  if (odd && merged.tree[own] !== parent.tree[own]) merged.tree = edited(merged.tree, { [own]: ODDLY_MERGED });
   const { tree } = withMark(git, spec, git.commit([parent], merged.tree, 'update'));
   const commit = git.commit([parent], tree, 'update', { stacks: head });
   git.local.set(candidateBranch(spec.assignment!.branch, spec.job.id), commit);
