@@ -58,7 +58,7 @@ test("a checklist becomes merged commits; adjacent ticks need no model; the owne
     'Hardware gate',
     'CI under repair',
   ]);
-  expect(standup).toMatch(/T2.*&lt;img.*1 check and 1 proof passed; signed off by second/);
+  expect(standup).toMatch(/T2.*&lt;img.*1 check and 1 proof passed; adds no test; signed off by second/);
   expect(readFileSync(p.state('events.jsonl'), 'utf8')).toContain('"kind":"merged"');
 });
 

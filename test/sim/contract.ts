@@ -123,14 +123,18 @@ export function repositoryContract(setUp: () => Promise<RepositoryRig>) {
     const read = () => readBase({ repository: port, source: rig.source } as Ports, ledger);
     const facts = async () => {
       await port.fetch(ledger);
-      return (await read()).git.branches.get(branch);
+      const { foreign = false, ...rest } = (await read()).git.branches.get(branch);
+      expect(foreign).toBe(false);
+      return rest;
     };
     return { rig, port, history, base, head, change, ledger, read, facts };
   }
 
   test("the base is as last fetched, and a branch is known by how it stands to that and to a person's push", async () => {
     const { rig, port, history, base, head, read, facts } = await withChange();
-    expect(await facts()).toEqual({ head, remoteAhead: false, containsTip: true, rewound: false });
+    const { tree } = await facts();
+    expect(tree).toMatch(/^[0-9a-f]{40}$/);
+    expect(await facts()).toEqual({ head, tree, remoteAhead: false, containsTip: true, rewound: false });
     const moved = await history.commit('main', base, { 'other.txt': 'other' });
     await rig.setBase(moved);
     const { git, roadmap } = await read();
@@ -139,7 +143,7 @@ export function repositoryContract(setUp: () => Promise<RepositoryRig>) {
 
     const remote = await history.commit('theirs', head, { 'theirs.txt': 'theirs' });
     await history.push(branch, remote);
-    expect(await facts()).toEqual({ head, remote, remoteAhead: true, containsTip: false, rewound: false });
+    expect(await facts()).toEqual({ head, tree, remote, remoteAhead: true, containsTip: false, rewound: false });
 
     const ticked = await history.commit('main', moved, rig.roadmap(true));
     await rig.setBase(ticked);
