@@ -289,6 +289,13 @@ describe('on a hosted forge', () => {
     );
   });
 
+  test('a change whose task was marked by hand is taken out of that queue before it is given up', () => {
+    const { w, cars } = train(1, {}, { checks: true, queue: true });
+    cars[0].pull.inMergeQueue = true;
+    cars[0].task.status = 'done';
+    expect(planned(w)).toMatchObject({ does: ['dequeue T1'], ledger: { finished: [] } });
+  });
+
   test.each([
     [{ checks: true, upToDate: true }, {}, /wants each branch up to date/],
     [{ queue: true }, {}, /requires no check/],

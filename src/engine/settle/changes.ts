@@ -3,6 +3,7 @@ import { isSplit } from '../change/split.ts';
 import { factsOf, listedTask, pullOf } from '../change/state.ts';
 import { endJob, hasRunningJob, isRunning, isWriter } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
+import { isWithheld } from '../owner/withdraw.ts';
 import { behindForge, decisionOn, type Situation } from '../situation.ts';
 import { finish, type Finishing } from './finish.ts';
 
@@ -40,7 +41,10 @@ export function closeChanges(draft: Draft<Finishing>): Set<string> {
       continue;
     }
     // Once it is closed, nothing would take it out of that queue.
-    if ((over === 'cancelled' || over === 'split') && pullOf(draft, change)?.inMergeQueue) {
+    const pull = pullOf(draft, change);
+    if (over !== 'merged' && pull?.inMergeQueue) {
+      if (!isWithheld(draft.ledger, change))
+        draft.actions.push({ kind: 'dequeue', task: change.task, sha: pull.head, pr: pull.number });
       ending.add(change.task);
       draft.waits.push({ task: change.task, reason: 'ci', detail: "it is leaving the forge's merge queue" });
       continue;
