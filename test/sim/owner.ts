@@ -6,6 +6,7 @@ import { InputError } from '../../src/model/errors.ts';
 import type { Ledger } from '../../src/model/ledger.ts';
 import type { Plan } from '../../src/model/plan.ts';
 import { runOwnerCommand, setMode, stopAll } from '../../src/app/owner.ts';
+import type { Job } from '../../src/model/job.ts';
 import { look } from '../../src/tick/tick.ts';
 import { roadmapOf } from './fakes/codebase.ts';
 import type { Random } from './random.ts';
@@ -36,9 +37,15 @@ export async function meddle(site: Site, random: Random) {
 export async function meddleWithTrain(site: Site, random: Random) {
   const { train, changes } = site.store.saved();
   const cars = train?.cars ?? [];
-  const inBatch = changes.some(({ jobs }) => jobs.some(({ work, result }) => 'batch' in work && result));
-  if (cars.length < 2 || !random.chance(inBatch ? 0.3 : 0.04)) return undefined;
-  return command(site, { verb: random.pick(['hold', 'hold', 'stop', 'cancel'] as const)!, task: random.pick(cars)! });
+  const hasRunBatch = ({ id, work }: Job) => work.batch && site.runner.stateOf(id).state === 'finished';
+  const lastOfBatch = changes.find(({ task, jobs }) => cars.includes(task) && jobs.some(hasRunBatch))?.task;
+  const handedOver = site.hosted
+    ?.open()
+    .find((pull) => site.hosted!.queue.has(pull))
+    ?.title.split(':')[0];
+  const task = lastOfBatch ?? handedOver ?? (cars.length > 1 ? random.pick(cars) : undefined);
+  if (task === undefined || !random.chance(lastOfBatch ? 0.5 : 0.025)) return undefined;
+  return command(site, { verb: random.pick(['hold', 'hold', 'stop', 'cancel'] as const)!, task });
 }
 
 /** Does what each action item asks or offers, and nothing else. */

@@ -28,10 +28,13 @@ const MINUTES = {
   candidate: 0.2,
 };
 
+/** What takes less time where there is a train, so that changes reach it together. */
+const HURRIED = new Set(['implement', 'audit', 'review']);
+
 /** A small project with a random roadmap, config and forge. */
 export function randomSite(random: Random, weather: Weather, withTrain: boolean) {
   // Changes only meet in a train if several are under way.
-  const train = withTrain ? random.pick([2, 3, 8])! : 1;
+  const train = withTrain ? random.pick([2, 3, 8, 8])! : 1;
   const crowd = train > 1 ? 2 : 0;
   const ids = Array.from({ length: random.between(2 + crowd, 5 + crowd / 2) }, (_, index) => `T${index + 1}`);
   const roadmap = ids.map((id, index) =>
@@ -61,7 +64,7 @@ export function randomSite(random: Random, weather: Weather, withTrain: boolean)
     },
     merge: { auto: random.chance(0.9), up_to_date: random.chance(0.85), train },
     hardware: random.chance(crowd ? 0.45 : 0.35)
-      ? { command: 'measure', batch: Math.min(train, random.pick([1, 2, 2, 3])!) }
+      ? { command: 'measure', batch: Math.min(train, random.pick([1, 2, 2, 3, 4])!) }
       : undefined,
     budget: random.chance(0.15)
       ? { per_day: { usd: random.between(8, 25) }, per_task: { usd: random.between(4, 12) } }
@@ -89,14 +92,14 @@ export function randomSite(random: Random, weather: Weather, withTrain: boolean)
       duration: ({ job: { work } }) =>
         work.kind === 'watch'
           ? 10 * MINUTE
-          : random.between(SECOND, (MINUTES[work.kind] * MINUTE) / (crowd && work.kind === 'implement' ? 4 : 1)),
+          : random.between(SECOND, (MINUTES[work.kind] * MINUTE) / (crowd && HURRIED.has(work.kind) ? 6 : 1)),
       mishap(spec): Outcome | undefined {
         if (!weather.stormy) return undefined;
         // The work is done, and the supervisor dies before it can say so.
         if (random.chance(0.06)) site.runner.live.get(spec.job.id)!.orphaned = true;
         return random.chance(0.08) ? mishap(spec, random, site.now()) : undefined;
       },
-      draft: (task, tree) => draft(task, tree, random, crowd ? 0.07 : 0.12),
+      draft: (task, tree) => draft(task, tree, random, crowd ? 0.05 : 0.12),
       mergesOddly: () => weather.stormy && random.chance(0.1),
       flakes: () => weather.stormy && random.chance(0.15),
       mends: (task) => weather.back || !stubborn.includes(task),
@@ -114,11 +117,17 @@ function draft(task: string, tree: Tree, random: Random, quirky: number): Edits 
     { shared: task },
     { api: task },
     { [`calls/${task}`]: tree.api },
-    ...(['checks', 'ci', 'hardware'] as const).flatMap((gate) => [rival(gate, task), rival(gate, task)]),
     { [`${PROTECTED}/${task}.yml`]: 'edited' },
     ...Object.values(TESTS).map((folder) => ({ [folder + task]: 'edited' })),
   ];
-  return Object.assign({ [`src/${task}`]: String(random.next()) }, ...quirks.filter(() => random.chance(quirky)));
+  const rivals = (['checks', 'ci', 'hardware'] as const)
+    .filter(() => random.chance(0.2))
+    .map((gate) => rival(gate, task));
+  return Object.assign(
+    { [`src/${task}`]: String(random.next()) },
+    ...rivals,
+    ...quirks.filter(() => random.chance(quirky)),
+  );
 }
 
 function mishap({ job }: JobSpec, random: Random, now: number): Outcome {

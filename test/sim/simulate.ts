@@ -16,6 +16,7 @@ import type { Site } from './site.ts';
 import { isCandidate } from './train-rules.ts';
 
 const TICKS_TO_SETTLE = 600;
+const TICKS_TO_BOARD = 90;
 const OWNER_VISITS = 25;
 
 /**
@@ -63,8 +64,17 @@ export async function simulate(seed: number) {
     return undefined;
   }
 
+  // A storm from the start would mostly be over before a train, or a batch, had formed.
+  weather.stormy = false;
+  for (let left = seed % 2 === 0 && random.chance(0.8) ? TICKS_TO_BOARD : 0; left > 0; left--) {
+    const plan = (await turn(site.ports))?.plan;
+    const inBatch = [...site.runner.live.values()].some(({ spec }) => spec.job.work.batch);
+    if (!plan || isAtRest(plan) || ((site.config.hardware?.batch ?? 1) > 1 ? inBatch : plan.queue.length > 1)) break;
+  }
+  weather.stormy = true;
+
   const rate = random.pick([0.003, 0.01, 0.03])!;
-  for (let left = random.between(10, 60) + (seed % 2 === 0 ? 25 : 0); left > 0 && breaches.length === 0; left--) {
+  for (let left = random.between(10, 60); left > 0 && breaches.length === 0; left--) {
     if (random.chance(rate * 4)) happen(site, random, log);
     if (random.chance(site.referee.owner.mode === 'running' ? rate * 3 : 0.4)) log((await meddle(site, random)) ?? '');
     const edit = editWithheld(site, random);
