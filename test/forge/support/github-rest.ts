@@ -66,7 +66,8 @@ export function githubRoutes(state: GithubState) {
     return c.json(rest(Object.assign(pull, { title, body })));
   });
   // A label that the repository lacks is made.
-  repo.post('/issues/:number/labels', async (c) => {
+  repo.post('/issues/:number/labels', async (c, next) => {
+    if (state.issues.get(Number(c.req.param('number')))) return next();
     const pull = state.pull(Number(c.req.param('number')));
     pull.labels = [...new Set([...pull.labels, ...(await c.req.json()).labels])];
     return c.json(pull.labels.map((name) => ({ name })));
