@@ -15,9 +15,9 @@ export async function isLfsSetUp(root: string): Promise<boolean> {
 /** LFS uploads in a hook, and hooks are off. A commit whose files are not there yet could not be cloned. */
 export async function pushLfsObjects(
   root: string,
-  remote: { name: string; env?: Record<string, string> },
+  remote: { name: string; lfsEnv?: Record<string, string> },
   sha: string,
 ): Promise<void> {
   if ((await isLfsSetUp(root)) && (await tracksWithLfs(root, sha)))
-    await git(root, ['lfs', 'push', remote.name, sha], { env: remote.env, timeout: 10 * MINUTE });
+    await git(root, ['lfs', 'push', remote.name, sha], { env: remote.lfsEnv, timeout: 10 * MINUTE });
 }

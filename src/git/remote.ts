@@ -18,6 +18,8 @@ export interface Remote {
   sshCommand?: string;
   /** What git needs in its environment to reach the remote with the forge's token. */
   env?: Record<string, string>;
+  /** The same for Git LFS. */
+  lfsEnv?: Record<string, string>;
 }
 
 /** Where the remote's HEAD was at the last fetch. A fetch cannot tell which branch that is. */

@@ -74,17 +74,42 @@ async function printedToken(command: Command, cwd: string): Promise<string> {
 
 /** Config that git reads from its environment, so that the token is in no file and no command line. */
 export function gitEnvironment({ site }: Address, remoteUrl: string, token: string): Record<string, string> {
-  if (!URL.canParse(remoteUrl) || new URL(remoteUrl).origin !== site.origin) return {};
+  if (!isAt(site, remoteUrl)) return {};
   const key = `http.${site.origin}/.extraHeader`;
-  const first = Number(process.env['GIT_CONFIG_COUNT']) || 0;
-  return {
-    GIT_CONFIG_COUNT: String(first + 2),
+  return configVariables([
     // The empty value drops a header that actions/checkout left behind. Two of them are refused.
-    [`GIT_CONFIG_KEY_${first}`]: key,
-    [`GIT_CONFIG_VALUE_${first}`]: '',
-    [`GIT_CONFIG_KEY_${first + 1}`]: key,
-    [`GIT_CONFIG_VALUE_${first + 1}`]: `Authorization: Basic ${btoa(`x-access-token:${token}`)}`,
+    [key, ''],
+    [key, `Authorization: Basic ${btoa(`x-access-token:${token}`)}`],
+  ]);
+}
+
+/** When a server fails, Git LFS writes every `GIT_` variable to a log. So it gets the token from a helper. */
+export function lfsEnvironment({ site }: Address, remoteUrl: string, token: string): Record<string, string> {
+  if (!isAt(site, remoteUrl)) return {};
+  const helper = `credential.${site.origin}.helper`;
+  return {
+    ORCHESTRATOR_LFS_TOKEN: token,
+    ...configVariables([
+      // The empty value drops the owner's helpers, which would store it.
+      [helper, ''],
+      [helper, String.raw`!f() { printf 'username=x-access-token\npassword=%s\n' "$ORCHESTRATOR_LFS_TOKEN"; }; f`],
+      // Otherwise it finds that out, and notes it in the owner's config.
+      [`lfs.${site.origin}/.access`, 'basic'],
+    ]),
   };
+}
+
+function isAt(site: URL, remoteUrl: string): boolean {
+  return URL.canParse(remoteUrl) && new URL(remoteUrl).origin === site.origin;
+}
+
+function configVariables(settings: Array<[key: string, value: string]>): Record<string, string> {
+  const first = Number(process.env['GIT_CONFIG_COUNT']) || 0;
+  const variables = settings.flatMap(([key, value], index): Array<[string, string]> => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  return { GIT_CONFIG_COUNT: String(first + settings.length), ...Object.fromEntries(variables) };
 }
 
 /** fetch would quote a header that it cannot send. */
