@@ -20,6 +20,7 @@ export const conventionsConfigShape = {
       style: z.enum(['plain', 'conventional']).default('plain'),
       sign_off: z.boolean().default(false),
       title: titleSchema.optional(),
+      extra_types: listOf(z.string().regex(/^[a-z]+$/, 'must be a word in lower case, such as deps.')).optional(),
     })
     .prefault({}),
   pull_request: z

@@ -9,5 +9,10 @@ export async function wordingFor(
   task: Wording['task'],
 ): Promise<Wording> {
   const signOff = config.commit?.sign_off ? await signOffLine(root) : undefined;
-  return { task, conventional: config.commit?.style === 'conventional', signOff };
+  return {
+    task,
+    conventional: config.commit?.style === 'conventional',
+    extraTypes: config.commit?.extra_types,
+    signOff,
+  };
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { CommitConfig } from '../config/commit.ts';
 import { tryGit } from '../git/git.ts';
-import { hasUsualType } from '../model/message/subject.ts';
+import { hasUsualType, parseSubject } from '../model/message/subject.ts';
 import { readIfPresent } from '../os/files.ts';
 
 const COMMITS_READ = 50;
@@ -33,7 +33,13 @@ export async function detectConventions(root: string, files: string[]): Promise<
     files.some((file) => CONVENTIONAL_FILES.test(file)) ||
     CONVENTIONAL_TOOLS.test(rules.join('\n')) ||
     mostly(([, subject = '']) => hasUsualType(subject));
+  const unusual = commits.flatMap(([, subject = '']) =>
+    hasUsualType(subject) ? [] : (parseSubject(subject)?.type ?? []),
+  );
+  // Once may have been a slip.
+  const extra = [...new Set(unusual.filter((type, index) => unusual.indexOf(type) < index))];
   return {
+    ...(conventional && extra.length > 0 && { extra_types: extra }),
     style: conventional ? 'conventional' : 'plain',
     sign_off:
       signsOff.trim() === 'true' ||

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { commitWork } from '../../src/git/commit-work.ts';
 import { parkedIn } from '../../src/git/own/parked.ts';
 import { authorsCommits } from '../../src/git/own/seal.ts';
@@ -13,6 +13,9 @@ const wording = {
   signOff: SIGN_OFF,
   mask: (text: string) => text.replaceAll('hunter2', '***'),
 };
+
+beforeEach(() => void vi.stubEnv('GIT_COMMITTER_EMAIL', 'owner@example.invalid'));
+afterEach(() => void vi.unstubAllEnvs());
 
 test("an agent's commits are reworded in place, and its words outlive a history that cannot be kept", async () => {
   const { p, tree, start, dir, git } = await opened();
@@ -38,5 +41,21 @@ test("an agent's commits are reworded in place, and its words outlive a history 
   git('commit', '-m', 'feat!: all of it\n\nBREAKING CHANGE: yes');
   expect(await authorsCommits(p.root, await commit(), [head], 'T1')).toEqual([
     `feat!: all of it\n\nBREAKING CHANGE: yes\n\n${SIGN_OFF}`,
+  ]);
+});
+
+test("a pushed commit keeps its author's sign-off and nobody else's word, and a copied trailer loses no words", async () => {
+  const { p, tree, start, dir, git } = await opened();
+  const own = 'Signed-off-by: A <a@example.invalid>';
+  const forged = 'Signed-off-by: B <b@example.invalid>\nReviewed-by: B <b@example.invalid>';
+  writeFiles(dir, { 'a.txt': 'a' });
+  git('add', '--all');
+  const written = `feature: it\n\nAsk @b.\n\nOrchestrator-Task: T1\n${own}\n${forged}`;
+  git('commit', '--author', 'A <a@example.invalid>', '-m', written);
+  const { head } = await commitWork(p.root, tree, { name: 'main', tip: start }, 'unused', wording);
+  const pushed = `feat: it\n\nAsk @\u2060b.\n\nOrchestrator-Task: T1\n${own}\n${SIGN_OFF}`;
+  expect(p.git('log', '-1', '--format=%B', head)).toBe(pushed);
+  expect(await authorsCommits(p.root, head, [start], 'T1')).toEqual([
+    `feat: it\n\nAsk @\u2060b.\n\nOrchestrator-Task: T1\n${own}\n${SIGN_OFF}`,
   ]);
 });

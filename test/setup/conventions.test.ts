@@ -25,6 +25,8 @@ test("a history's style is that of most people's commits, and a tool's settings 
   commit('A', '-sm', 'fix: one');
   commit('A', '-sm', 'feat(x)!: two');
   expect(await detectConventions(root, [])).toEqual({ style: 'conventional', sign_off: true });
+  for (const subject of ['deps: one', 'deps: two']) commit('A', '-m', subject);
+  expect((await detectConventions(root, ['.commitlintrc'])).extra_types).toEqual(['deps']);
 });
 
 test.each([

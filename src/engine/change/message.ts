@@ -1,7 +1,8 @@
 import { type CommitConfig, TITLE_FIELD } from '../../config/commit.ts';
 import type { Change } from '../../model/ledger.ts';
+import { withoutOthersWord } from '../../model/message/attribution.ts';
 import { conventionalSubject, fitted, together, withoutId } from '../../model/message/branch.ts';
-import { closedBy, withoutCommands } from '../../model/message/inert.ts';
+import { closedBy, inertInCommit } from '../../model/message/inert.ts';
 import { type Message, parseMessage, squashed, wrapped } from '../../model/message/parts.ts';
 import { proposedMessage } from '../../model/message/proposed.ts';
 import { formatSubject, parseSubject, type Subject, subjectOfTitle } from '../../model/message/subject.ts';
@@ -11,13 +12,14 @@ import { oneLine } from '../../model/text.ts';
 const NO_WORDS: Message = { subject: '', body: '', breaking: [], trailers: [] };
 
 /** The message that a change lands with, before its evidence is added. The reviewer is shown this very value. */
-export function landingMessage(change: Change, task: Task, { style, title: template }: CommitConfig): Message {
+export function landingMessage(change: Change, task: Task, config: CommitConfig): Message {
+  const { style, title: template, extra_types } = config;
   const conventional = style === 'conventional';
   const { words, breaking } = authorsWords(change);
   const said = withoutId(words.subject, task.id);
-  const base = said === '' ? subjectOfTask(change, task) : conventionalSubject(said, task);
+  const base = said === '' ? subjectOfTask(change, task) : conventionalSubject(said, task, extra_types);
   const parts = { ...base, breaking: base.breaking || breaking || subjectOfTitle(task.title).breaking };
-  const subject = conventional ? formatSubject(parts) : withoutCommands(said) || task.title;
+  const subject = conventional ? formatSubject(parts) : inertInCommit(said) || task.title;
   const fields: Record<string, string> = {
     id: task.id,
     title: task.title,
@@ -58,7 +60,7 @@ function authorsWords({ jobs }: Change): { words: Message; breaking: boolean } {
     const fresh = [...new Set(commits)].filter((text) => !seen.has(text)).map(parseMessage);
     for (const text of commits) seen.add(text);
     const proposed = proposedMessage(summary);
-    if (proposed !== undefined) [main, extras] = [[parseMessage(proposed)], []];
+    if (proposed !== undefined) [main, extras] = [[parseMessage(withoutOthersWord(proposed))], []];
     else (work.kind === 'fix' ? extras : main).push(...fresh);
   }
   return {

@@ -1,3 +1,4 @@
+import { withoutOthersWord } from '../../model/message/attribution.ts';
 import { conformed, isAuthored, together, type Wording } from '../../model/message/branch.ts';
 import { formatMessage, parseMessage } from '../../model/message/parts.ts';
 import { gitList } from '../git.ts';
@@ -17,17 +18,18 @@ export async function seal(
   wording?: Wording,
 ): Promise<Map<string, string>> {
   const range = [head, '--not', '--remotes', ...known, '--'];
-  const format = '--format=%H%n%T%n%P%n%an%n%ae%n%ad%n%B';
+  const format = '--format=%H%n%T%n%P%n%an%n%ae%n%ad%n%ce%n%B';
   const [commits, signs] = await Promise.all([
     gitList(root, ['log', '-z', '--topo-order', '--reverse', '--date=raw', format, ...range]),
     signsCommits(root),
   ]);
   const remade = new Map<string, string>();
   for (const commit of commits) {
-    const [sha = '', tree = '', above = '', name = '', email = '', date = '', ...lines] = commit.split('\n');
+    const [sha = '', tree = '', above = '', name = '', email = '', date = '', committer = '', ...lines] =
+      commit.split('\n');
     const parents = above.split(' ').filter(Boolean);
     const was = lines.join('\n');
-    const message = wording ? conformed(wording, was, parents.length > 1) : was;
+    const message = wording ? conformed(wording, was, parents.length > 1, [email, committer]) : was;
     if (!signs && message === was && !parents.some((parent) => remade.has(parent))) continue;
     const author = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: `@${date}` };
     const onto = parents.map((parent) => remade.get(parent) ?? parent);
@@ -44,14 +46,19 @@ export async function authorsCommits(root: string, head: string, known: string[]
     '--no-merges',
     '--topo-order',
     '--reverse',
-    '--format=%B',
+    '--format=%ae%n%ce%n%B',
     '--ignore-missing',
     head,
     '--not',
     ...known,
     '--',
   ];
-  const written = (await gitList(root, args)).filter((message) => isAuthored(message, task));
+  const written = (await gitList(root, args))
+    .map((entry) => {
+      const [author = '', committer = '', ...lines] = entry.split('\n');
+      return withoutOthersWord(lines.join('\n'), [author, committer]);
+    })
+    .filter((message) => isAuthored(message, task));
   return written.slice(0, MOST_COMMITS).map((message) => message.trim().slice(0, LONGEST_MESSAGE));
 }
 

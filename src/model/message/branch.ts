@@ -1,12 +1,14 @@
 import { oneLine } from '../text.ts';
-import { withoutCommands } from './inert.ts';
+import { withoutOthersWord, withoutRecord } from './attribution.ts';
+import { inertInCommit, withoutCommands } from './inert.ts';
 import { formatMessage, type Message, parseMessage, squashed, wrapped } from './parts.ts';
-import { formatSubject, parseSubject, rankOf, type Subject, subjectOfTitle } from './subject.ts';
+import { formatSubject, parseSubject, rankOf, type Subject, subjectOfTitle, withKnownType } from './subject.ts';
 
 /** How the commits on one task's branch are worded. Checks of a pull request often read each of them. */
 export interface Wording {
   task: { id: string; title: string; docs?: boolean };
   conventional: boolean;
+  extraTypes?: string[];
   /** The whole trailer. */
   signOff?: string;
   /** Takes secrets out. */
@@ -31,46 +33,52 @@ export function ownMessage(wording: Wording, plain: string, title = plain): stri
 /** Whether a commit has an agent's or a person's words. The first release's own had no trailer. */
 export function isAuthored(text: string, task: string): boolean {
   const { subject, body, breaking, trailers } = parseMessage(text);
+  // An agent may copy the trailer from the log, but the orchestrator's own have no body.
+  if (body !== '' || breaking.length > 0) return true;
   if (trailers.some((line) => line.startsWith(`${OWN}:`))) return false;
-  const bare = body === '' && breaking.length + trailers.length === 0;
   return !(
-    bare &&
+    trailers.length === 0 &&
     (subject === `Mark ${task} done` || (subject.startsWith(`${task}: `) && !parseSubject(withoutId(subject, task))))
   );
 }
 
 /** An author's message as it may be pushed. One that is fit already is returned as it is. */
-export function conformed(wording: Wording, text: string, merge: boolean): string {
-  const { task, conventional, signOff } = wording;
-  const safe = wording.mask?.(text) ?? text;
+export function conformed(wording: Wording, text: string, merge: boolean, makers: string[]): string {
+  const { task, conventional, extraTypes, signOff } = wording;
+  const safe = withoutOthersWord(wording.mask?.(text) ?? text, makers);
   const before = parseMessage(safe);
   const after = fitted(before, conventional);
   after.trailers.unshift(...before.trailers.filter((line) => line.startsWith(`${OWN}:`)));
   after.subject =
-    conventional && !merge ? formatSubject(conventionalSubject(before.subject, task)) : withoutCommands(before.subject);
+    conventional && !merge
+      ? formatSubject(conventionalSubject(before.subject, task, extraTypes))
+      : inertInCommit(before.subject);
   if (conventional && after.subject.endsWith('…') && after.subject !== before.subject)
-    after.body = `${wrapped(withoutCommands(before.subject))}\n\n${after.body}`.trim();
+    after.body = `${wrapped(inertInCommit(before.subject))}\n\n${after.body}`.trim();
   if (signOff) after.trailers.push(signOff);
   return formatMessage(after) === formatMessage(before) ? safe : formatMessage(after);
 }
 
 /** All but the subject, with nothing that commands the forge or passes for the orchestrator's record. */
 export function fitted({ subject, body, breaking, trailers }: Message, wrap: boolean): Message {
-  const fit = (text: string, indent = ''): string =>
-    wrap ? wrapped(withoutCommands(text), indent) : withoutCommands(text);
+  const fit = (text: string, indent = ''): string => {
+    const safe = inertInCommit(withoutRecord(text));
+    return wrap ? wrapped(safe, indent) : safe;
+  };
   return {
     subject,
     body: fit(body),
     breaking: breaking.map((note) => fit(note)),
-    trailers: trailers.filter((line) => !/^Orchestrator-/i.test(line)).map((line) => fit(line, ' ')),
+    trailers: trailers.map((line) => fit(line, ' ')).filter(Boolean),
   };
 }
 
-/** An author's subject in the conventional form. One that has no type gets the task's. */
-export function conventionalSubject(line: string, task: Wording['task']): Subject {
+/** An author's subject in the conventional form. One that has no type, or an unknown one, gets the task's. */
+export function conventionalSubject(line: string, task: Wording['task'], extraTypes?: string[]): Subject {
   const words = withoutId(line, task.id);
   const ofTask = subjectOfTitle(task.title, task.docs);
-  return disarmed(parseSubject(words) ?? { ...ofTask, description: words || ofTask.description });
+  const subject = parseSubject(words) ?? { ...ofTask, description: words || ofTask.description };
+  return disarmed(withKnownType(subject, ofTask.type, extraTypes));
 }
 
 /** An author's commits as one message. The subject is that of the commit which matters most to a release. */
@@ -91,7 +99,8 @@ export function withoutId(line: string, id: string): string {
 
 /** `fix: #12 …` would close that issue, and a joiner in the type would spoil it. */
 function disarmed(subject: Subject): Subject {
-  const description = withoutCommands(subject.description);
+  const description = inertInCommit(subject.description);
+  const scope = subject.scope && inertInCommit(subject.scope);
   const closes = withoutCommands(`${subject.type}: ${description}`) !== `${subject.type}: ${description}`;
-  return { ...subject, description: closes ? `address ${description}` : description };
+  return { ...subject, scope, description: closes ? `address ${description}` : description };
 }

@@ -18,6 +18,11 @@ export function inert(text: string): string {
   return withoutCommands(printable(text)).replace(/(?<![a-z\d])@(?=[*_]*\w)/gi, '@\u2060');
 }
 
+/** The same for a commit. A package's scope and an address notify nobody, and tools read them. */
+export function inertInCommit(text: string): string {
+  return inert(text).replace(/@\u2060(?=[\w-]+\/\w|[\w-]+\.[\w.-]+>)/g, '@');
+}
+
 /** The issues that a task's author has said it closes. Code, quotations and denials say nothing. */
 export function closedBy(text: string): string[] {
   const said = text

@@ -12,6 +12,10 @@ export interface Subject {
 const LONGEST_SUBJECT = LONGEST_LINE - 9;
 const TYPES = ['feat', 'fix', 'perf', 'revert', 'refactor', 'docs', 'build', 'ci', 'test', 'style', 'chore'];
 
+const SYNONYMS = new Map(
+  Object.entries({ feature: 'feat', bug: 'fix', bugfix: 'fix', hotfix: 'fix', doc: 'docs', tests: 'test' }),
+);
+
 const GUESSES: Array<[opening: RegExp, type: string]> = [
   [/^revert\b/i, 'revert'],
   [/^(fix|repair|correct|mend|resolve|prevent)\b/i, 'fix'],
@@ -33,6 +37,14 @@ export function hasUsualType(line: string): boolean {
   return TYPES.includes(parseSubject(line)?.type ?? '');
 }
 
+/** An author's subject with a type that the repository takes. Any other word becomes the scope, as in "api: add paging". */
+export function withKnownType(subject: Subject, fallback: string, extraTypes: string[] = []): Subject {
+  const { type, scope } = subject;
+  if (TYPES.includes(type) || extraTypes.includes(type)) return subject;
+  const meant = SYNONYMS.get(type);
+  return meant ? { ...subject, type: meant } : { ...subject, type: fallback, scope: scope ?? type };
+}
+
 /** A task's title as a subject. In "api: Add paging", the first word is an area. */
 export function subjectOfTitle(title: string, docs = false): Subject {
   const parsed = parseSubject(title);
@@ -45,7 +57,8 @@ export function subjectOfTitle(title: string, docs = false): Subject {
 
 /** Lower is of more consequence to a release. */
 export function rankOf(line: string): number {
-  const rank = TYPES.indexOf(parseSubject(line)?.type ?? '');
+  const type = parseSubject(line)?.type ?? '';
+  const rank = TYPES.indexOf(SYNONYMS.get(type) ?? type);
   return rank < 0 ? TYPES.length : rank;
 }
 
