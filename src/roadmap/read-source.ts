@@ -42,7 +42,7 @@ async function readFile(source: Entry, all: readonly FileSource[], files: Files)
   const looksLikeJson = /\.jsonc?$/i.test(path) || (!isMarkdown(path) && text.trimStart().startsWith('{'));
   if (source.format ? source.format === 'taskmaster' || source.format === 'ralph' : looksLikeJson)
     return readJson(source, text, all);
-  const outline = outlineOf(path, text);
+  const outline = outlineOf(path, text, source.byBoxes);
   const detected = formatOf(outline, source);
   const format = checked(source, source.format ?? (source.byBoxes && detected === 'gsd' ? 'checklist' : detected));
   const sheet = readAs(format, source, await readMarkdown(format, outline, source, files));

@@ -40,3 +40,8 @@ export function standingOf(written: string): Standing {
     return { status: 'open' };
   return { status: 'open', problem: `Its status is ${quoted}, which is neither open nor done. Set it to one of them.` };
 }
+
+export function standingOfCell(text: string): Standing {
+  if (/^(?:(?:- )?\[[xX]\]|[xX]$|yes$)/i.test(text)) return { status: 'done' };
+  return standingOf(text.replace(/^(?:(?:- )?\[ ?\]|[-–—]$|no$)/i, ''));
+}

@@ -252,7 +252,7 @@ test.each([
     'a tick in a column that is not known',
     lines('| # | Built |', '|-|-|', '| T1 | ✅ |', '## T1: A', '## T2: B'),
     4,
-    'a tick in its row',
+    'a tick beside its name',
   ],
   ['a table beside boxes', lines('- [ ] A', '', '| Task | Status |', '|-|-|', '| B | todo |'), 3, 'looks like tasks'],
 ])('%s is reported', async (_name, text, line, words) => {

@@ -7,17 +7,17 @@ import { grouped } from '../markdown/grouping.ts';
 import { leftOut } from '../markdown/left-out.ts';
 import { numberingAt } from '../markdown/numbering.ts';
 import { impliedSequence, notePhases, orderSections, statesItsOrder } from '../markdown/order.ts';
-import { ancestorsOf, type Node, type Outline } from '../markdown/outline.ts';
+import { ancestorsOf, hasBoxes, type Node, type Outline } from '../markdown/outline.ts';
+import { readProgress } from '../markdown/progress.ts';
 import { groupNameOf } from '../markdown/references.ts';
 import { addSharedNeeds, sectionNeeds } from '../markdown/shared-needs.ts';
 import { type Table, tablesOf } from '../markdown/tables.ts';
-import { hasBoxes, unitsOf } from '../markdown/units.ts';
-import { plain } from '../markdown/wording.ts';
+import { unitsOf } from '../markdown/units.ts';
 import { slugOf } from '../names.ts';
 import type { ParsedTask, Sheet } from '../parsed-task.ts';
 import { resolverOf } from '../resolver.ts';
 import { isOrderedBy, putInSequence } from '../sequence.ts';
-import { columnField, type TableTask, tableTasks } from './table.ts';
+import { listsPhases, type TableTask, tableTasks } from './table.ts';
 
 /** Any Markdown plan. Its tasks are its outermost boxes, its numbered headings, or else the rows of its tables. */
 export function readChecklist(outline: Outline, { group_by, sequence: asked }: FileSource, byBoxes = false): Sheet {
@@ -26,7 +26,11 @@ export function readChecklist(outline: Outline, { group_by, sequence: asked }: F
     nodes.some((node) => node.line < line && line < node.end);
   const spans = found.units.flatMap(({ node, details }) => (details ? [node, details] : node));
   const tables = tablesOf(outline);
-  const rows = tables.map((table) => ({ table, rows: tableTasks(outline, table) })).filter((it) => it.rows.length > 0);
+  const listed = tables
+    .map((table) => ({ table, rows: tableTasks(outline, table) }))
+    .filter((it) => it.rows.length > 0);
+  const detailed = listed.filter(({ table }) => !listsPhases(table));
+  const rows = detailed.length + spans.length > 0 ? detailed : listed;
   // Phases that hold tables of tasks are no tasks themselves.
   const isTabular =
     rows.length > 0 &&
@@ -40,12 +44,8 @@ export function readChecklist(outline: Outline, { group_by, sequence: asked }: F
   );
   const taken = isTabular ? [...tasks.keys()] : spans;
   const beside = isTabular ? [] : rows.filter(({ table }) => !isPartOf(spans, table));
-  const unread = beside.flatMap(({ table, rows: own }) => readSummary(outline, table, own, tasks));
-  if (!isTabular)
-    doubtTicked(
-      tables.filter((table) => !isPartOf(spans, table)),
-      tasks,
-    );
+  const unread = beside.flatMap(({ table, rows: own }) => unreadTable(outline, table, own, tasks));
+  if (!isTabular) readProgress(outline, tasks, tables);
   const tasksState = statesItsOrder([...tasks.values()]);
   const shared = addSharedNeeds(outline, tasks, isTabular ? [] : tables);
   notePhases(outline, tasks);
@@ -72,43 +72,22 @@ export function readChecklist(outline: Outline, { group_by, sequence: asked }: F
   };
 }
 
-/** A table beside the tasks may keep the status of those that have no box. Open rows that are no task are reported. */
-function readSummary(
+/** Reports a table beside the tasks whose open rows are mostly no task. */
+function unreadTable(
   outline: Outline,
   table: Table,
   rows: TableTask[],
   tasks: ReadonlyMap<Node, ParsedTask>,
 ): Problem[] {
   const resolve = resolverOf({ parsedTasks: [...tasks.values()], problems: [] });
-  const boxless = new Set([...tasks].flatMap(([node, parsed]) => (hasBoxes(node) ? [] : parsed)));
   const strangers = rows.filter(({ parsed: row }) => {
     const meant = resolve(row.id) ?? resolve(slugOf(row.title));
-    const [only] = meant?.length === 1 ? meant : [];
-    if (only && row.status === 'done' && boxless.has(only)) Object.assign(only, { status: 'done', problem: undefined });
     return !meant && row.status === 'open' && row.boxStates !== '';
   });
   if (strangers.length * 2 <= rows.length || !table.columns.some((column) => /task|story/i.test(column))) return [];
   const message =
     'This table looks like tasks, but is left out, as the file has others. Write its rows like them, or move it to a file of its own.';
   return [{ file: outline.file, line: table.line + 1, message }];
-}
-
-/** A tick beside a task's id, in a column that is not known, may be all that says that the task is done. */
-function doubtTicked(tables: Table[], tasks: ReadonlyMap<Node, ParsedTask>): void {
-  const boxless = new Map([...tasks].flatMap(([node, parsed]) => (hasBoxes(node) ? [] : [[parsed.id, parsed]])));
-  for (const { columns, rows } of tables) {
-    if (columns.some((column) => columnField(column) === 'status')) continue;
-    for (const { cells } of rows) {
-      const parsed = boxless.get(plain(cells[0]?.text ?? ''));
-      if (
-        parsed?.status === 'open' &&
-        /^\D/.test(parsed.id) &&
-        cells.some(({ text }) => /^(?:[✅✓✔]|\[x\])/iu.test(text))
-      )
-        parsed.problem ??=
-          'A table has a tick in its row, which may mean that it is done. Put [x] or [ ] before its title, or call that column Status.';
-    }
-  }
 }
 
 function shapeOf(nodes: Node[]): string {

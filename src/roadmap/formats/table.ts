@@ -1,7 +1,7 @@
 import type { TextEdit } from '../../os/decode.ts';
 import { checkTaskCount } from '../limits.ts';
 import { pathsOf, proofsOf } from '../markdown/details.ts';
-import { type Field, fieldNamed, valuesOf } from '../markdown/fields.ts';
+import { columnField, type Field, valuesOf } from '../markdown/fields.ts';
 import { headlineOf, priorityOf } from '../markdown/headline.ts';
 import type { Node, Outline } from '../markdown/outline.ts';
 import { groupNameOf, referencesOf } from '../markdown/references.ts';
@@ -10,7 +10,7 @@ import type { Cell, Row, Table } from '../markdown/tables.ts';
 import { plain } from '../markdown/wording.ts';
 import { slugOf } from '../names.ts';
 import { DEFAULT_PRIORITY, parsedTask, type ParsedTask } from '../parsed-task.ts';
-import { type Standing, standingOf } from '../status.ts';
+import { standingOfCell } from '../status.ts';
 
 export interface TableTask {
   /** Stands for its row, under the heading that its table has. */
@@ -18,11 +18,14 @@ export interface TableTask {
   parsed: ParsedTask;
 }
 
+const WHOLE_PHASES = /^(?:phase|milestone|stage)$/;
 const TITLES = [
   /^(?:title|name|summary|task (?:name|title|description))$/,
   /^(?:tasks?|story|step|(?:work |action )?item|action|to-?do|tarea|tarefa|tâche|aufgabe|задача|任[务務]|タスク)$/,
   /^(?:description|feature|deliverable|work|what)$/,
+  WHOLE_PHASES,
 ];
+const PHASES = /^(?:phase|milestone|stage|step|wave|sprint|week)$/;
 const IDS = /^(?:(?:task|story|item) ?)?(?:id|#|no\.?|number)$/;
 const MARK = /^(?:\[([ xX])\]|(✅))\s*/;
 
@@ -38,7 +41,10 @@ export function tableTasks(outline: Outline, table: Table): TableTask[] {
   const fields = table.columns.map(columnField);
   // A table of costs has items too.
   const isCalledTasks = names.some(
-    (name) => name.startsWith('task') || (TITLES[1]?.test(name) && (name !== 'item' || id !== undefined)),
+    (name) =>
+      name.startsWith('task') ||
+      (TITLES[1]?.test(name) && (name !== 'item' || id !== undefined)) ||
+      (name === 'milestone' && id !== undefined),
   );
   if (title === undefined || !(fields.includes('status') || fields.includes('needs') || isCalledTasks)) return [];
 
@@ -47,14 +53,42 @@ export function tableTasks(outline: Outline, table: Table): TableTask[] {
   );
   if (parent && sectionAt(parent).notWork) return [];
   const rows = table.rows.filter(({ cells }) => cells[title]?.text && !/^\W*total\b/i.test(cells[title].text));
-  return rows.map((row) => ({
-    node: { kind: 'item', level: 0, line: row.line, end: row.line + 1, title: '', parent, children: [] },
+  const labels = phaseLabels(rows, columnOf(PHASES));
+  return rows.map((row, at) => ({
+    node: {
+      kind: 'item',
+      level: 0,
+      line: row.line,
+      end: row.line + 1,
+      title: '',
+      label: labels[at],
+      parent,
+      children: [],
+    },
     parsed: rowTask(outline, table, row, { title, id, fields, parent }),
   }));
 }
 
-export function columnField(column: string): Field['name'] {
-  return /^(?:done\??|completed?|state|✓|✅)$/i.test(plain(column)) ? 'status' : fieldNamed(plain(column));
+/** Whether each row is a whole phase. Beside other tables of tasks, or within a phase, such a table only sums up. */
+export function listsPhases({ columns, rows }: Table): boolean {
+  const names = columns.map((column) => plain(column).toLowerCase());
+  const column = names.findIndex((name) => WHOLE_PHASES.test(name));
+  const isDistinct =
+    new Set(rows.map(({ cells }) => cells[column]?.text || undefined).filter(Boolean)).size === rows.length;
+  return isDistinct && !names.some((name) => TITLES[1]?.test(name));
+}
+
+/** A column of phases or steps orders the rows, as "Phase 2" above a list does. An empty cell continues the one above. */
+function phaseLabels(rows: Row[], column: number): Array<string | undefined> {
+  const labels = new Map<string, string>();
+  let current: string | undefined;
+  return rows.map(({ cells }) => {
+    const text = cells[column]?.text;
+    if (!text) return current;
+    current = labels.get(text) ?? `Phase ${/^\W*\p{L}* ?(\d[\d.]*)/u.exec(text)?.[1] ?? labels.size}`;
+    labels.set(text, current);
+    return current;
+  });
 }
 
 interface Layout {
@@ -111,11 +145,6 @@ function rowTask(outline: Outline, { columns }: Table, { line, cells }: Row, lay
     marks: markOf(outline.offsets[line] ?? 0, status, cells[layout.title]),
     ...(isLater ? { status: 'skipped', skipReason: 'it is optional or put off' } : standing),
   });
-}
-
-export function standingOfCell(text: string): Standing {
-  if (/^(?:(?:- )?\[[xX]\]|[xX]$|yes$)/i.test(text)) return { status: 'done' };
-  return standingOf(text.replace(/^(?:(?:- )?\[ ?\]|[-–—]$|no$)/i, ''));
 }
 
 /** A table with no status column gets a box before the title. */

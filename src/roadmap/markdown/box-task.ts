@@ -140,7 +140,10 @@ function standingAt({ node, headline }: Unit, steps: Node[], fields: Field[]): S
   const saysDone = [node, ...(hasBoxes ? [] : ancestorsOf(node).filter(({ level }) => level > 1))].some(
     (it) => it.kind === 'heading' && sectionAt(it).saysDone,
   );
-  const written = standingOf(saysDone ? 'done' : (valuesOf(fields, 'status')[0] ?? ''));
+  const statuses = fields.flatMap(({ name, values }) => (name === 'status' ? standingOf(values[0] ?? '') : []));
+  // Its parts may each have a status.
+  const unfinished = statuses.find(({ status, problem }) => status === 'open' && !problem);
+  const written = saysDone ? standingOf('done') : (unfinished ?? statuses[0] ?? standingOf(''));
   if (written.status === 'done' && !hasBoxes) return written;
 
   const tag = (['optional', 'deferred', 'struck out'] as const).find((name) => headline.tags.has(name));

@@ -1,7 +1,7 @@
-import { indentOf, isItem, type Outline } from './outline.ts';
+import { indentOf, isItem, type Node, type Outline } from './outline.ts';
 import { isIdList } from './references.ts';
 import { cellsOf } from './tables.ts';
-import { wordsOf } from './wording.ts';
+import { plain, wordsOf } from './wording.ts';
 
 /** A labelled line, such as `- **Done when**: ...`, with the lines that continue it and the bullets under it. */
 export interface Field {
@@ -47,7 +47,7 @@ const LABELS: Record<Exclude<FieldName, 'other'>, RegExp> = {
   evidence: /^evidence$/,
   id: /^id$/,
   priority: /^priority$/,
-  status: /^(?:status|estado|statut|статус|状[态態])$/,
+  status: /^(?:status|estado|statut|статус|[状狀][态態]|ステータス|상태)$/,
   tags: /^(?:tags|labels)$/,
   track: /^track$/,
 };
@@ -60,7 +60,7 @@ const NEXT_FIELD =
   /(?: ?[|·•;,—–] ?| )(?=\*\*\p{L}[^*:：]{0,39}(?:\*\* ?[:：]|[:：]\*\*))| ?[|·•] ?(?=\p{L}[\p{L} -]{0,39}[:：](?!\/))/u;
 
 const LABEL =
-  /^(?:> ?)?([*_]{0,3})(\p{L}[\p{L}\d /_-]{0,39}?)(?: ?\([^()]{0,60}\))?([*_]{0,3}) ?[:：](?!\/\/)([*_]{0,3})(.*)$/u;
+  /^(?:> ?)?([*_]{0,3})(\p{L}[\p{L}\d /_-]{0,39}?)([*_]{0,3})(?: ?[(（]([^()（）]{0,60})[)）])?([*_]{0,3}) ?[:：](?!\/\/)([*_]{0,3})(.*)$/u;
 
 /** Prerequisites on a line of their own, in a tag or with no colon. They count only when they are ids. */
 const LOOSE_NEEDS = /^(?:\(after:|\(?[*_]{0,2}(?:depends on|blocked by):?[*_]{0,2}) ([^()]{1,400}?)\)?\.?$/i;
@@ -131,18 +131,30 @@ function labelsOf(words: string): Labelled[] {
 }
 
 function labelOf(words: string): Labelled | undefined {
-  const [, opening = '', label, before = '', after = '', rest = ''] = LABEL.exec(words) ?? [];
+  const [, opening = '', label, early = '', gloss = '', before = '', after = '', rest = ''] = LABEL.exec(words) ?? [];
   const list = LOOSE_NEEDS.exec(words)?.[1];
   if (list !== undefined && isIdList(list)) return { name: 'needs', label: 'Depends on', value: list };
   if (label === undefined) return undefined;
   // In `_Depends: 2.1_` the emphasis closes after the value.
-  const wrapsAll = opening !== '' && before === '' && after === '' && rest.endsWith(opening);
+  const wrapsAll = opening !== '' && early + before + after === '' && rest.endsWith(opening);
   const value = (wrapsAll ? rest.slice(0, -opening.length) : rest).trim();
   if (MAYBE_NEEDS.test(label)) return { name: namesTasks(label, value) ? 'needs' : 'other', label, value };
-  return { name: MAYBE_BLOCKS.test(label) && isIdList(value) ? 'blocks' : fieldNamed(label), label, value };
+  if (MAYBE_BLOCKS.test(label) && isIdList(value)) return { name: 'blocks', label, value };
+  // A label in another script may bring its translation in brackets.
+  const isGlossed = fieldNamed(label) === 'other' && !/[a-z]/i.test(label);
+  return { name: fieldNamed(isGlossed ? gloss : label), label, value };
 }
 
 /** "Requires: S3" is more likely a service than a task, so under such a label an id has to look like one. */
 function namesTasks(label: string, value: string): boolean {
   return isIdList(value) && (/^after$/i.test(label) || /^(?:(?:tasks?|steps?|story) |T\d|[A-Z]{2,}-\d)/i.test(value));
+}
+
+export function columnField(column: string): FieldName {
+  return /^(?:done\??|completed?|state|✓|✅)$/i.test(plain(column)) ? 'status' : fieldNamed(plain(column));
+}
+
+/** The fields of a section, before its first subsection. */
+export function ownFieldsOf(outline: Outline, { line, end, children }: Node): Field[] {
+  return fieldsOf(outline, line + 1, children.find(({ kind }) => kind === 'heading')?.line ?? end);
 }

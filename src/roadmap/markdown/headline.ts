@@ -33,6 +33,7 @@ const AFTERTHOUGHT = /(?: [-—–]|[,.;]) (?:depends on|blocked by) ([^()[\]]{1
 /** In a sentence or a list, such a word is the name of a state in the product. */
 const PUT_OFF = /(?<!\p{Lu}[,/] ?)\b(?:DEFERRED|WONTFIX|(?<!\p{Ll},? )CANCELL?ED)\b(?! ?[\p{Ll}_]|[,/] ?\p{Lu}{2})/u;
 const WHY_STRUCK = /~~ (?:no longer|not needed|superseded|replaced|obsolete|dropped|moved to|won'?t)\b/i;
+const OPTIONAL = /^optional:|[(（](?:opcional|optionnel|опционально|可[选選]|任意)[)）]$/i;
 const PRIORITIES = [/^(?:critical|urgent|highest|blocker)$/, /^high$/, /^(?:medium|med|normal)$/, /^low$/, /^lowest$/];
 
 export function headlineOf(line: string): Headline {
@@ -80,7 +81,7 @@ export function headlineOf(line: string): Headline {
   if (/^(?:\S{1,20} )?~~.+~~/.test(rest) && (WHY_STRUCK.test(rest) || !/~~ [\p{L}\d][^~]*$/u.test(rest)))
     found.tags.add('struck out');
   if (PUT_OFF.test(rest)) found.tags.add('deferred');
-  if (/^optional:/i.test(rest)) found.tags.add('optional');
+  if (OPTIONAL.test(rest)) found.tags.add('optional');
   found.whole = tidy(unmask(rest.replaceAll('~~', '')));
   found.title = found.whole;
   readId(line, found);

@@ -2,11 +2,11 @@ import type { Problem } from '../../model/task.ts';
 import { oneLine } from '../../model/text.ts';
 import { append } from '../names.ts';
 import { orDraftFrom } from '../offer-draft.ts';
+import { runsOf } from '../sequence.ts';
 import { headlineOf } from './headline.ts';
 import { countedIn, numberingAt } from './numbering.ts';
-import { ancestorsOf, type Node, type Outline } from './outline.ts';
+import { ancestorsOf, hasBoxes, isLegend, type Node, type Outline } from './outline.ts';
 import { sectionAt } from './sections.ts';
-import { hasBoxes } from './units.ts';
 import { plain } from './wording.ts';
 
 /** What looks like work and was not taken for it: open boxes beside the tasks, and a phase with none among others. */
@@ -29,10 +29,16 @@ export function leftOut(outline: Outline, taken: readonly Node[], doubtful: read
         `"${oneLine(plain(node.title), 60)}" and the headings that count on from it are left out, as the boxes are taken for the tasks. If those are conditions, put them under "Success criteria"; if not, give them ids; ${orDraftFrom(outline.file)}`,
       ),
     ),
-    ...emptyPhases(outline, taken).map((node) =>
+    ...strayBoxes(outline, taken).map((line) => ({
+      file: outline.file,
+      line: line + 1,
+      message:
+        'This looks like a box, but is not read as one. Start its line with "- [ ]" or "- [x]", outside any code.',
+    })),
+    ...[...emptyPhases(outline, taken), ...gapsInLists(outline, taken)].map((node) =>
       problem(
         node,
-        `"${oneLine(plain(node.title), 60)}" has no task in it, so it is left out. Give it a box, or add (later) to its heading.`,
+        `"${oneLine(plain(node.title), 60)}" has no task in it, so it is left out. Give it a box, or add (later) to its title.`,
       ),
     ),
   ];
@@ -70,9 +76,41 @@ function emptyPhases(outline: Outline, taken: readonly Node[]): Node[] {
   );
 }
 
+/** The first item with no box in each numbered list whose other items are tasks, or hold them. */
+function gapsInLists({ lines, nodes }: Outline, taken: readonly Node[]): Node[] {
+  const numberOf = ({ kind, line }: Node): number =>
+    kind === 'item' ? Number(/^\s*(\d{1,9})[.)]/.exec(lines[line] ?? '')?.[1]) : Number.NaN;
+  const used = new Set(taken.flatMap((node) => [node, ...ancestorsOf(node)]).filter((node) => numberOf(node) >= 0));
+  return [...new Set([...used].map(({ parent }) => parent))].flatMap((parent) =>
+    runsOf(parent?.children ?? nodes.filter((node) => !node.parent), (a, b) => numberOf(a) < numberOf(b))
+      .filter((list) => list.some((node) => used.has(node)))
+      .flatMap((list) => list.find((node) => !used.has(node) && !hasBoxes(node) && isOpen(node)) ?? []),
+  );
+}
+
+/** A box after a number, a quote mark or emphasis, or drawn as one character. */
+const STRAY_BOX = /^[^\p{L}`|]{0,24}?(?:\[([ xX])\](?![(:[])|[☐⬜🔲◻□])[^\p{L}|]{1,20}(?=\p{L})/u;
+
+/**
+ * The first line outside the tasks with an open box that Markdown does not take for one. Where no task has a box or a
+ * status, a marked one counts too, even in code: it may be all that says what is done.
+ */
+function strayBoxes({ lines, nodes, samples }: Outline, taken: readonly Node[]): number[] {
+  const isRead = new Uint8Array(lines.length);
+  for (const { line, end } of taken) isRead.fill(1, line, end);
+  for (const { line, box } of nodes) if (box) isRead[line] = 1;
+  const isTracked = taken.some(hasBoxes);
+  const at = lines.findIndex((text, line) => {
+    const box = isRead[line] || samples.get(line) === 'comment' ? null : STRAY_BOX.exec(text);
+    if (!box || isLegend(text.slice(box[0].length))) return false;
+    return box[1]?.trim() ? !isTracked : !samples.has(line);
+  });
+  return at < 0 || taken.length === 0 ? [] : [at];
+}
+
 function isOpen(node: Node): boolean {
   const isOver = [node, ...ancestorsOf(node)].some(
-    (it) => it.kind === 'heading' && (sectionAt(it).later || sectionAt(it).saysDone),
+    (it) => (it.kind === 'heading' || it === node) && (sectionAt(it).later || sectionAt(it).saysDone),
   );
   return !isOver && !node.box?.mark;
 }

@@ -1,5 +1,5 @@
 import { append } from '../names.ts';
-import { ancestorsOf, type Node } from './outline.ts';
+import type { Node } from './outline.ts';
 import { plain } from './wording.ts';
 
 /** How a title counts, as in "Phase 2: Release". */
@@ -25,6 +25,7 @@ const END = String.raw`(?![\p{L}\d])\s*[:：.)·|—–-]*\s*(.*)`;
 const FORMS = [
   new RegExp(String.raw`^((?:user )?[\p{L}-]{0,20}?) ?#?(\d{1,4}(?:\.\d{1,4}){0,3}[a-z]?)${END}`, 'iu'),
   new RegExp(String.raw`^(\p{L}{2,20}) ([A-Z]\d?|[IVX]{2,5}|[Oo]ne|[Tt]wo|[Tt]hree|[Ff]our|[Ff]ive|[Ss]ix)${END}`, 'u'),
+  /^()([A-H])[.)] (.*)/u,
   new RegExp(String.raw`^(\p{Script=Han}{2})([一二三四五六七八九十]{1,3})${END}`, 'u'),
 ];
 
@@ -39,7 +40,8 @@ export function numberingOf(title: string): Numbering | undefined {
   const word = written.toLowerCase();
   const known = (['task', 'step', 'phase'] as const).find((kind) => WORDS[kind].test(word));
   // "Build A thing" does not count, and nor does "2024 plans".
-  if (!known && (!/^\d{1,2}(?!\d)/.test(number) || NO_ORDER.test(word))) return undefined;
+  const isCount = /^\d{1,2}(?!\d)/.test(number) || (word === '' && /^\D/.test(number));
+  if (!known && (!isCount || NO_ORDER.test(word))) return undefined;
   return { kind: known ?? (word === '' ? 'bare' : 'other'), word, number, rest };
 }
 
@@ -70,10 +72,7 @@ export function countedIn(nodes: readonly Node[]): Set<Node> {
   );
 }
 
-/** The phase that a task stands in: a heading, a bullet, or the line above its list. */
-export function phaseAround(node: Node, counted: ReadonlySet<Node>): Node | string | undefined {
-  const above = ancestorsOf(node).filter((it) => counted.has(it));
-  const label = node.label !== undefined && (numberingOf(node.label)?.kind ?? '') in WORDS ? node.label : undefined;
-  // "2.1 Forms" within "Phase 2" only sorts its tasks.
-  return label ?? above.find((it) => numberingAt(it)?.kind !== 'bare') ?? above.at(-1);
+/** The line above a task's list, where it counts as "Wave 2" does. */
+export function countingLabel({ label }: Node): string | undefined {
+  return label !== undefined && (numberingOf(label)?.kind ?? '') in WORDS ? label : undefined;
 }

@@ -4,7 +4,7 @@ import type { ParsedTask } from '../parsed-task.ts';
 import { resolverOf } from '../resolver.ts';
 import { chain, putInSequence } from '../sequence.ts';
 import type { Unit } from './box-task.ts';
-import { countedIn, numberingAt, numberingOf, phaseAround } from './numbering.ts';
+import { countedIn, countingLabel, numberingAt, numberingOf } from './numbering.ts';
 import { ancestorsOf, type Node, type Outline } from './outline.ts';
 import { plain } from './wording.ts';
 
@@ -14,24 +14,27 @@ export function notePhases(outline: Outline, tasks: ReadonlyMap<Node, ParsedTask
   // A section that holds every task orders none of them, but those within it may.
   const holdsAll = ({ line, end }: Node): boolean => line < (lines[0] ?? 0) && (lines.at(-1) ?? 0) < end;
   const counted = new Set([...countedIn(outline.nodes)].filter((node) => !holdsAll(node)));
-  const members = new Map<Node | string, ParsedTask[]>();
+  const phases = new Map<string, { number: string; parts: Map<string, ParsedTask[]> }>();
   for (const [node, parsed] of tasks) {
-    const phase = phaseAround(node, counted);
-    if (phase === undefined) continue;
-    // Each section may have a "Wave 1" of its own.
-    const key =
-      typeof phase === 'string' ? `${phase}\n${ancestorsOf(node).find((it) => counted.has(it))?.line}` : phase;
-    append(members, key, parsed);
+    const above = ancestorsOf(node).filter((it) => counted.has(it));
+    const [outer, label] = [above.at(-1), countingLabel(node)];
+    const { number } = (outer ? numberingAt(outer) : numberingOf(label ?? '')) ?? {};
+    if (number === undefined) continue;
+    const key = String(outer?.line ?? label);
+    const phase = phases.get(key) ?? { number, parts: new Map<string, ParsedTask[]>() };
+    phases.set(key, phase);
+    // Its numbered parts, such as "2.1 Forms" or "Wave 1", follow each other too.
+    append(phase.parts, `${above[0]?.line} ${label}`, parsed);
   }
-  const numbers = [...members.keys()].map(
-    (phase) => (typeof phase === 'string' ? numberingOf(phase.split('\n')[0] ?? '') : numberingAt(phase))?.number ?? '',
+  const written = [...phases.values()];
+  const countsDown = written.every(
+    ({ number }, at) => at === 0 || number.localeCompare(written[at - 1]?.number ?? '', 'en', { numeric: true }) < 0,
   );
-  const countsDown = numbers.every(
-    (number, at) => at === 0 || number.localeCompare(numbers[at - 1] ?? '', 'en', { numeric: true }) < 0,
-  );
-  [...members.values()].forEach((inPhase, at) => {
-    for (const parsed of inPhase) parsed.phase = countsDown ? -at : at;
-  });
+  (countsDown ? written.toReversed() : written)
+    .flatMap(({ parts }) => [...parts.values()])
+    .forEach((members, at) => {
+      for (const parsed of members) parsed.phase = at;
+    });
 }
 
 /** The order that a plan's shape implies. One that states its own prerequisites has none beside them. */
@@ -88,11 +91,13 @@ function goesAgainstTheFile(tasks: readonly ParsedTask[]): boolean {
   );
 }
 
-/** "Step 2" counts, as do "Unit 2:" under any word and Conductor's "Task: Title". An id such as BUG-12 only names. */
+/** "Step 2" counts, as do "Unit 2:" under any word, "3.2" and Conductor's "Task: Title". An id such as BUG-12 only names. */
 function countsUp({ node }: Unit): boolean {
   const { kind = 'other', word } = numberingAt(node) ?? {};
   if (word !== undefined && /^\W*\p{L}{3,20} [\d.]+[a-z]?(?: ?[:：.)—–]| - )/u.test(plain(node.title.slice(0, 400))))
     return true;
-  if (node.kind === 'heading') return kind !== 'other' || word === 't' || word === 't-';
-  return kind === 'task' || kind === 'step' || kind === 'phase' || /^\W*task:/i.test(node.title);
+  if (node.kind === 'heading') return kind !== 'other' || /^(?:t-?|m|task-)$/.test(word ?? '');
+  // A wave says which of them run together.
+  if (kind === 'bare') return /^\W*\d{1,2}[.-]\d{1,2}(?![\d%])/.test(node.title) && !countingLabel(node);
+  return kind === 'task' || kind === 'step' || kind === 'phase' || /^\W*task(?::|-\d)/i.test(node.title);
 }

@@ -2,6 +2,7 @@ import { frontMatterEnd } from '../../model/front-matter.ts';
 import type { Problem } from '../../model/task.ts';
 import type { TextEdit } from '../../os/decode.ts';
 import { checkBoxCount, MAX_NESTING, tooDeep } from '../limits.ts';
+import { standingOf } from '../status.ts';
 import { type Block, blocksOf } from './blocks.ts';
 import { linesOf } from './lines.ts';
 import { BULLET_AND_BOX } from './wording.ts';
@@ -49,9 +50,9 @@ export interface Box {
 
 /**
  * CommonMark says what is code, a comment or a heading. Nesting goes by indentation alone, because people put two
- * spaces under `10.` and mean a child.
+ * spaces under `10.` and mean a child. A box needs no bullet, except in the first release's reading, `byBoxes`.
  */
-export function outlineOf(file: string, text: string): Outline {
+export function outlineOf(file: string, text: string, byBoxes = false): Outline {
   checkBoxCount(text, file);
   const { lines, offsets, lineNumber } = linesOf(file, text);
   const bodyStart = frontMatterEnd(lines);
@@ -84,11 +85,15 @@ export function outlineOf(file: string, text: string): Outline {
     const isList = isItem(line) && (open.at(-1)?.kind === 'item' || (open.at(-1)?.line ?? -1) === lastText);
     const block = isList && blocks.get(index)?.kind === 'indented' ? undefined : blocks.get(index);
     const indent = indentOf(line);
+    const isBare = !byBoxes && !block && isBareBox(line);
     if (block?.kind === 'heading') {
       close((node) => node.kind === 'item' || node.level >= block.level);
       add(nodeAt(outline, index, 'heading', block.level));
       label = undefined;
-    } else if (block?.kind !== 'rule' && isItem(line) && (!block || /^\s*\S+\s+(?:```|~~~|<!--)/.test(line))) {
+    } else if (
+      isBare ||
+      (block?.kind !== 'rule' && isItem(line) && (!block || /^\s*\S+\s+(?:```|~~~|<!--)/.test(line)))
+    ) {
       close((node) => node.kind === 'item' && indent < node.level + 2);
       add({ ...nodeAt(outline, index, 'item', indent), label });
     } else {
@@ -142,6 +147,16 @@ function nodeAt({ lines, offsets }: Outline, line: number, kind: Node['kind'], l
   return node;
 }
 
+function isBareBox(line: string): boolean {
+  const box = /^\s*\[[ xX]\] +(?=[^\s=:-])/.exec(line)?.[0];
+  return box !== undefined && !isLegend(line.slice(box.length));
+}
+
+/** Whether what follows a box only explains it. */
+export function isLegend(text: string): boolean {
+  return /(?<!`)\[[ xX~]\]/.test(text) || (text.length < 16 && !standingOf(text).problem);
+}
+
 function hasText(line: string): boolean {
   return line.trim() !== '';
 }
@@ -159,4 +174,8 @@ function noteSamples({ file, lines, samples, problems }: Outline, start: number,
   if (/```|~~~|-->/.test(inside.at(-1) ?? '') || !inside.some((line) => isItem(line) && /\[ ?\]/.test(line))) return;
   const what = kind === 'code' ? 'code block' : 'comment';
   problems.push({ file, line: start + 1, message: `This ${what} never ends, so it hides the boxes below. Close it.` });
+}
+
+export function hasBoxes(node: Node): boolean {
+  return node.box !== undefined || node.children.some(hasBoxes);
 }

@@ -15,7 +15,7 @@ export function referencesOf(written: string): string[] {
     .replace(/`\[[^\]`\d]*\]`/g, '')
     .replace(/(?<=\S ?)\([^()]*\)/g, '')
     .replace(/[`*"“”[\]()]/g, '')
-    .replace(/(?<=\d[a-z]?)(?: ?– ?| (?:to|through) )(?=\p{L}{0,16}-?\d)/gu, '-')
+    .replace(/(?<=\d[a-z]?)(?: ?[–~〜] ?| (?:to|through) )(?=\p{L}{0,16}-?\d)/gu, '-')
     .trim();
   if (NOTHING.test(text)) return [];
   let group: string | undefined;

@@ -6,8 +6,8 @@ const NOT_WORK =
   /^(?:(?:\p{L}+ ){0,2}(?:(?:success|acceptance|exit|completion) (?:criteria|metrics)|definition of done)(?: for .*| checklist)?|acceptance|done when|format validation|(?:status )?legend|(?:task|example|sample) (?:format|template|task))$/u;
 /** Names for a list of conditions, in a plan that has other tasks. Alone in a file, such a list may be the work. */
 const CONDITIONS =
-  /^(?:.*(?:\bcriteri|\bcrit[eè]r|kriterien|критери|验收|完了条件|受け入れ).*|(?:\p{L}+ ){0,2}(?:verification|validation|testing|test|review|quality|qa|completion|merge|flight|implementation|done|final) (?:checklist|gates?)|(?:(?:final|manual|automated|overall|self|phase) )(?:verification|validation|checks?|review|testing|qa)|verification|verify|checkpoint|post completion|prerequisites|(?:open )?questions|before .*)$/u;
-const CALLED_WORK = /\b(?:tasks?|to.?dos?|steps)\b/i;
+  /^(?:.*(?:\bcriteri|\bcrit[eè]r|kriterien|критери|验收(?:标准|条件|清单)|^验收|完了条件|완료 (?:조건|기준)|受け入れ).*|(?:\p{L}+ ){0,2}(?:verification|validation|testing|test|review|quality|qa|completion|merge|flight|implementation|done|final) (?:checklist|gates?)|(?:(?:final|manual|automated|overall|self|phase) )(?:verification|validation|checks?|review|testing|qa)|verification|verify|checkpoint|post completion|prerequisites|(?:open )?questions|before .*)$/u;
+export const CALLED_WORK: RegExp = /\b(?:tasks?|to.?dos?|steps)\b/i;
 const LATER =
   'op[tc]ion[an]?e?l|可选|deferred|postponed|future|later|someday(?: maybe)?|icebox|parking lot|nice to haves?|stretch|wish ?list|out of scope|non goals?|not planned|won ?t (?:do|fix)|declined|rejected|cancell?ed|dropped';
 const LATER_TITLE = new RegExp(
@@ -50,7 +50,7 @@ export function sectionOf(title: string): Section {
     later: LATER_TITLE.test(name) || LATER_LABEL.test(text) || (LATER_NOTE.test(text) && !/only if tests/i.test(text)),
     finished: /^(?:done|completed|finished|shipped)$/.test(name),
     saysDone:
-      /✅|[([](?:done|completed?)[)\]]/i.test(text) ||
+      /✅|[([（](?:done|completed?|shipped|已完成|完了)(?:[)\]）]| ?[-–—,:] | \d{4}-)/i.test(text) ||
       /(?:\bCOMPLETED?|\bDONE|[-–—] (?:Completed?|Done))\W*$/.test(text.replace(/\d+% \w+|NOT \w+/, '')),
     conditions: CONDITIONS.test(name) && !/^\W*(?:phase|step|task)/i.test(text),
     priority: priority === undefined ? undefined : priorityOf(priority),

@@ -2,12 +2,12 @@ import { checkTaskCount } from '../limits.ts';
 import { append, keyOf, slugOf } from '../names.ts';
 import { unitOf, type Unit } from './box-task.ts';
 import { settleIds } from './false-ids.ts';
-import { fieldsOf } from './fields.ts';
+import { fieldsOf, ownFieldsOf } from './fields.ts';
 import { headlineOf } from './headline.ts';
 import { countedIn, numberingAt, numberingOf } from './numbering.ts';
-import { ancestorsOf, descendantsOf, type Node, type Outline } from './outline.ts';
+import { ancestorsOf, descendantsOf, hasBoxes, type Node, type Outline } from './outline.ts';
 import { groupNameOf } from './references.ts';
-import { isCriterion, namesConditions, sectionAt } from './sections.ts';
+import { CALLED_WORK, isCriterion, namesConditions, sectionAt } from './sections.ts';
 
 export interface Units {
   units: Unit[];
@@ -27,7 +27,7 @@ export function unitsOf(outline: Outline, byBoxes: boolean): Units {
 
   const listed = boxUnits(outline, boxes, headings);
   const free = [...headings].filter(isFree);
-  const { units, doubtful } = byBoxes ? { units: listed, doubtful: [] } : withoutConditions(listed, free);
+  const { units, doubtful } = byBoxes ? { units: listed, doubtful: [] } : withoutConditions(outline, listed, free);
   const isAlone = units.every(({ node }) => node.kind === 'heading');
   const worked = new Set(free.filter(hasBoxes).map(seriesOf));
   // Among boxes, a heading such as "RFC-12: Background" with none of its own is prose.
@@ -50,10 +50,6 @@ export function outermostBoxes(nodes: readonly Node[]): Node[] {
   return nodes.filter(
     (node) => node.box && node.title && !ancestorsOf(node).some(({ box }) => box) && !isCriterion(node),
   );
-}
-
-export function hasBoxes(node: Node): boolean {
-  return node.box !== undefined || node.children.some(hasBoxes);
 }
 
 /** A file may list its tasks or phases at the top and spell each out below. Such a section leaves `headings`. */
@@ -85,7 +81,7 @@ function proseUnder({ lines }: Outline, node: Node): Node | undefined {
 }
 
 /** Boxes with no id are conditions where their list is called so, or where the tasks around them have another shape. */
-function withoutConditions(units: Unit[], headings: Node[]): Units {
+function withoutConditions(outline: Outline, units: Unit[], headings: Node[]): Units {
   const isLoose = ({ node, headline, details }: Unit): boolean =>
     node.kind === 'item' && !details && (headline.id === undefined || headline.isBare) && !numberingAt(node);
   const named = new Set(units.filter((unit) => !unit.headline.id && isLoose(unit) && namesConditions(unit.node)));
@@ -98,10 +94,24 @@ function withoutConditions(units: Unit[], headings: Node[]): Units {
   const numbered = new Set(rest.flatMap((unit) => (isLoose(unit) ? [] : (unit.node.parent ?? []))));
   const isAside = ({ node, headline }: Unit): boolean =>
     !headline.id && /[:：][*_]*$/.test(node.label ?? '') && node.parent !== undefined && numbered.has(node.parent);
-  const doubtful = new Set(rest.filter((unit) => isLoose(unit) && (isLedByHeadings || isAside(unit))));
+  const items = rest.filter(({ node }) => node.kind === 'item');
+  const isClosing = headings.length === 0 && items.every(isLoose) && closesPhases(outline, items);
+  const doubtful = new Set(rest.filter((unit) => isLoose(unit) && (isLedByHeadings || isClosing || isAside(unit))));
   if (rest.length + headings.length === 0 && !units.some(({ node }) => (node.parent?.level ?? 1) > 1 || node.label))
     return { units, doubtful: [] };
   return { units: rest.filter((unit) => !doubtful.has(unit)), doubtful: [...doubtful].map(({ node }) => node) };
+}
+
+/** Whether the boxes only follow phases that have none. Called tasks, or marked before any phase is, they are the work. */
+function closesPhases({ nodes }: Outline, boxes: Unit[]): boolean {
+  const phases = [...countedIn(nodes)].filter((node) => node.kind === 'heading' && numberingAt(node)?.kind === 'phase');
+  const end = phases.reduce((last, phase) => Math.max(last, phase.end), 0);
+  const isBegun = phases.some(({ box }) => box);
+  const isAfter = ({ node }: Unit): boolean =>
+    node.line >= end &&
+    (isBegun || !node.box?.mark) &&
+    !ancestorsOf(node).some(({ level, title }) => level > 1 && CALLED_WORK.test(title));
+  return phases.length > 1 && boxes.every(isAfter);
 }
 
 /** With no boxes and no task headings, the innermost phases are the tasks, or numbered sections that say they are. */
@@ -115,7 +125,7 @@ function sectionsAsTasks(outline: Outline): Node[] {
   const isWork = (node: Node): boolean =>
     numberingAt(node)?.kind === 'phase' ||
     (withFields.has(seriesOf(node)) && node.parent?.kind === 'heading' && node.level > 2) ||
-    /\b(?:tasks|steps)\W*$/i.test(node.parent?.title ?? '');
+    /\b(?:tasks|steps|milestones|phases)\W*$/i.test(node.parent?.title ?? '');
   const sections = new Set([
     ...counted.filter((node) => isWork(node) && !sectionAt(node).notWork),
     ...tracked(outline),
@@ -123,18 +133,29 @@ function sectionsAsTasks(outline: Outline): Node[] {
   return [...sections].filter((node) => !descendantsOf(node).some((below) => sections.has(below)));
 }
 
-/** Headings with ids of any form, such as F001, where two or more of a series give their status or prerequisites. */
+/**
+ * Headings that say when they are done, or give their status or prerequisites: a series with ids of any form, such as
+ * F001, where two do, or the headings of a section where most do.
+ */
 function tracked(outline: Outline): Node[] {
-  const series = new Map<string, Node[]>();
-  for (const node of outline.nodes) {
-    const { id = '', isBare = true } = node.kind === 'heading' ? headlineOf(node.title.slice(0, 400)) : {};
-    if (!isBare && /^\D/.test(id)) append(series, seriesOf(node), node);
+  const headings = outline.nodes.filter(
+    (node) => node.kind === 'heading' && node.level > 1 && !sectionAt(node).notWork,
+  );
+  const stating = new Set(
+    headings.filter((node) => ownFieldsOf(outline, node).some(({ name }) => TRACKING_FIELDS.has(name))),
+  );
+  const series = new Map<Node | string | undefined, Node[]>();
+  for (const node of headings) {
+    const { id = '', isBare } = headlineOf(node.title.slice(0, 400));
+    append(series, !isBare && /^\D/.test(id) ? seriesOf(node) : node.parent, node);
   }
-  const isTracked = ({ line, end, children }: Node): boolean =>
-    fieldsOf(outline, line + 1, children.find(({ kind }) => kind === 'heading')?.line ?? end).some(
-      ({ name }) => name === 'status' || name === 'needs',
-    );
-  return [...series.values()].filter((members) => members.filter(isTracked).length > 1).flat();
+  return [...series].flatMap(([key, members]) => {
+    const own = members.filter((node) => stating.has(node));
+    if (own.length < 2) return [];
+    if (typeof key === 'string') return members;
+    // Directly under the title, "Overview" and "Notes" stand among the tasks.
+    return own.length * 2 <= members.length ? [] : (key?.level ?? 1) > 1 ? members : own;
+  });
 }
 
 /** Where only some phases are broken down into `tasks`, each of the others is one task. */
@@ -146,7 +167,8 @@ function besides(tasks: Node[], sections: Node[]): Node[] {
   return sections.filter((node) => places.has(placeOf(node)) && !holders.has(node) && node.end > node.line + 1);
 }
 
-const TASK_FIELDS = new Set(['acceptance', 'proof', 'files', 'status', 'needs']);
+const TRACKING_FIELDS = new Set(['acceptance', 'status', 'needs']);
+const TASK_FIELDS = new Set([...TRACKING_FIELDS, 'proof', 'files']);
 
 function headingUnit(outline: Outline, node: Node): Unit {
   const unit = unitOf(outline, node);

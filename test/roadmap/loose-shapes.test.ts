@@ -1,0 +1,75 @@
+import { expect, test } from 'vitest';
+import { readRoadmap } from '../../src/roadmap/index.ts';
+import { filesOf, graphOf, marked, read } from './support.ts';
+
+const lines = (...all: string[]) => `${all.join('\n')}\n`;
+
+test.each([
+  ['## Phase 1\n### 1.1 Store\n- [ ] T1: A\n### 1.2 API\n- [ ] T2: B\n'],
+  ['## v2\n- [x] T3: C\n## v1\n### 1. Store\n- [ ] T1: A\n### 2. API\n- [ ] T2: B\n'],
+  ['## A) Store\n- [ ] T1: A\n## B) API\n- [ ] T2: B\n'],
+])('the numbered or lettered parts of %j follow each other', async (text) =>
+  expect(graphOf(await read(text))).toMatchObject({ T1: [], T2: ['T1'] }),
+);
+
+test.each([
+  ['- [ ] TASK-01: A\n- [ ] TASK-02: B\n', { 'TASK-01': [], 'TASK-02': ['TASK-01'] }],
+  ['## Milestones\n### M1 — A\nSave.\n### M2 — B\nLoad.\n', { M1: [], M2: ['M1'] }],
+  ['- [ ] UI-1: A\n- [ ] UI-2: B\n- [ ] UI-3: C (after: UI-1〜2)\n', { 'UI-3': ['UI-1', 'UI-2'] }],
+])('%j is ordered', async (text, graph) => expect(graphOf(await read(text))).toMatchObject(graph));
+
+test('loose boxes after phases that have none are conditions, also once a phase and a box are marked', async () => {
+  const text = lines('## Phase 1: A', 'Save.', '## Phase 2: B', 'Load.', '## Going live', '- [ ] Keys are set');
+  const later = (await marked(text, ['phase-1'])).replace('[ ]', '[x]');
+  expect((await read(text)).problems).toMatchObject([{ line: 6 }]);
+  for (const plan of [text, later]) expect(Object.keys(graphOf(await read(plan)))).toEqual(['phase-1', 'phase-2']);
+  const inFlight = await readRoadmap([{ path: 'R.md' }], filesOf({ 'R.md': text }), ['keys-are-set']);
+  expect(inFlight.tasks.map(({ id }) => id)).toEqual(['keys-are-set']);
+});
+
+test('headings that say when they are done are the tasks of their phase', async () => {
+  const part = (name: string) => [`### ${name}`, 'Done when: it works', ''];
+  const text = lines('## Phase 1', ...part('Save'), ...part('Load'), '## Phase 2', ...part('Find'), ...part('Sort'));
+  const graph = { save: [], load: [], find: ['save', 'load'], sort: ['save', 'load'] };
+  expect(graphOf(await read(text))).toEqual(graph);
+  expect(Object.keys(graphOf(await read(await marked(text, ['save']))))).toEqual(Object.keys(graph));
+});
+
+test('a note after a bold label does not hide the label', async () => {
+  const text = lines('## Phase 1', '**Depends on**: none', '**Success Criteria** (all true):', '  1. It saves');
+  expect(await read(text)).toMatchObject({ tasks: [{ acceptance: ['It saves'], dependsOn: [] }], problems: [] });
+});
+
+test.each([
+  ['a box in bold', '- [ ] A\n\n1. **[ ] Load**\n', [3]],
+  ['a drawn box', '- [ ] A\n\n## More\n☐ Load\n', [4]],
+  ['progress that is kept in code', '```\n1.1 [x] Save\n```\n## Task 1: A\n## Task 2: B\n', [2]],
+  ['a numbered item beside those that hold tasks', '1. Store\n   - [ ] A\n2. Search\n', [3]],
+  ['nothing of a legend', '⬜ Not started\n\n- `[ ]` is for us\n\n## Work\n- [ ] A\n', []],
+])('%s is reported as left out', async (_name, text, at) =>
+  expect((await read(text)).problems.map(({ line }) => line)).toEqual(at),
+);
+
+test('a box needs no bullet, but a legend is none', async () => {
+  const text = lines('[ ] Not started', '', '[x] Save the notes', '[ ] Load the notes', '', '- [ ] Find');
+  const { tasks, problems } = await read(text);
+  expect([tasks.map(({ status }) => status), problems]).toEqual([['done', 'open', 'open'], []]);
+  expect(await marked(text, ['load-the-notes'])).toBe(text.replace('[ ] Load', '[x] Load'));
+});
+
+test('a task in flight keeps its id under a box with no bullet', async () => {
+  const files = filesOf({ 'R.md': lines('[ ] Keep the notes', '  - [ ] Save') });
+  expect((await readRoadmap([{ path: 'R.md' }], files, ['save'])).tasks).toMatchObject([{ id: 'save' }]);
+});
+
+test.each([
+  ['## Phase 3\n- [ ] 03-01: A\n- [ ] 03-02: B\n', { '03-01': [], '03-02': ['03-01'] }],
+  ['Wave 1\n- [ ] 03-01: A\n- [ ] 03-02: B\n', { '03-01': [], '03-02': [] }],
+  ['| # | Milestone |\n|-|-|\n| M1 | Save |\n| M2 | Load |\n', { M1: [], M2: ['M1'] }],
+  ['| Phase | Task |\n|-|-|\n| 1 | Save |\n| | Load |\n| 2 | Find |\n', { save: [], load: [], find: ['save', 'load'] }],
+])('the numbers in %j give the order', async (text, graph) => expect(graphOf(await read(text))).toEqual(graph));
+
+test('a table of phases beside a table of tasks only sums it up', async () => {
+  const text = lines('| Phase | Status |', '|-|-|', '| Store | Open |', '', '| Task | Status |', '|-|-|', '| Save | |');
+  expect(graphOf(await read(text))).toEqual({ save: [] });
+});
