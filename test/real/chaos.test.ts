@@ -27,7 +27,8 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
     roadmap: TASKS.map((id, index) => `- [ ] ${id}: Task ${id}${index % 5 === 4 ? ` (after: T${index})` : ''}\n`).join(
       '',
     ),
-    config: { caps: { implementers: 3, open: 6 } },
+    // The front of a train takes the serial queue's path, so both are met.
+    config: { caps: { implementers: 4, open: 8 }, merge: { train: 4 } },
     agents: {
       implementer: async (agent) => {
         const running = `${agent.home}/${agent.task}.pid`;
@@ -53,14 +54,15 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
     while (done < TASKS.length) {
       const began = Date.now();
       const tick = spawn(process.execPath, [COMMAND, 'tick'], { cwd: p.root, env: p.env, stdio: 'ignore' });
-      const doomed = ticksKilled < due() && random.chance(0.7);
+      // A train needs few ticks, so none is spared while the kills lag.
+      const doomed = ticksKilled < due() && (ticksKilled < due() - 3 || random.chance(0.7));
       const timer = doomed
         ? setTimeout(() => tick.kill('SIGKILL'), tickTime * (0.25 + 0.75 * random.next()))
         : undefined;
       await once(tick, 'exit');
       clearTimeout(timer);
       if (tick.signalCode === 'SIGKILL') ticksKilled++;
-      else tickTime = (3 * tickTime + Date.now() - began) / 4;
+      else tickTime = doomed ? Date.now() - began : (3 * tickTime + Date.now() - began) / 4;
 
       await sleep(random.next() * tickTime);
       const { finished, changes } = await loadLedger(p.root);
@@ -79,7 +81,9 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
   }
 
   await Promise.all([tickAndKill().finally(() => (done = TASKS.length)), killSupervisors()]);
-  expect(victims.map(({ kind }) => kind)).toEqual(expect.arrayContaining(['implement', 'verify', 'review', 'update']));
+  expect(victims.map(({ kind }) => kind)).toEqual(
+    expect.arrayContaining(['implement', 'verify', 'review', 'update', 'candidate']),
+  );
   expect((await p.toIdle()).code).toBe(0);
 
   expect([ticksKilled, victims.length]).toEqual([KILLS_OF_EACH, KILLS_OF_EACH]);
@@ -90,6 +94,7 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
       .sort(),
   ).toEqual(TASKS.toSorted());
   expect(TASKS.map((id) => p.onBase(`${id}.txt`))).toEqual(TASKS.map(() => 'finished'));
+  expect(p.git('log', '--format=%b', 'origin/main')).toContain('tested in the merge train');
   expect(p.onBase('ROADMAP.md')).not.toContain('[ ]');
   expect(existsSync(join(p.home, 'twice'))).toBe(false);
   expect(await p.json('status')).toMatchObject({ jobs: [], action_items: [] });
