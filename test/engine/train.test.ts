@@ -289,6 +289,17 @@ describe('on a hosted forge', () => {
     );
   });
 
+  test.each([{ train: 8 }, { train: 1, up_to_date: false }])(
+    'with %j, what that queue throws out is updated',
+    (merge) => {
+      const { w, cars } = train(1, { merge }, { checks: true, queue: true });
+      moveBase(w);
+      expect(planned(w).does).toEqual(['merge T1']);
+      cars[0].change.lastFailure = { kind: 'failed', message: 'handed over', sha: cars[0].commit, count: 1, at: w.now };
+      expect(planned(w).does).toEqual(['update T1']);
+    },
+  );
+
   test('a change whose task was marked by hand is taken out of that queue before it is given up', () => {
     const { w, cars } = train(1, {}, { checks: true, queue: true });
     cars[0].pull.inMergeQueue = true;

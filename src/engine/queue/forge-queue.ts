@@ -3,9 +3,13 @@ import { type Step, update } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
 
 /** What a ready change does where the forge's own queue tests each change on top of those ahead of it. */
-export function handOver({ git }: Situation, { change, facts, head, pull }: ChangeWithHead): Step {
-  // The forge does not say why it threw a change out. On the change's own head, the cause shows and can be mended.
-  const thrownOut = change.lastFailure?.sha === head && change.lastFailure.kind !== 'refused';
-  if (!facts.containsTip && (thrownOut || pull?.mergeable === 'conflict')) return update(head, git.tip);
-  return { kind: 'merge', sha: head, enqueue: true };
+export function handOver(situation: Situation, state: ChangeWithHead): Step {
+  const { facts, head, pull } = state;
+  const stuck = wasThrownOut(situation, state) || pull?.mergeable === 'conflict';
+  return stuck && !facts.containsTip ? update(head, situation.git.tip) : { kind: 'merge', sha: head, enqueue: true };
+}
+
+/** The forge does not say why its queue threw a head out. After an update, the cause shows and can be mended. */
+export function wasThrownOut({ snapshot }: Situation, { change: { lastFailure }, head }: ChangeWithHead): boolean {
+  return snapshot?.demands?.queue === true && lastFailure?.sha === head && lastFailure.kind !== 'refused';
 }

@@ -10,7 +10,7 @@ import { hasRunningJob, isRunning } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
 import { firstPending, gateOf } from '../gates/table.ts';
 import { behindForge, halt, type LedgerView, type Situation } from '../situation.ts';
-import { handOver } from './forge-queue.ts';
+import { handOver, wasThrownOut } from './forge-queue.ts';
 import { awaitsVerdict, keepsItsPlace, keepsPlace, placeKeptUntil } from './keeps-place.ts';
 import { queueMode } from './mode.ts';
 import { riderOf } from './train/boarding.ts';
@@ -189,7 +189,13 @@ function hasHadItsTurn(situation: Situation, reached: Progress | undefined): boo
   return late && firstPending('front', situation, reached.state) !== undefined;
 }
 
-function needsUpdate({ config }: Situation, { change: { lastFailure }, facts, head, pull }: ChangeWithHead): boolean {
+function needsUpdate(situation: Situation, state: ChangeWithHead): boolean {
+  const { config } = situation;
+  const { facts, head, pull } = state;
+  const { lastFailure } = state.change;
   const conflicts = pull?.mergeable === 'conflict' || (lastFailure?.kind === 'conflict' && lastFailure.sha === head);
-  return !facts.containsTip && (config.merge.up_to_date || trainLength(config) > 1 || conflicts);
+  return (
+    !facts.containsTip &&
+    (config.merge.up_to_date || trainLength(config) > 1 || conflicts || wasThrownOut(situation, state))
+  );
 }
