@@ -1,3 +1,5 @@
+import { messageOf } from '../model/errors.ts';
+import { PushError } from '../model/forge.ts';
 import { MINUTE } from '../model/time.ts';
 import { git, gitFailure, type GitResult, tryGit } from './git.ts';
 import { pushLfsObjects } from './lfs.ts';
@@ -74,8 +76,12 @@ export async function remoteDefaultBranch(checkout: Checkout): Promise<string | 
 export async function pushBranch(checkout: Checkout, branch: string, sha: string): Promise<void> {
   const { root, remote } = checkout;
   if (!remote) return;
-  await pushLfsObjects(root, remote, sha);
-  await reach(checkout, ['push', '--quiet', remote.name, `${sha}:refs/heads/${branch}`]);
+  try {
+    await pushLfsObjects(root, remote, sha);
+    await reach(checkout, ['push', '--quiet', remote.name, `${sha}:refs/heads/${branch}`]);
+  } catch (error) {
+    throw new PushError(messageOf(error));
+  }
 }
 
 /** Moves a remote branch, or with an empty `to` deletes it, only if it is still at `from`. False if it is not. */
@@ -91,7 +97,8 @@ export async function pushIfAt(checkout: Checkout, branch: string, from: string,
   const result = await attempt(checkout, args);
   if (result.code === 0) return true;
   if ((await remoteTip(checkout, branch)) !== from) return false;
-  throw gitFailure(args, { ...result, stderr: `${/^!.*$/m.exec(result.stdout)?.[0] ?? ''}\n${result.stderr}` });
+  const stderr = `${/^!.*$/m.exec(result.stdout)?.[0] ?? ''}\n${result.stderr}`;
+  throw new PushError(gitFailure(args, { ...result, stderr }).message);
 }
 
 async function reach({ root, remote }: Checkout, args: string[]): Promise<string> {

@@ -171,3 +171,6 @@ export class ForgeError extends Error {
     this.retryAt = options.retryAt;
   }
 }
+
+/** A push did not go through. Git cannot tell whether its commits or the remote are at fault. */
+export class PushError extends Error {}

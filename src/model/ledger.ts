@@ -17,6 +17,8 @@ const actionFailure = z.object({
   sha: sha.optional(),
   count: z.number(),
   at: time,
+  /** The action whose push was refused, or `own` once the remote has taken another change's. */
+  push: z.enum(['publish', 'merge', 'own']).optional(),
 });
 
 /** The last rerun of a CI failure. */

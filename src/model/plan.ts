@@ -42,7 +42,8 @@ export type ActionResult =
   | { kind: 'no-rerun' }
   | { kind: 'asked'; comment: number }
   | { kind: 'merge'; result: MergeResult }
-  | { kind: 'failed'; message: string; retryAt?: number };
+  /** `denied`: the remote did not take a push, or the token lacks a right. */
+  | { kind: 'failed'; message: string; retryAt?: number; denied?: boolean };
 
 /** `task` is absent where the action concerns the base. */
 export type Action =

@@ -6,7 +6,7 @@ import type { Ports, Store } from '../engine/ports.ts';
 import { recordResult } from '../engine/settle/record-result.ts';
 import type { World } from '../engine/world.ts';
 import { messageOf } from '../model/errors.ts';
-import { ForgeError } from '../model/forge.ts';
+import { ForgeError, PushError } from '../model/forge.ts';
 import type { Change, Ledger } from '../model/ledger.ts';
 import type { Action, ActionResult, Event, Plan } from '../model/plan.ts';
 import { oneLine } from '../model/text.ts';
@@ -182,5 +182,6 @@ function failed(error: unknown): ActionResult {
     kind: 'failed',
     message: oneLine(messageOf(error), 600),
     retryAt: error instanceof ForgeError ? error.retryAt : undefined,
+    denied: error instanceof PushError || (error instanceof ForgeError && error.needsOwner),
   };
 }

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { decide } from '../../src/engine/owner/commands.ts';
+import { resumed } from '../../src/engine/owner/mode.ts';
+import { outlook } from '../../src/engine/explain/outlook.ts';
 import { recordResult } from '../../src/engine/settle/record-result.ts';
 import { drafted, mergeable, planned, world } from '../support/world.ts';
 
@@ -86,6 +88,42 @@ test('an action that keeps failing backs off, and at last reaches the owner', ()
   }
   expect(pauses).toEqual([5, 20, 80, 320]);
   expect(planned(w).actionItems[0].message).toBe('publish failed: denied (6 times)');
+});
+
+/** Ticks an hour apart, in which the remote refuses the pushes of these tasks. */
+function refusing(w, tasks: string[], ticks: number) {
+  for (let tick = 0; tick < ticks; tick++) {
+    w.now += 3_600_000;
+    const { ledger, actions } = planned(w);
+    w.ledger = ledger;
+    for (const action of actions.filter(({ kind, task }) => kind === 'publish' && tasks.includes(task)))
+      recordResult(ledger, action, { kind: 'failed', message: 'hook declined', denied: true }, w);
+  }
+  return planned(w);
+}
+
+test('a remote that takes no push is one item, blocks no task, and is asked again', () => {
+  const w = world(['T1', 'T2']);
+  for (const id of ['T1', 'T2']) drafted(w, id).verified();
+  const result = refusing(w, ['T1', 'T2'], 9);
+  expect(w.ledger.changes.map(({ lastFailure }) => lastFailure.count)).toEqual([9, 9]);
+  expect(result).toMatchObject({
+    does: [],
+    states: { T1: 'active', T2: 'active' },
+    actionItems: [{ message: expect.stringContaining('hook declined'), command: 'orchestrator resume --only push' }],
+  });
+  expect(outlook(result)).toEqual({ kind: 'owner' });
+  expect(planned({ ...w, ledger: resumed(w.ledger, 'push') }).does).toEqual(['publish T1', 'publish T2']);
+});
+
+test("once the remote takes another's push, a refusal is the task's own", () => {
+  const w = world(['T1', 'T2']);
+  drafted(w, 'T1').verified();
+  const sha = drafted(w, 'T2').verified().facts.head;
+  refusing(w, ['T1', 'T2'], 7);
+  recordResult(w.ledger, { kind: 'publish', task: 'T2', sha }, { kind: 'published', number: 1 }, w);
+  expect(planned(w).does).toContain('publish T1');
+  expect(refusing(w, ['T1'], 7).actionItems).toMatchObject([{ task: 'T1', command: 'orchestrator retry T1' }]);
 });
 
 test('a change on a rewound base waits, and retry starts it afresh with the old work kept', () => {

@@ -21,7 +21,7 @@ export function register(program: Command): void {
     if (name === 'resume')
       command.option(
         '--only <WHAT>',
-        'lift just one of pause, contamination, notice, base-check, hardware, harness:ALIAS and runner:NAME',
+        'lift just one of pause, contamination, notice, base-check, push, setup, signer, hardware, harness:ALIAS and runner:NAME',
       );
   }
   withExamples(program.command('stop [task]'), 'stop', 'stop T3')

@@ -12,6 +12,7 @@ import { mendsClash } from './clash.ts';
 import { goingNowhere } from './dead-ends.ts';
 import { otherCloneDelay } from './other-clone.ts';
 import { type ChangeState, listedTask } from './state.ts';
+import { isSetupsFault } from './refused-pushes.ts';
 import { openQuestion, standingJobs } from './question.ts';
 
 const FAILED_ATTEMPTS = 2;
@@ -76,7 +77,8 @@ export function taskBlocker(task: Task, config: Config): Delay | undefined {
 /** A failed action is tried again at once, then ever more slowly, and at last left to the owner. */
 export function backoffDelay(lastFailure: ActionFailure | undefined, task: string, now: number): Delay | undefined {
   if (lastFailure?.kind !== 'failed') return undefined;
-  if (lastFailure.count >= ACTION_FAILURES_IN_A_ROW) {
+  const usedUp = lastFailure.count >= ACTION_FAILURES_IN_A_ROW;
+  if (usedUp && !isSetupsFault(lastFailure)) {
     return {
       reason: 'attempts',
       detail: `${lastFailure.message} (${lastFailure.count} times)`,
@@ -84,7 +86,9 @@ export function backoffDelay(lastFailure: ActionFailure | undefined, task: strin
     };
   }
   const until = nextTry(lastFailure);
-  return now < until ? { reason: 'backoff', detail: `will try again: ${lastFailure.message}`, until } : undefined;
+  if (now >= until) return undefined;
+  // With no end to the wait, `run --until-idle` leaves it to the owner.
+  return { reason: 'backoff', detail: `will try again: ${lastFailure.message}`, ...(!usedUp && { until }) };
 }
 
 export function nextTry({ count, at }: ActionFailure): number {

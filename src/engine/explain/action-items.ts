@@ -1,6 +1,7 @@
 import type { ActionItem } from '../../model/plan.ts';
 import { short, someOf } from '../../model/text.ts';
 import { allowanceItems } from '../agents/action-items.ts';
+import { isSetupsFault, PUSH } from '../change/refused-pushes.ts';
 import type { Output } from '../draft.ts';
 import { lastOwnRun } from '../gates/hardware.ts';
 import { commandLine } from '../owner/command-line.ts';
@@ -9,6 +10,9 @@ import type { Situation } from '../situation.ts';
 import { byWorkHeldUp } from './holds-up.ts';
 import { describeOutcome } from './job-words.ts';
 import { resumeLine } from '../owner/mode.ts';
+
+/** Fewer may be the network's hiccup. */
+const REFUSALS_TO_TELL = 3;
 
 /** What the owner must do, each with the command that resolves it: what stops every task, then by the work held up. */
 export function actionItems(
@@ -32,6 +36,7 @@ export function actionItems(
     items.push({ message: `The orchestrator is ${ledger.mode}`, command: resumeLine(situation, 'pause') });
   const allowance = allowanceItems(situation);
   items.push(...allowance.map(({ task, message, command }) => ({ task, message, command })));
+  items.push(...refusedPushItems(situation));
   const general = items.splice(0);
 
   const heirs = heirItems(situation, output.waits);
@@ -83,4 +88,13 @@ export function actionItems(
 
   const stuck = allowance.some((item) => item.stuck) || ('unknown' in forge && forge.needsOwner);
   return { items: [...general, ...byWorkHeldUp(situation, output.waits, [...items, ...output.items])], stuck };
+}
+
+function refusedPushItems(situation: Situation): ActionItem[] {
+  const refusal = situation.ledger.changes
+    .map(({ lastFailure }) => lastFailure)
+    .find((failure) => isSetupsFault(failure) && failure.count >= REFUSALS_TO_TELL);
+  if (!refusal) return [];
+  const message = `The remote takes no push: ${refusal.message.replace(/\.$/, '')}. The work is kept, and it is tried again`;
+  return [{ message, command: resumeLine(situation, PUSH) }];
 }

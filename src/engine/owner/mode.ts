@@ -1,6 +1,7 @@
 import { shellWord } from '../../model/command.ts';
 import type { Job } from '../../model/job.ts';
 import type { Ledger } from '../../model/ledger.ts';
+import { isSetupsFault, PUSH, withoutRefusedPush } from '../change/refused-pushes.ts';
 import type { LedgerView } from '../situation.ts';
 
 /** Something that `resume` lifts, under the name that `--only` takes. A cool-down's name is its subject. */
@@ -10,12 +11,16 @@ export interface Impediment {
 }
 
 export function impediments(ledger: LedgerView, now: number): Impediment[] {
-  const { mode, contamination, recovered, baseJobs, allowance } = ledger;
+  const { mode, contamination, recovered, baseJobs, changes, allowance } = ledger;
   return [
     mode !== 'running' && { name: 'pause', words: mode === 'paused' ? 'the pause' : 'the drain' },
     contamination !== undefined && { name: 'contamination', words: `the CONTAMINATION halt (${contamination.task})` },
     recovered !== undefined && { name: 'notice', words: 'the notice of a recovered ledger' },
     baseJobs.some(brokeDown) && { name: 'base-check', words: 'the broken checks of the base' },
+    changes.some(({ lastFailure }) => isSetupsFault(lastFailure)) && {
+      name: PUSH,
+      words: 'the pause after refused pushes',
+    },
     ...allowance.cooldowns
       .filter(({ until }) => until > now)
       .map(({ subject }) => ({ name: subject, words: `the cool-down of ${subject.replace(':', ' ')}` })),
@@ -32,6 +37,7 @@ export function resumed(ledger: Ledger, only?: string): Ledger {
     ...(lifts('contamination') && { contamination: undefined }),
     ...(lifts('notice') && { recovered: undefined }),
     ...(lifts('base-check') && { baseJobs: ledger.baseJobs.filter((job) => !brokeDown(job)) }),
+    ...(lifts(PUSH) && { changes: ledger.changes.map(withoutRefusedPush) }),
     allowance: {
       ...ledger.allowance,
       cooldowns: cooldowns.filter(({ subject }) => !lifts(subject)),

@@ -4,6 +4,7 @@ import type { ActionFailure, Change, Ledger, Leftover, Rerun, Throwaway, Untold 
 import type { Action, ActionResult, Event } from '../../model/plan.ts';
 import { short } from '../../model/text.ts';
 import { ACTION_FAILURES_IN_A_ROW } from '../change/blockers.ts';
+import { notePushTaken, refusedPush } from '../change/refused-pushes.ts';
 import { hasRunningJob } from '../dispatch/jobs.ts';
 import type { Editing } from '../draft.ts';
 import { describeJob } from '../explain/job-words.ts';
@@ -78,6 +79,7 @@ export function recordResult(ledger: Ledger, action: Action, result: ActionResul
         lastFailure: undefined,
       });
       ledger.next_change = Math.max(ledger.next_change, result.number + 1);
+      notePushTaken(ledger, 'publish');
       return {
         event: event(
           'published',
@@ -106,6 +108,7 @@ function recordMerge(ledger: Ledger, change: Change, sha: string, result: MergeR
   const { now } = world;
   if (result.state === 'merged') {
     change.merged = { head: sha, commit: result.commit, at: now };
+    notePushTaken(ledger, 'merge');
     return { event: hasRunningJob(change) ? undefined : finish(ledger, change, world), moved: true };
   }
   if (result.state === 'conflict' && result.outdated && ledger.train) ledger.train.outdated_at = now;
@@ -135,7 +138,7 @@ function recordFailure(
   ledger: Ledger,
   action: Action,
   change: Change | undefined,
-  { message, retryAt }: Extract<ActionResult, { kind: 'failed' }>,
+  { message, retryAt, denied }: Extract<ActionResult, { kind: 'failed' }>,
   now: number,
 ): void {
   if (retryAt !== undefined) ledger.forge_not_before = retryAt;
@@ -171,7 +174,11 @@ function recordFailure(
   else if (change && action.kind === 'statuses')
     change.statusFailure = failureAfter(change.statusFailure, message, now);
   else if (change && action.kind !== 'start' && action.kind !== 'end-job') {
-    change.lastFailure = failureAfter(change.lastFailure, `${action.kind} failed: ${message}`, now);
+    const push = denied && refusedPush(action, change.lastFailure);
+    change.lastFailure = {
+      ...failureAfter(change.lastFailure, `${action.kind} failed: ${message}`, now),
+      ...(push && { push }),
+    };
   }
 }
 

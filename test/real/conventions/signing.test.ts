@@ -74,3 +74,17 @@ test('a signer that never answers is ended, and is an action item', async () => 
   const pid = Number(readFileSync(join(p.home, 'signer.pid'), 'utf8'));
   await until(() => !alive(pid), 'the signer to be gone');
 });
+
+test('a train signs all that it pushes', async () => {
+  const { p, unlock } = signing({
+    roadmap: '- [ ] T1: First\n- [ ] T2: Second\n- [ ] T3: Third\n',
+    config: { commit: { style: 'conventional', sign_off: true }, merge: { train: 3, auto: false } },
+  });
+  unlock();
+  const start = p.git('rev-parse', 'origin/main');
+  await p.toIdle();
+  for (const task of ['T1', 'T2', 'T3']) await p.run('approve', task);
+  expect((await p.toIdle()).code).toBe(0);
+  expect(p.git('log', '--format=%G?', `${start}..origin/main`)).toBe('G\nG\nG');
+  expect(readFileSync(join(p.root, '.orchestrator/state/events.jsonl'), 'utf8')).toContain('candidate-ended');
+});
