@@ -9,7 +9,8 @@ const OPEN =
 /** Only as the whole status, since a hedge in these languages would go unnoticed. */
 const DONE_ABROAD =
   /^(?:conclu[ií]d[oa]|feit[oa]|complet(?:ad)?[oa]|hech[oa]|terminée?|erledigt|готово|выполнено|已?完成|完了|완료)$/;
-const OPEN_ABROAD = /^(?:pendi?ente|não iniciad[oa]|a fazer|à faire|offen|не начато|未[开開]始|待[办辦]|未着手|대기)$/;
+const OPEN_ABROAD =
+  /^(?:pendi?ente|não iniciad[oa]|a fazer|à faire|offen|не начато|未[开開]始|待[办辦]|未着手|대기|진행 ?중|[进進]行中|en curso|em andamento|en cours|в работе)$/;
 const SKIPPED =
   /^(?:deferred|postponed|cancell?ed|obsolete|superseded|won'?t (?:do|fix)|declined|rejected|dropped|abandoned|archived|skipped|draft|paused|on hold|icebox|not (?:yet )?ready)\b/;
 /** An empty box, or work that waits or is under way. */

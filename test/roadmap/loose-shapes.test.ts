@@ -73,3 +73,41 @@ test('a table of phases beside a table of tasks only sums it up', async () => {
   const text = lines('| Phase | Status |', '|-|-|', '| Store | Open |', '', '| Task | Status |', '|-|-|', '| Save | |');
   expect(graphOf(await read(text))).toEqual({ save: [] });
 });
+
+test('a section that counts under any word can be a prerequisite', async () => {
+  const feature = (n: number, needs: string) => [`## Feature ${n}`, `- [ ] T${n}: A`, '', `**Depends on**: ${needs}`];
+  const text = lines(...feature(1, 'none'), ...feature(2, 'Feature 1'), ...feature(3, 'Features 1, 2'));
+  expect(graphOf(await read(text))).toEqual({ T1: [], T2: ['T1'], T3: ['T1', 'T2'] });
+});
+
+test('a numbered list under "Tasks" is the work, in order, also once an item is marked', async () => {
+  const text = lines('## Rules', '1. Be brief', '2. Test', '## Tasks', '1. Save', '2. Load', '3. Find');
+  const later = await marked(text, ['save']);
+  expect(later).toBe(text.replace('1. Save', '1. [x] Save'));
+  for (const plan of [text, later])
+    expect(graphOf(await read(plan))).toEqual({ save: [], load: ['save'], find: ['load'] });
+});
+
+test('rows take their ids from a first column of any name, and are done under "Done"', async () => {
+  const table = (row: string) => ['| Ref | Task |', '|-|-|', row];
+  const { tasks } = await read(lines('## Done', ...table('| N-1 | Save |'), '## Next', ...table('| N-2 | Load |')));
+  expect(tasks.map(({ id, status }) => `${id} ${status}`)).toEqual(['N-1 done', 'N-2 open']);
+});
+
+test.each([
+  ['Add themes (future)', 'skipped'],
+  ['Perform manual verification with a phone', 'skipped'],
+  ['Manual review queue', 'open'],
+])('"%s" is %s', async (title, status) => expect((await read(`- [ ] ${title}`)).tasks).toMatchObject([{ status }]));
+
+test.each([
+  ['a block at the end of a line', '- [ ] Save. Blocked: no disk yet\n', [1]],
+  ['a box under "Constraints"', '## Constraints\n- [ ] No cookies\n## Work\n- [ ] Save\n', [2]],
+  [
+    'a table with more stages',
+    '| Stage | Status |\n|-|-|\n| Save | Done |\n| Load | |\n## Stage 1 notes\nFine.\n',
+    [1],
+  ],
+])('%s is reported', async (_name, text, at) =>
+  expect((await read(text)).problems.map(({ line }) => line)).toEqual(at),
+);

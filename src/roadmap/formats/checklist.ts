@@ -45,6 +45,11 @@ export function readChecklist(outline: Outline, { group_by, sequence: asked }: F
   const taken = isTabular ? [...tasks.keys()] : spans;
   const beside = isTabular ? [] : rows.filter(({ table }) => !isPartOf(spans, table));
   const unread = beside.flatMap(({ table, rows: own }) => unreadTable(outline, table, own, tasks));
+  // Headings such as "Stage 2 notes" may stand beside a table that has all the stages.
+  const hasOnlyPhases =
+    units.length > 0 && units.every(({ node }) => node.kind === 'heading' && numberingAt(node)?.kind === 'phase');
+  const fuller = listed.find((it) => hasOnlyPhases && listsPhases(it.table) && it.rows.length > units.length);
+  if (fuller) unread.push(tableLeftOut(outline, fuller.table));
   if (!isTabular) readProgress(outline, tasks, tables);
   const tasksState = statesItsOrder([...tasks.values()]);
   const shared = addSharedNeeds(outline, tasks, isTabular ? [] : tables);
@@ -85,12 +90,17 @@ function unreadTable(
     return !meant && row.status === 'open' && row.boxStates !== '';
   });
   if (strangers.length * 2 <= rows.length || !table.columns.some((column) => /task|story/i.test(column))) return [];
+  return [tableLeftOut(outline, table)];
+}
+
+function tableLeftOut({ file }: Outline, { line }: Table): Problem {
   const message =
     'This table looks like tasks, but is left out, as the file has others. Write its rows like them, or move it to a file of its own.';
-  return [{ file: outline.file, line: table.line + 1, message }];
+  return { file, line: line + 1, message };
 }
 
 function shapeOf(nodes: Node[]): string {
+  if (nodes.some(({ kind, box }) => kind === 'item' && !box)) return 'a numbered list';
   const shapes = new Set(nodes.map(({ kind }) => (kind === 'heading' ? 'headings' : 'boxes')));
   return [...shapes].sort().join(' and ') || 'boxes';
 }

@@ -21,7 +21,7 @@ export interface TableTask {
 const WHOLE_PHASES = /^(?:phase|milestone|stage)$/;
 const TITLES = [
   /^(?:title|name|summary|task (?:name|title|description))$/,
-  /^(?:tasks?|story|step|(?:work |action )?item|action|to-?do|tarea|tarefa|tâche|aufgabe|задача|任[务務]|タスク)$/,
+  /^(?:tasks?|story|step|(?:work |action )?item|action|to-?do|tarea|tarefa|tâche|aufgabe|задача|任[务務]|タスク|작업)$/,
   /^(?:description|feature|deliverable|work|what)$/,
   WHOLE_PHASES,
 ];
@@ -36,8 +36,14 @@ export function tableTasks(outline: Outline, table: Table): TableTask[] {
   const holdsIds = (column: number): boolean =>
     table.rows.every(({ cells }) => /^(?:\p{L}+ )?\S*\d\S*$/u.test(plain(cells[column]?.text ?? '').replace(MARK, '')));
   const columnOf = (pattern: RegExp): number => names.findIndex((name) => pattern.test(name));
+  const firstNamesRows =
+    !PHASES.test(names[0] ?? '') &&
+    columnField(names[0] ?? '') === 'other' &&
+    new Set(table.rows.map(({ cells }) => cells[0]?.text)).size === table.rows.length;
   const title = TITLES.map(columnOf).find((column) => column >= 0 && !holdsIds(column));
-  const id = [columnOf(IDS), ...TITLES.map(columnOf)].find((column) => column >= 0 && holdsIds(column));
+  const id = [columnOf(IDS), ...TITLES.map(columnOf), firstNamesRows ? 0 : -1].find(
+    (column) => column >= 0 && holdsIds(column),
+  );
   const fields = table.columns.map(columnField);
   // A table of costs has items too.
   const isCalledTasks = names.some(
@@ -118,7 +124,8 @@ function rowTask(outline: Outline, { columns }: Table, { line, cells }: Row, lay
   const said = columns.flatMap((column, at) =>
     cells[at] === status || !textAt(at) ? [] : `${plain(column)}: ${textAt(at)}`,
   );
-  const standing = standingOfCell(status?.text ?? MARK.exec(cells[layout.title]?.text ?? '')?.[0] ?? '');
+  const byPlace = layout.parent && sectionAt(layout.parent).finished ? 'done' : '';
+  const standing = standingOfCell(status?.text ?? MARK.exec(cells[layout.title]?.text ?? '')?.[0] ?? byPlace);
   const isLater =
     standing.status === 'open' &&
     ((layout.parent && sectionAt(layout.parent).later) ||

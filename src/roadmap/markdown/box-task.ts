@@ -7,7 +7,7 @@ import { hasTag, pathsOf, proofsOf, wordingAt } from './details.ts';
 import { fieldsOf, valuesOf, type Field } from './fields.ts';
 import { headlineOf, priorityOf, type Headline } from './headline.ts';
 import { ancestorsOf, descendantsOf, isItem, type Node, type Outline } from './outline.ts';
-import { groupNameOf, referencesOf } from './references.ts';
+import { countedNameOf, groupNameOf, referencesOf } from './references.ts';
 import { sectionAt } from './sections.ts';
 import { plain } from './wording.ts';
 
@@ -19,13 +19,15 @@ export interface Unit {
   details?: Node;
   /** The number of its phase, where tasks count from 1 in each and name each other so. */
   within?: string;
+  /** It is an item of a numbered list of tasks. */
+  isNumbered?: boolean;
 }
 
 /** A line that stops in the middle of a list, or just before one. */
 const OPEN_ENDED = /(?:,|\band|\b(?:after|deps|depends on):)$/i;
 
 const BY_HAND =
-  /\buser manual verification\b|^(?:task: )?manual(?:ly (?:verify|test|check)\b| (?:verification|testing|test|check|qa|review)(?::|$))|[([](?:manual|human)[)\]]/i;
+  /\buser manual verification\b|^(?:task: )?(?:perform |do |final )?manual(?:ly (?:verify|test|check)\b| (?:verification|testing|test|check|qa|review)(?::|$| (?:with|of|on|in) ))|[([](?:manual|human)[)\]]/i;
 
 /** A box's first line, with the lines that it wraps onto. */
 export function unitOf(outline: Outline, node: Node): Unit {
@@ -112,12 +114,13 @@ export function boxTask(outline: Outline, unit: Unit): ParsedTask {
 
 const groupIds = new WeakMap<Node, string[]>();
 
-/** A heading with an id of its own, such as "API-02: Chart", stands for the tasks under it. */
+/** A heading with an id of its own, such as "API-02: Chart" or "Feature 2", stands for the tasks under it. */
 function groupIdOf(node: Node): string[] {
   const known = groupIds.get(node);
   if (known) return known;
   const { id = '', isBare } = headlineOf(node.title.slice(0, 400));
-  const ids = node.kind === 'heading' && !isBare && /^\D/.test(id) ? [id] : [];
+  const name = !isBare && /^\D/.test(id) ? id : countedNameOf(node.title);
+  const ids = node.kind === 'heading' && name !== undefined ? [name] : [];
   groupIds.set(node, ids);
   return ids;
 }
@@ -157,7 +160,8 @@ function standingAt({ node, headline }: Unit, steps: Node[], fields: Field[]): S
   if (box?.mark === '-') return { status: 'skipped', skipReason: 'it is marked [-], declined' };
   if (later) return { status: 'skipped', skipReason: `it is under "${oneLine(later.title.slice(0, 400), 80)}"` };
 
-  const blocked = valuesOf(fields, 'blocked').find((reason) => referencesOf(reason).length > 0);
+  const inLine = /[.;] Blocked: (.+)/.exec(headline.whole)?.slice(1) ?? [];
+  const blocked = [...valuesOf(fields, 'blocked'), ...inLine].find((reason) => referencesOf(reason).length > 0);
   const doubt = (problem: string): Standing => ({ status: 'open', problem });
   if (box?.mark) return doubt(`Its box is [${box.mark}], which is neither open nor done. Make it [ ] or [x].`);
   if (blocked) return doubt(`The roadmap says it is blocked: ${oneLine(blocked, 200)} Remove that line to release it.`);

@@ -109,6 +109,7 @@ function readTags(inside: string, found: Headline): boolean {
   if (/^(?:optional|stretch(?: goal)?|nice[ -]to[ -]have)(?:$| ?[-–—:,])/.test(text)) found.tags.add('optional');
   if (/^(?:deferred|postponed|cancell?ed|declined|skipped|won'?t (?:do|fix))(?:$| ?[-–—:,]| (?:to|until) )/.test(text))
     found.tags.add('deferred');
+  if (/^(?:future|later|someday|out of scope)$/.test(text)) found.tags.add('deferred');
   const words = text.split(/[,;]|\band\b/).map((word) => word.trim());
   if (!words.every((word) => /^(?:hardware|docs|p\d?|parallel|priority: ?\w+|\w+ priority)$/.test(word))) return false;
   for (const word of words) {

@@ -92,7 +92,8 @@ function goesAgainstTheFile(tasks: readonly ParsedTask[]): boolean {
 }
 
 /** "Step 2" counts, as do "Unit 2:" under any word, "3.2" and Conductor's "Task: Title". An id such as BUG-12 only names. */
-function countsUp({ node }: Unit): boolean {
+function countsUp({ node, isNumbered }: Unit): boolean {
+  if (isNumbered) return true;
   const { kind = 'other', word } = numberingAt(node) ?? {};
   if (word !== undefined && /^\W*\p{L}{3,20} [\d.]+[a-z]?(?: ?[:：.)—–]| - )/u.test(plain(node.title.slice(0, 400))))
     return true;

@@ -19,6 +19,9 @@ export function referencesOf(written: string): string[] {
     .trim();
   if (NOTHING.test(text)) return [];
   let group: string | undefined;
+  // Sections may be counted under any word, as in "Features 0, 1".
+  const [, word, numbers] = /^(\p{L}{3,20})s ((?:\d{1,3}(?:, | and | & ))+\d{1,3})\.?$/u.exec(text) ?? [];
+  if (numbers && !FILLER.test(text)) return numbers.split(/\D+/).map((number) => `${word} ${number}`);
   return text.split(/[,;、،&+]|\band\b/i).flatMap((piece) => {
     const words = piece.trim().replace(/\.$/, '');
     if (NOTHING.test(words)) return [];
@@ -51,6 +54,11 @@ export function isIdList(text: string): boolean {
 export function groupNameOf(title: string): string | undefined {
   const match = /^[^\p{L}\d]{0,12}(phase|milestone|stage|wave|sprint|epic) ?(\d+(?:\.\d+)?[a-z]?)\b/iu.exec(title);
   return match ? `${match[1]} ${match[2]}` : undefined;
+}
+
+/** The same for a heading that counts under any word, such as "Feature 2". */
+export function countedNameOf(title: string): string | undefined {
+  return /^[^\p{L}\d]{0,12}(\p{L}{3,20} \d{1,3}(?:\.\d+)?)(?![\p{L}\d])/u.exec(title)?.[1];
 }
 
 function sameSeries(id: string, other = ''): boolean {

@@ -3,7 +3,7 @@ import type { ParsedTask } from '../parsed-task.ts';
 import { resolverOf } from '../resolver.ts';
 import { fieldNamed, fieldsOf, valuesOf } from './fields.ts';
 import { ancestorsOf, type Node, type Outline } from './outline.ts';
-import { groupNameOf, isIdList, referencesOf } from './references.ts';
+import { countedNameOf, groupNameOf, isIdList, referencesOf } from './references.ts';
 import type { Table } from './tables.ts';
 import { plain, wordsOf } from './wording.ts';
 
@@ -30,8 +30,9 @@ export function addSharedNeeds(
     for (const section of ancestorsOf(node).filter(({ kind }) => kind === 'heading')) {
       // Such a line also names things that are not tasks, such as a design document.
       const isTask = (reference: string): boolean =>
-        Boolean(groupNameOf(reference) ?? isIdList(reference)) &&
-        Boolean(groupNameOf(section.title) ?? resolve(reference));
+        groupNameOf(reference) || isIdList(reference)
+          ? Boolean(groupNameOf(section.title) ?? resolve(reference))
+          : Boolean(countedNameOf(reference) && resolve(reference));
       const needs = ofSection.get(section) ?? sectionNeeds(outline, section).flatMap(referencesOf).filter(isTask);
       ofSection.set(section, needs);
       parsed.needs = [...parsed.needs, ...needs];

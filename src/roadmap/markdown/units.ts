@@ -36,10 +36,11 @@ export function unitsOf(outline: Outline, byBoxes: boolean): Units {
   );
   const hasSteps = headed.some(({ children }) => children.some((it) => it.kind === 'item' && hasBoxes(it)));
   const sections = isAlone && !byBoxes && !hasSteps ? besides(headed, sectionsAsTasks(outline)) : [];
-  const all = [
+  const found = [
     ...units.filter(({ node }) => !sections.includes(node)),
     ...[...headed, ...sections].map((node) => headingUnit(outline, node)),
   ].sort((a, b) => a.node.line - b.node.line);
+  const all = (byBoxes ? undefined : numberedList(outline, found)) ?? found;
   settleIds(all);
   if (!byBoxes) qualifyRestarts(all);
   return { units: all, doubtful };
@@ -94,9 +95,16 @@ function withoutConditions(outline: Outline, units: Unit[], headings: Node[]): U
   const numbered = new Set(rest.flatMap((unit) => (isLoose(unit) ? [] : (unit.node.parent ?? []))));
   const isAside = ({ node, headline }: Unit): boolean =>
     !headline.id && /[:：][*_]*$/.test(node.label ?? '') && node.parent !== undefined && numbered.has(node.parent);
+  const isRule = ({ node }: Unit): boolean =>
+    /\b(?:constraints|principles|guardrails|ground rules)\W*$/i.test(node.parent?.title ?? '');
   const items = rest.filter(({ node }) => node.kind === 'item');
+  const hasOthers = !rest.every(isRule);
   const isClosing = headings.length === 0 && items.every(isLoose) && closesPhases(outline, items);
-  const doubtful = new Set(rest.filter((unit) => isLoose(unit) && (isLedByHeadings || isClosing || isAside(unit))));
+  const doubtful = new Set(
+    rest.filter(
+      (unit) => isLoose(unit) && (isLedByHeadings || isClosing || isAside(unit) || (isRule(unit) && hasOthers)),
+    ),
+  );
   if (rest.length + headings.length === 0 && !units.some(({ node }) => (node.parent?.level ?? 1) > 1 || node.label))
     return { units, doubtful: [] };
   return { units: rest.filter((unit) => !doubtful.has(unit)), doubtful: [...doubtful].map(({ node }) => node) };
@@ -156,6 +164,23 @@ function tracked(outline: Outline): Node[] {
     // Directly under the title, "Overview" and "Notes" stand among the tasks.
     return own.length * 2 <= members.length ? [] : (key?.level ?? 1) > 1 ? members : own;
   });
+}
+
+/** The numbered items under a heading such as "Tasks", where some have no box and the plan has no other tasks. */
+function numberedList(outline: Outline, found: Unit[]): Unit[] | undefined {
+  const items = outline.nodes.filter(
+    ({ kind, line, title, parent }) =>
+      kind === 'item' &&
+      title !== '' &&
+      parent?.kind === 'heading' &&
+      /^\s*\d/.test(outline.lines[line] ?? '') &&
+      /^\P{L}*(?:\p{L}+ )?(?:tasks|milestones|to.?do)\b/iu.test(parent.title),
+  );
+  const listed = new Set(items);
+  if (items.length < 2 || items.every(({ box }) => box) || found.some(({ node }) => !listed.has(node)))
+    return undefined;
+  checkTaskCount(items.length, outline.file);
+  return items.map((node) => ({ ...unitOf(outline, node), isNumbered: true }));
 }
 
 /** Where only some phases are broken down into `tasks`, each of the others is one task. */
