@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { RoadmapFormat, FileSource } from '../config/sources.ts';
-import type { Outline } from './markdown/outline.ts';
+import type { Outline } from './markdown/syntax/outline.ts';
 
 /** The format of a Markdown file, from its path and its content. */
 export function formatOf(outline: Outline, source: FileSource): RoadmapFormat {

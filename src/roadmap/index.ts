@@ -1,13 +1,13 @@
 import type { FileSource } from '../config/sources.ts';
+import { InputError } from '../model/errors.ts';
 import type { Files, Roadmap } from '../model/task.ts';
 import { decodeText, editText, type TextEdit } from '../os/decode.ts';
-import { InputError } from '../model/errors.ts';
 import { describeReading } from './describe-reading.ts';
-import { link, type Linked } from './link.ts';
+import { unmarking } from './edits/reopen.ts';
+import { differences } from './edits/tampering.ts';
+import { link, type Linked } from './graph/link.ts';
 import type { Sheet } from './parsed-task.ts';
 import { readSource } from './read-source.ts';
-import { unmarking } from './reopen.ts';
-import { differences } from './tampering.ts';
 
 export { wantedPaths } from './paths.ts';
 

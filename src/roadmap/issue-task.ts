@@ -4,9 +4,9 @@ import type { Task } from '../model/task.ts';
 import { oneLine } from '../model/text.ts';
 import { valuesOf } from './markdown/fields.ts';
 import { priorityOf } from './markdown/headline.ts';
-import { outlineOf } from './markdown/outline.ts';
 import { entriesOf, pageOf } from './markdown/page.ts';
 import { isIdList, referencesOf } from './markdown/references.ts';
+import { outlineOf } from './markdown/syntax/outline.ts';
 import { DEFAULT_PRIORITY } from './parsed-task.ts';
 
 export interface Ticket {

@@ -1,6 +1,6 @@
 import type { Task } from '../model/task.ts';
 import { oneLine, someOf } from '../model/text.ts';
-import { cyclesOf } from './cycles.ts';
+import { cyclesOf } from './graph/cycles.ts';
 import { keyOf } from './names.ts';
 
 /** Makes one roadmap of several kinds of source: resolves what each left `elsewhere`, and blocks clashes and cycles. */

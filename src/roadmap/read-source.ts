@@ -1,16 +1,16 @@
 import { posix } from 'node:path';
-import { InputError } from '../model/errors.ts';
 import type { RoadmapFormat, FileSource } from '../config/sources.ts';
+import { InputError } from '../model/errors.ts';
 import type { Files } from '../model/task.ts';
 import { formatOf } from './detect.ts';
-import type { Sheet } from './parsed-task.ts';
 import { readChecklist } from './formats/checklist.ts';
-import { type Outline, outlineOf } from './markdown/outline.ts';
+import { putInSequence } from './graph/sequence.ts';
+import { scopeOf } from './graph/unique-ids.ts';
+import { type Outline, outlineOf } from './markdown/syntax/outline.ts';
 import { append, slugOf } from './names.ts';
 import { orDraftFrom } from './offer-draft.ts';
+import type { Sheet } from './parsed-task.ts';
 import { cleanPath, isMarkdown, pathsUnder, specFolders, sprintStatusPaths, textOf } from './paths.ts';
-import { putInSequence } from './sequence.ts';
-import { scopeOf } from './unique-ids.ts';
 
 /** `byBoxes` asks for the first release's reading of a checklist. */
 type Entry = FileSource & { byBoxes?: boolean };

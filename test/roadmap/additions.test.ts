@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { additionFaults, withoutAddedTasks, withTaskAdded } from '../../src/roadmap/additions.ts';
+import { additionFaults, withTaskAdded } from '../../src/roadmap/edits/add-task.ts';
+import { withoutAddedTasks } from '../../src/roadmap/edits/lift-tasks.ts';
 import { filesOf } from './support.ts';
 
 const [path, sources] = ['ROADMAP.md', [{ path: 'ROADMAP.md' }]];

@@ -4,7 +4,7 @@ import { planJson } from '../../report/plan-json.ts';
 import { standupData } from '../../report/standup-data.ts';
 import { renderStandup } from '../../report/standup.ts';
 import { numberedSection } from '../../roadmap/formats/report-sections.ts';
-import { outlineOf } from '../../roadmap/markdown/outline.ts';
+import { outlineOf } from '../../roadmap/markdown/syntax/outline.ts';
 import { readInput } from '../../setup/python/json-file.ts';
 import { readListedPulls } from '../../setup/python/listed-pulls.ts';
 import { offlineWorld } from '../../setup/python/offline-world.ts';

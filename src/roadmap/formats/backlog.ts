@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import type { Files } from '../../model/task.ts';
-import { DEFAULT_PRIORITY, parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { headlineOf, priorityOf } from '../markdown/headline.ts';
-import { outlineOf } from '../markdown/outline.ts';
 import { pageOf } from '../markdown/page.ts';
+import { outlineOf } from '../markdown/syntax/outline.ts';
 import { append, keyOf } from '../names.ts';
+import { DEFAULT_PRIORITY, parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { pathsUnder, textOf } from '../paths.ts';
 import { standingOf, type Standing } from '../status.ts';
 import { frontMatterOf, listIn, scalarIn, setStatus, yamlOf } from './front-matter.ts';

@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
 import type { Files } from '../../model/task.ts';
-import { DEFAULT_PRIORITY, parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
 import { valuesOf } from '../markdown/fields.ts';
 import { headlineOf, priorityOf } from '../markdown/headline.ts';
-import { outlineOf, type Outline } from '../markdown/outline.ts';
 import { entriesOf, pageOf, sectionsOf, statusEdit } from '../markdown/page.ts';
 import { isIdList, referencesOf } from '../markdown/references.ts';
+import { outlineOf, type Outline } from '../markdown/syntax/outline.ts';
 import { keyOf, slugOf } from '../names.ts';
+import { DEFAULT_PRIORITY, parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { textOf } from '../paths.ts';
 import { standingOf } from '../status.ts';
 import { frontMatterOf, listIn, mapOf, scalarIn, setStatus, type Yaml } from './front-matter.ts';

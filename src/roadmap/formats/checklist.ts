@@ -1,22 +1,22 @@
 import type { FileSource } from '../../config/sources.ts';
 import type { Problem } from '../../model/task.ts';
-import { boxTask } from '../markdown/box-task.ts';
-import { readCrossReferences } from '../markdown/cross-references.ts';
+import { resolverOf } from '../graph/resolver.ts';
+import { isOrderedBy, putInSequence } from '../graph/sequence.ts';
 import { groundRulesOf } from '../markdown/ground-rules.ts';
-import { grouped } from '../markdown/grouping.ts';
-import { leftOut } from '../markdown/left-out.ts';
 import { numberingAt } from '../markdown/numbering.ts';
-import { impliedSequence, notePhases, orderSections, statesItsOrder } from '../markdown/order.ts';
-import { ancestorsOf, hasBoxes, type Node, type Outline } from '../markdown/outline.ts';
-import { readProgress } from '../markdown/progress.ts';
+import { readCrossReferences } from '../markdown/order/cross-references.ts';
+import { impliedSequence, notePhases, orderSections, statesItsOrder } from '../markdown/order/order.ts';
+import { addSharedNeeds, sectionNeeds } from '../markdown/order/shared-needs.ts';
 import { groupNameOf } from '../markdown/references.ts';
-import { addSharedNeeds, sectionNeeds } from '../markdown/shared-needs.ts';
-import { type Table, tablesOf } from '../markdown/tables.ts';
-import { unitsOf } from '../markdown/units.ts';
+import { ancestorsOf, hasBoxes, type Node, type Outline } from '../markdown/syntax/outline.ts';
+import { type Table, tablesOf } from '../markdown/syntax/tables.ts';
+import { boxTask } from '../markdown/tasks/box-task.ts';
+import { grouped } from '../markdown/tasks/grouping.ts';
+import { leftOut } from '../markdown/tasks/left-out.ts';
+import { readProgress } from '../markdown/tasks/progress.ts';
+import { unitsOf } from '../markdown/tasks/units.ts';
 import { slugOf } from '../names.ts';
 import type { ParsedTask, Sheet } from '../parsed-task.ts';
-import { resolverOf } from '../resolver.ts';
-import { isOrderedBy, putInSequence } from '../sequence.ts';
 import { listsPhases, type TableTask, tableTasks } from './table.ts';
 
 /** Any Markdown plan. Its tasks are its outermost boxes, its numbered headings, or else the rows of its tables. */

@@ -2,7 +2,7 @@ import { isMap, parseDocument } from 'yaml';
 import { messageOf } from '../../model/errors.ts';
 import { oneLine } from '../../model/text.ts';
 import type { TextEdit } from '../../os/decode.ts';
-import type { Outline } from '../markdown/outline.ts';
+import type { Outline } from '../markdown/syntax/outline.ts';
 
 export interface Yaml {
   /** By key, in lower case with underscores. Every scalar is a string, so that 08 and 3.10 stay as written. */

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import type { Files } from '../../model/task.ts';
 import { oneLine } from '../../model/text.ts';
+import { chain } from '../graph/sequence.ts';
 import { checkTaskCount } from '../limits.ts';
 import { parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { textOf } from '../paths.ts';
-import { chain } from '../sequence.ts';
 
 /** GSD's plans, whose tasks are `<task>` elements in Markdown. They are no XML: code stands in them unescaped. */
 export function readGsd(file: string, plans: string[], files: Files): Sheet {

@@ -1,12 +1,12 @@
 import { oneLine } from '../../model/text.ts';
-import type { ParsedTask } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';
-import { unitOf, type Unit } from '../markdown/box-task.ts';
 import { fieldsOf, valuesOf } from '../markdown/fields.ts';
-import { descendantsOf, type Node, type Outline } from '../markdown/outline.ts';
 import { referencesOf } from '../markdown/references.ts';
-import { wordsOf } from '../markdown/wording.ts';
+import { descendantsOf, type Node, type Outline } from '../markdown/syntax/outline.ts';
+import { wordsOf } from '../markdown/syntax/wording.ts';
+import { unitOf, type Unit } from '../markdown/tasks/box-task.ts';
 import { append } from '../names.ts';
+import type { ParsedTask } from '../parsed-task.ts';
 
 export interface KiroUnits {
   units: Unit[];

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { oneLine } from '../../model/text.ts';
-import { parsedTask, type ParsedTask } from '../parsed-task.ts';
 import { valuesOf } from '../markdown/fields.ts';
 import { headlineOf } from '../markdown/headline.ts';
-import type { Outline } from '../markdown/outline.ts';
 import { pageOf, sectionsOf, statusEdit } from '../markdown/page.ts';
-import { plain } from '../markdown/wording.ts';
+import type { Outline } from '../markdown/syntax/outline.ts';
+import { plain } from '../markdown/syntax/wording.ts';
+import { parsedTask, type ParsedTask } from '../parsed-task.ts';
 import { standingOf, type Standing } from '../status.ts';
 
 const HARDWARE =

@@ -1,10 +1,10 @@
 import { InputError } from '../../model/errors.ts';
-import { orDraftFrom } from '../offer-draft.ts';
-import { DEFAULT_PRIORITY, parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
+import { chain } from '../graph/sequence.ts';
 import { checkTaskCount } from '../limits.ts';
 import { headlineOf, priorityOf } from '../markdown/headline.ts';
 import { slugOf } from '../names.ts';
-import { chain } from '../sequence.ts';
+import { orDraftFrom } from '../offer-draft.ts';
+import { DEFAULT_PRIORITY, parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { listAt, member, sentencesOf, setting, textAt, type JsonFile, type JsonNode } from './json.ts';
 
 /** Ralph's prd.json. Ascending priority is a sequence, unless the stories state their dependencies. */

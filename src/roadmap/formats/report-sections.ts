@@ -1,6 +1,6 @@
 import { oneLine } from '../../model/text.ts';
-import { indentOf, isItem, type Node, type Outline } from '../markdown/outline.ts';
-import { plain, wordsOf } from '../markdown/wording.ts';
+import { indentOf, isItem, type Node, type Outline } from '../markdown/syntax/outline.ts';
+import { plain, wordsOf } from '../markdown/syntax/wording.ts';
 
 /** A package that section 2 lists. */
 export interface Listing {

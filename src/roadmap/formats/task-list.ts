@@ -1,15 +1,15 @@
 import type { Grouping } from '../../config/sources.ts';
-import { DEFAULT_PRIORITY, type ParsedTask, type Sheet } from '../parsed-task.ts';
+import { chain, runsOf } from '../graph/sequence.ts';
 import { checkTaskCount } from '../limits.ts';
-import { boxTask, unitOf, type Unit } from '../markdown/box-task.ts';
 import { pathsOf } from '../markdown/details.ts';
 import { groundRulesOf } from '../markdown/ground-rules.ts';
-import { grouped } from '../markdown/grouping.ts';
-import { notePhases } from '../markdown/order.ts';
-import type { Node, Outline } from '../markdown/outline.ts';
-import { addSharedNeeds } from '../markdown/shared-needs.ts';
-import { outermostBoxes } from '../markdown/units.ts';
-import { chain, runsOf } from '../sequence.ts';
+import { notePhases } from '../markdown/order/order.ts';
+import { addSharedNeeds } from '../markdown/order/shared-needs.ts';
+import type { Node, Outline } from '../markdown/syntax/outline.ts';
+import { boxTask, unitOf, type Unit } from '../markdown/tasks/box-task.ts';
+import { grouped } from '../markdown/tasks/grouping.ts';
+import { outermostBoxes } from '../markdown/tasks/units.ts';
+import { DEFAULT_PRIORITY, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { kiroUnits } from './kiro.ts';
 
 export type Dialect = 'spec-kit' | 'kiro' | 'openspec';

@@ -1,7 +1,7 @@
 import type { Proof } from '../../model/task.ts';
 import { valuesOf, type Field } from './fields.ts';
-import type { Outline } from './outline.ts';
-import { wordsOf } from './wording.ts';
+import type { Outline } from './syntax/outline.ts';
+import { wordsOf } from './syntax/wording.ts';
 
 /** A proof runs only when it is one code span and nothing else, or a `Run:` line. */
 export function proofsOf(fields: readonly Field[]): Proof[] {

@@ -1,7 +1,7 @@
-import { indentOf, isItem, type Node, type Outline } from './outline.ts';
 import { isIdList } from './references.ts';
-import { cellsOf } from './tables.ts';
-import { plain, wordsOf } from './wording.ts';
+import { indentOf, isItem, type Node, type Outline } from './syntax/outline.ts';
+import { cellsOf } from './syntax/tables.ts';
+import { plain, wordsOf } from './syntax/wording.ts';
 
 /** A labelled line, such as `- **Done when**: ...`, with the lines that continue it and the bullets under it. */
 export interface Field {

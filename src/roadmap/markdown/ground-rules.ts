@@ -1,4 +1,4 @@
-import type { Node, Outline } from './outline.ts';
+import type { Node, Outline } from './syntax/outline.ts';
 
 /** The file without its tasks and its comments. */
 export function groundRulesOf({ lines, samples }: Outline, tasks: readonly Pick<Node, 'line' | 'end'>[]): string {

@@ -1,5 +1,5 @@
 import { ID, isIdList, referencesOf } from './references.ts';
-import { plain } from './wording.ts';
+import { plain } from './syntax/wording.ts';
 
 /** What a task's first line says. */
 export interface Headline {

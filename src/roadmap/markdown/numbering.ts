@@ -1,6 +1,6 @@
 import { append } from '../names.ts';
-import type { Node } from './outline.ts';
-import { plain } from './wording.ts';
+import type { Node } from './syntax/outline.ts';
+import { plain } from './syntax/wording.ts';
 
 /** How a title counts, as in "Phase 2: Release". */
 export interface Numbering {

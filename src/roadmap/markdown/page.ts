@@ -3,8 +3,8 @@ import type { ParsedTask } from '../parsed-task.ts';
 import { standingOf } from '../status.ts';
 import { pathsOf, proofsOf, wordingAt } from './details.ts';
 import { fieldsOf, valuesOf, type Field } from './fields.ts';
-import { indentOf, isItem, type Node, type Outline } from './outline.ts';
-import { plain, wordsOf } from './wording.ts';
+import { indentOf, isItem, type Node, type Outline } from './syntax/outline.ts';
+import { plain, wordsOf } from './syntax/wording.ts';
 
 /** A file that is one task: a brief, a Backlog.md task or a package spec. */
 export interface Page {

@@ -1,6 +1,6 @@
 import { priorityOf } from './headline.ts';
-import { ancestorsOf, type Node } from './outline.ts';
-import { plain } from './wording.ts';
+import { ancestorsOf, type Node } from './syntax/outline.ts';
+import { plain } from './syntax/wording.ts';
 
 const NOT_WORK =
   /^(?:(?:\p{L}+ ){0,2}(?:(?:success|acceptance|exit|completion) (?:criteria|metrics)|definition of done)(?: for .*| checklist)?|acceptance|done when|format validation|(?:status )?legend|(?:task|example|sample) (?:format|template|task))$/u;

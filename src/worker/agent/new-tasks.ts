@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { entriesOf } from '../../config/sources.ts';
 import { treeWith } from '../../git/tree-files.ts';
 import { writes } from '../../model/agent.ts';
-import { withoutAddedTasks } from '../../roadmap/additions.ts';
+import { withoutAddedTasks } from '../../roadmap/edits/lift-tasks.ts';
 import { roadmapAt } from '../checkout/marks.ts';
 import { ownCommit } from '../checkout/own-commit.ts';
 import { assignmentOf, type JobContext } from '../context.ts';

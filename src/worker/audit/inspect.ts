@@ -4,7 +4,7 @@ import { tryGit } from '../../git/git.ts';
 import { showCommand } from '../../model/command.ts';
 import type { Diff } from '../../model/job.ts';
 import { someOf } from '../../model/text.ts';
-import { additionFaults } from '../../roadmap/additions.ts';
+import { additionFaults } from '../../roadmap/edits/add-task.ts';
 import { tampering } from '../../roadmap/index.ts';
 import { baseUnder, workBetween } from '../agent/edit.ts';
 import { proofsOf } from '../checkout/check-commit.ts';

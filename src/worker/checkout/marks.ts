@@ -3,7 +3,7 @@ import { commitTree, mergeBase, mergeTrees } from '../../git/commits.ts';
 import { treeWith } from '../../git/tree-files.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Files, Task } from '../../model/task.ts';
-import { withTaskAdded } from '../../roadmap/additions.ts';
+import { withTaskAdded } from '../../roadmap/edits/add-task.ts';
 import { markDone, markOpen, readRoadmap } from '../../roadmap/index.ts';
 import { roadmapFilesAt } from '../../store/roadmap-files.ts';
 import { assignmentOf, type JobContext } from '../context.ts';

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
-import type { Problem } from '../model/task.ts';
-import type { ParsedTask, Sheet } from './parsed-task.ts';
-import { append, slugOf } from './names.ts';
+import type { Problem } from '../../model/task.ts';
+import { append, slugOf } from '../names.ts';
+import type { ParsedTask, Sheet } from '../parsed-task.ts';
 
 /** An id for each task that no other has. Tasks of one sheet that cannot be told apart are blocked. */
 export function uniqueIds(sheets: readonly Sheet[], problems: Problem[]): Map<ParsedTask, string> {

@@ -1,4 +1,4 @@
-import type { TextEdit } from '../os/decode.ts';
+import type { TextEdit } from '../../os/decode.ts';
 
 /** A file's text, and the line on which a task starts in it. */
 interface Place {

@@ -1,13 +1,13 @@
-import type { Problem } from '../../model/task.ts';
-import { oneLine } from '../../model/text.ts';
-import { append } from '../names.ts';
-import { orDraftFrom } from '../offer-draft.ts';
-import { runsOf } from '../sequence.ts';
-import { headlineOf } from './headline.ts';
-import { countedIn, numberingAt } from './numbering.ts';
-import { ancestorsOf, hasBoxes, isLegend, type Node, type Outline } from './outline.ts';
-import { sectionAt } from './sections.ts';
-import { plain } from './wording.ts';
+import type { Problem } from '../../../model/task.ts';
+import { oneLine } from '../../../model/text.ts';
+import { runsOf } from '../../graph/sequence.ts';
+import { append } from '../../names.ts';
+import { orDraftFrom } from '../../offer-draft.ts';
+import { headlineOf } from '../headline.ts';
+import { countedIn, numberingAt } from '../numbering.ts';
+import { sectionAt } from '../sections.ts';
+import { ancestorsOf, hasBoxes, isLegend, type Node, type Outline } from '../syntax/outline.ts';
+import { plain } from '../syntax/wording.ts';
 
 /** What looks like work and was not taken for it: open boxes beside the tasks, and a phase with none among others. */
 export function leftOut(outline: Outline, taken: readonly Node[], doubtful: readonly Node[]): Problem[] {

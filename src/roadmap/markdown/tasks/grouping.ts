@@ -1,14 +1,14 @@
-import type { Grouping } from '../../config/sources.ts';
-import { parsedTask, type ParsedTask } from '../parsed-task.ts';
-import { append, slugOf } from '../names.ts';
-import { resolverOf } from '../resolver.ts';
-import { scopeOf } from '../unique-ids.ts';
-import { proofsOf } from './details.ts';
-import { fieldsOf, valuesOf } from './fields.ts';
-import { headlineOf } from './headline.ts';
-import { ancestorsOf, type Node, type Outline } from './outline.ts';
-import { groupNameOf } from './references.ts';
-import { plain } from './wording.ts';
+import type { Grouping } from '../../../config/sources.ts';
+import { resolverOf } from '../../graph/resolver.ts';
+import { scopeOf } from '../../graph/unique-ids.ts';
+import { append, slugOf } from '../../names.ts';
+import { parsedTask, type ParsedTask } from '../../parsed-task.ts';
+import { proofsOf } from '../details.ts';
+import { fieldsOf, valuesOf } from '../fields.ts';
+import { headlineOf } from '../headline.ts';
+import { groupNameOf } from '../references.ts';
+import { ancestorsOf, type Node, type Outline } from '../syntax/outline.ts';
+import { plain } from '../syntax/wording.ts';
 
 /** One task for each phase, or for the file. `parents` gives a numbered task's top-level task, where there is one. */
 export function grouped(

@@ -1,12 +1,12 @@
-import type { ParsedTask } from '../parsed-task.ts';
-import { resolverOf } from '../resolver.ts';
-import { standingOfCell } from '../status.ts';
-import { columnField, ownFieldsOf, valuesOf } from './fields.ts';
-import { headlineOf } from './headline.ts';
-import { ancestorsOf, hasBoxes, type Node, type Outline } from './outline.ts';
-import { groupNameOf } from './references.ts';
-import { cellsOf, type Table } from './tables.ts';
-import { plain, wordsOf } from './wording.ts';
+import { resolverOf } from '../../graph/resolver.ts';
+import type { ParsedTask } from '../../parsed-task.ts';
+import { standingOfCell } from '../../status.ts';
+import { columnField, ownFieldsOf, valuesOf } from '../fields.ts';
+import { headlineOf } from '../headline.ts';
+import { groupNameOf } from '../references.ts';
+import { ancestorsOf, hasBoxes, type Node, type Outline } from '../syntax/outline.ts';
+import { cellsOf, type Table } from '../syntax/tables.ts';
+import { plain, wordsOf } from '../syntax/wording.ts';
 
 const TICK = /^[*_~]{0,2}(?:[✅✓✔☑]|\[x\])|[✅✓✔]\uFE0F?$/iu;
 const SAY_WHICH = 'which may mean that it is done. Put [x] or [ ] before its title.';

@@ -1,4 +1,4 @@
-import { checkLineCount } from '../limits.ts';
+import { checkLineCount } from '../../limits.ts';
 import type { Outline } from './outline.ts';
 
 const MOST_BLANK = 20;

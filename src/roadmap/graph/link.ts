@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import { InputError } from '../model/errors.ts';
-import type { Problem, Task } from '../model/task.ts';
+import { InputError } from '../../model/errors.ts';
+import type { Problem, Task } from '../../model/task.ts';
+import { cycleProblem, unknownPrerequisite } from '../join.ts';
+import { checkTaskCount, MAX_DEPENDENCIES } from '../limits.ts';
+import type { ParsedTask, Sheet } from '../parsed-task.ts';
 import { cyclesOf } from './cycles.ts';
-import type { ParsedTask, Sheet } from './parsed-task.ts';
-import { cycleProblem, unknownPrerequisite } from './join.ts';
-import { checkTaskCount, MAX_DEPENDENCIES } from './limits.ts';
 import { resolverOf, type Resolver } from './resolver.ts';
 import { uniqueIds } from './unique-ids.ts';
 

@@ -1,15 +1,15 @@
-import { oneLine } from '../../model/text.ts';
-import type { TextEdit } from '../../os/decode.ts';
-import { DEFAULT_PRIORITY, parsedTask, type ParsedTask } from '../parsed-task.ts';
-import { keyOf, slugOf } from '../names.ts';
-import { standingOf, type Standing } from '../status.ts';
-import { hasTag, pathsOf, proofsOf, wordingAt } from './details.ts';
-import { fieldsOf, valuesOf, type Field } from './fields.ts';
-import { headlineOf, priorityOf, type Headline } from './headline.ts';
-import { ancestorsOf, descendantsOf, isItem, type Node, type Outline } from './outline.ts';
-import { countedNameOf, groupNameOf, referencesOf } from './references.ts';
-import { sectionAt } from './sections.ts';
-import { plain } from './wording.ts';
+import { oneLine } from '../../../model/text.ts';
+import type { TextEdit } from '../../../os/decode.ts';
+import { keyOf, slugOf } from '../../names.ts';
+import { DEFAULT_PRIORITY, parsedTask, type ParsedTask } from '../../parsed-task.ts';
+import { standingOf, type Standing } from '../../status.ts';
+import { hasTag, pathsOf, proofsOf, wordingAt } from '../details.ts';
+import { fieldsOf, valuesOf, type Field } from '../fields.ts';
+import { headlineOf, priorityOf, type Headline } from '../headline.ts';
+import { countedNameOf, groupNameOf, referencesOf } from '../references.ts';
+import { sectionAt } from '../sections.ts';
+import { ancestorsOf, descendantsOf, isItem, type Node, type Outline } from '../syntax/outline.ts';
+import { plain } from '../syntax/wording.ts';
 
 /** A box or a heading that is a task. It holds the lines up to `node.end`, and the boxes there are its steps. */
 export interface Unit {

@@ -1,5 +1,5 @@
-import type { ParsedTask, Sheet } from './parsed-task.ts';
-import { append, keyOf, slugOf } from './names.ts';
+import { append, keyOf, slugOf } from '../names.ts';
+import type { ParsedTask, Sheet } from '../parsed-task.ts';
 
 /** The tasks that a reference means: none when it names finished work, and undefined when it names nothing known. */
 export type Resolver = (reference: string) => ParsedTask[] | undefined;

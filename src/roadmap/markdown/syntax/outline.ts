@@ -1,8 +1,8 @@
-import { frontMatterEnd } from '../../model/front-matter.ts';
-import type { Problem } from '../../model/task.ts';
-import type { TextEdit } from '../../os/decode.ts';
-import { checkBoxCount, MAX_NESTING, tooDeep } from '../limits.ts';
-import { standingOf } from '../status.ts';
+import { frontMatterEnd } from '../../../model/front-matter.ts';
+import type { Problem } from '../../../model/task.ts';
+import type { TextEdit } from '../../../os/decode.ts';
+import { checkBoxCount, MAX_NESTING, tooDeep } from '../../limits.ts';
+import { standingOf } from '../../status.ts';
 import { type Block, blocksOf } from './blocks.ts';
 import { linesOf } from './lines.ts';
 import { BULLET_AND_BOX } from './wording.ts';

@@ -1,11 +1,11 @@
-import { append } from '../names.ts';
-import type { ParsedTask } from '../parsed-task.ts';
-import { resolverOf } from '../resolver.ts';
-import { fieldNamed, fieldsOf, valuesOf } from './fields.ts';
-import { ancestorsOf, type Node, type Outline } from './outline.ts';
-import { countedNameOf, groupNameOf, isIdList, referencesOf } from './references.ts';
-import type { Table } from './tables.ts';
-import { plain, wordsOf } from './wording.ts';
+import { resolverOf } from '../../graph/resolver.ts';
+import { append } from '../../names.ts';
+import type { ParsedTask } from '../../parsed-task.ts';
+import { fieldNamed, fieldsOf, valuesOf } from '../fields.ts';
+import { countedNameOf, groupNameOf, isIdList, referencesOf } from '../references.ts';
+import { ancestorsOf, type Node, type Outline } from '../syntax/outline.ts';
+import type { Table } from '../syntax/tables.ts';
+import { plain, wordsOf } from '../syntax/wording.ts';
 
 interface Statement extends Pick<Node, 'line' | 'end'> {
   subject: string;

@@ -1,5 +1,5 @@
 import MarkdownIt, { type Token } from 'markdown-it';
-import { MAX_NESTING, tooDeep } from '../limits.ts';
+import { MAX_NESTING, tooDeep } from '../../limits.ts';
 
 /** Lines that CommonMark does not read as running text. `end` is exclusive. */
 export interface Block {

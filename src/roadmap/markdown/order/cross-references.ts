@@ -1,11 +1,11 @@
-import type { Problem } from '../../model/task.ts';
-import { oneLine, someOf } from '../../model/text.ts';
-import type { ParsedTask } from '../parsed-task.ts';
-import { resolverOf } from '../resolver.ts';
-import { fieldsOf } from './fields.ts';
-import type { Node, Outline } from './outline.ts';
-import { ID, isIdList, referencesOf } from './references.ts';
-import { plain, wordsOf } from './wording.ts';
+import type { Problem } from '../../../model/task.ts';
+import { oneLine, someOf } from '../../../model/text.ts';
+import { resolverOf } from '../../graph/resolver.ts';
+import type { ParsedTask } from '../../parsed-task.ts';
+import { fieldsOf } from '../fields.ts';
+import { ID, isIdList, referencesOf } from '../references.ts';
+import type { Node, Outline } from '../syntax/outline.ts';
+import { plain, wordsOf } from '../syntax/wording.ts';
 
 /** Words that name other tasks and ask for no order. */
 const NO_NEED =

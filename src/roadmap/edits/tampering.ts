@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { oneLine } from '../model/text.ts';
-import type { Entry, Linked } from './link.ts';
-import { wordingOf } from './markdown/wording.ts';
+import { oneLine } from '../../model/text.ts';
+import type { Entry, Linked } from '../graph/link.ts';
+import { wordingOf } from '../markdown/syntax/wording.ts';
 
 /** What the change for one task did to the roadmap, beyond marking that task and adding notes. */
 export function differences(before: Linked, after: Linked, taskId: string): string[] {

@@ -1,6 +1,6 @@
-import { append } from '../names.ts';
+import { append } from '../../names.ts';
+import type { Headline } from '../headline.ts';
 import type { Unit } from './box-task.ts';
-import type { Headline } from './headline.ts';
 
 const TOPICS = /^(?:AI|BE|CD|CI|DB|DX|FE|JS|ML|NB|OS|PR|QA|TS|UI|UX)$/;
 

@@ -1,12 +1,12 @@
-import type { Sequence } from '../../config/sources.ts';
-import { append } from '../names.ts';
-import type { ParsedTask } from '../parsed-task.ts';
-import { resolverOf } from '../resolver.ts';
-import { chain, putInSequence } from '../sequence.ts';
-import type { Unit } from './box-task.ts';
-import { countedIn, countingLabel, numberingAt, numberingOf } from './numbering.ts';
-import { ancestorsOf, type Node, type Outline } from './outline.ts';
-import { plain } from './wording.ts';
+import type { Sequence } from '../../../config/sources.ts';
+import { resolverOf } from '../../graph/resolver.ts';
+import { chain, putInSequence } from '../../graph/sequence.ts';
+import { append } from '../../names.ts';
+import type { ParsedTask } from '../../parsed-task.ts';
+import { countedIn, countingLabel, numberingAt, numberingOf } from '../numbering.ts';
+import { ancestorsOf, type Node, type Outline } from '../syntax/outline.ts';
+import { plain } from '../syntax/wording.ts';
+import type { Unit } from '../tasks/box-task.ts';
 
 /** Tells each task which phase it is in. Phases that count down, as releases often do, are taken from the bottom. */
 export function notePhases(outline: Outline, tasks: ReadonlyMap<Node, ParsedTask>): void {

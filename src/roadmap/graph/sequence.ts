@@ -1,6 +1,6 @@
-import type { Sequence } from '../config/sources.ts';
-import { append } from './names.ts';
-import type { ParsedTask } from './parsed-task.ts';
+import type { Sequence } from '../../config/sources.ts';
+import { append } from '../names.ts';
+import type { ParsedTask } from '../parsed-task.ts';
 
 const WIDE = 64;
 

@@ -1,0 +1,101 @@
+import { checkTaskCount } from '../../limits.ts';
+import { keyOf } from '../../names.ts';
+import { headlineOf } from '../headline.ts';
+import { numberingAt, numberingOf } from '../numbering.ts';
+import { groupNameOf } from '../references.ts';
+import { isCriterion } from '../sections.ts';
+import { ancestorsOf, descendantsOf, hasBoxes, type Node, type Outline } from '../syntax/outline.ts';
+import { unitOf, type Unit } from './box-task.ts';
+import { type Units, withoutConditions } from './conditions.ts';
+import { settleIds } from './false-ids.ts';
+import { sectionsAsTasks, besides, seriesOf, isTaskHeading } from './task-headings.ts';
+import { headingUnit, qualifyRestarts } from './unit-ids.ts';
+
+/**
+ * Which boxes and headings are the tasks. `byBoxes` is the first release's reading, which gives other ids to some
+ * plans: it knows fewer headings, and takes every other box for a task.
+ */
+export function unitsOf(outline: Outline, byBoxes: boolean): Units {
+  const headings = new Set(outline.nodes.filter((node) => isTaskHeading(node, byBoxes)));
+  const isFree = (node: Node): boolean => !ancestorsOf(node).some((above) => headings.has(above));
+  const boxes = outermostBoxes(outline.nodes).filter((node) => isFree(node) && !headings.has(node));
+  checkTaskCount(boxes.length, outline.file);
+
+  const listed = boxUnits(outline, boxes, headings);
+  const free = [...headings].filter(isFree);
+  const { units, doubtful } = byBoxes ? { units: listed, doubtful: [] } : withoutConditions(outline, listed, free);
+  const isAlone = units.every(({ node }) => node.kind === 'heading');
+  const worked = new Set(free.filter(hasBoxes).map(seriesOf));
+  // Among boxes, a heading such as "RFC-12: Background" with none of its own is prose.
+  const headed = free.filter(
+    (node) => isAlone || hasBoxes(node) || /^\W*task/i.test(node.title) || (!byBoxes && worked.has(seriesOf(node))),
+  );
+  const hasSteps = headed.some(({ children }) => children.some((it) => it.kind === 'item' && hasBoxes(it)));
+  const sections = isAlone && !byBoxes && !hasSteps ? besides(headed, sectionsAsTasks(outline)) : [];
+  const found = [
+    ...units.filter(({ node }) => !sections.includes(node)),
+    ...[...headed, ...sections].map((node) => headingUnit(outline, node)),
+  ].sort((a, b) => a.node.line - b.node.line);
+  const all = (byBoxes ? undefined : numberedList(outline, found)) ?? found;
+  settleIds(all);
+  if (!byBoxes) qualifyRestarts(all);
+  return { units: all, doubtful };
+}
+
+/** The boxes that lie in no other box and in no list of criteria. */
+export function outermostBoxes(nodes: readonly Node[]): Node[] {
+  return nodes.filter(
+    (node) => node.box && node.title && !ancestorsOf(node).some(({ box }) => box) && !isCriterion(node),
+  );
+}
+
+/** A file may list its tasks or phases at the top and spell each out below. Such a section leaves `headings`. */
+function boxUnits(outline: Outline, boxes: Node[], headings: Set<Node>): Unit[] {
+  const sections = new Map<string, Node>();
+  for (const node of outline.nodes) {
+    const name = node.kind === 'heading' && !node.box ? nameOf(node.title) : undefined;
+    if (name) sections.set(name, node);
+  }
+  return boxes.flatMap((node) => {
+    const unit = unitOf(outline, node);
+    const name = sections.size > 0 ? nameOf(node.title) : undefined;
+    const details = sections.get(name ?? '');
+    if (!name || !details || details.line < node.line) return [{ ...unit, details: proseUnder(outline, node) }];
+    sections.delete(name);
+    if (!headings.delete(details) && outermostBoxes(descendantsOf(details)).length > 0) return [];
+    return [{ ...unit, details }];
+  });
+}
+
+/** A numbered box in bold serves as a heading where fields follow it unindented. They reach to the next box or heading. */
+function proseUnder({ lines }: Outline, node: Node): Node | undefined {
+  const first = lines[node.end + 1] ?? '';
+  if (node.kind !== 'item' || !/^\*\*.*\*\*$/.test(node.title) || lines[node.end]?.trim() !== '') return undefined;
+  if (!numberingAt(node) || !/^\*\*[^*]+(?::\*\*|\*\*:)/.test(first) || numberingOf(first)) return undefined;
+  let end = node.end + 1;
+  while (end < (node.parent?.end ?? lines.length) && !/^(?:#{1,6} |[-*+] \[.\] )/.test(lines[end] ?? '')) end++;
+  return { ...node, line: node.end, end, children: [] };
+}
+
+/** The numbered items under a heading such as "Tasks", where some have no box and the plan has no other tasks. */
+function numberedList(outline: Outline, found: Unit[]): Unit[] | undefined {
+  const items = outline.nodes.filter(
+    ({ kind, line, title, parent }) =>
+      kind === 'item' &&
+      title !== '' &&
+      parent?.kind === 'heading' &&
+      /^\s*\d/.test(outline.lines[line] ?? '') &&
+      /^\P{L}*(?:\p{L}+ )?(?:tasks|milestones|to.?do)\b/iu.test(parent.title),
+  );
+  const listed = new Set(items);
+  if (items.length < 2 || items.every(({ box }) => box) || found.some(({ node }) => !listed.has(node)))
+    return undefined;
+  checkTaskCount(items.length, outline.file);
+  return items.map((node) => ({ ...unitOf(outline, node), isNumbered: true }));
+}
+
+function nameOf(title: string): string | undefined {
+  const { id = '' } = headlineOf(title);
+  const name = groupNameOf(title) ?? (/^\d/.test(id) && !/^\W*(?:task|step|story)/i.test(title) ? '' : id);
+  return name ? keyOf(name) : undefined;
+}
