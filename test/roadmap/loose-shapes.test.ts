@@ -111,3 +111,9 @@ test.each([
 ])('%s is reported', async (_name, text, at) =>
   expect((await read(text)).problems.map(({ line }) => line)).toEqual(at),
 );
+
+test('an overview with a status is no task beside the phases', async () => {
+  const phase = (n: number) => [`## Phase ${n}`, 'Done when: it works'];
+  const text = lines('# Notes', '## Overview', 'Status: Planning', ...phase(1), ...phase(2));
+  expect(graphOf(await read(text))).toEqual({ 'phase-1': [], 'phase-2': ['phase-1'] });
+});

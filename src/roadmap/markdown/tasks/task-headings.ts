@@ -41,7 +41,8 @@ function tracked(outline: Outline): Node[] {
     append(series, !isBare && /^\D/.test(id) ? seriesOf(node) : node.parent, node);
   }
   return [...series].flatMap(([key, members]) => {
-    const own = members.filter((node) => stating.has(node));
+    // Phases are tasks already, and an overview with a status is none for standing beside them.
+    const own = members.filter((node) => stating.has(node) && numberingAt(node)?.kind !== 'phase');
     if (own.length < 2) return [];
     if (typeof key === 'string') return members;
     // Directly under the title, "Overview" and "Notes" stand among the tasks.
