@@ -360,6 +360,7 @@ test('a long run of blank lines moves no line number and no mark', async () => {
 test.each([
   ['## Implementation Phase 1\n- [ ] T1: A\n## Implementation Phase 2\n- [ ] T2: B\n', ['T1']],
   ['## 1. Aim\n## 2. Work\n### 2.1 Store\n- [ ] T1: A\n### 2.2 API\n- [ ] T2: B\n', ['T1']],
+  ['## API\n- [ ] T1: A\n## Client\nDepends on: the API (T1)\n- [ ] T2: B\n', ['T1']],
   ['- [ ] T1: A\n- [ ] T2: B. Requires T1 to be finished.\n', ['T1']],
   ['- [ ] T1: A\n- [ ] T2: B\n  Start once **T1** has landed.\n', ['T1']],
   ['- [ ] T1: A\n- [ ] T2: B, which does not wait for T1, and retries after 1 second\n', []],

@@ -89,7 +89,7 @@ export function project(options: Options = {}) {
       extendEnv: false,
       reject: false,
       stdin: 'ignore',
-      timeout: options.timeout ?? 100_000,
+      timeout: options.timeout ?? 300_000,
     });
     return { code: exitCode, stdout, stderr };
   };

@@ -33,7 +33,13 @@ export function addSharedNeeds(
         groupNameOf(reference) || isIdList(reference)
           ? Boolean(groupNameOf(section.title) ?? resolve(reference))
           : Boolean(countedNameOf(reference) && resolve(reference));
-      const needs = ofSection.get(section) ?? sectionNeeds(outline, section).flatMap(referencesOf).filter(isTask);
+      // Where the words name no task, what is in brackets may, as in "the API (T5-T7)".
+      const tasksIn = (value: string): string[] => {
+        const named = referencesOf(value).filter(isTask);
+        const bracketed = [...value.matchAll(/\(([^()]{1,80})\)/g)].flatMap(([, inside = '']) => referencesOf(inside));
+        return named.length > 0 ? named : bracketed.filter((it) => /^\D/.test(it) && isIdList(it) && resolve(it));
+      };
+      const needs = ofSection.get(section) ?? sectionNeeds(outline, section).flatMap(tasksIn);
       ofSection.set(section, needs);
       parsed.needs = [...parsed.needs, ...needs];
     }
