@@ -83,6 +83,15 @@ test("the commit's message reads the same, but notifies nobody, closes nothing a
   expect(message).toContain(plain);
 });
 
+test("a merge closes the issue that the task's author named, and none that an agent did", async () => {
+  const { state, forge, base, head, pull } = await githubWithPull();
+  const [authors, agents] = [state.issues.open('One'), state.issues.open('Another')];
+  const body = ['Fixes #', 'CLOSED: owner/repo#', 'resolve\nGH-'].map((form) => form + agents).join('\n\n');
+  const request = { number: 1, branch: pull.branch, head, base: 'main', baseSha: base, title: 'T1', body };
+  await forge.merge({ ...request, closes: [`#${authors}`], trailers: [`Fixes: #${agents}`] });
+  expect(state.issues.all.map((issue) => issue.state)).toEqual(['CLOSED', 'OPEN']);
+});
+
 test('a branch that the rules want up to date is sent for an update, not to the owner', async () => {
   const { state, base, head, pull, commit, forge } = await githubWithPull();
   state.settings.strict = true;

@@ -62,6 +62,7 @@ export class Refusal extends Error {
 
 export const ACTIONS_APP = 15_368;
 const UNFINISHED = ['QUEUED', 'IN_PROGRESS', 'WAITING', 'PENDING', 'REQUESTED'];
+const CLOSES = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?:(?:owner\/repo)?#|GH-|https:\S+\/issues\/)(\d+)/gi;
 const PASSING = ['SUCCESS', 'NEUTRAL', 'SKIPPED'];
 
 /** One repository on the fake GitHub. Commits, conflicts and merges are those of a real bare repository. */
@@ -149,6 +150,8 @@ export class GithubState {
     this.git('update-ref', `refs/pull/${pull.number}/head`, this.head(pull));
     this.git('update-ref', `refs/heads/${pull.base}`, pull.mergeCommit, base);
     this.forgetRefs();
+    for (const [, number] of `${message}\n${pull.body}`.matchAll(CLOSES))
+      if (pull.base === 'main' && this.issues.get(Number(number))) this.issues.close(Number(number));
   }
 
   /** One turn of the merge queue: it builds a commit for the pull request, and merges once that has every required check. */
