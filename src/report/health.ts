@@ -1,4 +1,6 @@
+import { isSetupsFault } from '../engine/change/refused-pushes.ts';
 import { stallItem, stillSince, tasksLeft } from '../engine/explain/stall.ts';
+import type { Change } from '../model/ledger.ts';
 import type { ActionItem } from '../model/plan.ts';
 import type { View } from '../engine/ports.ts';
 import { oneLine } from '../model/text.ts';
@@ -32,7 +34,12 @@ export async function readHealth(root: string, view: View): Promise<Health> {
     command: `orchestrator schedule ${schedule ? 'status' : 'install'}`,
   };
   const stalled = overdue ? undefined : stallItem(view, stillSince(view, last?.still_since));
-  const items = [overdue ? late : [], tickItems(last), stalled ?? [], await notifierItems(root, config.notify)];
+  const items = [
+    overdue ? late : [],
+    tickItems(last, view.plan.ledger.changes),
+    stalled ?? [],
+    await notifierItems(root, config.notify),
+  ];
   return { last, overdue, items: items.flat() };
 }
 
@@ -41,8 +48,17 @@ export function withItems({ world, plan }: View, items: ActionItem[]): View {
   return { world, plan: { ...plan, actionItems: [...items, ...plan.actionItems] } };
 }
 
-export function tickItems({ aborted, failures = [] }: Pick<LastTick, 'aborted' | 'failures'> = {}): ActionItem[] {
-  const messages = failures.map((failure) => `In the last tick, ${failure}`);
+export function tickItems(
+  { aborted, failures = [] }: Pick<LastTick, 'aborted' | 'failures'> = {},
+  changes: Change[] = [],
+): ActionItem[] {
+  // The plan has one item for all of these.
+  const refused = changes.flatMap(({ task, lastFailure }) =>
+    isSetupsFault(lastFailure) ? `${task}: ${lastFailure.message}` : [],
+  );
+  const messages = failures
+    .filter((failure) => !refused.includes(failure))
+    .map((failure) => `In the last tick, ${failure}`);
   if (aborted !== undefined) messages.unshift(`The last tick was aborted: ${oneLine(aborted, 500)}`);
   return messages.map((message) => ({ message, command: 'orchestrator doctor' }));
 }

@@ -25,7 +25,11 @@ export function fileReporter(root: string, config: Config, hosted: boolean): Rep
       const last = await readLastTick(root);
       const since = stillSince(view, last?.still_since);
       const stalled = stallItem(view, since);
-      const items = [tickItems({ failures }), stalled ?? [], await notifierItems(root, config.notify)].flat();
+      const items = [
+        tickItems({ failures }, plan.ledger.changes),
+        stalled ?? [],
+        await notifierItems(root, config.notify),
+      ].flat();
       const standup = standupData(view, items);
       const tick = {
         at: world.now,
