@@ -6,10 +6,11 @@ import { hardwareKey } from '../../src/engine/gates/hardware.ts';
 import { evidenceInWords } from '../../src/engine/gates/table.ts';
 import { verifyKey } from '../../src/engine/gates/verify.ts';
 import { queueMode } from '../../src/engine/queue/mode.ts';
+import { decide } from '../../src/engine/owner/commands.ts';
 import { candidateBranch } from '../../src/model/branches.ts';
 import type { Ci, Demands } from '../../src/model/forge.ts';
 import type { Outcome } from '../../src/model/job.ts';
-import { MINUTE } from '../../src/model/time.ts';
+import { HOUR, MINUTE } from '../../src/model/time.ts';
 import { addJob, ci, mergeable, moveBase, planned, pull, sha, world } from '../support/world.ts';
 
 /** The tree of the base with these tasks in it. */
@@ -147,6 +148,7 @@ describe('a candidate', () => {
     const { w, cars } = train(2, {}, {});
     w.forge.pulls.find(({ branch }) => branch === cars[1].branch).labels = ['orchestrator'];
     expect(planned(w).ledger.changes).toHaveLength(2);
+    expect(() => decide(w, { verb: 'adopt', pr: 101 })).toThrow(/#101 is a candidate of the merge train/);
     expect([safeName('_train-T1'), safeName('_train')]).toEqual(['task-_train-T1', 'task-_train']);
   });
 
@@ -158,6 +160,16 @@ describe('a candidate', () => {
     });
     w.ledger.mode = 'paused';
     expect(planned(w)).toMatchObject({ does: [], train: { length: 3 } });
+  });
+
+  test('that has passed still merges after a pause that outlasted its turn', () => {
+    const { w, cars, mergeFront } = train();
+    mergeFront();
+    w.ledger.front = { task: 'T2', since: w.now, updates: 0 };
+    w.now += w.config.limits.queue_timeout + HOUR;
+    expect(planned(w).does).toEqual(['merge T2']);
+    cars[1].change.jobs.pop();
+    expect(planned(w).ledger.front.task).toBe('T3');
   });
 
   test('is removed, and its jobs are ended, when the config goes back to the serial queue', () => {
@@ -338,6 +350,13 @@ describe('a batch', () => {
     expect(evidenceInWords(plan.ledger.changes[0], cars[0].commit, false)).toContain(
       'hardware PASS, in a batch with T2, T3, T4',
     );
+  });
+
+  test('keeps its PASS when the next tick comes long after the run', () => {
+    const { w, cars } = batch();
+    cars[3].onHardware(true, ALL);
+    w.now += w.config.limits.queue_timeout + HOUR;
+    expect(planned(w).does).toEqual(['merge T1']);
   });
 
   test('is run again without a last change that has been held since', () => {

@@ -1,3 +1,4 @@
+import { CANDIDATE_PREFIX } from '../../model/branches.ts';
 import { InputError } from '../../model/errors.ts';
 import { adopt } from '../change/adopt.ts';
 import type { Commanding } from './command.ts';
@@ -18,6 +19,11 @@ export function adoptPull(
   if (pull.fork) {
     throw new InputError(
       `#${pr} comes from a fork, whose code is never run here. Push it to a branch of your own and adopt that.`,
+    );
+  }
+  if (pull.branch.startsWith(CANDIDATE_PREFIX)) {
+    throw new InputError(
+      `#${pr} is a candidate of the merge train, which holds several changes and is never merged. Each has a pull request of its own.`,
     );
   }
   const taken = ledger.changes.find((change) => change.pr === pr || change.task === task);

@@ -15,7 +15,7 @@ import { awaitsVerdict, keepsItsPlace, keepsPlace, placeKeptUntil } from './keep
 import { queueMode } from './mode.ts';
 import { riderOf } from './train/boarding.ts';
 import type { Rider } from './train/car.ts';
-import { disband, runTrain } from './train/train.ts';
+import { disband, frontHasPassed, runTrain } from './train/train.ts';
 
 // The merge queue. Only this room writes its state: the ledger's `front` and `train`, and each change's `queued_at`,
 // `ready`, `left` and `tested`.
@@ -83,6 +83,8 @@ function lineUp(
 
   let cars = ledger.train?.cars ?? [];
   let front = queue.find((change) => change.task === ledger.front?.task);
+  // A pause, or a machine that slept, must not cost the train its results.
+  if (ledger.front && isLate(draft) && frontHasPassed(draft, riders)) ledger.front.since = now;
   if (front && !halt(draft) && hasHadItsTurn(draft, progress.get(front))) {
     front.queued_at = now + 1;
     cars = cars.filter((task) => task !== ledger.front?.task);
@@ -181,9 +183,13 @@ function keptOut(situation: Situation, state: ChangeWithHead): Delay | undefined
   return delay && !isInBatch(situation, state.change) ? delay : undefined;
 }
 
+function isLate({ ledger, config, now }: Situation): boolean {
+  return now - (ledger.front?.since ?? 0) > config.limits.queue_timeout;
+}
+
 function hasHadItsTurn(situation: Situation, reached: Progress | undefined): boolean {
-  const { since = 0, updates = 0 } = situation.ledger.front ?? {};
-  const late = situation.now - since > situation.config.limits.queue_timeout;
+  const { updates = 0 } = situation.ledger.front ?? {};
+  const late = isLate(situation);
   if (reached?.stage !== 'ready') return late;
   if (needsUpdate(situation, reached.state)) return late || updates >= FRONT_UPDATES;
   return late && firstPending('front', situation, reached.state) !== undefined;

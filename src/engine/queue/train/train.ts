@@ -7,7 +7,7 @@ import { type Draft, note } from '../../draft.ts';
 import { behindForge, halt, type Situation } from '../../situation.ts';
 import { keepsItsPlace } from '../keeps-place.ts';
 import { batchesOf } from './batch.ts';
-import { type Car, isOwnHead, postingOf, type Rider, taskOf } from './car.ts';
+import { type Car, coupled, isOwnHead, postingOf, type Rider, taskOf } from './car.ts';
 import { cleanUp } from './clean-up.ts';
 import { formTrain } from './form.ts';
 import { carSteps } from './steps.ts';
@@ -62,6 +62,19 @@ export function runTrain(
     steps,
     views: cars.map((car) => viewOf(car, hasPassed(draft, car) && !batches.due.includes(car))),
   };
+}
+
+/** Whether the front's tree has passed every gate, in the train as the last tick left it. */
+export function frontHasPassed(situation: Situation, riders: ReadonlyMap<Change, Rider>): boolean {
+  const { train, front } = situation.ledger;
+  const cars: Car[] = [];
+  for (const task of train?.cars ?? []) {
+    const rider = [...riders.values()].find((one) => taskOf(one) === task);
+    if (rider) cars.push(coupled(situation, rider, cars));
+  }
+  const [first] = cars;
+  if (first?.progress.stage !== 'ready' || taskOf(first) !== front?.task) return false;
+  return hasPassed(situation, first) && !batchesOf(situation, cars).due.includes(first);
 }
 
 /** Where there is no train, or no longer one. */
