@@ -40,7 +40,7 @@ export interface BranchFacts {
   containsTip: boolean;
   /** The base no longer contains the commit that the change builds on. */
   rewound: boolean;
-  /** Read only for a leftover, or once the task is done on the base: all that the branch changes is on the base too. */
+  /** All that the branch changes is on the base too. Read only for a leftover, a repair, or a task that is done there. */
   landed?: boolean;
   /** Read only for a leftover. */
   worktree?: 'missing' | 'clean' | 'dirty' | 'unknown';

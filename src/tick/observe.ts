@@ -53,9 +53,11 @@ export async function readBase(
   const inFlight = ledger.changes.map(({ task }) => task);
   const roadmap = await source.list({ base: git.base, tip: git.tip, mayWrite, inFlight, forge });
   const done = new Set(roadmap.tasks.filter(({ status }) => status === 'done').map(({ id }) => id));
-  for (const { task, branch } of ledger.changes) {
+  for (const { task, branch, repairs, pushed } of ledger.changes) {
     const facts = git.branches.get(branch);
-    if (facts?.head !== undefined && done.has(task)) facts.landed = await repository.hasLanded(facts.head, git.tip);
+    // A repair has no mark that would show that the owner has squashed it.
+    const mayHaveLanded = repairs === undefined ? done.has(task) : pushed !== undefined && git.tip !== repairs;
+    if (facts?.head !== undefined && mayHaveLanded) facts.landed = await repository.hasLanded(facts.head, git.tip);
   }
   return { git, roadmap };
 }

@@ -82,6 +82,19 @@ test('a repair that did not mend the base is not followed by another', () => {
   expect(planned(w)).toMatchObject({ does: [], actionItems: [{ command: 'orchestrator retry repair-1' }] });
 });
 
+test('a repair that the owner has squashed by hand is not merged again', () => {
+  const w = world([], { merge: { up_to_date: false } });
+  const { change, facts } = mergeable(w, 'repair-1');
+  change.repairs = w.git.tip;
+  moveBase(w, 'squashed', { green: false });
+  expect(planned(w).does).toEqual(['merge repair-1', 'check-base']);
+  facts.landed = true;
+  expect(planned(w)).toMatchObject({
+    does: ['check-base'],
+    ledger: { changes: [] },
+  });
+});
+
 test('a check on the base that is not required raises an action item and freezes nothing', () => {
   const w = world([], {}, { hosted: true });
   mergeable(w);

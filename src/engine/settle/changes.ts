@@ -65,7 +65,11 @@ function whyOver(
   // Without the forge's word, a change that it has merged would be taken for one that was dropped.
   if (!situation.snapshot || behindForge(situation)) return undefined;
   if (decisionOn(situation.ledger, change.task)?.cancelled) return 'cancelled';
-  if (change.repairs !== undefined) return situation.base.state === 'green' ? 'needless' : undefined;
+  if (change.repairs !== undefined) {
+    // Our own merge may be on the base before the forge shows it.
+    const { head, landed } = factsOf(situation, change);
+    return situation.base.state === 'green' || (landed && change.merging !== head) ? 'needless' : undefined;
+  }
   if (listedTask(situation, change)?.status === 'done') return 'done';
   return isSplit(situation, change.task) ? 'split' : undefined;
 }
