@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { HardwareConfig } from '../../config/config.ts';
-import type { Outcome } from '../../model/job.ts';
+import type { GateWork, Outcome } from '../../model/job.ts';
 import { oneLine } from '../../model/text.ts';
 import { takeLockFile } from '../../os/lock-file.ts';
 import { lastLine } from '../agent/answer.ts';
@@ -12,13 +12,15 @@ import { assignmentOf, failure, type JobContext } from '../context.ts';
 const TEMPORARY_FAILURE = 75;
 
 /** Runs the hardware gate on exactly `sha`, beside what the checks built for it. */
-export async function testOnHardware(context: JobContext, sha: string): Promise<Outcome> {
+export async function testOnHardware(context: JobContext, { sha, batch }: GateWork): Promise<Outcome> {
   const gate = context.spec.config.hardware;
   if (!gate) throw new Error('the config has no hardware gate');
+  // A command that picks its measurements by task must know all that its PASS will speak for.
+  const env = { ORCHESTRATOR_SHA: sha, ORCHESTRATOR_BATCH: (batch ?? [assignmentOf(context).task.id]).join('\n') };
   return withCleanRoom(context, sha, async (room) => {
     const failed = (await buildIn(context, room, sha)).checks.find(({ pass }) => !pass);
     if (failed) throw failure(`${failed.command} failed while the commit was being built again for the hardware`);
-    return inSlot(context, gate, sha, (lock) => measure(context, gate, room.path, { ...lock, ORCHESTRATOR_SHA: sha }));
+    return inSlot(context, gate, sha, (lock) => measure(context, gate, room.path, { ...lock, ...env }));
   });
 }
 

@@ -36,7 +36,7 @@ async function runKind(context: JobContext): Promise<Outcome> {
     case 'review':
       return (await import('./review.ts')).review(context, work.sha);
     case 'hardware':
-      return (await import('./hardware.ts')).testOnHardware(context, work.sha);
+      return (await import('./hardware.ts')).testOnHardware(context, work);
     case 'update':
       return (await import('./update.ts')).update(context, work);
     case 'candidate':
