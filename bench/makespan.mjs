@@ -6,7 +6,8 @@ import { importBundled } from '../test/sim/bundle.mjs';
 const SEEDS = 20;
 const USUAL = { order: 'critical-path', waking: true };
 const TEN = { implementers: 10 };
-const CHECKLIST = { ...TEN, checklist: true, rules: { checks: true } };
+/** In roadmap order, so that neighbouring lines are under way together. */
+const CHECKLIST = { ...TEN, order: 'priority', checklist: true, rules: { checks: true } };
 
 /** Each with its target. A `serial` one is also run with `merge.train: 1`, and compared. */
 const HEADLINES = [

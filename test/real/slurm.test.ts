@@ -61,6 +61,34 @@ const queue = (format: string) => cluster.call('squeue', '--noheader', `--format
 const occupy = (...options: string[]) =>
   cluster.call('sbatch', '--parsable', '--nodes=2', '--output=/dev/null', ...options, '--wrap=sleep 300');
 
+test("a train's candidates are checked on the cluster, and one run on the GPU covers their batch", async () => {
+  const p = onCluster({
+    roadmap: '- [ ] T1: First\n- [ ] T2: Second\n- [ ] T3: Third\n',
+    config: {
+      interval: '2s',
+      caps: { implementers: 3, reviewers: 3 },
+      checks_runner: 'rack',
+      hardware: { command: 'echo *.txt', runner: 'gpu', batch: 3 },
+    },
+    timeout: 500_000,
+  });
+  // The GPU is taken until all three are in the train.
+  const blocker = await cluster.call('sbatch', '--parsable', '--gres=gpu:1', '--output=/dev/null', '--wrap=sleep 500');
+  const run = p.toIdle();
+  const isChecked = ({ work, result }) => work.kind === 'verify' && work.candidate && result?.outcome.pass;
+  const checked = () =>
+    fs.existsSync(p.state('ledger.json')) ? p.ledger().changes.flatMap(({ jobs }) => jobs.filter(isChecked)) : [];
+  await until(() => checked().length === 2, 'both candidates', 400_000);
+  expect(checked().map(({ runner }) => runner)).toEqual(['rack', 'rack']);
+  await cluster.call('scancel', blocker.trim());
+
+  expect(await run).toMatchObject({ code: 0 });
+  expect(p.merged()).toHaveLength(3);
+  expect(p.outcomes('hardware').length).toBeLessThan(3);
+  expect(p.outcomes('hardware').at(-1)).toMatchObject({ pass: true, numbers: 'T1.txt T2.txt T3.txt' });
+  expect(p.ledger().finished[1].evidence.join()).toContain('in a batch with');
+}, 600_000);
+
 test('a roadmap is merged with agents on both nodes and the gate on the GPU, though a node is lost', async () => {
   const p = onCluster({
     roadmap: '- [ ] T1: First\n- [ ] T2: Second\n',

@@ -2,10 +2,12 @@
 // also run with the serial queue and timed against it: see docs/performance.md.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { git, tryGit } from '../../src/git/git.ts';
+import { git } from '../../src/git/git.ts';
 import { githubProject, runWithCi } from '../forge/support/hosted-project.ts';
 import { needing } from '../support/component.ts';
 import { type Options, project } from '../support/project.ts';
+import { until } from '../support/wait.ts';
+import { served } from '../web/served.ts';
 import { giteaInstalled, startGitea } from './gitea-server.ts';
 import { giteaRepository } from './gitea-site.ts';
 
@@ -129,6 +131,20 @@ describe('eight changes, two of them red together, all merge, and main is never 
   );
 });
 
+async function expectTrainShown(p: Project) {
+  const isPosted = async () => (await p.json('status')).train[2]?.pr !== undefined;
+  await until(isPosted, "the last candidate's pull request");
+  const [first, second, last] = (await p.json('status')).train;
+  expect(last).toMatchObject({ on_top_of: [first.task, second.task], state: 'testing' });
+  expect((await p.run('status')).stdout).toContain(
+    `Train: ${first.task} (testing), then ${second.task} (testing), then`,
+  );
+  expect((await p.json('why', last.task)).chain[0].detail).toContain(`on top of ${first.task}, ${second.task}`);
+  expect((await p.run('doctor', '--no-agents', '--no-checks')).stdout).toContain('up to 3 changes are tested at once');
+  const { text } = await (await served(p)).send('/');
+  expect(text).toMatch(new RegExp(`Merge train[^]*on main \\+ ${first.task} \\+ ${second.task}[^]*#${last.pr}`));
+}
+
 test(
   'on GitHub, one hardware run covers a batch, and each pull request shows that it has passed',
   async () => {
@@ -152,7 +168,10 @@ test(
       runWithCi(p, async (sha) => {
         held.push(sha);
         await github.site.report(sha, 'test', 'pending');
-        full ||= (await tryGit(p.root, ['ls-tree', '--name-only', sha])).stdout.match(/\.txt$/gm)?.length === 3;
+        if (!full && (await git(p.root, ['ls-tree', '--name-only', sha])).match(/\.txt$/gm)?.length === 3) {
+          full = true;
+          await expectTrainShown(p);
+        }
         if (full) for (const one of held.splice(0).toReversed()) await report(one);
       }),
     );

@@ -28,7 +28,7 @@ export type Git = ReturnType<typeof fakeGit>;
  */
 export function fakeGit(files: Tree, { checklist = false } = {}) {
   const commits: Commit[] = [];
-  const clashes = new Map<string, boolean>();
+  const editsByPair = new Map<string, string[]>();
   const bySha = new Map<string, Commit>();
 
   function commit(parents: Commit[], tree: Tree, author: Commit['author'], more: Partial<Commit> = {}): Commit {
@@ -56,15 +56,22 @@ export function fakeGit(files: Tree, { checklist = false } = {}) {
   /** As git alone merges, which a forge does: marks on neighbouring lines conflict. */
   function plainMerge(ours: Commit, theirs: Commit) {
     const merged = merge(ours, theirs);
-    if (!checklist) return merged;
-    const ancestor = mergeBase(ours, theirs).tree;
-    const [mine, other] = [ours, theirs].map(({ tree }) =>
-      changedPaths(ancestor, tree)
+    return marksTouch(ours, theirs) ? { ...merged, conflicts: [...merged.conflicts, 'ROADMAP.md'] } : merged;
+  }
+
+  function marksTouch(ours: Commit, theirs: Commit) {
+    if (!checklist) return false;
+    const [mine, other] = [ours, theirs].map((side) =>
+      editsSince(mergeBase(ours, theirs), side)
         .flatMap((path) => /^done\/T(\d+)$/.exec(path)?.[1] ?? [])
         .map(Number),
     );
-    const touching = mine.some((line) => other.some((their) => Math.abs(line - their) === 1 && !mine.includes(their)));
-    return touching ? { ...merged, conflicts: [...merged.conflicts, 'ROADMAP.md'] } : merged;
+    return mine.some((line) => other.some((their) => Math.abs(line - their) === 1 && !mine.includes(their)));
+  }
+
+  function editsSince(ancestor: Commit, head: Commit) {
+    const pair = ancestor.sha + head.sha;
+    return editsByPair.get(pair) ?? editsByPair.set(pair, changedPaths(ancestor.tree, head.tree)).get(pair)!;
   }
 
   const [idOfTree, idOfSum, trees] = [new WeakMap<Tree, string>(), new Map<number, string>(), new Map<string, Tree>()];
@@ -110,9 +117,11 @@ export function fakeGit(files: Tree, { checklist = false } = {}) {
     wasOnBase: (one: Commit) =>
       commits.some((other) => other.author === 'person' && other.parents[1] && contains(other, one)),
     conflict(ours: Commit, theirs: Commit) {
-      const pair = ours.sha + theirs.sha;
-      if (!clashes.has(pair)) clashes.set(pair, plainMerge(ours, theirs).conflicts.length > 0);
-      return clashes.get(pair)!;
+      // It is asked of every open pull request after every merge, so it makes no tree.
+      const ancestor = mergeBase(ours, theirs);
+      const paths = editsSince(ancestor, ours);
+      const differs = (path: string) => ![ancestor.tree[path], ours.tree[path]].includes(theirs.tree[path]);
+      return paths.some(differs) || marksTouch(ours, theirs);
     },
     mergeBase,
     at: (sha: string) => bySha.get(sha)!,
