@@ -5,7 +5,7 @@ import type { Ports, Store } from '../engine/ports.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Change, Ledger } from '../model/ledger.ts';
 import { postOf } from '../model/posted.ts';
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 import { SECOND } from '../model/time.ts';
 
 /** Most ticks are over by then. */

@@ -14,8 +14,8 @@ import {
   STEM,
 } from '../git/branches.ts';
 import { unstatedBase, worktreesFolder } from '../git/checkout.ts';
-import { pickUp } from '../git/commit-work.ts';
-import { mergeAsForge } from '../git/forge-merge.ts';
+import { pickUp } from '../git/own/commit-work.ts';
+import { mergeAsForge } from '../git/merge/forge-merge.ts';
 import { git, tryGit } from '../git/git.ts';
 import { linkedRecords } from '../git/own/linked.ts';
 import {

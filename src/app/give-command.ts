@@ -4,7 +4,7 @@ import type { Ports, Store } from '../engine/ports.ts';
 import { openWorktree } from '../git/worktree.ts';
 import { InputError } from '../model/errors.ts';
 import type { Ledger } from '../model/ledger.ts';
-import { plural } from '../model/text.ts';
+import { plural } from '../model/text/text.ts';
 import { briefly, leaveForgeQueue } from './at-once.ts';
 import { type ModeReply, restrain, runOwnerCommand, setMode, stopAll } from './owner.ts';
 import { openControls, openWorkspace } from './workspace.ts';

@@ -9,7 +9,7 @@ import { mayBeDoneAlready } from '../model/already-done.ts';
 import { InputError } from '../model/errors.ts';
 import type { Outcome } from '../model/job.ts';
 import type { Change, Ledger } from '../model/ledger.ts';
-import { oneLine, printable, short, tail } from '../model/text.ts';
+import { oneLine, printable, short, tail } from '../model/text/text.ts';
 import { readJsonIfWhole } from '../os/files.ts';
 import { endLease, leaseResult } from '../runner/lease.ts';
 import { jobFolder } from '../store/job-folder.ts';

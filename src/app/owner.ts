@@ -1,8 +1,8 @@
 import type { OwnerCommand } from '../engine/owner/command.ts';
 import { decide, type Decided } from '../engine/owner/commands.ts';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
-import { impediments, resumed } from '../engine/owner/mode.ts';
-import { listed } from '../model/text.ts';
+import { impediments, resumed } from '../engine/owner/verbs/mode.ts';
+import { listed } from '../model/text/text.ts';
 import type { Ledger } from '../model/ledger.ts';
 import type { Ports } from '../engine/ports.ts';
 import { observe } from '../tick/observe.ts';

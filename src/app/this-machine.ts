@@ -3,9 +3,9 @@ import type { Config } from '../config/config.ts';
 import type { Machine } from '../engine/ports.ts';
 import { masked, secretsOf } from '../harness/secrets.ts';
 import { showCommand } from '../model/command.ts';
-import { oneLine, tail } from '../model/text.ts';
-import { lockFileHolder } from '../os/lock-file.ts';
-import { machineLockHolder } from '../os/machine-lock.ts';
+import { oneLine, tail } from '../model/text/text.ts';
+import { lockFileHolder } from '../os/locks/lock-file.ts';
+import { machineLockHolder } from '../os/locks/machine-lock.ts';
 
 export function thisMachine(root: string, config: Config, platform = process.platform): Machine {
   return {
@@ -13,7 +13,7 @@ export function thisMachine(root: string, config: Config, platform = process.pla
       // Half the tick's time, so that a guard that hangs is named as the cause.
       const signal = AbortSignal.timeout(Math.ceil(config.limits.tick_timeout / 2));
       for (const guard of config.guards) {
-        const { runProgram } = await import('../os/run-program.ts');
+        const { runProgram } = await import('../os/process/run-program.ts');
         let output = '';
         const onOutput = (text: string): void => void (output = (output + text).slice(-4000));
         // To find what a guard has left running, Windows would start PowerShell in every tick.

@@ -1,6 +1,6 @@
 import { CommanderError } from 'commander';
 import { InputError, messageOf } from '../model/errors.ts';
-import { printable } from '../model/text.ts';
+import { printable } from '../model/text/text.ts';
 import { buildProgram } from './program.ts';
 
 // A reader such as `head` may close the pipe early.

@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import type { Command } from 'commander';
 import type { ActionItem, TaskState } from '../model/plan.ts';
-import { oneLine, plural } from '../model/text.ts';
+import { oneLine, plural } from '../model/text/text.ts';
 
 type Style = Parameters<typeof styleText>[0];
 

@@ -7,13 +7,13 @@ type Loader = () => Promise<{ register(program: Command): void }>;
 
 /** Each module with the commands that it registers, in the order of the help. */
 const MODULES: Array<[names: string[], load: Loader]> = [
-  [['init'], () => import('./commands/init.ts')],
-  [['doctor'], () => import('./commands/doctor.ts')],
-  [['draft'], () => import('./commands/draft.ts')],
-  [['demo'], () => import('./commands/demo.ts')],
+  [['init'], () => import('./commands/setup/init.ts')],
+  [['doctor'], () => import('./commands/setup/doctor.ts')],
+  [['draft'], () => import('./commands/setup/draft.ts')],
+  [['demo'], () => import('./commands/setup/demo.ts')],
   [['tick'], () => import('./commands/tick.ts')],
   [['run'], () => import('./commands/run.ts')],
-  [['schedule'], () => import('./commands/schedule.ts')],
+  [['schedule'], () => import('./commands/setup/schedule.ts')],
   [['tasks'], () => import('./commands/tasks.ts')],
   [['status'], () => import('./commands/status.ts')],
   [['why'], () => import('./commands/why.ts')],
@@ -38,14 +38,14 @@ const MODULES: Array<[names: string[], load: Loader]> = [
     () => import('./commands/owner.ts'),
   ],
   [['proposals', 'accept', 'dismiss'], () => import('./commands/proposals.ts')],
-  [['import'], () => import('./commands/import.ts')],
+  [['import'], () => import('./commands/setup/import.ts')],
   [['plan'], () => import('./commands/plan.ts')],
-  [['harness'], () => import('./commands/harness.ts')],
+  [['harness'], () => import('./commands/setup/harness.ts')],
   [['serve'], () => import('./commands/serve.ts')],
   [['lock'], () => import('./commands/lock.ts')],
-  [['skills'], () => import('./commands/skills.ts')],
+  [['skills'], () => import('./commands/setup/skills.ts')],
   // It completes the others, so it has no name here: all are loaded with it.
-  [[], () => import('./commands/completion.ts')],
+  [[], () => import('./commands/setup/completion.ts')],
 ];
 
 /** Loads only the command that `args` names, or all of them when it names none. */

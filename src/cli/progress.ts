@@ -1,7 +1,7 @@
 import type { Event } from '../model/plan.ts';
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 import type { LoopEnd } from '../tick/run-loop.ts';
-import { progress } from '../report/standup-data.ts';
+import { progress } from '../report/standup/data.ts';
 import { paint, print, printActionItems } from './output.ts';
 import { taskTable } from './task-table.ts';
 

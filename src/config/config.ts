@@ -3,7 +3,7 @@ import { DEFAULT_PROTECTED } from '../model/path-kinds.ts';
 import { auditSchema } from './audit.ts';
 import { conventionsConfigShape } from './commit.ts';
 import { hostingConfigShape } from './forge.ts';
-import { agentsConfigShape } from './harnesses.ts';
+import { agentsConfigShape } from './agents/harnesses.ts';
 import { operationsConfigShape } from './operations.ts';
 import { runnersConfigShape } from './runners.ts';
 import { sandboxSchema } from './sandbox.ts';

@@ -1,8 +1,8 @@
 import type { Agent } from '../model/agent.ts';
 import type { Config } from './config.ts';
-import { harnessNamed } from './harnesses.ts';
-import { isIndependent, lineageOf } from './lineage.ts';
-import { agentsFor, routeOf } from './routes.ts';
+import { harnessNamed } from './agents/harnesses.ts';
+import { isIndependent, lineageOf } from './agents/lineage.ts';
+import { agentsFor, routeOf } from './agents/routes.ts';
 
 const WRITERS = ['implementer', 'fixer', 'rebaser'] as const;
 

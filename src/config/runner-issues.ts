@@ -1,4 +1,4 @@
-import { didYouMean } from '../model/suggest.ts';
+import { didYouMean } from '../model/text/suggest.ts';
 import type { Config } from './config.ts';
 import type { ConfigIssue } from './location.ts';
 

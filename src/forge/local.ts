@@ -16,7 +16,7 @@ import type {
 } from '../model/forge.ts';
 import { wrapped } from '../model/message/parts.ts';
 import { squashBody } from '../model/message/squash.ts';
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 import type { ForgeDescriptor } from './descriptor.ts';
 
 /** The trailer by which a squash commit is found again when the reply to its push was lost. */

@@ -3,7 +3,7 @@ import type { Change } from '../model/ledger.ts';
 import { changedPaths, contains, mergeBase } from './commits.ts';
 import { git } from './git.ts';
 import { type Checkout, sharedRef } from './remote.ts';
-import { recordOf } from './task-branch.ts';
+import { recordOf } from './own/task-branch.ts';
 
 /** Commits by ref, and their trees by commit. */
 export type Refs = ReadonlyMap<string, string> & { trees: ReadonlyMap<string, string> };

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { CONFIG_PATH } from '../config/location.ts';
 import { BRANCH_PREFIX } from '../model/branches.ts';
 import { InputError } from '../model/errors.ts';
-import { someOf } from '../model/text.ts';
+import { someOf } from '../model/text/text.ts';
 import { keptPath, statePath } from '../os/state-folder.ts';
 import { git, gitFailure, gitList, tryGit } from './git.ts';
 import { OWNER_FILE } from './own/git-dir.ts';

@@ -1,4 +1,4 @@
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 import { SECOND } from '../model/time.ts';
 import { commitTree } from './commits.ts';
 import { git, gitInvocation, tryGit } from './git.ts';
@@ -32,7 +32,7 @@ export async function commitToPush(
   env: Record<string, string> = {},
 ): Promise<string> {
   if (!(await signsCommits(root))) return commitTree(root, tree, parents, message, env);
-  const { runProgram } = await import('../os/run-program.ts');
+  const { runProgram } = await import('../os/process/run-program.ts');
   const invocation = gitInvocation(env);
   const said = { stdout: '', stderr: '' };
   // Unlike `git`, this gives the signer no terminal to ask on, and ends it along with git.

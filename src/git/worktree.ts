@@ -22,7 +22,7 @@ import { parkedIn } from './own/parked.ts';
 import { PREPARATION_FILE, workIn } from './own/preparation.ts';
 import { checkOut, hasEdits, initRepository, placedSubmodules, refresh } from './own/repository.ts';
 import type { Base } from './own/settings.ts';
-import { recordOf, settleAt, type Worktree } from './task-branch.ts';
+import { recordOf, settleAt, type Worktree } from './own/task-branch.ts';
 
 /** There until the folder's files all are. */
 export const HALF_MADE = 'orchestrator-half-made';

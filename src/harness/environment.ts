@@ -1,4 +1,4 @@
-import { namesSecret, type RunnableHarness } from '../config/harnesses.ts';
+import { namesSecret, type RunnableHarness } from '../config/agents/harnesses.ts';
 import { needsOf } from './registry.ts';
 
 /** What any program needs to find its tools, its home and the network. */

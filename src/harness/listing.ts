@@ -1,8 +1,8 @@
 import type { Config } from '../config/config.ts';
-import type { HarnessConfig } from '../config/harnesses.ts';
-import { lineageOf } from '../config/lineage.ts';
+import type { HarnessConfig } from '../config/agents/harnesses.ts';
+import { lineageOf } from '../config/agents/lineage.ts';
 import { whyPassedOver } from '../config/passed-over.ts';
-import { rolesOf } from '../config/routes.ts';
+import { rolesOf } from '../config/agents/routes.ts';
 import { coolingDown } from '../engine/agents/cooldowns.ts';
 import { harnessSubject, type Role } from '../model/agent.ts';
 import type { Allowance } from '../model/allowance.ts';

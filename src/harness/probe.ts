@@ -3,12 +3,12 @@ import { mkdir, mkdtemp, readFile, realpath, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Config } from '../config/config.ts';
-import { harnessNamed, type RunnableHarness } from '../config/harnesses.ts';
-import { lineageOf } from '../config/lineage.ts';
-import { rolesOf } from '../config/routes.ts';
+import { harnessNamed, type RunnableHarness } from '../config/agents/harnesses.ts';
+import { lineageOf } from '../config/agents/lineage.ts';
+import { rolesOf } from '../config/agents/routes.ts';
 import { git } from '../git/git.ts';
 import { type Agent, type AgentReply, type Role, writes } from '../model/agent.ts';
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
 import { removeTree } from '../os/files.ts';
 import { runHarness } from './run.ts';

@@ -1,4 +1,4 @@
-import type { RunnableHarness } from '../config/harnesses.ts';
+import type { RunnableHarness } from '../config/agents/harnesses.ts';
 import { acp } from './acp/descriptor.ts';
 import { agUiHarness, minimal } from './endpoints/descriptors.ts';
 import { claude } from './programs/claude.ts';

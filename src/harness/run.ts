@@ -1,6 +1,6 @@
 import type { Config } from '../config/config.ts';
-import { harnessNamed, type RunnableHarness } from '../config/harnesses.ts';
-import { inferLineage, sameModel } from '../config/lineage.ts';
+import { harnessNamed, type RunnableHarness } from '../config/agents/harnesses.ts';
+import { inferLineage, sameModel } from '../config/agents/lineage.ts';
 import {
   type Agent,
   type AgentEnding,
@@ -11,7 +11,7 @@ import {
   writes,
 } from '../model/agent.ts';
 import { messageOf } from '../model/errors.ts';
-import { oneLine, printable, tail } from '../model/text.ts';
+import { oneLine, printable, tail } from '../model/text/text.ts';
 import { sandboxWrapper } from '../sandbox/sandbox.ts';
 import { environmentFor } from './environment.ts';
 import { HARNESSES, needsOf } from './registry.ts';

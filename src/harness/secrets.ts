@@ -1,5 +1,5 @@
 import type { Config } from '../config/config.ts';
-import { namesSecret } from '../config/harnesses.ts';
+import { namesSecret } from '../config/agents/harnesses.ts';
 import { tryGit } from '../git/git.ts';
 
 /** A shorter value is a placeholder, and masking it would garble ordinary words. */

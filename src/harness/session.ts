@@ -1,5 +1,5 @@
 import type { AgentEnding, Unavailable, WeeklyUse } from '../model/agent.ts';
-import type { RunnableHarness } from '../config/harnesses.ts';
+import type { RunnableHarness } from '../config/agents/harnesses.ts';
 
 /** What an adapter is given for one run. */
 export interface Session<Harness extends RunnableHarness = RunnableHarness> {
@@ -72,7 +72,7 @@ export interface Detection {
   models?: [string, string];
 }
 
-/** One kind of harness. Its keys are in config/harnesses.ts, since the pure layers read them too. */
+/** One kind of harness. Its keys are in config/agents/harnesses.ts, since the pure layers read them too. */
 export interface HarnessDescriptor<Harness extends RunnableHarness = RunnableHarness> extends Needs {
   run(session: Session<Harness>): Promise<Ending>;
   /** The needs that depend on how it is set up. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { plural, someOf } from './text.ts';
+import { plural, someOf } from './text/text.ts';
 
 const text = z.string();
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { oneLine } from './text.ts';
+import { oneLine } from './text/text.ts';
 
 /** Work that an agent found and did not do. `detail` is what it wrote under the title in the roadmap, if it did. */
 export type FollowUp = z.infer<typeof followUpSchema>;

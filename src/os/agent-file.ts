@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { splitFrontMatter } from '../model/front-matter.ts';
+import { splitFrontMatter } from '../model/text/front-matter.ts';
 import { decodeText } from './decode.ts';
 
 export interface AgentFile {

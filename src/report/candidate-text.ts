@@ -1,7 +1,7 @@
 import type { PublishRequest } from '../model/forge.ts';
 import type { Change, Ledger } from '../model/ledger.ts';
 import { LONGEST_LINE } from '../model/message/parts.ts';
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 
 const WARNING = ' [merge train: do not merge]';
 

@@ -7,7 +7,7 @@ import { describeAgent, writes } from '../model/agent.ts';
 import type { Change } from '../model/ledger.ts';
 import { wrapped } from '../model/message/parts.ts';
 import type { Task } from '../model/task.ts';
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 import { pullRequestBody } from './pull-request/body.ts';
 import { readTemplate } from './pull-request/template.ts';
 

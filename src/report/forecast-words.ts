@@ -4,7 +4,7 @@ import type { Cost } from '../engine/forecast/cost.ts';
 import { type Forecast, forecast } from '../engine/forecast/forecast.ts';
 import { FEWEST_SAMPLES } from '../engine/forecast/work-left.ts';
 import type { View } from '../engine/ports.ts';
-import { plural } from '../model/text.ts';
+import { plural } from '../model/text/text.ts';
 import { DAY, formatDuration, HOUR, MINUTE } from '../model/time.ts';
 
 /** What follows "Finish:" and "Cost:" in `status`, the standup and the dashboard. */

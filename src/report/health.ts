@@ -1,12 +1,12 @@
-import { isSetupsFault } from '../engine/change/refused-pushes.ts';
+import { isSetupsFault } from '../engine/change/failures/refused-pushes.ts';
 import { stallItem, stillSince, tasksLeft } from '../engine/explain/stall.ts';
 import type { Change } from '../model/ledger.ts';
 import type { ActionItem } from '../model/plan.ts';
 import type { View } from '../engine/ports.ts';
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 import { formatDuration } from '../model/time.ts';
 import { type LastTick, readLastTick } from './last-tick.ts';
-import { notifierItems } from './notify.ts';
+import { notifierItems } from './notices/notify.ts';
 import { readScheduleRecord } from './schedule-record.ts';
 
 /** How the ticks themselves are doing, which no plan can know. */

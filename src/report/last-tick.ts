@@ -1,7 +1,7 @@
 import type { OperationsConfig } from '../config/operations.ts';
 import { readJsonIfWhole, writeAtomic } from '../os/files.ts';
 import { statePath } from '../os/state-folder.ts';
-import type { StandupData } from './standup-data.ts';
+import type { StandupData } from './standup/data.ts';
 
 export type Settings = Pick<OperationsConfig, 'notify' | 'standup_dir' | 'env_file'>;
 

@@ -1,4 +1,4 @@
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 
 /** Text from a task or an agent on one line, where it can be no link, image, tag, heading or emphasis. */
 export function plain(text: string, max = 300): string {

@@ -1,5 +1,5 @@
 import type { TaskState, TaskView } from '../model/plan.ts';
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 
 const FILLS: Record<TaskState, string> = {
   done: '#c8e6c9',

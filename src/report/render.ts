@@ -1,4 +1,4 @@
-import { fenced, printable } from '../model/text.ts';
+import { fenced, printable } from '../model/text/text.ts';
 import { code, plain } from './markdown.ts';
 import { template } from './template.ts';
 

@@ -5,11 +5,11 @@ import type { Reporter } from '../engine/ports.ts';
 import { readIfPresent } from '../os/files.ts';
 import { describeChange } from './describe-change.ts';
 import { readHealth, tickItems } from './health.ts';
-import { keyOf } from './item-key.ts';
+import { keyOf } from './notices/item-key.ts';
 import { type LastTick, readLastTick, type Settings } from './last-tick.ts';
-import { type News, notifierItems, notify } from './notify.ts';
-import { standupData } from './standup-data.ts';
-import { renderStandup, standupFolder, standupPath, writeStandup } from './standup.ts';
+import { type News, notifierItems, notify } from './notices/notify.ts';
+import { standupData } from './standup/data.ts';
+import { renderStandup, standupFolder, standupPath, writeStandup } from './standup/standup.ts';
 
 /** The reporter port, on the shipped templates, the standup folder and the notifiers. */
 export function fileReporter(root: string, config: Config, hosted: boolean): Reporter {

@@ -1,4 +1,4 @@
-import { plural } from '../model/text.ts';
+import { plural } from '../model/text/text.ts';
 import { append } from './names.ts';
 import type { Sheet } from './parsed-task.ts';
 

@@ -2,7 +2,7 @@
 import type { FileSource } from '../config/sources.ts';
 import { InputError } from '../model/errors.ts';
 import type { Files, Task } from '../model/task.ts';
-import { plural, someOf } from '../model/text.ts';
+import { plural, someOf } from '../model/text/text.ts';
 import { readRoadmap } from './index.ts';
 import { slugOf } from './names.ts';
 

@@ -1,7 +1,7 @@
 import { digest } from '../model/digest.ts';
 import { InputError } from '../model/errors.ts';
 import type { Task } from '../model/task.ts';
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 import { valuesOf } from './markdown/fields.ts';
 import { priorityOf } from './markdown/headline.ts';
 import { entriesOf, pageOf } from './markdown/page.ts';

@@ -1,5 +1,5 @@
 import type { Task } from '../model/task.ts';
-import { oneLine, someOf } from '../model/text.ts';
+import { oneLine, someOf } from '../model/text/text.ts';
 import { cyclesOf } from './graph/cycles.ts';
 import { keyOf } from './names.ts';
 

@@ -1,4 +1,4 @@
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 import type { ParsedTask } from './parsed-task.ts';
 
 export type Standing = Pick<ParsedTask, 'status' | 'problem' | 'skipReason'>;

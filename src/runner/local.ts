@@ -6,9 +6,9 @@ import { messageOf } from '../model/errors.ts';
 import type { JobState } from '../model/job.ts';
 import type { Runner } from '../engine/ports.ts';
 import { SECOND } from '../model/time.ts';
-import { detach } from '../os/detach.ts';
+import { detach } from '../os/process/detach.ts';
 import { createExclusive, readJsonIfWhole } from '../os/files.ts';
-import { identify, isAlive, isLocal, ownIdentity, type ProcessIdentity, seemsAlive } from '../os/process-identity.ts';
+import { identify, isAlive, isLocal, ownIdentity, type ProcessIdentity, seemsAlive } from '../os/process/identity.ts';
 import {
   claimantOf,
   claimFolder,

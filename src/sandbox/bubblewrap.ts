@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 import { SECOND } from '../model/time.ts';
 import { findProgram } from '../os/paths.ts';
-import { SANDBOX_VARIABLE } from '../os/process-identity.ts';
+import { SANDBOX_VARIABLE } from '../os/process/identity.ts';
 import type { Mount } from './mounts.ts';
 
 /**

@@ -8,7 +8,7 @@ import { worktreesFolder } from '../git/checkout.ts';
 import { commonDir } from '../git/own/git-dir.ts';
 import type { SandboxFolders } from '../model/agent.ts';
 import type { Command } from '../model/command.ts';
-import { makeLocksRoot } from '../os/machine-lock.ts';
+import { makeLocksRoot } from '../os/locks/machine-lock.ts';
 import { configuredPath, findProgram, pathFolders } from '../os/paths.ts';
 import { borrowedObjects } from './borrowed-objects.ts';
 import { bubblewrap } from './bubblewrap.ts';

@@ -1,4 +1,4 @@
-import { inferLineage, makerOf } from '../config/lineage.ts';
+import { inferLineage, makerOf } from '../config/agents/lineage.ts';
 import { KNOWN_AGENTS } from '../harness/acp/known-agents.ts';
 import { HARNESSES } from '../harness/registry.ts';
 import type { Detection } from '../harness/session.ts';

@@ -8,7 +8,7 @@ import { defaultBase, findCheckout, notedDefaultBranch } from '../git/checkout.t
 import { gitList, withoutCredentials } from '../git/git.ts';
 import { shellWord } from '../model/command.ts';
 import { InputError } from '../model/errors.ts';
-import { plural } from '../model/text.ts';
+import { plural } from '../model/text/text.ts';
 import { keepPrettierOut } from '../os/state-folder.ts';
 import { render } from '../report/render.ts';
 import { sandboxRefusal, whyNoSandbox } from '../sandbox/bubblewrap.ts';

@@ -4,7 +4,7 @@ import type { SourceEntry } from '../config/sources.ts';
 import { type Command, showCommand } from '../model/command.ts';
 import { InputError } from '../model/errors.ts';
 import type { Task } from '../model/task.ts';
-import { oneLine, plural, tail } from '../model/text.ts';
+import { oneLine, plural, tail } from '../model/text/text.ts';
 import { MINUTE } from '../model/time.ts';
 import { ticketTask } from '../roadmap/issue-task.ts';
 import { MAX_FILE_BYTES } from '../roadmap/limits.ts';

@@ -4,9 +4,9 @@ import { actorsOf, admission, type Admitted, answersTo } from '../engine/tracker
 import { InputError } from '../model/errors.ts';
 import type { Forge } from '../model/forge.ts';
 import type { Issue, IssueDesk, IssueListing, LinkedIssue } from '../model/issue.ts';
-import { didYouMean } from '../model/suggest.ts';
+import { didYouMean } from '../model/text/suggest.ts';
 import type { Problem, Task } from '../model/task.ts';
-import { plural } from '../model/text.ts';
+import { plural } from '../model/text/text.ts';
 import { ticketTask } from '../roadmap/issue-task.ts';
 import { placeInConfig } from '../store/config/config-file.ts';
 import type { SourceDescriptor } from './descriptor.ts';

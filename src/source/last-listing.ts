@@ -2,7 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { InputError, messageOf } from '../model/errors.ts';
 import type { Roadmap } from '../model/task.ts';
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 import { readJsonIfWhole, writeAtomic } from '../os/files.ts';
 import { keptPath } from '../os/state-folder.ts';
 

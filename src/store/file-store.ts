@@ -1,7 +1,7 @@
 import type { Ledger } from '../model/ledger.ts';
 import { withPosted } from '../model/posted.ts';
 import type { Store } from '../engine/ports.ts';
-import { tryLock, waitForLock } from '../os/lock.ts';
+import { tryLock, waitForLock } from '../os/locks/lock.ts';
 import { appendEvents } from './events.ts';
 import { withOwnFolders } from './own-folders.ts';
 import { post, readInbox } from './inbox.ts';

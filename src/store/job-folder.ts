@@ -6,8 +6,8 @@ import { digest } from '../model/digest.ts';
 import type { JobResult } from '../model/job.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import { createExclusive, readJsonIfWhole, unlessMissing, writeAtomic } from '../os/files.ts';
-import { identify, isAlive, isLocal, ownIdentity, type ProcessIdentity } from '../os/process-identity.ts';
-import { endTree, MARKER_PREFIX, type ProcessTree } from '../os/process-tree.ts';
+import { identify, isAlive, isLocal, ownIdentity, type ProcessIdentity } from '../os/process/identity.ts';
+import { endTree, MARKER_PREFIX, type ProcessTree } from '../os/process/tree.ts';
 import { keptPath, makeIgnoredFolder, statePath } from '../os/state-folder.ts';
 
 /** A supervisor touches its claim every second. One that has not for this long is frozen, or the machine was asleep. */

@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { detach } from '../os/detach.ts';
+import { detach } from '../os/process/detach.ts';
 import { readJsonIfWhole, writeAtomic } from '../os/files.ts';
 import { makeIgnoredFolder, statePath } from '../os/state-folder.ts';
 

@@ -9,7 +9,7 @@ import { messageOf } from '../model/errors.ts';
 import { ForgeError, PushError } from '../model/forge.ts';
 import type { Change, Ledger } from '../model/ledger.ts';
 import type { Action, ActionResult, Event, Plan } from '../model/plan.ts';
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 import { candidateText } from '../report/candidate-text.ts';
 
 export interface Applied {

@@ -5,7 +5,7 @@ import { InputError, messageOf } from '../model/errors.ts';
 import { ForgeError } from '../model/forge.ts';
 import type { Ledger } from '../model/ledger.ts';
 import type { Ports } from '../engine/ports.ts';
-import { oneLine } from '../model/text.ts';
+import { oneLine } from '../model/text/text.ts';
 import { DAY } from '../model/time.ts';
 import type { Unknown, World } from '../engine/world.ts';
 

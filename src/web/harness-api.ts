@@ -2,7 +2,7 @@ import { type Context, Hono } from 'hono';
 import * as z from 'zod';
 import { loadHarnessConfig, tryHarness } from '../app/harnesses.ts';
 import type { Config } from '../config/config.ts';
-import { harnessNamed } from '../config/harnesses.ts';
+import { harnessNamed } from '../config/agents/harnesses.ts';
 import { listHarnesses } from '../harness/listing.ts';
 import { type Role, ROLES } from '../model/agent.ts';
 import { InputError } from '../model/errors.ts';

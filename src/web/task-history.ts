@@ -7,7 +7,7 @@ import type { Role } from '../model/agent.ts';
 import { describeAnswer } from '../model/audit.ts';
 import type { Job } from '../model/job.ts';
 import type { Event } from '../model/plan.ts';
-import { printable } from '../model/text.ts';
+import { printable } from '../model/text/text.ts';
 import { listIfPresent, readJsonIfWhole, unlessMissing } from '../os/files.ts';
 import { readPart } from '../os/lines.ts';
 import { leaseResult } from '../runner/lease.ts';

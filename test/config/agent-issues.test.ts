@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { agentsConfigIssues } from '../../src/config/agent-issues.ts';
-import { inferLineage, lineageOf, sameModel } from '../../src/config/lineage.ts';
+import { agentsConfigIssues } from '../../src/config/agents/issues.ts';
+import { inferLineage, lineageOf, sameModel } from '../../src/config/agents/lineage.ts';
 import { configOf, HARNESSES } from '../engine/agents/support.ts';
 
 const roles = (more: object) => ({ roles: { implementer: 'sonnet', reviewer: 'codex', ...more } });

@@ -5,7 +5,7 @@ import { auditGate } from '../../src/engine/gates/audit.ts';
 import { statusesOf } from '../../src/engine/gates/table.ts';
 import type { AuditAnswer } from '../../src/model/audit.ts';
 import { describeChange } from '../../src/report/describe-change.ts';
-import { standupData } from '../../src/report/standup-data.ts';
+import { standupData } from '../../src/report/standup/data.ts';
 import { guardedIn } from '../../src/web/shown-change.ts';
 import { drafted, moveBase, planned, task, world } from '../support/world.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { checksKey } from '../../src/engine/gates/evidence.ts';
-import { resumed } from '../../src/engine/owner/mode.ts';
+import { resumed } from '../../src/engine/owner/verbs/mode.ts';
 import { addJob, ci, drafted, mergeable, moveBase, NOW, planned, world } from '../support/world.ts';
 
 function checkBase(w, pass) {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { decide } from '../../src/engine/owner/commands.ts';
-import { resumed } from '../../src/engine/owner/mode.ts';
+import { resumed } from '../../src/engine/owner/verbs/mode.ts';
 import { outlook } from '../../src/engine/explain/outlook.ts';
 import { recordResult } from '../../src/engine/settle/record-result.ts';
 import { drafted, mergeable, planned, world } from '../support/world.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { checksKey } from '../../src/engine/gates/evidence.ts';
 import { verifyKey } from '../../src/engine/gates/verify.ts';
-import { usefulLines } from '../../src/model/useful-lines.ts';
+import { usefulLines } from '../../src/model/text/useful-lines.ts';
 import { addJob, drafted, mergeable, moveBase, planned, type TestWorld, world } from '../support/world.ts';
 
 /** Ends the job that the planner starts next. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { plan } from '../../src/engine/plan.ts';
-import { resumed } from '../../src/engine/owner/mode.ts';
+import { resumed } from '../../src/engine/owner/verbs/mode.ts';
 import { outlook } from '../../src/engine/explain/outlook.ts';
 import { drafted, mergeable, NOW, planned, sha, task, world } from '../support/world.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { mergeTrees } from '../../src/git/commits.ts';
-import { mergeAsForge } from '../../src/git/forge-merge.ts';
+import { mergeAsForge } from '../../src/git/merge/forge-merge.ts';
 import { project } from '../support/project.ts';
 import { writeFiles } from '../support/temp.ts';
 

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { pickUp } from '../../src/git/commit-work.ts';
+import { pickUp } from '../../src/git/own/commit-work.ts';
 import { worktreeState } from '../../src/git/worktree.ts';
 import { standInSigner } from '../support/signer.ts';
 import { writeFiles } from '../support/temp.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { commitWork, fastForward } from '../../src/git/commit-work.ts';
+import { commitWork, fastForward } from '../../src/git/own/commit-work.ts';
 import { git } from '../../src/git/git.ts';
 import { writeNote } from '../../src/git/own/git-dir.ts';
 import { MOVING } from '../../src/git/own/move-files.ts';

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { commitWork } from '../../src/git/commit-work.ts';
+import { commitWork } from '../../src/git/own/commit-work.ts';
 import { parkedIn } from '../../src/git/own/parked.ts';
 import { authorsCommits } from '../../src/git/own/seal.ts';
 import { ownMessage } from '../../src/model/message/branch.ts';

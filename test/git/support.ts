@@ -1,4 +1,4 @@
-import { commitWork } from '../../src/git/commit-work.ts';
+import { commitWork } from '../../src/git/own/commit-work.ts';
 import { openWorktree } from '../../src/git/worktree.ts';
 import { project } from '../support/project.ts';
 

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { uniteFile } from '../../src/git/union.ts';
+import { uniteFile } from '../../src/git/merge/union.ts';
 import { tempDir } from '../support/temp.ts';
 
 async function unite([ancestor, ours, theirs]: Array<string | undefined>, edits = false) {

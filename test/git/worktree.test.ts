@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, s
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { commitWork } from '../../src/git/commit-work.ts';
+import { commitWork } from '../../src/git/own/commit-work.ts';
 import { makeScratch } from '../../src/git/scratch.ts';
 import { recordPreparation } from '../../src/git/own/preparation.ts';
 import { HALF_MADE, openWorktree, removeWorktree, worktreeState } from '../../src/git/worktree.ts';

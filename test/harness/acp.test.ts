@@ -1,8 +1,8 @@
 import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { harnessSchema } from '../../src/config/harnesses.ts';
-import { lineageOf } from '../../src/config/lineage.ts';
+import { harnessSchema } from '../../src/config/agents/harnesses.ts';
+import { lineageOf } from '../../src/config/agents/lineage.ts';
 import { endingOfError, endingOfTurn } from '../../src/harness/acp/endings.ts';
 import { MINUTE } from '../../src/model/time.ts';
 import { tempDir, writeFiles } from '../support/temp.ts';

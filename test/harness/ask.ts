@@ -1,7 +1,7 @@
 import { runHarness } from '../../src/harness/run.ts';
 import type { AgentRequest, Role } from '../../src/model/agent.ts';
 import { configSchema } from '../../src/config/config.ts';
-import { lineageOf } from '../../src/config/lineage.ts';
+import { lineageOf } from '../../src/config/agents/lineage.ts';
 
 export type Asking = Partial<AgentRequest> & { cwd: string; role?: Role; budget?: object; limits?: object };
 

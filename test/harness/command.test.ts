@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { membersOf, newMarker } from '../../src/os/process-tree.ts';
+import { membersOf, newMarker } from '../../src/os/process/tree.ts';
 import { tempDir, writeFiles } from '../support/temp.ts';
 import { ask, type Asking } from './ask.ts';
 

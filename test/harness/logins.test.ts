@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { configSchema } from '../../src/config/config.ts';
-import type { RunnableHarness } from '../../src/config/harnesses.ts';
+import type { RunnableHarness } from '../../src/config/agents/harnesses.ts';
 import { environmentFor } from '../../src/harness/environment.ts';
 import { secretsOf } from '../../src/harness/secrets.ts';
 import { checkHarnesses } from '../../src/setup/doctor/agents.ts';

@@ -1,8 +1,8 @@
 import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { lockHolder, tryLock } from '../../src/os/lock.ts';
-import { identify } from '../../src/os/process-identity.ts';
+import { lockHolder, tryLock } from '../../src/os/locks/lock.ts';
+import { identify } from '../../src/os/process/identity.ts';
 import { tempDir, writeFiles } from '../support/temp.ts';
 
 const parent = identify(process.ppid);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { orphansOf } from '../../src/os/process-tree.ts';
+import { orphansOf } from '../../src/os/process/tree.ts';
 
 test("on Windows, only what started while a dead parent had its pid is that parent's", () => {
   const began = Date.UTC(2030, 0, 1);

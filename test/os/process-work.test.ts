@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { parsePs, parseWindows } from '../../src/os/process-table.ts';
-import { sampleOf, workBetween } from '../../src/os/process-work.ts';
+import { parsePs, parseWindows } from '../../src/os/process/table.ts';
+import { sampleOf, workBetween } from '../../src/os/process/work.ts';
 
 const START = 'Fri Dec 25 19:00:00 2026';
 const MINUTE = 60_000;

@@ -1,5 +1,5 @@
 // One of the processes that race for a lock. It does as its parent says, and answers whether it holds the lock.
-import { tryLock } from '../../src/os/lock.ts';
+import { tryLock } from '../../src/os/locks/lock.ts';
 
 async function obey(order: unknown) {
   const release = order === 'take' && (await tryLock(process.argv[2], { purpose: 'racing' }));

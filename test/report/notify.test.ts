@@ -8,7 +8,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { plan } from '../../src/engine/plan.ts';
 import { operationsConfigShape } from '../../src/config/operations.ts';
 import { HOUR, MINUTE } from '../../src/model/time.ts';
-import { deliver } from '../../src/report/deliver.ts';
+import { deliver } from '../../src/report/notices/deliver.ts';
 import { readHealth } from '../../src/report/health.ts';
 import { fileReporter } from '../../src/report/reporter.ts';
 import { writeScheduleRecord } from '../../src/report/schedule-record.ts';

@@ -6,7 +6,7 @@ import { git as runGit } from '../../src/git/git.ts';
 import { openWorktree } from '../../src/git/worktree.ts';
 import type { Forge } from '../../src/model/forge.ts';
 import { readJsonIfWhole } from '../../src/os/files.ts';
-import { isAlive, type ProcessIdentity } from '../../src/os/process-identity.ts';
+import { isAlive, type ProcessIdentity } from '../../src/os/process/identity.ts';
 import { fileStore } from '../../src/store/file-store.ts';
 import { jobFolder } from '../../src/store/job-folder.ts';
 import { gitRepository as realRepository } from '../../src/app/git-repository.ts';

@@ -1,5 +1,5 @@
 // The workload of bench/makespan.mjs.
-import { mendsClash } from '../../src/engine/change/clash.ts';
+import { mendsClash } from '../../src/engine/change/failures/clash.ts';
 import { type Forecast, forecast } from '../../src/engine/forecast/forecast.ts';
 import { MINUTE, SECOND } from '../../src/model/time.ts';
 import { tick } from '../../src/tick/tick.ts';

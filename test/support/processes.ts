@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { processEntry } from '../../src/os/process-table.ts';
+import { processEntry } from '../../src/os/process/table.ts';
 
 export const alive = (pid: number) => processEntry(pid) !== undefined;
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { HttpAgent } from '@ag-ui/client';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { lockHolder } from '../../src/os/lock.ts';
+import { lockHolder } from '../../src/os/locks/lock.ts';
 import { keptPath } from '../../src/os/state-folder.ts';
 import { permitWaking } from '../../src/store/wake.ts';
 import { project } from '../support/project.ts';

@@ -7,7 +7,7 @@ import { entriesOf } from '../../config/sources.ts';
 import { findCheckout } from '../../git/checkout.ts';
 import type { AgentRun } from '../../model/agent.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
-import { oneLine, plural, printable } from '../../model/text.ts';
+import { oneLine, plural, printable } from '../../model/text/text.ts';
 import { createExclusive, removeTree } from '../../os/files.ts';
 import { asPartsOf, checklistIn, type DraftReading, readDraft } from '../../roadmap/drafted.ts';
 import { isMarkdown } from '../../roadmap/paths.ts';

@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Config } from '../../config/config.ts';
-import { agentsFor, aliasesOf } from '../../config/routes.ts';
+import { agentsFor, aliasesOf } from '../../config/agents/routes.ts';
 import { fetchedBaseTip } from '../../git/checkout.ts';
 import { resolveRef } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';

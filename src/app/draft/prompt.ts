@@ -1,7 +1,7 @@
 import type { Config } from '../../config/config.ts';
 import { showCommand } from '../../model/command.ts';
 import type { Task } from '../../model/task.ts';
-import { fenced, oneLine } from '../../model/text.ts';
+import { fenced, oneLine } from '../../model/text/text.ts';
 import { joinSections, skillOf } from '../../worker/agent/prompt.ts';
 
 /** What is to be drafted. A goal may come with either of the others. */

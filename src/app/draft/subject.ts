@@ -5,7 +5,7 @@ import { entriesOf, type FileSource } from '../../config/sources.ts';
 import { workSoFar } from '../../engine/change/split.ts';
 import { resolveTask } from '../../engine/owner/commands.ts';
 import { InputError } from '../../model/errors.ts';
-import { fenced } from '../../model/text.ts';
+import { fenced } from '../../model/text/text.ts';
 import { decodeText } from '../../os/decode.ts';
 import { unlessMissing } from '../../os/files.ts';
 import { readPart } from '../../os/lines.ts';

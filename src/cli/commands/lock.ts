@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { execa } from 'execa';
-import { oneLine } from '../../model/text.ts';
-import { noteWork } from '../../os/lock-work.ts';
-import { takeMachineLock } from '../../os/machine-lock.ts';
+import { oneLine } from '../../model/text/text.ts';
+import { noteWork } from '../../os/locks/lock-work.ts';
+import { takeMachineLock } from '../../os/locks/machine-lock.ts';
 import { withExamples } from '../output.ts';
 
 export function register(program: Command): void {

@@ -8,7 +8,7 @@ import { resolveTask } from '../../engine/owner/commands.ts';
 import { commandLine } from '../../engine/owner/command-line.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Event } from '../../model/plan.ts';
-import { oneLine, printable } from '../../model/text.ts';
+import { oneLine, printable } from '../../model/text/text.ts';
 import { unlessMissing } from '../../os/files.ts';
 import { readEvents } from '../../store/events.ts';
 import { jobFolder } from '../../store/job-folder.ts';

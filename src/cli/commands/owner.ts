@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { giveCommand } from '../../app/give-command.ts';
 import type { OwnerCommand } from '../../engine/owner/command.ts';
 import { interruptGit } from '../../git/git.ts';
-import { printable } from '../../model/text.ts';
+import { printable } from '../../model/text/text.ts';
 import { print, printJson, withExamples } from '../output.ts';
 
 interface Flags {

@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { plan } from '../../engine/plan.ts';
 import { planJson } from '../../report/plan-json.ts';
-import { standupData } from '../../report/standup-data.ts';
-import { renderStandup } from '../../report/standup.ts';
+import { standupData } from '../../report/standup/data.ts';
+import { renderStandup } from '../../report/standup/standup.ts';
 import { numberedSection } from '../../roadmap/formats/report-sections.ts';
 import { outlineOf } from '../../roadmap/markdown/syntax/outline.ts';
 import { readInput } from '../../setup/python/json-file.ts';

@@ -3,7 +3,7 @@ import { giveProposalAnswer } from '../../app/proposals.ts';
 import { openWorkspace } from '../../app/workspace.ts';
 import type { ProposalCommand } from '../../engine/proposals/answer.ts';
 import { openProposals } from '../../engine/proposals/collect.ts';
-import { oneLine, printable } from '../../model/text.ts';
+import { oneLine, printable } from '../../model/text/text.ts';
 import { look } from '../../tick/tick.ts';
 import { paint, print, printJson, withExamples, wrap } from '../output.ts';
 

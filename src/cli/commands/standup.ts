@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { findCheckout } from '../../git/checkout.ts';
 import { InputError } from '../../model/errors.ts';
-import { printable } from '../../model/text.ts';
+import { printable } from '../../model/text/text.ts';
 import { listIfPresent, readIfPresent } from '../../os/files.ts';
 import { readHealth } from '../../report/health.ts';
-import { dayOf } from '../../report/standup-data.ts';
-import { standupFolder, standupPath } from '../../report/standup.ts';
+import { dayOf } from '../../report/standup/data.ts';
+import { standupFolder, standupPath } from '../../report/standup/standup.ts';
 import { look } from '../../tick/tick.ts';
 import { readableSettings } from '../../app/upkeep.ts';
 import { openWorkspace } from '../../app/workspace.ts';

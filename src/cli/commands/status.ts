@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { tasksLeft } from '../../engine/explain/stall.ts';
 import type { TaskState, TaskView } from '../../model/plan.ts';
 import type { View } from '../../engine/ports.ts';
-import { oneLine, plural } from '../../model/text.ts';
+import { oneLine, plural } from '../../model/text/text.ts';
 import { openProposals } from '../../engine/proposals/collect.ts';
 import { formatDuration } from '../../model/time.ts';
 import { forecastLines } from '../../report/forecast-words.ts';

@@ -6,7 +6,7 @@ import { InputError } from '../../model/errors.ts';
 import type { TaskView } from '../../model/plan.ts';
 import { fileSourceSchema } from '../../config/sources.ts';
 import type { Problem } from '../../model/task.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import { mermaid } from '../../report/mermaid.ts';
 import { readRoadmap, wantedPaths } from '../../roadmap/index.ts';
 import { roadmapFilesIn } from '../../store/roadmap-files.ts';

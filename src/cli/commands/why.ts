@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { resolveTask } from '../../engine/owner/commands.ts';
 import { stateInWords } from '../../engine/explain/task-views.ts';
 import { causesIn, type Reason, why } from '../../engine/explain/why.ts';
-import { oneLine, plural } from '../../model/text.ts';
+import { oneLine, plural } from '../../model/text/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import { readHealth } from '../../report/health.ts';
 import { look } from '../../tick/tick.ts';

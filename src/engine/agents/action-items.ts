@@ -1,12 +1,12 @@
 import { type Cooldown, SETUP, SIGNER } from '../../model/allowance.ts';
 import { shellWord } from '../../model/command.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
-import { harnessNamed } from '../../config/harnesses.ts';
+import { harnessNamed } from '../../config/agents/harnesses.ts';
 import type { ActionItem } from '../../model/plan.ts';
 import { stopNotice } from './budget.ts';
 import type { AgentContext } from './context.ts';
 import { localTime } from './local-time.ts';
-import { resumeLine } from '../owner/mode.ts';
+import { resumeLine } from '../owner/verbs/mode.ts';
 
 /** `stuck`: waiting will not help. */
 type Item = ActionItem & { stuck: boolean };

@@ -1,7 +1,7 @@
 import type { Config } from '../../config/config.ts';
-import { harnessNamed, type RoutedRole } from '../../config/harnesses.ts';
-import { isIndependent } from '../../config/lineage.ts';
-import { agentsFor, routeOf, routesAskedBy, soleOutsiders } from '../../config/routes.ts';
+import { harnessNamed, type RoutedRole } from '../../config/agents/harnesses.ts';
+import { isIndependent } from '../../config/agents/lineage.ts';
+import { agentsFor, routeOf, routesAskedBy, soleOutsiders } from '../../config/agents/routes.ts';
 import { type Agent, harnessSubject } from '../../model/agent.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';

@@ -1,6 +1,6 @@
 import type { Spend } from '../../model/allowance.ts';
-import type { Amount } from '../../config/budget.ts';
-import { type AgentsConfig, harnessNamed } from '../../config/harnesses.ts';
+import type { Amount } from '../../config/agents/budget.ts';
+import { type AgentsConfig, harnessNamed } from '../../config/agents/harnesses.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';

@@ -1,5 +1,5 @@
 import type { Config } from '../../config/config.ts';
-import { type Author, inferLineage, isIndependent } from '../../config/lineage.ts';
+import { type Author, inferLineage, isIndependent } from '../../config/agents/lineage.ts';
 import { type Agent, writes } from '../../model/agent.ts';
 import type { Job } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';

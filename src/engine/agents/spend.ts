@@ -1,6 +1,6 @@
 import type { AgentRun } from '../../model/agent.ts';
 import type { Allowance, Spend } from '../../model/allowance.ts';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/text/text.ts';
 
 const NOTHING: Spend = { runs: 0, usd: 0, tokens: 0, unpriced: 0, uncounted: 0 };
 

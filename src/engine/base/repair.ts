@@ -1,11 +1,11 @@
-import { fenced, short } from '../../model/text.ts';
+import { fenced, short } from '../../model/text/text.ts';
 import { openChange } from '../change/open.ts';
 import { type Draft, note } from '../draft.ts';
 import { latest } from '../gates/evidence.ts';
 import { commandLine } from '../owner/command-line.ts';
 import { halt, type Situation } from '../situation.ts';
 import { checksOfTip } from './health.ts';
-import { resumeLine } from '../owner/mode.ts';
+import { resumeLine } from '../owner/verbs/mode.ts';
 
 /** Raises one task to repair a red base. If that one does not mend it, the owner is asked. */
 export function raiseRepair(draft: Draft<'changes'>): void {

@@ -7,7 +7,7 @@ import { type Message, parseMessage, squashed, wrapped } from '../../model/messa
 import { proposedMessage } from '../../model/message/proposed.ts';
 import { formatSubject, parseSubject, type Subject, subjectOfTitle } from '../../model/message/subject.ts';
 import type { Task } from '../../model/task.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 
 const NO_WORDS: Message = { subject: '', body: '', breaking: [], trailers: [] };
 

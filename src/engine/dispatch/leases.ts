@@ -1,6 +1,6 @@
 import type { Config } from '../../config/config.ts';
-import { harnessNamed } from '../../config/harnesses.ts';
-import { lineageOf } from '../../config/lineage.ts';
+import { harnessNamed } from '../../config/agents/harnesses.ts';
+import { lineageOf } from '../../config/agents/lineage.ts';
 import type { Job } from '../../model/job.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import type { Event, Plan } from '../../model/plan.ts';

@@ -1,6 +1,6 @@
 import type { ActionItem, Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
-import { someOf } from '../../model/text.ts';
+import { someOf } from '../../model/text/text.ts';
 import { commandLine } from '../owner/command-line.ts';
 import { decisionOn, type Situation } from '../situation.ts';
 import { revertOf } from '../change/revert.ts';

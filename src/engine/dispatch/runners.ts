@@ -1,10 +1,10 @@
 import type { Config } from '../../config/config.ts';
-import { harnessNamed } from '../../config/harnesses.ts';
+import { harnessNamed } from '../../config/agents/harnesses.ts';
 import type { Agent } from '../../model/agent.ts';
 import { isGateWork, type Job, runnerSubject, type Work } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
-import { LOST_IN_A_ROW } from '../change/dead-ends.ts';
+import { LOST_IN_A_ROW } from '../change/failures/dead-ends.ts';
 import { describeJob } from '../explain/job-words.ts';
 import { gateOf } from '../gates/table.ts';
 import { commandLine } from '../owner/command-line.ts';

@@ -1,7 +1,7 @@
 import type { ActionItem } from '../../model/plan.ts';
-import { short, someOf } from '../../model/text.ts';
+import { short, someOf } from '../../model/text/text.ts';
 import { allowanceItems } from '../agents/action-items.ts';
-import { isSetupsFault, PUSH } from '../change/refused-pushes.ts';
+import { isSetupsFault, PUSH } from '../change/failures/refused-pushes.ts';
 import type { Output } from '../draft.ts';
 import { lastOwnRun } from '../gates/hardware.ts';
 import { commandLine } from '../owner/command-line.ts';
@@ -9,7 +9,7 @@ import { heirItems } from '../owner/heirs.ts';
 import type { Situation } from '../situation.ts';
 import { byWorkHeldUp } from './holds-up.ts';
 import { describeOutcome } from './job-words.ts';
-import { resumeLine } from '../owner/mode.ts';
+import { resumeLine } from '../owner/verbs/mode.ts';
 
 /** Fewer may be the network's hiccup. */
 const REFUSALS_TO_TELL = 3;

@@ -1,6 +1,6 @@
 import { describeAgent } from '../../model/agent.ts';
 import type { GateWork, Job, Outcome } from '../../model/job.ts';
-import { short, someOf } from '../../model/text.ts';
+import { short, someOf } from '../../model/text/text.ts';
 import { gateGiving, gateOf } from '../gates/table.ts';
 
 /** What a job is doing. */

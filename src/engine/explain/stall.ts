@@ -1,7 +1,7 @@
 import type { Outcome } from '../../model/job.ts';
 import type { ActionItem, Plan } from '../../model/plan.ts';
 import type { View } from '../ports.ts';
-import { oneLine, plural } from '../../model/text.ts';
+import { oneLine, plural } from '../../model/text/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import { runningJobs } from '../dispatch/jobs.ts';
 import { commandLine } from '../owner/command-line.ts';

@@ -1,8 +1,8 @@
 import type { TaskState, TaskView, WaitReason } from '../../model/plan.ts';
 import { auditInWords } from '../gates/audit.ts';
 import type { View } from '../ports.ts';
-import { short } from '../../model/text.ts';
-import { resumeLine } from '../owner/mode.ts';
+import { short } from '../../model/text/text.ts';
+import { resumeLine } from '../owner/verbs/mode.ts';
 
 /** One link of the chain of reasons. `why --json` prints it as it is. */
 export interface Reason {

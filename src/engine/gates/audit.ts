@@ -3,8 +3,8 @@ import { type AuditAnswer, type AuditPlan, describeAnswer, isFinding } from '../
 import { digest } from '../../model/digest.ts';
 import type { Job, OutcomeOf } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
-import { short } from '../../model/text.ts';
-import { fixStep } from '../change/fix.ts';
+import { short } from '../../model/text/text.ts';
+import { fixStep } from '../change/failures/fix.ts';
 import { isPlainRevert } from '../change/revert.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import type { Step } from '../change/step.ts';

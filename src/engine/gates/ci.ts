@@ -1,10 +1,10 @@
 import type { Ci } from '../../model/forge.ts';
 import type { Failure } from '../../model/job.ts';
 import type { Delay } from '../../model/plan.ts';
-import { someOf } from '../../model/text.ts';
+import { someOf } from '../../model/text/text.ts';
 import { formatDuration } from '../../model/time.ts';
-import { clashSince } from '../change/clash.ts';
-import { fixStep, waitForRepair } from '../change/fix.ts';
+import { clashSince } from '../change/failures/clash.ts';
+import { fixStep, waitForRepair } from '../change/failures/fix.ts';
 import type { ChangeState, ChangeWithHead } from '../change/state.ts';
 import { type Step, update, wait } from '../change/step.ts';
 import { commandLine } from '../owner/command-line.ts';

@@ -4,10 +4,10 @@ import { type Diff, isGateWork, isSpeculative, type Job, type OutcomeOf } from '
 import type { Change } from '../../model/ledger.ts';
 import { isDocument, matcher } from '../../model/path-kinds.ts';
 import type { Delay } from '../../model/plan.ts';
-import { short } from '../../model/text.ts';
+import { short } from '../../model/text/text.ts';
 import { coolingDown, runnerDelay } from '../agents/cooldowns.ts';
-import { clashSince } from '../change/clash.ts';
-import { fixStep } from '../change/fix.ts';
+import { clashSince } from '../change/failures/clash.ts';
+import { fixStep } from '../change/failures/fix.ts';
 import type { ChangeState } from '../change/state.ts';
 import { hasRunningJob, runningJobs } from '../dispatch/jobs.ts';
 import type { Situation } from '../situation.ts';

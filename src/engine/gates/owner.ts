@@ -3,7 +3,7 @@ import { describeAnswer } from '../../model/audit.ts';
 import type { Diff } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import { matcher } from '../../model/path-kinds.ts';
-import { short, someOf } from '../../model/text.ts';
+import { short, someOf } from '../../model/text/text.ts';
 import { wait } from '../change/step.ts';
 import { commandLine } from '../owner/command-line.ts';
 import { decisionOn } from '../situation.ts';

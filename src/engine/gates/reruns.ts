@@ -3,8 +3,8 @@ import type { Ci } from '../../model/forge.ts';
 import type { CheckResult, Failure, Job, Outcome } from '../../model/job.ts';
 import type { Rerun } from '../../model/ledger.ts';
 import { MINUTE } from '../../model/time.ts';
-import { usefulLines } from '../../model/useful-lines.ts';
-import { backoffDelay } from '../change/blockers.ts';
+import { usefulLines } from '../../model/text/useful-lines.ts';
+import { backoffDelay } from '../change/failures/blockers.ts';
 import { type Step, wait } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
 

@@ -2,7 +2,7 @@ import type { Config } from '../../config/config.ts';
 import type { CommitStatus } from '../../model/forge.ts';
 import type { GateJobKind, GateWork, Outcome } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
-import { oneLine, someOf } from '../../model/text.ts';
+import { oneLine, someOf } from '../../model/text/text.ts';
 import { changesNothing } from '../change/no-change.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import type { Step } from '../change/step.ts';

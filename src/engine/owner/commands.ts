@@ -1,13 +1,13 @@
 import { InputError } from '../../model/errors.ts';
 import type { Decision, Ledger } from '../../model/ledger.ts';
 import type { Event } from '../../model/plan.ts';
-import { didYouMean } from '../../model/suggest.ts';
+import { didYouMean } from '../../model/text/suggest.ts';
 import { newDraft } from '../draft.ts';
 import { plan } from '../plan.ts';
 import { settleJobs } from '../settle/jobs.ts';
 import type { Situation } from '../situation.ts';
 import type { World } from '../world.ts';
-import { adoptPull } from './adopt-pull.ts';
+import { adoptPull } from './verbs/adopt-pull.ts';
 import { commandLine } from './command-line.ts';
 import { type Commanding, type Effect, type OwnerCommand, standingOf, type TaskCommand, type Verb } from './command.ts';
 import { traceDecisions } from './heirs.ts';

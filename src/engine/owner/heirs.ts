@@ -2,7 +2,7 @@
 import type { Decision, Ledger } from '../../model/ledger.ts';
 import type { ActionItem, Delay, Wait } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
-import { oneLine, someOf } from '../../model/text.ts';
+import { oneLine, someOf } from '../../model/text/text.ts';
 import { type Draft, note } from '../draft.ts';
 import { decisionOn, type LedgerView, type Situation } from '../situation.ts';
 import { commandLine } from './command-line.ts';

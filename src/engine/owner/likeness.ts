@@ -1,5 +1,5 @@
 import type { Decision } from '../../model/ledger.ts';
-import { isTypoOf } from '../../model/suggest.ts';
+import { isTypoOf } from '../../model/text/suggest.ts';
 import type { Task } from '../../model/task.ts';
 
 type Seen = NonNullable<Decision['seen']>;

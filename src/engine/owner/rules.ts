@@ -1,11 +1,11 @@
 import type { Situation } from '../situation.ts';
-import { handBack, take } from './by-hand.ts';
+import { handBack, take } from './verbs/by-hand.ts';
 import { commandLine } from './command-line.ts';
 import type { Rule, Standing, Verb } from './command.ts';
-import { cancel, hold, release, stop } from './holds.ts';
-import { answer, note } from './notes.ts';
-import { retry } from './retry.ts';
-import { revert } from './revert.ts';
+import { cancel, hold, release, stop } from './verbs/holds.ts';
+import { answer, note } from './verbs/notes.ts';
+import { retry } from './verbs/retry.ts';
+import { revert } from './verbs/revert.ts';
 import { approve, overrule } from './sign-offs.ts';
 
 /** Every command on a task, with those that let it go on first. */

@@ -1,6 +1,6 @@
 import { InputError } from '../../model/errors.ts';
 import type { Job } from '../../model/job.ts';
-import { short } from '../../model/text.ts';
+import { short } from '../../model/text/text.ts';
 import { changeState } from '../change/state.ts';
 import { isRunning, isWriter } from '../dispatch/jobs.ts';
 import { evidenceFor } from '../gates/gate.ts';
@@ -8,7 +8,7 @@ import { reviewGate } from '../gates/review.ts';
 import type { Situation } from '../situation.ts';
 import { commandLine } from './command-line.ts';
 import type { Rule, Standing } from './command.ts';
-import { ownWords } from './notes.ts';
+import { ownWords } from './verbs/notes.ts';
 
 export const approve: Rule<'approve'> = {
   frees: true,

@@ -1,5 +1,5 @@
 import type { Delay, Wait } from '../../model/plan.ts';
-import { short } from '../../model/text.ts';
+import { short } from '../../model/text/text.ts';
 import { endJob, runningJobs } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
 import { decisionOn, type Situation } from '../situation.ts';

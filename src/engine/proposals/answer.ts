@@ -3,7 +3,7 @@ import { InputError } from '../../model/errors.ts';
 import type { Ledger } from '../../model/ledger.ts';
 import type { Event } from '../../model/plan.ts';
 import { type Addition, gistOf, LONGEST_TITLE, type Proposal } from '../../model/proposal.ts';
-import { fenced, oneLine } from '../../model/text.ts';
+import { fenced, oneLine } from '../../model/text/text.ts';
 import { openChange } from '../change/open.ts';
 import { type Draft, newDraft } from '../draft.ts';
 import { settleJobs } from '../settle/jobs.ts';

@@ -1,6 +1,6 @@
 import type { Change } from '../../model/ledger.ts';
 import type { WaitReason } from '../../model/plan.ts';
-import { mendsClash } from '../change/clash.ts';
+import { mendsClash } from '../change/failures/clash.ts';
 import { changeState } from '../change/state.ts';
 import type { Step } from '../change/step.ts';
 import { admit } from '../dispatch/start.ts';

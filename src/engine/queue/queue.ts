@@ -2,7 +2,7 @@ import { trainLength } from '../../config/train.ts';
 import { isGateWork, isSpeculative, type Job } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { CarView, Delay } from '../../model/plan.ts';
-import { waitForRepair } from '../change/fix.ts';
+import { waitForRepair } from '../change/failures/fix.ts';
 import type { Progress } from '../change/next-steps.ts';
 import { type ChangeWithHead, pullOf } from '../change/state.ts';
 import { type Step, update, wait } from '../change/step.ts';

@@ -1,7 +1,7 @@
 import type { BranchFacts } from '../../model/branches.ts';
 import { shellWord } from '../../model/command.ts';
 import type { Finished, Leftover } from '../../model/ledger.ts';
-import { ACTION_FAILURES_IN_A_ROW } from '../change/blockers.ts';
+import { ACTION_FAILURES_IN_A_ROW } from '../change/failures/blockers.ts';
 import { isSplit } from '../change/split.ts';
 import type { Draft } from '../draft.ts';
 import { decisionOn, halt } from '../situation.ts';

@@ -1,7 +1,7 @@
 import type { AgentRun } from '../../model/agent.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Event } from '../../model/plan.ts';
-import { oneLine, short, tail } from '../../model/text.ts';
+import { oneLine, short, tail } from '../../model/text/text.ts';
 import { summariesOf } from '../dispatch/briefing.ts';
 import type { Editing } from '../draft.ts';
 import { timingOf } from '../forecast/timing.ts';

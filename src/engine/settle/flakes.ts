@@ -1,8 +1,8 @@
 import type { Ci } from '../../model/forge.ts';
 import type { Job } from '../../model/job.ts';
 import type { Change, Flake, Rerun } from '../../model/ledger.ts';
-import { short } from '../../model/text.ts';
-import { usefulLines } from '../../model/useful-lines.ts';
+import { short } from '../../model/text/text.ts';
+import { usefulLines } from '../../model/text/useful-lines.ts';
 import { pullOf } from '../change/state.ts';
 import { type Draft, note } from '../draft.ts';
 import { failedCheck, runsLike } from '../gates/reruns.ts';

@@ -1,4 +1,4 @@
-import { harnessNamed } from '../../config/harnesses.ts';
+import { harnessNamed } from '../../config/agents/harnesses.ts';
 import type { Job, JobResult } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { ActionItem } from '../../model/plan.ts';

@@ -1,4 +1,4 @@
-import { backoffDelay } from '../change/blockers.ts';
+import { backoffDelay } from '../change/failures/blockers.ts';
 import type { Draft } from '../draft.ts';
 import { halt } from '../situation.ts';
 

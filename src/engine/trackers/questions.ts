@@ -1,9 +1,9 @@
-import { fenced } from '../../model/text.ts';
-import { backoffDelay } from '../change/blockers.ts';
+import { fenced } from '../../model/text/text.ts';
+import { backoffDelay } from '../change/failures/blockers.ts';
 import { openQuestion } from '../change/question.ts';
 import { listedTask } from '../change/state.ts';
 import { type Draft, note } from '../draft.ts';
-import { recordAnswer } from '../owner/notes.ts';
+import { recordAnswer } from '../owner/verbs/notes.ts';
 import { decisionOn, halt } from '../situation.ts';
 
 /** Posts each open question where its task is discussed, and takes a writer's answer from there as the owner's. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Forge, MergeRequest, MergeResult } from '../../model/forge.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import type { HasRules } from '../branch-rules.ts';
 import type { Host } from '../hosted/host.ts';
 import { issueDesk } from '../hosted/issue-desk.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { ForgeError } from '../../model/forge.ts';
-import { oneLine, printable, tail } from '../../model/text.ts';
+import { oneLine, printable, tail } from '../../model/text/text.ts';
 import { answered } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
 import { checksOf, type GithubCheck, wholeCommit } from './checks.ts';

@@ -1,5 +1,5 @@
 import { ForgeError } from '../../model/forge.ts';
-import { short } from '../../model/text.ts';
+import { short } from '../../model/text/text.ts';
 import type { Api } from '../hosted/api.ts';
 import type { Check } from '../hosted/ci.ts';
 import { graphql } from './graphql.ts';

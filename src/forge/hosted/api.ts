@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Octokit } from '@octokit/rest';
 import type * as z from 'zod';
 import { ForgeError } from '../../model/forge.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import { SECOND } from '../../model/time.ts';
 import { proxiedFetch } from '../../os/proxy.ts';
 import type { Address } from './address.ts';

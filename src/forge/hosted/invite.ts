@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { PublishRequest } from '../../model/forge.ts';
-import { listed } from '../../model/text.ts';
+import { listed } from '../../model/text/text.ts';
 import { answered } from './api-errors.ts';
 import type { Api } from './api.ts';
 

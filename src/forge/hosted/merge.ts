@@ -1,6 +1,6 @@
 import { ForgeError, type MergeRequest, type MergeResult, type Pull } from '../../model/forge.ts';
 import { squashBody } from '../../model/message/squash.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import { answered } from './api-errors.ts';
 
 /** How a pull request and its base stand right now. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Pull } from '../../model/forge.ts';
-import { printable } from '../../model/text.ts';
+import { printable } from '../../model/text/text.ts';
 import type { Api } from './api.ts';
 
 /** A standing request for changes, from someone with write access. */

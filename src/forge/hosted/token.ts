@@ -1,7 +1,7 @@
 import type { Command } from '../../model/command.ts';
 import { InputError } from '../../model/errors.ts';
 import { ForgeError } from '../../model/forge.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import { SECOND } from '../../model/time.ts';
 import type { Address } from './address.ts';
 
@@ -50,7 +50,7 @@ export async function commandToken(
 }
 
 async function printedToken(command: Command, cwd: string): Promise<string> {
-  const { runProgram } = await import('../../os/run-program.ts');
+  const { runProgram } = await import('../../os/process/run-program.ts');
   const output = { stdout: '', stderr: '' };
   const { exitCode, aborted } = await runProgram(command, {
     cwd,

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { pushBranch, pushIfAt } from '../../git/remote.ts';
 import { type Forge, ForgeError, type PublishRequest } from '../../model/forge.ts';
 import { refreshedBody } from '../../model/message/pull-body.ts';
-import { oneLine, printable } from '../../model/text.ts';
+import { oneLine, printable } from '../../model/text/text.ts';
 import { ifMissing } from './api-errors.ts';
 import { STATUS_PREFIX } from './ci.ts';
 import type { Host } from './host.ts';

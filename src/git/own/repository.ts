@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { digest } from '../../model/digest.ts';
 import { MINUTE } from '../../model/time.ts';
 import { removeTree } from '../../os/files.ts';
-import { waitForLock } from '../../os/lock.ts';
+import { waitForLock } from '../../os/locks/lock.ts';
 import { configText, type Setting } from '../config-text.ts';
 import { withoutCredentials } from '../git.ts';
 import { sourceOfSubmodule, type Submodule, submodulesAt, urlOf } from '../submodules.ts';

@@ -1,8 +1,8 @@
 import type { ClientContext, NewSessionResponse } from '@agentclientprotocol/sdk';
-import type { AcpHarness } from '../../config/harnesses.ts';
-import { inferLineage, sameModel } from '../../config/lineage.ts';
+import type { AcpHarness } from '../../config/agents/harnesses.ts';
+import { inferLineage, sameModel } from '../../config/agents/lineage.ts';
 import { messageOf } from '../../model/errors.ts';
-import { someOf } from '../../model/text.ts';
+import { someOf } from '../../model/text/text.ts';
 import type { Session } from '../session.ts';
 
 interface Option {

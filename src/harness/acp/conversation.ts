@@ -8,7 +8,7 @@ import {
   type RequestPermissionRequest,
   type Stream,
 } from '@agentclientprotocol/sdk';
-import type { AcpHarness } from '../../config/harnesses.ts';
+import type { AcpHarness } from '../../config/agents/harnesses.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Ending, Session } from '../session.ts';
 import { chooseMode, chooseModel } from './choices.ts';

@@ -1,4 +1,4 @@
-import type { AcpHarness } from '../../config/harnesses.ts';
+import type { AcpHarness } from '../../config/agents/harnesses.ts';
 import type { HarnessDescriptor } from '../session.ts';
 import { knownAgent } from './known-agents.ts';
 

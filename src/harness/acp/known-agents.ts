@@ -1,4 +1,4 @@
-import { programName } from '../../config/program-name.ts';
+import { programName } from '../../config/agents/program-name.ts';
 import type { Detection, Needs } from '../session.ts';
 
 /** What the protocol does not tell about a program. One that is not listed works too, given `env` and `sandbox.write`. */

@@ -1,6 +1,6 @@
 import { PassThrough } from 'node:stream';
 import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
-import type { AcpHarness } from '../../config/harnesses.ts';
+import type { AcpHarness } from '../../config/agents/harnesses.ts';
 import { SECOND } from '../../model/time.ts';
 import { endingOfExit, type Exit, launch, LONGEST_EVENT } from '../programs/program.ts';
 import { READ_BY_BUN, setAside } from '../programs/set-aside.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type AgentStateMutation, HttpAgent } from '@ag-ui/client';
 import type { Message, RunErrorEvent, RunFinishedEvent, ToolCall } from '@ag-ui/core';
-import type { EndpointHarness } from '../../config/harnesses.ts';
+import type { EndpointHarness } from '../../config/agents/harnesses.ts';
 import { takeSteps, tokenOf, withCauses } from './endpoint.ts';
 import { countTokens, type Ending, type Session } from '../session.ts';
 import { callTool, toolSpecs } from './tools.ts';

@@ -8,7 +8,7 @@ import {
 } from '@ai-sdk/provider';
 import { retryWithExponentialBackoff } from '@ai-sdk/provider-utils';
 import * as z from 'zod';
-import type { EndpointHarness } from '../../config/harnesses.ts';
+import type { EndpointHarness } from '../../config/agents/harnesses.ts';
 import { SECOND } from '../../model/time.ts';
 import { countTokens, countUsd, type Session } from '../session.ts';
 import { retryTime } from '../trouble.ts';

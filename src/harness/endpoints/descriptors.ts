@@ -1,4 +1,4 @@
-import type { EndpointHarness } from '../../config/harnesses.ts';
+import type { EndpointHarness } from '../../config/agents/harnesses.ts';
 import type { HarnessDescriptor } from '../session.ts';
 
 // Each adapter brings a large library, so it is only loaded when it runs.

@@ -1,4 +1,4 @@
-import type { EndpointHarness } from '../../config/harnesses.ts';
+import type { EndpointHarness } from '../../config/agents/harnesses.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Ending, Session } from '../session.ts';
 

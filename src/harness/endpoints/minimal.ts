@@ -1,6 +1,6 @@
 import { APICallError, type LanguageModelV3Message } from '@ai-sdk/provider';
 import { getErrorMessage } from '@ai-sdk/provider-utils';
-import type { EndpointHarness } from '../../config/harnesses.ts';
+import type { EndpointHarness } from '../../config/agents/harnesses.ts';
 import type { Ending, Session } from '../session.ts';
 import { answerOf, providerError, retryTime } from '../trouble.ts';
 import { chat, type ChatReply } from './chat.ts';

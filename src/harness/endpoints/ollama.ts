@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { EndpointHarness } from '../../config/harnesses.ts';
+import type { EndpointHarness } from '../../config/agents/harnesses.ts';
 import { SECOND } from '../../model/time.ts';
 
 const ENOUGH = 32_000;

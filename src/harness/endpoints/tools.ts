@@ -3,9 +3,9 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import * as z from 'zod';
 import type { Command } from '../../model/command.ts';
 import { messageOf } from '../../model/errors.ts';
-import { tail } from '../../model/text.ts';
+import { tail } from '../../model/text/text.ts';
 import { unlessMissing } from '../../os/files.ts';
-import { runProgram, wrapped } from '../../os/run-program.ts';
+import { runProgram, wrapped } from '../../os/process/run-program.ts';
 import type { Session } from '../session.ts';
 
 export interface ToolSpec {

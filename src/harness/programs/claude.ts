@@ -1,4 +1,4 @@
-import type { ClaudeHarness } from '../../config/harnesses.ts';
+import type { ClaudeHarness } from '../../config/agents/harnesses.ts';
 import { HOUR, MINUTE, SECOND } from '../../model/time.ts';
 import { countTokens, countUsd, type Ending, type HarnessDescriptor, type Session } from '../session.ts';
 import { answerOf, providerError } from '../trouble.ts';

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { CodexHarness } from '../../config/harnesses.ts';
+import type { CodexHarness } from '../../config/agents/harnesses.ts';
 import { MINUTE } from '../../model/time.ts';
 import { canNest } from '../../sandbox/bubblewrap.ts';
 import { countTokens, type Ending, type HarnessDescriptor, type Session } from '../session.ts';

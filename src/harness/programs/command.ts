@@ -1,5 +1,5 @@
-import type { CommandHarness } from '../../config/harnesses.ts';
-import { printable, tail } from '../../model/text.ts';
+import type { CommandHarness } from '../../config/agents/harnesses.ts';
+import { printable, tail } from '../../model/text/text.ts';
 import type { Ending, HarnessDescriptor, Session } from '../session.ts';
 import { limitNotice } from '../trouble.ts';
 import { describeExit, lastLines, launch, notStarted } from './program.ts';

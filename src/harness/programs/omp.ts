@@ -1,6 +1,6 @@
 import { mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { ProgramHarness } from '../../config/harnesses.ts';
+import type { ProgramHarness } from '../../config/agents/harnesses.ts';
 import { countTokens, countUsd, type Ending, type HarnessDescriptor, type Session } from '../session.ts';
 import { answerOf, providerError } from '../trouble.ts';
 import { type EventReader, flag, runJsonProgram } from './program.ts';

@@ -1,4 +1,4 @@
-import type { ProgramHarness } from '../../config/harnesses.ts';
+import type { ProgramHarness } from '../../config/agents/harnesses.ts';
 import { countTokens, countUsd, type Ending, type HarnessDescriptor, type Session } from '../session.ts';
 import { answerOf, providerError, retryTime } from '../trouble.ts';
 import { type EventReader, flag, runJsonProgram } from './program.ts';

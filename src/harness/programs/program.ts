@@ -1,10 +1,10 @@
 import type { Readable } from 'node:stream';
 import type { Command } from '../../model/command.ts';
-import type { ProgramHarness } from '../../config/harnesses.ts';
-import { tail } from '../../model/text.ts';
+import type { ProgramHarness } from '../../config/agents/harnesses.ts';
+import { tail } from '../../model/text/text.ts';
 import { SECOND } from '../../model/time.ts';
 import { lineSplitter } from '../../os/lines.ts';
-import { runProgram, wrapped } from '../../os/run-program.ts';
+import { runProgram, wrapped } from '../../os/process/run-program.ts';
 import { sandboxFault } from '../../sandbox/bubblewrap.ts';
 import type { Ending, Session } from '../session.ts';
 import { providerError } from '../trouble.ts';

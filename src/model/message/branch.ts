@@ -1,4 +1,4 @@
-import { oneLine } from '../text.ts';
+import { oneLine } from '../text/text.ts';
 import { withoutOthersWord, withoutRecord } from './attribution.ts';
 import { inertInCommit, withoutCommands } from './inert.ts';
 import { formatMessage, type Message, parseMessage, squashed, wrapped } from './parts.ts';

@@ -1,4 +1,4 @@
-import { printable } from '../text.ts';
+import { printable } from '../text/text.ts';
 
 const KEYWORD = String.raw`\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)`;
 const REFERENCE = String.raw`(?:[\w.-]+/[\w.-]+)?#\d+\b|https?://[^\s/]+/[^\s)]+/issues/\d+`;

@@ -1,4 +1,4 @@
-import { oneLine, printable } from '../text.ts';
+import { oneLine, printable } from '../text/text.ts';
 
 /** A commit message, taken apart. */
 export interface Message {

@@ -8,7 +8,7 @@ import type { Message } from '../../model/message/parts.ts';
 import { withoutProposal } from '../../model/message/proposed.ts';
 import { joinedBody } from '../../model/message/pull-body.ts';
 import type { Task } from '../../model/task.ts';
-import { tail } from '../../model/text.ts';
+import { tail } from '../../model/text/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import { render } from '../render.ts';
 import { prose } from './prose.ts';

@@ -1,5 +1,5 @@
 import { inert } from '../../model/message/inert.ts';
-import { fenced, printable } from '../../model/text.ts';
+import { fenced, printable } from '../../model/text/text.ts';
 import { code } from '../markdown.ts';
 
 const BLOCK = /^( *)(`{3,}|~{3,})[^`\n]*\n([^]*?)(?:^ *\2[`~]* *$|(?![^]))/gm;

@@ -1,6 +1,6 @@
 import { type FollowUp, LONGEST_TITLE } from '../../model/proposal.ts';
 import type { Files, Task } from '../../model/task.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import { decodeText, editText, type TextEdit } from '../../os/decode.ts';
 import { isMarkdown } from '../paths.ts';
 import { type Sources, compare } from './compare.ts';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import type { Entry, Linked } from '../graph/link.ts';
 import { wordingOf } from '../markdown/syntax/wording.ts';
 

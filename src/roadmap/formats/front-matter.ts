@@ -1,6 +1,6 @@
 import { isMap, parseDocument } from 'yaml';
 import { messageOf } from '../../model/errors.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import type { TextEdit } from '../../os/decode.ts';
 import type { Outline } from '../markdown/syntax/outline.ts';
 

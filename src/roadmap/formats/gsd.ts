@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Files } from '../../model/task.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import { chain } from '../graph/sequence.ts';
 import { checkTaskCount } from '../limits.ts';
 import { parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';

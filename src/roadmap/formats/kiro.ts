@@ -1,4 +1,4 @@
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import { checkTaskCount } from '../limits.ts';
 import { fieldsOf, valuesOf } from '../markdown/fields.ts';
 import { referencesOf } from '../markdown/references.ts';

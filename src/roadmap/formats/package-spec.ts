@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import { valuesOf } from '../markdown/fields.ts';
 import { headlineOf } from '../markdown/headline.ts';
 import { pageOf, sectionsOf, statusEdit } from '../markdown/page.ts';

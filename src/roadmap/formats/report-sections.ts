@@ -1,4 +1,4 @@
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import { indentOf, isItem, type Node, type Outline } from '../markdown/syntax/outline.ts';
 import { plain, wordsOf } from '../markdown/syntax/wording.ts';
 

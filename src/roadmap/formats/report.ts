@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import type { Files } from '../../model/task.ts';
-import { someOf } from '../../model/text.ts';
+import { someOf } from '../../model/text/text.ts';
 import { checkTaskCount } from '../limits.ts';
 import { groundRulesOf } from '../markdown/ground-rules.ts';
 import { outlineOf, type Outline } from '../markdown/syntax/outline.ts';

@@ -1,6 +1,6 @@
 import { InputError } from '../../model/errors.ts';
 import type { Problem } from '../../model/task.ts';
-import { oneLine, plural, someOf } from '../../model/text.ts';
+import { oneLine, plural, someOf } from '../../model/text/text.ts';
 import { orDraftFrom } from '../offer-draft.ts';
 import { DEFAULT_PRIORITY, parsedTask, type ParsedTask, type Sheet } from '../parsed-task.ts';
 import { checkTaskCount } from '../limits.ts';

@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import { SECOND } from '../../model/time.ts';
 
 /** What Slurm says of a job. */

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Unavailable } from '../../model/agent.ts';
 import { messageOf } from '../../model/errors.ts';
 import { interrupted, type Job, type Outcome, runnerSubject } from '../../model/job.ts';
-import { oneLine, tail } from '../../model/text.ts';
+import { oneLine, tail } from '../../model/text/text.ts';
 import { readIfPresent } from '../../os/files.ts';
 import type { JobFolder } from '../../store/job-folder.ts';
 import { SlurmError, type SlurmJob } from './client.ts';

@@ -10,7 +10,7 @@ import { digest } from '../../model/digest.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Job, JobState, Outcome } from '../../model/job.ts';
 import { SECOND } from '../../model/time.ts';
-import { detach } from '../../os/detach.ts';
+import { detach } from '../../os/process/detach.ts';
 import { createExclusive, readIfPresent, writeAtomic } from '../../os/files.ts';
 import {
   claimFolder,

@@ -1,5 +1,5 @@
 import type { Config } from '../../config/config.ts';
-import { namesSecret } from '../../config/harnesses.ts';
+import { namesSecret } from '../../config/agents/harnesses.ts';
 import type { SlurmConfig } from '../../config/runners.ts';
 import { tokenVariables } from '../../forge/registry.ts';
 import { environmentFor } from '../../harness/environment.ts';

@@ -1,6 +1,6 @@
-import { isIndependent } from '../../config/lineage.ts';
+import { isIndependent } from '../../config/agents/lineage.ts';
 import { whyPassedOver } from '../../config/passed-over.ts';
-import { rolesOf, routeOf, soleOutsiders } from '../../config/routes.ts';
+import { rolesOf, routeOf, soleOutsiders } from '../../config/agents/routes.ts';
 import { environmentFor } from '../../harness/environment.ts';
 import { describeDeeds, testHarness } from '../../harness/probe.ts';
 import { HARNESSES } from '../../harness/registry.ts';

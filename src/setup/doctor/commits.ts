@@ -3,7 +3,7 @@ import { isLfsSetUp, tracksWithLfs } from '../../git/lfs.ts';
 import { trySigning } from '../../git/signing.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import { type DoctorContext, fail, ok } from './check.ts';
 
 /** Signs a throwaway commit as a job would. Silent where the owner does not sign. */

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { git, gitList, tryGit } from '../../git/git.ts';
 import type { Finding } from '../../model/finding.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import { SECOND } from '../../model/time.ts';
 import { removeTree } from '../../os/files.ts';
 import { type DoctorContext, fail, ok, warn } from './check.ts';

@@ -6,7 +6,7 @@ import { remoteDefaultBranch } from '../../git/remote.ts';
 import { signsCommits } from '../../git/signing.ts';
 import { BRANCH_PREFIX } from '../../model/branches.ts';
 import type { Finding } from '../../model/finding.ts';
-import { plural, someOf } from '../../model/text.ts';
+import { plural, someOf } from '../../model/text/text.ts';
 import { forgeQuestion } from '../detect-project.ts';
 import { type DoctorContext, fail, ok, warn } from './check.ts';
 

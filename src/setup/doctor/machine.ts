@@ -8,7 +8,7 @@ import { messageOf } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import { packagePath } from '../../os/package-files.ts';
 import { configuredPath } from '../../os/paths.ts';
-import { deliver } from '../../report/deliver.ts';
+import { deliver } from '../../report/notices/deliver.ts';
 import { readHealth } from '../../report/health.ts';
 import { fail, ok, type DoctorContext, warn } from './check.ts';
 

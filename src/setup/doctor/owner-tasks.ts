@@ -1,7 +1,7 @@
 import { tasksLeft } from '../../engine/explain/stall.ts';
 import type { Finding } from '../../model/finding.ts';
 import { matcher } from '../../model/path-kinds.ts';
-import { oneLine, someOf } from '../../model/text.ts';
+import { oneLine, someOf } from '../../model/text/text.ts';
 import { ok, type DoctorContext, warn } from './check.ts';
 
 const LISTED = 10;

@@ -3,7 +3,7 @@ import { tasksLeft } from '../../engine/explain/stall.ts';
 import { git, gitFailure, gitList, tryGit, withoutCredentials } from '../../git/git.ts';
 import { BRANCH_PREFIX } from '../../model/branches.ts';
 import type { Finding } from '../../model/finding.ts';
-import { plural, someOf } from '../../model/text.ts';
+import { plural, someOf } from '../../model/text/text.ts';
 import { MINUTE } from '../../model/time.ts';
 import { wantedPaths } from '../../roadmap/index.ts';
 import { type DoctorContext, fail, ok, warn } from './check.ts';

@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import type { SandboxConfig } from '../../config/sandbox.ts';
 import type { Finding } from '../../model/finding.ts';
-import { oneLine, plural, someOf } from '../../model/text.ts';
+import { oneLine, plural, someOf } from '../../model/text/text.ts';
 import { removeTree } from '../../os/files.ts';
 import { configuredPath } from '../../os/paths.ts';
 import { bubblewrap, whyNoSandbox } from '../../sandbox/bubblewrap.ts';

@@ -5,7 +5,7 @@ import type { World } from '../../engine/world.ts';
 import type { Pull } from '../../model/forge.ts';
 import type { Ledger } from '../../model/ledger.ts';
 import type { Event } from '../../model/plan.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import { addJob } from './past-job.ts';
 import { hardwareResult, type PullEntry, type PythonLedger } from './python-ledger.ts';
 

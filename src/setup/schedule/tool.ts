@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import { InputError } from '../../model/errors.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import { MINUTE } from '../../model/time.ts';
 import { findProgram } from '../../os/paths.ts';
 

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parse, parseDocument } from 'yaml';
-import { agentsConfigIssues } from '../../config/agent-issues.ts';
+import { agentsConfigIssues } from '../../config/agents/issues.ts';
 import { type Config, configSchema } from '../../config/config.ts';
 import { CONFIG_PATH, type ConfigIssue } from '../../config/location.ts';
 import { runnersConfigIssues } from '../../config/runner-issues.ts';

@@ -5,7 +5,7 @@ import { stringify } from 'yaml';
 import type { Config } from '../../config/config.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
 import { fetchedBaseTip } from '../../git/checkout.ts';
-import { type Divergence, divergenceOf } from '../../git/divergence.ts';
+import { type Divergence, divergenceOf } from '../../git/merge/divergence.ts';
 import type { Checkout } from '../../git/remote.ts';
 import { digest } from '../../model/digest.ts';
 import { InputError } from '../../model/errors.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { ConfigIssue } from '../../config/location.ts';
 import { configSchema } from '../../config/config.ts';
-import { didYouMean } from '../../model/suggest.ts';
+import { didYouMean } from '../../model/text/suggest.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;
 type Path = ConfigIssue['path'];

@@ -1,15 +1,15 @@
 import { html } from 'hono/html';
-import { impediments } from '../../engine/owner/mode.ts';
+import { impediments } from '../../engine/owner/verbs/mode.ts';
 import type { View } from '../../engine/ports.ts';
 import { decisionOn } from '../../engine/situation.ts';
 import type { ActionItem } from '../../model/plan.ts';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/text/text.ts';
 import { needsApproval, shownChange } from '../shown-change.ts';
 import type { Site } from '../site.ts';
-import { approvalInPlace } from './approval.ts';
+import { approvalInPlace } from './task/approval.ts';
 import { resumeButton } from './controls.ts';
 import { badge, card, type Html, link, namedTask } from './parts.ts';
-import { commandsIn, type PlainVerb, type TaskCommands } from './task-commands.ts';
+import { commandsIn, type PlainVerb, type TaskCommands } from './task/task-commands.ts';
 
 const ITEMS_SHOWN = 20;
 const RESUME = /orchestrator resume(?: --only '?([^']+)'?)?$/;

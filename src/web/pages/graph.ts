@@ -2,7 +2,7 @@ import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Po
 import { html } from 'hono/html';
 import { stateInWords } from '../../engine/explain/task-views.ts';
 import type { TaskState, TaskView } from '../../model/plan.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import type { Site } from '../site.ts';
 import { card, type Html, link } from './parts.ts';
 

@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import { html } from 'hono/html';
 import * as z from 'zod';
-import { harnessNamed, harnessSchema } from '../../config/harnesses.ts';
+import { harnessNamed, harnessSchema } from '../../config/agents/harnesses.ts';
 import { loadConfig } from '../../store/config/config-file.ts';
 import { noSuchHarness } from '../../store/config/harness-edit.ts';
 import { FIELDS, fieldText } from '../harness-fields.ts';

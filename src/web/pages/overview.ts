@@ -7,7 +7,7 @@ import type { View } from '../../engine/ports.ts';
 import { formatDuration } from '../../model/time.ts';
 import { forecastLines } from '../../report/forecast-words.ts';
 import { readLastTick } from '../../report/last-tick.ts';
-import { dayOf } from '../../report/standup-data.ts';
+import { dayOf } from '../../report/standup/data.ts';
 import type { InSite } from '../requests.ts';
 import { seenBy } from '../shown-change.ts';
 import type { Site } from '../site.ts';

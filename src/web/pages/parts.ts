@@ -3,7 +3,7 @@ import { html } from 'hono/html';
 import type { HtmlEscapedString } from 'hono/utils/html';
 import type { View } from '../../engine/ports.ts';
 import type { TaskState, TaskView } from '../../model/plan.ts';
-import { short } from '../../model/text.ts';
+import { short } from '../../model/text/text.ts';
 import type { Site } from '../site.ts';
 
 /** Markup. Whatever else goes into an `html` template is escaped. */

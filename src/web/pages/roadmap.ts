@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import { html } from 'hono/html';
 import type { TaskView } from '../../model/plan.ts';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/text/text.ts';
 import { type InSite, refusal } from '../requests.ts';
 import type { Site } from '../site.ts';
 import { graph } from './graph.ts';

@@ -4,7 +4,7 @@ import type { Context } from 'hono';
 import { html, raw } from 'hono/html';
 import MarkdownIt from 'markdown-it';
 import { listIfPresent } from '../../os/files.ts';
-import { standupFolder, standupPath } from '../../report/standup.ts';
+import { standupFolder, standupPath } from '../../report/standup/standup.ts';
 import { loadConfig } from '../../store/config/config-file.ts';
 import { type InSite, refusal } from '../requests.ts';
 import type { Site } from '../site.ts';

@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import { html } from 'hono/html';
 import { messageOf } from '../../model/errors.ts';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/text/text.ts';
 import type { InSite } from '../requests.ts';
 import type { Site } from '../site.ts';
 import { page } from './layout.ts';

@@ -1,4 +1,4 @@
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 
 /** `remark` is the answer's own words, where it says more than "done". */
 export type Result = { done: true; remark: string } | { done: false; reason: string };

@@ -1,5 +1,5 @@
 import type { Agent } from '../../model/agent.ts';
-import { fenced, oneLine, tail } from '../../model/text.ts';
+import { fenced, oneLine, tail } from '../../model/text/text.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 import type { AnswerForm } from './answer-forms.ts';
 import { lastLine } from './answer.ts';

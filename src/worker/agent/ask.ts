@@ -1,4 +1,4 @@
-import { harnessNamed } from '../../config/harnesses.ts';
+import { harnessNamed } from '../../config/agents/harnesses.ts';
 import { identity } from '../../git/commits.ts';
 import { agentGitVariables } from '../../git/own/settings.ts';
 import { runHarness } from '../../harness/run.ts';

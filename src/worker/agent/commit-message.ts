@@ -1,7 +1,7 @@
 import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
 import type { Role } from '../../model/agent.ts';
 import { PROPOSAL_FORM } from '../../model/message/proposed.ts';
-import { fenced } from '../../model/text.ts';
+import { fenced } from '../../model/text/text.ts';
 
 const CONVENTIONAL =
   'This repository uses Conventional Commits, and its releases are made from them. Word yours as `type(scope): description`, with the types and scopes that `git log` shows, and add a `BREAKING CHANGE:` paragraph if users must change something.';

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gitList, tryGit } from '../../git/git.ts';
-import { someOf } from '../../model/text.ts';
+import { someOf } from '../../model/text/text.ts';
 import { unlessMissing } from '../../os/files.ts';
 import type { JobContext } from '../context.ts';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Briefing } from '../../engine/dispatch/briefing.ts';
 import type { Role } from '../../model/agent.ts';
-import { fenced, printable, short } from '../../model/text.ts';
+import { fenced, printable, short } from '../../model/text/text.ts';
 import { listIfPresent } from '../../os/files.ts';
 import { readPart } from '../../os/lines.ts';
 import { jobFolder } from '../../store/job-folder.ts';

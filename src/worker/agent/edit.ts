@@ -1,4 +1,4 @@
-import { type Committed, commitWork, fastForward, fetchedTip } from '../../git/commit-work.ts';
+import { type Committed, commitWork, fastForward, fetchedTip } from '../../git/own/commit-work.ts';
 import { changedPaths, mergeBase } from '../../git/commits.ts';
 import { authorsCommits } from '../../git/own/seal.ts';
 import { wordingFor } from '../../git/wording.ts';
@@ -7,7 +7,7 @@ import { masked, secretsForModels } from '../../harness/secrets.ts';
 import { type Agent, writes } from '../../model/agent.ts';
 import type { Outcome } from '../../model/job.ts';
 import { ownMessage } from '../../model/message/branch.ts';
-import { oneLine, printable, tail } from '../../model/text.ts';
+import { oneLine, printable, tail } from '../../model/text/text.ts';
 import { RESULT } from './answer-forms.ts';
 import { withoutAnswer } from './answer.ts';
 import { askForAnswer } from './ask-for-answer.ts';

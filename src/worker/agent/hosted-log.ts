@@ -1,7 +1,7 @@
 import { findCheckout } from '../../git/checkout.ts';
 import { messageOf } from '../../model/errors.ts';
-import { fenced, printable, tail } from '../../model/text.ts';
-import { usefulLines } from '../../model/useful-lines.ts';
+import { fenced, printable, tail } from '../../model/text/text.ts';
+import { usefulLines } from '../../model/text/useful-lines.ts';
 import { saveArtifact } from '../../store/job-folder.ts';
 import type { JobContext } from '../context.ts';
 

@@ -1,5 +1,5 @@
 import { git } from '../../git/git.ts';
-import { fenced } from '../../model/text.ts';
+import { fenced } from '../../model/text/text.ts';
 import type { JobContext } from '../context.ts';
 
 /** For a prompt: the commits that `to` has and `from` lacks. */

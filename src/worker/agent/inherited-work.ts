@@ -4,7 +4,7 @@ import type { WorkSoFar } from '../../engine/change/split.ts';
 import { mergeBase, resolveRef } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
 import { treeOfFolder } from '../../git/tree-files.ts';
-import { fenced } from '../../model/text.ts';
+import { fenced } from '../../model/text/text.ts';
 import { readPart } from '../../os/lines.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { fenced, short } from '../../model/text.ts';
+import { fenced, short } from '../../model/text/text.ts';
 import { removeTree } from '../../os/files.ts';
 import { readPart } from '../../os/lines.ts';
 import { writeReadableDiff } from '../audit/readable-diff.ts';

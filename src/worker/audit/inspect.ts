@@ -3,7 +3,7 @@ import { entriesOf } from '../../config/sources.ts';
 import { tryGit } from '../../git/git.ts';
 import { showCommand } from '../../model/command.ts';
 import type { Diff } from '../../model/job.ts';
-import { someOf } from '../../model/text.ts';
+import { someOf } from '../../model/text/text.ts';
 import { additionFaults } from '../../roadmap/edits/add-task.ts';
 import { tampering } from '../../roadmap/index.ts';
 import { baseUnder, workBetween } from '../agent/edit.ts';

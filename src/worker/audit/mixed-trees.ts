@@ -1,4 +1,4 @@
-import type { Mix } from '../../git/mixed-commit.ts';
+import type { Mix } from '../../git/merge/mixed-commit.ts';
 import type { FilePatch } from './patch.ts';
 import { isAboutTesting, wordsOf } from './scripts.ts';
 import type { Survey } from './survey.ts';

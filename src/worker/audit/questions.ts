@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { AuditAnswer, AuditPlan, AuditRun } from '../../model/audit.ts';
-import { plural } from '../../model/text.ts';
+import { plural } from '../../model/text/text.ts';
 import { hasTestName } from './layouts.ts';
 import type { FilePatch } from './patch.ts';
 import type { Survey } from './survey.ts';

@@ -1,5 +1,5 @@
 import { type AuditAnswer, describeAnswer } from '../../model/audit.ts';
-import { fenced, tail } from '../../model/text.ts';
+import { fenced, tail } from '../../model/text/text.ts';
 
 export const AUDIT_AHEAD = `Once the checks pass, a program audits the change by running them on mixtures of your work and the base. It asks:
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { changedPaths, commitTree, mergeBase, type MergedTree } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
 import { readBlob, treeWith } from '../../git/tree-files.ts';
-import { uniteFile, withUnionAttribute } from '../../git/union.ts';
+import { uniteFile, withUnionAttribute } from '../../git/merge/union.ts';
 import { matcher } from '../../model/path-kinds.ts';
 import { unlessMissing } from '../../os/files.ts';
 import type { JobContext } from '../context.ts';

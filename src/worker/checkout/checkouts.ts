@@ -2,7 +2,7 @@ import { makeScratch, scratchPath } from '../../git/scratch.ts';
 import type { Base } from '../../git/own/settings.ts';
 import { openWorktree } from '../../git/worktree.ts';
 import { messageOf } from '../../model/errors.ts';
-import { usefulLines } from '../../model/useful-lines.ts';
+import { usefulLines } from '../../model/text/useful-lines.ts';
 import { assignmentOf, type JobContext, Stopped } from '../context.ts';
 import { prepareCheckout } from './prepare.ts';
 import { setupFault } from './setup-fault.ts';

@@ -6,7 +6,7 @@ import { type CleanCheckout, moveCheckout } from '../../git/clean-checkout.ts';
 import { DIFF_TREE, gitList } from '../../git/git.ts';
 import { commonDir } from '../../git/own/git-dir.ts';
 import { messageOf } from '../../model/errors.ts';
-import { short } from '../../model/text.ts';
+import { short } from '../../model/text/text.ts';
 import { SECOND } from '../../model/time.ts';
 import {
   listIfPresent,
@@ -16,7 +16,7 @@ import {
   unlessMissing,
   writeAtomic,
 } from '../../os/files.ts';
-import { type Release, tryLock } from '../../os/lock.ts';
+import { type Release, tryLock } from '../../os/locks/lock.ts';
 import type { JobContext } from '../context.ts';
 import { copyListed, listedPaths } from './copy-listed.ts';
 

@@ -1,12 +1,12 @@
 import { mkdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import type { Committed } from '../../git/commit-work.ts';
+import type { Committed } from '../../git/own/commit-work.ts';
 import { gitList } from '../../git/git.ts';
 import { editsIn, gitOnFiles, type GitPath, gitPaths, untrackedIn } from '../../git/own/files.ts';
 import { examine, parkedIn, savePatches } from '../../git/own/parked.ts';
 import { isAmong, type Preparation, preparationOf, recordPreparation } from '../../git/own/preparation.ts';
 import { placedSubmodules } from '../../git/own/repository.ts';
-import { someOf } from '../../model/text.ts';
+import { someOf } from '../../model/text/text.ts';
 import { jobEmail } from '../agent/contamination.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { listedPaths } from './copy-listed.ts';

@@ -2,7 +2,7 @@ import { join, posix } from 'node:path';
 import type { Config } from '../../config/config.ts';
 import { type Command, showCommand } from '../../model/command.ts';
 import { matcher } from '../../model/path-kinds.ts';
-import { usefulLines } from '../../model/useful-lines.ts';
+import { usefulLines } from '../../model/text/useful-lines.ts';
 import type { JobContext } from '../context.ts';
 import { runCommand } from './run-command.ts';
 

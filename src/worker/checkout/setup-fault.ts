@@ -1,6 +1,6 @@
 import { SETUP } from '../../model/allowance.ts';
 import type { Command } from '../../model/command.ts';
-import { oneLine } from '../../model/text.ts';
+import { oneLine } from '../../model/text/text.ts';
 import { Stopped } from '../context.ts';
 
 /** Ends a job over what no commit would mend. It is no evidence, and costs its task no attempt. */

@@ -1,9 +1,9 @@
 import { cp, lstat, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { abortMerge, mergeUnderWay } from '../../git/open-merge.ts';
+import { abortMerge, mergeUnderWay } from '../../git/merge/open-merge.ts';
 import { type GitPath, onDisk, restore, stagedIn } from '../../git/own/files.ts';
 import { workIn } from '../../git/own/preparation.ts';
-import { someOf } from '../../model/text.ts';
+import { someOf } from '../../model/text/text.ts';
 import { unlessMissing } from '../../os/files.ts';
 import type { JobContext } from '../context.ts';
 

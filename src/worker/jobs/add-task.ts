@@ -1,4 +1,4 @@
-import { fastForward } from '../../git/commit-work.ts';
+import { fastForward } from '../../git/own/commit-work.ts';
 import { openWorktree } from '../../git/worktree.ts';
 import type { Outcome } from '../../model/job.ts';
 import { baseUnder } from '../agent/edit.ts';

@@ -1,6 +1,6 @@
 import { needsOwner } from '../../engine/gates/audit.ts';
 import { changedPaths } from '../../git/commits.ts';
-import { type Mix, mixedCommit } from '../../git/mixed-commit.ts';
+import { type Mix, mixedCommit } from '../../git/merge/mixed-commit.ts';
 import { type AuditAnswer, type AuditRun, describeAnswer } from '../../model/audit.ts';
 import type { Outcome } from '../../model/job.ts';
 import { MINUTE } from '../../model/time.ts';

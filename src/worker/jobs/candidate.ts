@@ -1,5 +1,5 @@
 import { commitTree, contains } from '../../git/commits.ts';
-import { mergeAsForge } from '../../git/forge-merge.ts';
+import { mergeAsForge } from '../../git/merge/forge-merge.ts';
 import { git } from '../../git/git.ts';
 import { candidateBranch } from '../../model/branches.ts';
 import type { Outcome, OutcomeOf, Work } from '../../model/job.ts';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { fastForward } from '../../git/commit-work.ts';
+import { fastForward } from '../../git/own/commit-work.ts';
 import { changedPaths } from '../../git/commits.ts';
 import type { Failure, Outcome, Work } from '../../model/job.ts';
 import { proposedMessage } from '../../model/message/proposed.ts';
-import { fenced, printable, tail } from '../../model/text.ts';
+import { fenced, printable, tail } from '../../model/text/text.ts';
 import { readIfPresent } from '../../os/files.ts';
 import { readPart } from '../../os/lines.ts';
 import { jobFolder } from '../../store/job-folder.ts';

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import type { HardwareConfig } from '../../config/config.ts';
 import type { GateWork, Outcome } from '../../model/job.ts';
-import { oneLine } from '../../model/text.ts';
-import { takeLockFile } from '../../os/lock-file.ts';
+import { oneLine } from '../../model/text/text.ts';
+import { takeLockFile } from '../../os/locks/lock-file.ts';
 import { lastLine } from '../agent/answer.ts';
 import { buildIn } from '../checkout/check-commit.ts';
 import { withCleanRoom } from '../checkout/clean-room.ts';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { fastForward } from '../../git/commit-work.ts';
+import { fastForward } from '../../git/own/commit-work.ts';
 import { contains, mergeTrees, resolveRef } from '../../git/commits.ts';
 import { openWorktree, worktreeState } from '../../git/worktree.ts';
 import { mayBeDoneAlready } from '../../model/already-done.ts';
 import type { Outcome } from '../../model/job.ts';
-import { fenced } from '../../model/text.ts';
+import { fenced } from '../../model/text/text.ts';
 import { parseQuestion, withoutAnswer } from '../agent/answer.ts';
 import { agentIn, answerOf, ask } from '../agent/ask.ts';
 import { baseOf, readyWorktree, scratchAt } from '../checkout/checkouts.ts';

@@ -1,9 +1,9 @@
-import { fastForward } from '../../git/commit-work.ts';
+import { fastForward } from '../../git/own/commit-work.ts';
 import { commitTree, contains, mergeTrees } from '../../git/commits.ts';
 import { treeWith } from '../../git/tree-files.ts';
 import { openWorktree } from '../../git/worktree.ts';
 import type { Outcome } from '../../model/job.ts';
-import { short } from '../../model/text.ts';
+import { short } from '../../model/text/text.ts';
 import { workBetween } from '../agent/edit.ts';
 import { baseOf } from '../checkout/checkouts.ts';
 import { taskFilesAt, withMark } from '../checkout/marks.ts';

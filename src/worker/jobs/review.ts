@@ -1,5 +1,5 @@
 import type { Outcome } from '../../model/job.ts';
-import { fenced, printable, tail } from '../../model/text.ts';
+import { fenced, printable, tail } from '../../model/text/text.ts';
 import { VERDICT } from '../agent/answer-forms.ts';
 import { saveArtifact } from '../../store/job-folder.ts';
 import { listsFindings, withoutAnswer } from '../agent/answer.ts';

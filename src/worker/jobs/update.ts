@@ -1,9 +1,9 @@
-import { fastForward } from '../../git/commit-work.ts';
+import { fastForward } from '../../git/own/commit-work.ts';
 import { contains } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
 import { openWorktree } from '../../git/worktree.ts';
 import type { Outcome, Work } from '../../model/job.ts';
-import { short } from '../../model/text.ts';
+import { short } from '../../model/text/text.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 import { baseUnder } from '../agent/edit.ts';
 import { mergeAroundBusyFiles, withLocksRegenerated } from '../checkout/busy-files.ts';

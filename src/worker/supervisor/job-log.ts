@@ -1,6 +1,6 @@
 import { openSync, writeSync } from 'node:fs';
 import { masked } from '../../harness/secrets.ts';
-import { tail } from '../../model/text.ts';
+import { tail } from '../../model/text/text.ts';
 import { lineSplitter } from '../../os/lines.ts';
 
 export interface JobLog {

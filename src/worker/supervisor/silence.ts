@@ -1,7 +1,7 @@
-import { anyoneWaits } from '../../os/machine-lock.ts';
-import { ownIdentity } from '../../os/process-identity.ts';
-import { membersOf, newMarker } from '../../os/process-tree.ts';
-import { type Sample, sampleOf, workBetween } from '../../os/process-work.ts';
+import { anyoneWaits } from '../../os/locks/machine-lock.ts';
+import { ownIdentity } from '../../os/process/identity.ts';
+import { membersOf, newMarker } from '../../os/process/tree.ts';
+import { type Sample, sampleOf, workBetween } from '../../os/process/work.ts';
 import { everyAwakeBeat } from './watchdog.ts';
 
 export interface SilenceWatch {

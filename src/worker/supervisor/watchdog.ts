@@ -1,12 +1,12 @@
 import { utimes, writeFile } from 'node:fs/promises';
 import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
 import { formatDuration, MINUTE, SECOND } from '../../model/time.ts';
-import { noteWork } from '../../os/lock-work.ts';
-import { anyoneWaits } from '../../os/machine-lock.ts';
-import { ownIdentity } from '../../os/process-identity.ts';
-import { freshTable, recentTable, THIS_SYSTEM } from '../../os/process-system.ts';
-import { startedAt } from '../../os/process-table.ts';
-import { membersOf, type ProcessTree } from '../../os/process-tree.ts';
+import { noteWork } from '../../os/locks/lock-work.ts';
+import { anyoneWaits } from '../../os/locks/machine-lock.ts';
+import { ownIdentity } from '../../os/process/identity.ts';
+import { freshTable, recentTable, THIS_SYSTEM } from '../../os/process/system.ts';
+import { startedAt } from '../../os/process/table.ts';
+import { membersOf, type ProcessTree } from '../../os/process/tree.ts';
 import { endJobProcesses, type JobFolder, restoreFolder } from '../../store/job-folder.ts';
 import { failure, Stopped } from '../context.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { agentsConfigIssues } from '../../../src/config/agent-issues.ts';
+import { agentsConfigIssues } from '../../../src/config/agents/issues.ts';
 import { signOffCounts } from '../../../src/engine/agents/independence.ts';
 import type { Outcome } from '../../../src/model/job.ts';
 import { agent, DONE, HARNESSES, scene, unavailable } from './support.ts';

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { jobSpec } from '../../../src/engine/dispatch/job-spec.ts';
 import { evidenceInWords } from '../../../src/engine/gates/table.ts';
 import { commandLine } from '../../../src/engine/owner/command-line.ts';
-import { resumed } from '../../../src/engine/owner/mode.ts';
+import { resumed } from '../../../src/engine/owner/verbs/mode.ts';
 import { drafted, mergeable, moveBase, NOW, planned, sha, task, TIP, world } from '../../support/world.ts';
 import { offered, say } from './support.ts';
 

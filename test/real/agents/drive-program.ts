@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { json } from 'node:stream/consumers';
 import type { Role } from '../../../src/model/agent.ts';
-import { membersOf, newMarker } from '../../../src/os/process-tree.ts';
+import { membersOf, newMarker } from '../../../src/os/process/tree.ts';
 import { ask } from '../../harness/ask.ts';
 import { inTurns, startModelServer, type Turn } from '../../harness/model-server.ts';
 import { type Kind, pinnedHarness, writeHome } from './programs.ts';

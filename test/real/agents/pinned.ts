@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { basename, delimiter, join } from 'node:path';
 import { build } from 'esbuild';
 import { execa } from 'execa';
-import { waitForLock } from '../../../src/os/lock.ts';
+import { waitForLock } from '../../../src/os/locks/lock.ts';
 import { whyNoSandbox } from '../../../src/sandbox/bubblewrap.ts';
 import { needing } from '../../support/component.ts';
 import { tempDir } from '../../support/temp.ts';

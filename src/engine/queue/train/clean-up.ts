@@ -2,7 +2,7 @@ import { candidateBranch } from '../../../model/branches.ts';
 import { shellWord } from '../../../model/command.ts';
 import { isSpeculative, type Job } from '../../../model/job.ts';
 import type { Throwaway } from '../../../model/ledger.ts';
-import { backoffDelay } from '../../change/blockers.ts';
+import { backoffDelay } from '../../change/failures/blockers.ts';
 import { endJob, isRunning } from '../../dispatch/jobs.ts';
 import type { Draft } from '../../draft.ts';
 import { sameTree } from '../../gates/evidence.ts';

@@ -1,5 +1,5 @@
 import type { Change, Leaving } from '../../../model/ledger.ts';
-import { someOf } from '../../../model/text.ts';
+import { someOf } from '../../../model/text/text.ts';
 import { type Step, update, wait } from '../../change/step.ts';
 import { describeOutcome } from '../../explain/job-words.ts';
 import { hardwareGate } from '../../gates/hardware.ts';

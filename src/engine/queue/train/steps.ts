@@ -1,9 +1,9 @@
 import type { Ci } from '../../../model/forge.ts';
 import type { GateWork } from '../../../model/job.ts';
 import type { Tested } from '../../../model/ledger.ts';
-import { short, someOf } from '../../../model/text.ts';
+import { short, someOf } from '../../../model/text/text.ts';
 import { MINUTE } from '../../../model/time.ts';
-import { backoffDelay } from '../../change/blockers.ts';
+import { backoffDelay } from '../../change/failures/blockers.ts';
 import { nextSteps, type Progress } from '../../change/next-steps.ts';
 import { start, type Step, update, wait } from '../../change/step.ts';
 import { evidenceFor, type JobGateRules } from '../../gates/gate.ts';

@@ -1,5 +1,5 @@
 import type { Problem } from '../../../model/task.ts';
-import { oneLine, someOf } from '../../../model/text.ts';
+import { oneLine, someOf } from '../../../model/text/text.ts';
 import { resolverOf } from '../../graph/resolver.ts';
 import type { ParsedTask } from '../../parsed-task.ts';
 import { fieldsOf } from '../fields.ts';

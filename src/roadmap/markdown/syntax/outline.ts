@@ -1,4 +1,4 @@
-import { frontMatterEnd } from '../../../model/front-matter.ts';
+import { frontMatterEnd } from '../../../model/text/front-matter.ts';
 import type { Problem } from '../../../model/task.ts';
 import type { TextEdit } from '../../../os/decode.ts';
 import { checkBoxCount, MAX_NESTING, tooDeep } from '../../limits.ts';

@@ -1,4 +1,4 @@
-import { oneLine } from '../../../model/text.ts';
+import { oneLine } from '../../../model/text/text.ts';
 import type { TextEdit } from '../../../os/decode.ts';
 import { keyOf, slugOf } from '../../names.ts';
 import { DEFAULT_PRIORITY, parsedTask, type ParsedTask } from '../../parsed-task.ts';

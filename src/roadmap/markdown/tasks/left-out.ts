@@ -1,5 +1,5 @@
 import type { Problem } from '../../../model/task.ts';
-import { oneLine } from '../../../model/text.ts';
+import { oneLine } from '../../../model/text/text.ts';
 import { runsOf } from '../../graph/sequence.ts';
 import { append } from '../../names.ts';
 import { orDraftFrom } from '../../offer-draft.ts';

@@ -1,0 +1,62 @@
+import type { Decision } from '../../../model/ledger.ts';
+import { listed, plural } from '../../../model/text/text.ts';
+import { isRunning } from '../../dispatch/jobs.ts';
+import type { Situation } from '../../situation.ts';
+import { commandLine } from '../command-line.ts';
+import type { Rule, Standing } from '../command.ts';
+import { takeUpKeptWork } from '../kept-work.ts';
+
+export const hold: Rule<'hold'> = {
+  needless: (situation, standing) =>
+    standing.decision.held && !standing.decision.heirOf ? 'it is already held' : whileCancelled(situation, standing),
+  run(_draft, { task, decision }) {
+    Object.assign(decision, { held: true, heirOf: undefined });
+    return { message: `held: work on it goes on, but it will not merge until: ${commandLine('release', task)}` };
+  },
+};
+
+export const stop: Rule<'stop'> = {
+  needless: (situation, standing) =>
+    standing.decision.stopped ? 'it is already stopped' : whileCancelled(situation, standing),
+  run(_draft, { task, change, decision }) {
+    decision.stopped = true;
+    const ending = change?.jobs.filter(isRunning) ?? [];
+    const ended = ending.length > 0 ? `, and ${plural(ending.length, 'job')} ended` : '';
+    return { message: `stopped${ended}. Its work is kept. To go on: ${commandLine('release', task)}`, ending };
+  },
+};
+
+export const cancel: Rule<'cancel'> = {
+  needless: whileCancelled,
+  run({ tasks }, { task, decision }) {
+    Object.assign(decision, { cancelled: true, title: tasks.get(task)?.title });
+    return { message: 'cancelled: its jobs end, and its work is kept' };
+  },
+};
+
+export const release: Rule<'release'> = {
+  frees: true,
+  needless: (_situation, { decision }) =>
+    restraintsOf(decision).length === 0 ? 'it is not held, stopped or cancelled' : undefined,
+  run(draft, { task, change, decision }) {
+    const lifted = `lifted ${listed(restraintsOf(decision))}`;
+    const kept = decision.cancelled && !change ? takeUpKeptWork(draft, task) : undefined;
+    liftRestraints(decision);
+    return { message: kept ? `${lifted}: it goes on from its kept work, on ${kept.branch}` : lifted };
+  },
+};
+
+/** What the owner has laid on a task and `release` lifts, in words. */
+export function restraintsOf({ held, stopped, cancelled }: Decision): string[] {
+  return [held && 'the hold', stopped && 'the stop', cancelled && 'the cancel'].filter(
+    (one) => typeof one === 'string',
+  );
+}
+
+export function liftRestraints(decision: Decision): void {
+  Object.assign(decision, { held: undefined, stopped: undefined, cancelled: undefined });
+}
+
+export function whileCancelled(_situation: Situation, { task, decision }: Standing): string | undefined {
+  return decision.cancelled ? `${task} is cancelled. To bring it back: ${commandLine('release', task)}` : undefined;
+}

@@ -1,0 +1,58 @@
+import { shellWord } from '../../../model/command.ts';
+import type { Job } from '../../../model/job.ts';
+import type { Ledger } from '../../../model/ledger.ts';
+import { isSetupsFault, PUSH, withoutRefusedPush } from '../../change/failures/refused-pushes.ts';
+import type { LedgerView } from '../../situation.ts';
+
+/** Something that `resume` lifts, under the name that `--only` takes. A cool-down's name is its subject. */
+export interface Impediment {
+  name: string;
+  words: string;
+}
+
+export function impediments(ledger: LedgerView, now: number): Impediment[] {
+  const { mode, contamination, recovered, baseJobs, changes, allowance } = ledger;
+  return [
+    mode !== 'running' && { name: 'pause', words: mode === 'paused' ? 'the pause' : 'the drain' },
+    contamination !== undefined && { name: 'contamination', words: `the CONTAMINATION halt (${contamination.task})` },
+    recovered !== undefined && { name: 'notice', words: 'the notice of a recovered ledger' },
+    baseJobs.some(brokeDown) && { name: 'base-check', words: 'the broken checks of the base' },
+    changes.some(({ lastFailure }) => isSetupsFault(lastFailure)) && {
+      name: PUSH,
+      words: 'the pause after refused pushes',
+    },
+    ...allowance.cooldowns
+      .filter(({ until }) => until > now)
+      .map(({ subject }) => ({ name: subject, words: `the cool-down of ${subject.replace(':', ' ')}` })),
+  ].filter((one) => one !== false);
+}
+
+/** The ledger after `resume`, which says that the owner has mended what halted the work or cooled a harness down. */
+export function resumed(ledger: Ledger, only?: string): Ledger {
+  const lifts = (name: string): boolean => only === undefined || only === name;
+  const { cooldowns, instantFailures } = ledger.allowance;
+  return {
+    ...ledger,
+    ...(lifts('pause') && { mode: 'running' }),
+    ...(lifts('contamination') && { contamination: undefined }),
+    ...(lifts('notice') && { recovered: undefined }),
+    ...(lifts('base-check') && { baseJobs: ledger.baseJobs.filter((job) => !brokeDown(job)) }),
+    ...(lifts(PUSH) && { changes: ledger.changes.map(withoutRefusedPush) }),
+    allowance: {
+      ...ledger.allowance,
+      cooldowns: cooldowns.filter(({ subject }) => !lifts(subject)),
+      instantFailures: instantFailures?.filter(({ alias }) => !lifts(`harness:${alias}`)),
+    },
+  };
+}
+
+/** The `resume` that lifts this and nothing else. The owner's own pause and a halt need no flag while they are all there is. */
+export function resumeLine({ ledger, now }: { ledger: LedgerView; now: number }, name: string): string {
+  const alone =
+    ['pause', 'contamination'].includes(name) && impediments(ledger, now).every((other) => other.name === name);
+  return alone ? 'orchestrator resume' : `orchestrator resume --only ${shellWord(name)}`;
+}
+
+function brokeDown({ result }: Job): boolean {
+  return result !== undefined && result.outcome.kind !== 'checked';
+}

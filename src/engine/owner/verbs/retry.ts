@@ -1,0 +1,101 @@
+import { InputError } from '../../../model/errors.ts';
+import type { Change } from '../../../model/ledger.ts';
+import { listed, plural } from '../../../model/text/text.ts';
+import { fixRounds } from '../../change/failures/blockers.ts';
+import { openQuestion } from '../../change/question.ts';
+import { factsOf, pullOf } from '../../change/state.ts';
+import { isRunning } from '../../dispatch/jobs.ts';
+import { finish } from '../../settle/finish.ts';
+import { editUntold } from '../../settle/record-result.ts';
+import type { Situation } from '../../situation.ts';
+import type { Commanding, Rule, Standing } from '../command.ts';
+import { liftRestraints, restraintsOf } from './holds.ts';
+import { keptWork } from '../kept-work.ts';
+
+/** The widest command: it lifts all that `release` does, and resets every count. */
+export const retry: Rule<'retry'> = {
+  frees: true,
+  needless: (situation, standing) =>
+    [...restraintsOf(standing.decision), ...countsOf(situation, standing)].length === 0 && !awaitsRetry(standing)
+      ? 'nothing is held, and no counter has anything to reset'
+      : undefined,
+  run(draft, standing, { note, keepHold }) {
+    const { task, change, decision } = standing;
+    const held = keepHold ? decision.held : undefined;
+    const [restraints, counts] = [
+      restraintsOf({ ...decision, held: !held && decision.held }),
+      countsOf(draft, standing),
+    ];
+    const old = change ? undefined : keptWork(draft.ledger, task)?.leftover;
+    liftRestraints(decision);
+    decision.held = held;
+    if (note) decision.notes.push(note);
+    forgetHistory(draft, task, change);
+    const next = change ? resetChange(draft, change) : old ? afresh(old) : 'the next tick may start it';
+    const parts = [
+      restraints.length > 0 && `lifted ${listed(restraints)}`,
+      counts.length > 0 && `reset ${listed(counts)}`,
+      next,
+    ];
+    return { message: parts.filter(Boolean).join('; '), said: note || undefined };
+  },
+};
+
+function awaitsRetry({ wait }: Standing): boolean {
+  return wait?.command?.startsWith('orchestrator retry ') === true;
+}
+
+/** What counts against a task, in words. */
+function countsOf({ ledger }: Situation, { task, change }: Standing): string[] {
+  const results = change?.jobs.slice(change.retryFrom).flatMap(({ result }) => result ?? []) ?? [];
+  const failed = results.filter(({ outcome }) => outcome.kind === 'failed').length;
+  const rounds = change ? fixRounds(change) : 0;
+  const last = ledger.finished.findLast((line) => line.task === task);
+  return [
+    change && openQuestion(change) && "the agent's question",
+    failed > 0 && plural(failed, 'failed attempt'),
+    rounds > 0 && plural(rounds, 'fix round'),
+    results.some(({ outcome }) => outcome.kind === 'checked' && !outcome.pass) && 'its failed checks',
+    results.some(({ runs }) => runs.some(({ usd, tokens }) => usd || tokens)) && 'its spend against budget.per_task',
+    (change?.lastFailure ?? last?.untold?.lastFailure) && 'its failed actions',
+    (change ?? last)?.repairs !== undefined && 'what is known of the base',
+  ].filter((count) => typeof count === 'string');
+}
+
+function forgetHistory(draft: Commanding, task: string, change: Change | undefined): void {
+  const { ledger } = draft;
+  ledger.finished = ledger.finished.map((line) => (line.task === task ? { ...line, released: true } : line));
+  if (
+    change?.repairs !== undefined ||
+    ledger.finished.some((line) => line.task === task && line.repairs !== undefined)
+  ) {
+    // The machine, not the base, may have been at fault. So the base, and what failed on it, is checked again.
+    ledger.baseJobs = ledger.baseJobs.filter(isRunning);
+    ledger.base.first = '0'.repeat(draft.git.tip.length);
+    for (const other of ledger.changes) if (ledger.base.red.includes(other.base)) other.retryFrom = other.jobs.length;
+  }
+  editUntold(ledger, task, ({ tracker }) => ({ tracker }));
+}
+
+function resetChange(draft: Commanding, change: Change): string {
+  const closed = pullOf(draft, change)?.state === 'closed';
+  if (factsOf(draft, change).rewound || (closed && change.adopted)) {
+    if (change.jobs.some(isRunning))
+      throw new InputError(`${change.task} still has a job running. Retry when it has ended.`);
+    draft.events.push(finish(draft.ledger, change, draft));
+    return afresh(change);
+  }
+  if (closed) Object.assign(change, { pr: undefined, url: undefined, pushed: undefined, shown: undefined });
+  const running = change.jobs.findIndex(isRunning);
+  Object.assign(change, {
+    retryFrom: running < 0 ? change.jobs.length : running,
+    lastFailure: undefined,
+    statusFailure: undefined,
+    rerun: undefined,
+  });
+  return 'the next tick takes it up again';
+}
+
+function afresh({ branch }: Pick<Change, 'branch'>): string {
+  return `it will start afresh; the old work stays on ${branch}`;
+}

@@ -1,0 +1,180 @@
+import type { Wording } from '../../model/message/branch.ts';
+import { someOf } from '../../model/text/text.ts';
+import { commitTree, contains, mergeTrees, resolveRef } from '../commits.ts';
+import { git, gitSays } from '../git.ts';
+import { type Accident, without } from './accidents.ts';
+import { gitOnFiles, stage, updateIndex } from './files.ts';
+import {
+  isOwnRepository,
+  PLACED,
+  readBranches,
+  readHead,
+  readNote,
+  readRef,
+  resetsSinceOurMove,
+  writeRef,
+} from './git-dir.ts';
+import { type Found, measure } from './measure.ts';
+import { undoHalfMove } from './move-files.ts';
+import { fetchOut, lendObjects, ORIGIN, withOwnObjects } from './objects.ts';
+import { workIn } from './preparation.ts';
+import { placedSubmodules } from './repository.ts';
+import { authorsMessage, seal } from './seal.ts';
+import type { Base } from './settings.ts';
+import { isMidway, recordOf, settleAt, type Worktree } from './task-branch.ts';
+
+export interface Committed {
+  head: string;
+  /** What stayed out. */
+  accidents: Accident[];
+}
+
+/**
+ * Commits what is in a task's folder, whatever was done there with git, and moves the task's branch to the result.
+ * Afterwards the folder is on that branch, with nothing left to commit.
+ */
+export async function commitWork(
+  root: string,
+  place: Worktree,
+  base: Base,
+  message: string,
+  wording?: Wording,
+): Promise<Committed> {
+  const { branch, worktree: folder } = place;
+  const since = (await isOwnRepository(folder)) ? await readNote(folder, PLACED) : undefined;
+  if (since === undefined) throw new Error(`${folder}/.git was removed or replaced`);
+  const { commit: at = since, branch: on } = await readHead(folder);
+  const merging = await readRef(folder, 'MERGE_HEAD');
+  const left = on === branch ? undefined : await readRef(folder, `refs/heads/${branch}`);
+  const fetched = await fetchedTip(folder, base);
+
+  const snapshot = await commitFiles(root, folder, merging ? [at, merging] : [at], message);
+  await fetchOut(root, folder, [snapshot, fetched, ...(left ? [left] : [])]);
+  for (const inner of await placedSubmodules(root, folder, snapshot))
+    if (inner.sha !== (await readNote(inner.folder, PLACED))) await fetchOut(inner.source, inner.folder, [inner.sha]);
+
+  const tip = (await contains(root, fetched, base.tip)) ? fetched : base.tip;
+  // HEAD was taken somewhere to look at it, and the work is still on the branch.
+  const strayed =
+    left !== undefined && left !== at && ((await contains(root, left, at)) || (await contains(root, tip, at)));
+  const work = strayed ? await joined(root, await related(root, left, snapshot, since), snapshot, message) : snapshot;
+  const direct = at === since && !merging && !strayed && (await resetsSinceOurMove(folder)).length === 0;
+  const committed = await record(root, place, snapshot, { work, since, tip, direct }, message, wording);
+  // What was on the agent's own branch has been taken, and must not look like work that is still parked there.
+  if (on !== undefined && on !== branch)
+    await writeRef(folder, `refs/heads/${on}`, on === base.name ? tip : committed.head);
+  return committed;
+}
+
+/** A fetch in the folder may have got further than the owner's. The agent may have moved or removed `origin/<base>` since. */
+export async function fetchedTip(folder: string, base: Base): Promise<string> {
+  return (await readRef(folder, `${ORIGIN}/refs/heads/${base.name}`)) ?? base.tip;
+}
+
+/** Takes commits that were made on the branch in a task's folder, as by a person, to the branch in the owner's. */
+export async function pickUp(
+  root: string,
+  place: Worktree,
+  baseTip: () => Promise<string>,
+  wording?: () => Promise<Wording>,
+): Promise<void> {
+  const { branch, worktree: folder } = place;
+  const [since, { commit: work, branch: on }] = await Promise.all([readNote(folder, PLACED), readHead(folder)]);
+  if (since === undefined || work === undefined || work === since || on !== branch || isMidway(folder)) return;
+  const tip = await baseTip();
+  await fetchOut(root, folder, [work]);
+  // After a reset with no commit yet, somebody is still at work.
+  if ((await git(root, ['rev-list', '--max-count=1', work, `^${since}`, `^${tip}`, '--'])) === '') return;
+  if ((await resolveRef(root, `refs/heads/${branch}`)) === undefined) return;
+  const message = await git(root, ['log', '--max-count=1', '--format=%B', work, '--']);
+  await record(root, place, work, { work, since, tip, direct: false }, message, await wording?.());
+}
+
+/** Moves the branch and its folder forward to a commit that was made in the owner's repository. */
+export async function fastForward(root: string, place: Worktree, sha: string): Promise<void> {
+  const { branch, worktree: folder } = place;
+  const [{ commit: at }, was] = await Promise.all([readHead(folder), recordOf(root, branch)]);
+  await undoHalfMove(root, folder, at);
+  if (at === undefined || was === undefined) throw new Error(`${folder} is at no commit of ${branch}`);
+  if (at !== was && (await resetsSinceOurMove(folder)).length > 0) throw new Error(`${folder} has been reset`);
+  for (const commit of new Set([was, at, (await readRef(folder, `refs/heads/${branch}`)) ?? at])) {
+    const held = await contains(root, sha, commit).catch(() => false);
+    if (!held) throw new Error(`${commit === was ? branch : folder} has a commit that was not there a moment ago`);
+  }
+  await settleAt(root, place, { from: at, to: sha, was });
+}
+
+/** A commit of the folder's files, or its HEAD if they are that. */
+async function commitFiles(root: string, folder: string, parents: string[], message: string): Promise<string> {
+  const edits = await workIn(root, folder);
+  const unmerged = edits.filter(({ kind }) => kind === 'unmerged').map(({ path }) => path);
+  if (unmerged.length > 0) throw new Error(`the agent left unmerged paths: ${someOf(unmerged)}`);
+  if (await isHalfRebased(folder)) throw new Error('the agent left a rebase unfinished: continue or abort it');
+  await stage(root, folder, edits);
+
+  const env = await withOwnObjects(root, folder);
+  const [written, had] = await Promise.all([
+    gitOnFiles(root, folder, ['write-tree'], { env }),
+    git(root, ['rev-parse', `${parents[0]}^{tree}`], { env }),
+  ]);
+  const tree = written.stdout.trim();
+  return tree === had && parents.length === 1 ? (parents[0] ?? '') : commitTree(root, tree, parents, message, env);
+}
+
+/** Some of the work is then in no file, but in the commits or the stash that the rebase has yet to apply. */
+async function isHalfRebased(folder: string): Promise<boolean> {
+  const notes = ['rebase-merge/git-rebase-todo', 'rebase-merge/autostash', 'rebase-apply/next', 'rebase-apply/last'];
+  const [todo = '', autostash, next, last] = await Promise.all(notes.map((name) => readNote(folder, name)));
+  return /^[^#\s]/m.test(todo) || autostash !== undefined || next !== last;
+}
+
+/** `snapshot` is the commit that the folder's index holds. */
+async function record(
+  root: string,
+  place: Worktree,
+  snapshot: string,
+  found: Found,
+  usual: string,
+  wording?: Wording,
+): Promise<Committed> {
+  const folder = place.worktree;
+  const known = [found.since, found.tip];
+  // If the history cannot be kept, the commit that stands for it has its authors' words.
+  const message = (wording && !found.direct && (await authorsMessage(root, found.work, known, wording))) || usual;
+  const [measured, was] = await Promise.all([measure(root, folder, found, message), recordOf(root, place.branch)]);
+  const { accidents } = measured;
+  // The branch may also have been moved in the owner's repository.
+  const unsealed =
+    was === undefined || was === found.since ? measured.head : await joined(root, was, measured.head, message);
+  const remade = await seal(root, unsealed, [...known, ...(was ? [was] : [])], wording);
+  const head = remade.get(unsealed) ?? unsealed;
+  if (head !== snapshot && (await readHead(folder)).commit !== snapshot) {
+    // From here on the files are no longer the only copy of the work.
+    await lendObjects(root, folder);
+    await writeRef(folder, 'HEAD', snapshot);
+  }
+  // Git leaves a file on the disk if the index does not have it.
+  const prepared = accidents.filter(({ kind }) => kind === 'prepared');
+  const from = prepared.length === 0 ? snapshot : await without(root, snapshot, prepared, found.since);
+  await updateIndex(root, folder, ['--force-remove'], prepared);
+  await settleAt(root, place, { from, to: head, was });
+  // A branch that the agent has merged must not look like work that is still parked there.
+  for (const [name, commit] of remade.size > 0 ? await readBranches(folder) : []) {
+    const now = remade.get(commit);
+    if (now !== undefined) await writeRef(folder, `refs/heads/${name}`, now);
+  }
+  return { head, accidents };
+}
+
+/** `commit`, or its files on top of `since` if it shares no history with `other`, as after an amend of a shallow fetch. */
+async function related(root: string, commit: string, other: string, since: string): Promise<string> {
+  if (await gitSays(root, ['merge-base', commit, other])) return commit;
+  return commitTree(root, `${commit}^{tree}`, [since], 'Work');
+}
+
+/** A commit that has both. Where they conflict it has markers, which verify sends to a fixer. */
+async function joined(root: string, one: string, other: string, message: string): Promise<string> {
+  if (await contains(root, one, other)) return one;
+  if (await contains(root, other, one)) return other;
+  return commitTree(root, (await mergeTrees(root, one, other)).tree, [one, other], message);
+}

@@ -1,0 +1,49 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { git } from '../git.ts';
+import { PLACED, readHead, removeNote, writeHead, writeNote } from './git-dir.ts';
+import { moveFiles, MOVING } from './move-files.ts';
+import { lendObjects } from './objects.ts';
+import { placeSubmodules } from './repository.ts';
+
+/** A task's branch, which is the record of its work in the owner's repository, and its folder. */
+export interface Worktree {
+  branch: string;
+  worktree: string;
+}
+
+/** What git leaves while a merge, a rebase or the like is under way. */
+const UNDER_WAY = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply', 'sequencer'];
+
+export function isMidway(folder: string): boolean {
+  return UNDER_WAY.some((name) => existsSync(join(folder, '.git', name)));
+}
+
+/** Where a task's branch is in the owner's repository, for one who is about to move it. */
+export async function recordOf(root: string, branch: string): Promise<string | undefined> {
+  const line = await git(root, ['for-each-ref', '--format=%(objectname) %(worktreepath)', `refs/heads/${branch}`]);
+  const [, sha, checkout] = /^(\w+) (.*)/.exec(line) ?? [];
+  // Moving it would make that checkout's files look like a revert.
+  if (checkout) throw new Error(`${branch} is checked out in ${checkout}. Switch to another branch there`);
+  return sha;
+}
+
+/**
+ * Takes the folder, whose files are those of `from`, and then the owner's branch, which is at `was`, to the commit
+ * `to`. If it is cut short in between, the commit is picked up from the folder.
+ */
+export async function settleAt(
+  root: string,
+  { branch, worktree: folder }: Worktree,
+  { from, to, was = '' }: { from: string; to: string; was?: string },
+): Promise<void> {
+  const before = await readHead(folder);
+  if (from !== to) await moveFiles(root, folder, from, to);
+  await lendObjects(root, folder);
+  if ((await readHead(folder)).commit !== before.commit) throw new Error(`somebody is committing in ${folder}`);
+  await writeHead(folder, branch, to);
+  await Promise.all([MOVING, 'MERGE_MSG', ...UNDER_WAY].map((name) => removeNote(folder, name)));
+  if (was !== to) await git(root, ['update-ref', `refs/heads/${branch}`, to, was]);
+  await writeNote(folder, PLACED, to);
+  await placeSubmodules(root, folder, to);
+}

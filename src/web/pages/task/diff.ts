@@ -1,0 +1,45 @@
+import { html } from 'hono/html';
+import type { FilePatch, Patch } from '../../patches.ts';
+import { badge, empty, type Html } from '../parts.ts';
+
+/** A longer file starts folded, unless it is guarded. */
+const OPEN_LINES = 300;
+const FILES_SHOWN = 500;
+const KINDS: Record<string, string> = { '+': 'add', '-': 'del', '@': 'hunk' };
+
+/** A patch, file by file. What is left out is named, since the owner may be about to approve it. */
+export function diff(patch: Patch | undefined, wanted: (file: FilePatch) => boolean = () => true): Html {
+  if (!patch) return empty('git no longer has these commits.');
+  const all = patch.files.filter(wanted);
+  const files = all.filter(({ guarded }, index) => guarded || index < FILES_SHOWN);
+  const more = all.length - files.length;
+  return html`${files.map((one) => file(one, patch.command))}
+  ${more > 0 && html`<p class="notice warn">And ${more} more. See all with <code>${patch.command}</code></p>`}`;
+}
+
+function file({ name, guarded, added, removed, notes, lines }: FilePatch, command: string): Html {
+  const body = lines
+    ? html`<pre class="diff"><code>${[
+        ...notes.map((line) => html`<span class="hunk">${visible(line)}</span>`),
+        ...lines.map((line) => html`<span class="${KINDS[line.charAt(0)]}">${visible(line)}</span>`),
+      ]}</code></pre>`
+    : html`<p class="notice warn">This is too long to show. See it with <code>${command}</code></p>`;
+  const open = guarded || (lines?.length ?? 0) <= OPEN_LINES;
+  return html`<details class="file" data-key="${String(guarded)} ${name}" ${open && 'open'}>
+    <summary>
+      <code>${visible(name)}</code> <span class="good">+${added}</span> <span class="bad">−${removed}</span>
+      ${guarded && badge('warn', 'protected')}
+    </summary>
+    ${body}
+  </details>`;
+}
+
+/** Marks that reorder or hide text could make code read as other than it runs. */
+function visible(line: string): string {
+  return line
+    .replace(/\r$/, '')
+    .replace(
+      /(?!\t)[\p{Cc}\u2028-\u202E\u2066-\u2069]/gu,
+      (mark) => `<U+${mark.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`,
+    );
+}
