@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { checksKey } from '../../src/engine/gates/evidence.ts';
 import { resumed } from '../../src/engine/owner/verbs/mode.ts';
-import { addJob, ci, drafted, mergeable, moveBase, NOW, planned, world } from '../support/world.ts';
+import { digest } from '../../src/model/digest.ts';
+import { addJob, ci, drafted, mergeable, moveBase, NOW, planned, task, world } from '../support/world.ts';
 
 function checkBase(w, pass) {
   const checks = [{ source: 'check' as const, command: 'npm test', pass, ms: 1, output: 'TypeError' }];
@@ -83,9 +84,10 @@ test('a repair that did not mend the base is not followed by another', () => {
 });
 
 test('a repair that the owner has squashed by hand is not merged again', () => {
-  const w = world([], { merge: { up_to_date: false } });
+  const w = world([task('repair-1', { fingerprint: digest('Mend it') })], { merge: { up_to_date: false } });
   const { change, facts } = mergeable(w, 'repair-1');
-  change.repairs = w.git.tip;
+  Object.assign(change, { repairs: w.git.tip, brief: 'Mend it' });
+  w.roadmap.tasks = [];
   moveBase(w, 'squashed', { green: false });
   expect(planned(w).does).toEqual(['merge repair-1', 'check-base']);
   facts.landed = true;
