@@ -165,7 +165,8 @@ test('a change whose very work reaches the base first ends as already done', asy
   p.push({ 'same.txt': 'same' });
   p.open();
   expect((await p.toIdle()).code).toBe(0);
-  expect(rolesFor(p, 'T1')).toEqual(['implementer', 'reviewer']);
+  // The first sign-off was for the work, and not for what the update has left of it.
+  expect(rolesFor(p, 'T1')).toEqual(['implementer', 'reviewer', 'reviewer']);
   expect((await p.run('why', 'T1')).stdout).toContain('already done');
 });
 
