@@ -1,11 +1,17 @@
 // Shows that the simulator can fail: takes each gate and each other guard out of the engine in turn, and looks for a seed
-// that notices. Usage: node test/sim/gates.mjs [part of a name]
-import { readFileSync } from 'node:fs';
+// that notices. The seed that last did is tried first, and --save records those in witnesses.json.
+// Usage: node test/sim/gates.mjs [--save] [part of a name]
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
 import { importBundled } from './bundle.mjs';
 import { GUARDS } from './guards.mjs';
 
 const SEEDS = Number(process.env.SIM_SEEDS ?? 1000);
+const WITNESSES = join(import.meta.dirname, 'witnesses.json');
+
+const { values, positionals } = parseArgs({ options: { save: { type: 'boolean' } }, allowPositionals: true });
+const witnesses = JSON.parse(readFileSync(WITNESSES, 'utf8'));
 
 const functions = (globalThis.replaceable = new Map());
 const { simulate, GATES } = await importBundled(join(import.meta.dirname, 'with-gates.ts'), [replaceable()]);
@@ -22,20 +28,28 @@ const removals = [
       throw new Error(`There is no function ${String(place)}. Give its new name in test/sim/guards.mjs.`);
     return [name, () => replace(slot, { value: standIn(slot.value) })];
   }),
-].filter(([name]) => name.includes(process.argv[2] ?? ''));
+].filter(([name]) => name.includes(positionals[0] ?? ''));
 
 let caught = 0;
 for (const [name, remove] of removals) {
-  const found = await firstBreach(remove, name.startsWith('train:') ? 2 : 1);
-  if (found) caught++;
-  console.log(`${name.padEnd(52)}${found ?? `NOT CAUGHT in ${SEEDS} seeds`}`);
+  const found = await firstBreach(remove, seedsFor(name));
+  console.log(name.padEnd(52) + (found ? `seed ${found.seed}: ${found.breach}` : `NOT CAUGHT in ${SEEDS} seeds`));
+  if (!found) continue;
+  caught++;
+  witnesses[name] = found.seed;
+  if (values.save) writeFileSync(WITNESSES, `${JSON.stringify(witnesses, undefined, 2)}\n`);
 }
 console.log(`${caught} of ${removals.length} removals were caught.`);
 process.exitCode = caught === removals.length ? 0 : 1;
 
 /** Only even seeds have a train. */
-async function firstBreach(remove, step) {
-  for (let seed = step; seed <= step * SEEDS; seed += step) {
+function seedsFor(name) {
+  const step = name.startsWith('train:') ? 2 : 1;
+  return new Set([witnesses[name] ?? step, ...Array.from({ length: SEEDS }, (_, index) => step * (index + 1))]);
+}
+
+async function firstBreach(remove, seeds) {
+  for (const seed of seeds) {
     const putBack = remove();
     const [breach] = (await simulate(seed)).breaches;
     putBack();
@@ -43,7 +57,7 @@ async function firstBreach(remove, step) {
     if (/^\w*Error\b/.test(breach ?? '')) throw new Error(`A stand-in broke the engine: ${breach}`);
     // A seed that fails with every gate in place shows nothing.
     if (breach && (await simulate(seed)).breaches.length === 0)
-      return `seed ${seed}: ${breach.split('\n')[0].slice(0, 80)}`;
+      return { seed, breach: breach.split('\n')[0].slice(0, 80) };
   }
   return undefined;
 }
