@@ -52,6 +52,10 @@ export function explainIssue(issue: z.core.$ZodIssue, data: unknown): ConfigIssu
   const oneOf = `Use one of: ${[...new Set(choices)].join(', ')}.`;
   if (value === undefined && issue.code !== 'custom')
     return { path, message: `${name} is missing. ${choices.length > 0 ? oneOf : `Add it: ${SEE}`}` };
+  const quoted = typeof value === 'string' ? typeUnquoted(value) : undefined;
+  const types = schemasAt(path).map(({ type }) => (type === 'integer' ? 'number' : type));
+  if (quoted && types.includes(quoted) && !types.includes('string'))
+    return { path, message: `${name} is in quotes, which make it text. Write ${String(value)} without them.` };
   if (!/^(Invalid|Too )/.test(issue.message))
     return { path, message: `${name}${/^["\d[{]/.test(issue.message) ? ':' : ''} ${issue.message}` };
 
@@ -63,6 +67,11 @@ export function explainIssue(issue: z.core.$ZodIssue, data: unknown): ConfigIssu
     path,
     message: wanted ? `${name} must be ${wanted}, not ${shown}. ${SEE}` : `${name}: ${issue.message}. ${SEE}`,
   };
+}
+
+function typeUnquoted(text: string): 'number' | 'boolean' | undefined {
+  if (/^-?\d+(?:\.\d+)?$/.test(text)) return 'number';
+  return text === 'true' || text === 'false' ? 'boolean' : undefined;
 }
 
 /** Every schema that the value at `path` may have. A single value may stand for a list of it. */
