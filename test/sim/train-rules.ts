@@ -1,4 +1,5 @@
 // The referee's rules for the merge train, and its record of which trees have passed what.
+import { trainLength } from '../../src/config/train.ts';
 import type { JobSpec } from '../../src/engine/dispatch/job-spec.ts';
 import type { PublishRequest } from '../../src/model/forge.ts';
 import type { Outcome } from '../../src/model/job.ts';
@@ -18,7 +19,7 @@ export function isOnCandidate({ git }: Pick<Fakes, 'git'>, { work }: JobSpec['jo
 
 export function trainRules({ config, git, hosted }: Fakes, must: (holds: unknown, otherwise: string) => void) {
   const batch = config.hardware?.batch ?? 1;
-  const length = Math.max(config.merge.train ?? 1, batch);
+  const length = trainLength(config);
   /** `<kind> <tree>`, and the same with the task's text. */
   const passed = new Set<string>();
   const failures = new Map<string, number>();
