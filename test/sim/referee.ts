@@ -128,9 +128,11 @@ export function newReferee(fakes: Fakes) {
     must(kind !== 'implement' || !owner.handedBack.has(branch), `${job.id} started on work that was handed back`);
     const ownWork = kind === 'review' && editors.get(branch)?.includes(job.agents.at(-1)!.lineage);
     must(!ownWork, `${task.id} is reviewed by one of its authors`);
+    // By the roadmap that it was dispatched from: its spawn may have failed then, and been repeated after an edit.
+    const dispatched = roadmapOf(tree).tasks.find(({ id }) => id === task.id) ?? task;
     if (kind === 'implement' && !git.local.has(branch) && task.file !== '')
       must(
-        task.dependsOn.every((id) => `done/${id}` in tree),
+        dispatched.dependsOn.every((id) => `done/${id}` in tree),
         `${task.id} started before its prerequisites`,
       );
     if (job.work.kind === 'review') knownSound.add(git.at(job.work.sha));
