@@ -26,6 +26,22 @@ async function published() {
   return { home, source, url: `git+${pathToFileURL(source).href}`, npm, run };
 }
 
+/** It mends a test that cannot fail, a BLOCK and a conflict, runs the hardware gate, asks its owner, and finishes. */
+function expectWholeDemo({ stdout }: { stdout: string }) {
+  const shown = [
+    'scripted stand-in',
+    'the new tests cannot fail',
+    'BLOCK: only 0',
+    'resolving a conflict',
+    'hardware PASS',
+    'T4 needs its owner',
+    '5 of 5 tasks done',
+    '## Shipped today',
+  ];
+  expect(shown.filter((part) => !stdout.includes(part))).toEqual([]);
+  expect(stdout).toMatch(/git log\n\w+ T5: Explain how to use it\n/);
+}
+
 test('npm start runs the demo in a fresh clone, and its packed tarball runs it when installed globally', async () => {
   const { home, source, npm, run } = await published();
   expect((await npm(source, 'start')).stdout).toContain('5 of 5 tasks done');
@@ -39,7 +55,7 @@ test('npm start runs the demo in a fresh clone, and its packed tarball runs it w
   const tarball = readdirSync(source).find((name) => name.endsWith('.tgz'));
   await npm(source, 'install', '--global', '--prefix', join(home, 'global'), `./${tarball}`);
   const command = join(home, 'global', process.platform === 'win32' ? '' : 'bin', 'orchestrator');
-  expect((await run(command, home, 'demo')).stdout).toContain('5 of 5 tasks done');
+  expectWholeDemo(await run(command, home, 'demo'));
 });
 
 test('the demo runs when installed from a git URL', async () => {
@@ -47,5 +63,5 @@ test('the demo runs when installed from a git URL', async () => {
   const user = join(home, 'user');
   mkdirSync(user);
   await npm(user, 'install', '--prefix', user, url);
-  expect((await run(join(user, 'node_modules/.bin/orchestrator'), user, 'demo')).stdout).toContain('5 of 5 tasks done');
+  expectWholeDemo(await run(join(user, 'node_modules/.bin/orchestrator'), user, 'demo'));
 });
