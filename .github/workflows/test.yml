@@ -20,3 +20,4 @@ jobs:
           node-version: 20
           cache: npm
       - run: npm test
+      - run: npx vitest run --project real test/real/e2e

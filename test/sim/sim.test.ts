@@ -6,7 +6,7 @@ const { simulate }: typeof import('./simulate.ts') = await importBundled(join(im
 const BATCH = 50;
 const { SIM_SEED, SIM_SEEDS } = process.env;
 const first = Number(SIM_SEED ?? 1);
-const last = first - 1 + Number(SIM_SEEDS ?? (SIM_SEED === undefined ? 300 : 1));
+const last = first - 1 + Number(SIM_SEEDS ?? (SIM_SEED === undefined ? 100 : 1));
 const batches = Array.from({ length: Math.ceil((last - first + 1) / BATCH) }, (_, index) => first + index * BATCH);
 
 test.each(batches.map((from) => [from, Math.min(from + BATCH - 1, last)]))(

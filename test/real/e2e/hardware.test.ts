@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { alive } from '../support/processes.ts';
-import { COMMAND, project } from '../support/project.ts';
-import { writeFiles } from '../support/temp.ts';
-import { until } from '../support/wait.ts';
+import { alive } from '../../support/processes.ts';
+import { COMMAND, project } from '../../support/project.ts';
+import { writeFiles } from '../../support/temp.ts';
+import { until } from '../../support/wait.ts';
 
 /** Notes where it ran, waits while the home has a file named `hold`, and passes once a fixer has been at work. */
 const RIG = `import * as fs from 'node:fs';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { project } from '../support/project.ts';
-import { writeFiles } from '../support/temp.ts';
-import { until } from '../support/wait.ts';
+import { project } from '../../support/project.ts';
+import { writeFiles } from '../../support/temp.ts';
+import { until } from '../../support/wait.ts';
 
 const tasks = (...ids: string[]) =>
   ids.map((id, index) => `- [ ] ${id}: Task ${index}\n  - Done when: it works\n`).join('');

@@ -2,9 +2,9 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { alive } from '../support/processes.ts';
-import { COMMAND, project } from '../support/project.ts';
-import { until } from '../support/wait.ts';
+import { alive } from '../../support/processes.ts';
+import { COMMAND, project } from '../../support/project.ts';
+import { until } from '../../support/wait.ts';
 
 const posix = test.skipIf(process.platform === 'win32');
 const outcomes = (p) => p.ledger().changes[0].jobs.map(({ result }) => result?.outcome);

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { project } from '../support/project.ts';
-import { writeFiles } from '../support/temp.ts';
-import { until } from '../support/wait.ts';
+import { project } from '../../support/project.ts';
+import { writeFiles } from '../../support/temp.ts';
+import { until } from '../../support/wait.ts';
 
 const TWO = '- [ ] T1: First\n- [ ] T2: Second\n';
 

@@ -2,9 +2,9 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { COMMAND, project } from '../support/project.ts';
-import { writeFiles } from '../support/temp.ts';
-import { until } from '../support/wait.ts';
+import { COMMAND, project } from '../../support/project.ts';
+import { writeFiles } from '../../support/temp.ts';
+import { until } from '../../support/wait.ts';
 
 const node = (code: string) => ['node', '-e', code];
 
