@@ -26,11 +26,12 @@ export function plan(world: World): Plan {
   const settling = newDraft(world);
   settleJobs(settling);
   noteCiFlakes(settling);
-  // Merges come first, since one that has just been found may vouch for the tip.
+  // A merge ends the word on its task, so that is first passed on to what the task has become.
+  traceDecisions(settling);
+  // Merges come before the base's health, since one that has just been found may vouch for the tip.
   settleMerges(settling);
   const draft = { ...settling, base: baseHealth(settling) };
   rememberBaseHealth(draft);
-  traceDecisions(draft);
   withdrawFromForgeQueue(draft);
   const ending = closeChanges(draft);
   endStoppedJobs(draft);

@@ -88,3 +88,16 @@ test("another plan's tasks are not taken for it, and the titles go with the last
   say(w, { verb: 'release', task: 'T4' });
   expect(w.ledger.titles).toBeUndefined();
 });
+
+test.each([
+  ['as it was split, its parts still wait', [titled('T4', 'Export the rows')], ['T4']],
+  ['whole, nothing waits', [{ ...DROP, status: 'done' as const }, OTHER], []],
+])('when a held task is found merged %s', (_, tasks, heirs) => {
+  const w = world([DROP]);
+  const { pull } = mergeable(w, 'T2');
+  say(w, { verb: 'hold', task: 'T2' });
+  pull!.state = 'merged';
+  const result = edit(w, tasks);
+  expect(result.ledger.finished).toMatchObject([{ task: 'T2', end: 'merged' }]);
+  expect(result.heirs).toEqual(heirs);
+});
