@@ -128,13 +128,14 @@ export function newReferee(fakes: Fakes) {
     must(kind !== 'implement' || !owner.handedBack.has(branch), `${job.id} started on work that was handed back`);
     const ownWork = kind === 'review' && editors.get(branch)?.includes(job.agents.at(-1)!.lineage);
     must(!ownWork, `${task.id} is reviewed by one of its authors`);
-    // By the roadmap that it was dispatched from: its spawn may have failed then, and been repeated after an edit.
-    const dispatched = roadmapOf(tree).tasks.find(({ id }) => id === task.id) ?? task;
-    if (kind === 'implement' && !git.local.has(branch) && task.file !== '')
+    if (kind === 'implement' && !git.local.has(branch) && task.file !== '') {
+      // By the roadmap that it was dispatched from: its spawn may have failed then, and been repeated after an edit.
+      const dispatched = roadmapOf(tree).tasks.find(({ id }) => id === task.id) ?? task;
       must(
         dispatched.dependsOn.every((id) => `done/${id}` in tree),
         `${task.id} started before its prerequisites`,
       );
+    }
     if (job.work.kind === 'review') knownSound.add(git.at(job.work.sha));
     if (job.work.kind === 'audit') {
       const again = carried(git.at(job.work.sha)).some(({ sha }) =>

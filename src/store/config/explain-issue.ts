@@ -46,14 +46,13 @@ export function explainIssue(issue: z.core.$ZodIssue, data: unknown): ConfigIssu
       .find((one) => one.code === 'unrecognized_keys' || one.path.length > 0);
     if (inner) return explainIssue({ ...inner, path: [...path, ...inner.path] }, data);
   }
-  const choices = schemasAt(path)
-    .flatMap((schema) => schema.enum ?? schema.const ?? [])
-    .map(String);
+  const schemas = schemasAt(path);
+  const choices = schemas.flatMap((schema) => schema.enum ?? schema.const ?? []).map(String);
   const oneOf = `Use one of: ${[...new Set(choices)].join(', ')}.`;
   if (value === undefined && issue.code !== 'custom')
     return { path, message: `${name} is missing. ${choices.length > 0 ? oneOf : `Add it: ${SEE}`}` };
   const quoted = typeof value === 'string' ? typeUnquoted(value) : undefined;
-  const types = schemasAt(path).map(({ type }) => (type === 'integer' ? 'number' : type));
+  const types = schemas.map(({ type }) => (type === 'integer' ? 'number' : type));
   if (quoted && types.includes(quoted) && !types.includes('string'))
     return { path, message: `${name} is in quotes, which make it text. Write ${String(value)} without them.` };
   if (!/^(Invalid|Too )/.test(issue.message))
