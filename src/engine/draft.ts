@@ -1,4 +1,4 @@
-import type { Change, Ledger } from '../model/ledger.ts';
+import { copyLedger, type Ledger } from '../model/ledger.ts';
 import type { Action, ActionItem, Event, Wait } from '../model/plan.ts';
 import type { LedgerView, Situation } from './situation.ts';
 import type { World } from './world.ts';
@@ -35,14 +35,6 @@ export function newDraft(world: World): Omit<Situation, 'ledger'> & Pick<World, 
     events: [],
     items: [],
   };
-}
-
-/** History is long, so its lines, and each job's work and result, are shared with the original: replace, never edit. */
-export function copyLedger({ finished, ...open }: Ledger): Ledger {
-  const copy = structuredClone({ ...open, changes: open.changes.map((change): Change => ({ ...change, jobs: [] })) });
-  for (const [at, change] of copy.changes.entries())
-    change.jobs = open.changes[at]?.jobs.map((job) => ({ ...job })) ?? [];
-  return { ...copy, finished: [...finished] };
 }
 
 export function note(draft: Draft, event: Omit<Event, 'at'>): void {

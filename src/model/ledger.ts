@@ -1,3 +1,4 @@
+import { klona } from 'klona/json';
 import * as z from 'zod';
 import { agentRunSchema, agentSchema } from './agent.ts';
 import { allowanceSchema } from './allowance.ts';
@@ -272,4 +273,12 @@ export function emptyLedger(): Ledger {
     base: { green: [], red: [] },
     allowance: { cooldowns: [] },
   };
+}
+
+/** History is long, so its lines, and each job's work and result, are shared with the original: replace, never edit. */
+export function copyLedger({ finished, ...open }: Ledger): Ledger {
+  const copy = klona({ ...open, changes: open.changes.map((change): Change => ({ ...change, jobs: [] })) });
+  for (const [at, change] of copy.changes.entries())
+    change.jobs = open.changes[at]?.jobs.map((job) => ({ ...job })) ?? [];
+  return { ...copy, finished: [...finished] };
 }

@@ -1,13 +1,12 @@
 import { remoteBranch } from '../engine/change/state.ts';
 import { jobSpec, taskFor } from '../engine/dispatch/job-spec.ts';
-import { copyLedger } from '../engine/draft.ts';
 import { afterActions } from '../engine/explain/task-views.ts';
 import type { Ports, Store } from '../engine/ports.ts';
 import { recordResult } from '../engine/settle/record-result.ts';
 import type { World } from '../engine/world.ts';
 import { messageOf } from '../model/errors.ts';
 import { ForgeError, PushError } from '../model/forge.ts';
-import type { Change, Ledger } from '../model/ledger.ts';
+import { type Change, copyLedger, type Ledger } from '../model/ledger.ts';
 import type { Action, ActionResult, Event, Plan } from '../model/plan.ts';
 import { oneLine } from '../model/text/text.ts';
 import { candidateText } from '../report/candidate-text.ts';

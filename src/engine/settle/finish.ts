@@ -52,8 +52,9 @@ export function finish(
     leftover: { branch, worktree, ...(cancelled && !merged && { change }) },
     untold: merged && change.tracker !== undefined ? { tracker: change.tracker } : undefined,
   });
-  const old = ledger.finished.at(-1 - REMEMBERED_SUMMARIES);
-  if (old) delete old.summary;
+  const aged = ledger.finished.length - 1 - REMEMBERED_SUMMARIES;
+  const old = ledger.finished[aged];
+  if (old) ledger.finished[aged] = { ...old, summary: undefined };
   if (!merged) return { at: world.now, kind: 'dropped', task, message: 'closed without a merge' };
 
   ledger.decisions = ledger.decisions.filter((decision) => decision.task !== task);

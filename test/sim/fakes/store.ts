@@ -1,12 +1,11 @@
 import type { ZodType } from 'zod';
 import type { Store } from '../../../src/engine/ports.ts';
-import { type Job, jobSchema, type Work } from '../../../src/model/job.ts';
+import { type Job, jobSchema } from '../../../src/model/job.ts';
 import { emptyLedger, type Ledger, ledgerSchema } from '../../../src/model/ledger.ts';
 import { type Posted, withPosted } from '../../../src/model/posted.ts';
 
 /** Every load gives the same frozen ledger, so code that edits what it was only given to read throws. */
 export function fakeStore() {
-  const write = newWriter();
   let kept = write(emptyLedger());
   let held = false;
   let inbox: Posted[] = [];
@@ -15,13 +14,13 @@ export function fakeStore() {
     async lock() {
       if (held) return undefined;
       held = true;
-      if (inbox.length > 0) [kept, inbox] = [write(load()), []];
+      if (inbox.length > 0) [kept, inbox] = [write(load(), kept), []];
       return async () => void (held = false);
     },
     load: async () => load(),
     post: async (posted) => void inbox.push(JSON.parse(JSON.stringify(posted))),
     hasPost: async () => inbox.length > 0,
-    save: async (ledger) => void (kept = write(ledger)),
+    save: async (ledger) => void (kept = write(ledger, kept)),
     record: async () => {},
   };
   return { port, saved: () => kept, holderDied: () => void (held = false) };
@@ -35,47 +34,43 @@ export function storeInMemory(): ReturnType<typeof fakeStore> {
   return { ...store, port, saved: () => kept };
 }
 
-/** Most of a ledger is history, and writing that out at every save would take half of a seed's time. */
-function newWriter() {
-  const jobs = new WeakMap<Work, Job>();
-  const lines = new WeakSet<object>();
-  let last = { text: '', rest: emptyLedger() };
+const [CHANGE, LINE] = [ledgerSchema.shape.changes.element, ledgerSchema.shape.finished.element];
 
-  function job(given: Job) {
-    const known = jobs.get(given.work);
-    if (known && JOB_KEYS.every((key) => known[key] === given[key])) return known;
-    const made = stored(jobSchema, given);
-    jobs.set(made.work, made);
-    return made;
-  }
-
-  function line(given: Ledger['finished'][number]) {
-    const made = lines.has(given) ? given : stored(ledgerSchema.shape.finished.element, given);
-    lines.add(made);
-    return made;
-  }
-
-  return ({ changes, finished, baseJobs, ...others }: Ledger): Ledger => {
-    const bare = { ...others, changes: changes.map((change) => ({ ...change, jobs: [] })), finished: [], baseJobs: [] };
-    const text = JSON.stringify(bare);
-    if (text !== last.text) last = { text, rest: stored(ledgerSchema, bare) };
-    return frozen({
-      ...last.rest,
-      changes: last.rest.changes.map((change, at) => ({ ...change, jobs: changes[at].jobs.map(job) })),
-      finished: finished.map(line),
-      baseJobs: baseJobs.map(job),
-    });
-  };
+/** Only the parts that differ from those `before` go through the schema, since that would take half of a seed's time. */
+function write(given: Ledger, before?: Ledger): Ledger {
+  if (before && isSame(given, before)) return before;
+  const jobs = (now: Job[], then: Job[] = []) => now.map((job, at) => stored(jobSchema, job, then[at]));
+  const bare = { changes: [], finished: [], baseJobs: [] };
+  return frozen({
+    ...stored(ledgerSchema, { ...given, ...bare }, before && { ...before, ...bare }),
+    changes: given.changes.map((change) => {
+      const old = before?.changes.find(({ task }) => task === change.task);
+      if (old && isSame(change, old)) return old;
+      const own = stored(CHANGE, { ...change, jobs: [] }, old && { ...old, jobs: [] });
+      return { ...own, jobs: jobs(change.jobs, old?.jobs) };
+    }),
+    finished: given.finished.map((line, at) => stored(LINE, line, before?.finished[at])),
+    baseJobs: jobs(given.baseJobs, before?.baseJobs),
+  });
 }
 
-const JOB_KEYS = jobSchema.keyof().options;
-
 /** As on the disk, a field that the schema lacks is lost, and a misshapen value is refused. */
-function stored<T>(schema: ZodType<T>, value: T): T {
-  return frozen(JSON.parse(JSON.stringify(schema.parse(value))));
+function stored<T>(schema: ZodType<T>, value: T, before?: T): T {
+  return before && isSame(value, before) ? before : JSON.parse(JSON.stringify(schema.parse(value)));
+}
+
+/** Equal as JSON, where a field that is undefined is absent. */
+function isSame(one: unknown, other: unknown): boolean {
+  if (one === other) return true;
+  if (typeof one !== 'object' || typeof other !== 'object' || !one || !other) return false;
+  if (Array.isArray(one))
+    return Array.isArray(other) && one.length === other.length && one.every((item, at) => isSame(item, other[at]));
+  for (const key in one) if (!isSame(one[key], other[key])) return false;
+  for (const key in other) if (other[key] !== undefined && !(key in one)) return false;
+  return true;
 }
 
 function frozen<T>(value: T): T {
-  if (!Object.isFrozen(value)) Object.values(Object.freeze(value)).forEach(frozen);
+  if (typeof value === 'object' && !Object.isFrozen(value)) Object.values(Object.freeze(value)!).forEach(frozen);
   return value;
 }
