@@ -51,6 +51,17 @@ test.each(EDITS)('when %s, the tasks that may be it wait, with one item', (_, mi
   }
 });
 
+test.each([
+  ['another task has its title', [titled('T8', DROP.title, BODY)], 'Export the rows', ['T8', 'T4', 'T5']],
+  ['one of its parts has the title of another task', [], LAST.title, ['T4', 'T5', 'T3']],
+])('a split is followed when %s', (_, twins, title, heirs) => {
+  const w = world([FIRST, ...twins, DROP, LAST]);
+  say(w, { verb: 'hold', task: 'T2' });
+  expect(edit(w, [FIRST, ...twins, titled('T4', title), titled('T5', 'Remove the indexes'), LAST]).heirs).toEqual(
+    heirs,
+  );
+});
+
 test('a task that comes back in a later push is known, and others that came meanwhile are not taken for it', () => {
   const w = after('cancel');
   edit(w, [FIRST]);

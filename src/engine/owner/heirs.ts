@@ -19,7 +19,7 @@ export function traceDecisions(draft: Tracing): void {
   }
   const before = ledger.titles?.find(({ plan }) => plan === config.plan);
   const edited = before !== undefined && before.tip !== git.tip;
-  if (edited) passOn(draft, new Set(before.hashes.split(' ')));
+  if (edited) passOn(draft, before.hashes.split(' '));
 
   for (const decision of ledger.decisions) {
     const task = draft.tasks.get(decision.task);
@@ -62,15 +62,21 @@ export function heirItems({ ledger }: Situation, waits: Wait[]): { items: Action
   return { items, covered: new Set(heirs.flatMap(({ heir, task }) => [heir, task])) };
 }
 
-function passOn(draft: Tracing, known: Set<string>): void {
+function passOn(draft: Tracing, hashesBefore: string[]): void {
   const { ledger, config, roadmap } = draft;
   const tasks = roadmap.tasks.filter(({ tracker }) => tracker === undefined);
-  const fresh = tasks.filter((task) => !known.has(hashOfTitle(task)));
+  // Titles are counted, since several tasks may have the same one.
+  const gained = new Map<string, number>();
+  for (const hash of roadmap.tasks.map(hashOfTitle)) gained.set(hash, (gained.get(hash) ?? 0) + 1);
+  for (const hash of hashesBefore) gained.set(hash, (gained.get(hash) ?? 0) - 1);
+  const gainOf = (named: Pick<Task, 'title'>): number => gained.get(hashOfTitle(named)) ?? 0;
+  const fresh = tasks.filter((task) => gainOf(task) > 0);
   const traced = ledger.decisions.flatMap((decision) => {
     const { task, seen, heirOf, notes } = decision;
     const word = wordOf(decision);
     if (!seen || seen.plan !== config.plan || word === undefined) return [];
-    const heirs = successors(task, seen, tasks, fresh).filter(({ id, status }) => id !== task && status === 'open');
+    const edit = { tasks, fresh, lostTitle: gainOf(seen) < 0 };
+    const heirs = successors(task, seen, edit).filter(({ id, status }) => id !== task && status === 'open');
     if (!draft.tasks.has(task)) decision.seen = heirs.length > 0 ? undefined : { ...seen, gone: true };
     return [{ heirs, notes, heirOf: heirOf ?? { task, title: seen.title, word } }];
   });
@@ -91,7 +97,7 @@ export function wordOf({ cancelled, taken, stopped, held }: Decision): string | 
 }
 
 /** FNV-1a. It is short in the ledger, and far cheaper than a digest for 10,000 titles. */
-function hashOfTitle({ title }: Task): string {
+function hashOfTitle({ title }: Pick<Task, 'title'>): string {
   let hash = 0x811c9dc5;
   for (let index = 0; index < title.length; index++) hash = Math.imul(hash ^ title.charCodeAt(index), 0x01000193);
   return (hash >>> 0).toString(36);

@@ -7,19 +7,29 @@ type Seen = NonNullable<Decision['seen']>;
 /** Renumbering a task's prerequisites may shorten it by a few characters. */
 const SLACK = 4;
 
+/** The roadmap after an edit. */
+export interface Edit {
+  tasks: Task[];
+  /** Those whose title it has brought, or has given to one more task. */
+  fresh: Task[];
+  /** Fewer tasks now have the title that is being traced, so those that still do may be others. */
+  lostTitle: boolean;
+}
+
 /**
- * The tasks that may be one that was last `seen` under `id`, after an edit that has brought the `fresh` titles. A task
- * that is wrongly among them costs the owner one command, and one that is wrongly left out merges against their word.
+ * The tasks that may be one that was last `seen` under `id`. A task that is wrongly among them costs the owner one
+ * command, and one that is wrongly left out merges against their word.
  */
-export function successors(id: string, seen: Seen, tasks: Task[], fresh: Task[]): Task[] {
+export function successors(id: string, seen: Seen, { tasks, fresh, lostTitle }: Edit): Task[] {
   const alike = fresh.filter((task) => resembles(task.title, seen.title));
   if (seen.gone) return alike;
   const parts = fresh.filter((task) => isPartOf(task.id, id));
   const namesakes = tasks.filter(({ title }) => title === seen.title);
   // A split takes something away from a task, and so shows in its size.
   const isWhole = (task: Task): boolean => sizeOf(task) >= seen.size - SLACK;
-  if (namesakes.some((task) => task.id === id && isWhole(task))) return parts;
-  if (namesakes.some(isWhole)) return [...namesakes, ...parts];
+  const kept = lostTitle ? [] : namesakes.filter(isWhole);
+  if (kept.some((task) => task.id === id)) return parts;
+  if (kept.length > 0) return [...namesakes, ...parts];
   const mended = fresh.filter((task) => isWhole(task) && isTypoOf(task.title, seen.title));
   return [...namesakes, ...(mended.length > 0 ? [...mended, ...alike, ...parts] : fresh)];
 }
