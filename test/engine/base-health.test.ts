@@ -95,6 +95,9 @@ test('a repair that the owner has squashed by hand is not merged again', () => {
     does: ['check-base'],
     ledger: { changes: [] },
   });
+  // Nor after a merge of ours that did not go through.
+  change.merging = facts.head;
+  expect(planned(w).does).toEqual(['check-base']);
 });
 
 test('a check on the base that is not required raises an action item and freezes nothing', () => {

@@ -165,6 +165,15 @@ test('a prerequisite that is added in flight keeps the change unmerged, and may 
   expect(planned(w)).toMatchObject({ does: ['dispatch T0'], reasons: { T1: 'dependency' } });
 });
 
+test('a task whose first job left nothing does not begin again on a base that has lost its prerequisite', () => {
+  const w = world(['T0']);
+  const { change, facts, task } = drafted(w);
+  change.jobs[0].result.outcome = { kind: 'lost' };
+  facts.head = undefined;
+  task.dependsOn.push('T0');
+  expect(planned(w)).toMatchObject({ does: ['dispatch T0'], reasons: { T1: 'dependency' } });
+});
+
 test('a change that waits for a cancelled prerequisite reaches the owner', () => {
   const w = world(['T0']);
   mergeable(w).task.dependsOn.push('T0');

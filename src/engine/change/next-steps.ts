@@ -44,8 +44,7 @@ export function nextSteps(situation: Situation, state: ChangeState): Progress {
 
   const { head, remote } = facts;
   const drafted = change.adopted !== undefined || latest(change, 'done') !== undefined;
-  if (!drafted)
-    return working(setupStep(situation, change) ?? retestStep(situation, change) ?? start({ kind: 'implement' }));
+  if (!drafted) return working(implementStep(situation, state));
   const conflict = head !== undefined && conflictStep(situation, { ...state, head });
   if (conflict) return working(conflict);
   if (facts.remoteAhead && remote !== undefined) {
@@ -53,7 +52,7 @@ export function nextSteps(situation: Situation, state: ChangeState): Progress {
   }
   if (head !== undefined) return gateSteps(situation, { ...state, head });
   if (change.adopted) return working(wait({ reason: 'forge', detail: `waiting to fetch ${change.adopted.branch}` }));
-  return working(start({ kind: 'implement' }));
+  return working(implementStep(situation, state));
 }
 
 /** Takes a head through the table of gates, stage by stage. */
@@ -98,6 +97,13 @@ function conflictStep(situation: Situation, state: ChangeWithHead): Step | undef
     onto: foreign ? onto : situation.git.tip,
     clash: foreign ? undefined : { soundAt: state.head },
   });
+}
+
+/** With no branch yet, the work begins on today's base, which may have lost a prerequisite since the dispatch. */
+function implementStep(situation: Situation, { change, task, facts }: ChangeState): Step {
+  const unmet = facts.head === undefined ? prerequisites(situation, task) : undefined;
+  if (unmet) return wait(unmet);
+  return setupStep(situation, change) ?? retestStep(situation, change) ?? start({ kind: 'implement' });
 }
 
 /** Setup that fails in a new worktree is not tried again until the base is known to pass it. */

@@ -66,9 +66,10 @@ function whyOver(
   if (!situation.snapshot || behindForge(situation)) return undefined;
   if (decisionOn(situation.ledger, change.task)?.cancelled) return 'cancelled';
   if (change.repairs !== undefined) {
-    // Our own merge may be on the base before the forge shows it.
     const { head, landed } = factsOf(situation, change);
-    return situation.base.state === 'green' || (landed && change.merging !== head) ? 'needless' : undefined;
+    // Our own merge may be on the base before a hosted forge shows it.
+    const mayBeOurs = situation.snapshot.hosted && change.merging === head;
+    return situation.base.state === 'green' || (landed && !mayBeOurs) ? 'needless' : undefined;
   }
   if (listedTask(situation, change)?.status === 'done') return 'done';
   return isSplit(situation, change.task) ? 'split' : undefined;
