@@ -29,8 +29,9 @@ export function editWithheld({ git, store, referee: { owner } }: Site, random: R
 
   const [how, edits, heirs] = random.pick(ways)!;
   git.remote.set('main', git.edit(git.tip(), edits, 'person'));
-  for (const heir of heirs) if (!owner.cancelled.has(heir)) owner.held.add(heir);
-  // Under another title, an id that once merged is another task's.
+  const held = heirs.filter((heir) => !owner.cancelled.has(heir) && !owner.held.has(heir));
+  for (const heir of held) owner.held.add(heir);
+  owner.heirs.set(git.tip(), held);
   for (const name of [id, ...heirs]) owner.landed.delete(name);
   return `${id}, which is withheld, is ${how}: ${heirs.join(', ')}`;
 }

@@ -1,7 +1,8 @@
 // What people and the machine do while the orchestrator works. Each returns what it did, or nothing if it could not.
+import { digest } from '../../src/model/digest.ts';
 import { HOUR, MINUTE } from '../../src/model/time.ts';
 import { defect, roadmapOf, taskFile } from './fakes/codebase.ts';
-import { changedPaths, type Commit, type Edits, history } from './fakes/git.ts';
+import { changedPaths, type Commit, contains, type Edits, history } from './fakes/git.ts';
 import type { Random } from './random.ts';
 import type { Site } from './site.ts';
 import { isCandidate } from './train-rules.ts';
@@ -43,7 +44,8 @@ function editRoadmap(site: Site, random: Random) {
     'reworded again': { [`task/${id}`]: `${fingerprint}and more` },
     removed: { [`task/${id}`]: undefined },
     'ticked by hand': { [`done/${id}`]: 'x' },
-    'given a sequel': taskFile(`${id}b`, [id]),
+    // A title within a typo of a withheld task's would pass for that task, mended.
+    'given a sequel': taskFile(`${id}b`, [id], `Sequel ${digest(id)}`),
   };
   const how = random.pick(Object.keys(edits))!;
   return pushToBase(site, edits[how], `${id} is ${how}`);
@@ -89,7 +91,7 @@ function undoMerge(site: Site, random: Random) {
   const rewind = random.chance(0.4);
   const undone = rewind ? history(git.tip()).slice(0, history(git.tip()).indexOf(before)) : [merge];
   // Where git is the forge, such a merge leaves no trace if it is undone before a tick has recorded it.
-  const { finished } = store.saved();
+  const { finished, titles } = store.saved();
   for (const one of hosted ? [] : undone.filter(({ squashOf }) => rewind || !squashOf)) {
     for (const task of marksOf(one)) {
       const line = finished.findLast((other) => other.task === task);
@@ -99,6 +101,10 @@ function undoMerge(site: Site, random: Random) {
   if (rewind) {
     git.remote.set('main', before);
     for (const one of undone) referee.owner.rewound.add(one);
+    // Nor does an edit of the roadmap leave any, if it is rewound before a tick has seen it.
+    const seen = git.at(titles?.[0]?.tip ?? git.first.sha);
+    for (const one of undone.filter((commit) => !contains(seen, commit)))
+      for (const heir of referee.owner.heirs.get(one) ?? []) referee.owner.held.delete(heir);
     return `main is rewound to ${before.sha.slice(0, 7)}`;
   }
   const edits = changedPaths(before.tree, merge.tree).map((path) => [path, before.tree[path]]);

@@ -55,7 +55,7 @@ export async function obey(site: Site, { actionItems, waits }: Plan, random: Ran
   for (const item of actionItems) {
     const [, asked, task, flag, named] = item.command.split(' ');
     const reason = waits.find((wait) => wait.task === item.task)?.reason;
-    const pull = hosted?.open().find(({ title, head }) => title.startsWith(`${task}:`) && !head.stacks);
+    const pull = hosted?.open().find(({ number }) => number === changeOf(site, task)?.pr);
     if (reason === 'refused') hosted!.refusing = false;
     if (pull && reason === 'draft') pull.draft = false;
     if (pull && reason === 'human-review') pull.requestedChanges = undefined;
@@ -75,8 +75,13 @@ export async function obey(site: Site, { actionItems, waits }: Plan, random: Ran
   return `the owner follows the action items: ${done.join('; ')}`;
 }
 
-function workByHand({ git, store }: Site, task: string) {
-  const branch = store.saved().changes.find((change) => change.task === task)?.branch ?? '';
+function changeOf({ store }: Site, task: string) {
+  return store.saved().changes.find((change) => change.task === task);
+}
+
+function workByHand(site: Site, task: string) {
+  const { git } = site;
+  const branch = changeOf(site, task)?.branch ?? '';
   const head = git.local.get(branch);
   if (head) git.local.set(branch, git.edit(head, { [`src/${task}`]: `by hand, on ${head.sha}` }, 'person'));
 }
@@ -93,6 +98,7 @@ async function command(site: Site, given: OwnerCommand) {
     tellReferee(site, given, decided);
     const { folder } = decided;
     if (folder && !site.git.local.has(folder.branch)) {
+      site.referee.branchBegins(folder.branch);
       site.git.local.set(folder.branch, site.git.at(folder.start));
       site.git.worktrees.set(folder.worktree, { dirty: false });
     }
@@ -106,7 +112,7 @@ async function command(site: Site, given: OwnerCommand) {
 /** What each command means, in the referee's own terms. */
 function tellReferee({ referee: { owner, must }, git, runner }: Site, given: OwnerCommand, { task, ledger }: Decided) {
   const branch = ledger.changes.find((change) => change.task === task)?.branch ?? '';
-  const lift = (...sets: Array<Set<string>>) => sets.forEach((set) => set.delete(task));
+  const lift = (...sets: Array<Pick<Set<string>, 'delete'>>) => sets.forEach((set) => set.delete(task));
   const { verb } = given;
   if (verb === 'hold') owner.held.add(task);
   if (verb === 'cancel') owner.cancelled.add(task);

@@ -59,6 +59,8 @@ export function newReferee(fakes: Fakes) {
     mode: 'running',
     held: new Set<string>(),
     cancelled: new Set<string>(),
+    /** Cancelled, and then merged by a person. Should one be reopened, its cancel may still stand. */
+    overtaken: new Set<string>(),
     stopped: new Set<string>(),
     taken: new Set<string>(),
     /** Branches that the owner has handed back since the last retry. */
@@ -73,8 +75,10 @@ export function newReferee(fakes: Fakes) {
       must(standing.length > 0, `${head.sha} was overruled without a BLOCK`);
       for (const { sha, fingerprint } of standing) passed.add(`review ${sha}`).add(`review ${sha} ${fingerprint}`);
     },
-    /** Tasks that have been merged, and that the owner has not allowed to run again. */
-    landed: new Set<string>(),
+    /** The titles under which tasks have been merged, and that the owner has not allowed to run again. */
+    landed: new Map<string, string | undefined>(),
+    /** The tasks that are held because of an edit of the roadmap. */
+    heirs: new Map<Commit, string[]>(),
     /** Commits that the owner has taken off the base. */
     rewound: new Set<Commit>(),
     /** Fixer runs by branch since the last retry: whether each was for a clash. */
@@ -84,7 +88,7 @@ export function newReferee(fakes: Fakes) {
   const live = () => [...runner.live.values()].map(({ spec }) => spec);
   const carried = (head: Commit): Commit[] => [head, ...(head.updateOf ? carried(head.updateOf) : [])];
   const beforeMerges = (head: Commit): Commit[] => {
-    const before = head.updateOf ?? rebased.get(head);
+    const before = rebased.get(head) ?? head.updateOf;
     return before ? [before, ...beforeMerges(before)] : [];
   };
   const approved = (head: Commit) => carried(head).some((one) => owner.approved.has(one));
@@ -92,11 +96,16 @@ export function newReferee(fakes: Fakes) {
   const [fixed, audited] = [new Set<string>(), new Set<string>()];
   const baseAtVerify = new Map<string, Commit>();
   const unapproved = (head: Commit, base = git.fetched.get('main')!) =>
-    !approved(head) && git.ownPaths(head, base).some(needsApproval);
+    !approved(head) && git.ownPaths(head, base).some((path) => needsApproval(path, head.tree));
 
   /** What a job has to itself. The train's jobs use neither the worktree nor the reviewer's checkout. */
   const placeOf = (job: JobSpec['job']) =>
     ['review', 'candidate'].includes(job.work.kind) ? job.work.kind : isOnCandidate(fakes, job) ? 'train' : 'worktree';
+
+  /** The name may have been that of an earlier change. */
+  function branchBegins(branch: string) {
+    for (const record of [owner.fixes, owner.handedBack, editors]) record.delete(branch);
+  }
 
   function jobBegins({ job, assignment }: JobSpec) {
     const { kind } = job.work;
@@ -124,7 +133,7 @@ export function newReferee(fakes: Fakes) {
       `${job.id} started for ${task.id}, which is stopped or taken`,
     );
     const { tree } = git.at(job.base);
-    if (!git.local.has(branch)) for (const record of [owner.fixes, owner.handedBack, editors]) record.delete(branch);
+    if (!git.local.has(branch)) branchBegins(branch);
     must(kind !== 'implement' || !owner.handedBack.has(branch), `${job.id} started on work that was handed back`);
     const ownWork = kind === 'review' && editors.get(branch)?.includes(job.agents.at(-1)!.lineage);
     must(!ownWork, `${task.id} is reviewed by one of its authors`);
@@ -256,7 +265,7 @@ export function newReferee(fakes: Fakes) {
       'as a tree that has not passed CI': !hosted || hosted.hasPassed(tested),
       'without passing on the hardware':
         !config.hardware || onlyMarks || train.passedHardware(git.treeId(tested), isFree),
-      'without approval': approved(head) || (config.merge.auto && !git.ownPaths(head, base).some(needsApproval)),
+      'without approval': approved(head) || (config.merge.auto && !unapproved(head, base)),
       'against the word of the owner': owner.mode !== 'paused' && isFree(id),
       'while an agent was editing it': !writing,
       'when it was not open in the roadmap': task?.status === 'open' || /^(repair|pr|revert)-/.test(id),
@@ -270,7 +279,8 @@ export function newReferee(fakes: Fakes) {
       'with a commit that the owner had rewound': [...owner.rewound].every(
         (one) => !contains(head, one) || contains(base, one),
       ),
-      'a second time': !owner.landed.has(id),
+      // Under another title, an id that once merged is another task's.
+      'a second time': !owner.landed.has(id) || owner.landed.get(id) !== task?.title,
     };
     for (const [how, holds] of Object.entries(rules)) must(holds, `${id} was merged ${how}`);
     if (tree !== 'queued') landed(id, head);
@@ -284,12 +294,14 @@ export function newReferee(fakes: Fakes) {
 
   function landed(task: string, head: Commit) {
     mergedHeads.push(head);
-    if (!task.startsWith('repair-')) owner.landed.add(task);
+    const title = roadmapOf(git.tip().tree).tasks.find(({ id }) => id === task)?.title;
+    if (!task.startsWith('repair-')) owner.landed.set(task, title);
     isOver(task);
   }
 
   /** What the owner has said of a task ends with its merge, also if they said it before a tick had found that out. */
   function isOver(task: string) {
+    if (owner.cancelled.has(task)) owner.overtaken.add(task);
     for (const tasks of restraints) tasks.delete(task);
   }
 
@@ -316,7 +328,8 @@ export function newReferee(fakes: Fakes) {
             !('reason' in result) || result.reason !== CHECKS_REQUIRED,
             `${request.title} did not wait for its checks`,
           );
-          if (result.state === 'queued') merged(request, base, 'queued');
+          // A forge's queue does not pin the base, so a push that slips in is the next tick's to answer.
+          if (result.state === 'queued') merged(request, git.at(request.baseSha), 'queued');
           else if (git.tip() !== base) merged(request, base, git.tip().tree);
           return result;
         },
@@ -333,5 +346,5 @@ export function newReferee(fakes: Fakes) {
     };
   }
 
-  return { breaches, must, owner, train, jobBegins, jobEnds, landed, isOver, watching };
+  return { breaches, must, owner, train, branchBegins, jobBegins, jobEnds, landed, isOver, watching };
 }

@@ -58,7 +58,7 @@ export async function simulate(seed: number) {
     for (let left = TICKS_TO_SETTLE; left > 0 && breaches.length === 0; left--) {
       const quiet = site.nextEvent() === Infinity;
       last = await turn(site.ports);
-      if (quiet && last && !last.moved && last.events.length === 0 && isAtRest(last.plan)) return last.plan;
+      if (quiet && last && !last.moved && last.events.length === 0 && isAtRest(last)) return last.plan;
     }
     must(breaches.length > 0, `it never comes to rest: ${JSON.stringify(last?.plan.waits)}`);
     return undefined;
@@ -67,9 +67,10 @@ export async function simulate(seed: number) {
   // A storm from the start would mostly be over before a train, or a batch, had formed.
   weather.stormy = false;
   for (let left = seed % 2 === 0 && random.chance(0.8) ? TICKS_TO_BOARD : 0; left > 0; left--) {
-    const plan = (await turn(site.ports))?.plan;
+    const ticked = await turn(site.ports);
     const inBatch = [...site.runner.live.values()].some(({ spec }) => spec.job.work.batch);
-    if (!plan || isAtRest(plan) || ((site.config.hardware?.batch ?? 1) > 1 ? inBatch : plan.queue.length > 1)) break;
+    if (!ticked || isAtRest(ticked)) break;
+    if ((site.config.hardware?.batch ?? 1) > 1 ? inBatch : ticked.plan.queue.length > 1) break;
   }
   weather.stormy = true;
 
@@ -97,8 +98,9 @@ export async function simulate(seed: number) {
   return { breaches, trace, ticks };
 }
 
-function isAtRest(plan: Plan) {
-  return !plan.stuck && ['done', 'owner'].includes(outlook(plan).kind);
+/** As for `run --until-idle`, a tick that could not read the forge has not shown that nothing is left to do. */
+function isAtRest({ plan, failures }: Ticked) {
+  return failures.length === 0 && !plan.stuck && ['done', 'owner'].includes(outlook(plan).kind);
 }
 
 function judgeTick({ referee: { must, owner, train, isOver }, config, hosted }: Site, ticked: Ticked) {
@@ -126,6 +128,7 @@ function judgeRest({ referee: { must, owner, train }, git, runner, store }: Site
   const told = (command: string) => plan.actionItems.some((item) => item.command.startsWith(command));
   const explained = (id: string, seen: string[]): boolean => {
     if (owner.cancelled.has(id) || plan.actionItems.some(({ task }) => task === id)) return true;
+    if (owner.overtaken.has(id) && plan.tasks.some((task) => task.id === id && task.state === 'skipped')) return true;
     const { reason, on = [] } = plan.waits.find(({ task }) => task === id) ?? {};
     // One item names all the tasks that may be the same one.
     if (reason === 'renamed')

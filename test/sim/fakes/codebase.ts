@@ -12,8 +12,9 @@ export const TESTS = { sound: 'tests/sound/', weak: 'tests/weak/', blunted: 'tes
 /** What a merge driver makes of a file, where git alone would make something else. */
 export const ODDLY_MERGED = 'oddly merged';
 
-export function needsApproval(path: string) {
-  return path.startsWith(PROTECTED) || path.startsWith(TESTS.blunted);
+/** For an edit of `path` that leaves `tree`. Taking out a setting that hid a failure blunts nothing. */
+export function needsApproval(path: string, tree: Tree) {
+  return path.startsWith(PROTECTED) || (path.startsWith(TESTS.blunted) && path in tree);
 }
 
 /** Its text is `<title>|<prerequisites>:<anything more>`. */
