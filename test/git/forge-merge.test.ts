@@ -17,3 +17,17 @@ test("a forge's merge uses none of the owner's merge drivers", async () => {
   expect(p.git('show', `${await mergeAsForge(p.root, first, last)}:list`)).toBe('one\n2\n3\n4\nfive');
   expect(await mergeAsForge(p.root, first, rival)).toBeUndefined();
 });
+
+test.each(['true', 'false'])("a forge's merge ignores the owner's merge.directoryRenames=%s", async (setting) => {
+  const p = project({ remote: false, files: { 'old/a': 'a\n' } });
+  p.git('config', 'merge.directoryRenames', setting);
+  const edits = [() => p.git('mv', 'old', 'new'), () => writeFiles(p.root, { 'old/b': 'b\n' })];
+  const [renamed, added] = edits.map((edit) => {
+    p.git('checkout', '--quiet', '--detach', 'main');
+    edit();
+    p.git('add', '--all');
+    p.git('commit', '--quiet', '--message', 'Edit');
+    return p.git('rev-parse', 'HEAD');
+  });
+  expect(await mergeAsForge(p.root, added, renamed)).toBeUndefined();
+});

@@ -1,7 +1,14 @@
 import { gitFailure, tryGit } from '../git.ts';
 import { commonDir } from '../own/git-dir.ts';
 
-const AS_SHIPPED = ['core.attributesFile=/dev/null', 'merge.default=text', 'merge.renormalize=false'];
+const AS_SHIPPED = [
+  'core.attributesFile=/dev/null',
+  'merge.default=text',
+  'merge.renormalize=false',
+  'merge.renames=true',
+  'merge.renameLimit=7000',
+  'merge.directoryRenames=conflict',
+];
 
 /** The tree that a forge makes of two commits, or nothing on a conflict. It has none of the owner's merge drivers. */
 export async function mergeAsForge(root: string, head: string, onto: string): Promise<string | undefined> {
