@@ -1,7 +1,7 @@
 import { readRefs } from '../git/branches.ts';
 import { contains, mergeTrees, resolveRef } from '../git/commits.ts';
 import { git, tryGit } from '../git/git.ts';
-import { type Checkout, pushBranch, pushIfAt, remoteTip, sharedRef } from '../git/remote.ts';
+import { type Checkout, deleteIfAt, pushBranch, pushIfAt, remoteTip, sharedRef } from '../git/remote.ts';
 import { commitToPush, SigningError } from '../git/signing.ts';
 import { checkedOutAt } from '../git/worktree.ts';
 import type {
@@ -38,9 +38,7 @@ export function localForge(checkout: Checkout): Forge {
       return { number: number ?? proposedNumber };
     },
     merge: (request) => merge(checkout, request),
-    async deleteBranch(branch, sha) {
-      if (checkout.remote) await pushIfAt(checkout, branch, sha, '');
-    },
+    deleteBranch: async (branch, sha) => !checkout.remote || deleteIfAt(checkout, branch, sha),
     // It has no CI, and nowhere to show a status.
     setStatuses: async () => {},
     rerun: async () => {},

@@ -101,6 +101,11 @@ export async function pushIfAt(checkout: Checkout, branch: string, from: string,
   throw new PushError(gitFailure(args, { ...result, stderr }).message);
 }
 
+/** False if the branch is at another commit, and so stays. */
+export async function deleteIfAt(checkout: Checkout, branch: string, sha: string): Promise<boolean> {
+  return (await pushIfAt(checkout, branch, sha, '')) || (await remoteTip(checkout, branch)) === undefined;
+}
+
 async function reach({ root, remote }: Checkout, args: string[]): Promise<string> {
   return git(root, args, { env: remote?.env, timeout: 2 * MINUTE });
 }

@@ -20,8 +20,8 @@ export interface Forge {
   dequeue?(number: number): Promise<'removed' | 'absent' | 'merged'>;
   /** Closes a pull request unmerged. Absent where deleting its branch is all there is to do. */
   close?(number: number): Promise<void>;
-  /** Deletes the remote branch if it is still at `sha`. A missing branch is fine. */
-  deleteBranch(branch: string, sha: string): Promise<void>;
+  /** Deletes the remote branch if it is still at `sha`, and says whether it is gone. A missing branch is fine. */
+  deleteBranch(branch: string, sha: string): Promise<boolean>;
   /** Absent where the forge has no issues. */
   issues?: IssueDesk;
 }
@@ -97,6 +97,8 @@ export interface Ci {
   state: 'pass' | 'fail' | 'pending' | 'silent' | 'off';
   /** The checks that failed, or that are awaited. */
   checks: string[];
+  /** On a pass: the checks that really ran. Where any are required by name, only those. */
+  passed?: string[];
   /** On a failure that can be rerun: names these very runs, so that a rerun's failure has another value. */
   attempt?: string;
   /** Failed checks that gate nothing: scheduled ones, and on the base those that are not required or are no tests. */

@@ -133,6 +133,8 @@ const change = z.object({
   ready: sha.optional(),
   /** Its place in the merge queue. */
   queued_at: time.optional(),
+  /** The checks of CI that passed on one of its own heads, which its candidates must pass too. */
+  ci_passed: z.object({ head: sha, checks: z.array(text) }).optional(),
   candidate: postedCandidate.optional(),
   left: leaving.optional(),
   tested: tested.optional(),

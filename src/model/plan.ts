@@ -56,8 +56,8 @@ export type Action =
   | { kind: 'merge'; task: string; sha: string; tree?: string; enqueue?: boolean }
   /** Pushes a candidate of the merge train, and opens a pull request for CI to run on. */
   | { kind: 'publish-candidate'; task: string; sha: string; branch: string }
-  /** Closes a candidate's pull request, and deletes its branch. */
-  | { kind: 'discard'; task?: undefined; sha: string; branch: string; pr?: number; pushed: boolean }
+  /** Closes a candidate's pull request, and deletes its branch, which the forge may have at `pushed`. */
+  | { kind: 'discard'; task?: undefined; sha: string; branch: string; pr?: number; pushed?: string }
   /** Takes a pull request out of the forge's own merge queue. */
   | { kind: 'dequeue'; task: string; sha: string; pr: number }
   /** Posts the question that `job` ended with. */

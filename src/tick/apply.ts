@@ -89,7 +89,8 @@ async function perform(ports: Ports, world: World, ledger: Ledger, action: Actio
       return OK;
     case 'discard':
       if (action.pr !== undefined) await forge.close?.(action.pr);
-      if (action.pushed) await forge.deleteBranch(action.branch, action.sha);
+      if (action.pushed !== undefined && !(await forge.deleteBranch(action.branch, action.pushed)))
+        throw new Error(`somebody has just pushed to ${action.branch}`);
       await repository.discard(action.branch, action.sha);
       return OK;
     case 'publish-candidate':

@@ -11,6 +11,7 @@ import { candidateBranch } from '../../src/model/branches.ts';
 import type { Ci, Demands } from '../../src/model/forge.ts';
 import type { Outcome } from '../../src/model/job.ts';
 import { HOUR, MINUTE } from '../../src/model/time.ts';
+import { candidateText } from '../../src/report/candidate-text.ts';
 import { addJob, ci, mergeable, moveBase, planned, pull, sha, world } from '../support/world.ts';
 
 /** The tree of the base with these tasks in it. */
@@ -272,6 +273,34 @@ describe('on a hosted forge', () => {
     expect(planned(w).does).toEqual(['update T2']);
   });
 
+  test("a candidate has only passed if it ran every check that the change's own head did", () => {
+    const { w, cars, mergeFront } = train(2, {}, {});
+    mergeFront();
+    cars[1].posted('pass', { passed: ['lint'] });
+    cars[1].pull.ci = ci('pending', { checks: ['test'] });
+    expect(planned(w).does).toEqual(['watch']);
+    cars[1].pull.ci = ci('pass', { passed: ['lint', 'test'] });
+    expect(planned(w).waits).toMatchObject([{ detail: expect.stringContaining('Not run: test') }]);
+    w.now += 3 * MINUTE;
+    expect(planned(w).does).toEqual(['update T2']);
+    cars[1].posted('pass', { passed: ['lint', 'test'] });
+    expect(planned(w).does).toEqual(['merge T2']);
+  });
+
+  test("a candidate's branch is deleted where somebody's push has taken it", () => {
+    const { w, cars } = train(2, {}, {});
+    w.forge.pulls.at(-1).head = sha('autofix');
+    w.ledger.decisions.push({ task: 'T2', held: true, notes: [] });
+    expect(planned(w).actions[0]).toMatchObject({ kind: 'discard', sha: cars[1].commit, pushed: sha('autofix') });
+  });
+
+  test("a candidate's pull request names a front that has just merged", () => {
+    const { w, cars, mergeFront } = train(2, {}, {});
+    mergeFront();
+    w.ledger.finished.push({ task: 'T1', title: '', pr: 1, end: 'merged', at: w.now, evidence: [], runs: [] });
+    expect(candidateText('T2', cars[1].change, w.ledger).body).toContain('This is #2 on top of #1,');
+  });
+
   test.each([
     [false, ['merge T2']],
     [true, ['watch']],
@@ -279,7 +308,9 @@ describe('on a hosted forge', () => {
     const { w, cars, mergeFront } = train(2, {}, { checks });
     Object.assign(cars[1].built, { merges: 'later' });
     mergeFront();
-    expect(planned(w).does).toEqual(['update T2']);
+    const { does: first, ledger } = planned(w);
+    expect(first).toEqual(['update T2']);
+    cars[1].change.ci_passed = ledger.changes[0].ci_passed;
     cars[1].updated().published().pull.ci = ci('pending');
     cars[1].facts.tree = treeOf('T1', 'T2');
     Object.assign(cars[1].change.jobs.at(-1).result.outcome, { tree: cars[1].facts.tree });

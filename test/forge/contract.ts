@@ -54,8 +54,8 @@ export function forgeContract(setUp: () => Promise<Rig>, it: Test = test) {
     expect(['merged', 'moved']).toContain((await forge.merge(change.merge)).state);
     expect(await repository.tip('main')).toBe(commit);
 
-    await forge.deleteBranch(change.branch, change.head);
-    await forge.deleteBranch(change.branch, change.head);
+    expect(await forge.deleteBranch(change.branch, change.head)).toBe(true);
+    expect(await forge.deleteBranch(change.branch, change.head)).toBe(true);
     expect(await repository.tip(change.branch)).toBeUndefined();
     expect(await seen(rig, change)).toMatchObject({
       state: 'merged',
@@ -90,7 +90,7 @@ export function forgeContract(setUp: () => Promise<Rig>, it: Test = test) {
     expect(await forge.merge(change.merge)).toEqual({ state: 'moved' });
     const sha = await repository.commit(change.branch, change.head, { 'ours.txt': 'ours' });
     await expect(forge.publish({ ...change.request, number: change.number, sha })).rejects.toThrow(/push/);
-    await forge.deleteBranch(change.branch, change.head);
+    expect(await forge.deleteBranch(change.branch, change.head)).toBe(false);
 
     expect(await repository.tip(change.branch)).toBe(theirs);
     expect(await repository.tip('main')).toBe(repository.first);

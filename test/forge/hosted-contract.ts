@@ -54,7 +54,7 @@ export function hostedContract(setUp: () => Promise<HostedRig>, it: Test = test)
       reason: expect.stringMatching(/status check/i),
     });
 
-    expect(await ciAfter('test', 'success')).toEqual({ state: 'pass', checks: [], advisory: [] });
+    expect(await ciAfter('test', 'success')).toEqual({ state: 'pass', checks: [], advisory: [], passed: ['test'] });
     const stricter = { ...rig, forge: await rig.reopen({ ci: ['e2e'] }) };
     expect((await seen(stricter, change)).ci).toMatchObject({ state: 'pending', checks: ['e2e'] });
 

@@ -44,6 +44,7 @@ const TRAIN_GUARDS = [
   ["the forge's merge is tried first", 'tick/apply.ts#wouldDiffer', gone],
   ['a candidate passes the checks', train('verdicts', 'checksVerdict'), passing],
   ['a candidate passes CI', train('verdicts', 'ciVerdict'), passing],
+  ["a candidate runs all of the change's CI", train('own-ci', 'heldToOwnCi'), () => (_state, ci) => ci],
   ['a candidate passes the hardware', train('batch', 'batchesOf'), () => () => ({ passed: new Map(), due: [] })],
   [
     'a batch needs its last car',

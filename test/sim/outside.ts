@@ -139,9 +139,12 @@ function actOnForge({ hosted, now }: Site, random: Random) {
   return `#${pull.number} ${what}`;
 }
 
-function tidyBranches({ git }: Site, random: Random) {
+function tidyBranches({ git, referee }: Site, random: Random) {
   const branch = random.pick([...git.local.keys()].filter(isCandidate));
-  return branch && git.local.delete(branch) ? `the owner deletes ${branch}` : undefined;
+  if (!branch) return undefined;
+  git.local.delete(branch);
+  referee.train.tidied.add(branch);
+  return `the owner deletes ${branch}`;
 }
 
 function killSupervisor({ runner }: Site, random: Random) {

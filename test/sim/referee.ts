@@ -201,6 +201,7 @@ export function newReferee(fakes: Fakes) {
     if (orphaned) return outcome;
     train.jobEnds(spec, outcome);
     budget.jobEnds(job);
+    if (work.kind === 'verify' && outcome.kind === 'checked' && !outcome.pass) knownSound.delete(git.at(work.sha));
     if (work.kind === 'review' && outcome.kind === 'reviewed' && !outcome.signedOff)
       blocks.push({ sha: work.sha, fingerprint: assignment.task.fingerprint });
     if (work.kind === 'fix' && (outcome.kind === 'done' || outcome.kind === 'unchanged'))

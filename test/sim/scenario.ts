@@ -4,6 +4,7 @@ import { HOUR, MINUTE, SECOND } from '../../src/model/time.ts';
 import { world } from '../support/world.ts';
 import { defect, defectsIn, PROTECTED, rival, taskFile, TESTS } from './fakes/codebase.ts';
 import { type Commit, edited, type Edits, type Tree } from './fakes/git.ts';
+import type { Rules } from './fakes/hosted-forge.ts';
 import type { Random } from './random.ts';
 import { newSite } from './site.ts';
 
@@ -85,7 +86,7 @@ export function randomSite(random: Random, weather: Weather, withTrain: boolean)
       upToDate: random.chance(0.15),
       secretive: random.chance(0.5),
       queue: random.chance(0.2),
-      ignoresCandidates: random.chance(0.05),
+      onCandidates: random.pick<Rules['onCandidates']>(['nothing', 'lint', 'lint', ...Array(17)]),
       labelsCandidates: random.chance(0.1),
     },
     behaviour: {

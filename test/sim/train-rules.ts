@@ -26,6 +26,7 @@ export function trainRules({ config, git, hosted }: Fakes, must: (holds: unknown
   /** Every candidate that was built: its task, and its tree with the one under it. */
   const built: Array<{ task: string; commit: Commit; tree: string; onto: string }> = [];
   const pushed = new Set<Commit>();
+  const tidied = new Set<string>();
   const key = (kind: string, tree: Tree) => `${kind} ${git.treeId(tree)}`;
 
   function jobEnds({ job: { work }, assignment }: JobSpec, outcome: Outcome) {
@@ -79,14 +80,17 @@ export function trainRules({ config, git, hosted }: Fakes, must: (holds: unknown
   }
 
   function judgeRest() {
-    // A branch that a person has pushed to is theirs.
-    const remote = [...git.remote].flatMap(([branch, { author }]) => (author === 'person' ? [] : branch));
+    // Once the owner has deleted their copy, nothing shows where a person's push has taken the forge's.
+    const remote = [...git.remote].flatMap(([name, { author }]) =>
+      author === 'person' && tidied.has(name) ? [] : name,
+    );
     const left = [...git.local.keys(), ...remote, ...(hosted?.open().map(({ branch }) => branch) ?? [])];
     must(!left.some(isCandidate), `the candidate ${left.find(isCandidate)} is left behind`);
   }
 
   return {
     length,
+    tidied,
     jobEnds,
     publishing,
     judgeTick,

@@ -15,10 +15,11 @@ import { awaitsVerdict, keepsItsPlace, keepsPlace, placeKeptUntil } from './keep
 import { queueMode } from './mode.ts';
 import { riderOf } from './train/boarding.ts';
 import type { Rider } from './train/car.ts';
+import { noteOwnCi } from './train/own-ci.ts';
 import { disband, frontHasPassed, runTrain } from './train/train.ts';
 
 // The merge queue. Only this room writes its state: the ledger's `front` and `train`, and each change's `queued_at`,
-// `ready`, `left` and `tested`.
+// `ready`, `ci_passed`, `left` and `tested`.
 
 /** The first update brings the front up to date. Each further one is a restart, and it is allowed two. */
 const FRONT_UPDATES = 3;
@@ -39,6 +40,7 @@ export function arrangeQueue(draft: Arranging, progress: ReadonlyMap<Change, Pro
   const inTrain = queueMode(draft).kind === 'train';
   const riders = new Map<Change, Rider>();
   for (const [change, reached] of inTrain ? progress : []) {
+    noteOwnCi(draft, change);
     const rider = riderOf(draft, change, reached);
     if (rider && !keptOut(draft, rider.state)) riders.set(change, rider);
   }

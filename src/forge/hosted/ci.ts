@@ -60,7 +60,11 @@ export function pullCi(checks: Check[], standard: Standard): Ci {
     brokenBefore.some(({ name }) => name === check.name);
   const gates = (check: Check): boolean => !check.incidental && !excused(check);
   const missing = required.filter((wanted) => !checks.some((check) => gates(check) && meets(check, wanted)));
-  return judge(checks, gates, missing, standard);
+  const ci = judge(checks, gates, missing, standard);
+  const counts = (check: Check): boolean =>
+    gates(check) && !check.workflow && !OWN_STATUS.test(check.name) && !isOptional(check, required);
+  const passed = checks.filter((check) => check.state === 'pass' && counts(check));
+  return ci.state === 'pass' ? { ...ci, passed: names(passed) } : ci;
 }
 
 /** Only tests count, since anything else may be a deployment. A required one may run on pull requests alone, so none is awaited. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { pushBranch, pushIfAt } from '../../git/remote.ts';
+import { deleteIfAt, pushBranch } from '../../git/remote.ts';
 import { type Forge, ForgeError, type PublishRequest } from '../../model/forge.ts';
 import { refreshedBody } from '../../model/message/pull-body.ts';
 import { oneLine, printable } from '../../model/text/text.ts';
@@ -78,9 +78,7 @@ export function commonWrites(
       if (pull?.state === 'open')
         await api.send(`PATCH ${PULLS}/{number}`, { number, data: { state: 'closed' } }, restPullSchema);
     },
-    async deleteBranch(branch, sha) {
-      await pushIfAt(checkout, branch, sha, '');
-    },
+    deleteBranch: (branch, sha) => deleteIfAt(checkout, branch, sha),
   };
 }
 

@@ -20,5 +20,8 @@ export async function checkTrain({ checkout, config, view }: DoctorContext): Pro
   const { batch = 1 } = config.hardware ?? {};
   const batches = batch > 1 ? `, and one hardware run covers up to ${batch}` : '';
   const pulls = seen.hosted && config.ci !== 'none' ? '. Each gets a throwaway pull request for CI' : '';
-  return [ok('train', `up to ${length} changes are tested at once${batches}${pulls}`)];
+  const neighbours = demands?.checks
+    ? `. ${world.git.base} requires checks, so a change waits for one that it conflicts with`
+    : '';
+  return [ok('train', `up to ${length} changes are tested at once${batches}${pulls}${neighbours}`)];
 }

@@ -83,7 +83,13 @@ test('a check that is not required gates a change unless the base fails it too',
   state.run(base, { audit: 'FAILURE' }, { event: 'schedule' });
   expect((await ci()).state).toBe('fail');
   state.run(base, { audit: 'FAILURE' }, { event: 'push' });
-  expect(await ci()).toEqual({ state: 'pass', checks: [], advisory: ['audit'] });
+  expect(await ci()).toEqual({ state: 'pass', checks: [], advisory: ['audit'], passed: ['test'] });
+});
+
+test('a pass names the checks that really ran', async () => {
+  const { state, head, ci } = await githubWithPull();
+  state.run(head, { lint: 'SUCCESS', test: 'SKIPPED', title: 'SUCCESS' });
+  expect(await ci()).toMatchObject({ state: 'pass', passed: ['lint', 'title'] });
 });
 
 test('schedules and bots do not make the base red or pending', async () => {

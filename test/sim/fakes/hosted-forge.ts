@@ -29,8 +29,8 @@ export interface Run {
 export interface Rules extends Partial<Demands> {
   /** It does not say that it wants branches up to date until it refuses one, as Gitea does not. */
   secretive?: boolean;
-  /** No CI is set up for the train's branches. */
-  ignoresCandidates?: boolean;
+  /** What runs on the train's branches, if not all of CI: nothing, or a check of titles that always passes. */
+  onCandidates?: 'nothing' | 'lint';
   /** A bot labels them for adoption. */
   labelsCandidates?: boolean;
 }
@@ -73,7 +73,7 @@ export function fakeHostedForge(git: Git, now: () => number, runCi: (commit: Com
       const head = git.remote.get(pull.branch);
       if (head) pull.head = head;
       else pull.state = 'closed';
-      const ignored = rules.ignoresCandidates && head?.stacks;
+      const ignored = rules.onCandidates === 'nothing' && head?.stacks;
       if (head && !runs.has(head) && !ignored && !conflicts(head)) startCi(head);
     }
     queue.advance();
@@ -84,7 +84,10 @@ export function fakeHostedForge(git: Git, now: () => number, runCi: (commit: Com
     const run = runs.get(head);
     if (!run || now() < run.starts) return ci('silent');
     if (now() < run.ends) return ci('pending', { checks: ['test'] });
-    return run.pass ? ci('pass') : ci('fail', { checks: ['test'], attempt: String(run.attempt) });
+    if (rules.onCandidates === 'lint' && head.stacks) return ci('pass', { passed: ['lint'] });
+    return run.pass
+      ? ci('pass', { passed: ['lint', 'test'] })
+      : ci('fail', { checks: ['test'], attempt: String(run.attempt) });
   }
 
   function isTracked(pull: HostedPull, { number, branch, since }: TrackedChange) {
@@ -156,8 +159,9 @@ export function fakeHostedForge(git: Git, now: () => number, runCi: (commit: Com
       if (ciOf(git.at(sha)).attempt === attempt) startCi(git.at(sha));
     },
     async deleteBranch(branch, sha) {
-      deleteIfAt(git, branch, sha);
+      const gone = deleteIfAt(git, branch, sha);
       notice();
+      return gone;
     },
     setStatuses: async () => {},
     failureLog: async () => '',
@@ -177,7 +181,7 @@ export function fakeHostedForge(git: Git, now: () => number, runCi: (commit: Com
     snapshot,
     ciOf,
     nextNews,
-    hasPassed: (tree: Tree) => byTree.get(git.treeId(tree))?.some((one) => ciOf(one).state === 'pass') === true,
+    hasPassed: (tree: Tree) => byTree.get(git.treeId(tree))?.some((one) => ciOf(one).passed?.includes('test')) === true,
     refusing: false,
     runsBeforeMerging: 0,
     onQueueMerge(_request: MergeRequest, _base: Commit) {},

@@ -53,7 +53,8 @@ export function squash(git: Git, { branch, head, title, body }: MergeRequest, gi
 }
 
 export function deleteIfAt(git: Git, branch: string, sha: string) {
-  if (git.remote.get(branch)?.sha !== sha) return;
+  if (git.remote.get(branch)?.sha !== sha) return !git.remote.has(branch);
   git.remote.delete(branch);
   git.fetched.delete(branch);
+  return true;
 }

@@ -6,6 +6,7 @@ import type { Progress } from '../../change/next-steps.ts';
 import type { ChangeWithHead } from '../../change/state.ts';
 import { sameChange } from '../../gates/evidence.ts';
 import type { Situation } from '../../situation.ts';
+import { heldToOwnCi } from './own-ci.ts';
 
 /** A change that is fit to be in the train. */
 export interface Rider {
@@ -72,5 +73,5 @@ function candidateOn({ git, snapshot }: Situation, state: ChangeWithHead, onto: 
   // Without its branch, git may have thrown the commit away.
   if (git.candidates?.get(branch)?.head !== built.commit) return undefined;
   const pull = snapshot?.pulls.find((one) => one.branch === branch && !one.fork && one.head === built.commit);
-  return { ...built, branch, job, pull };
+  return { ...built, branch, job, pull: pull && { ...pull, ci: heldToOwnCi(state, pull.ci) } };
 }

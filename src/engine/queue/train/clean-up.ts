@@ -36,9 +36,10 @@ function discard(draft: Draft, { branch, sha, lastFailure }: Throwaway): boolean
   const local = git.candidates?.get(branch);
   const pause = backoffDelay(lastFailure, '', now);
   if (!pause) {
-    const pr = snapshot?.pulls.find((pull) => pull.branch === branch && pull.state === 'open' && !pull.fork)?.number;
-    const pushed = snapshot?.hosted === true && (!local || local.remote !== undefined || pr !== undefined);
-    draft.actions.push({ kind: 'discard', branch, sha, pr, pushed });
+    const pull = snapshot?.pulls.find((one) => one.branch === branch && one.state === 'open' && !one.fork);
+    // It goes even if a bot or a person has pushed to it: the closed pull request keeps their commits.
+    const pushed = snapshot?.hosted ? (pull?.head ?? (local ? local.remote : sha)) : undefined;
+    draft.actions.push({ kind: 'discard', branch, sha, pr: pull?.number, pushed });
   }
   if (pause?.command === undefined) return true;
   const message = `The merge train's throwaway branch ${branch} could not be removed: ${pause.detail}. Delete it on the forge, and then here`;

@@ -110,7 +110,8 @@ function ciSteps(situation: Situation, car: Car, candidate: Candidate): Step[] {
   const late = situation.now >= posted.at + situation.config.limits.ci_timeout;
   if (late && situation.now >= until) return [];
   const place = car.ahead.length > 0 ? `, on top of ${someOf(car.ahead)}` : '';
-  const detail = `waiting for CI on its candidate ${short(sha)} (#${posted.pr})${place}`;
+  const absent = pull?.ci.state === 'silent' && pull.ci.checks.length > 0 ? `. Not run: ${someOf(pull.ci.checks)}` : '';
+  const detail = `waiting for CI on its candidate ${short(sha)} (#${posted.pr})${place}${absent}`;
   return [wait({ reason: 'ci', detail, until: until > situation.now ? until : undefined })];
 }
 
