@@ -148,7 +148,7 @@ function judgeRest({ referee: { must, owner, train }, git, runner, store }: Site
   for (const { sha, squashOf } of history(git.tip()))
     must(!squashOf || ledger.finished.some(({ commit }) => commit === sha), `the merge ${sha} is not on record`);
   const accounted = [...ledger.changes, ...ledger.finished.flatMap(({ leftover }) => leftover ?? [])];
-  if (owner.mode !== 'paused') train.judgeRest();
+  if (owner.mode !== 'paused') train.judgeRest(plan);
   for (const branch of [...git.local.keys()].filter((name) => !isCandidate(name)))
     must(
       accounted.some((one) => one.branch === branch),

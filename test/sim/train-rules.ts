@@ -3,6 +3,7 @@ import { trainLength } from '../../src/config/train.ts';
 import type { JobSpec } from '../../src/engine/dispatch/job-spec.ts';
 import type { PublishRequest } from '../../src/model/forge.ts';
 import type { Outcome } from '../../src/model/job.ts';
+import type { Plan } from '../../src/model/plan.ts';
 import type { Ticked } from '../../src/tick/tick.ts';
 import { defectsIn, isRoadmapPath } from './fakes/codebase.ts';
 import { type Commit, contains, type Tree } from './fakes/git.ts';
@@ -79,13 +80,16 @@ export function trainRules({ config, git, hosted }: Fakes, must: (holds: unknown
     }
   }
 
-  function judgeRest() {
+  /** A change whose merge the forge refuses is still in the train, and keeps its candidate. */
+  function judgeRest({ train }: Plan) {
+    const isLeft = (branch: string) =>
+      isCandidate(branch) && !train.some(({ task }) => branch.includes(`/_train-${task}-`));
     // Once the owner has deleted their copy, nothing shows where a person's push has taken the forge's.
     const remote = [...git.remote].flatMap(([name, { author }]) =>
       author === 'person' && tidied.has(name) ? [] : name,
     );
     const left = [...git.local.keys(), ...remote, ...(hosted?.open().map(({ branch }) => branch) ?? [])];
-    must(!left.some(isCandidate), `the candidate ${left.find(isCandidate)} is left behind`);
+    must(!left.some(isLeft), `the candidate ${left.find(isLeft)} is left behind`);
   }
 
   return {
