@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { checksKey } from '../../src/engine/gates/evidence.ts';
+import { decide } from '../../src/engine/owner/commands.ts';
 import { resumed } from '../../src/engine/owner/verbs/mode.ts';
 import { digest } from '../../src/model/digest.ts';
 import { addJob, ci, drafted, mergeable, moveBase, NOW, planned, task, world } from '../support/world.ts';
@@ -98,6 +99,19 @@ test('a repair that the owner has squashed by hand is not merged again', () => {
   // Nor after a merge of ours that did not go through.
   change.merging = facts.head;
   expect(planned(w).does).toEqual(['check-base']);
+});
+
+test("a retry of a repair lets no agent at another task's work that the owner handed back", () => {
+  const w = world();
+  const own = drafted(w);
+  own.change.jobs = [];
+  own.change.handedBack = 0;
+  own.job({ kind: 'hand-back' }, { kind: 'failed', reason: 'nothing is changed' });
+  w.ledger.base.red.push(own.change.base);
+  const repair = { task: 'repair-1', title: '', end: 'dropped' as const, at: NOW, evidence: [], runs: [] };
+  w.ledger.finished.push({ ...repair, repairs: own.change.base });
+  w.ledger = decide(w, { verb: 'retry', task: 'repair-1' }).ledger;
+  expect(planned(w)).toMatchObject({ does: [], actionItems: [{ command: 'orchestrator hand-back T1' }] });
 });
 
 test('a check on the base that is not required raises an action item and freezes nothing', () => {

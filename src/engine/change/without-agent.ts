@@ -11,7 +11,7 @@ export function stepWithoutAgent(change: Change): Step | undefined {
   return handBackStep(change) ?? (kind && !tried ? start({ kind }) : undefined);
 }
 
-function handBackStep({ task, jobs, handedBack, retryFrom }: Change): Step | undefined {
+export function handBackStep({ task, jobs, handedBack, retryFrom }: Change): Step | undefined {
   if (handedBack === undefined) return undefined;
   const tries = { jobs: jobs.slice(handedBack).filter(({ work }) => work.kind === 'hand-back') };
   if (latest(tries, 'done')) return undefined;

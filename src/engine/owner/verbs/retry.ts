@@ -4,6 +4,7 @@ import { listed, plural } from '../../../model/text/text.ts';
 import { fixRounds } from '../../change/failures/blockers.ts';
 import { openQuestion } from '../../change/question.ts';
 import { factsOf, pullOf } from '../../change/state.ts';
+import { handBackStep } from '../../change/without-agent.ts';
 import { isRunning } from '../../dispatch/jobs.ts';
 import { finish } from '../../settle/finish.ts';
 import { editUntold } from '../../settle/record-result.ts';
@@ -72,7 +73,9 @@ function forgetHistory(draft: Commanding, task: string, change: Change | undefin
     // The machine, not the base, may have been at fault. So the base, and what failed on it, is checked again.
     ledger.baseJobs = ledger.baseJobs.filter(isRunning);
     ledger.base.first = '0'.repeat(draft.git.tip.length);
-    for (const other of ledger.changes) if (ledger.base.red.includes(other.base)) other.retryFrom = other.jobs.length;
+    // Only a retry of its own task lets an agent at work that the owner has handed back.
+    for (const other of ledger.changes)
+      if (ledger.base.red.includes(other.base) && !handBackStep(other)) other.retryFrom = other.jobs.length;
   }
   editUntold(ledger, task, ({ tracker }) => ({ tracker }));
 }
