@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 
 /**
- * Runs a bundle, which is ASCII, with the bytecode that its last run under this `use` compiled. Compiling is most of what a short
+ * Runs a bundle, which is ASCII, with the bytecode that an earlier run under this `use` compiled. Compiling is most of what a short
  * command costs, and Node 20 keeps no such cache itself. Where the folder cannot be written, it is only slower.
  */
 export function runBundle(path: string, use: string, mayWrite: boolean): void {
@@ -13,15 +13,19 @@ export function runBundle(path: string, use: string, mayWrite: boolean): void {
   const cachedData = attempt(() => readFileSync(cache));
   const script = new Script(readFileSync(path, 'latin1'), { filename: path, cachedData });
   if (mayWrite && (!cachedData || script.cachedDataRejected)) {
-    process.once('exit', (code) => code === 0 && attempt(() => save(cache, script)));
+    // A first run fills other caches, with code that later ones would load for nothing. So it only leaves an empty file.
+    process.once(
+      'exit',
+      (code) => code === 0 && attempt(() => save(cache, cachedData ? script.createCachedData() : '')),
+    );
   }
   (script.runInThisContext() as (require: NodeJS.Require, path: string) => void)(createRequire(path), path);
 }
 
-function save(cache: string, script: Script): void {
+function save(cache: string, bytecode: Buffer | string): void {
   mkdirSync(dirname(cache), { recursive: true });
   // V8 does not check bytecode for damage, so it must be on the disk, whole, before it has its name.
-  writeFileSync(`${cache}.${process.pid}`, script.createCachedData(), { flush: true });
+  writeFileSync(`${cache}.${process.pid}`, bytecode, { flush: true });
   renameSync(`${cache}.${process.pid}`, cache);
 }
 
