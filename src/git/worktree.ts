@@ -61,12 +61,17 @@ async function makeWorktree(
   head: string,
   base: Base,
 ): Promise<void> {
+  // It is begun, and taken apart, under another name, so that no kill leaves it half made without that note.
+  const draft = join(dirname(folder), `.making-${basename(folder)}`);
+  await removeTree(draft);
   // No agent has run in a half-made folder. Of any other that is in the way, that is not known.
-  if ((await readNote(folder, HALF_MADE)) !== undefined || (await listIfPresent(folder)).length === 0)
-    await removeTree(folder);
+  if ((await readNote(folder, HALF_MADE)) !== undefined)
+    await renameFirmly(folder, draft).then(() => removeTree(draft));
+  else if ((await listIfPresent(folder)).length === 0) await removeTree(folder);
   else await renameFirmly(folder, `${folder}.set-aside-${Date.now()}`);
-  await mkdir(folder, { recursive: true });
-  await writeNote(folder, HALF_MADE, '');
+  await mkdir(draft, { recursive: true });
+  await writeNote(draft, HALF_MADE, '');
+  await renameFirmly(draft, folder);
   await checkOut(root, folder, head, base);
   await writeHead(folder, branch, head);
   await removeNote(folder, HALF_MADE);

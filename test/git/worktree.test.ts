@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { commitWork } from '../../src/git/own/commit-work.ts';
@@ -17,6 +17,14 @@ test('a folder whose making was cut short is made again, and commits no deletion
   await open();
   writeFiles(dir, { 'new.txt': 'new' });
   expect(changed(await commit())).toBe('A\tnew.txt');
+});
+
+test('a making that was cut short before its first note leaves nothing behind', async () => {
+  const { dir, open } = await opened();
+  rmSync(dir, { recursive: true });
+  mkdirSync(join(dirname(dir), `.making-${basename(dir)}`, '.git'), { recursive: true });
+  await open();
+  expect(readdirSync(dirname(dir))).toEqual([basename(dir)]);
 });
 
 test("a linked worktree of the first release becomes a repository, with its edits, also after the owner's has moved", async () => {
