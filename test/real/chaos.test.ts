@@ -18,6 +18,7 @@ const TASKS = Array.from({ length: 30 }, (_, index) => `T${index + 1}`);
 const KILLS_OF_EACH = 100;
 /** Eight lost jobs in a row block a task by design. */
 const KILLS_A_TASK = 6;
+const KINDS = ['implement', 'verify', 'review', 'update', 'candidate'];
 
 type Victim = { task?: string; kind: string };
 type Project = ReturnType<typeof project>;
@@ -49,6 +50,7 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
   let [ticksKilled, tickTime, done] = [0, 500, 0];
   // The kills are spread over the run, and are all made before its last tasks.
   const due = () => Math.min(KILLS_OF_EACH, ((done + 2) / (TASKS.length - 8)) * KILLS_OF_EACH);
+  const unhit = () => KINDS.filter((kind) => !victims.some((one) => one.kind === kind));
 
   async function tickAndKill() {
     while (done < TASKS.length) {
@@ -76,14 +78,20 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
     while (done < TASKS.length) {
       // Most jobs are short, so it looks more often the further it has fallen behind.
       await sleep((random.next() * tickTime * 2) / Math.max(1, (due() - victims.length) / 3));
-      if (victims.length < due()) await killSupervisor(p, victims, random);
+      if (victims.length + unhit().length < due()) await killSupervisor(p, victims, random);
     }
   }
 
-  await Promise.all([tickAndKill().finally(() => (done = TASKS.length)), killSupervisors()]);
-  expect(victims.map(({ kind }) => kind)).toEqual(
-    expect.arrayContaining(['implement', 'verify', 'review', 'update', 'candidate']),
-  );
+  /** Chance alone may miss a kind of job that is rare and short. */
+  async function killOneOfEach() {
+    while (done < TASKS.length && unhit().length > 0) {
+      await sleep(25);
+      await killSupervisor(p, victims, random, unhit());
+    }
+  }
+
+  await Promise.all([tickAndKill().finally(() => (done = TASKS.length)), killSupervisors(), killOneOfEach()]);
+  expect(unhit()).toEqual([]);
   expect((await p.toIdle()).code).toBe(0);
 
   expect([ticksKilled, victims.length]).toEqual([KILLS_OF_EACH, KILLS_OF_EACH]);
@@ -113,10 +121,11 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
 }, 1_500_000);
 
 /** Half of the time its git processes die with it, in the middle of whatever they were writing. */
-async function killSupervisor(p: Project, victims: Victim[], random: ReturnType<typeof seeded>) {
+async function killSupervisor(p: Project, victims: Victim[], random: ReturnType<typeof seeded>, kinds?: string[]) {
   const spared = (task?: string) => victims.filter((one) => one.task === task).length >= KILLS_A_TASK;
   const jobs = runningJobs(await loadLedger(p.root)).filter(({ change }) => !spared(change?.task));
   for (const { job, change } of jobs.toSorted(() => random.next() - 0.5)) {
+    if (kinds && !kinds.includes(job.work.kind)) continue;
     const supervisor = await readJsonIfWhole<ProcessIdentity>(jobFolder(p.root, job.id).spawned);
     if (!supervisor || !isAlive(supervisor)) continue;
     try {

@@ -99,10 +99,12 @@ export function project(options: Options = {}) {
     return JSON.parse(stdout);
   };
   const state = (...parts: string[]) => join(root, '.orchestrator', 'state', ...parts);
+  // A result's temporary twin outlives it by a moment, and would vanish under a test that reads every file.
+  const hasEnded = (id: string) =>
+    fs.existsSync(state('jobs', id, 'result.json')) &&
+    !fs.readdirSync(state('jobs', id)).some((name) => /^result\.json\..*\.tmp$/.test(name));
   const unfinishedJobs = () =>
-    (fs.existsSync(state('jobs')) ? fs.readdirSync(state('jobs')) : []).filter(
-      (id) => !fs.existsSync(state('jobs', id, 'result.json')),
-    );
+    (fs.existsSync(state('jobs')) ? fs.readdirSync(state('jobs')) : []).filter((id) => !hasEnded(id));
   const shared = options.remote === undefined ? join(home, 'origin.git') : root;
   const baseRef = typeof options.remote === 'string' ? 'origin/main' : 'main';
 
