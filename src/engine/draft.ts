@@ -1,5 +1,5 @@
 import { copyLedger, type Ledger } from '../model/ledger.ts';
-import type { Action, ActionItem, Event, Wait } from '../model/plan.ts';
+import type { Action, Need, Event, Wait } from '../model/plan.ts';
 import type { LedgerView, Situation } from './situation.ts';
 import type { World } from './world.ts';
 
@@ -9,7 +9,7 @@ export interface Output {
   waits: Wait[];
   events: Event[];
   /** Action items that no wait stands for. */
-  items: ActionItem[];
+  items: Need[];
 }
 
 /** A ledger of which only these parts may be edited. */

@@ -1,6 +1,7 @@
 import type { CommitStatus, MergeResult } from './forge.ts';
 import type { Job } from './job.ts';
 import type { Ledger } from './ledger.ts';
+import type { Remedy } from './remedy.ts';
 
 /** All that a tick will do, and the reason for all that it will not. Every report renders this one value. */
 export interface Plan {
@@ -111,8 +112,8 @@ export interface Delay {
   detail: string;
   /** When time alone will end it. */
   until?: number;
-  /** Set when only the owner can end it: the command that does. The task then counts as blocked. */
-  command?: string;
+  /** Set when only the owner can end it: what they can do. The task then counts as blocked. */
+  remedy?: Remedy;
   /** The tasks that it waits for. */
   on?: string[];
 }
@@ -140,11 +141,19 @@ export interface TaskView {
   detail?: string;
 }
 
-export interface ActionItem {
+/** Something that only the owner can do, as the planner's phases report it. */
+export interface Need {
   task?: string;
   /** A job that will not end until the owner acts. */
   job?: string;
   message: string;
+  remedy: Remedy;
+}
+
+/** A need as reports show it. All keys but `remedy` are a public contract. */
+export interface ActionItem extends Omit<Need, 'remedy'> {
+  /** Absent from the items that reports add, about the ticks themselves. */
+  remedy?: Remedy;
   command: string;
   /** How many other tasks cannot go on before it is resolved, if any. */
   holds_up?: number;
@@ -167,4 +176,8 @@ export interface Event {
   said?: string;
   /** The harnesses and models that took part. */
   agents?: Array<{ role: string; alias: string; model?: string }>;
+}
+
+export function publicItem({ remedy: _remedy, ...item }: ActionItem): ActionItem {
+  return item;
 }

@@ -2,9 +2,17 @@ import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { type Forecast, forecast } from '../engine/forecast/forecast.ts';
 import { sameTree } from '../engine/gates/evidence.ts';
 import { lastOwnRun } from '../engine/gates/hardware.ts';
-import type { FixKind, JobKind } from '../model/job.ts';
-import type { Action, ActionItem, BaseHealth, CarView, TaskView, WaitReason } from '../model/plan.ts';
 import type { View } from '../engine/ports.ts';
+import type { FixKind, JobKind } from '../model/job.ts';
+import {
+  type Action,
+  type ActionItem,
+  type BaseHealth,
+  type CarView,
+  publicItem,
+  type TaskView,
+  type WaitReason,
+} from '../model/plan.ts';
 
 /** The `plan` of `tick --json`. Its keys are a public contract. */
 export interface PlanJson {
@@ -87,7 +95,7 @@ export function statusJson(view: View): StatusJson {
     jobs: jobsJson(view),
     queue: plan.queue,
     train: plan.train,
-    action_items: plan.actionItems,
+    action_items: plan.actionItems.map(publicItem),
     forecast: { earliest: time(finish?.low), likely: time(finish?.likely), latest: time(finish?.high), ...counts },
     spend,
   };

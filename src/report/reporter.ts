@@ -2,11 +2,13 @@ import type { Config } from '../config/config.ts';
 import { allowanceItems } from '../engine/agents/action-items.ts';
 import { stallItem, stillSince } from '../engine/explain/stall.ts';
 import type { Reporter } from '../engine/ports.ts';
+import { publicItem } from '../model/plan.ts';
+import { commandLine } from '../model/remedy.ts';
 import { readIfPresent } from '../os/files.ts';
 import { describeChange } from './describe-change.ts';
 import { readHealth, tickItems } from './health.ts';
-import { keyOf } from './notices/item-key.ts';
 import { type LastTick, readLastTick, type Settings } from './last-tick.ts';
+import { keyOf } from './notices/item-key.ts';
 import { type News, notifierItems, notify } from './notices/notify.ts';
 import { standupData } from './standup/data.ts';
 import { renderStandup, standupFolder, standupPath, writeStandup } from './standup/standup.ts';
@@ -42,9 +44,12 @@ export function fileReporter(root: string, config: Config, hosted: boolean): Rep
       const { text, saved } = await writeStandup(root, tick, last, config.interval);
       // A failed action is tried again, and is the plan's own item once that has not helped.
       await notify(root, config.notify, {
-        items: plan.actionItems,
+        items: plan.actionItems.map(publicItem),
         // A harness's item goes each time that it is tried again. At time zero, no cool-down has lapsed.
-        dormant: allowanceItems({ ...world, ledger: plan.ledger, now: 0 }),
+        dormant: allowanceItems({ ...world, ledger: plan.ledger, now: 0 }).map(({ message, remedy }) => ({
+          message,
+          command: commandLine(remedy),
+        })),
         partial: 'unknown' in world.forge,
         stall: stalled && since !== undefined ? { since, item: stalled } : undefined,
         standup: finalStandup(root, saved),

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { decide, type OwnerCommand } from '../../src/engine/owner/commands.ts';
+import type { OwnerCommand } from '../../src/engine/owner/command.ts';
+import { decide } from '../../src/engine/owner/commands.ts';
 import type { Task } from '../../src/model/task.ts';
 import { mergeable, moveBase, planned, task, type TestWorld, world } from '../support/world.ts';
 

@@ -117,7 +117,7 @@ function judgeTick({ referee: { must, owner, train, isOver }, config, hosted }: 
   const fresh = plan.ledger.changes.filter(({ branch, brief }) => !known.has(branch) && brief === undefined);
   if (fresh.length === 0) return;
   const blocked = new Set(
-    plan.waits.filter(({ command, reason }) => command || reason === 'dependency').map(({ task }) => task),
+    plan.waits.filter(({ remedy, reason }) => remedy || reason === 'dependency').map(({ task }) => task),
   );
   const open = plan.ledger.changes.filter(({ task }) => !blocked.has(task));
   must(open.length <= config.caps.open, `${open.length} changes are open, which exceeds the cap`);

@@ -45,6 +45,7 @@ test('a tracker that stays down becomes an action item, and its task does not ru
     {
       task: 'A',
       message: 'its tracker could not be told: the tracker is down (6 times)',
+      remedy: { verb: 'retry', task: 'A' },
       command: 'orchestrator retry A',
       holds_up: 1,
     },

@@ -83,7 +83,7 @@ async function taskToSplit(
   const [sofar, patch] = [workSoFar(world.ledger, id), join(temp, 'work.patch')];
   const hasWork = sofar !== undefined && (await writeWorkSoFar(root, sofar, world.git.tip, patch));
   const work = hasWork ? fenced((await readPart(patch, 'start', WORK_TOLD)).text, 'diff') : undefined;
-  const standing = plan.waits.find((wait) => wait.task === id && wait.command !== undefined)?.detail;
+  const standing = plan.waits.find((wait) => wait.task === id && wait.remedy !== undefined)?.detail;
   return {
     subject: { goal, split: { task, standing, work } },
     existing: { sources, files: await roadmapFilesAt(root, world.git.tip, sources), tasks },

@@ -1,19 +1,19 @@
+import type { Command } from 'commander';
+import { format } from 'date-fns/format';
 import { existsSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Command } from 'commander';
-import { format } from 'date-fns/format';
+import { openWorkspace, type Workspace } from '../../app/workspace.ts';
 import { resolveTask } from '../../engine/owner/commands.ts';
-import { commandLine } from '../../engine/owner/command-line.ts';
 import { InputError } from '../../model/errors.ts';
 import type { Event } from '../../model/plan.ts';
+import { commandLine } from '../../model/remedy.ts';
 import { oneLine, printable } from '../../model/text/text.ts';
 import { unlessMissing } from '../../os/files.ts';
 import { readEvents } from '../../store/events.ts';
 import { jobFolder } from '../../store/job-folder.ts';
 import { look } from '../../tick/tick.ts';
-import { openWorkspace, type Workspace } from '../../app/workspace.ts';
 import { paint, print, printJson, withExamples } from '../output.ts';
 
 interface Options {
@@ -66,7 +66,7 @@ export function register(program: Command): void {
       };
       await catchUp(all ? Infinity : LAST_LINES);
       if (seen === 0)
-        print(`Nothing is recorded for ${oneLine(task)}. To see why: ${oneLine(commandLine('why', task))}`);
+        print(`Nothing is recorded for ${oneLine(task)}. To see why: ${oneLine(commandLine({ verb: 'why', task }))}`);
       for (let polls = 0, going = follow; going; polls++) {
         if (polls % POLLS_A_LOOK === 0) going = await mayMove(workspace, task);
         await sleep(POLL);

@@ -1,12 +1,13 @@
 import type { Command } from 'commander';
-import { resolveTask } from '../../engine/owner/commands.ts';
+import { openWorkspace } from '../../app/workspace.ts';
 import { stateInWords } from '../../engine/explain/task-views.ts';
 import { causesIn, type Reason, why } from '../../engine/explain/why.ts';
+import { resolveTask } from '../../engine/owner/commands.ts';
+import { publicItem } from '../../model/plan.ts';
 import { oneLine, plural } from '../../model/text/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import { readHealth } from '../../report/health.ts';
 import { look } from '../../tick/tick.ts';
-import { openWorkspace } from '../../app/workspace.ts';
 import { paint, paintState, print, printActionItems, printJson, withExamples, wrap } from '../output.ts';
 
 const SHOWN = 8;
@@ -23,7 +24,7 @@ export function register(program: Command): void {
       // When ticks have stopped, or something holds up every task, that is the real reason.
       const general = [...(await readHealth(workspace.root, view)).items, ...view.plan.actionItems];
       const items = chain[0]?.state === 'done' ? [] : general.filter((item) => item.task === undefined);
-      if (json) return printJson({ task, chain, action_items: items });
+      if (json) return printJson({ task, chain, action_items: items.map(publicItem) });
 
       const { direct, roots, between } = causesIn(view, chain);
       printReasons(chain.slice(0, 1), '', view.world.now);

@@ -1,15 +1,14 @@
-import { type Cooldown, SETUP, SIGNER } from '../../model/allowance.ts';
-import { shellWord } from '../../model/command.ts';
-import { CONFIG_PATH } from '../../config/location.ts';
 import { harnessNamed } from '../../config/agents/harnesses.ts';
-import type { ActionItem } from '../../model/plan.ts';
+import { CONFIG_PATH } from '../../config/location.ts';
+import { type Cooldown, SETUP, SIGNER } from '../../model/allowance.ts';
+import type { Need } from '../../model/plan.ts';
+import { resumeOf } from '../owner/verbs/mode.ts';
 import { stopNotice } from './budget.ts';
 import type { AgentContext } from './context.ts';
 import { localTime } from './local-time.ts';
-import { resumeLine } from '../owner/verbs/mode.ts';
 
 /** `stuck`: waiting will not help. */
-type Item = ActionItem & { stuck: boolean };
+type Item = Need & { stuck: boolean };
 
 const EFFECTS = new Map([
   [SIGNER, 'Nothing can be committed'],
@@ -27,7 +26,7 @@ export function allowanceItems(context: AgentContext): Item[] {
   const stopped = stopNotice(context);
   if (stopped === undefined) return items;
   const message = `No agent starts: ${stopped}. To go on, move or remove it in ${CONFIG_PATH}.`;
-  return [...items, { message, command: 'orchestrator tick', stuck: true }];
+  return [...items, { message, remedy: { verb: 'tick' }, stuck: true }];
 }
 
 function isInUse({ subject }: Cooldown, { config }: AgentContext): boolean {
@@ -44,7 +43,7 @@ function itemFor({ subject, cause, detail, until, strikes }: Cooldown, context: 
   const what = EFFECTS.get(subject) ?? `${name} ${trouble}`;
   return {
     message: `${what}: ${detail.replace(/\.$/, '')}. It is tried again at ${localTime(until, context.utcOffset)}.`,
-    command: alias === undefined ? resumeLine(context, subject) : `orchestrator harness test ${shellWord(alias)}`,
+    remedy: alias === undefined ? resumeOf(context, subject) : { verb: 'harness test', alias },
     stuck: cause === 'login' || subject === SETUP || strikes >= STRIKES_TO_GIVE_UP,
   };
 }

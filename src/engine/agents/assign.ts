@@ -1,12 +1,11 @@
-import type { Config } from '../../config/config.ts';
 import { harnessNamed, type RoutedRole } from '../../config/agents/harnesses.ts';
 import { isIndependent } from '../../config/agents/lineage.ts';
 import { agentsFor, routeOf, routesAskedBy, soleOutsiders } from '../../config/agents/routes.ts';
+import type { Config } from '../../config/config.ts';
 import { type Agent, harnessSubject } from '../../model/agent.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
-import { commandLine } from '../owner/command-line.ts';
 import { budgetDelay, ceilingDelay } from './budget.ts';
 import type { AgentContext } from './context.ts';
 import { coolingDown } from './cooldowns.ts';
@@ -120,6 +119,6 @@ function noHarness(role: RoutedRole, task: Task, change: Change | undefined, con
   return {
     reason: 'no-harness',
     detail: `${cause}; add a harness of another family to roles.reviewer`,
-    command: commandLine('retry', task.id),
+    remedy: { verb: 'retry', task: task.id },
   };
 }

@@ -1,11 +1,11 @@
-import type { Spend } from '../../model/allowance.ts';
 import type { Amount } from '../../config/agents/budget.ts';
 import { type AgentsConfig, harnessNamed } from '../../config/agents/harnesses.ts';
+import type { Spend } from '../../model/allowance.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
+import type { Remedy } from '../../model/remedy.ts';
 import type { Task } from '../../model/task.ts';
 import { DAY, MINUTE } from '../../model/time.ts';
-import { commandLine } from '../owner/command-line.ts';
 import type { AgentContext, Moment } from './context.ts';
 import { localDay, localMidnight, localTime, localWeekday } from './local-time.ts';
 import { showTokens, showUsd, totalOf } from './spend.ts';
@@ -16,8 +16,8 @@ export function budgetDelay(task: Task, change: Change | undefined, context: Age
   const runs = change?.jobs.slice(change.retryFrom).flatMap(({ result }) => result?.runs ?? []) ?? [];
   const taskExcess = excess(totalOf(runs), config.budget.per_task);
   if (taskExcess) {
-    const command = commandLine('retry', task.id);
-    return { reason: 'budget', detail: `it has spent ${taskExcess} (budget.per_task)`, command };
+    const remedy: Remedy = { verb: 'retry', task: task.id };
+    return { reason: 'budget', detail: `it has spent ${taskExcess} (budget.per_task)`, remedy };
   }
 
   const stopped = stopNotice(context);

@@ -2,10 +2,9 @@ import { fenced, short } from '../../model/text/text.ts';
 import { openChange } from '../change/open.ts';
 import { type Draft, note } from '../draft.ts';
 import { latest } from '../gates/evidence.ts';
-import { commandLine } from '../owner/command-line.ts';
+import { resumeOf } from '../owner/verbs/mode.ts';
 import { halt, type Situation } from '../situation.ts';
 import { checksOfTip } from './health.ts';
-import { resumeLine } from '../owner/verbs/mode.ts';
 
 /** Raises one task to repair a red base. If that one does not mend it, the owner is asked. */
 export function raiseRepair(draft: Draft<'changes'>): void {
@@ -17,7 +16,7 @@ export function raiseRepair(draft: Draft<'changes'>): void {
     // The jobs broke before any check could fail, which no change to the base would mend.
     draft.items.push({
       message: `${git.base} could not be checked: ${base.detail}`,
-      command: resumeLine(draft, 'base-check'),
+      remedy: resumeOf(draft, 'base-check'),
     });
     return;
   }
@@ -27,12 +26,12 @@ export function raiseRepair(draft: Draft<'changes'>): void {
   );
   if (!open && tried && !tried.released) {
     const item = `${message}. The repair was ${tried.end}. Mend it, or allow another`;
-    draft.items.push({ message: item, command: commandLine('retry', tried.task) });
+    draft.items.push({ message: item, remedy: { verb: 'retry', task: tried.task } });
     return;
   }
 
   const task = open?.task ?? `repair-${short(git.tip)}`;
-  draft.items.push({ message: `${message}. Only a repair may merge`, command: commandLine('why', task) });
+  draft.items.push({ message: `${message}. Only a repair may merge`, remedy: { verb: 'why', task } });
   if (open || halt(draft)) return;
   openChange(draft, {
     task,

@@ -50,13 +50,13 @@ export function advanceChanges(draft: Advancing, ending: ReadonlySet<string>): A
     });
   draft.waits.push(...waiting);
 
-  const parked = waiting.filter(({ command, reason }) => command !== undefined || reason === 'dependency');
+  const parked = waiting.filter(({ remedy, reason }) => remedy !== undefined || reason === 'dependency');
   return {
     queue: queue.map(({ task }) => task),
     train,
     parked: new Set(parked.map(({ task }) => task)),
     awaitsBaseCheck: waiting.some(({ reason }) => reason === 'base-check'),
-    awaitsForge: waiting.some(({ reason, command }) => reason === 'ci' && command === undefined),
+    awaitsForge: waiting.some(({ reason, remedy }) => reason === 'ci' && remedy === undefined),
   };
 }
 
@@ -76,7 +76,7 @@ function takeTurn(draft: Advancing, state: ChangeState, steps: Step[], queue: Ch
   const { lastFailure } = change;
   if (lastFailure?.kind !== 'refused' || lastFailure.sha !== facts.head || !queue.includes(change)) return delays[0];
   // The merge is still tried on each tick, so that it follows as soon as the owner has cleared the way.
-  return { reason: 'refused', detail: lastFailure.message, command: 'orchestrator tick' };
+  return { reason: 'refused', detail: lastFailure.message, remedy: { verb: 'tick' } };
 }
 
 /** Who has first call on slots: a repair of the base, the queue's front, conflicts, and then the oldest. */

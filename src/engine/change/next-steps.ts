@@ -77,7 +77,7 @@ function gateSteps(situation: Situation, state: ChangeWithHead): Progress {
   if (unreviewed) return working(unreviewed);
 
   const forge = firstPending('forge', situation, state);
-  if (forge) return forge.kind === 'wait' && forge.delay.command === undefined ? testing(forge) : working(forge);
+  if (forge) return forge.kind === 'wait' && forge.delay.remedy === undefined ? testing(forge) : working(forge);
   // A prerequisite may have been added, or reverted, since the task started.
   const unmet = prerequisites(situation, task);
   if (unmet) return working(wait(unmet));

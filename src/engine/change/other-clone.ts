@@ -1,7 +1,6 @@
 import { BRANCH_PREFIX } from '../../model/branches.ts';
 import { shellWord } from '../../model/command.ts';
 import type { Delay } from '../../model/plan.ts';
-import { commandLine } from '../owner/command-line.ts';
 import type { Situation } from '../situation.ts';
 import { safeName } from './open.ts';
 
@@ -10,7 +9,7 @@ export function otherCloneDelay(task: string, branch: string): Delay {
   const detail =
     `another clone's orchestrator has pushed ${branch}, so it is left to that one. Give it up here or, if that ` +
     `clone is gone, delete ${shellWord(branch)} on the remote`;
-  return { reason: 'other-clone', detail, command: commandLine('cancel', task) };
+  return { reason: 'other-clone', detail, remedy: { verb: 'cancel', task } };
 }
 
 /** For a task that has no change here: the delay, if the remote has a branch for it that this clone never had. */

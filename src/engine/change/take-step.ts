@@ -17,7 +17,7 @@ export function takeStep(
   step: Step,
 ): Delay | undefined {
   if (step.kind === 'wait')
-    return step.delay.command === undefined && step.delay.reason !== 'running'
+    return step.delay.remedy === undefined && step.delay.reason !== 'running'
       ? (halt(draft) ?? step.delay)
       : step.delay;
   const delay = (step.kind === 'start' ? busy(draft, change, step.work) : undefined) ?? halt(draft);

@@ -1,6 +1,6 @@
 import type { Change } from '../../model/ledger.ts';
+import { commandLine } from '../../model/remedy.ts';
 import { latest } from '../gates/evidence.ts';
-import { commandLine } from '../owner/command-line.ts';
 import { start, type Step, wait } from './step.ts';
 
 /** The work that the owner has asked for and that takes no agent, if any is due. */
@@ -19,8 +19,8 @@ export function handBackStep({ task, jobs, handedBack, retryFrom }: Change): Ste
   if (!failed) return start({ kind: 'hand-back' });
   // No agent is let loose on the owner's work without their word.
   if (jobs.indexOf(failed.job) < retryFrom) return undefined;
-  const detail = `what you handed back could not be used: ${failed.reason}. Mend that, or let an agent go on with ${commandLine('retry', task)}`;
-  return wait({ reason: 'attempts', detail, command: commandLine('hand-back', task) });
+  const detail = `what you handed back could not be used: ${failed.reason}. Mend that, or let an agent go on with ${commandLine({ verb: 'retry', task })}`;
+  return wait({ reason: 'attempts', detail, remedy: { verb: 'hand-back', task } });
 }
 
 /** The owner's own part in a change, for its evidence. */

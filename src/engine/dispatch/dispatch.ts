@@ -1,4 +1,3 @@
-import { shellWord } from '../../model/command.ts';
 import type { Pull } from '../../model/forge.ts';
 import type { Finished } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
@@ -10,7 +9,6 @@ import { pullsByTask } from '../change/foreign-pulls.ts';
 import { openChange } from '../change/open.ts';
 import { startedElsewhere } from '../change/other-clone.ts';
 import type { Draft } from '../draft.ts';
-import { commandLine } from '../owner/command-line.ts';
 import { heirDelay } from '../owner/heirs.ts';
 import { stopDelay } from '../owner/stopped.ts';
 import { cancelledTasks, halt, type Situation } from '../situation.ts';
@@ -68,13 +66,13 @@ function reopened(task: Task, line: Finished | undefined): Delay | undefined {
   if (!line || line.released || line.title !== task.title) return undefined;
   const as = line.commit === undefined ? '' : ` as ${short(line.commit)}`;
   const detail = `it was merged${as} and is open again, as after a revert. It will not land again by itself`;
-  return { reason: 'reopened', detail, command: commandLine('retry', task.id) };
+  return { reason: 'reopened', detail, remedy: { verb: 'retry', task: task.id } };
 }
 
 function someoneElses(task: Task, pull: Pull | undefined): Delay | undefined {
   if (!pull) return undefined;
   const detail = `pull request #${pull.number} names it. Adopt, merge or close that`;
-  return { reason: 'existing-pr', detail, command: `orchestrator adopt ${pull.number} --task ${shellWord(task.id)}` };
+  return { reason: 'existing-pr', detail, remedy: { verb: 'adopt', pr: pull.number, task: task.id } };
 }
 
 function sameFiles(task: Task, active: Array<Task | undefined>): Delay | undefined {

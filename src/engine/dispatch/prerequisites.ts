@@ -1,9 +1,9 @@
-import type { ActionItem, Delay } from '../../model/plan.ts';
+import type { Delay, Need } from '../../model/plan.ts';
+import { commandLine } from '../../model/remedy.ts';
 import type { Task } from '../../model/task.ts';
 import { someOf } from '../../model/text/text.ts';
-import { commandLine } from '../owner/command-line.ts';
-import { decisionOn, type Situation } from '../situation.ts';
 import { revertOf } from '../change/revert.ts';
+import { decisionOn, type Situation } from '../situation.ts';
 
 export function prerequisites({ tasks, ledger }: Situation, task: Task): Delay | undefined {
   const on = task.dependsOn.filter((id) => tasks.get(id)?.status !== 'done' || revertOf(ledger, id));
@@ -14,11 +14,13 @@ export function prerequisites({ tasks, ledger }: Situation, task: Task): Delay |
 }
 
 /** The action item, if any, for a task that waits for a prerequisite which will never be done. */
-export function hopelessWait({ ledger, tasks }: Situation, task: string, { reason, on = [] }: Delay): ActionItem[] {
+export function hopelessWait({ ledger, tasks }: Situation, task: string, { reason, on = [] }: Delay): Need[] {
   if (reason !== 'dependency') return [];
   const never = on.find((id) => decisionOn(ledger, id)?.cancelled || tasks.get(id)?.status === 'skipped');
   if (never === undefined) return [];
-  const back = decisionOn(ledger, never)?.cancelled ? ` bring it back with ${commandLine('release', never)},` : '';
+  const back = decisionOn(ledger, never)?.cancelled
+    ? ` bring it back with ${commandLine({ verb: 'release', task: never })},`
+    : '';
   const message = `It comes after ${never}, which will not be done. Drop that prerequisite,${back} or give this task up too`;
-  return [{ task, message, command: commandLine('cancel', task) }];
+  return [{ task, message, remedy: { verb: 'cancel', task } }];
 }

@@ -1,5 +1,5 @@
-import type { Config } from '../../config/config.ts';
 import { harnessNamed } from '../../config/agents/harnesses.ts';
+import type { Config } from '../../config/config.ts';
 import type { Agent } from '../../model/agent.ts';
 import { isGateWork, type Job, runnerSubject, type Work } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
@@ -7,7 +7,6 @@ import type { Delay } from '../../model/plan.ts';
 import { LOST_IN_A_ROW } from '../change/failures/dead-ends.ts';
 import { describeJob } from '../explain/job-words.ts';
 import { gateOf } from '../gates/table.ts';
-import { commandLine } from '../owner/command-line.ts';
 import type { Situation } from '../situation.ts';
 
 /** The runner that a job goes to, or nothing for this machine. A job is one process, so its last agent decides. */
@@ -23,7 +22,7 @@ export function interruptedTooOften(change: Change | undefined): Delay | undefin
   const last = change?.jobs.slice(change.retryFrom).slice(-LOST_IN_A_ROW).map(interruptionOf) ?? [];
   if (!change || last.length < LOST_IN_A_ROW || last.includes(undefined)) return undefined;
   const detail = `${LOST_IN_A_ROW} jobs in a row were interrupted. The last time, ${last.at(-1)}`;
-  return { reason: 'attempts', detail, command: commandLine('retry', change.task) };
+  return { reason: 'attempts', detail, remedy: { verb: 'retry', task: change.task } };
 }
 
 /** What a running job is doing, or what it waits for. */

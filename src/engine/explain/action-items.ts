@@ -1,15 +1,15 @@
-import type { ActionItem } from '../../model/plan.ts';
+import type { ActionItem, Need } from '../../model/plan.ts';
+import { commandLine, type Remedy } from '../../model/remedy.ts';
 import { short, someOf } from '../../model/text/text.ts';
 import { allowanceItems } from '../agents/action-items.ts';
 import { isSetupsFault, PUSH } from '../change/failures/refused-pushes.ts';
 import type { Output } from '../draft.ts';
 import { lastOwnRun } from '../gates/hardware.ts';
-import { commandLine } from '../owner/command-line.ts';
 import { heirItems } from '../owner/heirs.ts';
+import { resumeOf } from '../owner/verbs/mode.ts';
 import type { Situation } from '../situation.ts';
 import { byWorkHeldUp } from './holds-up.ts';
 import { describeOutcome } from './job-words.ts';
-import { resumeLine } from '../owner/verbs/mode.ts';
 
 /** Fewer may be the network's hiccup. */
 const REFUSALS_TO_TELL = 3;
@@ -20,32 +20,32 @@ export function actionItems(
   output: Pick<Output, 'waits' | 'items'>,
 ): { items: ActionItem[]; stuck: boolean } {
   const { ledger, forge, git, snapshot } = situation;
-  const items: ActionItem[] = [];
+  const items: Need[] = [];
   if (ledger.contamination) {
     const { task, detail } = ledger.contamination;
     const message = `CONTAMINATION: its agent ${detail}. Nothing starts or merges until you have put that right`;
-    items.push({ task, message, command: resumeLine(situation, 'contamination') });
+    items.push({ task, message, remedy: resumeOf(situation, 'contamination') });
   }
   if (ledger.recovered !== undefined) {
     const message = `${ledger.recovered}. Work goes on. Check the disk, then clear this notice`;
-    items.push({ message, command: resumeLine(situation, 'notice') });
+    items.push({ message, remedy: resumeOf(situation, 'notice') });
   }
   if ('unknown' in forge)
-    items.push({ message: `Nothing is being decided: ${forge.unknown}`, command: 'orchestrator doctor' });
+    items.push({ message: `Nothing is being decided: ${forge.unknown}`, remedy: { verb: 'doctor' } });
   if (ledger.mode !== 'running')
-    items.push({ message: `The orchestrator is ${ledger.mode}`, command: resumeLine(situation, 'pause') });
+    items.push({ message: `The orchestrator is ${ledger.mode}`, remedy: resumeOf(situation, 'pause') });
   const allowance = allowanceItems(situation);
-  items.push(...allowance.map(({ task, message, command }) => ({ task, message, command })));
+  items.push(...allowance.map(({ task, message, remedy }) => ({ task, message, remedy })));
   items.push(...refusedPushItems(situation));
   const general = items.splice(0);
 
   const heirs = heirItems(situation, output.waits);
   items.push(...heirs.items);
-  const outOfRounds = new Map<string, string>();
-  for (const { task, reason, detail, command } of output.waits) {
-    if (command === undefined || (heirs.covered.has(task) && ['renamed', 'left-roadmap'].includes(reason))) continue;
-    if (reason === 'fix-rounds') outOfRounds.set(task, command);
-    items.push({ task, message: detail, command });
+  const outOfRounds = new Map<string, Remedy>();
+  for (const { task, reason, detail, remedy } of output.waits) {
+    if (remedy === undefined || (heirs.covered.has(task) && ['renamed', 'left-roadmap'].includes(reason))) continue;
+    if (reason === 'fix-rounds') outOfRounds.set(task, remedy);
+    items.push({ task, message: detail, remedy });
   }
   for (const change of ledger.changes) {
     const run = lastOwnRun(change);
@@ -54,13 +54,13 @@ export function actionItems(
     items.push({
       task: change.task,
       message,
-      command: outOfRounds.get(change.task) ?? commandLine('logs', change.task),
+      remedy: outOfRounds.get(change.task) ?? { verb: 'logs', task: change.task },
     });
   }
   for (const { task, uninvited } of ledger.changes) {
     if (uninvited === undefined) continue;
     const message = `${uninvited}. Work goes on. Correct pull_request in the config, or the token's rights`;
-    items.push({ task, message, command: commandLine('why', task) });
+    items.push({ task, message, remedy: { verb: 'why', task } });
   }
   for (const { task, cancelled, title } of ledger.decisions) {
     const listed = situation.tasks.get(task);
@@ -69,7 +69,7 @@ export function actionItems(
     items.push({
       task,
       message: `it was cancelled under another title, "${title}", and is skipped`,
-      command: commandLine('retry', task),
+      remedy: { verb: 'retry', task },
     });
   }
   // A problem in an open task blocks that task, and is listed above. These belong to no task.
@@ -78,23 +78,24 @@ export function actionItems(
   );
   for (const { file, line, message } of situation.roadmap.problems) {
     if (!places.has(`${file}:${line}`))
-      items.push({ message: `${file}:${line}: ${message}`, command: 'orchestrator tasks' });
+      items.push({ message: `${file}:${line}: ${message}`, remedy: { verb: 'tasks' } });
   }
   const advisory = snapshot?.base.ci.advisory ?? [];
   if (advisory.length > 0) {
     const message = `${someOf(advisory)} failed on ${git.base}. It is not required, so merging goes on`;
-    items.push({ message, command: `git show --stat ${short(git.tip)}` });
+    items.push({ message, remedy: { verb: 'shell', line: `git show --stat ${short(git.tip)}` } });
   }
 
   const stuck = allowance.some((item) => item.stuck) || ('unknown' in forge && forge.needsOwner);
-  return { items: [...general, ...byWorkHeldUp(situation, output.waits, [...items, ...output.items])], stuck };
+  const needs = [...general, ...byWorkHeldUp(situation, output.waits, [...items, ...output.items])];
+  return { items: needs.map((need) => ({ ...need, command: commandLine(need.remedy) })), stuck };
 }
 
-function refusedPushItems(situation: Situation): ActionItem[] {
+function refusedPushItems(situation: Situation): Need[] {
   const refusal = situation.ledger.changes
     .map(({ lastFailure }) => lastFailure)
     .find((failure) => isSetupsFault(failure) && failure.count >= REFUSALS_TO_TELL);
   if (!refusal) return [];
   const message = `The remote takes no push: ${refusal.message.replace(/\.$/, '')}. The work is kept, and it is tried again`;
-  return [{ message, command: resumeLine(situation, PUSH) }];
+  return [{ message, remedy: resumeOf(situation, PUSH) }];
 }

@@ -1,11 +1,11 @@
-import type { ActionItem, Wait } from '../../model/plan.ts';
+import type { Need, Wait } from '../../model/plan.ts';
 import type { Situation } from '../situation.ts';
 
 /** How many tasks may be counted for all items together, so that thousands of items on one chain stay cheap. */
 const COUNTED_IN_ALL = 200_000;
 
 /** The items, those that hold up the most tasks first. Each that holds up others than its own says how many. */
-export function byWorkHeldUp(situation: Situation, waits: Wait[], items: ActionItem[]): ActionItem[] {
+export function byWorkHeldUp(situation: Situation, waits: Wait[], items: Need[]): Array<Need & { holds_up?: number }> {
   if (items.length === 0) return items;
   const waiting = new Map<string, string[]>();
   const link = (task: string, on: string[]): void => {

@@ -8,7 +8,7 @@ export type Outlook = { kind: 'busy' | 'done' | 'owner' } | { kind: 'later'; at?
 export function outlook({ ledger, waits, tasks, stuck, actionItems }: Plan): Outlook {
   const ownersToEnd = new Set(actionItems.map(({ job }) => job));
   if (runningJobs(ledger).some(({ job }) => !ownersToEnd.has(job.id))) return { kind: 'busy' };
-  const free = waits.filter(({ command }) => command === undefined);
+  const free = waits.filter(({ remedy }) => remedy === undefined);
   const timed = free.flatMap(({ until }) => until ?? []);
   const awaitsForge = free.some(({ reason }) => reason === 'forge' || reason === 'ci');
   if (!stuck && (timed.length > 0 || awaitsForge)) {

@@ -1,10 +1,10 @@
 import type { Outcome } from '../../model/job.ts';
 import type { ActionItem, Plan } from '../../model/plan.ts';
-import type { View } from '../ports.ts';
+import { commandLine } from '../../model/remedy.ts';
 import { oneLine, plural } from '../../model/text/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import { runningJobs } from '../dispatch/jobs.ts';
-import { commandLine } from '../owner/command-line.ts';
+import type { View } from '../ports.ts';
 import { why } from './why.ts';
 
 /** A harness that is tried and found unavailable every hour keeps jobs starting, and moves nothing. */
@@ -35,6 +35,6 @@ export function stallItem(view: View, since: number | undefined): ActionItem | u
   const cause = why(view, first.id).at(-1);
   return {
     message: `Stalled: nothing has moved for ${formatDuration(world.now - since)}, with ${plural(left.length, 'task')} left. ${cause?.task}: ${oneLine(cause?.detail ?? '', 160)}`,
-    command: commandLine('why', first.id),
+    command: commandLine({ verb: 'why', task: first.id }),
   };
 }

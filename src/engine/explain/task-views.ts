@@ -71,7 +71,7 @@ function view({ id, title, dependsOn, file, line, url }: Task, rest: Standing): 
 }
 
 function stateOf(wait: Wait | undefined, started: boolean): TaskState {
-  if (wait?.command !== undefined) return 'blocked';
+  if (wait?.remedy !== undefined) return 'blocked';
   if (started) return 'active';
   return wait?.reason === 'dependency' ? 'waiting' : 'ready';
 }

@@ -1,8 +1,9 @@
 import type { TaskState, TaskView, WaitReason } from '../../model/plan.ts';
-import { auditInWords } from '../gates/audit.ts';
-import type { View } from '../ports.ts';
+import { commandLine, type Remedy } from '../../model/remedy.ts';
 import { short } from '../../model/text/text.ts';
-import { resumeLine } from '../owner/verbs/mode.ts';
+import { auditInWords } from '../gates/audit.ts';
+import { resumeOf } from '../owner/verbs/mode.ts';
+import type { View } from '../ports.ts';
 
 /** One link of the chain of reasons. `why --json` prints it as it is. */
 export interface Reason {
@@ -57,7 +58,7 @@ export function why({ world, plan }: View, task: string): Reason[] {
       state: merged ? 'done' : 'skipped',
     };
     const past = merged && [`merged${merged.commit ? ` as ${short(merged.commit)}` : ''}`, ...merged.evidence];
-    const remedy = wait && (wait.command ?? remedyFor(world, wait.reason));
+    const remedy = wait && (wait.remedy ?? remedyFor(world, wait.reason));
     const item = remedy === undefined ? plan.actionItems.find((one) => one.task === id) : undefined;
     const change = changes.get(id);
     chain.set(id, {
@@ -71,7 +72,7 @@ export function why({ world, plan }: View, task: string): Reason[] {
       folder: folders.get(id) ?? line?.leftover?.worktree,
       audit: change && auditInWords(change, world.git.branches.get(change.branch)?.head),
       until: wait?.until === undefined ? undefined : new Date(wait.until).toISOString(),
-      command: remedy ?? item?.command,
+      command: remedy ? commandLine(remedy) : item?.command,
       advice: item?.message,
     });
     for (const other of wait?.on?.toReversed() ?? []) pending.push({ id: other, depth: depth + 1 });
@@ -97,8 +98,8 @@ const USUAL: Partial<Record<TaskState, string>> = {
 };
 
 /** For causes that hold up every task, and so block none in particular. */
-function remedyFor(world: View['world'], reason: WaitReason): string | undefined {
-  if (reason === 'paused' || reason === 'draining') return resumeLine(world, 'pause');
-  if (reason === 'contamination') return resumeLine(world, reason);
-  return reason === 'forge' || reason === 'no-harness' ? 'orchestrator doctor' : undefined;
+function remedyFor(world: View['world'], reason: WaitReason): Remedy | undefined {
+  if (reason === 'paused' || reason === 'draining') return resumeOf(world, 'pause');
+  if (reason === 'contamination') return resumeOf(world, reason);
+  return reason === 'forge' || reason === 'no-harness' ? { verb: 'doctor' } : undefined;
 }

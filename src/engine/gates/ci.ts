@@ -1,13 +1,13 @@
 import type { Ci } from '../../model/forge.ts';
 import type { Failure } from '../../model/job.ts';
 import type { Delay } from '../../model/plan.ts';
+import type { Remedy } from '../../model/remedy.ts';
 import { someOf } from '../../model/text/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import { clashSince } from '../change/failures/clash.ts';
 import { fixStep, waitForRepair } from '../change/failures/fix.ts';
 import type { ChangeState, ChangeWithHead } from '../change/state.ts';
 import { type Step, update, wait } from '../change/step.ts';
-import { commandLine } from '../owner/command-line.ts';
 import { isTrainsTip, type Situation } from '../situation.ts';
 import { latest } from './evidence.ts';
 import type { Gate } from './gate.ts';
@@ -55,7 +55,7 @@ function ciFailure({ config }: Situation, state: ChangeWithHead, { checks, attem
 export function forgeObjection({ git }: Situation, { change, facts, head, pull }: ChangeWithHead): Step | undefined {
   if (pull?.draft) {
     const detail = `pull request #${pull.number} is a draft. Mark it ready on the forge`;
-    return wait({ reason: 'draft', detail, command: commandLine('why', change.task) });
+    return wait({ reason: 'draft', detail, remedy: { verb: 'why', task: change.task } });
   }
   // No CI runs on a conflicting pull request, so waiting for it would be for ever.
   const untested = pull?.ci.state === 'pending' || pull?.ci.state === 'silent';
@@ -67,21 +67,21 @@ export function forgeObjection({ git }: Situation, { change, facts, head, pull }
 /** What the forge has yet to say about a published head. */
 function forgeDelay(situation: Situation, state: ChangeWithHead): Delay | undefined {
   const { change, pull } = state;
-  const command = commandLine('why', change.task);
+  const remedy: Remedy = { verb: 'why', task: change.task };
   const awaited = awaitedFromForge(state);
   if (awaited !== undefined) {
     const limit = situation.config.limits.ci_timeout;
     const until = Math.max(change.pushed?.at ?? 0, change.rerun?.at ?? 0) + limit;
     if (situation.now < until || !situation.snapshot) return { reason: 'ci', detail: awaited, until };
-    const remedy =
+    const advice =
       pull?.ci.state === 'silent' ? 'If the repository has no CI, set ci: none' : 'Look at it on the forge';
-    return { reason: 'ci', detail: `after ${formatDuration(limit)}, still ${awaited}. ${remedy}`, command };
+    return { reason: 'ci', detail: `after ${formatDuration(limit)}, still ${awaited}. ${advice}`, remedy };
   }
   if (pull?.awaitsHuman || pull?.requestedChanges) {
     return {
       reason: 'human-review',
       detail: `pull request #${pull.number} needs a person's approval on the forge`,
-      command,
+      remedy,
     };
   }
   return undefined;
@@ -92,7 +92,7 @@ export function forgeQueueDelay({ now, config }: Situation, { change }: ChangeSt
   const until = (change.lastFailure?.at ?? change.pushed?.at ?? change.started_at) + limit;
   if (now < until) return { reason: 'ci', detail: "in the forge's merge queue", until };
   const detail = `after ${formatDuration(limit)}, still in the forge's merge queue. Look at it on the forge`;
-  return { reason: 'ci', detail, command: commandLine('why', change.task) };
+  return { reason: 'ci', detail, remedy: { verb: 'why', task: change.task } };
 }
 
 function awaitedFromForge({ facts, head, pull }: ChangeWithHead): string | undefined {

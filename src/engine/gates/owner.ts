@@ -4,14 +4,13 @@ import type { Diff } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import { matcher } from '../../model/path-kinds.ts';
 import { short, someOf } from '../../model/text/text.ts';
+import { isPlainRevert } from '../change/revert.ts';
 import { wait } from '../change/step.ts';
-import { commandLine } from '../owner/command-line.ts';
 import { decisionOn } from '../situation.ts';
 import { auditFindings, needsOwner } from './audit.ts';
 import { sameChange } from './evidence.ts';
 import type { Gate } from './gate.ts';
 import { diffOf } from './verify.ts';
-import { isPlainRevert } from '../change/revert.ts';
 
 /** Some edits are not even pushed until the owner has approved them. */
 export const protectedGate: Gate = {
@@ -27,7 +26,7 @@ export const protectedGate: Gate = {
     return wait({
       reason: 'protected',
       detail: `${short(head)} ${holds.join(', and ')}`,
-      command: commandLine('approve', change.task),
+      remedy: { verb: 'approve', task: change.task },
     });
   },
 };
@@ -36,7 +35,7 @@ export const holdGate: Gate = {
   stage: 'owner',
   pending({ ledger }, { change: { task } }) {
     if (!decisionOn(ledger, task)?.held) return undefined;
-    return wait({ reason: 'held', detail: 'held by the owner', command: commandLine('release', task) });
+    return wait({ reason: 'held', detail: 'held by the owner', remedy: { verb: 'release', task } });
   },
 };
 
@@ -45,7 +44,7 @@ export const approvalGate: Gate = {
   pending({ config }, { change, head }) {
     if (config.merge.auto || isApproved(change, head)) return undefined;
     const detail = `${short(head)} is ready, and merge.auto is off`;
-    return wait({ reason: 'approval', detail, command: commandLine('approve', change.task) });
+    return wait({ reason: 'approval', detail, remedy: { verb: 'approve', task: change.task } });
   },
   words: (change, head) => (isApproved(change, head) ? 'approved by the owner' : undefined),
 };

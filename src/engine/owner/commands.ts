@@ -1,17 +1,17 @@
 import { InputError } from '../../model/errors.ts';
 import type { Decision, Ledger } from '../../model/ledger.ts';
 import type { Event } from '../../model/plan.ts';
+import { commandLine } from '../../model/remedy.ts';
 import { didYouMean } from '../../model/text/suggest.ts';
 import { newDraft } from '../draft.ts';
 import { plan } from '../plan.ts';
 import { settleJobs } from '../settle/jobs.ts';
 import type { Situation } from '../situation.ts';
 import type { World } from '../world.ts';
-import { adoptPull } from './verbs/adopt-pull.ts';
-import { commandLine } from './command-line.ts';
 import { type Commanding, type Effect, type OwnerCommand, standingOf, type TaskCommand, type Verb } from './command.ts';
 import { traceDecisions } from './heirs.ts';
 import { refusalOf, RULES } from './rules.ts';
+import { adoptPull } from './verbs/adopt-pull.ts';
 
 export interface Decided extends Effect {
   ledger: Ledger;
@@ -47,7 +47,7 @@ export function decide(world: World, command: OwnerCommand): Decided {
     ...ruled,
     verb,
     ledger,
-    next: wait?.command === undefined ? undefined : { detail: wait.detail, command: wait.command },
+    next: wait?.remedy && { detail: wait.detail, command: commandLine(wait.remedy) },
     events: [...events, { at: now, kind: `owner-${verb}`, task, message: history, said }],
   };
 }
@@ -79,8 +79,8 @@ function commandOn<V extends Verb>(draft: Commanding, world: World, command: Tas
   if (effect) return { ...done, task, effect, tellNext: rule.frees };
   // With no command to offer, what would have an effect is whatever ends its wait.
   const { wait } = standing;
-  const idle = rule.frees && wait !== undefined && wait.command === undefined;
-  const instead = idle ? `. For what it waits for: ${commandLine('why', task)}` : '';
+  const idle = rule.frees && wait !== undefined && wait.remedy === undefined;
+  const instead = idle ? `. For what it waits for: ${commandLine({ verb: 'why', task })}` : '';
   return { ...done, task, effect, message: `no effect: ${needless}${instead}`, tellNext: rule.frees };
 }
 

@@ -1,11 +1,10 @@
 // The owner's word is about a piece of work, but is given by an id, which an edit of the roadmap can change or reuse.
 import type { Decision, Ledger } from '../../model/ledger.ts';
-import type { ActionItem, Delay, Wait } from '../../model/plan.ts';
+import type { Delay, Need, Wait } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
 import { oneLine, someOf } from '../../model/text/text.ts';
 import { type Draft, note } from '../draft.ts';
 import { decisionOn, type LedgerView, type Situation } from '../situation.ts';
-import { commandLine } from './command-line.ts';
 import { sizeOf, successors } from './likeness.ts';
 
 type Tracing = Draft<'decisions' | 'titles'>;
@@ -42,22 +41,22 @@ export function heirDelay(ledger: LedgerView, task: string): Delay | undefined {
   const { heirOf } = decisionOn(ledger, task) ?? {};
   if (!heirOf) return undefined;
   const detail = `it may be ${heirOf.task}, "${oneLine(heirOf.title, 70)}", which the owner ${heirOf.word}`;
-  return { reason: 'renamed', detail, command: commandLine('release', task) };
+  return { reason: 'renamed', detail, remedy: { verb: 'release', task } };
 }
 
 /** One item for all the heirs of a task, and the waits that it stands for. */
-export function heirItems({ ledger }: Situation, waits: Wait[]): { items: ActionItem[]; covered: Set<string> } {
+export function heirItems({ ledger }: Situation, waits: Wait[]): { items: Need[]; covered: Set<string> } {
   const waiting = new Set(waits.filter(({ reason }) => reason === 'renamed').map(({ task }) => task));
   const heirs = ledger.decisions.flatMap(({ task, heirOf }) =>
     heirOf && waiting.has(task) ? [{ heir: task, ...heirOf }] : [],
   );
   const firsts = heirs.filter((one, index) => heirs.findIndex(({ task }) => task === one.task) === index);
-  const items = firsts.map(({ heir, task, title, word }) => {
+  const items = firsts.map(({ heir, task, title, word }): Need => {
     const ids = heirs.filter((one) => one.task === task).map((one) => one.heir);
     const message =
       `you ${word} ${task}, "${oneLine(title, 70)}", which has since been retitled, split or renumbered. ` +
       `${someOf(ids, 8)} may be it, and will wait. Release what may go on, and hold or cancel the rest`;
-    return { task: heir, message, command: commandLine('release', heir) };
+    return { task: heir, message, remedy: { verb: 'release', task: heir } };
   });
   return { items, covered: new Set(heirs.flatMap(({ heir, task }) => [heir, task])) };
 }

@@ -1,12 +1,12 @@
 import { InputError } from '../../model/errors.ts';
 import type { Job } from '../../model/job.ts';
+import { commandLine } from '../../model/remedy.ts';
 import { short } from '../../model/text/text.ts';
 import { changeState } from '../change/state.ts';
 import { isRunning, isWriter } from '../dispatch/jobs.ts';
 import { evidenceFor } from '../gates/gate.ts';
 import { reviewGate } from '../gates/review.ts';
 import type { Situation } from '../situation.ts';
-import { commandLine } from './command-line.ts';
 import type { Rule, Standing } from './command.ts';
 import { ownWords } from './verbs/notes.ts';
 
@@ -15,12 +15,12 @@ export const approve: Rule<'approve'> = {
   refusal(situation, standing) {
     const { task, change, head } = standing;
     if (head !== undefined && !change?.jobs.some((job) => isRunning(job) && isWriter(job))) return undefined;
-    const instead = overruling(situation, standing) ?? `See where it stands: ${commandLine('why', task)}`;
+    const instead = overruling(situation, standing) ?? `See where it stands: ${commandLine({ verb: 'why', task })}`;
     return `${task} has no finished commit to approve. ${instead}`;
   },
   needless(situation, standing) {
     const { wait, head = '' } = standing;
-    if (wait?.command?.startsWith('orchestrator approve ')) return undefined;
+    if (wait?.remedy?.verb === 'approve') return undefined;
     const block = overruling(situation, standing);
     if (block !== undefined) return `an approval does not lift a BLOCK. ${block}`;
     return `nothing waits for your approval just now. ${short(head)} counts as approved, should it come to need that`;
@@ -43,7 +43,7 @@ export const overrule: Rule<'overrule'> = {
     standingBlock(situation, standing)
       ? undefined
       : `${standing.task} has no BLOCK on its present commit. Only a review can be overruled, never checks, CI or hardware.\n` +
-        `See where it stands: ${commandLine('why', standing.task)}`,
+        `See where it stands: ${commandLine({ verb: 'why', task: standing.task })}`,
   run(draft, standing, { reason, sha }) {
     const said = ownWords(reason, 'The reason is empty. Say why the BLOCK is mistaken: it goes into the evidence.');
     const head = seenHead(standing, sha, 'overrule');
@@ -66,7 +66,7 @@ function standingBlock(situation: Situation, { change, head, decision }: Standin
 
 function overruling(situation: Situation, standing: Standing): string | undefined {
   if (!standingBlock(situation, standing)) return undefined;
-  return `To sign off in the reviewer's place: ${commandLine('overrule', standing.task)}`;
+  return `To sign off in the reviewer's place: ${commandLine({ verb: 'overrule', task: standing.task })}`;
 }
 
 function seenHead({ task, head = '' }: Standing, seen: string | undefined, verb: string): string {

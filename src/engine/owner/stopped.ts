@@ -1,9 +1,9 @@
 import type { Delay, Wait } from '../../model/plan.ts';
+import type { Remedy } from '../../model/remedy.ts';
 import { short } from '../../model/text/text.ts';
 import { endJob, runningJobs } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
 import { decisionOn, type Situation } from '../situation.ts';
-import { commandLine } from './command-line.ts';
 
 /** The owner's word, if there is one, that no job may run for this task. */
 export function stopDelay({ ledger }: Situation, task: string): Delay | undefined {
@@ -12,16 +12,16 @@ export function stopDelay({ ledger }: Situation, task: string): Delay | undefine
   const change = ledger.changes.find((open) => open.task === task);
   if (taken) {
     const detail = `taken by the owner${change ? `, in ${change.worktree}` : ''}`;
-    return { reason: 'taken', detail, command: commandLine('hand-back', task) };
+    return { reason: 'taken', detail, remedy: { verb: 'hand-back', task } };
   }
-  const command = commandLine('release', task);
+  const remedy: Remedy = { verb: 'release', task };
   const reverted = change ? undefined : ledger.finished.findLast((line) => line.task === task)?.reverted;
-  if (!reverted) return { reason: 'stopped', detail: 'stopped by the owner', command };
+  if (!reverted) return { reason: 'stopped', detail: 'stopped by the owner', remedy };
   const why = reverted.reason === undefined ? '' : ` (${reverted.reason})`;
   return {
     reason: 'reopened',
     detail: `${short(reverted.commit)} was reverted${why}. It will not run again by itself`,
-    command,
+    remedy,
   };
 }
 
@@ -35,8 +35,8 @@ export function endStoppedJobs(draft: Draft): void {
 /** The same waits, with no `retry` among their commands that would also lift a hold. */
 export function keepingHolds({ ledger }: Situation, waits: Wait[]): Wait[] {
   return waits.map((wait) =>
-    wait.command?.startsWith('orchestrator retry ') && decisionOn(ledger, wait.task)?.held
-      ? { ...wait, command: commandLine('retry', wait.task, '--keep-hold') }
+    wait.remedy?.verb === 'retry' && decisionOn(ledger, wait.task)?.held
+      ? { ...wait, remedy: { ...wait.remedy, keepHold: true } }
       : wait,
   );
 }

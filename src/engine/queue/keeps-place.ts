@@ -14,7 +14,7 @@ const BRIEF: WaitReason[] = ['running', 'cap', 'ci', 'base-check', 'backoff', 'f
 export function awaitsVerdict(steps: Step[]): boolean {
   return steps.some((step) =>
     step.kind === 'wait'
-      ? step.delay.command === undefined && ['ci', 'base-check'].includes(step.delay.reason)
+      ? step.delay.remedy === undefined && ['ci', 'base-check'].includes(step.delay.reason)
       : step.kind === 'rerun',
   );
 }
@@ -36,7 +36,7 @@ export function keepsPlace(situation: Situation, change: Change, steps: Step[]):
   return steps.every((step) => {
     if (step.kind !== 'wait' && step.kind !== 'start') return true;
     const delay = step.kind === 'wait' ? step.delay : admit(situation, step.work, state.task, change);
-    return Array.isArray(delay) || (delay.command === undefined && BRIEF.includes(delay.reason));
+    return Array.isArray(delay) || (delay.remedy === undefined && BRIEF.includes(delay.reason));
   });
 }
 

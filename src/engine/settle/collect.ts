@@ -1,12 +1,12 @@
 import type { BranchFacts } from '../../model/branches.ts';
 import { shellWord } from '../../model/command.ts';
 import type { Finished, Leftover } from '../../model/ledger.ts';
+import { commandLine } from '../../model/remedy.ts';
 import { ACTION_FAILURES_IN_A_ROW } from '../change/failures/blockers.ts';
 import { isSplit } from '../change/split.ts';
 import type { Draft } from '../draft.ts';
-import { decisionOn, halt } from '../situation.ts';
-import { commandLine } from '../owner/command-line.ts';
 import { keptWork } from '../owner/kept-work.ts';
+import { decisionOn, halt } from '../situation.ts';
 
 /** Removes what is provably merged. All else stays, whatever its age, and the owner is told. */
 export function collectLeftovers(draft: Draft<'finished'>): void {
@@ -24,15 +24,15 @@ export function collectLeftovers(draft: Draft<'finished'>): void {
     const doubt = doubtAbout(line, leftover, facts);
     const { branch, worktree } = leftover;
     if (doubt !== undefined) {
-      const command = [
+      const commands = [
         facts.worktree !== 'missing' &&
           `${facts.linked ? 'git worktree remove --force' : 'rm -rf'} ${shellWord(worktree)}`,
         facts.head !== undefined && `git branch -D ${shellWord(branch)}`,
       ].filter(Boolean);
       const resumable = decisionOn(draft.ledger, task)?.cancelled && keptWork(draft.ledger, task) === line;
-      const goOn = resumable ? `To go on with it: ${commandLine('release', task)}. Otherwise save` : 'Save';
+      const goOn = resumable ? `To go on with it: ${commandLine({ verb: 'release', task })}. Otherwise save` : 'Save';
       const message = `${facts.worktree === 'missing' ? branch : worktree} is kept: ${doubt}. ${goOn} what you want first: this command deletes it for good`;
-      draft.items.push({ task, message, command: command.join(' && ') });
+      draft.items.push({ task, message, remedy: { verb: 'shell', line: commands.join(' && ') } });
     } else if (!halt(draft) && facts.head !== undefined) {
       draft.actions.push({ kind: 'collect', task, sha: facts.head, branch, worktree });
     }

@@ -1,7 +1,7 @@
 import { harnessNamed } from '../../config/agents/harnesses.ts';
 import type { Job, JobResult } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
-import type { ActionItem } from '../../model/plan.ts';
+import type { Need } from '../../model/plan.ts';
 import { formatDuration, MINUTE } from '../../model/time.ts';
 import { noteJobEnded } from '../agents/note-job-ended.ts';
 import { endJob, runningJobs } from '../dispatch/jobs.ts';
@@ -30,23 +30,23 @@ export function settleJobs(draft: Draft<Settled>): void {
       else draft.actions.push({ kind: 'start', task: change?.task, job, again: true });
     } else if (seen?.state === 'unknown') {
       const message = `The state of job ${job.id} cannot be read: ${seen.reason}`;
-      draft.items.push({ task: change?.task, message, command: 'orchestrator doctor' });
+      draft.items.push({ task: change?.task, message, remedy: { verb: 'doctor' } });
     } else if (seen?.state === 'running' && seen.survivors) {
       draft.items.push({ task: change?.task, job: job.id, ...survivorsItem(job, seen.survivors, seen.host) });
     } else if (seen?.state === 'queued' && draft.now - job.started_at > draft.config.limits.lock_timeout) {
       const waited = formatDuration(draft.now - job.started_at);
       const message = `Job ${job.id} has been queued on ${job.runner} for ${waited}: ${seen.reason}`;
-      draft.items.push({ task: change?.task, message, command: 'orchestrator doctor' });
+      draft.items.push({ task: change?.task, message, remedy: { verb: 'doctor' } });
     }
   }
 }
 
-function survivorsItem({ id }: Job, pids: number[], host: string | undefined): ActionItem {
+function survivorsItem({ id }: Job, pids: number[], host: string | undefined): Need {
   return {
     message:
       `Job ${id} keeps its slot, since ${pids.length} of its processes could not be killed${host ? ` on ${host}` : ''}. ` +
       "End what is another user's as that user. What hangs on a device or a mount may need a restart",
-    command: `ps -f -p ${pids.join(',')}`,
+    remedy: { verb: 'shell', line: `ps -f -p ${pids.join(',')}` },
   };
 }
 

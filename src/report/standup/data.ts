@@ -14,11 +14,11 @@ import { describeAgent, writes } from '../../model/agent.ts';
 import { describeAnswer, isFinding } from '../../model/audit.ts';
 import type { Job } from '../../model/job.ts';
 import type { Change, Finished, Ledger } from '../../model/ledger.ts';
-import type { ActionItem, TaskState } from '../../model/plan.ts';
+import { type ActionItem, publicItem, type TaskState } from '../../model/plan.ts';
 import type { Proposal } from '../../model/proposal.ts';
 import { oneLine, short, someOf } from '../../model/text/text.ts';
-import { type FlakyCheck, flakyChecks } from './flaky-checks.ts';
 import { forecastLines } from '../forecast-words.ts';
+import { type FlakyCheck, flakyChecks } from './flaky-checks.ts';
 
 /** All that the standup's template is given. Text in it is raw. */
 export interface StandupData {
@@ -73,7 +73,7 @@ export function standupData(view: View, health: ActionItem[], draft = false): St
     spend: spendOn(ledger.allowance, day) ?? '',
     agents: agentsSince(ledger, midnight),
     actionItems: listed(
-      [...health, ...plan.actionItems].map((item) => ({ ...item, message: oneLine(item.message, 400) })),
+      [...health, ...plan.actionItems].map((item) => ({ ...publicItem(item), message: oneLine(item.message, 400) })),
       8,
     ),
     shipped: listed(

@@ -1,18 +1,16 @@
 import { html } from 'hono/html';
-import { impediments } from '../../engine/owner/verbs/mode.ts';
 import type { View } from '../../engine/ports.ts';
 import { decisionOn } from '../../engine/situation.ts';
 import type { ActionItem } from '../../model/plan.ts';
 import { plural } from '../../model/text/text.ts';
 import { needsApproval, shownChange } from '../shown-change.ts';
 import type { Site } from '../site.ts';
-import { approvalInPlace } from './task/approval.ts';
 import { resumeButton } from './controls.ts';
 import { badge, card, type Html, link, namedTask } from './parts.ts';
+import { approvalInPlace } from './task/approval.ts';
 import { commandsIn, type PlainVerb, type TaskCommands } from './task/task-commands.ts';
 
 const ITEMS_SHOWN = 20;
-const RESUME = /orchestrator resume(?: --only '?([^']+)'?)?$/;
 
 /** In the engine's order. `seen` has the commits that this page has shown, by task. */
 export async function actionItemsCard(site: Site, view: View, seen: Map<string, string>): Promise<Html> {
@@ -27,15 +25,13 @@ export async function actionItemsCard(site: Site, view: View, seen: Map<string, 
   const withButtons = (task: string, item?: ActionItem): Promise<Html | undefined> =>
     taskRow(site, view, { task, item, seen: seen.get(task), commands: commands(task) });
   const itemRow = async (item: ActionItem): Promise<Html | undefined> => {
-    const { task, command } = item;
-    const resumes = RESUME.exec(command);
-    const first = listed.find((other) => other.task === task && !RESUME.test(other.command));
+    const { task, command, remedy } = item;
+    const first = listed.find((other) => other.task === task && other.remedy?.verb !== 'resume');
     if (task !== undefined && item === first) return withButtons(task, item);
-    const lifts = resumes && (resumes[1] ?? soleImpediment(view));
     return row(
       `${task} ${command}`,
       html`${task !== undefined && namedTask(site, view, task)}${words(item)}`,
-      lifts === null ? undefined : resumeButton(site, lifts),
+      remedy?.verb === 'resume' ? resumeButton(site, remedy.lifts) : undefined,
     );
   };
   const lines = (await Promise.all([...listed.map(itemRow), ...unlisted.map(({ task }) => withButtons(task))])).filter(
@@ -70,7 +66,7 @@ async function taskRow(
   const approval = shown?.awaitsApproval || shown?.move ? approvalInPlace(site, shown) : undefined;
   if (!item && !approval) return undefined;
   const taken = decisionOn(view.plan.ledger, task)?.taken;
-  const byHand: PlainVerb[] = taken ? ['hand-back'] : item?.command.startsWith('orchestrator take ') ? ['take'] : [];
+  const byHand: PlainVerb[] = taken ? ['hand-back'] : item?.remedy?.verb === 'take' ? ['take'] : [];
   const buttons = commands.buttons(['release', 'retry', ...byHand, 'hold', 'cancel']);
   const review =
     commands.offers('overrule') &&
@@ -80,11 +76,6 @@ async function taskRow(
     html`${namedTask(site, view, task)}${item && words(item)}${approval?.edits}`,
     html`${commands.answer()}${approval?.control}${review}${buttons}`,
   );
-}
-
-function soleImpediment({ plan, world }: View): string | undefined {
-  const [first, second] = impediments(plan.ledger, world.now);
-  return second ? undefined : first?.name;
 }
 
 function row(key: string, content: Html, controls?: Html): Html {

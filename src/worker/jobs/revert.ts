@@ -1,15 +1,15 @@
-import { fastForward } from '../../git/own/commit-work.ts';
 import { commitTree, contains, mergeTrees } from '../../git/commits.ts';
+import { fastForward } from '../../git/own/commit-work.ts';
 import { treeWith } from '../../git/tree-files.ts';
 import { openWorktree } from '../../git/worktree.ts';
 import type { Outcome } from '../../model/job.ts';
+import { commandLine } from '../../model/remedy.ts';
 import { short } from '../../model/text/text.ts';
 import { workBetween } from '../agent/edit.ts';
 import { baseOf } from '../checkout/checkouts.ts';
 import { taskFilesAt, withMark } from '../checkout/marks.ts';
-import { assignmentOf, failure, type JobContext } from '../context.ts';
-import { commandLine } from '../../engine/owner/command-line.ts';
 import { ownCommit } from '../checkout/own-commit.ts';
+import { assignmentOf, failure, type JobContext } from '../context.ts';
 
 /**
  * Undoes a task's commit on the base's tip, with no model. The roadmap is kept out of that, since the marks beside the
@@ -21,7 +21,7 @@ export async function revert(context: JobContext): Promise<Outcome> {
   const { task, reverts } = assignment;
   if (!reverts) throw new Error(`${task.id} is not a revert`);
   const [tip, { commit }] = [spec.job.base, reverts];
-  const giveUp = `If that is right: ${commandLine('cancel', task.id)}`;
+  const giveUp = `If that is right: ${commandLine({ verb: 'cancel', task: task.id })}`;
   if (!(await contains(root, tip, commit))) throw failure(`${short(commit)} is not on ${spec.base}. ${giveUp}`);
 
   const without = await treeWith(root, `${commit}^`, await taskFilesAt(context, commit));

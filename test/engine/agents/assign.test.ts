@@ -74,7 +74,7 @@ test.each([
 test('the model that really wrote counts, and with no reviewer left the owner is needed', () => {
   const { assign, start, end } = scene();
   end(start(agent('implementer', 'sonnet')), DONE, { model: 'gpt-5', lineage: 'openai' });
-  expect(assign('review')).toMatchObject({ reason: 'no-harness', command: 'orchestrator retry T1' });
+  expect(assign('review')).toMatchObject({ reason: 'no-harness', remedy: { verb: 'retry', task: 'T1' } });
 });
 
 test('whoever drafted an adopted pull request, and an outside agent, count as editors', () => {

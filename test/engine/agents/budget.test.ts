@@ -11,7 +11,7 @@ test.each([{ usd: 5 }, { tokens: 2000 }])('a task that has spent %j waits for re
   end(start(sonnet), DONE, { usd: 2.5, tokens: 1000 });
   expect(assign('fix')).toEqual(['codex', 'sonnet']);
   end(start(sonnet), DONE, { usd: 2.5, tokens: 1000 });
-  expect(assign('fix')).toMatchObject({ reason: 'budget', command: 'orchestrator retry T1' });
+  expect(assign('fix')).toMatchObject({ reason: 'budget', remedy: { verb: 'retry', task: 'T1' } });
   change.retryFrom = 2;
   expect(assign('fix')).toEqual(['codex', 'sonnet']);
 });

@@ -35,11 +35,11 @@ test('an expired login is one strike for its wave, blocks no task, and is one ac
   for (const job of [start(sonnet), start(sonnet), start(sonnet)]) end(job, unavailable('sonnet', { cause: 'login' }));
 
   expect(context.ledger.allowance.cooldowns).toMatchObject([{ strikes: 1 }]);
-  expect(assign()).not.toHaveProperty('command');
+  expect(assign()).not.toHaveProperty('remedy');
   expect(allowanceItems(context)).toEqual([
     {
       message: 'The harness sonnet needs a new login: Limit reached. It is tried again at 2027-01-06 12:01.',
-      command: 'orchestrator harness test sonnet',
+      remedy: { verb: 'harness test', alias: 'sonnet' },
       stuck: true,
     },
   ]);

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { jobSpec } from '../../../src/engine/dispatch/job-spec.ts';
 import { evidenceInWords } from '../../../src/engine/gates/table.ts';
-import { commandLine } from '../../../src/engine/owner/command-line.ts';
 import { resumed } from '../../../src/engine/owner/verbs/mode.ts';
+import { commandLine } from '../../../src/model/remedy.ts';
 import { drafted, mergeable, moveBase, NOW, planned, sha, task, TIP, world } from '../../support/world.ts';
 import { offered, say } from './support.ts';
 
@@ -301,5 +301,5 @@ test('each halt has a command that lifts it alone', () => {
 });
 
 test('an id that looks like a flag comes after the flags', () => {
-  expect(commandLine('overrule', '-x')).toBe('orchestrator overrule --reason "why" -- -x');
+  expect(commandLine({ verb: 'overrule', task: '-x' })).toBe('orchestrator overrule --reason "why" -- -x');
 });

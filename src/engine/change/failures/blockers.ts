@@ -1,46 +1,48 @@
 import type { Config } from '../../../config/config.ts';
-import { shellWord } from '../../../model/command.ts';
 import type { Failure, Job, Outcome } from '../../../model/job.ts';
 import type { ActionFailure, Change } from '../../../model/ledger.ts';
 import type { Delay } from '../../../model/plan.ts';
+import type { Remedy } from '../../../model/remedy.ts';
 import type { Task } from '../../../model/task.ts';
 import { SECOND } from '../../../model/time.ts';
-import { commandLine } from '../../owner/command-line.ts';
 import { heirDelay } from '../../owner/heirs.ts';
 import type { Situation } from '../../situation.ts';
+import { otherCloneDelay } from '../other-clone.ts';
+import { openQuestion, standingJobs } from '../question.ts';
+import { type ChangeState, listedTask } from '../state.ts';
 import { mendsClash } from './clash.ts';
 import { goingNowhere } from './dead-ends.ts';
-import { otherCloneDelay } from '../other-clone.ts';
-import { type ChangeState, listedTask } from '../state.ts';
 import { isSetupsFault } from './refused-pushes.ts';
-import { openQuestion, standingJobs } from '../question.ts';
 
 const FAILED_ATTEMPTS = 2;
 export const ACTION_FAILURES_IN_A_ROW = 6;
 
 /** The first thing that only the owner can clear from a change's way, if any. */
 export function changeBlocker(situation: Situation, { change, task, facts, pull }: ChangeState): Delay | undefined {
-  const command = commandLine('retry', change.task);
+  const remedy: Remedy = { verb: 'retry', task: change.task };
   if (change.brief === undefined && listedTask(situation, change)?.status !== 'open') {
     if (change.plan !== situation.config.plan) {
-      const run = `orchestrator run${change.plan === undefined ? '' : ` ${shellWord(change.plan)}`} --until-idle`;
-      return { reason: 'left-roadmap', detail: `it is a task of another plan, ${change.file}`, command: run };
+      return {
+        reason: 'left-roadmap',
+        detail: `it is a task of another plan, ${change.file}`,
+        remedy: { verb: 'run', plan: change.plan },
+      };
     }
     const detail = 'it is no longer open in the roadmap. Put it back to go on, or give it up';
-    return { reason: 'left-roadmap', detail, command: commandLine('cancel', change.task) };
+    return { reason: 'left-roadmap', detail, remedy: { verb: 'cancel', task: change.task } };
   }
   const problem = heirDelay(situation.ledger, change.task) ?? taskBlocker(task, situation.config);
   if (problem) return problem;
   if (facts.foreign) return otherCloneDelay(change.task, change.branch);
   if (facts.rewound) {
     const detail = `${situation.git.base} was rewound to before this change began. A retry starts afresh and keeps the old work`;
-    return { reason: 'rewound', detail, command };
+    return { reason: 'rewound', detail, remedy };
   }
   if (pull?.elsewhere !== undefined) {
     const detail = `pull request #${pull.number} targets ${pull.elsewhere}, but the base is ${situation.git.base}. Point it there, or close it and retry`;
-    return { reason: 'closed', detail, command };
+    return { reason: 'closed', detail, remedy };
   }
-  if (pull?.state === 'closed') return { reason: 'closed', detail: `pull request #${pull.number} was closed`, command };
+  if (pull?.state === 'closed') return { reason: 'closed', detail: `pull request #${pull.number} was closed`, remedy };
 
   const outcomes = countedOutcomes(change);
   const asked = openQuestion(change);
@@ -48,7 +50,7 @@ export function changeBlocker(situation: Situation, { change, task, facts, pull 
     return {
       reason: 'agent-blocked',
       detail: `the agent asks: ${asked.reason}${unmended(change)}`,
-      command: commandLine('answer', change.task),
+      remedy: { verb: 'answer', task: change.task },
     };
   }
   const failed = outcomes.flatMap((outcome) => (outcome.kind === 'failed' ? [outcome.reason] : []));
@@ -56,20 +58,20 @@ export function changeBlocker(situation: Situation, { change, task, facts, pull 
     return {
       reason: 'attempts',
       detail: `two attempts failed, the last because ${failed.at(-1)}${unmended(change)}`,
-      command,
+      remedy,
     };
   }
   const detail = goingNowhere(standingJobs(change));
-  return detail === undefined ? undefined : { reason: 'attempts', detail, command };
+  return detail === undefined ? undefined : { reason: 'attempts', detail, remedy };
 }
 
 /** What keeps a task from running at all, started or not. */
 export function taskBlocker(task: Task, config: Config): Delay | undefined {
-  const command = 'orchestrator tasks';
-  if (task.problem !== undefined) return { reason: 'roadmap-problem', detail: task.problem, command };
+  const remedy: Remedy = { verb: 'tasks' };
+  if (task.problem !== undefined) return { reason: 'roadmap-problem', detail: task.problem, remedy };
   if (task.hardware && !config.hardware) {
     const detail = 'its acceptance is the hardware gate, and there is none. Set hardware.command in the config';
-    return { reason: 'roadmap-problem', detail, command };
+    return { reason: 'roadmap-problem', detail, remedy };
   }
   return undefined;
 }
@@ -82,7 +84,7 @@ export function backoffDelay(lastFailure: ActionFailure | undefined, task: strin
     return {
       reason: 'attempts',
       detail: `${lastFailure.message} (${lastFailure.count} times)`,
-      command: commandLine('retry', task),
+      remedy: { verb: 'retry', task },
     };
   }
   const until = nextTry(lastFailure);

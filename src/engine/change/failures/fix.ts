@@ -1,10 +1,10 @@
 import type { Failure, FixKind } from '../../../model/job.ts';
 import type { Change } from '../../../model/ledger.ts';
-import { commandLine } from '../../owner/command-line.ts';
+import { commandLine } from '../../../model/remedy.ts';
 import type { Situation } from '../../situation.ts';
-import { describeFailure, fixRounds } from './blockers.ts';
 import type { ChangeWithHead } from '../state.ts';
 import { start, type Step, wait } from '../step.ts';
+import { describeFailure, fixRounds } from './blockers.ts';
 
 /** Sends a fixer, while the change has a round left. */
 export function fixStep(
@@ -16,12 +16,14 @@ export function fixStep(
   const limit = exhausted(situation, change, failure);
   if (limit === undefined) return start({ kind: 'fix', sha: head, cause, failure });
   const block = cause === 'review' && failure.request === undefined;
-  const mistaken = block ? `. If the reviewer is mistaken: ${commandLine('overrule', change.task)}` : '';
+  const mistaken = block
+    ? `. If the reviewer is mistaken: ${commandLine({ verb: 'overrule', task: change.task })}`
+    : '';
   const detail = `${describeFailure(failure)} (${limit})${mistaken}`;
   // A retry runs failed checks again, but never a review. With no fixer allowed, it would leave this as it is.
   const { caps, limits } = situation.config;
   const byHand = cause === 'review' && (caps.fixers === 0 || limits.fix_rounds === 0);
-  return wait({ reason: 'fix-rounds', detail, command: commandLine(byHand ? 'take' : 'retry', change.task) });
+  return wait({ reason: 'fix-rounds', detail, remedy: { verb: byHand ? 'take' : 'retry', task: change.task } });
 }
 
 /** The limit that allows no further fixer, in words. An owner who allows no fix round wants no fixer for a clash either. */

@@ -1,8 +1,8 @@
+import { commandLine } from '../../../model/remedy.ts';
 import { plural } from '../../../model/text/text.ts';
 import { openChange } from '../../change/open.ts';
 import { factsOf } from '../../change/state.ts';
 import { isRunning, isWriter } from '../../dispatch/jobs.ts';
-import { commandLine } from '../command-line.ts';
 import type { Rule } from '../command.ts';
 import { whileCancelled } from './holds.ts';
 
@@ -14,7 +14,7 @@ export const take: Rule<'take'> = {
   },
   needless: (_situation, { task, decision }) =>
     decision.taken && !decision.stopped
-      ? `it is already yours. When it is ready: ${commandLine('hand-back', task)}`
+      ? `it is already yours. When it is ready: ${commandLine({ verb: 'hand-back', task })}`
       : undefined,
   run(draft, { task, change: started, decision }) {
     const change = started ?? openChange(draft, { task, title: draft.tasks.get(task)?.title ?? task });
@@ -23,7 +23,7 @@ export const take: Rule<'take'> = {
     const stop = decision.stopped ? ', in place of the stop' : '';
     Object.assign(decision, { taken: true, stopped: undefined });
     return {
-      message: `it is yours${stop}${ended}. Edit in its folder, commit or not, and then: ${commandLine('hand-back', task)}`,
+      message: `it is yours${stop}${ended}. Edit in its folder, commit or not, and then: ${commandLine({ verb: 'hand-back', task })}`,
       ending,
       folder: {
         branch: change.branch,
@@ -43,9 +43,9 @@ export const handBack: Rule<'hand-back'> = {
     const cancelled = whileCancelled(situation, standing);
     if (cancelled !== undefined) return cancelled;
     if (change?.jobs.some((job) => isRunning(job) && isWriter(job)))
-      return `A job is editing the folder of ${task}. To end it and work there yourself: ${commandLine('take', task)}`;
+      return `A job is editing the folder of ${task}. To end it and work there yourself: ${commandLine({ verb: 'take', task })}`;
     if (head !== undefined || decision.taken) return undefined;
-    return `${task} has no folder to hand back. To work on it yourself: ${commandLine('take', task)}`;
+    return `${task} has no folder to hand back. To work on it yourself: ${commandLine({ verb: 'take', task })}`;
   },
   run(_draft, { change, decision }) {
     decision.taken = undefined;

@@ -1,8 +1,8 @@
 import type { Decision } from '../../../model/ledger.ts';
+import { commandLine } from '../../../model/remedy.ts';
 import { listed, plural } from '../../../model/text/text.ts';
 import { isRunning } from '../../dispatch/jobs.ts';
 import type { Situation } from '../../situation.ts';
-import { commandLine } from '../command-line.ts';
 import type { Rule, Standing } from '../command.ts';
 import { takeUpKeptWork } from '../kept-work.ts';
 
@@ -11,7 +11,9 @@ export const hold: Rule<'hold'> = {
     standing.decision.held && !standing.decision.heirOf ? 'it is already held' : whileCancelled(situation, standing),
   run(_draft, { task, decision }) {
     Object.assign(decision, { held: true, heirOf: undefined });
-    return { message: `held: work on it goes on, but it will not merge until: ${commandLine('release', task)}` };
+    return {
+      message: `held: work on it goes on, but it will not merge until: ${commandLine({ verb: 'release', task })}`,
+    };
   },
 };
 
@@ -22,7 +24,10 @@ export const stop: Rule<'stop'> = {
     decision.stopped = true;
     const ending = change?.jobs.filter(isRunning) ?? [];
     const ended = ending.length > 0 ? `, and ${plural(ending.length, 'job')} ended` : '';
-    return { message: `stopped${ended}. Its work is kept. To go on: ${commandLine('release', task)}`, ending };
+    return {
+      message: `stopped${ended}. Its work is kept. To go on: ${commandLine({ verb: 'release', task })}`,
+      ending,
+    };
   },
 };
 
@@ -58,5 +63,7 @@ export function liftRestraints(decision: Decision): void {
 }
 
 export function whileCancelled(_situation: Situation, { task, decision }: Standing): string | undefined {
-  return decision.cancelled ? `${task} is cancelled. To bring it back: ${commandLine('release', task)}` : undefined;
+  return decision.cancelled
+    ? `${task} is cancelled. To bring it back: ${commandLine({ verb: 'release', task })}`
+    : undefined;
 }

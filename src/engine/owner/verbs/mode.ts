@@ -1,6 +1,6 @@
-import { shellWord } from '../../../model/command.ts';
 import type { Job } from '../../../model/job.ts';
 import type { Ledger } from '../../../model/ledger.ts';
+import type { Remedy } from '../../../model/remedy.ts';
 import { isSetupsFault, PUSH, withoutRefusedPush } from '../../change/failures/refused-pushes.ts';
 import type { LedgerView } from '../../situation.ts';
 
@@ -47,10 +47,10 @@ export function resumed(ledger: Ledger, only?: string): Ledger {
 }
 
 /** The `resume` that lifts this and nothing else. The owner's own pause and a halt need no flag while they are all there is. */
-export function resumeLine({ ledger, now }: { ledger: LedgerView; now: number }, name: string): string {
+export function resumeOf({ ledger, now }: { ledger: LedgerView; now: number }, lifts: string): Remedy {
   const alone =
-    ['pause', 'contamination'].includes(name) && impediments(ledger, now).every((other) => other.name === name);
-  return alone ? 'orchestrator resume' : `orchestrator resume --only ${shellWord(name)}`;
+    ['pause', 'contamination'].includes(lifts) && impediments(ledger, now).every(({ name }) => name === lifts);
+  return { verb: 'resume', lifts, alone };
 }
 
 function brokeDown({ result }: Job): boolean {

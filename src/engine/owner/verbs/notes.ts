@@ -1,19 +1,18 @@
-import type { Decision } from '../../../model/ledger.ts';
 import { InputError } from '../../../model/errors.ts';
+import type { Decision } from '../../../model/ledger.ts';
+import { commandLine } from '../../../model/remedy.ts';
 import { oneLine } from '../../../model/text/text.ts';
 import { openQuestion } from '../../change/question.ts';
 import { isRunning } from '../../dispatch/jobs.ts';
-import type { Evidence } from '../../gates/evidence.ts';
-import { commandLine } from '../command-line.ts';
+import { type Evidence, latest } from '../../gates/evidence.ts';
 import type { Rule } from '../command.ts';
-import { latest } from '../../gates/evidence.ts';
 
 export const answer: Rule<'answer'> = {
   frees: true,
   refusal: (_situation, { task, change }) =>
     change && openQuestion(change)
       ? undefined
-      : `${task} has no open question. To tell its agents something: ${commandLine('note', task)} "your note"`,
+      : `${task} has no open question. To tell its agents something: ${commandLine({ verb: 'note', task })} "your note"`,
   run(_draft, { change, decision }, { text }) {
     const said = ownWords(text, 'The answer is empty. Write it after the id of the task.');
     const question = change && openQuestion(change);
@@ -43,8 +42,8 @@ export const note: Rule<'note'> = {
     const caveat =
       working.length > 0
         ? '. The one that is running will not see it, unless you add --now'
-        : change && latest(change, 'done') && !decision.held && wait?.command === undefined
-          ? `. None is running, and it may merge without another. To keep it from that: ${commandLine('hold', task)}`
+        : change && latest(change, 'done') && !decision.held && wait?.remedy === undefined
+          ? `. None is running, and it may merge without another. To keep it from that: ${commandLine({ verb: 'hold', task })}`
           : '';
     return { message: `its next agent will get the note${caveat}`, said };
   },

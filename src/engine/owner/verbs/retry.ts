@@ -17,7 +17,8 @@ import { keptWork } from '../kept-work.ts';
 export const retry: Rule<'retry'> = {
   frees: true,
   needless: (situation, standing) =>
-    [...restraintsOf(standing.decision), ...countsOf(situation, standing)].length === 0 && !awaitsRetry(standing)
+    [...restraintsOf(standing.decision), ...countsOf(situation, standing)].length === 0 &&
+    standing.wait?.remedy?.verb !== 'retry'
       ? 'nothing is held, and no counter has anything to reset'
       : undefined,
   run(draft, standing, { note, keepHold }) {
@@ -41,10 +42,6 @@ export const retry: Rule<'retry'> = {
     return { message: parts.filter(Boolean).join('; '), said: note || undefined };
   },
 };
-
-function awaitsRetry({ wait }: Standing): boolean {
-  return wait?.command?.startsWith('orchestrator retry ') === true;
-}
 
 /** What counts against a task, in words. */
 function countsOf({ ledger }: Situation, { task, change }: Standing): string[] {

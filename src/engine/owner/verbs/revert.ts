@@ -1,10 +1,10 @@
 import type { Finished } from '../../../model/ledger.ts';
+import { commandLine } from '../../../model/remedy.ts';
 import type { Task } from '../../../model/task.ts';
 import { short, someOf } from '../../../model/text/text.ts';
 import { openChange } from '../../change/open.ts';
 import { revertOf } from '../../change/revert.ts';
 import type { Situation } from '../../situation.ts';
-import { commandLine } from '../command-line.ts';
 import type { Rule } from '../command.ts';
 
 /** Opens a change of its own, which undoes the task's commit and takes its mark off. */
@@ -12,17 +12,20 @@ export const revert: Rule<'revert'> = {
   refusal(situation, { task, change }) {
     const line = lastMerge(situation, task);
     const { base } = situation.git;
-    if (change) return `${task} has not merged. To give it up: ${commandLine('cancel', task)}`;
+    if (change) return `${task} has not merged. To give it up: ${commandLine({ verb: 'cancel', task })}`;
     if (!line) return `${task} was not merged by the orchestrator, so there is no commit of it to take out.`;
     if (line.reverts !== undefined)
-      return `${task} is itself a revert. To have the work done again: ${commandLine('release', line.reverts)}`;
+      return `${task} is itself a revert. To have the work done again: ${commandLine({ verb: 'release', task: line.reverts })}`;
     if (line.reverted) return `${task} has already been reverted.`;
     if (situation.tasks.get(task)?.status === 'open' && !line.untold)
       return `${task} is open on ${base}, so it seems to have been taken out already.`;
     if (line.commit === undefined)
       return `${task} was merged by hand, in a commit that is not known. Use git revert, and reopen it in the roadmap.`;
     const open = revertOf(situation.ledger, task);
-    return open && `${task} is already being reverted. See where that stands: ${commandLine('why', open.task)}`;
+    return (
+      open &&
+      `${task} is already being reverted. See where that stands: ${commandLine({ verb: 'why', task: open.task })}`
+    );
   },
   run(draft, { task }, { reason }) {
     const { title = '', commit = '' } = lastMerge(draft, task) ?? {};

@@ -41,9 +41,9 @@ function discard(draft: Draft, { branch, sha, lastFailure }: Throwaway): boolean
     const pushed = snapshot?.hosted ? (pull?.head ?? (local ? local.remote : sha)) : undefined;
     draft.actions.push({ kind: 'discard', branch, sha, pr: pull?.number, pushed });
   }
-  if (pause?.command === undefined) return true;
+  if (pause?.remedy === undefined) return true;
   const message = `The merge train's throwaway branch ${branch} could not be removed: ${pause.detail}. Delete it on the forge, and then here`;
-  if (local) draft.items.push({ message, command: `git branch -D ${shellWord(branch)}` });
+  if (local) draft.items.push({ message, remedy: { verb: 'shell', line: `git branch -D ${shellWord(branch)}` } });
   return local !== undefined;
 }
 

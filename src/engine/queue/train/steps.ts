@@ -99,7 +99,7 @@ function ciSteps(situation: Situation, car: Car, candidate: Candidate): Step[] {
   if (posted?.at === undefined) {
     const pause = backoffDelay(posted?.lastFailure, taskOf(car), situation.now);
     if (!pause) return [{ kind: 'publish-candidate', branch, sha }];
-    return pause.command === undefined ? [wait(pause)] : [];
+    return pause.remedy === undefined ? [wait(pause)] : [];
   }
   // GitHub starts no CI on a pull request that conflicts, as one may whose base moved just before it was opened.
   if (pull?.mergeable === 'conflict' && pull.ci.state === 'silent' && job.base !== situation.git.tip)

@@ -52,11 +52,9 @@ export function commandsIn(site: Site, view: View): (task: string) => TaskComman
   return (task) => {
     const wait = view.plan.waits.find((one) => one.task === task);
     const { taken, cancelled } = decisionOn(view.plan.ledger, task) ?? {};
-    const blocked = wait?.command !== undefined;
-    const askedFor = view.plan.actionItems.some(
-      (item) => item.task === task && item.command.startsWith('orchestrator retry '),
-    );
-    const byHand = wait?.command?.startsWith('orchestrator take ') === true;
+    const blocked = wait?.remedy !== undefined;
+    const askedFor = view.plan.actionItems.some((item) => item.task === task && item.remedy?.verb === 'retry');
+    const byHand = wait?.remedy?.verb === 'take';
     const verbs = effective(task);
     const offers = (verb: Verb): boolean => {
       if (verb === 'retry')
