@@ -1,15 +1,17 @@
-// Builds the first release from git history, for the upgrade test and for benchmarks that run beside it.
+// Builds a release from git history, for the upgrade tests and for benchmarks that run beside it.
 import { execFileSync, execSync } from 'node:child_process';
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 
-export const RELEASE = '1f5b7cc';
+/** The commit that wrote each version of the stored formats. */
+export const RELEASES = { 1: '1f5b7cc', 2: 'f2aac50' };
+const LATEST = RELEASES[2];
 const ROOT = resolve(import.meta.dirname, '..');
 
 /** False in a shallow clone, or in a copy with no history. */
-export function hasRelease() {
+export function hasRelease(commit = LATEST) {
   try {
-    execFileSync('git', ['cat-file', '-e', `${RELEASE}^{commit}`], { cwd: ROOT, stdio: 'ignore' });
+    execFileSync('git', ['cat-file', '-e', `${commit}^{commit}`], { cwd: ROOT, stdio: 'ignore' });
     return true;
   } catch {
     return false;
@@ -17,14 +19,14 @@ export function hasRelease() {
 }
 
 /** The folder of the release's sources, installed and built. It is kept for the next run. */
-export function builtRelease() {
-  const folder = join(ROOT, 'node_modules', '.cache', `release-${RELEASE}`);
+export function builtRelease(commit = LATEST) {
+  const folder = join(ROOT, 'node_modules', '.cache', `release-${commit}`);
   if (existsSync(folder)) return folder;
   const unfinished = `${folder}-${process.pid}`;
   try {
     mkdirSync(unfinished, { recursive: true });
     const env = { ...process.env, GIT_INDEX_FILE: join(unfinished, 'index') };
-    execFileSync('git', ['read-tree', RELEASE], { cwd: ROOT, env });
+    execFileSync('git', ['read-tree', commit], { cwd: ROOT, env });
     execFileSync('git', ['checkout-index', '--all', `--prefix=${unfinished}/`], { cwd: ROOT, env });
     execSync('npm run --silent build', { cwd: unfinished, stdio: ['ignore', 2, 2] });
     if (!existsSync(folder)) renameSync(unfinished, folder);

@@ -17,7 +17,7 @@ import { unstatedBase, worktreesFolder } from '../git/checkout.ts';
 import { pickUp } from '../git/own/commit-work.ts';
 import { mergeAsForge } from '../git/merge/forge-merge.ts';
 import { git, tryGit } from '../git/git.ts';
-import { linkedRecords } from '../git/own/linked.ts';
+import { migrateFolder } from '../git/own/migrate-folder.ts';
 import {
   type Checkout,
   fetchBranches,
@@ -80,6 +80,9 @@ export function gitRepository(checkout: Checkout, config: Config, { offline = fa
         throw new Error(`the remote ${name} could not be fetched. ${remedy}. ${messageOf(error)}`, { cause: error });
       }
       const tip = async (): Promise<string> => git(root, ['rev-parse', '--verify', sharedRef(checkout, await base())]);
+      // An open change's folder may have an agent in it, so that one is migrated by its next job.
+      for (const { leftover } of ledger.finished)
+        if (leftover) await migrateFolder(root, leftover).catch(() => undefined);
       for (const change of ledger.changes) {
         if (change.jobs.some((job) => isRunning(job) && isWriter(job)) || decisionOn(ledger, change.task)?.taken)
           continue;
@@ -144,12 +147,10 @@ async function addLeftovers(
     const head = refs.get(`refs/heads/${leftover.branch}`);
     const landed = end === 'dropped' && head !== undefined && (await hasLanded(root, head, tip));
     const worktree = await worktreeState(root, leftover.worktree, head);
-    const linked = (await linkedRecords(root, leftover.worktree)) !== undefined;
     branches.set(leftover.branch, {
       head,
       landed,
       worktree,
-      linked,
       remoteAhead: false,
       containsTip: false,
       rewound: false,

@@ -81,8 +81,6 @@ export interface Listing {
   tip: string;
   /** Whether a cache may be kept. Whatever only looks, as a dry run does, writes nothing. */
   mayWrite: boolean;
-  /** The tasks that have a change. */
-  inFlight?: string[];
   /** What the forge has just said, if it was asked. */
   forge?: World['forge'];
   /** Prerequisites that earlier sources name and do not have. */

@@ -82,7 +82,7 @@ async function homeAmongWorktrees(top: string, common: string): Promise<string> 
   return home ?? (existsSync(join(main, CONFIG_PATH)) ? main : top);
 }
 
-/** A ledger of the first release only counts once a tick has used it: `pause` in any worktree left one there. */
+/** Whether the orchestrator has saved a ledger or ticked here. */
 function hasLedger(root: string): boolean {
   return existsSync(keptPath(root, 'ledger.copy.json')) || existsSync(statePath(root, 'last-tick.json'));
 }

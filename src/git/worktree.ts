@@ -1,26 +1,17 @@
 import { existsSync } from 'node:fs';
-import { cp, lstat, mkdir, rm } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { listIfPresent, removeTree, renameFirmly, unlessMissing } from '../os/files.ts';
+import { listIfPresent, removeTree, renameFirmly } from '../os/files.ts';
 import { resolveRef } from './commits.ts';
 import { outlastLock } from './dead-locks.ts';
 import { git } from './git.ts';
-import { gitOnFiles, stagedIn } from './own/files.ts';
-import {
-  isOwnRepository,
-  OWNER_FILE,
-  PLACED,
-  readHead,
-  readNote,
-  removeNote,
-  writeHead,
-  writeNote,
-} from './own/git-dir.ts';
-import { isHalfMade, linkedRecords, recordsFor } from './own/linked.ts';
+import { stagedIn } from './own/files.ts';
+import { isOwnRepository, PLACED, readHead, readNote, removeNote, writeHead, writeNote } from './own/git-dir.ts';
+import { migrateFolder } from './own/migrate-folder.ts';
 import { undoHalfMove } from './own/move-files.ts';
 import { parkedIn } from './own/parked.ts';
-import { PREPARATION_FILE, workIn } from './own/preparation.ts';
-import { checkOut, hasEdits, initRepository, placedSubmodules, refresh } from './own/repository.ts';
+import { workIn } from './own/preparation.ts';
+import { checkOut, hasEdits, placedSubmodules, refresh } from './own/repository.ts';
 import type { Base } from './own/settings.ts';
 import { recordOf, settleAt, type Worktree } from './own/task-branch.ts';
 
@@ -34,7 +25,7 @@ const TRASH = '.trash-';
  */
 export async function openWorktree(root: string, place: Worktree, start: string, base: Base): Promise<string> {
   const { branch, worktree: folder } = place;
-  await convertLinked(root, place, start);
+  await migrateFolder(root, place);
   const whole = (await isOwnRepository(folder)) && (await readNote(folder, HALF_MADE)) === undefined;
   const placed = whole ? await readNote(folder, PLACED) : undefined;
   const recorded = await recordOf(root, branch);
@@ -77,53 +68,15 @@ async function makeWorktree(
   await removeNote(folder, HALF_MADE);
 }
 
-/** Gives a linked worktree of the first release a `.git` of its own. Its files, index and open merge stay as they are. */
-async function convertLinked(root: string, { branch, worktree: folder }: Worktree, start: string): Promise<void> {
-  const records = await recordsFor(root, folder);
-  if (records === undefined) return;
-  const dotGit = join(folder, '.git');
-  if ((await isHalfMade(records)) || !existsSync(join(records, 'index'))) await removeTree(folder);
-  else if (existsSync(folder) && !(await unlessMissing(lstat(dotGit)))?.isDirectory()) {
-    const env = { GIT_DIR: records, GIT_WORK_TREE: folder };
-    await outlastLock(join(records, 'index.lock'));
-    await git(
-      folder,
-      ['-c', 'core.splitIndex=false', '-c', 'core.fsmonitor=false', 'update-index', '--no-split-index'],
-      { env },
-    );
-    const head = (await resolveRef(root, `refs/heads/${branch}`)) ?? start;
-    const at = await git(folder, ['rev-parse', '--verify', '--quiet', 'HEAD'], { env }).catch(() => head);
-
-    const draft = join(dirname(folder), `.converting-${basename(folder)}`);
-    await removeTree(draft);
-    await initRepository(draft, head);
-    for (const name of ['index', 'MERGE_HEAD', 'MERGE_MSG', 'rebase-merge', PREPARATION_FILE])
-      await unlessMissing(
-        cp(join(records, name), join(draft, '.git', name), { recursive: true, preserveTimestamps: true }),
-      );
-    await writeHead(draft, branch, at);
-    await writeNote(draft, PLACED, head);
-    await writeNote(draft, OWNER_FILE, root);
-    await rm(dotGit, { force: true });
-    await renameFirmly(join(draft, '.git'), dotGit);
-    await removeTree(draft);
-  }
-  await removeTree(records);
-}
-
 /** Removes a task's folder if it has no edits, and its branch if that is still at `sha`. */
 export async function removeWorktree(root: string, { branch, worktree }: Worktree, sha: string): Promise<void> {
   const folder = dirname(worktree);
-  const records = await recordsFor(root, worktree);
   if ((await resolveRef(root, `refs/heads/${branch}`)) !== sha) throw new Error(`${branch} has moved`);
-  if (records && existsSync(join(records, 'locked')))
-    throw new Error(`${worktree} is locked (git worktree unlock frees it)`);
   if (existsSync(worktree)) {
     if ((await worktreeState(root, worktree, sha)) !== 'clean') throw new Error(`${worktree} has edits`);
     // Renamed first, so that a removal that is cut short is never taken for the owner's deletions.
     await renameFirmly(worktree, join(folder, `${TRASH}${basename(worktree)}-${Date.now()}`));
   }
-  if (records) await removeTree(records);
   if ((await checkedOutAt(root, branch)) !== undefined) throw new Error(`${branch} is checked out in another worktree`);
   for (const name of await listIfPresent(folder)) if (name.startsWith(TRASH)) await removeTree(join(folder, name));
   await git(root, ['update-ref', '-d', `refs/heads/${branch}`, sha]);
@@ -136,12 +89,9 @@ export async function worktreeState(
   head: string | undefined,
 ): Promise<'missing' | 'clean' | 'dirty' | 'unknown'> {
   if (!existsSync(folder)) return 'missing';
-  const linked = (await linkedRecords(root, folder)) !== undefined;
-  if (!linked && !(await isOwnRepository(folder))) return 'unknown';
+  if (!(await isOwnRepository(folder))) return 'unknown';
   try {
-    const at = linked
-      ? (await gitOnFiles(root, folder, ['rev-parse', 'HEAD'])).stdout.trim()
-      : (await readHead(folder)).commit;
+    const at = (await readHead(folder)).commit;
     if (at === undefined || at !== head) return 'dirty';
     const edits = await Promise.all([workIn(root, folder), stagedIn(root, folder, at), parkedIn(root, folder, at)]);
     for (const inner of await placedSubmodules(root, folder, at))

@@ -10,7 +10,7 @@ export interface AgentFile {
 
 /** Reads an agent's definition as Claude Code and opencode keep it: front matter, then its prompt. */
 export function readAgentFile(root: string, path: string): AgentFile {
-  const { frontMatter, body } = splitFrontMatter(decodeText(readFileSync(resolve(root, path))));
+  const { frontMatter, body } = splitFrontMatter(decodeText(readFileSync(resolve(root, path)), path));
   // Not parsed as YAML, which many such files are not: their descriptions hold unquoted colons.
   const model = /^model:[ \t]*["']?([^\s"'#-][^\s"']*)/m.exec(frontMatter)?.[1];
   return { prompt: body, ...(model !== undefined && model !== 'inherit' && { model }) };

@@ -1,26 +1,16 @@
-import { isUtf8 } from 'node:buffer';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { InputError } from '../model/errors.ts';
 
-export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be' | 'windows-1252';
-
-/**
- * The encoding that a text file was saved in: by its byte order mark, else UTF-8 if it is valid, else Windows'.
- * No library reads these files as the first release did. chardet takes a short Windows-1252 line for Shift JIS and misses
- * unmarked UTF-16, and jschardet reads only a file's start and costs half an idle tick to load.
- */
-export function encodingOf(bytes: Uint8Array): Encoding {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le';
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return 'utf-16be';
-  // Without a mark, UTF-16 shows in the zero half of its first letters.
-  if (bytes[0] && bytes[1] === 0 && bytes[2] && bytes[3] === 0) return 'utf-16le';
-  if (bytes[0] === 0 && bytes[1] && bytes[2] === 0 && bytes[3]) return 'utf-16be';
-  return isUtf8(bytes) ? 'utf-8' : 'windows-1252';
-}
-
-/** The text of a file, without its byte order mark. */
-export function decodeText(bytes: Uint8Array): string {
-  const decoder = new TextDecoder(encodingOf(bytes), { ignoreBOM: true });
-  // Streaming avoids a fast path in some Node 20 releases that reads Windows-1252 as Latin-1.
-  return decoder.decode(bytes.subarray(markLength(bytes)), { stream: true }) + decoder.decode();
+/** The text of a file: UTF-8, or what its byte order mark says. `name` is for the error. */
+export function decodeText(bytes: Uint8Array, name: string): string {
+  let text: string | undefined;
+  try {
+    text = new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    // Reported below. A guess at a code page would garble most of them in silence.
+  }
+  if (text === undefined || text.includes('\0')) throw new InputError(`${name} is not UTF-8 text. Save it as UTF-8.`);
+  return text;
 }
 
 /** A replacement in decoded text, by UTF-16 offsets. */
@@ -30,30 +20,15 @@ export interface TextEdit {
   text: string;
 }
 
-/** The file with edits that do not overlap applied. Every byte outside them stays as it was saved. */
+/** A file that `decodeText` has read, with edits that do not overlap applied. Every byte outside them stays. */
 export function editText(bytes: Uint8Array, edits: readonly TextEdit[]): Uint8Array {
-  const encoding = encodingOf(bytes);
-  const text = decodeText(bytes);
-  const parts: Uint8Array[] = [];
-  let kept = 0;
-  let read = 0;
-  let offset = markLength(bytes);
+  const marked = getBOMEncoding(bytes);
+  const text = new TextDecoder(marked ?? 'utf-8').decode(bytes);
+  let [edited, kept] = [marked ? '\uFEFF' : '', 0];
   for (const edit of edits.toSorted((a, b) => a.start - b.start)) {
-    offset += encode(text.slice(read, edit.start), encoding).length;
-    parts.push(bytes.subarray(kept, offset), encode(edit.text, encoding));
-    offset += encode(text.slice(edit.start, edit.end), encoding).length;
-    kept = offset;
-    read = edit.end;
+    edited += text.slice(kept, edit.start) + edit.text;
+    kept = edit.end;
   }
-  return Buffer.concat([...parts, bytes.subarray(kept)]);
-}
-
-function markLength([first, second, third]: Uint8Array): number {
-  if (first === 0xef && second === 0xbb && third === 0xbf) return 3;
-  return (first === 0xff && second === 0xfe) || (first === 0xfe && second === 0xff) ? 2 : 0;
-}
-
-function encode(text: string, encoding: Encoding): Buffer {
-  if (encoding === 'utf-16be') return Buffer.from(text, 'utf-16le').swap16();
-  return Buffer.from(text, encoding === 'windows-1252' ? 'latin1' : encoding);
+  const saved = Buffer.from(edited + text.slice(kept), marked?.startsWith('utf-16') ? 'utf-16le' : 'utf-8');
+  return marked === 'utf-16be' ? saved.swap16() : saved;
 }

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { writeAtomic } from './files.ts';
 
 export function statePath(root: string, ...parts: string[]): string {
   return join(root, '.orchestrator', 'state', ...parts);
@@ -17,6 +18,15 @@ export function keptPath(root: string, ...parts: string[]): string {
   // In a linked worktree or a submodule, `.git` is a file that names the folder.
   const folder = found.isFile() ? resolve(root, readFileSync(link, 'utf8').replace('gitdir:', '').trim()) : link;
   return join(folder, 'roadmap-orchestrator', ...parts);
+}
+
+/** Format version 1 had these in the state folder, within reach of `git clean`. */
+export async function migrateKeptFiles(root: string): Promise<void> {
+  for (const name of ['ledger.copy.json', 'schedule.json'].filter((one) => existsSync(statePath(root, one)))) {
+    await mkdir(keptPath(root), { recursive: true });
+    if (!existsSync(keptPath(root, name))) await writeAtomic(keptPath(root, name), readFileSync(statePath(root, name)));
+    await rm(statePath(root, name), { force: true });
+  }
 }
 
 /** Makes a folder that ignores itself, so that the owner's `git status` and formatter stay quiet. */

@@ -1,6 +1,6 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { readJsonIfWhole, writeAtomic } from '../os/files.ts';
-import { keptPath, statePath } from '../os/state-folder.ts';
+import { keptPath, migrateKeptFiles } from '../os/state-folder.ts';
 
 const RECORD = 'schedule.json';
 
@@ -13,13 +13,12 @@ export interface ScheduleRecord {
 }
 
 export async function readScheduleRecord(root: string): Promise<ScheduleRecord | undefined> {
-  // The first release kept it in the state folder.
-  return (await readJsonIfWhole<ScheduleRecord>(keptPath(root, RECORD))) ?? readJsonIfWhole(statePath(root, RECORD));
+  return readJsonIfWhole<ScheduleRecord>(keptPath(root, RECORD));
 }
 
 export async function writeScheduleRecord(root: string, record: ScheduleRecord | undefined): Promise<void> {
   const path = keptPath(root, RECORD);
-  await rm(statePath(root, RECORD), { force: true });
+  await migrateKeptFiles(root);
   if (!record) return rm(path, { force: true });
   await mkdir(keptPath(root), { recursive: true });
   await writeAtomic(path, JSON.stringify(record));

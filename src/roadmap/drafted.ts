@@ -44,12 +44,7 @@ export function checklistIn(reply: string): string {
 export async function asPartsOf(whole: Task, checklist: string): Promise<string> {
   const lines = checklist.split('\n');
   const path = 'parts.md';
-  const { tasks } = await readRoadmap(
-    [{ path, format: 'checklist' }],
-    new Map([[path, Buffer.from(checklist)]]),
-    [],
-    true,
-  );
+  const { tasks } = await readRoadmap([{ path, format: 'checklist' }], new Map([[path, Buffer.from(checklist)]]), true);
   for (const { line, dependsOn, elsewhere = [], splitFrom } of tasks.toReversed()) {
     const needs = dependsOn.length > 0 ? [] : whole.dependsOn.filter((id) => !elsewhere.includes(id));
     const fields = [
@@ -67,8 +62,8 @@ export async function readDraft(checklist: string, path: string, existing: Exist
   const own = new Map([[path, Buffer.from(checklist)]]);
   const source: FileSource = { path, format: 'checklist' };
   try {
-    const alone = await readRoadmap([source], own, [], true);
-    const joint = await readRoadmap([...existing.sources, source], new Map([...existing.files, ...own]), [], true);
+    const alone = await readRoadmap([source], own, true);
+    const joint = await readRoadmap([...existing.sources, source], new Map([...existing.files, ...own]), true);
     const tasks = joint.tasks.filter(({ file }) => file === path);
     if (tasks.length === 0)
       return { tasks, faults: ['It has no task. A task is a line such as "- [ ] T1: Title".'], gaps: [] };

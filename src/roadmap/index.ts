@@ -6,22 +6,20 @@ import { describeReading } from './describe-reading.ts';
 import { unmarking } from './edits/reopen.ts';
 import { differences } from './edits/tampering.ts';
 import { link, type Linked } from './graph/link.ts';
-import type { Sheet } from './parsed-task.ts';
 import { readSource } from './read-source.ts';
 
 export { wantedPaths } from './paths.ts';
 
 /**
  * The tasks of all sources, in order. A fault in one task blocks that task; an unreadable file is an `InputError`.
- * The tasks in `inFlight` keep their ids. `withTrackers` leaves a prerequisite that no file has for a tracker to have.
+ * `withTrackers` leaves a prerequisite that no file has for a tracker to have.
  */
 export async function readRoadmap(
   sources: readonly FileSource[],
   files: Files,
-  inFlight: readonly string[] = [],
   withTrackers = false,
 ): Promise<Roadmap> {
-  const { entries, problems, sheets } = await read(sources, files, inFlight, withTrackers);
+  const { entries, problems, sheets } = await read(sources, files, withTrackers);
   return { tasks: entries.map((entry) => entry.task), problems, reading: describeReading(sheets) };
 }
 
@@ -29,7 +27,7 @@ export async function readRoadmap(
 export async function markDone(sources: readonly FileSource[], files: Files, ids: readonly string[]): Promise<Files> {
   const wanted = new Set(ids);
   const edits = new Map<string, Map<number, TextEdit>>();
-  for (const { task, parsed } of (await read(sources, files, ids)).entries) {
+  for (const { task, parsed } of (await read(sources, files)).entries) {
     if (!wanted.has(task.id) || task.status === 'done') continue;
     const inFile = edits.get(task.file) ?? new Map<number, TextEdit>();
     for (const mark of parsed.marks) edits.set(task.file, inFile.set(mark.start, mark));
@@ -46,17 +44,17 @@ export async function markOpen(
   before: Files,
   id: string,
 ): Promise<Files> {
-  const { entries } = await read(sources, files, [id]);
-  const was = (await read(sources, before, [id])).entries.find(({ task }) => task.id === id);
+  const { entries } = await read(sources, files);
+  const was = (await read(sources, before)).entries.find(({ task }) => task.id === id);
   const is = entries.find(({ task }) => task.id === id)?.task;
   const [old, bytes] = [before.get(was?.task.file ?? ''), files.get(is?.file ?? '')];
   if (!was || !old || !bytes || is?.status !== 'done') return new Map();
-  const edits = unmarking({ text: decodeText(old), line: was.task.line }, was.parsed.marks, {
-    text: decodeText(bytes),
+  const edits = unmarking({ text: decodeText(old, was.task.file), line: was.task.line }, was.parsed.marks, {
+    text: decodeText(bytes, is.file),
     line: is.line,
   });
   const reopened = new Map([[is.file, editText(bytes, edits)]]);
-  const after = (await read(sources, new Map([...files, ...reopened]), [id])).entries.map(({ task }) => task.status);
+  const after = (await read(sources, new Map([...files, ...reopened]))).entries.map(({ task }) => task.status);
   const exact = entries.every(({ task }, index) => after[index] === (task === is ? 'open' : task.status));
   return exact ? reopened : new Map();
 }
@@ -68,35 +66,17 @@ export async function tampering(
   after: Files,
   taskId: string,
 ): Promise<string[]> {
-  const original = await read(sources, before, [taskId]);
+  const original = await read(sources, before);
   try {
-    return differences(original, await read(sources, after, [taskId]), taskId);
+    return differences(original, await read(sources, after), taskId);
   } catch (error) {
     if (error instanceof InputError) return [`The change makes the roadmap unreadable: ${error.message}`];
     throw error;
   }
 }
 
-/**
- * The first release took some steps and conditions for tasks. While one of those is in flight, the plan is read as it
- * was then, or that change would lose its task.
- */
-async function read(
-  sources: readonly FileSource[],
-  files: Files,
-  inFlight: readonly string[],
-  withTrackers = false,
-): Promise<Linked> {
-  const linked = link(await sheetsOf(sources, files, false), withTrackers);
-  const ids = new Set(linked.entries.map(({ task }) => task.id));
-  const missing = new Set(inFlight.filter((id) => !ids.has(id)));
-  if (missing.size === 0) return linked;
-  const former = link(await sheetsOf(sources, files, true), withTrackers);
-  return former.entries.some(({ task }) => missing.has(task.id)) ? former : linked;
-}
-
-async function sheetsOf(sources: readonly FileSource[], files: Files, byBoxes: boolean): Promise<Sheet[]> {
+async function read(sources: readonly FileSource[], files: Files, withTrackers = false): Promise<Linked> {
   const sheets = [];
-  for (const source of sources) sheets.push(await readSource({ ...source, byBoxes }, sources, files));
-  return sheets.flat();
+  for (const source of sources) sheets.push(await readSource(source, sources, files));
+  return link(sheets.flat(), withTrackers);
 }

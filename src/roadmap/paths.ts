@@ -64,9 +64,7 @@ export function pathsUnder(files: Files, folder: string): string[] {
 export function textOf(files: Files, path: string): string {
   const bytes = files.get(path) ?? new Uint8Array();
   if (bytes.length > MAX_FILE_BYTES) throw new InputError(`${path}: the file is larger than 20 MB. Split it.`);
-  const text = decodeText(bytes);
-  if (text.includes('\0')) throw new InputError(`${path}: this is not a text file. Save it as UTF-8 text.`);
-  return text;
+  return decodeText(bytes, path);
 }
 
 function near(path: string, relatives: string[]): string[] {

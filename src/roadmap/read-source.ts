@@ -12,11 +12,8 @@ import { orDraftFrom } from './offer-draft.ts';
 import type { Sheet } from './parsed-task.ts';
 import { cleanPath, isMarkdown, pathsUnder, specFolders, sprintStatusPaths, textOf } from './paths.ts';
 
-/** `byBoxes` asks for the first release's reading of a checklist. */
-type Entry = FileSource & { byBoxes?: boolean };
-
 /** Reads one entry of the config's `roadmap`. Readers other than the checklist's load only when they are needed. */
-export async function readSource(source: Entry, all: readonly FileSource[], files: Files): Promise<Sheet[]> {
+export async function readSource(source: FileSource, all: readonly FileSource[], files: Files): Promise<Sheet[]> {
   const path = cleanPath(source.path);
   const sheets = files.has(path)
     ? [await readFile({ ...source, path }, all, files)]
@@ -36,15 +33,14 @@ export async function readSource(source: Entry, all: readonly FileSource[], file
   return sheets.map((sheet) => withSprintStatus(sheet, status, files));
 }
 
-async function readFile(source: Entry, all: readonly FileSource[], files: Files): Promise<Sheet> {
+async function readFile(source: FileSource, all: readonly FileSource[], files: Files): Promise<Sheet> {
   const { path } = source;
   const text = textOf(files, path);
   const looksLikeJson = /\.jsonc?$/i.test(path) || (!isMarkdown(path) && text.trimStart().startsWith('{'));
   if (source.format ? source.format === 'taskmaster' || source.format === 'ralph' : looksLikeJson)
     return readJson(source, text, all);
-  const outline = outlineOf(path, text, source.byBoxes);
-  const detected = formatOf(outline, source);
-  const format = checked(source, source.format ?? (source.byBoxes && detected === 'gsd' ? 'checklist' : detected));
+  const outline = outlineOf(path, text);
+  const format = checked(source, source.format ?? formatOf(outline, source));
   const sheet = readAs(format, source, await readMarkdown(format, outline, source, files));
   for (const placed of [...sheet.parsedTasks, ...sheet.problems])
     if (placed.file === path) placed.line = outline.lineNumber(placed.line);
@@ -65,7 +61,7 @@ async function readJson(source: FileSource, text: string, all: readonly FileSour
   return readAs(format, source, (await import('./formats/taskmaster.ts')).readTaskmaster(json, source.tag, otherTags));
 }
 
-async function readMarkdown(format: RoadmapFormat, outline: Outline, source: Entry, files: Files): Promise<Sheet> {
+async function readMarkdown(format: RoadmapFormat, outline: Outline, source: FileSource, files: Files): Promise<Sheet> {
   const { path } = source;
   switch (format) {
     case 'report':
@@ -81,7 +77,7 @@ async function readMarkdown(format: RoadmapFormat, outline: Outline, source: Ent
     case 'backlog-md':
       return (await import('./formats/backlog.ts')).readBacklog(posix.dirname(path), [path], files);
     default:
-      return readChecklist(outline, source, source.byBoxes);
+      return readChecklist(outline, source);
   }
 }
 
@@ -93,7 +89,7 @@ function readAs(format: RoadmapFormat, { sequence }: FileSource, sheet: Sheet): 
   return { ...sheet, reading: { from: `the ${format} format`, sequence: sequence ?? implied } };
 }
 
-async function readFolder(source: Entry, all: readonly FileSource[], files: Files): Promise<Sheet[]> {
+async function readFolder(source: FileSource, all: readonly FileSource[], files: Files): Promise<Sheet[]> {
   const { path: folder, format } = source;
   const everything = pathsUnder(files, folder);
   if (everything.length === 0)
@@ -113,7 +109,7 @@ async function readFolder(source: Entry, all: readonly FileSource[], files: File
   }
 
   const plans = pages.filter((path) => /(?:^|\/)\d[\d.]*-\d+-PLAN\.md$/.test(path));
-  if (format ? format === 'gsd' : plans.length > 0 && !source.byBoxes)
+  if (format ? format === 'gsd' : plans.length > 0)
     return [readAs(checked(source, 'gsd'), source, (await import('./formats/gsd.ts')).readGsd(folder, plans, files))];
 
   // Ids in a subfolder always carry its name, so that they stay the same as features come and go.
@@ -121,9 +117,7 @@ async function readFolder(source: Entry, all: readonly FileSource[], files: File
     format === 'briefs'
       ? []
       : paths.filter(
-          (path) =>
-            /(?:^|\/)(?:tasks\.(?:md|json)|prd\.json|next_stage_report\.md)$/i.test(path) ||
-            (!source.byBoxes && isTrack(path)),
+          (path) => /(?:^|\/)(?:tasks\.(?:md|json)|prd\.json|next_stage_report\.md)$/i.test(path) || isTrack(path),
         );
   const sheets: Sheet[] = [];
   for (const path of lists) {

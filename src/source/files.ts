@@ -13,22 +13,13 @@ import type { SourceDescriptor } from './descriptor.ts';
 
 /** Roadmap files on the base. They have no `recordDone`: the mark that a change makes in them merges with it. */
 export const fileSource: SourceDescriptor<'path'> = (_sources, { checkout, config }) => ({
-  async list({ base, tip, mayWrite, inFlight = [] }) {
-    const read = (kept: string[]): Promise<Roadmap> =>
-      cachedRoadmap(checkout.root, { tip, sources: config.roadmap, mayWrite, kept }, () =>
-        roadmapAt(checkout, config, { base, tip, kept }),
-      );
-    const roadmap = await read([]);
-    const missing = inFlight.filter((id) => !roadmap.tasks.some((task) => task.id === id));
-    return missing.length === 0 ? roadmap : read(missing);
-  },
+  list: ({ base, tip, mayWrite }) =>
+    cachedRoadmap(checkout.root, { tip, sources: config.roadmap, mayWrite }, () =>
+      roadmapAt(checkout, config, base, tip),
+    ),
 });
 
-async function roadmapAt(
-  { root, remote }: Checkout,
-  config: Config,
-  { base, tip, kept }: { base: string; tip: string; kept: string[] },
-): Promise<Roadmap> {
+async function roadmapAt({ root, remote }: Checkout, config: Config, base: string, tip: string): Promise<Roadmap> {
   const roadmap = entriesOf(config.roadmap, 'path');
   const files = await roadmapFilesAt(root, tip, roadmap);
   for (const source of roadmap) {
@@ -43,10 +34,5 @@ async function roadmapAt(
       `${await placeInConfig(root, ['roadmap', config.roadmap.indexOf(source)])}: the roadmap ${source.path} is not on ${where}.\n${remedy}`,
     );
   }
-  return (await import('../roadmap/index.ts')).readRoadmap(
-    roadmap,
-    files,
-    kept,
-    roadmap.length < config.roadmap.length,
-  );
+  return (await import('../roadmap/index.ts')).readRoadmap(roadmap, files, roadmap.length < config.roadmap.length);
 }

@@ -6,7 +6,7 @@ import { appendEvents } from './events.ts';
 import { withOwnFolders } from './own-folders.ts';
 import { post, readInbox } from './inbox.ts';
 import { loadLedger, mendLedger, saveLedger } from './ledger-file.ts';
-import { keptPath, makeIgnoredFolder, statePath } from '../os/state-folder.ts';
+import { keptPath, makeIgnoredFolder, migrateKeptFiles, statePath } from '../os/state-folder.ts';
 
 /** The store in `.orchestrator/state/`. Until it is locked, it writes nothing. */
 export function fileStore(root: string): Store {
@@ -22,6 +22,7 @@ export function fileStore(root: string): Store {
         : tryLock(folder, claim));
       try {
         if (!release) return undefined;
+        await migrateKeptFiles(root);
         [sound, isSaved] = [await mendLedger(root), undefined];
         await takeInPost(root);
         return async () => {

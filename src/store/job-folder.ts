@@ -133,10 +133,8 @@ async function createTwice(folder: JobFolder, file: 'claim' | 'result', text: st
   const copy = folder.kept[file];
   await Promise.all([makeFolder(folder), mkdir(dirname(copy), { recursive: true })]);
   const won = await createExclusive(copy, text);
-  const standing = await readFile(copy, 'utf8');
-  await createExclusive(folder[file], standing);
-  // A supervisor of the first release makes no copy.
-  return won && (await readFile(folder[file], 'utf8')) === text;
+  await createExclusive(folder[file], won ? text : await readFile(copy, 'utf8'));
+  return won;
 }
 
 async function makeFolder({ path, artifacts }: JobFolder): Promise<void> {

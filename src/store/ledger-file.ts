@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rm } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { digest } from '../model/digest.ts';
 import { emptyLedger, type Ledger, LEDGER_VERSION, ledgerSchema } from '../model/ledger.ts';
 import { listIfPresent, readIfPresent, unlessMissing, writeAtomic } from '../os/files.ts';
@@ -37,7 +37,6 @@ export async function saveLedger(root: string, ledger: Ledger): Promise<void> {
   for (const path of [statePath(root, LEDGER), keptPath(root, COPY)]) {
     if (!(await bytesOf(path))?.equals(bytes)) await writeAtomic(path, bytes);
   }
-  await rm(statePath(root, COPY), { force: true });
 }
 
 /**
@@ -71,8 +70,7 @@ async function examine(root: string): Promise<{ ledger: Ledger; damage?: Damage 
 
   // Jobs are listed before the copy is read: each is in the copy before it has a folder.
   const jobs = await listIfPresent(statePath(root, 'jobs'));
-  // The first release kept its copy beside the ledger.
-  const copyText = (await readIfPresent(keptPath(root, COPY))) ?? (await readIfPresent(statePath(root, COPY)));
+  const copyText = await readIfPresent(keptPath(root, COPY));
   if (!bytes && copyText === undefined && jobs.length === 0) return { ledger: emptyLedger() };
   // A first tick may have saved it since the first read.
   if (!bytes && (await readIfPresent(path)) !== undefined) return examine(root);

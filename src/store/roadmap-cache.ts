@@ -7,8 +7,6 @@ interface Reading {
   tip: string;
   sources: SourceEntry[];
   mayWrite: boolean;
-  /** Ids in flight that the usual reading lacks. The reading that keeps them has a copy of its own. */
-  kept?: string[];
 }
 
 /** Ground rules are long and shared by many tasks, so each task holds an index into `rules`. */
@@ -24,11 +22,11 @@ interface Copy extends Omit<Roadmap, 'tasks'> {
  */
 export async function cachedRoadmap(
   root: string,
-  { tip, sources, mayWrite, kept = [] }: Reading,
+  { tip, sources, mayWrite }: Reading,
   read: () => Promise<Roadmap>,
 ): Promise<Roadmap> {
-  const path = statePath(root, kept.length === 0 ? 'roadmap-cache.json' : 'roadmap-cache.kept.json');
-  const key = JSON.stringify([tip, sources, kept, import.meta.filename]);
+  const path = statePath(root, 'roadmap-cache.json');
+  const key = JSON.stringify([tip, sources, import.meta.filename]);
   const copy = await readJsonIfWhole<Copy>(path).catch(() => undefined);
   if (copy?.key === key) return unpack(copy);
   const roadmap = await read();

@@ -50,8 +50,7 @@ export async function readBase(
   forge?: World['forge'],
 ): Promise<Pick<World, 'git' | 'roadmap'>> {
   const git = await repository.observe(ledger);
-  const inFlight = ledger.changes.map(({ task }) => task);
-  const roadmap = await source.list({ base: git.base, tip: git.tip, mayWrite, inFlight, forge });
+  const roadmap = await source.list({ base: git.base, tip: git.tip, mayWrite, forge });
   const done = new Set(roadmap.tasks.filter(({ status }) => status === 'done').map(({ id }) => id));
   for (const { task, branch, repairs, pushed } of ledger.changes) {
     const facts = git.branches.get(branch);

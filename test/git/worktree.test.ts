@@ -6,6 +6,7 @@ import { commitWork } from '../../src/git/own/commit-work.ts';
 import { makeScratch } from '../../src/git/scratch.ts';
 import { recordPreparation } from '../../src/git/own/preparation.ts';
 import { HALF_MADE, openWorktree, removeWorktree, worktreeState } from '../../src/git/worktree.ts';
+import { migrateFolder } from '../../src/git/own/migrate-folder.ts';
 import { project } from '../support/project.ts';
 import { writeFiles } from '../support/temp.ts';
 import { opened } from './support.ts';
@@ -27,7 +28,7 @@ test('a making that was cut short before its first note leaves nothing behind', 
   expect(readdirSync(dirname(dir))).toEqual([basename(dir)]);
 });
 
-test("a linked worktree of the first release becomes a repository, with its edits, also after the owner's has moved", async () => {
+test("a linked worktree of format version 1 becomes a repository, with its edits, also after the owner's has moved", async () => {
   const p = project({ remote: false, files: { 'a.txt': 'a' } });
   const [root, tip] = [join(p.home, 'moved'), p.git('rev-parse', 'HEAD')];
   const tree = { branch: 'orchestrator/T1', worktree: p.worktree('T1') };
@@ -36,14 +37,24 @@ test("a linked worktree of the first release becomes a repository, with its edit
   writeFiles(p.root, { '.git/worktrees/T1/orchestrator-furnishings.json': '{"untracked":[".env"],"ignored":[]}' });
   writeFiles(tree.worktree, { '.env': 'SECRET=1' });
   renameSync(p.root, root);
-  expect(await worktreeState(root, tree.worktree, tip)).toBe('clean');
-
   writeFiles(tree.worktree, { 'a.txt': 'edited', 'b.txt': 'b' });
   await openWorktree(root, tree, tip, { name: 'main', tip });
   expect(p.gitIn(tree.worktree, 'status', '--porcelain')).toBe('M a.txt\n?? .env\n?? b.txt');
   const { head } = await commitWork(root, tree, { name: 'main', tip }, 'Work');
   expect(p.gitIn(root, 'diff', '--name-only', tip, head)).toBe('a.txt\nb.txt');
   expect(p.gitIn(root, 'worktree', 'list').split('\n')).toHaveLength(1);
+});
+
+test("a finished task's linked worktree is judged and removed like any folder, once it is migrated", async () => {
+  const p = project({ remote: false });
+  const [tip, tree] = [p.git('rev-parse', 'HEAD'), { branch: 'orchestrator/T1', worktree: p.worktree('T1') }];
+  p.git('worktree', 'add', '-b', tree.branch, tree.worktree);
+  writeFiles(p.root, { '.git/worktrees/T1/orchestrator-furnishings.json': '{"untracked":[".env"],"ignored":[]}' });
+  writeFiles(tree.worktree, { '.env': 'SECRET=1' });
+  await migrateFolder(p.root, tree);
+  expect(await worktreeState(p.root, tree.worktree, tip)).toBe('clean');
+  await removeWorktree(p.root, tree, tip);
+  expect([existsSync(tree.worktree), p.git('branch', '--list', tree.branch)]).toEqual([false, '']);
 });
 
 test('a folder in the way that is no worktree is set aside, not deleted', async () => {

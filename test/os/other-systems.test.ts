@@ -155,9 +155,8 @@ test('a Mac knows its processes under a new name, and not those of a namesake', 
   const agent = ownIdentity(mac.start(10));
   mac.names.host = 'dhcp-10-0-0-7';
   const stop = mac.start(20);
-  const released = { ...agent, machine: undefined };
   const namesake = { ...ownIdentity(stop), machine: 'another Mac' };
-  expect([agent, released, namesake].map((one) => isLocal(one, stop))).toEqual([true, true, false]);
+  expect([agent, namesake].map((one) => isLocal(one, stop))).toEqual([true, false]);
   expect(isAlive(agent, stop)).toBe(true);
   expect(parseIoreg('  | "IOPlatformUUID" = "0A1B-2C"\n')).toMatch(/^[0-9a-f]+$/);
 });

@@ -225,7 +225,7 @@ describe('refusals', () => {
     ['too many tasks', () => '- [ ] x\n'.repeat(50_001), /50,000 tasks/],
     ['far too many tasks', () => '- [ ] x\n'.repeat(2_000_000), /50,000 tasks/],
     ['too many bytes', () => new Uint8Array(20 * 1024 * 1024 + 1), /20 MB/],
-    ['a binary file', () => Uint8Array.of(0x89, 0x50, 0, 0, 0, 1), /not a text file/],
+    ['a binary file', () => Uint8Array.of(0x89, 0x50, 0, 0, 0, 1), /is not UTF-8 text/],
   ])('%s', async (_, content, message) => {
     const reading = read(content());
     await expect(reading).rejects.toThrow(InputError);

@@ -8,8 +8,7 @@ import { filesOf, graphOf, marked, read } from './support.ts';
 const SAVED: Record<string, (text: string) => Uint8Array> = {
   'CRLF and a BOM': (text) => Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`),
   'UTF-16': (text) => iconv.encode(text, 'utf-16le', { addBOM: true }),
-  'UTF-16, big-endian and unmarked': (text) => iconv.encode(text, 'utf-16be'),
-  'Windows-1252': (text) => iconv.encode(text, 'windows-1252'),
+  'UTF-16, big-endian': (text) => iconv.encode(text, 'utf-16be', { addBOM: true }),
 };
 
 describe.each(Object.entries(SAMPLES))('%s', (format, { source, files: texts, ids: [first, second] }) => {
@@ -54,6 +53,16 @@ describe.each(Object.entries(SAMPLES))('%s', (format, { source, files: texts, id
       resave(await markDone([source], files, [first, second])),
     );
   });
+});
+
+test.each([
+  ['windows-1252', 'Café'],
+  ['windows-1251', 'Маршрут'],
+  ['shift_jis', '経路を追加'],
+  ['utf-16le', 'With no mark'],
+])('a plan saved in %s is refused by name, and not guessed at', async (encoding, title) => {
+  const files = new Map([['R.md', iconv.encode(`- [ ] T1: ${title}\n`, encoding)]]);
+  await expect(readRoadmap([{ path: 'R.md' }], files)).rejects.toThrow('R.md is not UTF-8 text. Save it as UTF-8.');
 });
 
 describe('tasks.md', () => {

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { readRoadmap } from '../../src/roadmap/index.ts';
-import { filesOf, graphOf, marked, read } from './support.ts';
+import { graphOf, marked, read } from './support.ts';
 
 const lines = (...all: string[]) => `${all.join('\n')}\n`;
 
@@ -23,8 +22,6 @@ test('loose boxes after phases that have none are conditions, also once a phase 
   const later = (await marked(text, ['phase-1'])).replace('[ ]', '[x]');
   expect((await read(text)).problems).toMatchObject([{ line: 6 }]);
   for (const plan of [text, later]) expect(Object.keys(graphOf(await read(plan)))).toEqual(['phase-1', 'phase-2']);
-  const inFlight = await readRoadmap([{ path: 'R.md' }], filesOf({ 'R.md': text }), ['keys-are-set']);
-  expect(inFlight.tasks.map(({ id }) => id)).toEqual(['keys-are-set']);
 });
 
 test('headings that say when they are done are the tasks of their phase', async () => {
@@ -55,11 +52,6 @@ test('a box needs no bullet, but a legend is none', async () => {
   const { tasks, problems } = await read(text);
   expect([tasks.map(({ status }) => status), problems]).toEqual([['done', 'open', 'open'], []]);
   expect(await marked(text, ['load-the-notes'])).toBe(text.replace('[ ] Load', '[x] Load'));
-});
-
-test('a task in flight keeps its id under a box with no bullet', async () => {
-  const files = filesOf({ 'R.md': lines('[ ] Keep the notes', '  - [ ] Save') });
-  expect((await readRoadmap([{ path: 'R.md' }], files, ['save'])).tasks).toMatchObject([{ id: 'save' }]);
 });
 
 test.each([

@@ -336,15 +336,6 @@ test('a summary table keeps the status of tasks that have no box', async () => {
   expect((await read(text)).tasks.map(({ status }) => status)).toEqual(['done', 'open']);
 });
 
-test('a box that the first release started as a task stays one while it is in flight', async () => {
-  const text = lines('## Step 1: A', '- [ ] Parse it', '- [ ] Test it', '## Step 2: B', '- [ ] Draw it');
-  const idsWith = async (...inFlight: string[]) =>
-    (await readRoadmap([{ path: 'R.md' }], filesOf({ 'R.md': text }), inFlight)).tasks.map(({ id }) => id);
-  expect(await idsWith('gone')).toEqual(['1', '2']);
-  expect(await idsWith('test-it')).toEqual(['parse-it', 'test-it', 'draw-it']);
-  expect(await marked(text, ['test-it'])).toBe(text.replace('[ ] Test', '[x] Test'));
-});
-
 test('a Beads export is refused with the way to use it', async () => {
   await expect(read('{"id":"a-1","issue_type":"task"}\n{"id":"a-2"}\n', 'issues.jsonl')).rejects.toThrow(
     /Beads.*command source/,

@@ -112,7 +112,7 @@ test('a failed read leaves the tasks as they were, and says why', async () => {
 
 test('files and issues may name each other', async () => {
   const files = filesOf({ 'R.md': '- [ ] T1: A\n- [ ] T2: B (after: #1)\n- [ ] T3: C (after: T9)\n' });
-  const { tasks } = await readRoadmap([{ path: 'R.md' }], files, [], true);
+  const { tasks } = await readRoadmap([{ path: 'R.md' }], files, true);
   const issue = { ...ticketTask({ id: '#1', title: 'I', body: 'Depends on: T1', labels: [] }), tracker: 'issues' };
   expect(joinSources([...tasks, issue]).map(({ dependsOn, problem }) => problem ?? dependsOn)).toEqual([
     [],

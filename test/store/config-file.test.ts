@@ -57,10 +57,15 @@ test.each([
   expect(() => parseConfig(text)).toThrow(message);
 });
 
+test('a config saved in a code page is refused by name', async () => {
+  const root = tempDir();
+  writeFiles(root, { '.orchestrator/config.yaml': Buffer.from(`# café\n${CONFIG}`, 'latin1') });
+  await expect(loadConfig(root)).rejects.toThrow('.orchestrator/config.yaml is not UTF-8 text. Save it as UTF-8.');
+});
+
 test.each([
   ['CRLF and a BOM', Buffer.from(`\uFEFF${CONFIG.replaceAll('\n', '\r\n')}`)],
   ['UTF-16', Buffer.from(`\uFEFF${CONFIG}`, 'utf16le')],
-  ['Windows-1252', Buffer.from(CONFIG, 'latin1')],
   ['tabs', Buffer.from(CONFIG.replaceAll('\n  ', '\n\t'))],
   ['non-breaking spaces', Buffer.from(CONFIG.replaceAll(' ', '\u00A0'))],
   ['empty keys', Buffer.from(`${CONFIG}guards:\ncaps:\n`)],

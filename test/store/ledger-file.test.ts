@@ -95,7 +95,7 @@ test('an emptied state folder loses no decision, and needs nothing of the owner'
   expect(await readEvents(root)).toMatchObject([{ message: expect.stringContaining('git clean') }]);
 });
 
-test("the first release's copy, beside the ledger, recovers it too", async () => {
+test("format version 1's copy, beside the ledger, recovers it too", async () => {
   const { state, locked, copy } = await usedStore();
   renameSync(copy, state('ledger.copy.json'));
   writeFileSync(state('ledger.json'), '');

@@ -48,7 +48,6 @@ const usual = {
 const endings = { reviewer: 'VERDICT: SIGN-OFF', diagnoser: 'A diagnosis.', planner: 'A plan.', critic: 'A lead.' };
 const { default: script } = await import(pathToFileURL(join(home, 'script.mjs')));
 console.log((await (script[role] ?? usual[role])?.(agent)) ?? endings[role] ?? 'RESULT: done');
-// The first release only asks for a word.
 if (task === 'harness-test' && fs.existsSync('orchestrator-test.txt')) {
   const word = agent.read('orchestrator-test.txt');
   agent.write('orchestrator-test-copy.txt', word);

@@ -49,8 +49,8 @@ async function readDocument(path: string): Promise<string> {
     throw new InputError(`${path} ${found ? 'is a folder' : 'does not exist'}. Give --from the path of a document.`);
   if (found.size > LONGEST_DOCUMENT)
     throw new InputError(`${path} is over 400 kB, which is more than a model can plan from. Draft a part at a time.`);
-  const text = decodeText(await readFile(path));
-  if (text.includes('\0') || text.startsWith('%PDF'))
+  const text = decodeText(await readFile(path), path);
+  if (text.startsWith('%PDF'))
     throw new InputError(`${path} is not text. Save it as text or Markdown, and give --from that.`);
   if (text.trim() === '') throw new InputError(`${path} is empty. Write down what you want built, or give a goal.`);
   return text;
@@ -60,7 +60,7 @@ async function readDocument(path: string): Promise<string> {
 async function onDisk(root: string, sources: FileSource[]): Promise<Existing> {
   try {
     const files = await roadmapFilesIn(root, sources);
-    return { sources, files, tasks: (await readRoadmap(sources, files, [], true)).tasks };
+    return { sources, files, tasks: (await readRoadmap(sources, files, true)).tasks };
   } catch (error) {
     if (error instanceof InputError) return { sources: [], files: new Map(), tasks: [] };
     throw error;

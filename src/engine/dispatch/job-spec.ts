@@ -57,7 +57,7 @@ export interface Assignment {
   audited?: AuditAnswer[];
   /** For the audit's job: the base commits that are known to pass, and what fixers did after failed checks. */
   auditing?: { greenBases: string[]; fixes: FixSpan[] };
-  briefing?: Briefing;
+  briefing: Briefing;
   /** Verify is to accept a head that changes nothing beyond the roadmap. */
   mayBeEmpty?: boolean;
   /** The head that a reviewer or a fixer is given changes nothing beyond the roadmap. */

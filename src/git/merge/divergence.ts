@@ -14,8 +14,8 @@ export async function divergenceOf(
   own: string,
   tip: string,
 ): Promise<Divergence | undefined> {
-  const base = await textAt(root, tip, path);
-  if (base === undefined || base === own) return undefined;
+  const base = await bytesAt(root, tip, path);
+  if (base === undefined || base.toString() === own) return undefined;
   const fork = (await tryGit(root, ['merge-base', 'HEAD', tip])).stdout.trim();
   if (fork === '' || fork === tip) return undefined;
   // A branch that was squashed or rebased onto the base never joined it, but its version of the file did.
@@ -28,11 +28,15 @@ export async function divergenceOf(
     '--',
     path,
   ]);
-  const ancestor = await textAt(root, joined.stdout.trim() === '' ? fork : 'HEAD', path);
-  return ancestor === undefined || ancestor === base ? undefined : { ancestor, base };
+  const ancestor = await bytesAt(root, joined.stdout.trim() === '' ? fork : 'HEAD', path);
+  if (ancestor === undefined || ancestor.equals(base)) return undefined;
+  return {
+    ancestor: decodeText(ancestor, `${path} in the last commit`),
+    base: decodeText(base, `${path} on the base`),
+  };
 }
 
-async function textAt(root: string, commit: string, path: string): Promise<string | undefined> {
+async function bytesAt(root: string, commit: string, path: string): Promise<Buffer | undefined> {
   const { code, bytes } = await tryGit(root, ['cat-file', 'blob', `${commit}:${path}`]);
-  return code === 0 ? decodeText(bytes) : undefined;
+  return code === 0 ? bytes : undefined;
 }

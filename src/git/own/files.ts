@@ -4,7 +4,6 @@ import { join, sep } from 'node:path';
 import { unlessMissing } from '../../os/files.ts';
 import { EVERY_FILE, gitFailure, type GitOptions, type GitResult, tryGit } from '../git.ts';
 import { commonDir } from './git-dir.ts';
-import { linkedRecords } from './linked.ts';
 import { withOwnObjects } from './objects.ts';
 
 /** A file's name need not be UTF-8, so `bytes` is what names it to git and to the disk. */
@@ -28,10 +27,9 @@ export async function gitOnFiles(
   args: string[],
   options: GitOptions = {},
 ): Promise<GitResult> {
-  const linked = await linkedRecords(root, folder);
-  const [common, own] = [await commonDir(root), linked ?? join(folder, '.git')];
+  const [common, own] = [await commonDir(root), join(folder, '.git')];
   const env = {
-    GIT_DIR: linked ?? common,
+    GIT_DIR: common,
     GIT_WORK_TREE: folder,
     GIT_INDEX_FILE: join(own, 'index'),
     ...options.env,

@@ -31,7 +31,7 @@ export async function measure(root: string, folder: string, found: Found, messag
   const { onto, tree, parents, before, faithful } = direct
     ? { onto: since, tree: work, parents: [since], before: since, faithful: true }
     : await replay(root, folder, found);
-  const prepared = (await preparationOf(root, folder))?.untracked ?? [];
+  const prepared = (await preparationOf(folder))?.untracked ?? [];
   const accidents = await accidentsIn(root, folder, [before, tree], (path) => isAmong(path, prepared));
   const keep =
     faithful &&

@@ -21,7 +21,7 @@ export async function parkedIn(root: string, folder: string, head: string): Prom
     if ((await git(root, args, { env: await withOwnObjects(root, folder) })) !== '')
       found.push({ name, commit, stash: false });
   }
-  const saved = (await preparationOf(root, folder))?.leftOut?.commits ?? [];
+  const saved = (await preparationOf(folder))?.leftOut?.commits ?? [];
   return found.filter(({ commit }) => !saved.includes(commit));
 }
 
@@ -56,7 +56,7 @@ export async function examine(root: string, folder: string, parked: Parked, head
     spans.push([nothing, untracked]);
     missing.push(...(await gitList(root, [...DIFF_TREE, '--name-only', '--diff-filter=A', '-z', head, untracked])));
   }
-  const prepared = (await preparationOf(root, folder))?.untracked ?? [];
+  const prepared = (await preparationOf(folder))?.untracked ?? [];
   return {
     ...parked,
     by: by.slice(1, -1),

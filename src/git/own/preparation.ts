@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import { readJsonIfWhole } from '../../os/files.ts';
 import { type Edit, editsIn } from './files.ts';
 import { writeNote } from './git-dir.ts';
-import { linkedRecords } from './linked.ts';
 
 export const PREPARATION_FILE = 'orchestrator-furnishings.json';
 
@@ -28,9 +27,8 @@ export interface Preparation {
 }
 
 /** Absent until a job has begun to set the folder up. */
-export async function preparationOf(root: string, folder: string): Promise<Preparation | undefined> {
-  const gitDir = (await linkedRecords(root, folder)) ?? join(folder, '.git');
-  return readJsonIfWhole<Preparation>(join(gitDir, PREPARATION_FILE));
+export async function preparationOf(folder: string): Promise<Preparation | undefined> {
+  return readJsonIfWhole<Preparation>(join(folder, '.git', PREPARATION_FILE));
 }
 
 export async function recordPreparation(folder: string, preparation: Preparation): Promise<void> {
@@ -39,7 +37,7 @@ export async function recordPreparation(folder: string, preparation: Preparation
 
 /** The files that differ from the index, apart from those that `copy` and `setup` put there. */
 export async function workIn(root: string, folder: string): Promise<Edit[]> {
-  const prepared = (await preparationOf(root, folder))?.untracked ?? [];
+  const prepared = (await preparationOf(folder))?.untracked ?? [];
   return (await editsIn(root, folder)).filter(({ path, kind }) => kind !== 'new' || !isAmong(path, prepared));
 }
 

@@ -43,8 +43,6 @@ export function isLocal(identity: ProcessIdentity, system: ProcessSystem = THIS_
   const { host, boot, machine, sandbox } = ownIdentity(system);
   if (sandbox !== undefined && identity.sandbox !== sandbox) return false;
   if (machine !== undefined && identity.machine !== undefined) return identity.machine === machine;
-  // The first release knew a Mac only by a name that it may have lost since. Runners elsewhere are Linux.
-  if (system.platform === 'darwin') return identity.boot === '';
   return identity.host === host || (boot !== '' && identity.boot === boot);
 }
 

@@ -10,12 +10,12 @@ const SECTION = '## Follow-ups';
 
 /** The file that changes when the task is added. Undefined where no way of writing it is read as just that. */
 export async function withTaskAdded(sources: Sources, files: Files, addition: Addition): Promise<Files | undefined> {
-  const { tasks } = await readRoadmap(sources, files, [], true);
+  const { tasks } = await readRoadmap(sources, files, true);
   const last = tasks.findLast(({ file }) => isMarkdown(file));
   const path = last?.file ?? sources.find((source) => isMarkdown(source.path))?.path ?? '';
   const bytes = files.get(path);
   if (!bytes) return undefined;
-  for (const edit of waysToWrite(decodeText(bytes), last, addition)) {
+  for (const edit of waysToWrite(decodeText(bytes, path), last, addition)) {
     const edited = new Map([[path, editText(bytes, [edit])]]);
     const after = new Map([...files, ...edited]);
     if ((await additionFaults(sources, files, after, addition)).length === 0) return edited;

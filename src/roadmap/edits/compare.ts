@@ -18,7 +18,7 @@ interface Compared {
 /** Undefined if either cannot be read. */
 export async function compare(sources: Sources, before: Files, after: Files): Promise<Compared | undefined> {
   try {
-    const [was, is] = [await readRoadmap(sources, before, [], true), await readRoadmap(sources, after, [], true)];
+    const [was, is] = [await readRoadmap(sources, before, true), await readRoadmap(sources, after, true)];
     const old = new Map(was.tasks.map((task) => [task.id, task]));
     const added = is.tasks.filter(({ id }) => !old.has(id));
     const known = new Set(was.problems.map(({ message }) => message));

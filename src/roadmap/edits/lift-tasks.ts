@@ -29,9 +29,9 @@ export async function withoutAddedTasks(
       continue;
     }
     // A Markdown roadmap may be a README, whose other edits are the task's work. So only the tasks' own lines go.
-    const text = decodeText(is);
+    const text = decodeText(is, path);
     if (own.some((task) => !task.text.includes(spanOf(text, task).own.replaceAll('\r\n', '\n')))) return undefined;
-    edited.set(path, editText(is, cutsOf(text, own, decodeText(was))));
+    edited.set(path, editText(is, cutsOf(text, own, decodeText(was, path))));
   }
   const left = await compare(sources, before, new Map([...after, ...edited].filter(([, { length }]) => length > 0)));
   if (!left || left.added.length > 0 || left.removed) return undefined;

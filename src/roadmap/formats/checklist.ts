@@ -20,8 +20,8 @@ import type { ParsedTask, Sheet } from '../parsed-task.ts';
 import { listsPhases, type TableTask, tableTasks } from './table.ts';
 
 /** Any Markdown plan. Its tasks are its outermost boxes, its numbered headings, or else the rows of its tables. */
-export function readChecklist(outline: Outline, { group_by, sequence: asked }: FileSource, byBoxes = false): Sheet {
-  const found = unitsOf(outline, byBoxes);
+export function readChecklist(outline: Outline, { group_by, sequence: asked }: FileSource): Sheet {
+  const found = unitsOf(outline);
   const isPartOf = (nodes: Node[], { line }: Table): boolean =>
     nodes.some((node) => node.line < line && line < node.end);
   const spans = found.units.flatMap(({ node, details }) => (details ? [node, details] : node));

@@ -7,8 +7,9 @@ import { MAX_FILE_BYTES } from '../../roadmap/limits.ts';
 export async function readInput(path: string): Promise<string> {
   try {
     if ((await stat(path)).size > MAX_FILE_BYTES) throw new Error('it is larger than 20 MB');
-    return decodeText(await readFile(path));
+    return decodeText(await readFile(path), path);
   } catch (error) {
+    if (error instanceof InputError) throw error;
     throw new InputError(`${path} cannot be read: ${messageOf(error)}.\nCheck the path.`);
   }
 }

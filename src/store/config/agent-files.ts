@@ -1,6 +1,6 @@
 import type { Config } from '../../config/config.ts';
 import type { ConfigIssue } from '../../config/location.ts';
-import { codeOf, messageOf } from '../../model/errors.ts';
+import { codeOf, InputError, messageOf } from '../../model/errors.ts';
 import { readAgentFile } from '../../os/agent-file.ts';
 
 /** Gives each harness that names no model that of its agent file, so that routing knows it. Returns the faults. */
@@ -13,6 +13,7 @@ export function takeModelsFromAgentFiles({ harnesses }: Config, root: string): C
       return [];
     } catch (error) {
       const path = ['harnesses', alias, 'agent_file'];
+      if (error instanceof InputError) return [{ path, message: `${path.join('.')}: ${error.message}` }];
       const cause = codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${messageOf(error)})`;
       const remedy = 'Give its path from the root of the repository, such as .claude/agents/coder.md.';
       return [{ path, message: `${path.join('.')}: ${harness.agent_file} ${cause}.\n${remedy}` }];

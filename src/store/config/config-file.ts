@@ -28,7 +28,7 @@ export async function loadConfig(root: string, options: ConfigOptions = {}): Pro
 export async function readConfigText(root: string): Promise<string> {
   const bytes = await unlessMissing(readFile(join(root, CONFIG_PATH)));
   if (!bytes) throw new InputError(`${CONFIG_PATH} does not exist in ${root}.\nWrite one with: orchestrator init`);
-  return decodeText(bytes);
+  return decodeText(bytes, CONFIG_PATH);
 }
 
 /** What the text says, unchecked. Nothing if it is not YAML. */
@@ -75,7 +75,7 @@ export function parseConfig(text: string, { roadmap, root, issues }: ConfigOptio
 /** `file:line` of a key, for a fault that only shows later. */
 export async function placeInConfig(root: string, path: ConfigIssue['path']): Promise<string> {
   const lineCounter = new LineCounter();
-  const text = decodeText((await unlessMissing(readFile(join(root, CONFIG_PATH)))) ?? new Uint8Array());
+  const text = decodeText((await unlessMissing(readFile(join(root, CONFIG_PATH)))) ?? new Uint8Array(), CONFIG_PATH);
   const offset = offsetOf(parseDocument(plainIndentation(text), { lineCounter }), path);
   return `${CONFIG_PATH}:${lineCounter.linePos(offset).line || 1}`;
 }

@@ -34,5 +34,5 @@ export async function readEnvFile(root: string, { env_file }: Named): Promise<Re
       `${CONFIG_PATH}: the env_file ${path} cannot be read (${codeOf(error)}).\nCreate it with one NAME=value a line, or remove env_file.`,
     );
   });
-  return (await import('dotenv')).parse(decodeText(bytes));
+  return (await import('dotenv')).parse(decodeText(bytes, path));
 }

@@ -41,7 +41,7 @@ export async function editHarnesses(root: string, edits: HarnessEdit[]): Promise
   const release = await waitForLock(statePath(root, 'config-lock'), { purpose: 'edit' }, AbortSignal.timeout(MINUTE));
   if (!release) throw new Error(`Another process is editing ${CONFIG_PATH}. Try again.`);
   try {
-    const before = decodeText(await readFile(path));
+    const before = decodeText(await readFile(path), CONFIG_PATH);
     const earlier = problemIn(before, root);
     const { errors, contents } = parseDocument(before);
     if (errors.length > 0 || !isMap(contents)) {

@@ -59,7 +59,7 @@ export async function commitEdit(context: JobContext, what: string): Promise<str
 async function commitFolder(context: JobContext, what: string): Promise<Committed> {
   const assignment = assignmentOf(context);
   await context.endProcesses();
-  await releaseEdited(context.root, assignment.worktree);
+  await releaseEdited(assignment.worktree);
   const { task } = assignment;
   const wording = { ...(await wordingFor(context.root, context.spec.config, task)), mask: await maskFor(context) };
   const message = ownMessage(wording, `${task.id}: ${oneLine(what, 100)}`, what);

@@ -85,8 +85,7 @@ async function forWriters({ root, spec }: Asking, role: Role): Promise<Sections>
 
 /** Those who judge the change are told of earlier findings, but not of how the work went. */
 async function earlierWork(context: Asking, role: Role): Promise<Sections> {
-  // A spec that an older build wrote has no briefing.
-  const { setbacks, summaries, briefing = { stopped: [], reviews: [], prerequisites: [] } } = assignmentOf(context);
+  const { setbacks, summaries, briefing } = assignmentOf(context);
   const claims = {
     'What its authors claim, which is not evidence': summaries.map((summary) => fenced(summary)).join('\n\n'),
   };
@@ -107,8 +106,9 @@ export function checkResults(checks: CheckResult[]): string {
 
 /** From the owner's checkout, never from a worktree: a change must not write its own reviewer's instructions. */
 export async function skillOf(root: string, role: Role | 'drafter'): Promise<string> {
-  const own = await unlessMissing(readFile(join(root, '.orchestrator', 'skills', role, 'SKILL.md')));
-  const text = decodeText(own ?? (await readFile(packagePath('skills', role, 'SKILL.md'))));
+  const path = join(root, '.orchestrator', 'skills', role, 'SKILL.md');
+  const own = await unlessMissing(readFile(path));
+  const text = decodeText(own ?? (await readFile(packagePath('skills', role, 'SKILL.md'))), path);
   return splitFrontMatter(text).body;
 }
 

@@ -33,7 +33,7 @@ const LISTED = 30;
 export async function findMissing(context: JobContext, { head, accidents }: Committed): Promise<Missing[]> {
   const { root } = context;
   const { worktree } = assignmentOf(context);
-  const preparation = (await preparationOf(root, worktree)) ?? { untracked: [], ignored: [] };
+  const preparation = (await preparationOf(worktree)) ?? { untracked: [], ignored: [] };
   const { commits = [], sources = [], links = [] } = preparation.leftOut ?? {};
   const missing: Missing[] = [];
   const saved = [...commits];
@@ -107,7 +107,7 @@ export async function leftOutRemark(context: JobContext): Promise<string> {
 }
 
 async function leftOutOf(context: JobContext): Promise<Partial<NonNullable<Preparation['leftOut']>>> {
-  return (await preparationOf(context.root, assignmentOf(context).worktree))?.leftOut ?? {};
+  return (await preparationOf(assignmentOf(context).worktree))?.leftOut ?? {};
 }
 
 async function newlyIgnored(

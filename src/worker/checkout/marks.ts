@@ -23,10 +23,8 @@ export async function roadmapAt({ root, spec }: JobContext, commit: string): Pro
 
 /** The tasks that a commit's roadmap has. None, if the change has broken it: verify reports that. */
 export async function tasksAt(context: JobContext, commit: string): Promise<Task[]> {
-  const { spec } = context;
-  const roadmap = entriesOf(spec.config.roadmap, 'path');
-  const own = spec.assignment?.task.file ? [spec.assignment.task.id] : [];
-  return unlessUnreadable([], async () => (await readRoadmap(roadmap, await roadmapAt(context, commit), own)).tasks);
+  const roadmap = entriesOf(context.spec.config.roadmap, 'path');
+  return unlessUnreadable([], async () => (await readRoadmap(roadmap, await roadmapAt(context, commit))).tasks);
 }
 
 /** The files of a commit that have tasks in them. */

@@ -19,7 +19,7 @@ const LISTED_SINGLY = 200;
  */
 export async function prepareCheckout(context: JobContext, cwd: string, head: string): Promise<CheckResult[]> {
   const { root, spec } = context;
-  const earlier = await preparationOf(root, cwd);
+  const earlier = await preparationOf(cwd);
   if (earlier && !earlier.unfinished) return [];
   const copied = await copyIn(context, cwd);
   const { setup } = spec.config;
@@ -52,8 +52,8 @@ export async function prepareCheckout(context: JobContext, cwd: string, head: st
 }
 
 /** A file that `setup` made and an agent has edited, such as a lock file, is the agent's work from then on. */
-export async function releaseEdited(root: string, cwd: string): Promise<void> {
-  const preparation = await preparationOf(root, cwd);
+export async function releaseEdited(cwd: string): Promise<void> {
+  const preparation = await preparationOf(cwd);
   const edited = new Set<string>();
   for (const { path, hash } of preparation?.made ?? []) if ((await hashOf(join(cwd, path))) !== hash) edited.add(path);
   if (!preparation || edited.size === 0) return;

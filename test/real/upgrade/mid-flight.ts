@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
+import { RELEASES } from '../../../scripts/release.mjs';
 import { project } from '../../support/project.ts';
 import { until } from '../../support/wait.ts';
 import { installedRelease } from './installed.ts';
@@ -12,9 +14,9 @@ const ROADMAP = `- [ ] MERGED1: Merge before the upgrade
 - [ ] LATER1: Start after the upgrade (after: RUNNING1)
 `;
 
-/** A repository that the release has left with a task in each state, and an agent at work. */
-export async function midFlight() {
-  const { command, upgrade } = installedRelease();
+/** A repository that the release of a format version has left with a task in each state, and an agent at work. */
+export async function midFlight(version = 2) {
+  const { command, upgrade } = installedRelease(RELEASES[version]);
   const p = project({
     command,
     roadmap: ROADMAP,
@@ -39,9 +41,12 @@ export async function midFlight() {
   await until(async () => {
     const now = await reasons();
     return (
-      !('MERGED1' in now) && p.merged().length === 1 && Object.keys(waiting).every((id) => now[id] === waiting[id])
+      !('MERGED1' in now) &&
+      p.merged().length === 1 &&
+      !existsSync(p.worktree('MERGED1')) &&
+      Object.keys(waiting).every((id) => now[id] === waiting[id])
     );
   }, 'each task to come to rest');
-  expect(p.ledger().version).toBe(1);
+  expect(p.ledger().version).toBe(version);
   return { p, upgrade, reasons, waiting };
 }

@@ -6,8 +6,12 @@ import { until } from '../../support/wait.ts';
 import { test } from './installed.ts';
 import { midFlight } from './mid-flight.ts';
 
-test('what the release left in mid-flight finishes, with nothing run twice and nothing forgotten', async () => {
-  const { p, upgrade, reasons, waiting } = await midFlight();
+for (const version of [2, 1])
+  test(`what format version ${version} holds in mid-flight finishes, with nothing run twice or forgotten`, () =>
+    upgradeFrom(version));
+
+async function upgradeFrom(version: number) {
+  const { p, upgrade, reasons, waiting } = await midFlight(version);
   const cronLine = (await p.run('schedule', 'print', '--driver', 'cron')).stdout;
   const history = readFileSync(p.state('events.jsonl'), 'utf8');
   const [states, merged] = [await p.states(), await p.json('why', 'MERGED1')];
@@ -45,4 +49,4 @@ test('what the release left in mid-flight finishes, with nothing run twice and n
   expect(p.filesOnBase()).toEqual(expect.arrayContaining(['BLOCKED1-1.txt', 'BLOCKED1-2.txt', 'RUNNING1-1.txt']));
   expect(readFileSync(join(p.worktree('CANCELLED1'), 'CANCELLED1-1.txt'), 'utf8')).toBe('CANCELLED1 implementer 1\n');
   expect(readFileSync(p.state('events.jsonl'), 'utf8').startsWith(history)).toBe(true);
-});
+}

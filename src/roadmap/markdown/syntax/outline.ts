@@ -50,9 +50,9 @@ export interface Box {
 
 /**
  * CommonMark says what is code, a comment or a heading. Nesting goes by indentation alone, because people put two
- * spaces under `10.` and mean a child. A box needs no bullet, except in the first release's reading, `byBoxes`.
+ * spaces under `10.` and mean a child. A box needs no bullet.
  */
-export function outlineOf(file: string, text: string, byBoxes = false): Outline {
+export function outlineOf(file: string, text: string): Outline {
   checkBoxCount(text, file);
   const { lines, offsets, lineNumber } = linesOf(file, text);
   const bodyStart = frontMatterEnd(lines);
@@ -85,7 +85,7 @@ export function outlineOf(file: string, text: string, byBoxes = false): Outline 
     const isList = isItem(line) && (open.at(-1)?.kind === 'item' || (open.at(-1)?.line ?? -1) === lastText);
     const block = isList && blocks.get(index)?.kind === 'indented' ? undefined : blocks.get(index);
     const indent = indentOf(line);
-    const isBare = !byBoxes && !block && isBareBox(line);
+    const isBare = !block && isBareBox(line);
     if (block?.kind === 'heading') {
       close((node) => node.kind === 'item' || node.level >= block.level);
       add(nodeAt(outline, index, 'heading', block.level));

@@ -66,14 +66,12 @@ export function seriesOf(node: Node): string {
   return `${node.level} ${numberingAt(node)?.word ?? /^\D*/.exec(node.title)?.[0]}`;
 }
 
-export function isTaskHeading(node: Node, byBoxes: boolean): boolean {
-  if (node.kind !== 'heading' || (byBoxes && node.box)) return false;
+export function isTaskHeading(node: Node): boolean {
+  if (node.kind !== 'heading') return false;
   const names = ({ title }: Node): boolean =>
-    (byBoxes ? RELEASED_HEADING : ID_HEADING).test(
-      title.replace(/task|story|iteration/i, (word) => word.toLowerCase()),
-    );
+    ID_HEADING.test(title.replace(/task|story|iteration/i, (word) => word.toLowerCase()));
   const rankOf = (heading: Node): number => {
-    const kind = byBoxes ? undefined : numberingAt(heading)?.kind;
+    const kind = numberingAt(heading)?.kind;
     return names(heading) || kind === 'task' ? 2 : kind === 'step' ? 1 : 0;
   };
   // Over other tasks, or boxes with ids of their own, it is a group. A task's Step headings are its steps.
@@ -85,11 +83,6 @@ export function isTaskHeading(node: Node, byBoxes: boolean): boolean {
   );
 }
 
-const headingWith = (prefix: string, separators: string): RegExp =>
-  new RegExp(
-    String.raw`^[^\p{L}\d]{0,12}(?:(?:task|story|iteration) ?#?[\p{L}-]{0,12}\d|(?:T|${prefix})\d[\w.]{0,12}\W{0,3}(?:${separators}))`,
-    'u',
-  );
-const RELEASED_HEADING = headingWith('[A-Z]{2,10}-', ':|[—–]| - ');
-const ID_HEADING = headingWith('T-|(?:[A-Z]{2,10}-){1,3}', '[:：·|—–]| - |(?<=[\\].])');
+const ID_HEADING =
+  /^[^\p{L}\d]{0,12}(?:(?:task|story|iteration) ?#?[\p{L}-]{0,12}\d|(?:T-?|(?:[A-Z]{2,10}-){1,3})\d[\w.]{0,12}\W{0,3}(?:[:：·|—–]| - |(?<=[\].])))/u;
 const OWN_ID = /^\W*(?:T\d|(?!AC|SC|FR|UTF|SHA|ISO|RFC)[A-Z]{2,}-\d+\S{0,8}(?::| [—–]))/;

@@ -11,34 +11,31 @@ import { settleIds } from './false-ids.ts';
 import { sectionsAsTasks, besides, seriesOf, isTaskHeading } from './task-headings.ts';
 import { headingUnit, qualifyRestarts } from './unit-ids.ts';
 
-/**
- * Which boxes and headings are the tasks. `byBoxes` is the first release's reading, which gives other ids to some
- * plans: it knows fewer headings, and takes every other box for a task.
- */
-export function unitsOf(outline: Outline, byBoxes: boolean): Units {
-  const headings = new Set(outline.nodes.filter((node) => isTaskHeading(node, byBoxes)));
+/** Which boxes and headings are the tasks. */
+export function unitsOf(outline: Outline): Units {
+  const headings = new Set(outline.nodes.filter(isTaskHeading));
   const isFree = (node: Node): boolean => !ancestorsOf(node).some((above) => headings.has(above));
   const boxes = outermostBoxes(outline.nodes).filter((node) => isFree(node) && !headings.has(node));
   checkTaskCount(boxes.length, outline.file);
 
   const listed = boxUnits(outline, boxes, headings);
   const free = [...headings].filter(isFree);
-  const { units, doubtful } = byBoxes ? { units: listed, doubtful: [] } : withoutConditions(outline, listed, free);
+  const { units, doubtful } = withoutConditions(outline, listed, free);
   const isAlone = units.every(({ node }) => node.kind === 'heading');
   const worked = new Set(free.filter(hasBoxes).map(seriesOf));
   // Among boxes, a heading such as "RFC-12: Background" with none of its own is prose.
   const headed = free.filter(
-    (node) => isAlone || hasBoxes(node) || /^\W*task/i.test(node.title) || (!byBoxes && worked.has(seriesOf(node))),
+    (node) => isAlone || hasBoxes(node) || /^\W*task/i.test(node.title) || worked.has(seriesOf(node)),
   );
   const hasSteps = headed.some(({ children }) => children.some((it) => it.kind === 'item' && hasBoxes(it)));
-  const sections = isAlone && !byBoxes && !hasSteps ? besides(headed, sectionsAsTasks(outline)) : [];
+  const sections = isAlone && !hasSteps ? besides(headed, sectionsAsTasks(outline)) : [];
   const found = [
     ...units.filter(({ node }) => !sections.includes(node)),
     ...[...headed, ...sections].map((node) => headingUnit(outline, node)),
   ].sort((a, b) => a.node.line - b.node.line);
-  const all = (byBoxes ? undefined : numberedList(outline, found)) ?? found;
+  const all = numberedList(outline, found) ?? found;
   settleIds(all);
-  if (!byBoxes) qualifyRestarts(all);
+  qualifyRestarts(all);
   return { units: all, doubtful };
 }
 
