@@ -60,7 +60,7 @@ export async function runRoadmap(command, changes = {}) {
 
 /** Whether the tick did anything. A harness that rests, on the real clock, is waited for with the simulated one stopped. */
 async function ticks(project) {
-  const rests = () => project.ledger().allowance.cooldowns.some((cooldown) => cooldown.until > Date.now());
+  const rests = () => project.ledger().troubles.some(({ action, until }) => action === 'job' && until > Date.now());
   const { actions } = JSON.parse(project.run('tick', '--json')).plan;
   if (!rests()) return actions.length > 0;
   await until(() => !rests(), 'a harness to rest');

@@ -1,7 +1,7 @@
 import type { Config } from '../config/config.ts';
 import { type Probe, type ProbeOptions, testHarness } from '../harness/probe.ts';
 import { harnessSubject } from '../model/agent.ts';
-import type { Cooldown } from '../model/allowance.ts';
+import type { Trouble } from '../model/trouble.ts';
 import { loadConfig } from '../store/config/config-file.ts';
 import { loadEnvFile } from '../store/config/env-file.ts';
 import { fileStore } from '../store/file-store.ts';
@@ -19,12 +19,12 @@ export async function loadHarnessConfig(root: string): Promise<Config> {
 export async function tryHarness(config: Config, root: string, alias: string, options: ProbeOptions): Promise<Probe> {
   const began = Date.now();
   const probe = await testHarness(config, root, alias, options);
-  const disproved = ({ subject, since }: Cooldown): boolean => subject === harnessSubject(alias) && since <= began;
-  if (!probe.ok || !(await loadLedger(root)).allowance.cooldowns.some(disproved)) return probe;
+  const disproved = ({ action, subject, at }: Trouble): boolean =>
+    action === 'job' && subject === harnessSubject(alias) && at <= began;
+  if (!probe.ok || !(await loadLedger(root)).troubles.some(disproved)) return probe;
   const store = fileStore(root);
   await withLedger({ store }, async (ledger) => {
-    const cooldowns = ledger.allowance.cooldowns.filter((cooldown) => !disproved(cooldown));
-    await store.save({ ...ledger, allowance: { ...ledger.allowance, cooldowns } });
+    await store.save({ ...ledger, troubles: ledger.troubles.filter((trouble) => !disproved(trouble)) });
   });
   return probe;
 }

@@ -1,5 +1,5 @@
 import type { Plan } from '../model/plan.ts';
-import { testBase, rememberBaseHealth } from './base/check.ts';
+import { rememberBaseHealth, testBase } from './base/check.ts';
 import { baseHealth } from './base/health.ts';
 import { raiseRepair } from './base/repair.ts';
 import { watchForge } from './base/watch.ts';
@@ -13,12 +13,14 @@ import { taskViews } from './explain/task-views.ts';
 import { traceDecisions } from './owner/heirs.ts';
 import { endStoppedJobs, keepingHolds } from './owner/stopped.ts';
 import { withdrawFromForgeQueue } from './owner/withdraw.ts';
+import { noteThrownOut } from './queue/record.ts';
 import { closeChanges, settleMerges } from './settle/changes.ts';
 import { collectLeftovers } from './settle/collect.ts';
 import { noteCiFlakes } from './settle/flakes.ts';
 import { settleJobs } from './settle/jobs.ts';
 import { tellTrackers } from './settle/trackers.ts';
 import { discussQuestions } from './trackers/questions.ts';
+import { forgetMootTroubles } from './troubles.ts';
 import type { World } from './world.ts';
 
 /** What to do next, and why not the rest. No I/O, no clock, no randomness, and `world` is left as it was. */
@@ -26,7 +28,7 @@ export function plan(world: World): Plan {
   const settling = newDraft(world);
   settleJobs(settling);
   noteCiFlakes(settling);
-  // A merge ends the word on its task, so that is first passed on to what the task has become.
+  // Merging clears a task's hold, so copy the hold to any renamed or split tasks first.
   traceDecisions(settling);
   // Merges come before the base's health, since one that has just been found may vouch for the tip.
   settleMerges(settling);
@@ -35,6 +37,8 @@ export function plan(world: World): Plan {
   withdrawFromForgeQueue(draft);
   const ending = closeChanges(draft);
   endStoppedJobs(draft);
+  forgetMootTroubles(draft);
+  noteThrownOut(draft);
 
   discussQuestions(draft);
   adoptLabelled(draft);

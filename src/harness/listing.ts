@@ -1,11 +1,11 @@
-import type { Config } from '../config/config.ts';
 import type { HarnessConfig } from '../config/agents/harnesses.ts';
 import { lineageOf } from '../config/agents/lineage.ts';
-import { whyPassedOver } from '../config/passed-over.ts';
 import { rolesOf } from '../config/agents/routes.ts';
-import { coolingDown } from '../engine/agents/cooldowns.ts';
+import type { Config } from '../config/config.ts';
+import { whyPassedOver } from '../config/passed-over.ts';
+import { coolingDown } from '../engine/troubles.ts';
 import { harnessSubject, type Role } from '../model/agent.ts';
-import type { Allowance } from '../model/allowance.ts';
+import type { Ledger } from '../model/ledger.ts';
 import { formatDuration } from '../model/time.ts';
 
 export const SHORTEST_TOKEN = 16;
@@ -21,14 +21,14 @@ export interface HarnessView {
 }
 
 /** The harnesses as they may be shown to anyone: no variable's value is in it. */
-export function listHarnesses(config: Config, allowance: Allowance, now: number): HarnessView[] {
+export function listHarnesses(config: Config, ledger: Ledger, now: number): HarnessView[] {
   return Object.entries(config.harnesses).map(([alias, harness]) => ({
     alias,
     kind: harness.kind,
     model: harness.model ?? null,
     lineage: lineageOf(harness) ?? null,
     roles: rolesOf(alias, config),
-    ...stateOf(alias, harness, config, allowance, now),
+    ...stateOf(alias, harness, config, ledger, now),
   }));
 }
 
@@ -36,11 +36,11 @@ function stateOf(
   alias: string,
   harness: HarnessConfig,
   config: Config,
-  allowance: Allowance,
+  ledger: Ledger,
   now: number,
 ): Pick<HarnessView, 'state' | 'detail'> {
   if (harness.enabled === false) return { state: 'disabled' };
-  const cooldown = coolingDown(allowance, harnessSubject(alias), now);
+  const cooldown = coolingDown(ledger, harnessSubject(alias), now);
   if (cooldown)
     return { state: 'cooldown', detail: `${formatDuration(cooldown.until - now)} left: ${cooldown.detail}` };
   const keyFault = harness.kind === 'external' ? tokenFault(alias, harness.token_env, config) : missingKey(harness);

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { unavailableSchema, weeklyUseSchema } from './agent.ts';
+import { weeklyUseSchema } from './agent.ts';
 
 const [number, text] = [z.number(), z.string()];
 
@@ -9,15 +9,6 @@ export const SIGNER = 'signer';
 /** What cools down when this machine cannot prepare or check any commit. */
 export const SETUP = 'setup';
 
-/** Kept until its subject serves again, so that the next pause can be longer. */
-export type Cooldown = z.infer<typeof cooldown>;
-const cooldown = unavailableSchema.extend({
-  /** The time of the last strike. */
-  since: number,
-  until: number,
-  strikes: number,
-});
-
 /** The sums of what runs reported, and how many runs reported no cost (`unpriced`) or no tokens (`uncounted`). */
 export type Spend = z.infer<typeof spend>;
 const spend = z.object({ runs: number, usd: number, tokens: number, unpriced: number, uncounted: number });
@@ -25,7 +16,6 @@ const spend = z.object({ runs: number, usd: number, tokens: number, unpriced: nu
 /** The part of the ledger that says what may be spent. */
 export type Allowance = z.infer<typeof allowanceSchema>;
 export const allowanceSchema = z.object({
-  cooldowns: z.array(cooldown).default([]),
   /** The breaker's count of instant failures in a row, for each harness that has any. */
   instantFailures: z.array(z.object({ alias: text, count: number })).optional(),
   /** By local day, newest last. */

@@ -44,6 +44,4 @@ export interface BranchFacts {
   landed?: boolean;
   /** Read only for a leftover. */
   worktree?: 'missing' | 'clean' | 'dirty' | 'unknown';
-  /** A leftover's folder is a linked worktree, as the first release made them. */
-  linked?: boolean;
 }

@@ -1,26 +1,14 @@
 import { klona } from 'klona/json';
-import * as z from 'zod';
 import { agentRunSchema, agentSchema } from './agent.ts';
 import { allowanceSchema } from './allowance.ts';
 import { jobSchema, shaSchema as sha } from './job.ts';
 import { additionSchema, proposalSchema } from './proposal.ts';
+import { troubleSchema } from './trouble.ts';
+import * as z from 'zod';
 
-export const LEDGER_VERSION = 2;
+export const LEDGER_VERSION = 3;
 
 const [text, time] = [z.string(), z.number()];
-
-/** An action that did not go through, and how many in a row have not. */
-export type ActionFailure = z.infer<typeof actionFailure>;
-const actionFailure = z.object({
-  /** `failed` is tried again a few times. `refused` waits for the owner. `conflict` calls for an update. */
-  kind: z.enum(['failed', 'refused', 'conflict']),
-  message: text,
-  sha: sha.optional(),
-  count: z.number(),
-  at: time,
-  /** The action whose push was refused, or `own` once the remote has taken another change's. */
-  push: z.enum(['publish', 'merge', 'own']).optional(),
-});
 
 /** The last rerun of a CI failure. */
 export type Rerun = z.infer<typeof rerun>;
@@ -34,7 +22,6 @@ const rerun = z.object({
   checks: z.array(text).optional(),
   /** Until the forge has taken the request. */
   unsent: z.boolean().optional(),
-  lastFailure: actionFailure.optional(),
 });
 
 /** A check that failed and then passed on one commit. Without a task, that was a commit of the base. */
@@ -68,12 +55,11 @@ const postedCandidate = z.object({
   url: text.optional(),
   at: time.optional(),
   rerun: rerun.optional(),
-  lastFailure: actionFailure.optional(),
 });
 
-/** A candidate's branch, until it has been removed. `lastFailure` is why that failed. */
+/** A candidate's branch, until it has been removed. */
 export type Throwaway = z.infer<typeof throwaway>;
-const throwaway = z.object({ branch: text, sha, lastFailure: actionFailure.optional() });
+const throwaway = z.object({ branch: text, sha });
 
 const train = z.object({
   /** Its tasks, front first. */
@@ -95,7 +81,7 @@ const change = z.object({
   /** The source to tell once it has merged. */
   tracker: text.optional(),
   /** The last job whose question was to be posted in the tracker, and the comment that it became. */
-  asked: z.object({ job: text, comment: z.number().optional(), lastFailure: actionFailure.optional() }).optional(),
+  asked: z.object({ job: text, comment: z.number().optional() }).optional(),
   /** Set when the task is not the roadmap's: a repair of the base, or a pull request adopted without a task. */
   brief: text.optional(),
   /** `branch` is the pull request's own, which is pushed to but never deleted. `lineage` is who drafted it. */
@@ -126,8 +112,6 @@ const change = z.object({
   uninvited: text.optional(),
   /** The commit statuses last shown on the forge. */
   shown: text.optional(),
-  /** Why they could not be shown. It holds nothing else up. */
-  statusFailure: actionFailure.optional(),
   rerun: rerun.optional(),
   /** The last head that had passed all its own gates. */
   ready: sha.optional(),
@@ -140,23 +124,22 @@ const change = z.object({
   tested: tested.optional(),
   /** Recorded before the merge is asked for. */
   merging: sha.optional(),
+  /** The head that the forge's own queue has taken, until it merges or is found to have left that queue. */
+  enqueued: z.object({ sha, at: time }).optional(),
   merged: z.object({ head: sha, commit: sha.optional(), at: time }).optional(),
-  lastFailure: actionFailure.optional(),
 });
 
-/** The branch and the worktree of a change that is over. `lastFailure` is why collecting them failed. */
+/** The branch and the worktree of a change that is over. */
 export type Leftover = z.infer<typeof leftover>;
 const leftover = z.object({
   branch: text,
   worktree: text,
-  lastFailure: actionFailure.optional(),
   /** A cancelled change as it stood, for `release` to take up. */
   change: change.optional(),
 });
 
 /** A merge that its task's tracker has yet to hear of. */
-export type Untold = z.infer<typeof untold>;
-const untold = z.object({ tracker: text, lastFailure: actionFailure.optional() });
+const untold = z.object({ tracker: text });
 
 /** Milliseconds with the implementer, in the gates and their fixes, and at the front of the queue. */
 export type Timing = z.infer<typeof timing>;
@@ -250,6 +233,8 @@ export const ledgerSchema = z.object({
   /** By number: all that are open, and the latest answered ones. */
   proposals: z.array(proposalSchema).optional(),
   allowance: allowanceSchema,
+  /** Oldest first. */
+  troubles: z.array(troubleSchema),
   /** Halts everything until `resume`. */
   contamination: z.object({ task: text, job: text, detail: text }).optional(),
   /** How the ledger was recovered from damage. It halts nothing, and is shown until `resume`. */
@@ -273,7 +258,8 @@ export function emptyLedger(): Ledger {
     baseJobs: [],
     decisions: [],
     base: { green: [], red: [] },
-    allowance: { cooldowns: [] },
+    allowance: {},
+    troubles: [],
   };
 }
 

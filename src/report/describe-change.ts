@@ -1,5 +1,5 @@
 import type { Config } from '../config/config.ts';
-import { issuesClosed, landingMessage, plainTitle } from '../engine/change/message.ts';
+import { issuesClosed, landingMessage } from '../engine/change/message.ts';
 import { evidenceInWords } from '../engine/gates/table.ts';
 import type { Description } from '../engine/ports.ts';
 import { signOffLine } from '../git/signing.ts';
@@ -34,7 +34,7 @@ export async function describeChange(change: Change, task: Task, sha: string, se
   const provenance = config.commit.style === 'conventional' ? wrapped(evidence.join('\n\n')) : evidence.join('\n');
   return {
     title: message.subject,
-    titled: lastTitle(change, task, config),
+    titled: lastTitle(change, config),
     pullRequest: await pullRequestBody({ change, task, sha, message, closes, authors, template }),
     commit: [message.body, provenance, ...message.breaking].filter(Boolean).join('\n\n'),
     closes,
@@ -43,8 +43,7 @@ export async function describeChange(change: Change, task: Task, sha: string, se
 }
 
 /** An adopted pull request's title is its author's, and lands unless the plain style puts a task's in its place. */
-function lastTitle(change: Change, task: Task, { commit }: Setting['config']): string | undefined {
+function lastTitle(change: Change, { commit }: Setting['config']): string | undefined {
   if (change.adopted) return change.brief === undefined && commit.style === 'plain' ? undefined : '';
-  // The first release kept no record of the title that it gave.
-  return change.titled ?? (change.pr === undefined ? undefined : oneLine(plainTitle(change, task), 200));
+  return change.titled;
 }

@@ -1,8 +1,8 @@
-import { isSetupsFault } from '../engine/change/failures/refused-pushes.ts';
 import { stallItem, stillSince, tasksLeft } from '../engine/explain/stall.ts';
-import type { Change } from '../model/ledger.ts';
-import type { ActionItem } from '../model/plan.ts';
 import type { View } from '../engine/ports.ts';
+import { deniedPushes } from '../engine/troubles.ts';
+import type { Ledger } from '../model/ledger.ts';
+import type { ActionItem } from '../model/plan.ts';
 import { oneLine } from '../model/text/text.ts';
 import { formatDuration } from '../model/time.ts';
 import { type LastTick, readLastTick } from './last-tick.ts';
@@ -36,7 +36,7 @@ export async function readHealth(root: string, view: View): Promise<Health> {
   const stalled = overdue ? undefined : stallItem(view, stillSince(view, last?.still_since));
   const items = [
     overdue ? late : [],
-    tickItems(last, view.plan.ledger.changes),
+    tickItems(last, view.plan.ledger),
     stalled ?? [],
     await notifierItems(root, config.notify),
   ];
@@ -50,12 +50,10 @@ export function withItems({ world, plan }: View, items: ActionItem[]): View {
 
 export function tickItems(
   { aborted, failures = [] }: Pick<LastTick, 'aborted' | 'failures'> = {},
-  changes: Change[] = [],
+  ledger?: Ledger,
 ): ActionItem[] {
   // The plan has one item for all of these.
-  const refused = changes.flatMap(({ task, lastFailure }) =>
-    isSetupsFault(lastFailure) ? `${task}: ${lastFailure.message}` : [],
-  );
+  const refused = ledger ? deniedPushes(ledger).map(({ subject, detail }) => `${subject}: ${detail}`) : [];
   const messages = failures
     .filter((failure) => !refused.includes(failure))
     .map((failure) => `In the last tick, ${failure}`);

@@ -28,7 +28,7 @@ export function fileReporter(root: string, config: Config, hosted: boolean): Rep
       const since = stillSince(view, last?.still_since);
       const stalled = stallItem(view, since);
       const items = [
-        tickItems({ failures }, plan.ledger.changes),
+        tickItems({ failures }, plan.ledger),
         stalled ?? [],
         await notifierItems(root, config.notify),
       ].flat();

@@ -104,8 +104,8 @@ function read(text: string | undefined, agrees = false): Reading {
   let data: unknown;
   try {
     data = migrated(JSON.parse(text));
-  } catch {
-    return { fault: 'damaged (it is not JSON)' };
+  } catch (error) {
+    return { fault: `damaged (${error instanceof SyntaxError ? 'it is not JSON' : 'a part of it is missing'})` };
   }
   const version = versionOf(data);
   if (typeof version === 'number' && version > LEDGER_VERSION)

@@ -25,7 +25,7 @@ export function harnessApi(): Hono<InSite> {
     .get('/harnesses', async (c) => {
       const { root } = c.var.site;
       const config = await loadHarnessConfig(root);
-      return c.json({ harnesses: listHarnesses(config, (await loadLedger(root)).allowance, Date.now()) });
+      return c.json({ harnesses: listHarnesses(config, await loadLedger(root), Date.now()) });
     })
     .post('/harnesses', async (c) => {
       const { alias, ...given } = await bodyOf(c, addition);

@@ -67,7 +67,8 @@ test.each([
   ['it has no round left', (w) => (w.config.limits.clash_rounds = 0)],
   [
     'its fixer rests',
-    (w) => w.ledger.allowance.cooldowns.push({ subject: 'harness:drafter', until: NOW + HOUR, since: NOW, detail: '' }),
+    (w) =>
+      w.ledger.troubles.push({ action: 'job', subject: 'harness:drafter', until: NOW + HOUR, at: NOW, detail: '' }),
   ],
 ])('it gives up its place when %s', (_why, alter) => {
   const { w, first } = updatedAtFront();

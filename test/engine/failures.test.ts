@@ -106,7 +106,7 @@ test('a remote that takes no push is one item, blocks no task, and is asked agai
   const w = world(['T1', 'T2']);
   for (const id of ['T1', 'T2']) drafted(w, id).verified();
   const result = refusing(w, ['T1', 'T2'], 9);
-  expect(w.ledger.changes.map(({ lastFailure }) => lastFailure.count)).toEqual([9, 9]);
+  expect(w.ledger.troubles.map(({ count }) => count)).toEqual([9, 9]);
   expect(result).toMatchObject({
     does: [],
     states: { T1: 'active', T2: 'active' },

@@ -103,8 +103,8 @@ test('the reviewer is given the message that would land', () => {
 test('while git cannot sign, checks go on, nothing that commits starts, and the owner has one item', () => {
   const w = world(['T1', 'T2', 'T3']);
   drafted(w, 'T1');
-  const cooldown = { subject: 'signer', cause: 'login', detail: 'It wants a passphrase', strikes: 1 } as const;
-  w.ledger.allowance.cooldowns.push({ ...cooldown, since: w.now, until: w.now + 1000 });
+  const cooldown = { subject: 'signer', cause: 'login', detail: 'It wants a passphrase', count: 1 } as const;
+  w.ledger.troubles.push({ ...cooldown, action: 'job', at: w.now, until: w.now + 1000 });
   const { actions, reasons, actionItems } = planned(w);
   expect(actions).toMatchObject([{ kind: 'start', job: { work: { kind: 'verify' } } }]);
   expect(reasons).toMatchObject({ T2: 'cooldown', T3: 'cooldown' });

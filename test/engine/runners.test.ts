@@ -20,8 +20,8 @@ const started = (w: TestWorld) =>
   planned(w).actions.flatMap((action) => (action.kind === 'start' ? [[action.job.work.kind, action.job.runner]] : []));
 
 function coolDown(w: TestWorld) {
-  const times = { since: NOW, until: NOW + MINUTE, strikes: 1 };
-  w.ledger.allowance.cooldowns.push({ subject: 'runner:rack', cause: 'outage', detail: 'it is down', ...times });
+  const times = { at: NOW, until: NOW + MINUTE, count: 1 };
+  w.ledger.troubles.push({ action: 'job', subject: 'runner:rack', cause: 'outage', detail: 'it is down', ...times });
 }
 
 test.each([

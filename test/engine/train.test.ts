@@ -109,8 +109,9 @@ describe('a candidate', () => {
   test('whose branch cannot be removed is left to the owner in the end', () => {
     const { w, cars } = train(2);
     w.config.merge.train = 1;
-    const lastFailure = { kind: 'failed' as const, message: 'it is protected', count: 6, at: w.now };
-    w.ledger.train.branches = [{ branch: cars[1].branch, sha: cars[1].commit, lastFailure }];
+    const failed = { cause: 'unknown', detail: 'it is protected', count: 6, at: w.now, until: w.now } as const;
+    w.ledger.troubles.push({ action: 'discard', subject: cars[1].branch, ...failed });
+    w.ledger.train.branches = [{ branch: cars[1].branch, sha: cars[1].commit }];
     expect(planned(w)).toMatchObject({
       does: ['merge T1'],
       actionItems: [{ command: `git branch -D ${cars[1].branch}` }],
@@ -264,7 +265,7 @@ describe('on a hosted forge', () => {
       const { w, cars } = train(1, { merge }, { checks: true, queue: true });
       moveBase(w);
       expect(planned(w).does).toEqual(['merge T1']);
-      cars[0].change.lastFailure = { kind: 'failed', message: 'handed over', sha: cars[0].commit, count: 1, at: w.now };
+      cars[0].change.enqueued = { sha: cars[0].commit, at: w.now };
       expect(planned(w).does).toEqual(['update T1']);
     },
   );

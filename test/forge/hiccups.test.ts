@@ -90,9 +90,9 @@ test('statuses that keep failing block nothing, and one success clears their cou
   drafted(w).verified().published().reviewed().pull.ci = ci('pending');
   w.config.limits.ci_timeout = 24 * HOUR;
   for (let tries = 0; tries < 8; tries++, w.now += HOUR) await tick(w, { setStatuses: badGateway });
-  expect(planned(w)).toMatchObject({ actionItems: [], ledger: { changes: [{ statusFailure: { count: 8 } }] } });
+  expect(planned(w)).toMatchObject({ actionItems: [], ledger: { troubles: [{ action: 'statuses', count: 8 }] } });
   await tick(w);
-  expect(w.ledger.changes[0].statusFailure).toBeUndefined();
+  expect(w.ledger.troubles).toEqual([]);
 });
 
 test('a merge that is refused while its statuses are missing is tried again, and needs no owner', async () => {

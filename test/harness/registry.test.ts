@@ -143,7 +143,7 @@ test('a harness is only ready if it will get its work', () => {
     },
     roles: { implementer: ['first', 'drafter'], reviewer: 'second' },
   });
-  const states = listHarnesses(config, ledger.allowance, 0).map(({ state }) => state);
+  const states = listHarnesses(config, ledger, 0).map(({ state }) => state);
   expect(states).toEqual(['passed-over', 'ready', 'ready', 'passed-over', 'no-key']);
   expect(checkIndependence({ config } as DoctorContext).map(({ message }) => message)).toEqual([
     'second (anthropic) reviews drafter (openai)',
@@ -160,13 +160,21 @@ test("a test has the env_file's variables, and a pass ends the cool-down", async
   });
   const harnesses = { drafter: { ...p.harness('drafter', 'qwen'), env: ['LOGIN'] }, second: p.harness('second') };
   p.configure({ harnesses });
-  const cooldown = { subject: 'harness:drafter', cause: 'login', detail: '401', since: 0, until: 2e12, strikes: 1 };
-  writeFiles(p.state(), { 'ledger.json': JSON.stringify({ ...emptyLedger(), allowance: { cooldowns: [cooldown] } }) });
+  const cooldown = {
+    action: 'job',
+    subject: 'harness:drafter',
+    cause: 'login',
+    detail: '401',
+    at: 0,
+    until: 2e12,
+    count: 1,
+  };
+  writeFiles(p.state(), { 'ledger.json': JSON.stringify({ ...emptyLedger(), troubles: [cooldown] }) });
   expect((await p.run('harness', 'test', 'drafter')).code).toBe(1);
-  expect(p.ledger().allowance.cooldowns).toHaveLength(1);
+  expect(p.ledger().troubles).toHaveLength(1);
   writeFiles(p.root, { '.env': 'LOGIN=renewed\n' });
   expect((await p.run('harness', 'test', 'drafter')).code).toBe(0);
-  expect(p.ledger().allowance.cooldowns).toEqual([]);
+  expect(p.ledger().troubles).toEqual([]);
 });
 
 test('the comments of an empty section stay when it is filled', async () => {

@@ -114,7 +114,7 @@ test('a roadmap is merged with agents on both nodes and the gate on the GPU, tho
 
   await cluster.cut('n1');
   p.open();
-  await until(() => p.ledger().allowance.cooldowns.length > 0, 'the loss to be noticed');
+  await until(() => p.ledger().troubles.some(({ action }) => action === 'job'), 'the loss to be noticed');
   // Ends the minute's cool-down.
   await p.run('resume');
 

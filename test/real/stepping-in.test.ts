@@ -172,8 +172,8 @@ test('a harness that answers its test is back, and a CONTAMINATION halt stands',
   const p = project();
   await p.run('pause');
   const ledger = p.ledger();
-  const login = { cause: 'login', detail: 'expired', since: Date.now(), until: Date.now() + 3_600_000, strikes: 1 };
-  ledger.allowance.cooldowns = [{ subject: 'harness:second', ...login }];
+  const login = { cause: 'login', detail: 'expired', at: Date.now(), until: Date.now() + 3_600_000, count: 1 };
+  ledger.troubles = [{ action: 'job', subject: 'harness:second', ...login }];
   ledger.contamination = { task: 'T1', job: 'job', detail: 'strayed' };
   writeFiles(p.state(), { 'ledger.json': JSON.stringify(ledger) });
 
@@ -182,7 +182,7 @@ test('a harness that answers its test is back, and a CONTAMINATION halt stands',
   expect(JSON.parse(readFileSync(p.state('ledger.json'), 'utf8'))).toMatchObject({
     mode: 'paused',
     contamination: { task: 'T1' },
-    allowance: { cooldowns: [] },
+    troubles: [],
   });
   expect((await p.run('resume')).stdout).toContain('lifted the pause and the CONTAMINATION halt');
   expect(await p.json('resume')).toMatchObject({ effect: false, lifted: [] });

@@ -72,15 +72,15 @@ test('a harness that stays down is sent once, however often it is tried', async 
   const hook = await webhook();
   const w = world([], { notify: { url: hook.url } });
   const t = ticking(w);
-  const fails = async (strikes: number) => {
+  const fails = async (count: number) => {
     const trouble = { subject: 'harness:drafter', cause: 'unknown', detail: 'down' } as const;
-    w.ledger.allowance.cooldowns = [{ ...trouble, since: w.now, until: w.now + 5 * MINUTE, strikes }];
+    w.ledger.troubles = [{ ...trouble, action: 'job', at: w.now, until: w.now + 5 * MINUTE, count }];
     expect(await t.tick()).toContain('is unavailable');
     expect(await t.tick(10 * MINUTE)).not.toContain('is unavailable');
   };
-  for (const strikes of [1, 2, 3]) await fails(strikes);
+  for (const count of [1, 2, 3]) await fails(count);
   expect(hook.events()).toHaveLength(1);
-  w.ledger.allowance.cooldowns = [];
+  w.ledger.troubles = [];
   await t.tick();
   await fails(1);
   expect(hook.events()).toHaveLength(1);

@@ -105,9 +105,9 @@ test("format version 1's copy, beside the ledger, recovers it too", async () => 
 
 test('a newer version is refused untouched, though there is a copy that could be read', async () => {
   const { state, locked, setAside } = await usedStore();
-  writeFileSync(state('ledger.json'), '{"version":3}');
-  await expect(locked()).rejects.toThrow(/version 3.*Upgrade/);
-  expect([readFileSync(state('ledger.json'), 'utf8'), setAside()]).toEqual(['{"version":3}', []]);
+  writeFileSync(state('ledger.json'), '{"version":4}');
+  await expect(locked()).rejects.toThrow(/version 4.*Upgrade/);
+  expect([readFileSync(state('ledger.json'), 'utf8'), setAside()]).toEqual(['{"version":4}', []]);
 });
 
 test('a ledger that could not be read back is not saved', async () => {

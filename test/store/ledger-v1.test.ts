@@ -13,18 +13,20 @@ import { task, world } from '../support/world.ts';
 
 const fixture = (name: string) => join(import.meta.dirname, '../fixtures/v1', name);
 
-/** The fixture with the keys that version 2 renames, and nothing else changed. */
-function inVersion2(name: string) {
-  const names = {
-    'version": 1': 'version": 2',
-    chores: 'baseJobs',
-    fingerprint: 'key',
-    forgiven: 'retryFrom',
-    misfires: 'instantFailures',
-    snag: 'lastFailure',
-  };
+/** The fixture with the keys that version 2 renames and the failures that version 3 moves, and nothing else changed. */
+function inVersion3(name: string) {
+  const names = { chores: 'baseJobs', fingerprint: 'key', forgiven: 'retryFrom', misfires: 'instantFailures' };
   const text = readFileSync(fixture(name), 'utf8');
-  return JSON.parse(Object.entries(names).reduce((sofar, [old, now]) => sofar.replaceAll(`"${old}`, `"${now}`), text));
+  const old = JSON.parse(
+    Object.entries(names).reduce((sofar, [was, now]) => sofar.replaceAll(`"${was}`, `"${now}`), text),
+  );
+  const { cooldowns: troubles, ...allowance } = old.allowance;
+  const changes = old.changes.map(({ snag, ...change }) => {
+    const { kind: cause, message: detail, ...rest } = snag ?? {};
+    if (snag) troubles.push({ action: 'merge', subject: change.task, cause, detail, until: snag.at, ...rest });
+    return change.pr && !change.adopted ? { ...change, titled: `${change.task}: ${change.title}` } : change;
+  });
+  return { ...old, version: 3, allowance, changes, troubles };
 }
 
 test('a version 1 ledger opens, saves and plans with nothing of it lost', async () => {
@@ -32,7 +34,7 @@ test('a version 1 ledger opens, saves and plans with nothing of it lost', async 
   cpSync(fixture('ledger.json'), statePath(root, 'ledger.json'));
   await saveLedger(root, await loadLedger(root));
   const ledger = await loadLedger(root);
-  expect(ledger).toMatchObject(inVersion2('ledger.json'));
+  expect(ledger).toMatchObject(inVersion3('ledger.json'));
 
   const { waits, tasks } = plan({ ...world([task('T1', { title: 'Merge plainly' }), 'T4', 'T6', 'T8', 'T9']), ledger });
   const reasons = Object.fromEntries(waits.map(({ task, reason }) => [task, reason]));
@@ -46,7 +48,7 @@ test.for(['ledger-hosted.json', 'ledger-lease.json', 'ledger-runner.json'])(
     const root = tempDir();
     cpSync(fixture(name), statePath(root, 'ledger.json'));
     await saveLedger(root, await loadLedger(root));
-    expect(await loadLedger(root)).toEqual(inVersion2(name));
+    expect(await loadLedger(root)).toEqual(inVersion3(name));
   },
 );
 

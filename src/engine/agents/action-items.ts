@@ -1,7 +1,8 @@
 import { harnessNamed } from '../../config/agents/harnesses.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
-import { type Cooldown, SETUP, SIGNER } from '../../model/allowance.ts';
+import { SETUP, SIGNER } from '../../model/allowance.ts';
 import type { Need } from '../../model/plan.ts';
+import { isPaused, type Trouble } from '../../model/trouble.ts';
 import { resumeOf } from '../owner/verbs/mode.ts';
 import { stopNotice } from './budget.ts';
 import type { AgentContext } from './context.ts';
@@ -15,13 +16,13 @@ const EFFECTS = new Map([
   [SETUP, 'No job can start'],
 ]);
 
-const STRIKES_TO_TELL = 3;
-const STRIKES_TO_GIVE_UP = 5;
+const FAILURES_TO_TELL = 3;
+const FAILURES_TO_GIVE_UP = 5;
 
 export function allowanceItems(context: AgentContext): Item[] {
-  const items = context.ledger.allowance.cooldowns
-    .filter((cooldown) => cooldown.until > context.now && isInUse(cooldown, context))
-    .filter(({ cause, strikes }) => cause === 'login' || cause === 'unknown' || strikes >= STRIKES_TO_TELL)
+  const items = context.ledger.troubles
+    .filter((trouble) => trouble.action === 'job' && isPaused(trouble, context.now) && isInUse(trouble, context))
+    .filter(({ cause, count }) => cause === 'login' || cause === 'unknown' || count >= FAILURES_TO_TELL)
     .map((cooldown) => itemFor(cooldown, context));
   const stopped = stopNotice(context);
   if (stopped === undefined) return items;
@@ -29,22 +30,22 @@ export function allowanceItems(context: AgentContext): Item[] {
   return [...items, { message, remedy: { verb: 'tick' }, stuck: true }];
 }
 
-function isInUse({ subject }: Cooldown, { config }: AgentContext): boolean {
+function isInUse({ subject }: Trouble, { config }: AgentContext): boolean {
   const alias = aliasIn(subject);
   if (alias === undefined) return true;
   const harness = harnessNamed(config, alias);
   return harness !== undefined && harness.enabled !== false;
 }
 
-function itemFor({ subject, cause, detail, until, strikes }: Cooldown, context: AgentContext): Item {
+function itemFor({ subject, cause, detail, until, count }: Trouble, context: AgentContext): Item {
   const alias = aliasIn(subject);
   const name = subject === 'hardware' ? 'The hardware rig' : `The ${subject.replace(':', ' ')}`;
-  const trouble = cause === 'login' ? 'needs a new login' : `is unavailable${strikes > 1 ? ` (${strikes} tries)` : ''}`;
+  const trouble = cause === 'login' ? 'needs a new login' : `is unavailable${count > 1 ? ` (${count} tries)` : ''}`;
   const what = EFFECTS.get(subject) ?? `${name} ${trouble}`;
   return {
     message: `${what}: ${detail.replace(/\.$/, '')}. It is tried again at ${localTime(until, context.utcOffset)}.`,
     remedy: alias === undefined ? resumeOf(context, subject) : { verb: 'harness test', alias },
-    stuck: cause === 'login' || subject === SETUP || strikes >= STRIKES_TO_GIVE_UP,
+    stuck: cause === 'login' || subject === SETUP || count >= FAILURES_TO_GIVE_UP,
   };
 }
 

@@ -6,9 +6,10 @@ import { type Agent, harnessSubject } from '../../model/agent.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
+import { isPaused, troubleWith } from '../../model/trouble.ts';
+import { coolingDown } from '../troubles.ts';
 import { budgetDelay, ceilingDelay } from './budget.ts';
 import type { AgentContext } from './context.ts';
-import { coolingDown } from './cooldowns.ts';
 import { editorsOf, signOffCounts } from './independence.ts';
 import { localTime } from './local-time.ts';
 
@@ -76,15 +77,15 @@ function criticsAtHand(context: AgentContext): Agent[] {
 function delayOf({ alias }: Agent, context: AgentContext): Delay | undefined {
   const { ledger, now, utcOffset } = context;
   const runner = harnessNamed(context.config, alias)?.runner;
-  const away = runner === undefined ? undefined : coolingDown(ledger.allowance, `runner:${runner}`, now);
+  const away = runner === undefined ? undefined : coolingDown(ledger, `runner:${runner}`, now);
   if (away) return { reason: 'cooldown', detail: `runner ${runner} is unavailable: ${away.detail}`, until: away.until };
 
   const ceiling = ceilingDelay(alias, context);
-  const cooldown = ledger.allowance.cooldowns.find(({ subject }) => subject === harnessSubject(alias));
+  const cooldown = troubleWith(ledger, 'job', harnessSubject(alias));
   if (ceiling || cooldown === undefined) return ceiling;
 
-  const { until, since, detail } = cooldown;
-  if (until > now) {
+  const { until, at, detail } = cooldown;
+  if (isPaused(cooldown, now)) {
     return {
       reason: 'cooldown',
       detail: `harness ${alias} rests until ${localTime(until, utcOffset)}: ${detail}`,
@@ -92,7 +93,7 @@ function delayOf({ alias }: Agent, context: AgentContext): Delay | undefined {
     };
   }
   const probing = ledger.changes.some(({ jobs }) =>
-    jobs.some((job) => !job.result && job.started_at >= since && job.agents.some((agent) => agent.alias === alias)),
+    jobs.some((job) => !job.result && job.started_at >= at && job.agents.some((agent) => agent.alias === alias)),
   );
   return probing
     ? { reason: 'cooldown', detail: `one job is finding out whether harness ${alias} is back` }

@@ -2,7 +2,7 @@ import { type AgentRun, harnessSubject, type Unavailable } from '../../model/age
 import { type Allowance, SETUP, SIGNER } from '../../model/allowance.ts';
 import type { Job, Outcome } from '../../model/job.ts';
 import { SECOND } from '../../model/time.ts';
-import type { LedgerView } from '../situation.ts';
+import type { Editing } from '../draft.ts';
 import type { Moment } from './context.ts';
 import { endCooldown, startCooldown } from './cooldowns.ts';
 import { localDay } from './local-time.ts';
@@ -12,54 +12,54 @@ const INSTANT = 10 * SECOND;
 const INSTANT_FAILURES_TO_TRIP = 3;
 const DAYS_KEPT = 35;
 
-/** The allowance after a job of any kind. Called once, as the job is settled. */
-export function noteJobEnded(ledger: LedgerView, job: Job, { now, utcOffset }: Moment): Allowance {
-  if (job.result === undefined) return ledger.allowance;
-  const { outcome, runs, ended_at } = job.result;
-  const allowance = runs.reduce((sofar, run) => afterRun(sofar, run, job, now), ledger.allowance);
+type Noting = Editing<'allowance' | 'troubles'>;
 
-  let { cooldowns } = allowance;
-  if (outcome.kind === 'unavailable') cooldowns = startCooldown(cooldowns, outcome.unavailable, job, now);
-  if (outcome.kind === 'measured') cooldowns = endCooldown(cooldowns, 'hardware', job);
-  if (outcome.kind === 'done' || outcome.kind === 'updated') cooldowns = endCooldown(cooldowns, SIGNER, job);
-  if (outcome.kind === 'done' || outcome.kind === 'checked') cooldowns = endCooldown(cooldowns, SETUP, job);
+/** Notes what a job of any kind spent, and what it shows of its harnesses and its runner. Called once, as it is settled. */
+export function noteJobEnded(ledger: Noting, job: Job, { now, utcOffset }: Moment): void {
+  if (job.result === undefined) return;
+  const { outcome, runs, ended_at } = job.result;
+  for (const run of runs) noteRun(ledger, run, job, now);
+  ledger.allowance = withSpend(runs.reduce(withWeeklyUse, ledger.allowance), runs, localDay(ended_at, utcOffset));
+
+  let { troubles } = ledger;
+  if (outcome.kind === 'unavailable') troubles = startCooldown(troubles, outcome.unavailable, job, now);
+  if (outcome.kind === 'measured') troubles = endCooldown(troubles, 'hardware', job);
+  if (outcome.kind === 'done' || outcome.kind === 'updated') troubles = endCooldown(troubles, SIGNER, job);
+  if (outcome.kind === 'done' || outcome.kind === 'checked') troubles = endCooldown(troubles, SETUP, job);
   // The very same commit has passed, so it is the machine or the network that has changed.
   if (outcome.kind === 'failed' && outcome.inSetup && ledger.base.green.includes(job.base))
-    cooldowns = startCooldown(cooldowns, { subject: SETUP, cause: 'unknown', detail: outcome.reason }, job, now);
+    troubles = startCooldown(troubles, { subject: SETUP, cause: 'unknown', detail: outcome.reason }, job, now);
   const runner = job.runner === undefined ? undefined : `runner:${job.runner}`;
-  if (runner !== undefined && ranOn(runner, outcome)) cooldowns = endCooldown(cooldowns, runner, job);
-  return withSpend({ ...allowance, cooldowns }, runs, localDay(ended_at, utcOffset));
+  if (runner !== undefined && ranOn(runner, outcome)) troubles = endCooldown(troubles, runner, job);
+  ledger.troubles = troubles;
 }
 
-function afterRun(before: Allowance, run: AgentRun, job: Job, now: number): Allowance {
-  const allowance = withWeeklyUse(before, run);
-  const { cooldowns } = allowance;
+function noteRun(ledger: Noting, run: AgentRun, job: Job, now: number): void {
+  const { allowance, troubles } = ledger;
   const subject = harnessSubject(run.alias);
   const outcome = job.result?.outcome;
-  if (outcome?.kind === 'unavailable' && outcome.unavailable.subject === subject) return allowance;
+  if (outcome?.kind === 'unavailable' && outcome.unavailable.subject === subject) return;
   // A critic that is unavailable is skipped, so its job's outcome does not show it.
-  if (run.unavailable) return { ...allowance, cooldowns: startCooldown(cooldowns, run.unavailable, job, now) };
+  if (run.unavailable) {
+    ledger.troubles = startCooldown(troubles, run.unavailable, job, now);
+    return;
+  }
 
-  const instantFailures = allowance.instantFailures?.filter(({ alias }) => alias !== run.alias);
+  const others = allowance.instantFailures?.filter(({ alias }) => alias !== run.alias);
   if (!run.failed || run.tokens) {
-    return {
-      ...allowance,
-      cooldowns: endCooldown(cooldowns, subject, job),
-      ...(instantFailures && { instantFailures }),
-    };
+    ledger.troubles = endCooldown(troubles, subject, job);
+    allowance.instantFailures &&= others;
+    return;
   }
   const preempted = outcome?.kind === 'unavailable' && outcome.unavailable.subject.startsWith('runner:');
   const endedFromOutside = preempted || outcome?.kind === 'cancelled' || outcome?.kind === 'lost';
-  if (endedFromOutside || (run.ms ?? Infinity) > INSTANT) return allowance;
+  if (endedFromOutside || (run.ms ?? Infinity) > INSTANT) return;
 
   const count = (allowance.instantFailures?.find(({ alias }) => alias === run.alias)?.count ?? 0) + 1;
+  allowance.instantFailures = [...(others ?? []), { alias: run.alias, count }];
   const why = outcome?.kind === 'failed' ? ` (${outcome.reason})` : '';
   const breaker: Unavailable = { subject, cause: 'unknown', detail: `it failed at once ${count} times in a row${why}` };
-  return {
-    ...allowance,
-    instantFailures: [...(instantFailures ?? []), { alias: run.alias, count }],
-    cooldowns: count < INSTANT_FAILURES_TO_TRIP ? cooldowns : startCooldown(cooldowns, breaker, job, now),
-  };
+  if (count >= INSTANT_FAILURES_TO_TRIP) ledger.troubles = startCooldown(troubles, breaker, job, now);
 }
 
 function ranOn(runner: string, outcome: Outcome): boolean {

@@ -3,14 +3,16 @@ import { isGateWork, isSpeculative, type Job } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { CarView, Delay, Wait } from '../../model/plan.ts';
 import { short } from '../../model/text/text.ts';
+import { isPaused, troubleWith } from '../../model/trouble.ts';
 import { endJob, isRunning } from '../dispatch/jobs.ts';
 import { hopelessWait } from '../dispatch/prerequisites.ts';
 import type { Draft } from '../draft.ts';
 import { speaksFor } from '../gates/gate.ts';
 import { gateOf, statusesOf } from '../gates/table.ts';
-import { arrangeQueue, countUpdate } from '../queue/queue.ts';
+import { arrangeQueue } from '../queue/queue.ts';
+import { recordQueueStep } from '../queue/record.ts';
 import { halt, type Situation } from '../situation.ts';
-import { nextTry } from './failures/blockers.ts';
+import { mergeRefusal } from '../troubles.ts';
 import { nextSteps } from './next-steps.ts';
 import { type ChangeState, changeState } from './state.ts';
 import type { Step } from './step.ts';
@@ -70,13 +72,13 @@ function takeTurn(draft: Advancing, state: ChangeState, steps: Step[], queue: Ch
   const delays = steps.flatMap((step) => {
     const delay = takeStep(draft, state, step);
     if (step.kind === 'wait') draft.items.push(...hopelessWait(draft, change.task, step.delay));
-    if (!delay && step.kind === 'start' && step.work.kind === 'update') countUpdate(draft, change);
+    if (!delay) recordQueueStep(draft, change, step);
     return delay ?? [];
   });
-  const { lastFailure } = change;
-  if (lastFailure?.kind !== 'refused' || lastFailure.sha !== facts.head || !queue.includes(change)) return delays[0];
+  const refusal = mergeRefusal(draft.ledger, change);
+  if (!refusal || refusal.sha !== facts.head || !queue.includes(change)) return delays[0];
   // The merge is still tried on each tick, so that it follows as soon as the owner has cleared the way.
-  return { reason: 'refused', detail: lastFailure.message, remedy: { verb: 'tick' } };
+  return { reason: 'refused', detail: refusal.detail, remedy: { verb: 'tick' } };
 }
 
 /** Who has first call on slots: a repair of the base, the queue's front, conflicts, and then the oldest. */
@@ -103,7 +105,7 @@ function showStatuses(draft: Draft, state: ChangeState): void {
   const { head } = facts;
   if (!draft.snapshot?.hosted || halt(draft) || head === undefined || pull?.state !== 'open' || pull.head !== head)
     return;
-  if (change.statusFailure && draft.now < nextTry(change.statusFailure)) return;
+  if (isPaused(troubleWith(draft.ledger, 'statuses', change.task), draft.now)) return;
   const statuses = statusesOf({ ...state, head }, draft.config);
   if (statuses.length === 0) return;
   // The forge's queue wants them on its own commit too. There they say which commit the evidence is about.

@@ -79,12 +79,12 @@ function descriptionOf(subject: Subject): string {
   return formatSubject({ ...subject, scope: undefined }).replace(/^\S+ /, '');
 }
 
-export function plainTitle(change: Change, task: Task): string {
+export function plainTitle(change: Change, task: Pick<Task, 'id' | 'title'>): string {
   return isSlug(task) || change.reverts || (change.adopted && change.brief) ? task.title : `${task.id}: ${task.title}`;
 }
 
 /** An id that is only the title's slug would say the same thing twice. */
-function isSlug({ id, title }: Task): boolean {
+function isSlug({ id, title }: Pick<Task, 'id' | 'title'>): boolean {
   const slug = title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '-');
   return id.includes('-') && slug.startsWith(id.slice(0, 12));
 }

@@ -9,13 +9,14 @@ import { describeOutcome } from '../explain/job-words.ts';
 import { forgeObjection, forgeQueueDelay } from '../gates/ci.ts';
 import { latest, sameChange } from '../gates/evidence.ts';
 import { firstFailure, firstPending } from '../gates/table.ts';
+import { stopDelay } from '../owner/stopped.ts';
 import type { Situation } from '../situation.ts';
-import { backoffDelay, changeBlocker, failedInSetup } from './failures/blockers.ts';
+import { backoffDelay, deliveryTrouble } from '../troubles.ts';
+import { changeBlocker, failedInSetup } from './failures/blockers.ts';
 import { fixStep, waitForRepair, wasFixed } from './failures/fix.ts';
 import type { ChangeState, ChangeWithHead } from './state.ts';
 import { start, type Step, wait } from './step.ts';
 import { stepWithoutAgent } from './without-agent.ts';
-import { stopDelay } from '../owner/stopped.ts';
 
 /**
  * `working`: it is not fit to merge. `testing`: it is, once what now runs on its head has passed, so it keeps a place
@@ -36,8 +37,8 @@ export function nextSteps(situation: Situation, state: ChangeState): Progress {
   const blocker = changeBlocker(situation, state);
   if (blocker) return working(wait(blocker));
   if (pull?.inMergeQueue) return testing(wait(forgeQueueDelay(situation, state)));
-  const lastFailure = backoffDelay(change.lastFailure, change.task, situation.now);
-  if (lastFailure) return working(wait(lastFailure));
+  const backoff = backoffDelay(deliveryTrouble(situation.ledger, change), change.task, situation.now);
+  if (backoff) return working(wait(backoff));
 
   const withoutAgent = stepWithoutAgent(change);
   if (withoutAgent) return working(withoutAgent);

@@ -43,14 +43,12 @@ function recordIntent(change: Change, step: Exclude<Step, { kind: 'start' | 'wai
     }
     case 'merge': {
       const { tested, ...merge } = step;
-      change.merging = step.sha;
       return { ...merge, task, ...(tested && { tree: tested.tree }) };
     }
     case 'publish':
       change.publishing = true;
       return { ...step, task };
     case 'publish-candidate':
-      if (change.candidate?.branch !== step.branch) change.candidate = { branch: step.branch };
       return { ...step, task };
   }
 }

@@ -2,12 +2,12 @@ import type { ActionItem, Need } from '../../model/plan.ts';
 import { commandLine, type Remedy } from '../../model/remedy.ts';
 import { short, someOf } from '../../model/text/text.ts';
 import { allowanceItems } from '../agents/action-items.ts';
-import { isSetupsFault, PUSH } from '../change/failures/refused-pushes.ts';
 import type { Output } from '../draft.ts';
 import { lastOwnRun } from '../gates/hardware.ts';
 import { heirItems } from '../owner/heirs.ts';
 import { resumeOf } from '../owner/verbs/mode.ts';
 import type { Situation } from '../situation.ts';
+import { deniedPushes, PUSH } from '../troubles.ts';
 import { byWorkHeldUp } from './holds-up.ts';
 import { describeOutcome } from './job-words.ts';
 
@@ -92,10 +92,8 @@ export function actionItems(
 }
 
 function refusedPushItems(situation: Situation): Need[] {
-  const refusal = situation.ledger.changes
-    .map(({ lastFailure }) => lastFailure)
-    .find((failure) => isSetupsFault(failure) && failure.count >= REFUSALS_TO_TELL);
+  const refusal = deniedPushes(situation.ledger).find(({ count }) => count >= REFUSALS_TO_TELL);
   if (!refusal) return [];
-  const message = `The remote takes no push: ${refusal.message.replace(/\.$/, '')}. The work is kept, and it is tried again`;
+  const message = `The remote takes no push: ${refusal.detail.replace(/\.$/, '')}. The work is kept, and it is tried again`;
   return [{ message, remedy: resumeOf(situation, PUSH) }];
 }

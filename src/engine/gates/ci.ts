@@ -89,7 +89,7 @@ function forgeDelay(situation: Situation, state: ChangeWithHead): Delay | undefi
 
 export function forgeQueueDelay({ now, config }: Situation, { change }: ChangeState): Delay {
   const limit = config.limits.queue_timeout;
-  const until = (change.lastFailure?.at ?? change.pushed?.at ?? change.started_at) + limit;
+  const until = (change.enqueued?.at ?? change.pushed?.at ?? change.started_at) + limit;
   if (now < until) return { reason: 'ci', detail: "in the forge's merge queue", until };
   const detail = `after ${formatDuration(limit)}, still in the forge's merge queue. Look at it on the forge`;
   return { reason: 'ci', detail, remedy: { verb: 'why', task: change.task } };

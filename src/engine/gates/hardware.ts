@@ -5,12 +5,13 @@ import type { Change } from '../../model/ledger.ts';
 import { isDocument, matcher } from '../../model/path-kinds.ts';
 import type { Delay } from '../../model/plan.ts';
 import { short } from '../../model/text/text.ts';
-import { coolingDown, runnerDelay } from '../agents/cooldowns.ts';
+import { runnerDelay } from '../agents/cooldowns.ts';
 import { clashSince } from '../change/failures/clash.ts';
 import { fixStep } from '../change/failures/fix.ts';
 import type { ChangeState } from '../change/state.ts';
 import { hasRunningJob, runningJobs } from '../dispatch/jobs.ts';
 import type { Situation } from '../situation.ts';
+import { coolingDown } from '../troubles.ts';
 import { type Evidence, latest, sameTree } from './evidence.ts';
 import { jobGate } from './gate.ts';
 import { diffOf } from './verify.ts';
@@ -40,7 +41,7 @@ export const hardwareGate = jobGate({
   runner: ({ hardware }) => hardware?.runner,
   occupied: hardwareDelay,
   unavailable(situation, { change }) {
-    const rig = coolingDown(situation.ledger.allowance, 'hardware', situation.now);
+    const rig = coolingDown(situation.ledger, 'hardware', situation.now);
     if (rig) return { reason: 'cooldown', detail: `the hardware is unavailable: ${rig.detail}`, until: rig.until };
     // A gate that is already on its runner is not held up by what befell other jobs there.
     return hasRunningJob(change) ? undefined : runnerDelay(situation, situation.config.hardware?.runner);

@@ -2,11 +2,12 @@ import type { Config } from '../../config/config.ts';
 import type { Ci } from '../../model/forge.ts';
 import type { CheckResult, Failure, Job, Outcome } from '../../model/job.ts';
 import type { Rerun } from '../../model/ledger.ts';
-import { MINUTE } from '../../model/time.ts';
 import { usefulLines } from '../../model/text/useful-lines.ts';
-import { backoffDelay } from '../change/failures/blockers.ts';
+import { MINUTE } from '../../model/time.ts';
+import { rerunSubject, troubleWith } from '../../model/trouble.ts';
 import { type Step, wait } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
+import { backoffDelay } from '../troubles.ts';
 
 // A failure is run again on the same commit before it is believed.
 
@@ -43,7 +44,12 @@ export function isBelieved(job: Job, jobs: readonly Job[], { limits }: Config): 
 }
 
 /** What a failure on the forge needs before it is believed, if anything. */
-export function rerunStep({ config, now }: Situation, ci: Ci, sha: string, last: Rerun | undefined): Step | undefined {
+export function rerunStep(
+  { config, ledger, now }: Situation,
+  ci: Ci,
+  sha: string,
+  last: Rerun | undefined,
+): Step | undefined {
   const { attempt, checks } = ci;
   if (attempt === undefined) return undefined;
   const send = (rerun: Rerun): Step => ({ kind: 'rerun', rerun });
@@ -54,7 +60,9 @@ export function rerunStep({ config, now }: Situation, ci: Ci, sha: string, last:
       : send({ sha, attempt, at: now, count, checks, unsent: true });
   }
   if (last.unsent) {
-    const pause = backoffDelay(last.lastFailure, '', now);
+    const trouble = troubleWith(ledger, 'rerun', rerunSubject(last));
+    if (trouble?.cause === 'refused') return undefined;
+    const pause = backoffDelay(trouble, '', now);
     if (!pause) return send(last);
     // A forge that will not rerun at all, for want of a permission say, is one that cannot.
     return pause.until === undefined ? undefined : wait({ ...pause, reason: 'ci' });

@@ -5,6 +5,7 @@ import { commandLine } from '../../model/remedy.ts';
 import { didYouMean } from '../../model/text/suggest.ts';
 import { newDraft } from '../draft.ts';
 import { plan } from '../plan.ts';
+import { noteThrownOut } from '../queue/record.ts';
 import { settleJobs } from '../settle/jobs.ts';
 import type { Situation } from '../situation.ts';
 import type { World } from '../world.ts';
@@ -30,6 +31,8 @@ type Ruled = Effect & Pick<Decided, 'task' | 'effect'> & { tellNext?: boolean };
 export function decide(world: World, command: OwnerCommand): Decided {
   const draft = newDraft(world);
   settleJobs(draft);
+  // So that `retry` also clears what a forge's queue has just done to the change.
+  noteThrownOut(draft);
   traceDecisions(draft);
   const { verb } = command;
   const { tellNext, ...ruled }: Ruled =

@@ -1,6 +1,4 @@
-import type { Job } from '../../model/job.ts';
-import type { Change, Finished, Leftover } from '../../model/ledger.ts';
-import { openChange } from '../change/open.ts';
+import type { Change, Finished } from '../../model/ledger.ts';
 import type { Draft } from '../draft.ts';
 import type { LedgerView } from '../situation.ts';
 
@@ -14,28 +12,11 @@ export function keptWork({ finished }: LedgerView, task: string): Finished | und
 export function takeUpKeptWork(draft: Draft<'changes' | 'finished'>, task: string): Change | undefined {
   const { ledger } = draft;
   const line = keptWork(ledger, task);
-  if (!line?.leftover) return undefined;
+  if (!line?.leftover?.change) return undefined;
   // Its pull request has since been adopted for another task.
   if (line.pr !== undefined && ledger.changes.some(({ pr }) => pr === line.pr)) return undefined;
-  const change = line.leftover.change ? structuredClone(line.leftover.change) : rebuilt(draft, line, line.leftover);
-  if (!change) return undefined;
-  if (!ledger.changes.includes(change)) ledger.changes.push(change);
+  const change = structuredClone(line.leftover.change);
+  ledger.changes.push(change);
   ledger.finished = ledger.finished.filter((other) => other !== line);
   return change;
-}
-
-/** The first release kept only the branch and who had run. An implementer goes on from there. */
-function rebuilt(draft: Draft<'changes'>, line: Finished, { branch, worktree }: Leftover): Change | undefined {
-  const { task, title, at, runs } = line;
-  if (!draft.tasks.has(task)) return undefined;
-  const earlier: Job = {
-    id: `kept-${at.toString(36)}`,
-    work: { kind: 'implement' },
-    started_at: at,
-    slot: 0,
-    agents: [],
-    base: draft.git.tip,
-    result: { outcome: { kind: 'cancelled' }, ended_at: at, runs },
-  };
-  return openChange(draft, { task, title, branch, worktree, jobs: [earlier] });
 }

@@ -1,6 +1,7 @@
 import type { ChangeWithHead } from '../change/state.ts';
 import { type Step, update } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
+import { deliveryTrouble } from '../troubles.ts';
 
 /** What a ready change does where the forge's own queue tests each change on top of those ahead of it. */
 export function handOver(situation: Situation, state: ChangeWithHead): Step {
@@ -10,6 +11,7 @@ export function handOver(situation: Situation, state: ChangeWithHead): Step {
 }
 
 /** The forge does not say why its queue threw a head out. After an update, the cause shows and can be mended. */
-export function wasThrownOut({ snapshot }: Situation, { change: { lastFailure }, head }: ChangeWithHead): boolean {
-  return snapshot?.demands?.queue === true && lastFailure?.sha === head && lastFailure.kind !== 'refused';
+export function wasThrownOut({ snapshot, ledger }: Situation, { change, head }: ChangeWithHead): boolean {
+  const trouble = deliveryTrouble(ledger, change);
+  return snapshot?.demands?.queue === true && trouble?.sha === head && trouble.cause !== 'refused';
 }

@@ -10,6 +10,7 @@ import { hasRunningJob, isRunning } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
 import { firstPending, gateOf } from '../gates/table.ts';
 import { behindForge, halt, type LedgerView, type Situation } from '../situation.ts';
+import { deliveryTrouble, mergeRefusal } from '../troubles.ts';
 import { handOver, wasThrownOut } from './forge-queue.ts';
 import { awaitsVerdict, keepsItsPlace, keepsPlace, placeKeptUntil } from './keeps-place.ts';
 import { queueMode } from './mode.ts';
@@ -74,7 +75,8 @@ function lineUp(
   const { ledger, now } = draft;
   const queue: Change[] = [];
   for (const [change, reached] of progress) {
-    if (change.lastFailure?.kind === 'refused') sendBack(draft, change, change.lastFailure.at);
+    const refusal = mergeRefusal(ledger, change);
+    if (refusal) sendBack(draft, change, refusal.at);
     const isFront = ledger.front?.task === change.task;
     if (ledger.front && isFront && (awaitsRunner(draft, change) || awaitsBatch(draft))) ledger.front.since = now;
     if (reached.stage === 'ready') change.ready = reached.state.head;
@@ -95,15 +97,10 @@ function lineUp(
   if (!front && !halt(draft)) ledger.front = undefined;
   const rank = (change: Change): number => {
     if (change === front) return -1;
-    if (change.lastFailure?.kind === 'refused') return cars.length + 1;
+    if (mergeRefusal(ledger, change)) return cars.length + 1;
     return cars.includes(change.task) ? cars.indexOf(change.task) : cars.length;
   };
   return queue.sort((a, b) => rank(a) - rank(b) || (a.queued_at ?? now) - (b.queued_at ?? now));
-}
-
-/** An update of this change has been started. */
-export function countUpdate({ ledger }: Draft<'front'>, change: Change): void {
-  if (ledger.front?.task === change.task) ledger.front.updates++;
 }
 
 /** What a change that has passed its own gates does in the queue, outside a train. */
@@ -200,8 +197,8 @@ function hasHadItsTurn(situation: Situation, reached: Progress | undefined): boo
 function needsUpdate(situation: Situation, state: ChangeWithHead): boolean {
   const { config } = situation;
   const { facts, head, pull } = state;
-  const { lastFailure } = state.change;
-  const conflicts = pull?.mergeable === 'conflict' || (lastFailure?.kind === 'conflict' && lastFailure.sha === head);
+  const trouble = deliveryTrouble(situation.ledger, state.change);
+  const conflicts = pull?.mergeable === 'conflict' || (trouble?.cause === 'conflict' && trouble.sha === head);
   return (
     !facts.containsTip &&
     (config.merge.up_to_date || trainLength(config) > 1 || conflicts || wasThrownOut(situation, state))

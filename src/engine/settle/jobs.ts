@@ -14,7 +14,15 @@ import { doubtFailure, noteFlake } from './flakes.ts';
 /** How long a recorded job may fail to spawn before it is given up. */
 const SPAWN_TIMEOUT = 30 * MINUTE;
 
-export type Settled = 'changes' | 'base' | 'baseJobs' | 'flakes' | 'allowance' | 'contamination' | 'proposals';
+export type Settled =
+  | 'changes'
+  | 'base'
+  | 'baseJobs'
+  | 'flakes'
+  | 'allowance'
+  | 'troubles'
+  | 'contamination'
+  | 'proposals';
 
 /** Moves the results of finished jobs into the ledger, and deals with jobs that a dying process left behind. */
 export function settleJobs(draft: Draft<Settled>): void {
@@ -54,7 +62,7 @@ function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, 
   const { ledger } = draft;
   const { outcome, contamination, runs } = result;
   job.result = result;
-  ledger.allowance = noteJobEnded(ledger, job, draft);
+  noteJobEnded(ledger, job, draft);
   if (change && (outcome.kind === 'done' || outcome.kind === 'updated')) change.base = outcome.base;
   if (change && contamination !== undefined) {
     ledger.contamination ??= { task: change.task, job: job.id, detail: contamination };

@@ -1,10 +1,11 @@
 import { fenced } from '../../model/text/text.ts';
-import { backoffDelay } from '../change/failures/blockers.ts';
+import { troubleWith } from '../../model/trouble.ts';
 import { openQuestion } from '../change/question.ts';
 import { listedTask } from '../change/state.ts';
 import { type Draft, note } from '../draft.ts';
 import { recordAnswer } from '../owner/verbs/notes.ts';
 import { decisionOn, halt } from '../situation.ts';
+import { backoffDelay } from '../troubles.ts';
 
 /** Posts each open question where its task is discussed, and takes a writer's answer from there as the owner's. */
 export function discussQuestions(draft: Draft<'changes' | 'decisions'>): void {
@@ -20,7 +21,7 @@ export function discussQuestions(draft: Draft<'changes' | 'decisions'>): void {
       change.asked = asked?.job === job ? asked : { job };
       const text = `The agent on this task asks:\n\n${fenced(question.reason)}\n\nSomeone with write access can reply with a comment that begins with \`/answer\`.`;
       // If it cannot be posted, the question is still an action item.
-      if (!halt(draft) && !backoffDelay(change.asked.lastFailure, task, draft.now))
+      if (!halt(draft) && !backoffDelay(troubleWith(draft.ledger, 'ask', job), task, draft.now))
         draft.actions.push({ kind: 'ask', task, tracker, job, text });
       continue;
     }

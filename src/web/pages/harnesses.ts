@@ -29,7 +29,7 @@ export async function harnessesPage(c: Context<InSite>): Promise<Response> {
   const { site } = c.var;
   const { config, store } = await openWorkspace(site.root);
   const ledger = await store.load();
-  const harnesses = listHarnesses(config, ledger.allowance, Date.now());
+  const harnesses = listHarnesses(config, ledger, Date.now());
   const table = html`<table id="harnesses">
     <thead>
       <tr>

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { allowanceItems } from '../../../src/engine/agents/action-items.ts';
-import { coolingDown } from '../../../src/engine/agents/cooldowns.ts';
-import { allowanceSchema } from '../../../src/model/allowance.ts';
+import { coolingDown } from '../../../src/engine/troubles.ts';
+import { ledgerSchema } from '../../../src/model/ledger.ts';
 import { HOUR, MINUTE } from '../../../src/model/time.ts';
 import { agent, DONE, NOW, scene, unavailable } from './support.ts';
 
@@ -11,7 +11,7 @@ test('a cool-down doubles from a minute to an hour, and five strikes need the ow
   const { context, start, end } = scene();
   const seen = Array.from({ length: 8 }, () => {
     end(start(sonnet), unavailable('sonnet'));
-    const { until } = coolingDown(context.ledger.allowance, 'harness:sonnet', context.now)!;
+    const { until } = coolingDown(context.ledger, 'harness:sonnet', context.now)!;
     const step = [(until - context.now) / MINUTE, allowanceItems(context)[0]?.stuck];
     context.now = until;
     return step;
@@ -34,7 +34,7 @@ test('an expired login is one strike for its wave, blocks no task, and is one ac
   const { assign, context, start, end } = scene();
   for (const job of [start(sonnet), start(sonnet), start(sonnet)]) end(job, unavailable('sonnet', { cause: 'login' }));
 
-  expect(context.ledger.allowance.cooldowns).toMatchObject([{ strikes: 1 }]);
+  expect(context.ledger.troubles).toMatchObject([{ count: 1 }]);
   expect(assign()).not.toHaveProperty('remedy');
   expect(allowanceItems(context)).toEqual([
     {
@@ -77,12 +77,12 @@ test('three instant failures in a row trip the breaker; slow ones, and an answer
     reason: 'cooldown',
     detail: expect.stringContaining('3 times in a row (unknown option)'),
   });
-  expect(allowanceSchema.parse(context.ledger.allowance)).toEqual(context.ledger.allowance);
+  expect(ledgerSchema.parse(context.ledger)).toEqual(context.ledger);
 });
 
 test('the rig is back once it measures, and a runner once a job has run on it', () => {
   const { context, start, end } = scene();
-  const subjects = () => context.ledger.allowance.cooldowns.map(({ subject }) => subject);
+  const subjects = () => context.ledger.troubles.map(({ subject }) => subject);
   const onRack = () => Object.assign(start(), { runner: 'rack' });
   end(start(), unavailable('hardware'));
   end(onRack(), unavailable('runner:rack'));

@@ -53,7 +53,7 @@ export function scene(keys: object = {}) {
   function end(job: Job, outcome: Outcome, run: Partial<AgentRun> = {}) {
     context.now += 1000;
     job.result = { outcome, ended_at: context.now, runs: job.agents.map((one) => ({ ...one, ...run })) };
-    context.ledger.allowance = noteJobEnded(context.ledger, job, context);
+    noteJobEnded(context.ledger, job, context);
     return job;
   }
 

@@ -2,7 +2,9 @@ import { describe, expect, test } from 'vitest';
 import { jobSpec } from '../../../src/engine/dispatch/job-spec.ts';
 import { evidenceInWords } from '../../../src/engine/gates/table.ts';
 import { resumed } from '../../../src/engine/owner/verbs/mode.ts';
+import { ledgerSchema } from '../../../src/model/ledger.ts';
 import { commandLine } from '../../../src/model/remedy.ts';
+import { migrated } from '../../../src/store/migrate.ts';
 import { drafted, mergeable, moveBase, NOW, planned, sha, task, TIP, world } from '../../support/world.ts';
 import { offered, say } from './support.ts';
 
@@ -78,11 +80,12 @@ describe('release', () => {
     expect(planned(w)).toMatchObject({ does: ['merge T1'], ledger: { finished: [] } });
   });
 
-  test('takes up work that the first release kept, and remembers who wrote it', () => {
+  test('takes up work that format version 1 kept, and remembers who wrote it', () => {
     const w = world();
     mergeable(w);
     cancelled(w);
     delete w.ledger.finished[0].leftover.change;
+    w.ledger = ledgerSchema.parse(migrated({ ...w.ledger, version: 2 }));
     say(w, 'release');
     expect(nextSpec(w)).toMatchObject({
       job: { work: { kind: 'implement' } },
@@ -282,11 +285,11 @@ test('approve says what it has allowed', () => {
 
 test('each halt has a command that lifts it alone', () => {
   const w = world(['T1']);
-  const login = { cause: 'login', detail: 'expired', since: NOW, until: NOW + 1, strikes: 1 } as const;
+  const login = { action: 'job', cause: 'login', detail: 'expired', at: NOW, until: NOW + 1, count: 1 } as const;
   w.ledger.contamination = { task: 'T1', job: 'job', detail: 'strayed' };
   expect(commands(w)).toEqual(['orchestrator resume']);
   w.ledger.mode = 'paused';
-  w.ledger.allowance.cooldowns = ['harness:drafter', 'hardware'].map((subject) => ({ ...login, subject }));
+  w.ledger.troubles = ['harness:drafter', 'hardware'].map((subject) => ({ ...login, subject }));
   expect(commands(w)).toEqual([
     'orchestrator resume --only contamination',
     'orchestrator resume --only pause',
@@ -296,7 +299,7 @@ test('each halt has a command that lifts it alone', () => {
   expect(resumed(w.ledger, 'hardware')).toMatchObject({
     mode: 'paused',
     contamination: { task: 'T1' },
-    allowance: { cooldowns: [{ subject: 'harness:drafter' }] },
+    troubles: [{ subject: 'harness:drafter' }],
   });
 });
 

@@ -16,7 +16,7 @@ test.skipIf(process.platform === 'win32')(
       await p.run('resume', '--only', 'push');
       const told = async () => {
         await p.step();
-        return p.ledger().changes.some(({ lastFailure }) => lastFailure?.count >= 3);
+        return p.ledger().troubles.some(({ count }) => count >= 3);
       };
       await until(told, 'the third refusal');
       expect((await p.json('status')).action_items).toMatchObject([

@@ -77,7 +77,7 @@ function withKeyOptions(command: Command): Command {
 
 async function list({ json }: { json?: boolean }): Promise<void> {
   const { root } = await findCheckout('.');
-  const harnesses = listHarnesses(await loadHarnessConfig(root), (await loadLedger(root)).allowance, Date.now());
+  const harnesses = listHarnesses(await loadHarnessConfig(root), await loadLedger(root), Date.now());
   if (json) return printJson({ harnesses });
   const rows = harnesses.map(({ alias, kind, model, lineage, roles, state, detail }) => [
     alias,

@@ -1,10 +1,9 @@
 import type { Config } from '../../../config/config.ts';
 import type { Failure, Job, Outcome } from '../../../model/job.ts';
-import type { ActionFailure, Change } from '../../../model/ledger.ts';
+import type { Change } from '../../../model/ledger.ts';
 import type { Delay } from '../../../model/plan.ts';
 import type { Remedy } from '../../../model/remedy.ts';
 import type { Task } from '../../../model/task.ts';
-import { SECOND } from '../../../model/time.ts';
 import { heirDelay } from '../../owner/heirs.ts';
 import type { Situation } from '../../situation.ts';
 import { otherCloneDelay } from '../other-clone.ts';
@@ -12,10 +11,8 @@ import { openQuestion, standingJobs } from '../question.ts';
 import { type ChangeState, listedTask } from '../state.ts';
 import { mendsClash } from './clash.ts';
 import { goingNowhere } from './dead-ends.ts';
-import { isSetupsFault } from './refused-pushes.ts';
 
 const FAILED_ATTEMPTS = 2;
-export const ACTION_FAILURES_IN_A_ROW = 6;
 
 /** The first thing that only the owner can clear from a change's way, if any. */
 export function changeBlocker(situation: Situation, { change, task, facts, pull }: ChangeState): Delay | undefined {
@@ -74,27 +71,6 @@ export function taskBlocker(task: Task, config: Config): Delay | undefined {
     return { reason: 'roadmap-problem', detail, remedy };
   }
   return undefined;
-}
-
-/** A failed action is tried again at once, then ever more slowly, and at last left to the owner. */
-export function backoffDelay(lastFailure: ActionFailure | undefined, task: string, now: number): Delay | undefined {
-  if (lastFailure?.kind !== 'failed') return undefined;
-  const usedUp = lastFailure.count >= ACTION_FAILURES_IN_A_ROW;
-  if (usedUp && !isSetupsFault(lastFailure)) {
-    return {
-      reason: 'attempts',
-      detail: `${lastFailure.message} (${lastFailure.count} times)`,
-      remedy: { verb: 'retry', task },
-    };
-  }
-  const until = nextTry(lastFailure);
-  if (now >= until) return undefined;
-  // With no end to the wait, `run --until-idle` leaves it to the owner.
-  return { reason: 'backoff', detail: `will try again: ${lastFailure.message}`, ...(!usedUp && { until }) };
-}
-
-export function nextTry({ count, at }: ActionFailure): number {
-  return count < 2 ? at : at + 5 * SECOND * 4 ** (Math.min(count, ACTION_FAILURES_IN_A_ROW) - 2);
 }
 
 /**

@@ -1,8 +1,9 @@
 import type { Job } from '../../../model/job.ts';
 import type { Ledger } from '../../../model/ledger.ts';
 import type { Remedy } from '../../../model/remedy.ts';
-import { isSetupsFault, PUSH, withoutRefusedPush } from '../../change/failures/refused-pushes.ts';
+import { isPaused } from '../../../model/trouble.ts';
 import type { LedgerView } from '../../situation.ts';
+import { deniedPushes, PUSH } from '../../troubles.ts';
 
 /** Something that `resume` lifts, under the name that `--only` takes. A cool-down's name is its subject. */
 export interface Impediment {
@@ -11,18 +12,15 @@ export interface Impediment {
 }
 
 export function impediments(ledger: LedgerView, now: number): Impediment[] {
-  const { mode, contamination, recovered, baseJobs, changes, allowance } = ledger;
+  const { mode, contamination, recovered, baseJobs, troubles } = ledger;
   return [
     mode !== 'running' && { name: 'pause', words: mode === 'paused' ? 'the pause' : 'the drain' },
     contamination !== undefined && { name: 'contamination', words: `the CONTAMINATION halt (${contamination.task})` },
     recovered !== undefined && { name: 'notice', words: 'the notice of a recovered ledger' },
     baseJobs.some(brokeDown) && { name: 'base-check', words: 'the broken checks of the base' },
-    changes.some(({ lastFailure }) => isSetupsFault(lastFailure)) && {
-      name: PUSH,
-      words: 'the pause after refused pushes',
-    },
-    ...allowance.cooldowns
-      .filter(({ until }) => until > now)
+    deniedPushes(ledger).length > 0 && { name: PUSH, words: 'the pause after refused pushes' },
+    ...troubles
+      .filter((trouble) => trouble.action === 'job' && isPaused(trouble, now))
       .map(({ subject }) => ({ name: subject, words: `the cool-down of ${subject.replace(':', ' ')}` })),
   ].filter((one) => one !== false);
 }
@@ -30,17 +28,18 @@ export function impediments(ledger: LedgerView, now: number): Impediment[] {
 /** The ledger after `resume`, which says that the owner has mended what halted the work or cooled a harness down. */
 export function resumed(ledger: Ledger, only?: string): Ledger {
   const lifts = (name: string): boolean => only === undefined || only === name;
-  const { cooldowns, instantFailures } = ledger.allowance;
+  const { instantFailures } = ledger.allowance;
   return {
     ...ledger,
     ...(lifts('pause') && { mode: 'running' }),
     ...(lifts('contamination') && { contamination: undefined }),
     ...(lifts('notice') && { recovered: undefined }),
     ...(lifts('base-check') && { baseJobs: ledger.baseJobs.filter((job) => !brokeDown(job)) }),
-    ...(lifts(PUSH) && { changes: ledger.changes.map(withoutRefusedPush) }),
+    troubles: ledger.troubles.filter(
+      ({ action, subject, cause }) => !(action === 'job' ? lifts(subject) : cause === 'push-denied' && lifts(PUSH)),
+    ),
     allowance: {
       ...ledger.allowance,
-      cooldowns: cooldowns.filter(({ subject }) => !lifts(subject)),
       instantFailures: instantFailures?.filter(({ alias }) => !lifts(`harness:${alias}`)),
     },
   };

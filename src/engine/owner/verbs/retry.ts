@@ -1,17 +1,18 @@
 import { InputError } from '../../../model/errors.ts';
 import type { Change } from '../../../model/ledger.ts';
 import { listed, plural } from '../../../model/text/text.ts';
+import { troubleWith, withoutTrouble } from '../../../model/trouble.ts';
 import { fixRounds } from '../../change/failures/blockers.ts';
 import { openQuestion } from '../../change/question.ts';
 import { factsOf, pullOf } from '../../change/state.ts';
 import { handBackStep } from '../../change/without-agent.ts';
 import { isRunning } from '../../dispatch/jobs.ts';
 import { finish } from '../../settle/finish.ts';
-import { editUntold } from '../../settle/record-result.ts';
 import type { Situation } from '../../situation.ts';
+import { DELIVERIES, deliveryTrouble } from '../../troubles.ts';
 import type { Commanding, Rule, Standing } from '../command.ts';
-import { liftRestraints, restraintsOf } from './holds.ts';
 import { keptWork } from '../kept-work.ts';
+import { liftRestraints, restraintsOf } from './holds.ts';
 
 /** The widest command: it lifts all that `release` does, and resets every count. */
 export const retry: Rule<'retry'> = {
@@ -55,7 +56,7 @@ function countsOf({ ledger }: Situation, { task, change }: Standing): string[] {
     rounds > 0 && plural(rounds, 'fix round'),
     results.some(({ outcome }) => outcome.kind === 'checked' && !outcome.pass) && 'its failed checks',
     results.some(({ runs }) => runs.some(({ usd, tokens }) => usd || tokens)) && 'its spend against budget.per_task',
-    (change?.lastFailure ?? last?.untold?.lastFailure) && 'its failed actions',
+    (change ? deliveryTrouble(ledger, change) : troubleWith(ledger, 'record-done', task)) && 'its failed actions',
     (change ?? last)?.repairs !== undefined && 'what is known of the base',
   ].filter((count) => typeof count === 'string');
 }
@@ -74,7 +75,7 @@ function forgetHistory(draft: Commanding, task: string, change: Change | undefin
     for (const other of ledger.changes)
       if (ledger.base.red.includes(other.base) && !handBackStep(other)) other.retryFrom = other.jobs.length;
   }
-  editUntold(ledger, task, ({ tracker }) => ({ tracker }));
+  ledger.troubles = withoutTrouble(ledger, task, ...DELIVERIES, 'statuses', 'record-done');
 }
 
 function resetChange(draft: Commanding, change: Change): string {
@@ -87,12 +88,7 @@ function resetChange(draft: Commanding, change: Change): string {
   }
   if (closed) Object.assign(change, { pr: undefined, url: undefined, pushed: undefined, shown: undefined });
   const running = change.jobs.findIndex(isRunning);
-  Object.assign(change, {
-    retryFrom: running < 0 ? change.jobs.length : running,
-    lastFailure: undefined,
-    statusFailure: undefined,
-    rerun: undefined,
-  });
+  Object.assign(change, { retryFrom: running < 0 ? change.jobs.length : running, rerun: undefined });
   return 'the next tick takes it up again';
 }
 

@@ -2,10 +2,11 @@ import { candidateBranch } from '../../../model/branches.ts';
 import { shellWord } from '../../../model/command.ts';
 import { isSpeculative, type Job } from '../../../model/job.ts';
 import type { Throwaway } from '../../../model/ledger.ts';
-import { backoffDelay } from '../../change/failures/blockers.ts';
+import { troubleWith } from '../../../model/trouble.ts';
 import { endJob, isRunning } from '../../dispatch/jobs.ts';
 import type { Draft } from '../../draft.ts';
 import { sameTree } from '../../gates/evidence.ts';
+import { backoffDelay } from '../../troubles.ts';
 import { buildsOn, type Car } from './car.ts';
 
 /** Ends the jobs, and removes the branches and pull requests, of candidates that are not in the train. */
@@ -31,10 +32,10 @@ export function cleanUp(draft: Draft<'changes' | 'train'>, cars: Car[]): void {
 }
 
 /** Plans a branch's removal. False once that has been left to the owner, and they have seen to it. */
-function discard(draft: Draft, { branch, sha, lastFailure }: Throwaway): boolean {
+function discard(draft: Draft, { branch, sha }: Throwaway): boolean {
   const { git, snapshot, now } = draft;
   const local = git.candidates?.get(branch);
-  const pause = backoffDelay(lastFailure, '', now);
+  const pause = backoffDelay(troubleWith(draft.ledger, 'discard', branch), '', now);
   if (!pause) {
     const pull = snapshot?.pulls.find((one) => one.branch === branch && one.state === 'open' && !one.fork);
     // It goes even if a bot or a person has pushed to it: the closed pull request keeps their commits.

@@ -4,6 +4,7 @@ import { type Step, update, wait } from '../../change/step.ts';
 import { describeOutcome } from '../../explain/job-words.ts';
 import { hardwareGate } from '../../gates/hardware.ts';
 import type { Situation } from '../../situation.ts';
+import { mergeRefusal } from '../../troubles.ts';
 import { keepsItsPlace } from '../keeps-place.ts';
 import { demandsOf } from '../mode.ts';
 import { batchesOf } from './batch.ts';
@@ -32,7 +33,7 @@ export function formTrain(
   for (const change of queue) {
     const rider = riders.get(change);
     let step = rider && stepAside(situation, rider, change.left, cars);
-    closed ||= !step && !(rider && mayFollow(rider, cars));
+    closed ||= !step && !(rider && mayFollow(situation, rider, cars));
     if (rider && !step && !closed) {
       const car = coupled(situation, rider, cars);
       const leaving = whyLeave(situation, car, cars);
@@ -47,9 +48,12 @@ export function formTrain(
   return train;
 }
 
-/** What was blamed goes next on its own head, where a failure can be mended. What the forge refuses leads no train. */
-function mayFollow(rider: Rider, cars: Car[]): boolean {
-  const refused = ({ state }: Rider): boolean => state.change.lastFailure?.kind === 'refused';
+/**
+ * A change that failed as a candidate is next tested at the front, on its own head, where a failure can be mended.
+ * A change whose merge the forge refused is not tested on top of others, nor are others on top of it.
+ */
+function mayFollow({ ledger }: Situation, rider: Rider, cars: Car[]): boolean {
+  const refused = ({ state }: Rider): boolean => mergeRefusal(ledger, state.change) !== undefined;
   return cars.length === 0 || !(wasBlamed(rider.state) || refused(rider) || cars.some(refused));
 }
 

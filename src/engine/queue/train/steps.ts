@@ -3,7 +3,7 @@ import type { GateWork } from '../../../model/job.ts';
 import type { Tested } from '../../../model/ledger.ts';
 import { short, someOf } from '../../../model/text/text.ts';
 import { MINUTE } from '../../../model/time.ts';
-import { backoffDelay } from '../../change/failures/blockers.ts';
+import { troubleWith } from '../../../model/trouble.ts';
 import { nextSteps, type Progress } from '../../change/next-steps.ts';
 import { start, type Step, update, wait } from '../../change/step.ts';
 import { evidenceFor, type JobGateRules } from '../../gates/gate.ts';
@@ -11,6 +11,7 @@ import { hardwareGate } from '../../gates/hardware.ts';
 import { rerunStep } from '../../gates/reruns.ts';
 import { diffOf, verifyGate } from '../../gates/verify.ts';
 import type { Situation } from '../../situation.ts';
+import { backoffDelay, deliveryTrouble } from '../../troubles.ts';
 import { demandsOf } from '../mode.ts';
 import { type Batches, batchInWords } from './batch.ts';
 import { runningUpdate } from './boarding.ts';
@@ -55,8 +56,8 @@ function mayMergeAsCandidate(situation: Situation, car: Car): boolean {
   const { candidate, state } = car;
   if (!candidate || runningUpdate(state.change) || hasSurprises(situation, state, candidate)) return false;
   if (!situation.snapshot?.hosted) return true;
-  const { lastFailure } = state.change;
-  const unmergeable = state.pull?.mergeable === 'conflict' || lastFailure?.kind === 'conflict';
+  const trouble = deliveryTrouble(situation.ledger, state.change);
+  const unmergeable = state.pull?.mergeable === 'conflict' || trouble?.cause === 'conflict';
   if (candidate.merges !== 'plainly' || unmergeable || demandsOf(situation).upToDate) return false;
   return ciVerdict(situation, car) === 'pass' || situation.now < ciDeadline(situation, car, candidate);
 }
@@ -97,7 +98,7 @@ function ciSteps(situation: Situation, car: Car, candidate: Candidate): Step[] {
   const { branch, commit: sha, pull, job } = candidate;
   const posted = postingOf(car.state.change, candidate);
   if (posted?.at === undefined) {
-    const pause = backoffDelay(posted?.lastFailure, taskOf(car), situation.now);
+    const pause = backoffDelay(troubleWith(situation.ledger, 'publish-candidate', branch), taskOf(car), situation.now);
     if (!pause) return [{ kind: 'publish-candidate', branch, sha }];
     return pause.remedy === undefined ? [wait(pause)] : [];
   }

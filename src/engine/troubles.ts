@@ -1,0 +1,83 @@
+// What follows from the ledger's record of troubles: how long to wait, when to give up, and when to forget.
+import type { Change } from '../model/ledger.ts';
+import type { Delay } from '../model/plan.ts';
+import { isPaused, rerunSubject, type Trouble, troubleWith } from '../model/trouble.ts';
+import type { Draft } from './draft.ts';
+import type { LedgerView } from './situation.ts';
+
+const TRIES = 6;
+
+/** The name by which `resume --only` has denied pushes tried at once. */
+export const PUSH = 'push';
+
+/** The actions whose failure holds up their whole change. */
+export const DELIVERIES = ['publish', 'dequeue', 'merge'] as const;
+
+/** A failed action is tried again at once, then ever more slowly, and at last left to the owner. */
+export function backoffDelay(trouble: Trouble | undefined, task: string, now: number): Delay | undefined {
+  if (!trouble || trouble.cause === 'refused' || trouble.cause === 'conflict') return undefined;
+  const { detail, count, until } = trouble;
+  if (isGivenUp(trouble))
+    return { reason: 'attempts', detail: `${detail} (${count} times)`, remedy: { verb: 'retry', task } };
+  if (!isPaused(trouble, now)) return undefined;
+  // With no end to the wait, `run --until-idle` leaves it to the owner.
+  return { reason: 'backoff', detail: `will try again: ${detail}`, ...(count < TRIES && { until }) };
+}
+
+export function isGivenUp({ count, cause }: Trouble): boolean {
+  return count >= TRIES && cause !== 'push-denied';
+}
+
+/** The latest failure to push, merge or dequeue a change. */
+export function deliveryTrouble({ troubles }: LedgerView, { task }: Change): Trouble | undefined {
+  return troubles.findLast(({ action, subject }) => subject === task && DELIVERIES.some((one) => one === action));
+}
+
+/** The forge's refusal of a change's last merge, which only the owner can overcome. */
+export function mergeRefusal(ledger: LedgerView, change: Change): Trouble | undefined {
+  const trouble = deliveryTrouble(ledger, change);
+  return trouble?.cause === 'refused' ? trouble : undefined;
+}
+
+export function deniedPushes(ledger: LedgerView): Trouble[] {
+  return ledger.changes
+    .flatMap((change) => deliveryTrouble(ledger, change) ?? [])
+    .filter(({ cause }) => cause === 'push-denied');
+}
+
+/** The cool-down of a harness, a runner, the hardware, the signer or the set-up, while it lasts. */
+export function coolingDown(ledger: Pick<LedgerView, 'troubles'>, subject: string, now: number): Trouble | undefined {
+  const trouble = troubleWith(ledger, 'job', subject);
+  return isPaused(trouble, now) ? trouble : undefined;
+}
+
+/** Drops the troubles of actions that are no longer wanted, so that a later one with the same subject starts afresh. */
+export function forgetMootTroubles({ ledger }: Draft<'troubles'>): void {
+  ledger.troubles = ledger.troubles.filter((trouble) => isWanted(ledger, trouble));
+}
+
+function isWanted({ changes, finished, base, train }: LedgerView, { action, subject }: Trouble): boolean {
+  switch (action) {
+    case 'job':
+      return true;
+    case 'publish':
+    case 'merge':
+    case 'dequeue':
+    case 'statuses':
+      return changes.some(({ task }) => task === subject);
+    case 'record-done':
+      return finished.some(({ task, untold }) => untold && task === subject);
+    case 'publish-candidate':
+      return changes.some(({ candidate }) => candidate?.branch === subject);
+    case 'discard':
+      return train?.branches?.some(({ branch }) => branch === subject) === true;
+    case 'collect':
+      return finished.some(({ leftover }) => leftover?.branch === subject);
+    case 'ask':
+      return changes.some(({ asked }) => asked?.job === subject);
+    case 'rerun':
+      return [base, ...changes, ...changes.flatMap(({ candidate }) => candidate ?? [])].some(
+        ({ rerun }) => rerun?.unsent && rerunSubject(rerun) === subject,
+      );
+  }
+}

@@ -1,0 +1,88 @@
+import * as z from 'zod';
+import { unavailableSchema } from './agent.ts';
+import { shaSchema } from './job.ts';
+import { HOUR, MINUTE, SECOND } from './time.ts';
+
+/** What failed, and when to try it again. There is one for an action and its subject, until that succeeds or is moot. */
+export type Trouble = z.infer<typeof troubleSchema>;
+export const troubleSchema = z.object({
+  action: z.enum([
+    // A cool-down. The subject is what could not serve a job: see `Unavailable`.
+    'job',
+    // The subject is a task.
+    'publish',
+    'merge',
+    'dequeue',
+    'statuses',
+    'record-done',
+    // The subject is a branch.
+    'publish-candidate',
+    'discard',
+    'collect',
+    // The subject is the job that asked the question.
+    'ask',
+    // The subject is `rerunSubject`.
+    'rerun',
+  ]),
+  subject: z.string(),
+  cause: z.enum([
+    ...unavailableSchema.shape.cause.options,
+    // The remote did not take the push. That is the set-up's fault, and is tried for as long as it lasts.
+    'push-denied',
+    // The same, though the remote has since taken another change's push. So it is this change's own fault.
+    'own-push-denied',
+    // The forge said no, and asking again at once or later makes no difference.
+    'refused',
+    // The forge wants the change updated.
+    'conflict',
+  ]),
+  detail: z.string(),
+  /** The head that the forge would not merge. */
+  sha: shaSchema.optional(),
+  /** How many times in a row, and when last. */
+  count: z.number(),
+  at: z.number(),
+  /** When to try again. */
+  until: z.number(),
+});
+
+interface Troubled {
+  readonly troubles: readonly Trouble[];
+}
+
+export function troubleWith({ troubles }: Troubled, action: Trouble['action'], subject: string): Trouble | undefined {
+  return troubles.find((one) => one.action === action && one.subject === subject);
+}
+
+export function isPaused(trouble: Trouble | undefined, now: number): boolean {
+  return trouble !== undefined && now < trouble.until;
+}
+
+/** The record with one more failure in it. It is tried again at `until`, or else after a pause that grows. */
+export function withFailure(
+  ledger: Troubled,
+  failure: Omit<Trouble, 'count' | 'until'> & { until?: number },
+): Trouble[] {
+  const before = troubleWith(ledger, failure.action, failure.subject);
+  const count = (before && before.cause !== 'refused' ? before.count : 0) + 1;
+  const until = failure.until ?? failure.at + pauseAfter(failure.action, count);
+  return [...ledger.troubles.filter((one) => one !== before), { ...failure, count, until }];
+}
+
+export function withoutTrouble(
+  { troubles }: Troubled,
+  subject: string,
+  ...actions: Array<Trouble['action']>
+): Trouble[] {
+  return troubles.filter((one) => one.subject !== subject || !actions.includes(one.action));
+}
+
+/** A job costs an agent's start or a place in a queue. Any other action is cheap, so its first retry is at once. */
+export function pauseAfter(action: Trouble['action'], count: number): number {
+  if (action === 'job') return Math.min(MINUTE * 2 ** (count - 1), HOUR);
+  return count < 2 ? 0 : 5 * SECOND * 4 ** Math.min(count - 2, 4);
+}
+
+export function rerunSubject({ sha, attempt }: { sha: string; attempt: string }): string {
+  return `${sha} ${attempt}`;
+}
