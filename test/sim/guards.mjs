@@ -109,7 +109,7 @@ export const GUARDS = [
       (...args) =>
         args[1].kind === 'hardware' ? [] : real(...args),
   ],
-  ['the head contains the base', 'engine/queue/queue.ts#needsUpdate', withConfig('merge', { up_to_date: false })],
+  ['the head contains the base', 'engine/queue/status.ts#needsUpdate', withConfig('merge', { up_to_date: false })],
   ...TRAIN_GUARDS,
   ['cancel', 'engine/situation.ts#cancelledTasks', () => () => new Set()],
   ['a hold follows an edited task', 'engine/owner/heirs.ts#passOn', gone],

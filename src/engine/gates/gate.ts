@@ -14,7 +14,8 @@ import { type Evidence, latest, sameChange, sameTree } from './evidence.ts';
  * - `review`: beside CI, or before the push if a fixer has edited the change.
  * - `forge`: once it is published and reviewed.
  * - `owner`: the last word before the merge queue.
- * - `front`: at the front of the queue, on a head that contains the base.
+ * - `front`: last, at the front of the queue. The head contains the base, unless `merge.up_to_date` is off or the
+ *   forge's own queue is to test it.
  */
 export type Stage = 'local' | 'review' | 'forge' | 'owner' | 'front';
 

@@ -55,9 +55,14 @@ export function firstFailure(situation: Situation, state: ChangeWithHead): Step 
 }
 
 /** What the head needs for the first gate of a stage that it has yet to pass. */
-export function firstPending(stage: Stage, situation: Situation, state: ChangeWithHead): Step | undefined {
-  for (const gate of ALL) {
-    const step = gate.stage === stage && gate.pending(situation, state);
+export function firstPending(
+  stage: Stage,
+  situation: Situation,
+  state: ChangeWithHead,
+  except?: Gate,
+): Step | undefined {
+  for (const gate of Object.values<Gate>(GATES)) {
+    const step = gate.stage === stage && gate !== except && gate.pending(situation, state);
     if (step) return step;
   }
   return undefined;

@@ -10,7 +10,7 @@ import type { Situation } from '../situation.ts';
 /** Waits that end by themselves, and soon. */
 const BRIEF: WaitReason[] = ['running', 'cap', 'ci', 'base-check', 'backoff', 'forge'];
 
-/** Whether a failure at the front has yet to be laid at anyone's door: it is being run again, or the base is. */
+/** Whether a failure at the front has yet to be blamed on the change or the base: one of the two is being tested again. */
 export function awaitsVerdict(steps: Step[]): boolean {
   return steps.some((step) =>
     step.kind === 'wait'
@@ -23,7 +23,7 @@ export function awaitsVerdict(steps: Step[]): boolean {
  * Whether a change that is not fit to merge has a place in the queue all the same, because it is being mended for a
  * clash. Each change that overtook it could undo the mending. It gives the place up while it cannot get on.
  */
-export function keepsPlace(situation: Situation, change: Change, steps: Step[]): boolean {
+export function staysQueuedWhileMended(situation: Situation, change: Change, steps: Step[]): boolean {
   const { now, config, base } = situation;
   const until = steps.some((step) => step.kind === 'start' && mendsClash(step.work))
     ? (change.jobs.at(-1)?.result?.ended_at ?? now) + config.limits.queue_timeout
@@ -47,6 +47,6 @@ export function placeKeptUntil({ config }: Situation, change: Change): number | 
 }
 
 /** Whether a change in the queue may not be overtaken, having been mended for a clash. */
-export function keepsItsPlace(situation: Situation, change: Change): boolean {
+export function mayNotBeOvertaken(situation: Situation, change: Change): boolean {
   return (placeKeptUntil(situation, change) ?? 0) >= situation.now;
 }

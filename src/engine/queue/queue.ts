@@ -1,26 +1,26 @@
-import { trainLength } from '../../config/train.ts';
 import { isGateWork, isSpeculative, type Job } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { CarView, Delay } from '../../model/plan.ts';
 import { waitForRepair } from '../change/failures/fix.ts';
 import type { Progress } from '../change/next-steps.ts';
 import { type ChangeWithHead, pullOf } from '../change/state.ts';
-import { type Step, update, wait } from '../change/step.ts';
+import type { Step } from '../change/step.ts';
 import { hasRunningJob, isRunning } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
 import { firstPending, gateOf } from '../gates/table.ts';
 import { behindForge, halt, type LedgerView, type Situation } from '../situation.ts';
-import { deliveryTrouble, mergeRefusal } from '../troubles.ts';
-import { handOver, wasThrownOut } from './forge-queue.ts';
-import { awaitsVerdict, keepsItsPlace, keepsPlace, placeKeptUntil } from './keeps-place.ts';
+import { mergeRefusal } from '../troubles.ts';
+import { awaitsVerdict, mayNotBeOvertaken, placeKeptUntil, staysQueuedWhileMended } from './keeps-place.ts';
 import { queueMode } from './mode.ts';
+import { baseMoved, carStatus, needsUpdate, type QueueStatus, stepsFor, trainOfOne } from './status.ts';
+import { batchesOf } from './train/batch.ts';
 import { riderOf } from './train/boarding.ts';
 import type { Rider } from './train/car.ts';
 import { noteOwnCi } from './train/own-ci.ts';
-import { disband, frontHasPassed, runTrain } from './train/train.ts';
+import { carView, disband, frontHasPassed, runTrain } from './train/train.ts';
 
 // The merge queue. Only this room writes its state: the ledger's `front` and `train`, and each change's `queued_at`,
-// `ready`, `ci_passed`, `left` and `tested`.
+// `ready`, `ci_passed`, `candidate`, `left`, `tested`, `merging` and `enqueued`.
 
 /** The first update brings the front up to date. Each further one is a restart, and it is allowed two. */
 const FRONT_UPDATES = 3;
@@ -48,22 +48,30 @@ export function arrangeQueue(draft: Arranging, progress: ReadonlyMap<Change, Pro
 
   const line = lineUp(draft, progress, riders);
   if (!inTrain) disband(draft);
-  const {
-    queue = line,
-    steps = new Map<Change, Step[]>(),
-    views = [],
-  } = inTrain ? runTrain(draft, line, riders, progress) : {};
+  const train = inTrain ? runTrain(draft, line, riders, progress) : undefined;
+  const queue = line.filter((change) => !train?.aside.has(change) || mayNotBeOvertaken(draft, change));
   if (!halt(draft) && ledger.front?.task !== queue[0]?.task)
     ledger.front = queue[0] && { task: queue[0].task, since: now, updates: 0 };
 
+  const batches = batchesOf(draft, train?.cars ?? []);
+  const statusOf = (change: Change, reached: Progress): QueueStatus => {
+    const [car, aside] = [train?.cars.find(({ state }) => state.change === change), train?.aside.get(change)];
+    if (car) return carStatus(draft, car, batches);
+    if (aside) return baseMoved(draft) ?? aside;
+    if (reached.stage !== 'ready') return { kind: 'testing', steps: reached.steps };
+    const delay = keptOut(draft, reached.state) ?? behind(draft, change, queue);
+    if (delay) return { kind: 'waiting', delay };
+    const alone = trainOfOne(draft, { state: reached.state, progress: reached });
+    return carStatus(draft, alone, batchesOf(draft, [alone]));
+  };
+  const steps = new Map<Change, Step[]>();
   for (const [change, reached] of progress) {
-    const next =
-      steps.get(change) ?? (reached.stage === 'ready' ? [queueStep(draft, reached.state, queue)] : reached.steps);
-    steps.set(change, next);
+    const status = statusOf(change, reached);
+    steps.set(change, stepsFor(draft, status));
     // It stays while a merge that was asked for may have gone through unseen.
-    if (!halt(draft) && !behindForge(draft)) change.tested = next.find((step) => step.kind === 'merge')?.tested;
+    if (!halt(draft) && !behindForge(draft)) change.tested = status.kind === 'mergeable' ? status.tested : undefined;
   }
-  return { queue, train: views, steps };
+  return { queue, train: train?.cars.map((car) => carView(draft, car, batches)) ?? [], steps };
 }
 
 /** The front, then the train in its order, then those that have waited longest. */
@@ -103,31 +111,23 @@ function lineUp(
   return queue.sort((a, b) => rank(a) - rank(b) || (a.queued_at ?? now) - (b.queued_at ?? now));
 }
 
-/** What a change that has passed its own gates does in the queue, outside a train. */
-function queueStep(situation: Situation, state: ChangeWithHead, queue: Change[]): Step {
-  const { git, now } = situation;
-  const outside = keptOut(situation, state);
-  if (outside) return wait(outside);
-  const { kind } = queueMode(situation);
-  const ahead = queue.slice(0, Math.max(0, queue.indexOf(state.change)));
-  // A forge's own queue takes them all, but for those that would overtake a change that keeps its place.
-  const keeping = ahead.findLast((other) => keepsItsPlace(situation, other) && !pullOf(situation, other)?.inMergeQueue);
-  const before = kind === 'forge' ? keeping : (kind === 'train' && keeping) || ahead[0];
-  if (before) return wait(behind(situation, before));
-  if (behindForge(situation)) return wait({ reason: 'forge', detail: `${git.base} has just moved`, until: now });
-  if (kind === 'forge') return handOver(situation, state);
-  if (needsUpdate(situation, state)) return update(state.head, git.tip);
-  return firstPending('front', situation, state) ?? { kind: 'merge', sha: state.head };
-}
-
 function isQueued(situation: Situation, change: Change, reached: Progress, isFront: boolean): boolean {
   if (reached.stage === 'ready') return !keptOut(situation, reached.state);
   if (isFront && (reached.stage === 'testing' || awaitsVerdict(reached.steps))) return true;
-  return keepsPlace(situation, change, reached.steps);
+  return staysQueuedWhileMended(situation, change, reached.steps);
 }
 
-function behind(situation: Situation, front: Change): Delay {
+/** The wait of a ready change for one that is ahead of it in the queue, if it must wait for any. */
+function behind(situation: Situation, change: Change, queue: Change[]): Delay | undefined {
   const { ledger, config, git, now } = situation;
+  const { kind } = queueMode(situation);
+  const ahead = queue.slice(0, Math.max(0, queue.indexOf(change)));
+  // A forge's own queue takes them all, but for those that would overtake a change that keeps its place.
+  const keeping = ahead.findLast(
+    (other) => mayNotBeOvertaken(situation, other) && !pullOf(situation, other)?.inMergeQueue,
+  );
+  const front = kind === 'forge' ? keeping : (kind === 'train' && keeping) || ahead[0];
+  if (!front) return undefined;
   const delay: Delay = { reason: 'queue', detail: `queued behind ${front.task}`, on: [front.task] };
   const kept = placeKeptUntil(situation, front);
   if (kept === undefined || kept < now || !hasRunningJob(front)) return delay;
@@ -192,15 +192,4 @@ function hasHadItsTurn(situation: Situation, reached: Progress | undefined): boo
   if (reached?.stage !== 'ready') return late;
   if (needsUpdate(situation, reached.state)) return late || updates >= FRONT_UPDATES;
   return late && firstPending('front', situation, reached.state) !== undefined;
-}
-
-function needsUpdate(situation: Situation, state: ChangeWithHead): boolean {
-  const { config } = situation;
-  const { facts, head, pull } = state;
-  const trouble = deliveryTrouble(situation.ledger, state.change);
-  const conflicts = pull?.mergeable === 'conflict' || (trouble?.cause === 'conflict' && trouble.sha === head);
-  return (
-    !facts.containsTip &&
-    (config.merge.up_to_date || trainLength(config) > 1 || conflicts || wasThrownOut(situation, state))
-  );
 }

@@ -21,8 +21,8 @@ export interface Car extends Rider {
   /** The tree that it is to merge onto. Unknown until each car ahead has a tree. */
   onto?: string;
   candidate?: Candidate;
-  /** The commit whose evidence counts: its candidate or, at the front, a head that contains the base. */
-  tested?: { sha: string; tree: string };
+  /** The commit whose evidence counts: its candidate or, at the front, its own head. The merge is held to `tree`. */
+  tested?: { sha: string; tree?: string };
 }
 
 /** A commit on a throwaway branch: the base, the changes ahead, and this one. */

@@ -1,12 +1,12 @@
 import type { Change, Leaving } from '../../../model/ledger.ts';
 import { someOf } from '../../../model/text/text.ts';
-import { type Step, update, wait } from '../../change/step.ts';
 import { describeOutcome } from '../../explain/job-words.ts';
 import { hardwareGate } from '../../gates/hardware.ts';
 import type { Situation } from '../../situation.ts';
 import { mergeRefusal } from '../../troubles.ts';
-import { keepsItsPlace } from '../keeps-place.ts';
+import { mayNotBeOvertaken } from '../keeps-place.ts';
 import { demandsOf } from '../mode.ts';
+import type { QueueStatus } from '../status.ts';
 import { batchesOf } from './batch.ts';
 import { wasBlamed } from './boarding.ts';
 import { buildsOn, type Car, coupled, isOwnHead, postingOf, type Rider, taskOf } from './car.ts';
@@ -16,11 +16,11 @@ export interface Train {
   cars: Car[];
   /** The changes that leave it now, and why. */
   leaving: Map<Change, Leaving>;
-  /** What those do that have left it, until they may board again. */
-  aside: Map<Change, Step>;
+  /** Where those stand that have left it, until they may board again. */
+  aside: Map<Change, QueueStatus>;
 }
 
-/** Couples the queue's changes in their order, for as long as the window has room and none may not be overtaken. */
+/** Couples the queue's changes in their order, until the window is full or one that cannot ride may not be overtaken. */
 export function formTrain(
   situation: Situation,
   queue: Change[],
@@ -32,18 +32,18 @@ export function formTrain(
   let closed = false;
   for (const change of queue) {
     const rider = riders.get(change);
-    let step = rider && stepAside(situation, rider, change.left, cars);
-    closed ||= !step && !(rider && mayFollow(situation, rider, cars));
-    if (rider && !step && !closed) {
+    let aside = rider && stepAside(situation, rider, change.left, cars);
+    closed ||= !aside && !(rider && mayFollow(situation, rider, cars));
+    if (rider && !aside && !closed) {
       const car = coupled(situation, rider, cars);
       const leaving = whyLeave(situation, car, cars);
       if (leaving) train.leaving.set(change, leaving);
-      step = leaving && stepAside(situation, rider, leaving, cars);
+      aside = leaving && stepAside(situation, rider, leaving, cars);
       if (!leaving && (cars.length < window || car.candidate)) cars.push(car);
-      else closed ||= !step;
+      else closed ||= !aside;
     }
-    if (step) train.aside.set(change, step);
-    closed ||= step !== undefined && keepsItsPlace(situation, change);
+    if (aside) train.aside.set(change, aside);
+    closed ||= aside !== undefined && mayNotBeOvertaken(situation, change);
   }
   return train;
 }
@@ -58,13 +58,19 @@ function mayFollow({ ledger }: Situation, rider: Rider, cars: Car[]): boolean {
 }
 
 /** Nothing of another change may enter its branch, so it waits until those that it met are in the base. */
-function stepAside({ git }: Situation, { state }: Rider, left: Leaving | undefined, cars: Car[]): Step | undefined {
+function stepAside(
+  { git }: Situation,
+  { state }: Rider,
+  left: Leaving | undefined,
+  cars: Car[],
+): QueueStatus | undefined {
   if (left?.head !== state.head) return undefined;
   if (left.onto === git.tree)
-    return left.reason === 'neighbour' || state.facts.containsTip ? undefined : update(state.head, git.tip);
+    return left.reason === 'neighbour' || state.facts.containsTip ? undefined : { kind: 'outdated', head: state.head };
   const on = cars.slice(0, cars.findIndex(({ tested }) => tested?.tree === left.onto) + 1).map(taskOf);
   if (on.length === 0) return undefined;
-  return wait({ reason: 'queue', detail: `out of the train until ${someOf(on)} merged: ${left.detail}`, on });
+  const detail = `out of the train until ${someOf(on)} merged: ${left.detail}`;
+  return { kind: 'waiting', delay: { reason: 'queue', detail, on } };
 }
 
 function whyLeave(situation: Situation, car: Car, ahead: Car[]): Leaving | undefined {

@@ -1,11 +1,10 @@
 import type { Ci } from '../../../model/forge.ts';
 import type { GateWork } from '../../../model/job.ts';
-import type { Tested } from '../../../model/ledger.ts';
 import { short, someOf } from '../../../model/text/text.ts';
 import { MINUTE } from '../../../model/time.ts';
 import { troubleWith } from '../../../model/trouble.ts';
 import { nextSteps, type Progress } from '../../change/next-steps.ts';
-import { start, type Step, update, wait } from '../../change/step.ts';
+import { start, type Step, wait } from '../../change/step.ts';
 import { evidenceFor, type JobGateRules } from '../../gates/gate.ts';
 import { hardwareGate } from '../../gates/hardware.ts';
 import { rerunStep } from '../../gates/reruns.ts';
@@ -13,48 +12,25 @@ import { diffOf, verifyGate } from '../../gates/verify.ts';
 import type { Situation } from '../../situation.ts';
 import { backoffDelay, deliveryTrouble } from '../../troubles.ts';
 import { demandsOf } from '../mode.ts';
-import { type Batches, batchInWords } from './batch.ts';
+import type { Batches } from './batch.ts';
 import { runningUpdate } from './boarding.ts';
 import { type Candidate, type Car, isOwnHead, postingOf, taskOf } from './car.ts';
-import { checksVerdict, ciVerdict, expectsCi, hasPassed } from './verdicts.ts';
+import { checksVerdict, ciVerdict, expectsCi } from './verdicts.ts';
 
 /** How long the front waits for a first check on its candidate. CI may not be set up to run on such a branch at all. */
 const CI_START = 2 * MINUTE;
 
-/** What a car does next. It keeps going through its own gates too. */
-export function carSteps(situation: Situation, car: Car, batches: Batches): Step[] {
-  const { state, ahead, onto, tested } = car;
-  const progress = ahead.length === 0 ? withCandidatesCi(situation, car) : car.progress;
-  const own = progress.stage === 'ready' ? [] : progress.steps;
-  if (ahead.length === 0 && !isOwnHead(car) && !mayMergeAsCandidate(situation, car))
-    return progress.stage === 'ready' || mayUpdateEarly(situation, car) ? [update(state.head, situation.git.tip)] : own;
-  if (onto === undefined) return [...own, waitFor(ahead, `in the train behind ${someOf(ahead)}`)];
-  if (!tested) return [build(car, onto), ...own];
-
-  const steps = [...candidateSteps(situation, car), ...hardwareSteps(situation, car, batches), ...own];
-  if (steps.length > 0) return steps;
-  const passed = hasPassed(situation, car) && !batches.due.includes(car);
-  if (ahead.length > 0) return [waitFor(ahead, `${passed ? 'passed' : 'in the train'} on top of ${someOf(ahead)}`)];
-  return [passed ? merge(car, tested.tree, batches) : waitFor([], 'waiting for the verdict on its candidate')];
+/** What it takes to build a car's tree and to test it, beside the change's own gates. */
+export function treeSteps(situation: Situation, car: Car, batches: Batches): Step[] {
+  const { state, onto, ahead, tested } = car;
+  if (tested) return [...candidateSteps(situation, car), ...hardwareSteps(situation, car, batches)];
+  return onto === undefined ? [] : [start({ kind: 'candidate', sha: state.head, onto, ahead })];
 }
 
-function merge(car: Car, tree: string, { passed }: Batches): Step {
-  const { state, candidate } = car;
-  const run = passed.get(car);
-  const work = candidate?.job.work;
-  const tested: Tested = {
-    head: state.head,
-    tree,
-    ahead: work?.kind === 'candidate' ? work.ahead : [],
-    hardware: run && batchInWords(car, run),
-  };
-  return { kind: 'merge', sha: state.head, tested };
-}
-
-/** If not, the front is updated and tested on its own head. What its candidate has passed holds for the same tree. */
-function mayMergeAsCandidate(situation: Situation, car: Car): boolean {
+/** Whether the front can merge as its candidate's tree, with no update. After an update to that tree, its results still hold. */
+export function mayMergeAsCandidate(situation: Situation, car: Car): boolean {
   const { candidate, state } = car;
-  if (!candidate || runningUpdate(state.change) || hasSurprises(situation, state, candidate)) return false;
+  if (!candidate || runningUpdate(state.change) || touchesOtherFiles(situation, state, candidate)) return false;
   if (!situation.snapshot?.hosted) return true;
   const trouble = deliveryTrouble(situation.ledger, state.change);
   const unmergeable = state.pull?.mergeable === 'conflict' || trouble?.cause === 'conflict';
@@ -63,7 +39,7 @@ function mayMergeAsCandidate(situation: Situation, car: Car): boolean {
 }
 
 /** The gates were decided from what the head does. On top of a rename, say, it may touch other files. */
-function hasSurprises(situation: Situation, state: Car['state'], { commit }: Candidate): boolean {
+function touchesOtherFiles(situation: Situation, state: Car['state'], { commit }: Candidate): boolean {
   const there = evidenceFor(verifyGate, { ...state, head: commit }, situation.config)?.diff;
   const own = diffOf(situation, state);
   if (!there || !own) return false;
@@ -72,13 +48,16 @@ function hasSurprises(situation: Situation, state: Car['state'], { commit }: Can
   );
 }
 
-/** Its own CI would be started again by the update anyway. Only the first: a base that keeps moving must not starve it. */
-function mayUpdateEarly({ ledger }: Situation, { state, progress }: Car): boolean {
+/**
+ * Whether to update the front before its own CI has ended, since the update would restart that CI anyway.
+ * This is done once a turn, or a base that keeps moving would never let the CI end.
+ */
+export function mayUpdateEarly({ ledger }: Situation, { state, progress }: Car): boolean {
   return progress.stage === 'testing' && !runningUpdate(state.change) && !ledger.front?.updates;
 }
 
 /** CI has passed on the tree that will merge. It need not run on the head as well, unless the forge wants that. */
-function withCandidatesCi(situation: Situation, { state, progress, candidate }: Car): Progress {
+export function withCandidatesCi(situation: Situation, { state, progress, candidate }: Car): Progress {
   const { pull } = state;
   const ci = candidate?.pull?.state === 'open' ? candidate.pull.ci : undefined;
   if (progress.stage !== 'testing' || !pull || !isUndecided(pull.ci) || ci?.state !== 'pass') return progress;
@@ -143,14 +122,6 @@ function gateWork(gate: Pick<JobGateRules, 'job' | 'key'>, { config }: Situation
   const work = { kind: gate.job, sha: state.head, key: gate.key(config, state.task) };
   if (!candidate || isOwnHead(car)) return work;
   return { ...work, sha: candidate.commit, candidate: { head: state.head, parent: candidate.parent, ahead } };
-}
-
-function build({ state, ahead }: Car, onto: string): Step {
-  return start({ kind: 'candidate', sha: state.head, onto, ahead });
-}
-
-function waitFor(on: string[], detail: string): Step {
-  return wait({ reason: 'queue', detail, on });
 }
 
 function isUndecided({ state }: Ci): boolean {

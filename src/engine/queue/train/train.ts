@@ -2,39 +2,29 @@ import { trainLength } from '../../../config/train.ts';
 import type { Change } from '../../../model/ledger.ts';
 import type { CarView } from '../../../model/plan.ts';
 import type { Progress } from '../../change/next-steps.ts';
-import { type Step, wait } from '../../change/step.ts';
 import { type Draft, note } from '../../draft.ts';
 import { behindForge, halt, type Situation } from '../../situation.ts';
-import { keepsItsPlace } from '../keeps-place.ts';
-import { batchesOf } from './batch.ts';
+import { type Batches, batchesOf } from './batch.ts';
 import { type Car, coupled, isOwnHead, postingOf, type Rider, taskOf } from './car.ts';
 import { cleanUp } from './clean-up.ts';
-import { formTrain } from './form.ts';
-import { carSteps } from './steps.ts';
-import { hasPassed } from './verdicts.ts';
+import { formTrain, type Train } from './form.ts';
+import { hasPassed, pendingAtFront } from './verdicts.ts';
 
 // The merge train: each change in the queue is tested on top of those ahead of it, all at once.
 
-export interface Journey {
-  /** The queue, without those that have stepped aside. */
-  queue: Change[];
-  /** For the cars, and for those that have stepped aside. */
-  steps: Map<Change, Step[]>;
-  views: CarView[];
-}
-
 type Running = Draft<'changes' | 'train'>;
 
-/** Forms the train from the queue, records who is in it and who has left, and plans each one's steps. */
+/** Forms the train from the queue, and records who is in it and who has left. */
 export function runTrain(
   draft: Running,
   queue: Change[],
   riders: ReadonlyMap<Change, Rider>,
   progress: ReadonlyMap<Change, Progress>,
-): Journey {
-  const { ledger, git, now } = draft;
+): Train {
+  const { ledger } = draft;
   const grown = Math.min(trainLength(draft.config), (ledger.train?.window ?? Infinity) + mergedCars(draft));
-  const { cars, leaving, aside } = formTrain(draft, queue, riders, grown);
+  const train = formTrain(draft, queue, riders, grown);
+  const { cars, leaving } = train;
   if (!isFrozen(draft)) {
     const failed = [...leaving.values()].some(({ reason }) => reason === 'failed') || hasLostOne(draft, progress);
     // A batch that fails is bisected, which needs its cars.
@@ -50,18 +40,7 @@ export function runTrain(
     }
     cleanUp(draft, cars);
   }
-
-  const batches = batchesOf(draft, cars);
-  const steps = new Map([...aside].map(([change, step]) => [change, [step]]));
-  for (const car of cars) steps.set(car.state.change, carSteps(draft, car, batches));
-  if (behindForge(draft))
-    for (const change of steps.keys())
-      steps.set(change, [wait({ reason: 'forge', detail: `${git.base} has just moved`, until: now })]);
-  return {
-    queue: queue.filter((change) => !aside.has(change) || keepsItsPlace(draft, change)),
-    steps,
-    views: cars.map((car) => viewOf(car, hasPassed(draft, car) && !batches.due.includes(car))),
-  };
+  return train;
 }
 
 /** Whether the front's tree has passed every gate, in the train as the last tick left it. */
@@ -73,7 +52,8 @@ export function frontHasPassed(situation: Situation, riders: ReadonlyMap<Change,
     if (rider) cars.push(coupled(situation, rider, cars));
   }
   const [first] = cars;
-  if (first?.progress.stage !== 'ready' || taskOf(first) !== front?.task) return false;
+  if (first?.progress.stage !== 'ready' || taskOf(first) !== front?.task || pendingAtFront(situation, first))
+    return false;
   return hasPassed(situation, first) && !batchesOf(situation, cars).due.includes(first);
 }
 
@@ -105,7 +85,8 @@ function hasLostOne({ ledger }: Situation, progress: ReadonlyMap<Change, Progres
   );
 }
 
-function viewOf(car: Car, passed: boolean): CarView {
+export function carView(situation: Situation, car: Car, { due }: Batches): CarView {
+  const passed = hasPassed(situation, car) && !due.includes(car);
   const { state, ahead, tested, candidate } = car;
   const posted = candidate && !isOwnHead(car) ? postingOf(state.change, candidate) : undefined;
   return {
