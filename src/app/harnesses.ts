@@ -2,6 +2,7 @@ import type { Config } from '../config/config.ts';
 import { type Probe, type ProbeOptions, testHarness } from '../harness/probe.ts';
 import { harnessSubject } from '../model/agent.ts';
 import type { Trouble } from '../model/trouble.ts';
+import { onThisMachine } from '../sandbox/availability.ts';
 import { loadConfig } from '../store/config/config-file.ts';
 import { loadEnvFile } from '../store/config/env-file.ts';
 import { fileStore } from '../store/file-store.ts';
@@ -12,7 +13,7 @@ import { withLedger } from './owner.ts';
 export async function loadHarnessConfig(root: string): Promise<Config> {
   const config = await loadConfig(root);
   await loadEnvFile(root, config);
-  return config;
+  return onThisMachine(config);
 }
 
 /** The owner's test of a harness. A pass shows that it is back, so it ends a cool-down. */

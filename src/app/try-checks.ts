@@ -1,9 +1,10 @@
 import { mkdir } from 'node:fs/promises';
 import { relative } from 'node:path';
+import type { Config } from '../config/config.ts';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { checksKey } from '../engine/gates/evidence.ts';
-import type { View } from '../engine/ports.ts';
 import { secretsOf } from '../harness/secrets.ts';
+import type { GitFacts } from '../model/branches.ts';
 import { showCommand } from '../model/command.ts';
 import type { Finding } from '../model/finding.ts';
 import type { Job } from '../model/job.ts';
@@ -14,44 +15,72 @@ import { removeTree } from '../os/files.ts';
 import { endTree, newMarker } from '../os/process/tree.ts';
 import { makeIgnoredFolder, statePath } from '../os/state-folder.ts';
 import { type DoctorContext, fail, ok, warn } from '../setup/doctor/check.ts';
-import { type JobFolder, jobFolder } from '../store/job-folder.ts';
+import { jobFolder } from '../store/job-folder.ts';
 import { removeJobScratch } from '../store/job-scratch.ts';
 import { type Checked, checkCommit } from '../worker/checkout/check-commit.ts';
-import { failure, Stopped } from '../worker/context.ts';
+import { describeNeeds, type Needed, sandboxNeeds } from '../worker/checkout/sandbox-needs.ts';
+import { failure, type JobContext, Stopped } from '../worker/context.ts';
 import { openLog } from '../worker/supervisor/job-log.ts';
 
-/** For `doctor`: runs `setup` and the checks on the base's tip in a clean room. It is evidence for nothing. */
-export async function tryChecks(context: DoctorContext): Promise<Finding[]> {
-  const { root, config, view, calls } = context;
-  const named = [...config.setup, ...config.checks].map(showCommand).join('; ');
+/** A run of `setup` and the checks on the base's tip, outside any job. It is evidence for nothing. */
+export interface Rehearsal {
+  root: string;
+  config: Config;
+  git: Pick<GitFacts, 'base' | 'tip' | 'worktrees'>;
+  slot: number;
+  baseHasPassed: boolean;
+  signal: AbortSignal;
+  announce?: (text: string) => void;
+}
+
+export interface Rehearsed extends Checked {
+  /** Set when it is the sandbox that it failed by. */
+  needed?: Needed;
+  log: string;
+}
+
+/** For `doctor`. */
+export async function tryChecks({ root, config, view, calls, signal, announce }: DoctorContext): Promise<Finding[]> {
+  const named = commandsOf(config);
   if (!view || named === '') return [];
   if (!calls.checks) return [ok('checks', `not run: ${named}`)];
   if (config.checks_runner !== undefined)
     return [warn('checks', `not run, since they belong on the runner ${config.checks_runner}: ${named}`)];
 
-  // Not among the jobs' folders, where one that no ledger knows means that the ledger was lost.
-  const folder = { ...jobFolder(root, `doctor-${process.pid}`, statePath(root, 'doctor')), marker: newMarker() };
-  const { base, tip } = view.world.git;
-  const log = relative(process.cwd(), folder.log);
-  context.announce?.(`Running ${named} on ${base}. Its output is in ${log}, and --no-checks skips it.`);
+  const { git, ledger } = view.world;
+  const slot = Math.max(0, ...runningJobs(ledger).map((running) => running.job.slot)) + 1;
+  const baseHasPassed = ledger.base.checks === checksKey(config) && ledger.base.green.length > 0;
   const began = performance.now();
-  const { checks, inSetup } = await run(context, view, folder).catch(inWords);
+  const { checks, inSetup, needed, log } = await rehearse({ root, config, git, slot, baseHasPassed, signal, announce });
   const failed = checks.find(({ pass }) => !pass);
-  const where = `in a clean checkout of ${base} at ${short(tip)}`;
+  const where = `in a clean checkout of ${git.base} at ${short(git.tip)}`;
   if (!failed)
     return [ok('checks', `passed ${where}, in ${formatDuration(Math.max(1000, performance.now() - began))}: ${named}`)];
+  if (needed) return [fail(inSetup ? 'setup' : 'checks', describeNeeds(failed, needed))];
   const why = usefulLines(failed.output ?? '') || 'it printed nothing';
-  const remedy = `Only what is on ${base} is there. Mend the command, or push what it lacks. All its output is in ${log}`;
+  const remedy = `Only what is on ${git.base} is there. Mend the command, or push what it lacks. All its output is in ${log}`;
   return [fail(inSetup ? 'setup' : 'checks', `${failed.command} failed ${where}: ${why}. ${remedy}`)];
 }
 
-async function run({ root, config, signal }: DoctorContext, { world }: View, folder: JobFolder): Promise<Checked> {
-  const { base, tip, worktrees } = world.git;
+export async function rehearse({
+  root,
+  config,
+  git,
+  slot,
+  baseHasPassed,
+  signal,
+  announce,
+}: Rehearsal): Promise<Rehearsed> {
+  const { base, tip, worktrees } = git;
+  // Not among the jobs' folders, where one that no ledger knows means that the ledger was lost.
+  const folder = { ...jobFolder(root, `doctor-${process.pid}`, statePath(root, 'doctor')), marker: newMarker() };
+  const log = relative(process.cwd(), folder.log);
+  announce?.(`Running ${commandsOf(config)} on ${base}. Its output is in ${log}, and --no-checks skips it.`);
   const job: Job = {
     id: folder.id,
     work: { kind: 'check-base', sha: tip, key: checksKey(config) },
-    started_at: world.now,
-    slot: Math.max(0, ...runningJobs(world.ledger).map((running) => running.job.slot)) + 1,
+    started_at: Date.now(),
+    slot,
     agents: [],
     base: tip,
   };
@@ -65,20 +94,22 @@ async function run({ root, config, signal }: DoctorContext, { world }: View, fol
     limit,
   );
   const endProcesses = async (): Promise<boolean> => (await endTree({ marker: folder.marker, seen: [] })).length === 0;
+  const context: JobContext = {
+    root,
+    spec: { job, config, base, worktrees, baseHasPassed },
+    folder,
+    log: openLog(folder.log, secretsOf(config)),
+    signal: AbortSignal.any([signal, late.signal]),
+    endProcesses,
+    runs: [],
+  };
   process.env[folder.marker] = '1';
   try {
-    return await checkCommit(
-      {
-        root,
-        spec: { job, config, base, worktrees },
-        folder,
-        log: openLog(folder.log, secretsOf(config)),
-        signal: AbortSignal.any([signal, late.signal]),
-        endProcesses,
-        runs: [],
-      },
-      { sha: tip },
-    );
+    const checked = await checkCommit(context, { sha: tip });
+    const failed = checked.checks.find(({ pass }) => !pass);
+    return { ...checked, log, needed: failed && (await sandboxNeeds(context, tip, failed)) };
+  } catch (error) {
+    throw inWords(error);
   } finally {
     clearTimeout(timer);
     delete process.env[folder.marker];
@@ -87,8 +118,12 @@ async function run({ root, config, signal }: DoctorContext, { world }: View, fol
   }
 }
 
-function inWords(error: unknown): never {
+function commandsOf({ setup, checks }: Config): string {
+  return [...setup, ...checks].map(showCommand).join('; ');
+}
+
+function inWords(error: unknown): unknown {
   const outcome = error instanceof Stopped ? error.outcome : undefined;
-  if (outcome?.kind === 'unavailable') throw new Error(outcome.unavailable.detail);
-  throw outcome?.kind === 'failed' ? new Error(outcome.reason) : error;
+  if (outcome?.kind === 'unavailable') return new Error(outcome.unavailable.detail);
+  return outcome?.kind === 'failed' ? new Error(outcome.reason) : error;
 }

@@ -9,7 +9,8 @@ import { keptPath, statePath } from '../os/state-folder.ts';
 import { fileReporter } from '../report/reporter.ts';
 import { withLeases } from '../runner/lease.ts';
 import { routingRunner } from '../runner/routing.ts';
-import { sandboxRefusal, whyNoSandbox } from '../sandbox/bubblewrap.ts';
+import { type Availability, onThisMachine, sandboxAvailability } from '../sandbox/availability.ts';
+import { sandboxRefusal } from '../sandbox/bubblewrap.ts';
 import { openSources } from '../source/registry.ts';
 import { loadConfig } from '../store/config/config-file.ts';
 import { configInForce } from '../store/config/config-in-force.ts';
@@ -38,11 +39,13 @@ export async function openWorkspace(
   const found = typeof dir === 'string' ? await findCheckout(dir) : dir;
   const { root } = found;
   const plan = roadmap ?? (await planInProgress(root));
+  const sandbox = await sandboxAvailability(root);
   const inForce = await configInForce(found, {
     roadmap: plan,
-    issues: (read) => [...checkSourceIssues(read, found), ...sandboxIssues(read)],
+    issues: (read) => [...checkSourceIssues(read, found), ...sandboxIssues(read, sandbox)],
   });
-  const config = { ...inForce.config, plan };
+  const applied = (read: Config): Config => onThisMachine({ ...read, plan }, sandbox.whyNot);
+  const config = applied(inForce.config);
   await loadEnvFile(root, config);
   const reporter = fileReporter(root, config, forgeKind(config, found.remote) !== 'local');
   const { forge, checkout } = await openForge(config, found);
@@ -51,7 +54,11 @@ export async function openWorkspace(
     checkout,
     config,
     configBehind: inForce.behind,
-    configAt: (tip, mayWrite) => inForce.at(tip, mayWrite).then((newer) => newer && { ...newer, plan }),
+    async configAt(tip, mayWrite) {
+      if (mayWrite) await sandbox.remember();
+      const newer = await inForce.at(tip, mayWrite);
+      return newer && applied(newer);
+    },
     forge,
     ...controls(root),
     repository: gitRepository(checkout, config, { offline }),
@@ -81,7 +88,7 @@ function checkSourceIssues(config: Config, { remote }: Checkout): ConfigIssue[] 
   return [{ path: ['checks'], message }];
 }
 
-function sandboxIssues({ sandbox }: Config): ConfigIssue[] {
-  const why = sandbox && whyNoSandbox();
+function sandboxIssues({ sandbox }: Config, { whyNot }: Availability): ConfigIssue[] {
+  const why = sandbox?.required ? whyNot() : undefined;
   return why === undefined ? [] : [{ path: ['sandbox'], message: sandboxRefusal(why) }];
 }

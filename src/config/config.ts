@@ -21,6 +21,8 @@ const ownFile = textSchema.refine(
 export type Config = z.infer<typeof configSchema> & {
   /** No key of the file: the PLAN that has replaced its `roadmap`. */
   plan?: string;
+  /** No key of the file: why this machine goes without the sandbox, which `sandbox` asked for but did not require. */
+  noSandbox?: string;
 };
 export type HardwareConfig = NonNullable<Config['hardware']>;
 
@@ -37,7 +39,7 @@ export const configSchema = z.strictObject({
   checks_fresh: z.boolean().default(false),
   checks_lock: textSchema.optional(),
   guards: commands,
-  sandbox: sandboxSchema.optional(),
+  sandbox: sandboxSchema,
   caps: z
     .strictObject({
       implementers: count(0).default(2),

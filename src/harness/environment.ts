@@ -12,6 +12,15 @@ const OURS = /^ORCHESTRATOR_/;
 const WINDOWS =
   /^(PATH|PATHEXT|COMSPEC|SYSTEMROOT|SYSTEMDRIVE|WINDIR|TEMP|TMP|USERNAME|USERPROFILE|HOMEDRIVE|HOMEPATH|(LOCAL)?APPDATA|PROGRAM(DATA|FILES.*|W6432))$/i;
 
+/** The values of the variables that are the harness's own. Some name a file that it needs, such as a key. */
+export function ownValues(harness: RunnableHarness, env: NodeJS.ProcessEnv): string[] {
+  const listed = (harness.env ?? []).map((entry) => entry.split('=')[0]);
+  const patterns = needsOf(harness, env).map(({ variables }) => variables);
+  return Object.entries(env).flatMap(([name, value = '']) =>
+    listed.includes(name) || patterns.some((pattern) => pattern?.test(name)) ? value : [],
+  );
+}
+
 /** An agent's shell can read its whole environment, so it gets the least that works, and what `env` lists. */
 export function environmentFor(harness: RunnableHarness, added: Record<string, string>): NodeJS.ProcessEnv {
   const listed = (harness.env ?? []).flatMap((entry): Array<[string, string]> => {

@@ -6,11 +6,16 @@ import type { Config } from '../config/config.ts';
 import { harnessNamed, type RunnableHarness } from '../config/agents/harnesses.ts';
 import { lineageOf } from '../config/agents/lineage.ts';
 import { rolesOf } from '../config/agents/routes.ts';
+import { CONFIG_PATH } from '../config/location.ts';
+import { sandboxLine } from '../config/sandbox.ts';
 import { git } from '../git/git.ts';
 import { type Agent, type AgentReply, type Role, writes } from '../model/agent.ts';
-import { oneLine } from '../model/text/text.ts';
+import { oneLine, tail } from '../model/text/text.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
 import { removeTree } from '../os/files.ts';
+import { findNeeds, type Trial } from '../sandbox/needs.ts';
+import { environmentFor } from './environment.ts';
+import { stateOf } from './registry.ts';
 import { runHarness } from './run.ts';
 
 type Ability = keyof typeof ABILITIES;
@@ -32,6 +37,7 @@ export interface ProbeOptions {
   /** For each run. */
   timeout?: number;
   signal?: AbortSignal;
+  log?: (text: string) => void;
 }
 
 const ABILITIES = {
@@ -72,7 +78,10 @@ export async function testHarness(
     const answer = reply.status === 'answered' ? reply.text.trim() : '';
     probe.latency_ms += reply.run.ms ?? 0;
     const failed = (error: string): Probe => ({ alias, ok: false, latency_ms: probe.latency_ms, error });
-    if (answer === '') return failed(`${probe.answer && `as ${role}: `}${errorIn(reply)}`);
+    if (answer === '') {
+      const needs = await sandboxNeedsOf(config, root, agent, reply, options);
+      return failed(`${probe.answer && `as ${role}: `}${needs ?? errorIn(reply)}`);
+    }
 
     const lack = abilitiesOf(role).find((ability) => !did.includes(ability));
     const denied = reply.run.denied ? ` (denied: ${reply.run.denied.join(', ')})` : '';
@@ -84,6 +93,41 @@ export async function testHarness(
     probe.did[role] = did;
   }
   return probe;
+}
+
+/**
+ * Says so, with the line to add, if it was the sandbox that kept a harness from reaching its model. That is found by
+ * tests like `testHarness`, which see nothing of the task and never leave the sandbox.
+ */
+export async function sandboxNeedsOf(
+  config: Config,
+  root: string,
+  agent: Agent,
+  reply: AgentReply,
+  options: ProbeOptions,
+): Promise<string | undefined> {
+  const { sandbox, env_file } = config;
+  const harness = harnessNamed(config, agent.alias);
+  if (!sandbox || !harness || harness.kind === 'external' || !failedToBegin(reply)) return undefined;
+  const trial: Trial = async (settings) => {
+    let output = '';
+    const log = (text: string): void => void (output = tail(output + text, 8000));
+    const tried = await tryRole({ ...config, sandbox: settings }, root, agent, { ...options, log });
+    return tried.reply.status === 'answered' ? undefined : `${output}\n${errorIn(tried.reply)}`;
+  };
+  const output = await trial(sandbox);
+  if (output === undefined) return undefined;
+  const scratch = await realpath(await mkdtemp(join(tmpdir(), 'orchestrator-needs-')));
+  const state = stateOf(harness, environmentFor(harness, {}));
+  const failing = { root, config: { sandbox, env_file }, output, state, scratch };
+  const wider = await findNeeds(failing, trial).finally(() => removeTree(scratch));
+  if (!wider || options.signal?.aborted) return undefined;
+  return `it fails only for the sandbox. It works with this line in ${CONFIG_PATH}: ${sandboxLine(wider)}`;
+}
+
+function failedToBegin(reply: AgentReply): boolean {
+  if (reply.status === 'answered' || reply.run.tokens || reply.toolCalls.length > 0) return false;
+  return reply.status === 'failed' || ['login', 'unknown'].includes(reply.unavailable.cause);
 }
 
 /** Such as "as implementer it read a file, wrote one and ran a command; as reviewer it read a file". */
@@ -118,7 +162,7 @@ async function tryRole(
   config: Config,
   root: string,
   agent: Agent,
-  { timeout = 2 * MINUTE, signal }: ProbeOptions,
+  { timeout = 2 * MINUTE, signal, log = () => undefined }: ProbeOptions,
 ): Promise<{ reply: AgentReply; did: Ability[] }> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'orchestrator-probe-')));
   try {
@@ -137,7 +181,7 @@ async function tryRole(
       folders: { temp: join(folder, 'tmp'), writable: [artifacts] },
       env: { ORCHESTRATOR_ROLE: agent.role, ORCHESTRATOR_TASK: 'harness-test', ORCHESTRATOR_ARTIFACTS: artifacts },
       signal: AbortSignal.any([deadline, signal ?? deadline]),
-      log: () => undefined,
+      log,
     });
     if (deadline.aborted) {
       const reason = `no answer within ${formatDuration(timeout)}`;

@@ -1,4 +1,6 @@
 import type { RunnableHarness } from '../config/agents/harnesses.ts';
+import { programName } from '../config/agents/program-name.ts';
+import { knownAgent } from './acp/known-agents.ts';
 import { acp } from './acp/descriptor.ts';
 import { agUiHarness, minimal } from './endpoints/descriptors.ts';
 import { claude } from './programs/claude.ts';
@@ -23,6 +25,16 @@ export const HARNESSES: Record<Kind, HarnessDescriptor> = {
   crewai: agUiHarness,
   langgraph: agUiHarness,
 } satisfies { [One in Kind]: HarnessDescriptor<RunnableHarness & { kind: One }> };
+
+/** Where a harness keeps its login and its sessions. A `command` that starts a known program has that program's. */
+export function stateOf(harness: RunnableHarness, env: NodeJS.ProcessEnv): string[] {
+  const words = harness.kind === 'command' ? [harness.command].flat().flatMap((word) => word.split(/\s+/)) : [];
+  const started = words.flatMap((word): Needs | [] => {
+    const program = Object.entries(HARNESSES).find(([kind]) => kind === programName([word]));
+    return program?.[1] ?? knownAgent([word]) ?? [];
+  });
+  return [...needsOf(harness, env), ...started].flatMap(({ state = [] }) => state);
+}
 
 export function needsOf(harness: RunnableHarness, env: NodeJS.ProcessEnv): Needs[] {
   const descriptor = HARNESSES[harness.kind];

@@ -13,8 +13,8 @@ import {
 import { messageOf } from '../model/errors.ts';
 import { oneLine, printable, tail } from '../model/text/text.ts';
 import { sandboxWrapper } from '../sandbox/sandbox.ts';
-import { environmentFor } from './environment.ts';
-import { HARNESSES, needsOf } from './registry.ts';
+import { environmentFor, ownValues } from './environment.ts';
+import { HARNESSES, stateOf } from './registry.ts';
 import { masked, secretsForModels, secretsOf } from './secrets.ts';
 import type { Ending, Meter, Session } from './session.ts';
 import { limitNotice } from './trouble.ts';
@@ -96,8 +96,14 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
 async function inSandbox(config: Config, session: Session, { root, folders }: AgentRequest): Promise<Session> {
   const { harness, cwd, env } = session;
   const commands = [harness.wrapper ?? [], ('command' in harness && harness.command) || []];
-  const state = needsOf(harness, env).flatMap((needs) => needs.state ?? []);
-  return { ...session, sandbox: await sandboxWrapper(config, { ...folders, root, cwd, env, state, commands }) };
+  const named = [
+    ...commands.flat(),
+    ...('args' in harness ? (harness.args ?? []) : []),
+    harness.kind,
+    ...ownValues(harness, env),
+  ];
+  const state = stateOf(harness, env);
+  return { ...session, sandbox: await sandboxWrapper(config, { ...folders, root, cwd, env, state, commands, named }) };
 }
 
 /** `budget.stop_at` also ends a run that is under way. Its work stays in the worktree, and the task is not charged. */

@@ -29,7 +29,8 @@ export type Unavailable = z.infer<typeof unavailableSchema>;
 export const unavailableSchema = z.object({
   /** What cools down: `harness:<alias>`, `hardware`, `signer`, `setup` or `runner:<name>`. */
   subject: z.string(),
-  cause: z.enum(['limit', 'login', 'outage', 'unknown']),
+  /** `sandbox`: it works once the config lets it reach more. */
+  cause: z.enum(['limit', 'login', 'outage', 'sandbox', 'unknown']),
   detail: z.string(),
   /** When it said that it would be back, in epoch milliseconds. */
   until: z.number().optional(),

@@ -47,7 +47,11 @@ export function canNest([program = '', ...args]: string[]): boolean {
 }
 
 export function sandboxRefusal(why: string): string {
-  return `the sandbox cannot work here: ${why}.\nMend that, or go without it and give each harness a wrapper of your own: see docs/sandbox.md.`;
+  return `the sandbox cannot work here: ${why}.\nMend that, or set sandbox: auto and give each harness a wrapper of your own: see docs/sandbox.md.`;
+}
+
+export function unconfinedNotice(why: string): string {
+  return `agents and checks run with your rights, since the sandbox cannot work here: ${why}`;
 }
 
 /** What bubblewrap said, if it failed before the program began. That is no fault of the program's. */

@@ -3,7 +3,7 @@ import { isAbsolute, join } from 'node:path';
 
 // A place starts with `/`, `~` or a variable. One that ends in `/` is a folder that is made if it is to be written.
 
-/** Credentials for ssh and forges, and the sockets that lend them out or start a program outside the sandbox. */
+/** The owner's credentials, and the sockets that lend them out or start a program outside the sandbox. */
 export const CREDENTIALS: string[] = [
   ['~/.ssh', '$SSH_AUTH_SOCK', '~/.gnupg', '$GNUPGHOME', '~/.netrc', '~/.password-store', '$XDG_DATA_HOME/keyrings'],
   ['~/.git-credentials', '$XDG_CONFIG_HOME/git/credentials'],
@@ -11,7 +11,42 @@ export const CREDENTIALS: string[] = [
   ['$GH_CONFIG_DIR', '$XDG_CONFIG_HOME/gh', '$XDG_CONFIG_HOME/hub', '$XDG_CONFIG_HOME/glab-cli'],
   ['$XDG_CONFIG_HOME/tea', '~/.tea', '$XDG_DATA_HOME/forgejo-cli'],
   ['$XDG_RUNTIME_DIR', '/run/user', '/run/docker.sock', '/run/podman', '/run/containerd', '~/.docker/desktop'],
-  ['/run/dbus', '/run/systemd/private'],
+  ['~/.docker/run', '/run/dbus', '/run/systemd/private'],
+  [
+    '~/.kube',
+    '~/.docker/config.json',
+    '~/.vault-token',
+    '~/.terraform.d/credentials.tfrc.json',
+    '~/.pgpass',
+    '~/.my.cnf',
+  ],
+  ['~/.pypirc', '$CARGO_HOME/credentials.toml', '~/.gem/credentials', '$XDG_CACHE_HOME/huggingface/token'],
+  ['~/.bash_history', '~/.zsh_history', '$XDG_DATA_HOME/fish/fish_history'],
+  ['~/.mozilla', '~/.thunderbird', '$XDG_CONFIG_HOME/google-chrome', '$XDG_CONFIG_HOME/chromium'],
+].flat();
+
+/** Logins for models. Each is hidden from all but the agent program whose state it shares a folder with. */
+export const LOGINS: string[] = [
+  ['~/.aws', '~/.azure', '$XDG_CONFIG_HOME/gcloud'],
+  [
+    '~/.claude/.credentials.json',
+    '~/.claude.json',
+    '~/.codex/auth.json',
+    '$XDG_DATA_HOME/opencode/auth.json',
+    '~/.omp/agent',
+  ],
+  [
+    '~/.gemini/oauth_creds.json',
+    '~/.qwen/oauth_creds.json',
+    '~/.copilot/config.json',
+    '$XDG_CONFIG_HOME/cursor/auth.json',
+  ],
+].flat();
+
+/** What stays read-only in a writable state folder, since the owner's own sessions would later run it or obey it. */
+export const SETTINGS: string[] = [
+  ['settings.json', 'config.toml', 'opencode.json', 'opencode.jsonc', 'hooks', 'hooks.json', 'commands', 'agents'],
+  ['CLAUDE.md', 'AGENTS.md', 'GEMINI.md', 'QWEN.md', 'init.d', 'init.gradle', 'gradle.properties'],
 ].flat();
 
 /** Where package managers keep what they download, by the program that does. Folders of installed programs are left out. */

@@ -1,9 +1,9 @@
-import { statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import type { Config } from '../config/config.ts';
-import type { SandboxConfig } from '../config/sandbox.ts';
+import { type SandboxConfig, SSH_AGENT } from '../config/sandbox.ts';
 import { worktreesFolder } from '../git/checkout.ts';
 import { commonDir } from '../git/own/git-dir.ts';
 import type { SandboxFolders } from '../model/agent.ts';
@@ -13,7 +13,7 @@ import { configuredPath, findProgram, pathFolders } from '../os/paths.ts';
 import { borrowedObjects } from './borrowed-objects.ts';
 import { bubblewrap } from './bubblewrap.ts';
 import { type Access, isWithin, type Mount, mountsFor, type Rule } from './mounts.ts';
-import { CACHES, CREDENTIALS, PACKAGE_STATE, pathOf } from './places.ts';
+import { CACHES, CREDENTIALS, LOGINS, PACKAGE_STATE, pathOf, SETTINGS } from './places.ts';
 
 /** One program that is to run in the sandbox. */
 export interface Occupant extends SandboxFolders {
@@ -27,6 +27,8 @@ export interface Occupant extends SandboxFolders {
   state?: string[];
   /** What it runs. */
   commands?: Command[];
+  /** A harness's own words, whose files are shown wherever they are. */
+  named?: string[];
 }
 
 /** An absolute path in a shell line, unless output is sent to it. */
@@ -48,25 +50,72 @@ export async function sandboxMounts(
   occupant: Occupant,
 ): Promise<Mount[]> {
   const { root, cwd, temp, writable, readable = [] } = occupant;
-  const configured = (paths: string[]): string[] => paths.map((path) => configuredPath(root, path));
-  const credentials = CREDENTIALS.flatMap((place) => pathOf(place, process.env) ?? []);
+  const configured = (paths: string[]): string[] => listedPaths(root, paths);
+  const state = await stateOf(occupant);
+  const hidden = configured(sandbox.hide);
+  const named = filesNamed(occupant).filter((path) => !hidden.some((folder) => isWithin(path, folder)));
+  const isWritable = (path: string): boolean =>
+    [...state, ...configured(sandbox.write), cwd, ...writable].some((folder) => isWithin(path, folder));
   for (const folder of [temp, ...writable]) await mkdir(folder, { recursive: true });
   // A hidden file reads as empty. One that could not be read would stop its program, as ~/.gitconfig does git.
   const empty = `${temp}.empty`;
   await writeFile(empty, '');
   const mounts = mountsFor([
     ...rules('read', keptInSight(occupant)),
-    ...rules('write', await stateOf(occupant)),
-    ...rules('hide', [...(await ownersFolders(root)), ...credentials, ...configured(env_file ? [env_file] : [])]),
+    ...rules('write', state),
+    ...rules(
+      'read',
+      state.flatMap((folder) => SETTINGS.map((name) => join(folder, name))),
+    ),
+    ...rules('hide', [
+      ...(await ownersFolders(root)),
+      ...secretsFrom(occupant),
+      ...configured(env_file ? [env_file] : []),
+    ]),
     ...['/tmp', '/var/tmp'].map((path): Rule => ({ path, access: 'write', source: temp })),
-    ...rules('read', configured(sandbox.read)),
-    ...rules('write', configured(sandbox.write)),
-    ...rules('hide', configured(sandbox.hide)),
+    ...rules('read', [...named.filter((path) => !isWritable(path)), ...configured(sandbox.read)]),
+    ...configured(sandbox.write).map((path): Rule => ({ path, access: 'write', source: sandbox.copies?.[path] })),
+    ...rules('hide', hidden),
     ...rules('read', [...readable, ...(await borrowedObjects(cwd))]),
     // Codex's own sandbox looks for /tmp under its other name too. The last lets `orchestrator lock` work.
     ...rules('write', [cwd, temp, ...writable, await makeLocksRoot()]),
   ]);
   return mounts.map((mount) => (mount.access === 'hide' && !mount.folder ? { ...mount, source: empty } : mount));
+}
+
+/** The paths that one of the config's lists stands for. */
+export function listedPaths(root: string, listed: string[]): string[] {
+  return listed.flatMap((path) =>
+    path === SSH_AGENT ? (pathOf(path, process.env) ?? []) : configuredPath(root, path),
+  );
+}
+
+function secretsFrom({ env, state = [] }: Occupant): string[] {
+  const own = state.flatMap((place) => pathOf(place, env) ?? []);
+  const logins = LOGINS.flatMap((place) => pathOf(place, process.env) ?? []);
+  const docker = /^unix:\/\/(.+)/.exec(process.env.DOCKER_HOST ?? '')?.[1] ?? [];
+  return [
+    CREDENTIALS.flatMap((place) => pathOf(place, process.env) ?? []),
+    docker,
+    logins.filter((login) => !own.some((path) => isWithin(login, path) || isWithin(path, login))),
+  ].flat();
+}
+
+/** A harness's program and the files that it is given. One that is installed in the checkout comes with its packages. */
+function filesNamed({ root, named = [] }: Occupant): string[] {
+  const paths = named.flatMap((word) => [
+    word,
+    ...(word.match(NAMED_PATH) ?? []),
+    ...(/^[\w.-]+$/.test(word) ? [findProgram(word) ?? ''] : []),
+  ]);
+  const files = paths.filter((path) => path.startsWith('/') && !/^\/(proc|sys|dev)\//.test(path) && isFile(path));
+  return [...files, ...files.map((file) => realpathSync(file))].map((file) => {
+    if (!isWithin(file, root)) return file;
+    const environment = dirname(dirname(file));
+    if (environment !== root && existsSync(join(environment, 'pyvenv.cfg'))) return environment;
+    const packages = file.indexOf('/node_modules/', root.length);
+    return packages < 0 ? file : join(file.slice(0, packages), 'node_modules');
+  });
 }
 
 function rules(access: Access, paths: string[]): Rule[] {

@@ -6,6 +6,7 @@ import { CONFIG_PATH } from '../config/location.ts';
 import { forgeKind } from '../forge/registry.ts';
 import { defaultBase, findCheckout, notedDefaultBranch } from '../git/checkout.ts';
 import { gitList, withoutCredentials } from '../git/git.ts';
+import type { Checkout } from '../git/remote.ts';
 import { shellWord } from '../model/command.ts';
 import { InputError } from '../model/errors.ts';
 import { plural } from '../model/text/text.ts';
@@ -24,8 +25,12 @@ export interface Initialised {
   found: Array<[name: string, value: string]>;
   /** What the user still has to supply. */
   missing: string[];
-  /** The sandbox works here, and is off. */
-  offersSandbox: boolean;
+  /** Why the sandbox cannot work here. */
+  noSandbox?: string;
+  checkout: Checkout;
+  base: string;
+  /** The keys that say how the checks run. */
+  written: Record<string, unknown>;
 }
 
 export const SCHEMA_PATH = '.orchestrator/config.schema.json';
@@ -38,7 +43,6 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
     throw new InputError(`${CONFIG_PATH} already exists, and is left as it is. Edit it, or remove it first.`);
   const noSandbox = whyNoSandbox();
   if (sandbox && noSandbox !== undefined) throw new InputError(sandboxRefusal(noSandbox));
-  const offersSandbox = !sandbox && noSandbox === undefined;
 
   const files = await gitList(root, ['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
   const [base, roadmap, { setup, checks: tests }, hooks, commit] = await Promise.all([
@@ -70,7 +74,7 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
     needsChecks,
     fromHooks: checks.length > tests.length,
     commit: (commit.style !== 'plain' || commit.sign_off) && commit,
-    sandbox: noSandbox === undefined && { on: sandbox },
+    sandbox: sandbox || 'auto',
     agents: { missing: '', ...agents },
   });
   await writeSchema(root);
@@ -102,7 +106,10 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
         `checks: hooks do not run for the orchestrator, so add what these enforce: ${hooks.unread.join('; ')}`,
       agents.missing && `harnesses: ${agents.missing}`,
     ].filter((line) => typeof line === 'string'),
-    offersSandbox,
+    noSandbox,
+    checkout,
+    base,
+    written: { roadmap: roadmap?.path ?? 'ROADMAP.md', setup, checks, sandbox: sandbox || 'auto' },
   };
 }
 

@@ -7,7 +7,13 @@ export type Asking = Partial<AgentRequest> & { cwd: string; role?: Role; budget?
 
 /** Runs one harness, given as it would be written in the config, and returns its reply and its log. */
 export async function ask(harness: object, { role = 'implementer', budget, limits, ...request }: Asking) {
-  const config = configSchema.parse({ roadmap: 'ROADMAP.md', harnesses: { main: harness }, budget, limits });
+  const config = configSchema.parse({
+    roadmap: 'ROADMAP.md',
+    harnesses: { main: harness },
+    budget,
+    limits,
+    sandbox: false,
+  });
   const main = config.harnesses.main!;
   let log = '';
   const reply = await runHarness(

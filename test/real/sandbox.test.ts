@@ -24,6 +24,8 @@ const SECRETS = [
   '.git-credentials',
   '.config/gh/hosts.yml',
   'diary/today',
+  '.aws/credentials',
+  '.codex/auth.json',
 ];
 const CLOSED = [
   'repo/x',
@@ -258,19 +260,6 @@ test('npm installs with a cache that it has never made', async () => {
   fs.symlinkSync(findProgram('npm')!, join(p.home, 'bin/npm'));
   expect(await p.toIdle()).toMatchObject({ code: 0 });
   expect(fs.readdirSync(join(p.home, '.npm'))).toContain('_cacache');
-});
-
-test('init offers it, and turns it on when asked', async () => {
-  const p = await sandboxed();
-  for (const [flags, line] of [
-    [[], /^# sandbox: true$/m],
-    [['--sandbox'], /^sandbox: true$/m],
-  ] as const) {
-    fs.rmSync(join(p.root, '.orchestrator'), { recursive: true });
-    const { stdout } = await p.run('init', ...flags);
-    expect(fs.readFileSync(join(p.root, '.orchestrator/config.yaml'), 'utf8')).toMatch(line);
-    expect(stdout.includes('sandbox: true')).toBe(flags.length === 0);
-  }
 });
 
 test('a worktrees folder that is a link works, and a program that is missing costs the task nothing', async () => {

@@ -8,6 +8,7 @@ import { formatDuration } from '../../model/time.ts';
 import { forecastLines } from '../../report/forecast-words.ts';
 import { type Health, readHealth, withItems } from '../../report/health.ts';
 import { jobsJson, statusJson } from '../../report/plan-json.ts';
+import { unconfinedNotice } from '../../sandbox/bubblewrap.ts';
 import { look } from '../../tick/tick.ts';
 import { openWorkspace } from '../../app/workspace.ts';
 import { clip, paint, print, printActionItems, printJson, withExamples, wrap } from '../output.ts';
@@ -35,7 +36,13 @@ export function register(program: Command): void {
         aborted: last.aborted ?? null,
         failures: last.failures ?? [],
       };
-      printJson({ ...statusJson(view), last_tick: tick ?? null, overdue });
+      const { sandbox, noSandbox = null } = view.world.config;
+      printJson({
+        ...statusJson(view),
+        last_tick: tick ?? null,
+        overdue,
+        sandbox: { on: sandbox !== undefined, why_not: noSandbox },
+      });
     });
 }
 
@@ -59,6 +66,8 @@ function printStatus(view: View, { last, overdue }: Health, all: boolean, config
   print(state === 'unknown' ? ticked : `${ticked} ${oneLine(world.git.base)} is ${base}.`);
   if (configBehind)
     print(`The config is newer on ${oneLine(world.git.base)} than in this checkout. Its edits are in force.`);
+  if (world.config.noSandbox !== undefined)
+    print(`Sandbox: ${wrap(`${unconfinedNotice(world.config.noSandbox)}.`, 9)}`);
   const { finish, cost } = forecastLines(view);
   print(`Finish: ${wrap(`${finish}.`, 8)}\nCost: ${wrap(`${cost}.`, 6)}`);
   const proposed = openProposals(plan.ledger).length;

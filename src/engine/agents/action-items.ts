@@ -22,7 +22,7 @@ const FAILURES_TO_GIVE_UP = 5;
 export function allowanceItems(context: AgentContext): Item[] {
   const items = context.ledger.troubles
     .filter((trouble) => trouble.action === 'job' && isPaused(trouble, context.now) && isInUse(trouble, context))
-    .filter(({ cause, count }) => cause === 'login' || cause === 'unknown' || count >= FAILURES_TO_TELL)
+    .filter(({ cause, count }) => cause === 'login' || cause === 'sandbox' || cause === 'unknown' || count >= FAILURES_TO_TELL)
     .map((cooldown) => itemFor(cooldown, context));
   const stopped = stopNotice(context);
   if (stopped === undefined) return items;
@@ -45,7 +45,7 @@ function itemFor({ subject, cause, detail, until, count }: Trouble, context: Age
   return {
     message: `${what}: ${detail.replace(/\.$/, '')}. It is tried again at ${localTime(until, context.utcOffset)}.`,
     remedy: alias === undefined ? resumeOf(context, subject) : { verb: 'harness test', alias },
-    stuck: cause === 'login' || subject === SETUP || count >= FAILURES_TO_GIVE_UP,
+    stuck: cause === 'login' || cause === 'sandbox' || subject === SETUP || count >= FAILURES_TO_GIVE_UP,
   };
 }
 

@@ -26,6 +26,8 @@ export interface JobSpec {
   worktrees: string;
   /** The task at the front of the merge queue. */
   front?: string;
+  /** Some commit of the base has passed the checks as they are configured now. */
+  baseHasPassed?: boolean;
   /** Absent for a job on the base. */
   assignment?: Assignment;
   /** What a watch asks the forge about. */
@@ -77,6 +79,7 @@ export function jobSpec(world: World, ledger: Ledger, job: Job): JobSpec {
     base: world.git.base,
     worktrees: world.git.worktrees,
     front: ledger.front?.task,
+    baseHasPassed: ledger.base.green.length > 0,
     assignment: change && assignment(world, ledger, change, job),
     tracked: job.work.kind === 'watch' ? trackedChanges(ledger) : undefined,
     pageSize: ledger.forge_page?.size,

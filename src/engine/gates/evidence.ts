@@ -44,5 +44,5 @@ export function checksKey(config: Config): string {
 
 /** A check that failed for want of a folder must run again once the sandbox allows it. With none, stored keys still match. */
 export function checksAsRun({ checks, sandbox }: Config): unknown {
-  return sandbox ? [checks, sandbox] : checks;
+  return sandbox ? [checks, { ...sandbox, required: undefined }] : checks;
 }

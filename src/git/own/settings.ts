@@ -91,7 +91,7 @@ export async function writeSettings(
     await writeOrigin(folder, base, [...reach, ['remote.origin.url', url], ...(partial ? promisor : [])]);
   }
   await writeNote(folder, SETTINGS_FILE, configText(own));
-  await writeNote(folder, GLOBAL_FILE, configText(globalFiles().map((path) => ['include.path', path])));
+  await writeNote(folder, GLOBAL_FILE, ownGlobalConfig());
   await writeNote(folder, OWNER_FILE, root);
   for (const name of ['info/attributes', 'info/exclude']) {
     const text = await readIfPresent(join(common, name));
@@ -99,6 +99,11 @@ export async function writeSettings(
     if (text !== undefined && !(name === 'info/exclude' && existsSync(join(folder, '.git', name))))
       await writeNote(folder, name, text);
   }
+}
+
+/** The text of a global config that reads as the owner's does, and takes what is written to it. */
+export function ownGlobalConfig(): string {
+  return configText(globalFiles().map((path) => ['include.path', path]));
 }
 
 /** Git expands `~` as it reads, so a test that an agent runs with a home of its own gets that home's config. */

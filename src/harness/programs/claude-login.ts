@@ -15,8 +15,9 @@ const CLOUDS: Record<string, Needs> = {
   CLAUDE_CODE_USE_VERTEX: {
     variables:
       /^(CLOUD_ML_REGION|VERTEX_REGION_\w+|GCLOUD_PROJECT|GOOGLE_(APPLICATION_CREDENTIALS|CLOUD_\w+)|CLOUDSDK_CONFIG)$/,
+    state: ['$XDG_CONFIG_HOME/gcloud'],
   },
-  CLAUDE_CODE_USE_FOUNDRY: { variables: /^AZURE_\w+$/ },
+  CLAUDE_CODE_USE_FOUNDRY: { variables: /^AZURE_\w+$/, state: ['~/.azure'] },
 };
 
 /** `--restricted` ignores the owner's settings. This gives them back, without the hooks, which may run the change's code. */

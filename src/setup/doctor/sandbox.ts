@@ -8,10 +8,9 @@ import type { SandboxConfig } from '../../config/sandbox.ts';
 import type { Finding } from '../../model/finding.ts';
 import { oneLine, plural, someOf } from '../../model/text/text.ts';
 import { removeTree } from '../../os/files.ts';
-import { configuredPath } from '../../os/paths.ts';
-import { bubblewrap, whyNoSandbox } from '../../sandbox/bubblewrap.ts';
+import { bubblewrap, unconfinedNotice, whyNoSandbox } from '../../sandbox/bubblewrap.ts';
 import { type Mount, mountAt } from '../../sandbox/mounts.ts';
-import { sandboxMounts } from '../../sandbox/sandbox.ts';
+import { listedPaths, sandboxMounts } from '../../sandbox/sandbox.ts';
 import { type DoctorContext, fail, ok, warn } from './check.ts';
 
 /** Each prints those of its arguments that it could write, or reach. They use nothing but the shell. */
@@ -23,8 +22,9 @@ type Attempt = (script: string, paths: string[]) => Promise<string[]>;
 
 /** Makes the sandbox that a check would get, and tries in it what must work and what must not. */
 export async function checkSandbox({ root, config }: DoctorContext): Promise<Finding[]> {
-  const { sandbox, env_file } = config;
-  // A sandbox that cannot work is an error in the config, and has been reported as that.
+  const { sandbox, env_file, noSandbox } = config;
+  if (noSandbox !== undefined) return [warn('sandbox', unconfinedNotice(noSandbox))];
+  // A required sandbox that cannot work is an error in the config, and has been reported as that.
   if (!sandbox || whyNoSandbox() !== undefined) return [];
   const folder = await mkdtemp(join(tmpdir(), 'orchestrator-probe-'));
   try {
@@ -86,7 +86,7 @@ async function secretsIn(mounts: Mount[]): Promise<string[]> {
 
 function missingPaths(root: string, sandbox: SandboxConfig): Finding[] {
   return (['write', 'read', 'hide'] as const).flatMap((key) => {
-    const missing = sandbox[key].filter((path) => !existsSync(configuredPath(root, path)));
+    const missing = sandbox[key].filter((path) => !listedPaths(root, [path]).some(existsSync));
     const message = `sandbox.${key} has no effect on what does not exist: ${someOf(missing)}. Create it, or mend its name`;
     return missing.length > 0 ? [warn('sandbox', message)] : [];
   });

@@ -2,7 +2,7 @@ import { harnessNamed } from '../../config/agents/harnesses.ts';
 import { identity } from '../../git/commits.ts';
 import { agentGitVariables } from '../../git/own/settings.ts';
 import { runHarness } from '../../harness/run.ts';
-import type { Agent, AgentEnding, Role } from '../../model/agent.ts';
+import { type Agent, type AgentEnding, type AgentReply, harnessSubject, type Role } from '../../model/agent.ts';
 import { followUpsIn } from '../../model/proposal.ts';
 import { formatDuration } from '../../model/time.ts';
 import { jobEmail, watchForContamination } from './contamination.ts';
@@ -53,7 +53,21 @@ export async function ask(context: JobContext, agent: Agent, cwd: string, prompt
   if (silence.signal.aborted)
     return { status: 'failed', reason: `it was silent for ${formatDuration(limit)}, and its processes were idle` };
   if (reply.status === 'answered') await saveArtifact(folder, `${name}.md`, wholeText(reply));
-  return reply;
+  return (await outOfReach(context, agent, reply)) ?? reply;
+}
+
+/** A harness that the sandbox keeps from its login or its state is unavailable, and the task is not charged. */
+async function outOfReach(context: JobContext, agent: Agent, reply: AgentReply): Promise<AgentEnding | undefined> {
+  const { root, spec, signal } = context;
+  if (reply.status === 'answered' || !spec.config.sandbox) return undefined;
+  const { sandboxNeedsOf } = await import('../../harness/probe.ts');
+  const detail = await sandboxNeedsOf(spec.config, root, agent, reply, { signal });
+  signal.throwIfAborted();
+  if (detail === undefined) return undefined;
+  const unavailable = { subject: harnessSubject(agent.alias), cause: 'sandbox', detail } as const;
+  reply.run.unavailable = unavailable;
+  delete reply.run.failed;
+  return { status: 'unavailable', unavailable };
 }
 
 /** The agent's text. Without one, the job ends here. */

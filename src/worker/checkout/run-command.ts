@@ -1,5 +1,10 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { namesSecret } from '../../config/agents/harnesses.ts';
 import type { Config } from '../../config/config.ts';
 import { tokenVariables } from '../../forge/registry.ts';
+import { ownGlobalConfig } from '../../git/own/settings.ts';
 import { type Command, showCommand } from '../../model/command.ts';
 import type { CheckResult } from '../../model/job.ts';
 import { printable, tail } from '../../model/text/text.ts';
@@ -8,7 +13,7 @@ import { runProgram, wrapped } from '../../os/process/run-program.ts';
 import { sandboxFault } from '../../sandbox/bubblewrap.ts';
 import { sandboxWrapper } from '../../sandbox/sandbox.ts';
 import { readEnvFile } from '../../store/config/env-file.ts';
-import { failure, type JobContext, jobVariables, Stopped } from '../context.ts';
+import { type JobContext, jobVariables, Stopped } from '../context.ts';
 import { sandboxFolders } from '../sandbox-folders.ts';
 import { missingProgram, setupFault } from './setup-fault.ts';
 
@@ -36,9 +41,15 @@ export async function runCommand(context: JobContext, command: Command, place: P
   const { root, spec } = context;
   const { cwd } = place;
   const config = place.unconfined ? { ...spec.config, sandbox: undefined } : spec.config;
-  const env = { ...(await inherited(root, config)), ...jobVariables(context), ...place.env };
+  const folders = sandboxFolders(context, 'commands');
+  const env = {
+    ...(await inherited(root, config)),
+    GIT_CONFIG_GLOBAL: await globalGitConfig(folders.temp),
+    ...jobVariables(context),
+    ...place.env,
+  };
   const sandbox = await sandboxWrapper(config, {
-    ...sandboxFolders(context, 'commands'),
+    ...folders,
     root,
     cwd,
     env,
@@ -63,7 +74,7 @@ export async function runCommand(context: JobContext, command: Command, place: P
     ran.aborted && stopped instanceof Stopped && stopped.outcome.kind === 'failed' ? stopped.outcome.reason : undefined;
   if (late === undefined) signal.throwIfAborted();
   const fault = sandbox && sandboxFault(ran.exitCode, output);
-  if (fault) throw failure(fault);
+  if (fault) throw setupFault(`${fault}. Mend that, or set sandbox: false`);
   const end = (text: string): string => tail(printable(log.mask(late ? `${text}\nEnded: ${late}` : text)).trim(), KEPT);
   const exitCode = late === undefined ? ran.exitCode : 124;
   if (exitCode !== 0) log.heading(late ?? `exit ${exitCode}`);
@@ -72,17 +83,34 @@ export async function runCommand(context: JobContext, command: Command, place: P
   return { exitCode, ms: Math.round(performance.now() - began), output: end(output), stdout: end(stdout) };
 }
 
-/** These commands run what an agent wrote, so they get no token of the orchestrator's, and in the sandbox no `env_file`. */
+/** The job's own, so that a test which runs `git config --global` does not rewrite the owner's. */
+async function globalGitConfig(temp: string): Promise<string> {
+  const path = join(temp, '.gitconfig');
+  if (existsSync(path)) return path;
+  await mkdir(temp, { recursive: true });
+  await writeFile(path, ownGlobalConfig());
+  return path;
+}
+
+/** These commands run what an agent wrote, so they get no token of the orchestrator's. */
 async function inherited(root: string, config: Config): Promise<NodeJS.ProcessEnv> {
-  const { sandbox, harnesses } = config;
-  const outsiders = Object.values(harnesses).flatMap((harness) =>
+  const hidden = [...ownTokens(config), ...(await withheldVariables(root, config))];
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !hidden.includes(name)));
+}
+
+/** What the sandbox keeps from commands until `sandbox.env` lists it: secrets, and all that is in the `env_file`. */
+export async function withheldVariables(root: string, config: Config): Promise<string[]> {
+  if (!config.sandbox) return [];
+  const names = [...Object.keys(await readEnvFile(root, config)), ...Object.keys(process.env).filter(namesSecret)];
+  const others = ['PATH', ...config.sandbox.env, ...ownTokens(config)];
+  return [...new Set(names)].filter((name) => !others.includes(name));
+}
+
+function ownTokens(config: Config): string[] {
+  const outsiders = Object.values(config.harnesses).flatMap((harness) =>
     harness.kind === 'external' ? harness.token_env : [],
   );
-  const filed = sandbox
-    ? Object.keys(await readEnvFile(root, config)).filter((name) => name !== 'PATH' && !sandbox.env.includes(name))
-    : [];
-  const hidden = [...tokenVariables(config), ...outsiders, 'ORCHESTRATOR_ADMIN_TOKEN', ...filed];
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !hidden.includes(name)));
+  return [...tokenVariables(config), ...outsiders, 'ORCHESTRATOR_ADMIN_TOKEN'];
 }
 
 /** Runs commands in order, as far as the first that fails. */

@@ -34,6 +34,12 @@ export async function supervise(root: string, id: string): Promise<void> {
   Object.assign(process.env, { [folder.marker]: '1', [WAITS_VARIABLE]: folder.waits });
   const secrets = secretsOf(spec.config);
   const log = openLog(folder.log, secrets);
+  if (allocation) {
+    // The tick has only tried its own machine.
+    const { onThisMachine } = await import('../../sandbox/availability.ts');
+    spec.config = onThisMachine(spec.config);
+    if (spec.config.noSandbox !== undefined) log.heading(`no sandbox on this node: ${spec.config.noSandbox}`);
+  }
   const watchdog = startWatchdog(folder, spec, stop);
   const context: JobContext = {
     root,

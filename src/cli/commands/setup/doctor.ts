@@ -7,8 +7,7 @@ import { readScheduleRecord } from '../../../report/schedule-record.ts';
 import { fail, type DoctorContext, warn } from '../../../setup/doctor/check.ts';
 import { chooseDriver, type DriverName, DRIVERS } from '../../../setup/schedule/index.ts';
 import { answerProbe, outliveProbe, probeSchedule } from '../../../setup/schedule/probe.ts';
-import { loadConfig } from '../../../store/config/config-file.ts';
-import { loadEnvFile } from '../../../store/config/env-file.ts';
+import { loadHarnessConfig } from '../../../app/harnesses.ts';
 import { examine } from '../../../app/examine.ts';
 import { paint, print, printJson, withExamples, wrap } from '../../output.ts';
 
@@ -90,8 +89,7 @@ async function doctor(options: Options): Promise<void> {
 async function admit({ agents, checks, notify = false }: Options): Promise<DoctorContext> {
   const checkout = await findCheckout('.');
   const { root } = checkout;
-  const config = await loadConfig(root);
-  await loadEnvFile(root, config);
+  const config = await loadHarnessConfig(root);
   // An interrupted doctor still ends its agents and removes its schedule entry.
   const interrupt = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => interrupt.abort());
