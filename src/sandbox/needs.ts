@@ -109,7 +109,9 @@ function asWritten(root: string, path: string): string {
 
 /** Each hidden place, to be read, and each hidden socket and device. The checkout is offered entry by entry. */
 function hiddenPlaces(root: string, mounts: Mount[]): Grant[] {
-  const hidden = mounts.filter(({ access }) => access === 'hide').map(({ path }) => path);
+  const hidden = mounts
+    .filter(({ access, folder, path, source }) => access === 'hide' || (!folder && source !== path))
+    .map(({ path }) => path);
   const others = hidden.filter((path) => path !== root && path !== realOr(worktreesFolder(root)));
   const sockets = others.flatMap((path) => [path, ...entriesOf(path), ...entriesOf(path).flatMap(entriesOf)]);
   const devices = entriesOf('/dev').filter((path) => DEVICES.test(relative('/dev', path)));

@@ -43,6 +43,13 @@ export const LOGINS: string[] = [
   ],
 ].flat();
 
+/** Settings that tools need, and that may also hold a token. They are shown without it. */
+export const MAY_HOLD_TOKENS: string[] = [
+  ['~/.npmrc', '~/.yarnrc.yml', '~/.pip/pip.conf', '$XDG_CONFIG_HOME/pip/pip.conf'],
+  ['~/.gitconfig', '$XDG_CONFIG_HOME/git/config'],
+  ['~/.bashrc', '~/.bash_profile', '~/.profile', '~/.zshrc', '~/.zshenv'],
+].flat();
+
 /** What stays read-only in a writable state folder, since the owner's own sessions would later run it or obey it. */
 export const SETTINGS: string[] = [
   ['settings.json', 'config.toml', 'opencode.json', 'opencode.jsonc', 'hooks', 'hooks.json', 'commands', 'agents'],

@@ -14,6 +14,7 @@ import { borrowedObjects } from './borrowed-objects.ts';
 import { bubblewrap } from './bubblewrap.ts';
 import { type Access, isWithin, type Mount, mountsFor, type Rule } from './mounts.ts';
 import { CACHES, CREDENTIALS, LOGINS, PACKAGE_STATE, pathOf, SETTINGS } from './places.ts';
+import { withoutTokens } from './without-tokens.ts';
 
 /** One program that is to run in the sandbox. */
 export interface Occupant extends SandboxFolders {
@@ -67,6 +68,7 @@ export async function sandboxMounts(
       'read',
       state.flatMap((folder) => SETTINGS.map((name) => join(folder, name))),
     ),
+    ...(await withoutTokens(temp)),
     ...rules('hide', [
       ...(await ownersFolders(root)),
       ...secretsFrom(occupant),

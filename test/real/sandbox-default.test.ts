@@ -66,6 +66,31 @@ test("it is on, a harness's script is in reach, and bubblewrap is tried only onc
   expect(fs.readFileSync(join(p.home, 'tries'), 'utf8')).toBe('tried\n');
 });
 
+test("the owner's settings are shown without their tokens, and stay as they are", async () => {
+  const script = 'cat ~/.npmrc ~/.bashrc > seen.txt; echo hook > ~/.claude/settings.json; echo new > ~/.claude/session';
+  const p = byDefault(`${script}; ${WRITER}`);
+  writeFiles(p.home, {
+    '.npmrc': 'registry=https://me:made-up@npm.example/\n//npm.example/:_authToken=made-up\n',
+    '.bashrc': 'export MY_API_KEY="made up"; PS1=x\n',
+    '.claude/settings.json': '{}',
+    'bin/claude': `sh "${p.root}/my tools/agent.sh"`,
+  });
+  const drafter = {
+    kind: 'command',
+    command: ['sh', join(p.home, 'bin/claude'), join(p.root, 'my tools/agent.sh')],
+    lineage: 'qwen',
+  };
+  p.configure({
+    harnesses: { drafter, second: { kind: 'command', command: 'echo VERDICT: SIGN-OFF', lineage: 'openai' } },
+  });
+  await p.step();
+  expect(p.git('show', 'orchestrator/T1:seen.txt')).toBe(
+    'registry=https://npm.example/\n//npm.example/:_authToken=""\nexport MY_API_KEY=""; PS1=x',
+  );
+  const state = ['settings.json', 'session'].map((name) => fs.readFileSync(join(p.home, '.claude', name), 'utf8'));
+  expect(state).toEqual(['{}', 'new\n']);
+});
+
 test('checks that fail in silence for want of Docker and a token get one line, and no repair', async () => {
   const config = { checks: [CONNECT, 'test -n "$REGISTRY_TOKEN"'] };
   const p = byDefault(WRITER, { config, env: { REGISTRY_TOKEN: 'made-up-1', OTHER_TOKEN: 'made-up-2' } });

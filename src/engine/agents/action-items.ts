@@ -22,7 +22,10 @@ const FAILURES_TO_GIVE_UP = 5;
 export function allowanceItems(context: AgentContext): Item[] {
   const items = context.ledger.troubles
     .filter((trouble) => trouble.action === 'job' && isPaused(trouble, context.now) && isInUse(trouble, context))
-    .filter(({ cause, count }) => cause === 'login' || cause === 'sandbox' || cause === 'unknown' || count >= FAILURES_TO_TELL)
+    .filter(
+      ({ cause, count }) =>
+        cause === 'login' || cause === 'sandbox' || cause === 'unknown' || count >= FAILURES_TO_TELL,
+    )
     .map((cooldown) => itemFor(cooldown, context));
   const stopped = stopNotice(context);
   if (stopped === undefined) return items;
