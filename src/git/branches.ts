@@ -20,7 +20,7 @@ export async function readRefs(checkout: Checkout, others: string[]): Promise<Re
   return Object.assign(new Map(lines.map(([, sha = '', , ref = '']) => [ref, sha])), { trees });
 }
 
-/** How each change's branch stands to the base and to the remote. The usual case costs two git processes in all. */
+/** How each change's branch stands to the base and to the remote. The usual case costs one git process in all. */
 export async function branchFacts(
   checkout: Checkout,
   refs: Refs,
@@ -30,13 +30,20 @@ export async function branchFacts(
   const facts = new Map<string, BranchFacts>();
   if (changes.length === 0) return facts;
   const { root } = checkout;
-  const [current, dropped] = await Promise.all([headsContaining(root, tip), droppedCommits(root, tip, changes)]);
+  const named = changes.flatMap(({ branch, base, jobs }) => [
+    refs.get(`refs/heads/${branch}`) ?? tip,
+    base,
+    ...jobs.map((job) => job.base),
+  ]);
+  const unmerged = await commitsBeyond(root, tip, named);
   for (const change of changes) {
     const head = refs.get(`refs/heads/${change.branch}`);
     const remote = refs.get(sharedRef(checkout, change.adopted?.branch ?? change.branch));
-    const remoteAhead = remote !== undefined && (head === undefined || !(await contains(root, head, remote)));
-    const containsTip = head !== undefined && current.has(head);
-    const rewound = dropped.has(change.base) || (await holdsDropped(root, head, change, dropped));
+    const history = historyOf(head, unmerged);
+    const remoteAhead =
+      remote !== undefined && !history.has(remote) && (head === undefined || !(await contains(root, head, remote)));
+    const containsTip = history.has(tip);
+    const rewound = unmerged.has(change.base) || (await holdsDropped(root, head, change, unmerged));
     const foreign = remoteAhead && !change.adopted && !change.pushed && !(await shareWork(root, head, remote, tip));
     const tree = head && refs.trees.get(head);
     facts.set(change.branch, { head, tree, remote, remoteAhead, foreign, containsTip, rewound });
@@ -73,32 +80,35 @@ async function shareWork(root: string, head: string | undefined, remote: string,
   return head !== undefined && !(await contains(root, tip, await mergeBase(root, head, remote)));
 }
 
-async function headsContaining(root: string, tip: string): Promise<Set<string>> {
-  const args = ['for-each-ref', '--format=%(objectname)', '--contains', tip, `refs/heads/${BRANCH_PREFIX}`];
-  return new Set((await git(root, args)).split('\n'));
-}
-
 /** A job that died after merging the base in, or a person who did so, has left `change.base` behind. */
 async function holdsDropped(
   root: string,
   head: string | undefined,
   { jobs }: Change,
-  dropped: Set<string>,
+  unmerged: Parents,
 ): Promise<boolean> {
   for (const base of new Set(jobs.map((job) => job.base))) {
-    if (head !== undefined && dropped.has(base) && dropped.has(await mergeBase(root, head, base))) return true;
+    if (head !== undefined && unmerged.has(base) && unmerged.has(await mergeBase(root, head, base))) return true;
   }
   return false;
 }
 
-/** Commits that changes may build on and that the base no longer has. */
-async function droppedCommits(root: string, tip: string, changes: Change[]): Promise<Set<string>> {
-  const older = changes
-    .flatMap(({ base, jobs }) => [base, ...jobs.map((job) => job.base)])
-    .filter((sha) => sha !== tip);
-  if (older.length === 0) return new Set();
-  const input = [...older, `^${tip}`, ''].join('\n');
-  return new Set((await git(root, ['rev-list', '--ignore-missing', '--stdin'], { input })).split('\n'));
+/** Commits, each with its parents. */
+type Parents = Map<string, string[]>;
+
+/** The commits in the history of `named` that the base does not have. A base commit among them has been dropped from it. */
+async function commitsBeyond(root: string, tip: string, named: string[]): Promise<Parents> {
+  if (named.every((sha) => sha === tip)) return new Map();
+  const input = [...new Set(named), `^${tip}`, ''].join('\n');
+  const lines = (await git(root, ['rev-list', '--parents', '--ignore-missing', '--stdin'], { input })).split('\n');
+  return new Map(lines.map((line) => line.split(' ')).map(([commit = '', ...parents]) => [commit, parents]));
+}
+
+/** `head` and its ancestors, as far as the first ones that the base has. */
+function historyOf(head: string | undefined, unmerged: Parents): Set<string> {
+  const history = new Set(head === undefined ? [] : [head]);
+  for (const commit of history) for (const parent of unmerged.get(commit) ?? []) history.add(parent);
+  return history;
 }
 
 /** A branch that somebody has checked out, to see why it failed, is left until they are done with it. */

@@ -9,6 +9,7 @@ import { stagedIn } from './own/files.ts';
 import { isOwnRepository, PLACED, readHead, readNote, removeNote, writeHead, writeNote } from './own/git-dir.ts';
 import { migrateFolder } from './own/migrate-folder.ts';
 import { undoHalfMove } from './own/move-files.ts';
+import { packLooseObjects } from './own/objects.ts';
 import { parkedIn } from './own/parked.ts';
 import { workIn } from './own/preparation.ts';
 import { checkOut, hasEdits, placedSubmodules, refresh } from './own/repository.ts';
@@ -63,6 +64,7 @@ async function makeWorktree(
   await mkdir(draft, { recursive: true });
   await writeNote(draft, HALF_MADE, '');
   await renameFirmly(draft, folder);
+  await packLooseObjects(root);
   await checkOut(root, folder, head, base);
   await writeHead(folder, branch, head);
   await removeNote(folder, HALF_MADE);
@@ -71,13 +73,14 @@ async function makeWorktree(
 /** Removes a task's folder if it has no edits, and its branch if that is still at `sha`. */
 export async function removeWorktree(root: string, { branch, worktree }: Worktree, sha: string): Promise<void> {
   const folder = dirname(worktree);
-  if ((await resolveRef(root, `refs/heads/${branch}`)) !== sha) throw new Error(`${branch} has moved`);
+  const listing = await git(root, ['for-each-ref', '--format=%(objectname) %(worktreepath)', `refs/heads/${branch}`]);
+  if (!listing.startsWith(`${sha} `)) throw new Error(`${branch} has moved`);
   if (existsSync(worktree)) {
     if ((await worktreeState(root, worktree, sha)) !== 'clean') throw new Error(`${worktree} has edits`);
     // Renamed first, so that a removal that is cut short is never taken for the owner's deletions.
     await renameFirmly(worktree, join(folder, `${TRASH}${basename(worktree)}-${Date.now()}`));
   }
-  if ((await checkedOutAt(root, branch)) !== undefined) throw new Error(`${branch} is checked out in another worktree`);
+  if (listing !== `${sha} `) throw new Error(`${branch} is checked out in another worktree`);
   for (const name of await listIfPresent(folder)) if (name.startsWith(TRASH)) await removeTree(join(folder, name));
   await git(root, ['update-ref', '-d', `refs/heads/${branch}`, sha]);
 }

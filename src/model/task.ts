@@ -6,6 +6,8 @@ export interface Task {
   /** Empty for a task that is in no file, and so has no mark. */
   file: string;
   line: number;
+  /** The line with its title, open and marked done, if that is all the mark. With it an ordinary job need not parse the roadmap. */
+  mark?: { from: string; to: string };
   /** The kind of its source, if that is told after the merge that it is done. */
   tracker?: string;
   /** Its page in its tracker. */
@@ -79,3 +81,12 @@ export function afterTheirParts(tasks: Task[]): Task[] {
 
 /** File contents by repository-relative path, with forward slashes. */
 export type Files = ReadonlyMap<string, Uint8Array>;
+
+/** The files with the task's `mark` made. None, unless its line is there exactly once. */
+export function withKnownMark(files: Files, { file, mark }: Task): Files | undefined {
+  const bytes = Buffer.from(files.get(file) ?? []);
+  const at = mark ? bytes.indexOf(mark.from) : -1;
+  if (!mark || at === -1 || at !== bytes.lastIndexOf(mark.from)) return undefined;
+  const after = bytes.subarray(at + Buffer.byteLength(mark.from));
+  return new Map(files).set(file, Buffer.concat([bytes.subarray(0, at), Buffer.from(mark.to), after]));
+}

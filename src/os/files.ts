@@ -1,19 +1,33 @@
 import { randomUUID } from 'node:crypto';
-import { link, open, readdir, readFile, rename, rm } from 'node:fs/promises';
+import {
+  closeSync,
+  fsyncSync,
+  linkSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../model/errors.ts';
 
+// Small files are read and written with the synchronous calls. A task makes some 2,000 such calls, and each trip through
+// Node's thread pool costs several times the CPU of the call itself.
+
 /** Replaces a file whole or not at all, also across a power cut. */
 export async function writeAtomic(path: string, data: string | Uint8Array): Promise<void> {
   await viaTemporary(path, data, (temporary) => renameFirmly(temporary, path));
-  await syncFolder(dirname(path));
+  syncFolder(dirname(path));
 }
 
 /** Creates a file that is whole from its first instant. False if it already exists: exactly one racer wins. */
 export async function createExclusive(path: string, data: string): Promise<boolean> {
   try {
-    await viaTemporary(path, data, (temporary) => link(temporary, path));
+    await viaTemporary(path, data, async (temporary) => linkSync(temporary, path));
     return true;
   } catch (error) {
     if (codeOf(error) === 'EEXIST') return false;
@@ -22,7 +36,7 @@ export async function createExclusive(path: string, data: string): Promise<boole
 }
 
 export async function readIfPresent(path: string): Promise<string | undefined> {
-  return unlessMissing(readFile(path, 'utf8'));
+  return ifPresent(() => readFileSync(path, 'utf8'));
 }
 
 /** For the program's own small files, where one that is cut short means the same as none. */
@@ -36,20 +50,34 @@ export async function readJsonIfWhole<T>(path: string): Promise<T | undefined> {
 }
 
 export async function listIfPresent(folder: string): Promise<string[]> {
-  return (await unlessMissing(readdir(folder))) ?? [];
+  return ifPresent(() => readdirSync(folder)) ?? [];
 }
 
 export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undefined> {
   try {
     return await operation;
   } catch (error) {
-    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
-    throw error;
+    return passOverMissing(error);
   }
+}
+
+/** `unlessMissing` for a synchronous call. */
+export function ifPresent<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    return passOverMissing(error);
+  }
+}
+
+function passOverMissing(error: unknown): undefined {
+  if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
+  throw error;
 }
 
 /** Removes a folder. Symbolic links and junctions are unlinked, never followed. */
 export async function removeTree(path: string): Promise<void> {
+  if (!ifPresent(() => lstatSync(path, { throwIfNoEntry: false }))) return;
   await rm(path, { recursive: true, force: true, maxRetries: 5 });
 }
 
@@ -57,7 +85,7 @@ export async function removeTree(path: string): Promise<void> {
 export async function renameFirmly(from: string, to: string): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     try {
-      return await rename(from, to);
+      return renameSync(from, to);
     } catch (error) {
       const passing = process.platform === 'win32' && ['EPERM', 'EBUSY', 'EACCES'].includes(codeOf(error) ?? '');
       if (!passing || attempt === 20) throw error;
@@ -73,13 +101,7 @@ async function viaTemporary(
 ): Promise<void> {
   const temporary = `${path}.${randomUUID()}.tmp`;
   try {
-    const file = await open(temporary, 'wx');
-    try {
-      await file.writeFile(data);
-      await file.sync();
-    } finally {
-      await file.close();
-    }
+    writeFileSync(temporary, data, { flag: 'wx', flush: true });
     await use(temporary);
   } finally {
     // It retries: on Windows, a virus scanner opens each new file.
@@ -87,10 +109,13 @@ async function viaTemporary(
   }
 }
 
-async function syncFolder(path: string): Promise<void> {
+function syncFolder(path: string): void {
   if (process.platform === 'win32') return; // It cannot be done there.
-  const folder = await open(path, 'r');
-  // Some network file systems refuse, and the rename has happened all the same.
-  await folder.sync().catch(() => undefined);
-  await folder.close();
+  const folder = openSync(path, 'r');
+  try {
+    fsyncSync(folder);
+  } catch {
+    // Some network file systems refuse, and the rename has happened all the same.
+  }
+  closeSync(folder);
 }

@@ -1,5 +1,5 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { writeAtomic } from './files.ts';
 
@@ -23,7 +23,7 @@ export function keptPath(root: string, ...parts: string[]): string {
 /** Format version 1 had these in the state folder, within reach of `git clean`. */
 export async function migrateKeptFiles(root: string): Promise<void> {
   for (const name of ['ledger.copy.json', 'schedule.json'].filter((one) => existsSync(statePath(root, one)))) {
-    await mkdir(keptPath(root), { recursive: true });
+    mkdirSync(keptPath(root), { recursive: true });
     if (!existsSync(keptPath(root, name))) await writeAtomic(keptPath(root, name), readFileSync(statePath(root, name)));
     await rm(statePath(root, name), { force: true });
   }
@@ -32,7 +32,7 @@ export async function migrateKeptFiles(root: string): Promise<void> {
 /** Makes a folder that ignores itself, so that the owner's `git status` and formatter stay quiet. */
 export async function makeIgnoredFolder(folder: string): Promise<void> {
   const ignore = join(folder, '.gitignore');
-  await mkdir(folder, { recursive: true });
+  mkdirSync(folder, { recursive: true });
   if (!existsSync(ignore)) await writeFile(ignore, '*\n');
   await keepPrettierOut(folder);
 }

@@ -1,6 +1,6 @@
 import type { FileSource } from '../config/sources.ts';
 import { InputError } from '../model/errors.ts';
-import type { Files, Roadmap } from '../model/task.ts';
+import type { Files, Roadmap, Task } from '../model/task.ts';
 import { decodeText, editText, type TextEdit } from '../os/decode.ts';
 import { describeReading } from './describe-reading.ts';
 import { unmarking } from './edits/reopen.ts';
@@ -20,7 +20,23 @@ export async function readRoadmap(
   withTrackers = false,
 ): Promise<Roadmap> {
   const { entries, problems, sheets } = await read(sources, files, withTrackers);
+  const texts = new Map<string, string>();
+  for (const { task, parsed } of entries) {
+    const [bytes, edit] = [files.get(task.file), parsed.marks[0]];
+    if (!bytes || !edit || parsed.marks.length > 1 || task.status !== 'open') continue;
+    const text = texts.get(task.file) ?? decodeText(bytes, task.file);
+    texts.set(task.file, text);
+    task.mark = markedLine(text, edit, task.title);
+  }
   return { tasks: entries.map((entry) => entry.task), problems, reading: describeReading(sheets) };
+}
+
+/** The line that a mark edits, as it is and as it becomes, if it has the task's title and so is no other task's. */
+function markedLine(text: string, { start, end, text: edited }: TextEdit, title: string): Task['mark'] {
+  const before = text.slice(text.lastIndexOf('\n', start) + 1, start);
+  const after = /^.*/.exec(text.slice(end))?.[0] ?? '';
+  const [from, to] = [before + text.slice(start, end) + after, before + edited + after];
+  return !(from + to).includes('\n') && from.includes(title) ? { from, to } : undefined;
 }
 
 /** The files that change when these tasks are marked done. Ids that are done or absent are ignored. */

@@ -1,5 +1,6 @@
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
+import { withKnownMark } from '../../src/model/task.ts';
 import { markDone, readRoadmap, tampering } from '../../src/roadmap/index.ts';
 import { isRoadmapFile, wantedPaths } from '../../src/roadmap/paths.ts';
 import { SAMPLES } from './samples.ts';
@@ -34,6 +35,15 @@ describe.each(Object.entries(SAMPLES))('%s', (format, { source, files: texts, id
     expect(await tampering([source], files, after, id)).toEqual([]);
     expect(await tampering([source], files, after, 'repair')).toEqual([expect.stringContaining(`task ${id} as done`)]);
     expect((await markDone([source], after, [id, 'absent'])).size).toBe(0);
+  });
+
+  test.each([first, second])('where %s carries its mark, that is the mark which the reader makes', async (id) => {
+    const task = (await readRoadmap([source], files)).tasks.find((one) => one.id === id)!;
+    const byReader = new Map([...files, ...(await markDone([source], files, [id]))]);
+    expect(withKnownMark(files, task)).toEqual(task.mark && byReader);
+    if (format === 'checklist') expect(task.mark).toBeDefined();
+    const twice = new Map([[task.file, Buffer.concat([files.get(task.file)!, files.get(task.file)!])]]);
+    expect(withKnownMark(twice, task)).toBeUndefined();
   });
 
   test('a reworded task is tampering', async () => {

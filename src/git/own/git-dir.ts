@@ -1,6 +1,15 @@
-import { appendFile, lstat, mkdir, readdir, realpath, rm, writeFile } from 'node:fs/promises';
+import {
+  appendFileSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
-import { listIfPresent, readIfPresent, renameFirmly, unlessMissing } from '../../os/files.ts';
+import { ifPresent, listIfPresent, readIfPresent, renameFirmly } from '../../os/files.ts';
 import { outlastLock } from '../dead-locks.ts';
 
 // The `.git` of a repository that the orchestrator made is read and written as plain files. Git itself would obey the
@@ -25,7 +34,7 @@ export interface Head {
 /** Where git keeps a checkout's HEAD and index. A submodule's source is given as that folder itself. */
 async function gitDirOf(checkout: string): Promise<string> {
   const dotGit = join(checkout, '.git');
-  const found = await unlessMissing(lstat(dotGit));
+  const found = entryAt(dotGit);
   if (!found?.isFile()) return found ? dotGit : checkout;
   return resolve(checkout, (await readIfPresent(dotGit))?.replace(/^gitdir:/, '').trim() ?? '');
 }
@@ -42,34 +51,34 @@ export async function asOwner(root: string): Promise<Record<string, string>> {
 }
 
 export async function isOwnRepository(folder: string): Promise<boolean> {
-  const dotGit = await unlessMissing(lstat(join(folder, '.git')));
+  const dotGit = entryAt(join(folder, '.git'));
   return dotGit?.isDirectory() === true && (await readNote(folder, OWNER_FILE)) !== undefined;
 }
 
 /** A small file in the folder's `.git`, without its line end. */
 export async function readNote(folder: string, name: string): Promise<string | undefined> {
   const path = join(folder, '.git', name);
-  return (await unlessMissing(lstat(path)))?.isFile() ? (await readIfPresent(path))?.trimEnd() : undefined;
+  return entryAt(path)?.isFile() ? (await readIfPresent(path))?.trimEnd() : undefined;
 }
 
 /** Replaces a small file in the folder's `.git` in one step. */
 export async function writeNote(folder: string, name: string, text: string): Promise<void> {
   const path = await writablePath(folder, name);
   const draft = `${path}.${process.pid}.lock`;
-  await rm(draft, { force: true });
-  await writeFile(draft, `${text}\n`, { flag: 'wx' });
+  if (entryAt(draft)) rmSync(draft);
+  writeFileSync(draft, `${text}\n`, { flag: 'wx' });
   await renameFirmly(draft, path);
 }
 
 export async function removeNote(folder: string, name: string): Promise<void> {
-  await rm(await writablePath(folder, name), { force: true, recursive: true });
+  if (entryAt(join(folder, '.git', name))) rmSync(await writablePath(folder, name), { force: true, recursive: true });
 }
 
 /** A path in the folder's `.git`, with the folders above it made. A link there must not lead a write elsewhere. */
 export async function writablePath(folder: string, name: string): Promise<string> {
-  const path = join(await realpath(folder), '.git', name);
-  await mkdir(dirname(path), { recursive: true });
-  if (relative(await realpath(dirname(path)), dirname(path)) !== '')
+  const path = join(realpathSync.native(folder), '.git', name);
+  mkdirSync(dirname(path), { recursive: true });
+  if (relative(realpathSync.native(dirname(path)), dirname(path)) !== '')
     throw new Error(`${dirname(path)} is a link. Replace it with the folder itself`);
   return path;
 }
@@ -87,7 +96,8 @@ export async function readRef(folder: string, ref: string): Promise<string | und
 
 /** By name, without `refs/heads/`. */
 export async function readBranches(folder: string): Promise<Map<string, string>> {
-  const loose = (await unlessMissing(readdir(join(folder, '.git', 'refs', 'heads'), { recursive: true }))) ?? [];
+  const loose =
+    ifPresent(() => readdirSync(join(folder, '.git', 'refs', 'heads'), { recursive: true, encoding: 'utf8' })) ?? [];
   const packed = [...(await packedRefs(folder)).keys()].flatMap((ref) => /^refs\/heads\/(.+)/.exec(ref)?.[1] ?? []);
   const branches = new Map<string, string>();
   for (const name of new Set([...packed, ...loose.map((path) => path.replaceAll(sep, '/'))])) {
@@ -107,8 +117,7 @@ export async function writeRef(folder: string, ref: string, value: string): Prom
   const path = await writablePath(folder, ref);
   await outlastLock(`${path}.lock`);
   // A deleted branch such as `main/x` leaves its folder behind.
-  if ((await unlessMissing(lstat(path)))?.isDirectory() && (await listIfPresent(path)).length === 0)
-    await removeNote(folder, ref);
+  if (entryAt(path)?.isDirectory() && (await listIfPresent(path)).length === 0) await removeNote(folder, ref);
   await writeNote(folder, ref, value);
 }
 
@@ -118,8 +127,8 @@ export async function writeHead(folder: string, branch: string, commit: string):
   await writeRef(folder, `refs/heads/${branch}`, commit);
   await writeRef(folder, 'HEAD', `ref: refs/heads/${branch}`);
   const log = await writablePath(folder, 'logs/HEAD');
-  if ((await unlessMissing(lstat(log)))?.isSymbolicLink()) await rm(log);
-  await appendFile(log, `${from} ${commit} orchestrator <> ${Math.floor(Date.now() / 1000)} +0000\t${OUR_MOVE}\n`);
+  if (entryAt(log)?.isSymbolicLink()) rmSync(log);
+  appendFileSync(log, `${from} ${commit} orchestrator <> ${Math.floor(Date.now() / 1000)} +0000\t${OUR_MOVE}\n`);
 }
 
 /** The commits that `git reset` has, or may have, taken HEAD away from since the orchestrator last placed it. */
@@ -140,4 +149,8 @@ async function readLog(folder: string, ref: string): Promise<Array<{ from: strin
 async function packedRefs(folder: string): Promise<Map<string, string>> {
   const lines = ((await readNote(folder, 'packed-refs')) ?? '').matchAll(/^(\w+) (.+)$/gm);
   return new Map([...lines].map(([, commit = '', ref = '']) => [ref, commit]));
+}
+
+function entryAt(path: string): Stats | undefined {
+  return ifPresent(() => lstatSync(path, { throwIfNoEntry: false }));
 }

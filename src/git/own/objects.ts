@@ -1,10 +1,11 @@
-import { constants } from 'node:fs';
-import { copyFile, link, mkdir, mkdtemp, readdir, writeFile } from 'node:fs/promises';
+import { constants, existsSync, linkSync, mkdirSync, writeFileSync } from 'node:fs';
+import { copyFile, mkdtemp, readdir } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { codeOf } from '../../model/errors.ts';
 import { listIfPresent, readIfPresent, removeTree, renameFirmly, unlessMissing } from '../../os/files.ts';
-import { git } from '../git.ts';
+import { tryLock } from '../../os/locks/lock.ts';
+import { git, tryGit } from '../git.ts';
 import { asOwner, commonDir, writablePath, writeNote } from './git-dir.ts';
 
 /** The folder in `.git` that has the owner's objects. Git reads it as an alternate, and so never repacks it. */
@@ -14,8 +15,10 @@ export const BORROWED = 'borrowed';
 export const ORIGIN = 'origin';
 
 const FAN = /^[0-9a-f]{2}$/;
+/** Loose objects lie in up to 256 folders, so this many of those stand for about 55 objects. */
+const MANY_FANS = 50;
 const LOOSE = /^[0-9a-f]{38,}$/;
-const PACKED = /^pack-[0-9a-f]+\.(pack|idx|promisor)$/;
+const PACKED = /^\w+-[0-9a-f]+\.(pack|idx|promisor)$/;
 const LFS_OBJECT = /^[0-9a-f]{64}$/;
 
 /**
@@ -40,6 +43,21 @@ export async function lendObjects(root: string, folder: string): Promise<void> {
   await shareLfs(common, join(folder, '.git'));
 }
 
+/**
+ * Packs the owner's loose objects once there are many, since each is a link to make and remove in every new folder. Git
+ * would do so itself, but only at some 7,000. Nothing is dropped, large packs are left alone, and a failure costs only time.
+ */
+export async function packLooseObjects(root: string): Promise<void> {
+  const common = await commonDir(root);
+  if ((await listIfPresent(join(common, 'objects'))).filter((name) => FAN.test(name)).length < MANY_FANS) return;
+  if ((await tryGit(root, ['config', '--type=int', 'gc.auto'], { env: await asOwner(root) })).stdout.trim() === '0')
+    return;
+  const release = await tryLock(join(common, 'orchestrator-packing'), { purpose: 'packing loose objects' });
+  if (!release) return;
+  const args = ['repack', '-d', '-l', '-n', '-q', '--geometric=2', '--no-write-bitmap-index'];
+  await tryGit(root, args, { env: await asOwner(root) }).finally(release);
+}
+
 /** The environment in which the owner's git also reads the objects that only the folder has, and adds to those. */
 export async function withOwnObjects(root: string, folder: string): Promise<Record<string, string>> {
   if (!(await hasObjects(join(folder, '.git', 'objects')))) return {};
@@ -62,7 +80,7 @@ export async function fetchOut(root: string, folder: string, commits: string[]):
   try {
     await writeBareRepository(source, commits[0] ?? '', [...stores, join(common, 'objects')]);
     const shallow = await readIfPresent(join(common, 'shallow'));
-    if (shallow) await writeFile(join(source, 'shallow'), shallow);
+    if (shallow) writeFileSync(join(source, 'shallow'), shallow);
     const flags = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-auto-gc'];
     await git(root, ['-c', 'protocol.version=2', 'fetch', ...flags, source, ...commits], {
       env: { ...(await asOwner(root)), GIT_ALLOW_PROTOCOL: 'file' },
@@ -75,11 +93,11 @@ export async function fetchOut(root: string, folder: string, commits: string[]):
 
 /** What `git init --bare` makes, with no process. `sha` is any object id, for its length. */
 export async function writeBareRepository(path: string, sha: string, stores: string[], config = ''): Promise<void> {
-  for (const name of ['refs', 'objects/info', 'objects/pack']) await mkdir(join(path, name), { recursive: true });
+  for (const name of ['refs', 'objects/info', 'objects/pack']) mkdirSync(join(path, name), { recursive: true });
   const format = sha.length === 64 ? '1\n[extensions]\n\tobjectFormat = sha256' : '0';
-  await writeFile(join(path, 'config'), `[core]\n\trepositoryFormatVersion = ${format}\n${config}`);
-  await writeFile(join(path, 'objects', 'info', 'alternates'), stores.map((store) => `${store}\n`).join(''));
-  await writeFile(join(path, 'HEAD'), 'ref: refs/heads/none\n');
+  writeFileSync(join(path, 'config'), `[core]\n\trepositoryFormatVersion = ${format}\n${config}`);
+  writeFileSync(join(path, 'objects', 'info', 'alternates'), stores.map((store) => `${store}\n`).join(''));
+  writeFileSync(join(path, 'HEAD'), 'ref: refs/heads/none\n');
 }
 
 async function hasObjects(store: string): Promise<boolean> {
@@ -90,6 +108,7 @@ async function hasObjects(store: string): Promise<boolean> {
 
 async function shareLfs(fromGitDir: string, toGitDir: string): Promise<void> {
   const [from, to] = [join(fromGitDir, 'lfs', 'objects'), join(toGitDir, 'lfs', 'objects')];
+  if (!existsSync(from)) return;
   const paths = (await unlessMissing(readdir(from, { recursive: true }))) ?? [];
   for (const fan of paths.filter((path) => /^\w\w[\\/]\w\w$/.test(path)))
     await share(join(from, fan), join(to, fan), LFS_OBJECT);
@@ -97,17 +116,15 @@ async function shareLfs(fromGitDir: string, toGitDir: string): Promise<void> {
 
 /** These files are named by their content and never change. False if one went before it could be linked. */
 async function share(from: string, to: string, kind: RegExp): Promise<boolean> {
-  const [offered, had] = await Promise.all([listIfPresent(from), listIfPresent(to)]);
-  const there = new Set(had);
-  const lacking = offered.filter((name) => kind.test(name) && !there.has(name));
-  if (lacking.length > 0) await mkdir(to, { recursive: true });
+  const lacking = (await listIfPresent(from)).filter((name) => kind.test(name) && !existsSync(join(to, name)));
+  if (lacking.length > 0) mkdirSync(to, { recursive: true });
   const linked = await Promise.all(lacking.map((name) => unlessMissing(linkOrCopy(join(from, name), join(to, name)))));
   return !linked.includes(undefined);
 }
 
 async function linkOrCopy(from: string, to: string): Promise<true> {
   try {
-    await link(from, to);
+    linkSync(from, to);
   } catch (error) {
     if (codeOf(error) === 'EEXIST') return true;
     // Another disk, or one that has no hard links.

@@ -19,9 +19,9 @@ import { type Base, ownerSettings, SETTINGS_FILE, writeSettings } from './settin
  */
 export async function checkOut(root: string, folder: string, sha: string, base?: Base): Promise<void> {
   if (!(await isOwnRepository(folder))) await initRepository(folder, sha);
-  await Promise.all([gitOnFiles(root, folder, ['read-tree', '--reset', '-u', sha]), lendObjects(root, folder)]);
+  await gitOnFiles(root, folder, ['read-tree', '--reset', '-u', sha]);
   await writeRef(folder, 'HEAD', sha);
-  // It lends objects again, since writing the files has fetched what a partial clone or LFS lacked.
+  // Objects are lent after the files are written, which fetches what a partial clone or LFS lacked.
   await refresh(root, folder, sha, base);
   await writeNote(folder, PLACED, sha);
 }

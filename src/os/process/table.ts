@@ -23,6 +23,9 @@ export interface ProcessUse extends ProcessEntry {
 /** Linux reports times in hundredths of a second, whatever its own clock's rate. */
 const MS_A_TICK = 10;
 
+/** A flag in /proc/<pid>/stat. Most processes of a quiet machine are the kernel's, and none of those is a job's. */
+const KERNEL_THREAD = 0x20_00_00;
+
 const WINDOWS_COLUMNS =
   "'{0} {1} {2} {3} {4}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToFileTimeUtc(), ($_.UserModeTime + $_.KernelModeTime), $_.WriteTransferCount";
 const PS_COLUMNS = 'pid=,ppid=,pgid=,stat=,time=,lstart=';
@@ -87,7 +90,7 @@ function fromProc(pid: number): ProcessUse | undefined {
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   const [state, parent, group] = fields;
   const start = fields[19];
-  if (start === undefined || state === 'Z' || state === 'X') return undefined;
+  if (start === undefined || state === 'Z' || state === 'X' || Number(fields[6]) & KERNEL_THREAD) return undefined;
   const cpu = fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks) * MS_A_TICK, 0);
   return { pid, parent: Number(parent), group: Number(group), start, cpu };
 }

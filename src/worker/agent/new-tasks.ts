@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { entriesOf } from '../../config/sources.ts';
 import { treeWith } from '../../git/tree-files.ts';
 import { writes } from '../../model/agent.ts';
-import { withoutAddedTasks } from '../../roadmap/edits/lift-tasks.ts';
 import { roadmapAt } from '../checkout/marks.ts';
 import { ownCommit } from '../checkout/own-commit.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
@@ -13,6 +12,7 @@ export async function withoutNewTasks(context: JobContext, base: string, work: s
   if (assignmentOf(context).adds || !runs.some(({ role }) => writes(role))) return work;
   const [before, after] = [await roadmapAt(context, base), await roadmapAt(context, work)];
   if (isDeepStrictEqual(before, after)) return work;
+  const { withoutAddedTasks } = await import('../../roadmap/edits/lift-tasks.ts');
   const lifted = await withoutAddedTasks(entriesOf(spec.config.roadmap, 'path'), before, after);
   if (!lifted) return work;
   log.heading('the tasks that it added to the roadmap are taken out, and put to the owner');

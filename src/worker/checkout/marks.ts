@@ -1,29 +1,37 @@
+import { isDeepStrictEqual } from 'node:util';
 import { entriesOf } from '../../config/sources.ts';
 import { commitTree, mergeBase, mergeTrees } from '../../git/commits.ts';
 import { treeWith } from '../../git/tree-files.ts';
 import { InputError } from '../../model/errors.ts';
-import type { Files, Task } from '../../model/task.ts';
-import { withTaskAdded } from '../../roadmap/edits/add-task.ts';
-import { markDone, markOpen, readRoadmap } from '../../roadmap/index.ts';
+import { type Files, type Task, withKnownMark } from '../../model/task.ts';
 import { roadmapFilesAt } from '../../store/roadmap-files.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { ownCommit } from './own-commit.ts';
 
+// The readers are imported where they are needed. Most jobs meet no edit but the task's own mark, and never load them.
+
 const lastRead = new WeakMap<JobContext['spec'], Array<{ commit: string; files: Files }>>();
 
-/** The roadmap's files in a commit. A job goes back and forth between a head and its base, so the last two are kept. */
+/** The roadmap's files in a commit. A job goes back and forth between a head and its base, so the last three are kept. */
 export async function roadmapAt({ root, spec }: JobContext, commit: string): Promise<Files> {
   const kept = lastRead.get(spec) ?? [];
   const known = kept.find((one) => one.commit === commit);
   if (known) return known.files;
   const files = await roadmapFilesAt(root, commit, entriesOf(spec.config.roadmap, 'path'));
-  lastRead.set(spec, [...kept.slice(-1), { commit, files }]);
+  lastRead.set(spec, [...kept.slice(-2), { commit, files }]);
   return files;
+}
+
+/** Whether the task's own mark is all that the roadmap has gained from `base` to `head`. */
+export async function onlyMarked(context: JobContext, base: string, head: string): Promise<boolean> {
+  const marked = withKnownMark(await roadmapAt(context, base), assignmentOf(context).task);
+  return isDeepStrictEqual(marked, await roadmapAt(context, head));
 }
 
 /** The tasks that a commit's roadmap has. None, if the change has broken it: verify reports that. */
 export async function tasksAt(context: JobContext, commit: string): Promise<Task[]> {
   const roadmap = entriesOf(context.spec.config.roadmap, 'path');
+  const { readRoadmap } = await import('../../roadmap/index.ts');
   return unlessUnreadable([], async () => (await readRoadmap(roadmap, await roadmapAt(context, commit))).tasks);
 }
 
@@ -37,8 +45,7 @@ export async function taskFilesAt(context: JobContext, commit: string): Promise<
 /** `commit`, or a commit on top of it in which the task is marked done, or the task that it reverts is open again. */
 export async function withMark(context: JobContext, commit: string): Promise<string> {
   const { task, reverts } = assignmentOf(context);
-  const own = async (): Promise<Files> => (task.file === '' ? new Map() : marksFor(context, commit, [task.id]));
-  const marks = await (reverts ? reopening(context, commit, reverts) : own());
+  const marks = await (reverts ? reopening(context, commit, reverts) : ownMark(context, commit));
   const message = reverts ? `Reopen ${reverts.task}` : `Mark ${task.id} done`;
   if (marks.size === 0) return commit;
   return ownCommit(context, await treeWith(context.root, commit, marks), [commit], message, `chore: ${message}`);
@@ -47,8 +54,13 @@ export async function withMark(context: JobContext, commit: string): Promise<str
 /** The tree of `commit` with the follow-up that the change adds to the roadmap, if code alone can write that. */
 export async function treeWithAddition(context: JobContext, commit: string): Promise<string | undefined> {
   const adds = context.spec.assignment?.adds;
-  const roadmap = entriesOf(context.spec.config.roadmap, 'path');
-  const edited = adds && (await withTaskAdded(roadmap, await roadmapAt(context, commit), adds));
+  if (!adds) return undefined;
+  const { withTaskAdded } = await import('../../roadmap/edits/add-task.ts');
+  const edited = await withTaskAdded(
+    entriesOf(context.spec.config.roadmap, 'path'),
+    await roadmapAt(context, commit),
+    adds,
+  );
   return edited && treeWith(context.root, commit, edited);
 }
 
@@ -65,21 +77,42 @@ export async function mergeAroundMarks(context: JobContext, head: string, onto: 
   const afresh = await treeWithAddition(context, onto);
   if (afresh !== undefined) return { ...plain, tree: afresh, conflicts: [] };
 
+  const fork = await mergeBase(root, head, onto);
+  const { task } = assignmentOf(context);
+  // The usual conflict: the task's mark is next to one that has merged since.
+  if (isDeepStrictEqual(plain.conflicts, [task.file]) && (await onlyMarked(context, fork, head))) {
+    const file = withKnownMark(await roadmapAt(context, onto), task)?.get(task.file);
+    if (file)
+      return { tree: await treeWith(root, plain.tree, new Map([[task.file, file]])), conflicts: [], sides: new Map() };
+  }
+
   const done = (await tasksAt(context, onto)).filter(({ status }) => status === 'done').map(({ id }) => id);
   const marked = async (commit: string, parents: string[]): Promise<string> => {
-    const marks = await marksFor(context, commit, [...done, assignmentOf(context).task.id]);
+    const marks = await marksFor(context, commit, [...done, task.id]);
     return commitTree(root, await treeWith(root, commit, marks), parents, 'With all marks');
   };
-  const ancestor = await marked(await mergeBase(root, head, onto), []);
+  const ancestor = await marked(fork, []);
   return mergeTrees(root, await marked(head, [ancestor]), await marked(onto, [ancestor]));
 }
 
+/** The files that change when the task is marked done in `commit`. */
+async function ownMark(context: JobContext, commit: string): Promise<Files> {
+  const { task } = assignmentOf(context);
+  const { base } = context.spec.job;
+  if (task.file === '' || (await onlyMarked(context, base, commit))) return new Map();
+  const files = await roadmapAt(context, commit);
+  const file = isDeepStrictEqual(files, await roadmapAt(context, base)) && withKnownMark(files, task)?.get(task.file);
+  return file ? new Map([[task.file, file]]) : marksFor(context, commit, [task.id]);
+}
+
 async function marksFor(context: JobContext, commit: string, ids: string[]): Promise<Files> {
+  const { markDone } = await import('../../roadmap/index.ts');
   const roadmap = entriesOf(context.spec.config.roadmap, 'path');
   return unlessUnreadable<Files>(new Map(), async () => markDone(roadmap, await roadmapAt(context, commit), ids));
 }
 
 async function reopening(context: JobContext, at: string, merged: { task: string; commit: string }): Promise<Files> {
+  const { markOpen } = await import('../../roadmap/index.ts');
   const roadmap = entriesOf(context.spec.config.roadmap, 'path');
   return unlessUnreadable<Files>(new Map(), async () =>
     markOpen(roadmap, await roadmapAt(context, at), await roadmapAt(context, `${merged.commit}^`), merged.task),

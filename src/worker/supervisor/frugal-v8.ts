@@ -1,8 +1,12 @@
 import { setFlagsFromString } from 'node:v8';
 
 // Node's own modules come with bytecode that V8 refuses once a flag has changed, so those that every job needs go first.
-for (const name of ['assert', 'child_process', 'crypto', 'fs/promises', 'tty']) process.getBuiltinModule(name);
+const NEEDED =
+  'assert child_process constants crypto fs/promises module os perf_hooks stream/consumers timers/promises tty vm';
+for (const name of NEEDED.split(' ')) process.getBuiltinModule(name);
 
 // A supervisor mostly waits. The optimising compiler and a growing young generation would add a fifth to its memory.
 setFlagsFromString('--no-opt');
 setFlagsFromString('--semi-space-growth-factor=1');
+// By default a pattern is compiled twice, and the readers' patterns of Unicode classes are slow to compile.
+setFlagsFromString('--no-regexp-tier-up');
