@@ -1,6 +1,6 @@
 // A pause, a hold, a stop and a cancel must never wait for a remote, nor for a tick that is waiting for one.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isWithheld } from '../engine/owner/withdraw.ts';
+import { isWithheld } from '../engine/owner/stopped.ts';
 import type { Ports, Store } from '../engine/ports.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Change, Ledger } from '../model/ledger.ts';

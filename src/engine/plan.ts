@@ -1,8 +1,7 @@
 import type { Plan } from '../model/plan.ts';
-import { rememberBaseHealth, testBase } from './base/check.ts';
+import { rememberBaseHealth, testBase, watchForge } from './base/check.ts';
 import { baseHealth } from './base/health.ts';
 import { raiseRepair } from './base/repair.ts';
-import { watchForge } from './base/watch.ts';
 import { adoptLabelled } from './change/adopt.ts';
 import { advanceChanges } from './change/advance.ts';
 import { dispatchTasks } from './dispatch/dispatch.ts';
@@ -10,16 +9,14 @@ import { withJobsEndedOnce } from './dispatch/jobs.ts';
 import { newDraft } from './draft.ts';
 import { actionItems } from './explain/action-items.ts';
 import { taskViews } from './explain/task-views.ts';
-import { traceDecisions } from './owner/heirs.ts';
-import { endStoppedJobs, keepingHolds } from './owner/stopped.ts';
-import { withdrawFromForgeQueue } from './owner/withdraw.ts';
+import { holdRenamedTasks } from './owner/renamed-tasks.ts';
+import { endStoppedJobs, keepingHolds, withdrawFromForgeQueue } from './owner/stopped.ts';
 import { noteThrownOut } from './queue/record.ts';
 import { closeChanges, settleMerges } from './settle/changes.ts';
 import { collectLeftovers } from './settle/collect.ts';
 import { noteCiFlakes } from './settle/flakes.ts';
 import { settleJobs } from './settle/jobs.ts';
-import { tellTrackers } from './settle/trackers.ts';
-import { discussQuestions } from './trackers/questions.ts';
+import { discussQuestions, tellTrackers } from './trackers/tell.ts';
 import { forgetMootTroubles } from './troubles.ts';
 import type { World } from './world.ts';
 
@@ -29,7 +26,7 @@ export function plan(world: World): Plan {
   settleJobs(settling);
   noteCiFlakes(settling);
   // Merging clears a task's hold, so copy the hold to any renamed or split tasks first.
-  traceDecisions(settling);
+  holdRenamedTasks(settling);
   // Merges come before the base's health, since one that has just been found may vouch for the tip.
   settleMerges(settling);
   const draft = { ...settling, base: baseHealth(settling) };

@@ -14,8 +14,8 @@ import type {
   Pull,
   TrackedChange,
 } from '../model/forge.ts';
+import { squashBody } from '../model/message/inert.ts';
 import { wrapped } from '../model/message/parts.ts';
-import { squashBody } from '../model/message/squash.ts';
 import { oneLine } from '../model/text/text.ts';
 import type { ForgeDescriptor } from './descriptor.ts';
 

@@ -44,7 +44,7 @@ const reversal = z.object({ commit: sha, reason: text.optional() });
 export type Leaving = z.infer<typeof leaving>;
 const leaving = z.object({ head: sha, onto: sha, reason: z.enum(['failed', 'conflict', 'neighbour']), detail: text });
 
-/** The tree that passed for a head that the merge train merges, the tasks it was tested on, and the hardware's word. */
+/** The tree that passed for a head that the merge train merges, the tasks it was tested on, and its hardware result. */
 export type Tested = z.infer<typeof tested>;
 const tested = z.object({ head: sha, tree: sha, ahead: z.array(text), hardware: text.optional() });
 
@@ -185,7 +185,7 @@ const decision = z.object({
   title: text.optional(),
   /** The task as it last stood in the roadmap, or in this PLAN, by which it is known again after an edit. */
   seen: z.object({ title: text, size: z.number(), plan: text.optional(), gone: z.boolean().optional() }).optional(),
-  /** It is held only because it may be this task, of which the owner said this. */
+  /** It is held only because it may be this task, renamed. `word` is what the owner did to that task, such as "held". */
   heirOf: z.object({ task: text, title: text, word: text }).optional(),
   /** For the task's agents. */
   notes: z.array(text),

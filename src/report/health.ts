@@ -1,4 +1,4 @@
-import { stallItem, stillSince, tasksLeft } from '../engine/explain/stall.ts';
+import { stallItem, stillSince, tasksLeft } from '../engine/explain/outlook.ts';
 import type { View } from '../engine/ports.ts';
 import { deniedPushes } from '../engine/troubles.ts';
 import type { Ledger } from '../model/ledger.ts';

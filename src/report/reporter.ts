@@ -1,6 +1,6 @@
 import type { Config } from '../config/config.ts';
 import { allowanceItems } from '../engine/agents/action-items.ts';
-import { stallItem, stillSince } from '../engine/explain/stall.ts';
+import { stallItem, stillSince } from '../engine/explain/outlook.ts';
 import type { Reporter } from '../engine/ports.ts';
 import { publicItem } from '../model/plan.ts';
 import { commandLine } from '../model/remedy.ts';

@@ -34,7 +34,7 @@ export async function apply(ports: Ports, world: World, planned: Plan): Promise<
   for (const action of actions) {
     const limited = ledger.forge_not_before !== undefined && action.kind !== 'start' && action.kind !== 'end-job';
     if (limited || stopped.has(action.task)) continue;
-    // The plan was made without the owner's latest word, so the next tick makes another.
+    // The owner has paused, held, stopped or cancelled since this plan was made, so the next tick makes another.
     if (['start', 'publish', 'publish-candidate', 'merge'].includes(action.kind) && (await store.hasPost())) {
       moved = true;
       continue;

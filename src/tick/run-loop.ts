@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import cron from 'node-cron';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { type Outlook, outlook } from '../engine/explain/outlook.ts';
 import type { Ports } from '../engine/ports.ts';
@@ -10,8 +9,8 @@ import { SECOND } from '../model/time.ts';
 import { jobFolder } from '../store/job-folder.ts';
 import { stampOf } from '../store/stamp.ts';
 import { boundedTick } from './bounded-tick.ts';
-import { everyInterval } from './every-interval.ts';
 import type { Ticked } from './tick.ts';
+import cron from 'node-cron';
 
 /** The ports, and the checkout whose job folders and ledger are watched between ticks. */
 type Place = Ports & { root: string };
@@ -112,4 +111,18 @@ async function pause(
 function isNews(id: string, seen: JobState, last: Ticked | undefined): boolean {
   if (seen.state !== 'running') return seen.state === 'abandoned';
   return (seen.survivors !== undefined) !== last?.plan.actionItems.some(({ job }) => job === id);
+}
+
+/**
+ * A test that is true once in each interval from `start`. However late it is asked, the next one keeps its place, and
+ * those that a sleep has skipped count as one.
+ */
+export function everyInterval(start: number): (interval: number, now: number) => boolean {
+  let last = start;
+  return (interval, now) => {
+    // Negative when the clock has been set back.
+    const passed = Math.floor((now - last) / interval);
+    last += passed * interval;
+    return passed !== 0;
+  };
 }

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { issuesClosed, landingMessage } from '../../src/engine/change/message.ts';
 import { jobSpec } from '../../src/engine/dispatch/job-spec.ts';
 import type { MergeRequest } from '../../src/model/forge.ts';
+import { squashBody } from '../../src/model/message/inert.ts';
 import { formatMessage } from '../../src/model/message/parts.ts';
-import { squashBody } from '../../src/model/message/squash.ts';
 import type { Task } from '../../src/model/task.ts';
 import { drafted, planned, task, TIP, world } from '../support/world.ts';
 

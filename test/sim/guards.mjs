@@ -44,7 +44,7 @@ const TRAIN_GUARDS = [
   ["the forge's merge is tried first", 'tick/apply.ts#wouldDiffer', gone],
   ['a candidate passes the checks', train('verdicts', 'checksVerdict'), passing],
   ['a candidate passes CI', train('verdicts', 'ciVerdict'), passing],
-  ["a candidate runs all of the change's CI", train('own-ci', 'heldToOwnCi'), () => (_state, ci) => ci],
+  ["a candidate runs all of the change's CI", train('car', 'heldToOwnCi'), () => (_state, ci) => ci],
   ['a candidate passes the hardware', train('batch', 'batchesOf'), () => () => ({ passed: new Map(), due: [] })],
   [
     'a batch needs its last car',
@@ -72,7 +72,7 @@ const TRAIN_GUARDS = [
     'engine/queue/mode.ts#queueMode',
     misled(({ config }) => ({ config: { ...config, hardware: undefined } })),
   ],
-  ["a hold empties a forge's queue", 'engine/owner/withdraw.ts#withdrawFromForgeQueue', gone],
+  ["a hold empties a forge's queue", 'engine/owner/stopped.ts#withdrawFromForgeQueue', gone],
   [
     'a candidate is no task',
     'engine/change/foreign-pulls.ts#foreignPulls',
@@ -112,7 +112,7 @@ export const GUARDS = [
   ['the head contains the base', 'engine/queue/status.ts#needsUpdate', withConfig('merge', { up_to_date: false })],
   ...TRAIN_GUARDS,
   ['cancel', 'engine/situation.ts#cancelledTasks', () => () => new Set()],
-  ['a hold follows an edited task', 'engine/owner/heirs.ts#passOn', gone],
+  ['a hold follows an edited task', 'engine/owner/renamed-tasks.ts#holdSuccessors', gone],
   ['stop and take', 'engine/owner/stopped.ts#stopDelay', gone],
   ['no implementer after hand-back', 'engine/change/without-agent.ts#handBackStep', gone],
   ['pause', 'engine/situation.ts#halt', inMode('paused', 'running')],

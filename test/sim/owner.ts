@@ -1,12 +1,10 @@
+import { runOwnerCommand, setMode, stopAll } from '../../src/app/owner.ts';
 import type { OwnerCommand } from '../../src/engine/owner/command.ts';
-import type { Decided } from '../../src/engine/owner/commands.ts';
-import { effectiveCommands } from '../../src/engine/owner/effective.ts';
-import { RULES } from '../../src/engine/owner/rules.ts';
+import { type Decided, effectiveCommands, RULES } from '../../src/engine/owner/commands.ts';
 import { InputError } from '../../src/model/errors.ts';
+import type { Job } from '../../src/model/job.ts';
 import type { Ledger } from '../../src/model/ledger.ts';
 import type { Plan } from '../../src/model/plan.ts';
-import { runOwnerCommand, setMode, stopAll } from '../../src/app/owner.ts';
-import type { Job } from '../../src/model/job.ts';
 import { look } from '../../src/tick/tick.ts';
 import { roadmapOf } from './fakes/codebase.ts';
 import type { Random } from './random.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { MINUTE } from '../../src/model/time.ts';
-import { everyInterval } from '../../src/tick/every-interval.ts';
+import { everyInterval } from '../../src/tick/run-loop.ts';
 
 const START = Date.UTC(2030, 0, 1, 23, 7);
 const dueAt = (interval: number, minutes: number[]) => {

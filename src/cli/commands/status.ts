@@ -1,16 +1,16 @@
 import type { Command } from 'commander';
-import { tasksLeft } from '../../engine/explain/stall.ts';
-import type { TaskState, TaskView } from '../../model/plan.ts';
+import { openWorkspace } from '../../app/workspace.ts';
+import { tasksLeft } from '../../engine/explain/outlook.ts';
 import type { View } from '../../engine/ports.ts';
-import { oneLine, plural } from '../../model/text/text.ts';
 import { openProposals } from '../../engine/proposals/collect.ts';
+import type { TaskState, TaskView } from '../../model/plan.ts';
+import { oneLine, plural } from '../../model/text/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import { forecastLines } from '../../report/forecast-words.ts';
 import { type Health, readHealth, withItems } from '../../report/health.ts';
 import { jobsJson, statusJson } from '../../report/plan-json.ts';
 import { unconfinedNotice } from '../../sandbox/bubblewrap.ts';
 import { look } from '../../tick/tick.ts';
-import { openWorkspace } from '../../app/workspace.ts';
 import { clip, paint, print, printActionItems, printJson, withExamples, wrap } from '../output.ts';
 import { taskTable } from '../task-table.ts';
 

@@ -1,8 +1,7 @@
 import type { Job } from '../../model/job.ts';
 import type { BaseHealth } from '../../model/plan.ts';
 import { someOf } from '../../model/text/text.ts';
-import { describeFailure } from '../change/failures/blockers.ts';
-import { goingNowhere } from '../change/failures/dead-ends.ts';
+import { describeFailure, goingNowhere } from '../change/failures/blockers.ts';
 import { describeOutcome } from '../explain/job-words.ts';
 import { checksKey } from '../gates/evidence.ts';
 import { failedCheck, failureOf, isBelieved, rerunStep } from '../gates/reruns.ts';

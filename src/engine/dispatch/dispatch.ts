@@ -5,11 +5,10 @@ import type { Task } from '../../model/task.ts';
 import { short } from '../../model/text/text.ts';
 import { taskBlocker } from '../change/failures/blockers.ts';
 import { waitForRepair } from '../change/failures/fix.ts';
-import { pullsByTask } from '../change/foreign-pulls.ts';
+import { pullsByTask, startedElsewhere } from '../change/foreign-pulls.ts';
 import { openChange } from '../change/open.ts';
-import { startedElsewhere } from '../change/other-clone.ts';
 import type { Draft } from '../draft.ts';
-import { heirDelay } from '../owner/heirs.ts';
+import { renamedTaskDelay } from '../owner/renamed-tasks.ts';
 import { stopDelay } from '../owner/stopped.ts';
 import { cancelledTasks, halt, type Situation } from '../situation.ts';
 import { dispatchOrder } from './order.ts';
@@ -30,7 +29,7 @@ export function dispatchTasks(draft: Draft<'changes' | 'next_job'>, parked: Read
     if (started.has(task.id) || cancelled.has(task.id) || merged.get(task.id)?.untold) continue;
     const agents =
       stopDelay(draft, task.id) ??
-      heirDelay(ledger, task.id) ??
+      renamedTaskDelay(ledger, task.id) ??
       taskBlocker(task, draft.config) ??
       reopened(task, merged.get(task.id)) ??
       prerequisites(draft, task) ??

@@ -1,14 +1,13 @@
-import type { ActionItem, Need } from '../../model/plan.ts';
+import type { ActionItem, Need, Wait } from '../../model/plan.ts';
 import { commandLine, type Remedy } from '../../model/remedy.ts';
 import { short, someOf } from '../../model/text/text.ts';
 import { allowanceItems } from '../agents/action-items.ts';
 import type { Output } from '../draft.ts';
 import { lastOwnRun } from '../gates/hardware.ts';
-import { heirItems } from '../owner/heirs.ts';
+import { renamedTaskItems } from '../owner/renamed-tasks.ts';
 import { resumeOf } from '../owner/verbs/mode.ts';
 import type { Situation } from '../situation.ts';
 import { deniedPushes, PUSH } from '../troubles.ts';
-import { byWorkHeldUp } from './holds-up.ts';
 import { describeOutcome } from './job-words.ts';
 
 /** Fewer may be the network's hiccup. */
@@ -39,11 +38,11 @@ export function actionItems(
   items.push(...refusedPushItems(situation));
   const general = items.splice(0);
 
-  const heirs = heirItems(situation, output.waits);
-  items.push(...heirs.items);
+  const renamed = renamedTaskItems(situation, output.waits);
+  items.push(...renamed.items);
   const outOfRounds = new Map<string, Remedy>();
   for (const { task, reason, detail, remedy } of output.waits) {
-    if (remedy === undefined || (heirs.covered.has(task) && ['renamed', 'left-roadmap'].includes(reason))) continue;
+    if (remedy === undefined || (renamed.covered.has(task) && ['renamed', 'left-roadmap'].includes(reason))) continue;
     if (reason === 'fix-rounds') outOfRounds.set(task, remedy);
     items.push({ task, message: detail, remedy });
   }
@@ -65,7 +64,7 @@ export function actionItems(
   for (const { task, cancelled, title } of ledger.decisions) {
     const listed = situation.tasks.get(task);
     if (!cancelled || title === undefined || listed?.status !== 'open' || listed.title === title) continue;
-    if (heirs.covered.has(task)) continue;
+    if (renamed.covered.has(task)) continue;
     items.push({
       task,
       message: `it was cancelled under another title, "${title}", and is skipped`,
@@ -96,4 +95,33 @@ function refusedPushItems(situation: Situation): Need[] {
   if (!refusal) return [];
   const message = `The remote takes no push: ${refusal.detail.replace(/\.$/, '')}. The work is kept, and it is tried again`;
   return [{ message, remedy: resumeOf(situation, PUSH) }];
+}
+
+/** How many tasks may be counted for all items together, so that thousands of items on one chain stay cheap. */
+const COUNTED_IN_ALL = 200_000;
+
+/** The items, those that hold up the most tasks first. Each that holds up others than its own says how many. */
+function byWorkHeldUp(situation: Situation, waits: Wait[], items: Need[]): Array<Need & { holds_up?: number }> {
+  if (items.length === 0) return items;
+  const waiting = new Map<string, string[]>();
+  const link = (task: string, on: string[]): void => {
+    for (const other of on)
+      waiting
+        .set(other, waiting.get(other) ?? [])
+        .get(other)
+        ?.push(task);
+  };
+  for (const { id, status, dependsOn } of situation.roadmap.tasks) if (status === 'open') link(id, dependsOn);
+  for (const { task, reason, on = [] } of waits) if (reason !== 'dependency') link(task, on);
+
+  const stuck = new Set(waits.map(({ task }) => task));
+  const weighed = items.map((item) => {
+    const held = new Set(item.task !== undefined && stuck.has(item.task) ? [item.task] : []);
+    for (const task of held) {
+      if (held.size > COUNTED_IN_ALL / items.length) break;
+      for (const other of waiting.get(task) ?? []) held.add(other);
+    }
+    return { item: held.size > 1 ? { ...item, holds_up: held.size - 1 } : item, weight: held.size };
+  });
+  return weighed.sort((a, b) => b.weight - a.weight).map(({ item }) => item);
 }

@@ -5,14 +5,29 @@ import { commandLine } from '../../model/remedy.ts';
 import { didYouMean } from '../../model/text/suggest.ts';
 import { newDraft } from '../draft.ts';
 import { plan } from '../plan.ts';
+import type { View } from '../ports.ts';
 import { noteThrownOut } from '../queue/record.ts';
 import { settleJobs } from '../settle/jobs.ts';
 import type { Situation } from '../situation.ts';
 import type { World } from '../world.ts';
-import { type Commanding, type Effect, type OwnerCommand, standingOf, type TaskCommand, type Verb } from './command.ts';
-import { traceDecisions } from './heirs.ts';
-import { refusalOf, RULES } from './rules.ts';
+import {
+  type Commanding,
+  type Effect,
+  type OwnerCommand,
+  type Rule,
+  type Standing,
+  standingOf,
+  type TaskCommand,
+  type Verb,
+} from './command.ts';
+import { holdRenamedTasks } from './renamed-tasks.ts';
+import { approve, overrule } from './sign-offs.ts';
 import { adoptPull } from './verbs/adopt-pull.ts';
+import { handBack, take } from './verbs/by-hand.ts';
+import { cancel, hold, release, stop } from './verbs/holds.ts';
+import { answer, note } from './verbs/notes.ts';
+import { retry } from './verbs/retry.ts';
+import { revert } from './verbs/revert.ts';
 
 export interface Decided extends Effect {
   ledger: Ledger;
@@ -33,14 +48,14 @@ export function decide(world: World, command: OwnerCommand): Decided {
   settleJobs(draft);
   // So that `retry` also clears what a forge's queue has just done to the change.
   noteThrownOut(draft);
-  traceDecisions(draft);
+  holdRenamedTasks(draft);
   const { verb } = command;
   const { tellNext, ...ruled }: Ruled =
     command.verb === 'adopt'
       ? adoptPull(draft, { ...command, task: command.task && resolveTask(draft, command.task) })
       : commandOn(draft, world, command);
-  // Again, to note how the task stands as the word is given.
-  traceDecisions(draft);
+  // Again, to record the title of a task that this command has held, by which it is known after an edit.
+  holdRenamedTasks(draft);
   const { ledger, events, now } = draft;
   ledger.decisions = ledger.decisions.filter(saysSomething);
   const { task, message, said } = ruled;
@@ -77,7 +92,7 @@ function commandOn<V extends Verb>(draft: Commanding, world: World, command: Tas
   const needless = rule.needless?.(draft, standing);
   if (!draft.ledger.decisions.includes(standing.decision)) draft.ledger.decisions.push(standing.decision);
   const done = rule.run(draft, standing, command);
-  // Words that were passed on are an effect, whatever else came of it.
+  // A note that was passed on to the agents is an effect, even if the command itself was needless.
   const effect = needless === undefined || done.said !== undefined;
   if (effect) return { ...done, task, effect, tellNext: rule.frees };
   // With no command to offer, what would have an effect is whatever ends its wait.
@@ -89,4 +104,45 @@ function commandOn<V extends Verb>(draft: Commanding, world: World, command: Tas
 
 function saysSomething({ held, cancelled, stopped, taken, notes }: Decision): boolean {
   return [held, cancelled, stopped, taken].includes(true) || notes.length > 0;
+}
+
+/** Tells, for any task of a view, the commands that would have an effect on it. */
+export function effectiveCommands({ world, plan }: View): (task: string) => Verb[] {
+  // Not the plan's ledger, which has jobs in it that have yet to start.
+  const situation = newDraft(world);
+  settleJobs(situation);
+  return (task) => {
+    const standing = standingOf(situation, task, plan.waits);
+    // What has left the roadmap and is over can only be brought back or taken out.
+    const live = standing.change !== undefined || situation.tasks.get(task)?.status === 'open';
+    return (live ? (Object.keys(RULES) as Verb[]) : (['release', 'revert'] as const)).filter(
+      (verb) => (refusalOf(verb, situation, standing) ?? RULES[verb].needless?.(situation, standing)) === undefined,
+    );
+  };
+}
+
+/** Every command on a task, with those that let it go on first. */
+export const RULES: { [V in Verb]: Rule<V> } = {
+  answer,
+  approve,
+  overrule,
+  release,
+  'hand-back': handBack,
+  retry,
+  note,
+  hold,
+  stop,
+  take,
+  cancel,
+  revert,
+};
+
+function refusalOf(verb: Verb, situation: Situation, standing: Standing): string | undefined {
+  const { task, change } = standing;
+  if (verb === 'revert' || change || situation.tasks.get(task)?.status !== 'done')
+    return RULES[verb].refusal?.(situation, standing);
+  const undo = revert.refusal?.(situation, standing)
+    ? ''
+    : `, or take it out again: ${commandLine({ verb: 'revert', task })}`;
+  return `${task} is already done on ${situation.git.base}. Reopen it in the roadmap first${undo || '.'}`;
 }

@@ -1,11 +1,14 @@
+import type { Change } from '../../model/ledger.ts';
 import type { Delay, Wait } from '../../model/plan.ts';
 import type { Remedy } from '../../model/remedy.ts';
 import { short } from '../../model/text/text.ts';
+import { pullOf } from '../change/state.ts';
 import { endJob, runningJobs } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
-import { decisionOn, type Situation } from '../situation.ts';
+import { decisionOn, type LedgerView, type Situation } from '../situation.ts';
+import { restraintVerb } from './renamed-tasks.ts';
 
-/** The owner's word, if there is one, that no job may run for this task. */
+/** Why no job may run for a task that the owner has stopped or taken. */
 export function stopDelay({ ledger }: Situation, task: string): Delay | undefined {
   const { stopped, taken } = decisionOn(ledger, task) ?? {};
   if (!stopped && !taken) return undefined;
@@ -25,7 +28,7 @@ export function stopDelay({ ledger }: Situation, task: string): Delay | undefine
   };
 }
 
-/** The command ends them itself, unless it dies first. */
+/** `stop` and `take` end a task's jobs themselves. This is for when the command died before it could. */
 export function endStoppedJobs(draft: Draft): void {
   for (const owned of runningJobs(draft.ledger)) {
     if (owned.change && stopDelay(draft, owned.change.task)) endJob(draft, owned, 'cancelled');
@@ -39,4 +42,19 @@ export function keepingHolds({ ledger }: Situation, waits: Wait[]): Wait[] {
       ? { ...wait, remedy: { ...wait.remedy, keepHold: true } }
       : wait,
   );
+}
+
+/** A forge's own queue would go on to merge what the owner has since withheld. */
+export function withdrawFromForgeQueue(draft: Draft): void {
+  for (const change of draft.ledger.changes) {
+    const pull = isWithheld(draft.ledger, change) ? pullOf(draft, change) : undefined;
+    if (pull?.inMergeQueue) draft.actions.push({ kind: 'dequeue', task: change.task, sha: pull.head, pr: pull.number });
+  }
+}
+
+/** A pause stops only the orchestrator, so it leaves alone what a person has put in the queue. */
+export function isWithheld(ledger: LedgerView, { task, merging }: Change): boolean {
+  const decision = decisionOn(ledger, task);
+  const halted = ledger.mode === 'paused' || ledger.contamination !== undefined;
+  return (decision !== undefined && restraintVerb(decision) !== undefined) || (halted && merging !== undefined);
 }

@@ -12,11 +12,11 @@ import { behindForge, halt, type LedgerView, type Situation } from '../situation
 import { mergeRefusal } from '../troubles.ts';
 import { awaitsVerdict, mayNotBeOvertaken, placeKeptUntil, staysQueuedWhileMended } from './keeps-place.ts';
 import { queueMode } from './mode.ts';
+import { noteOwnCi } from './record.ts';
 import { baseMoved, carStatus, needsUpdate, type QueueStatus, stepsFor, trainOfOne } from './status.ts';
 import { batchesOf } from './train/batch.ts';
 import { riderOf } from './train/boarding.ts';
 import type { Rider } from './train/car.ts';
-import { noteOwnCi } from './train/own-ci.ts';
 import { carView, disband, frontHasPassed, runTrain } from './train/train.ts';
 
 // The merge queue. Only this room writes its state: the ledger's `front` and `train`, and each change's `queued_at`,

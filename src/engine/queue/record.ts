@@ -1,4 +1,4 @@
-// What happens to the queue between two arrangements of it: the steps that are taken, and the forge's answers.
+// What the queue keeps of the steps that are taken, and of what the forge says.
 import type { Change } from '../../model/ledger.ts';
 import type { Action, ActionResult } from '../../model/plan.ts';
 import { withFailure } from '../../model/trouble.ts';
@@ -45,4 +45,10 @@ export function noteThrownOut(draft: Draft<'changes' | 'troubles'>): void {
     ledger.troubles = withFailure(ledger, { ...failure, ...change.enqueued });
     change.enqueued = undefined;
   }
+}
+
+/** Remembers the checks that passed on the change's own head, because an update starts its CI afresh. */
+export function noteOwnCi(draft: Draft<'changes'>, change: Change): void {
+  const pull = pullOf(draft, change);
+  if (pull?.ci.state === 'pass') change.ci_passed = { head: pull.head, checks: pull.ci.passed ?? [] };
 }

@@ -3,7 +3,7 @@ import { isSplit } from '../change/split.ts';
 import { factsOf, listedTask, pullOf } from '../change/state.ts';
 import { endJob, hasRunningJob, isRunning, isWriter } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
-import { isWithheld } from '../owner/withdraw.ts';
+import { isWithheld } from '../owner/stopped.ts';
 import { behindForge, decisionOn, type Situation } from '../situation.ts';
 import { finish, type Finishing } from './finish.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Forge, MergeRequest, MergeResult } from '../../model/forge.ts';
+import { type Forge, ForgeError, type MergeRequest, type MergeResult } from '../../model/forge.ts';
 import type { HasRules } from '../branch-rules.ts';
 import type { Api } from '../hosted/api.ts';
 import type { Host } from '../hosted/host.ts';
@@ -8,10 +8,9 @@ import { mergeAndConfirm } from '../hosted/merge.ts';
 import { commonWrites, restPullSchema } from '../hosted/writes.ts';
 import { failureLog, rerun } from './actions.ts';
 import { branchRules } from './branch-rules.ts';
-import { dequeue } from './dequeue.ts';
-import { graphql } from './graphql.ts';
+import { attempt, explain, graphql } from './graphql.ts';
 import { factsOf, observe } from './observe.ts';
-import { ENQUEUE } from './queries.ts';
+import { DEQUEUE, ENQUEUE, QUEUED } from './queries.ts';
 import { readPull } from './read.ts';
 
 /** github.com and GitHub Enterprise. It reads with GraphQL, and writes with REST where that can. */
@@ -48,4 +47,30 @@ async function merge(api: Api, request: MergeRequest): Promise<MergeResult> {
       return api.send('PUT /repos/{owner}/{repo}/pulls/{number}/merge', { number, data }, z.unknown());
     },
   });
+}
+
+type Standing = z.infer<typeof standing>;
+const standing = z.object({ id: z.string(), state: z.string(), isInMergeQueue: z.boolean() });
+const reply = z.object({ repository: z.object({ pullRequest: standing }) });
+
+/** As with a merge, no reply is believed: the queue may merge the pull request at that very moment. */
+async function dequeue(api: Api, number: number): Promise<'removed' | 'absent' | 'merged'> {
+  const before = await read(api, number);
+  if (!before?.isInMergeQueue) return before?.state === 'MERGED' ? 'merged' : 'absent';
+  const failure = await graphql(api, DEQUEUE, { id: before.id }, z.unknown()).then(
+    () => new ForgeError(`#${number} still shows in the merge queue.`),
+    (error: unknown) => error,
+  );
+  const after = await read(api, number);
+  if (after?.isInMergeQueue) throw failure;
+  return after?.state === 'MERGED' ? 'merged' : 'removed';
+}
+
+/** Nothing from a server that is too old to have a merge queue. */
+async function read(api: Api, number: number): Promise<Standing | undefined> {
+  const { owner, repo: name } = api.address;
+  const { data, problems } = await attempt(api, QUEUED, { owner, name, number });
+  if (problems.some(({ message }) => message.includes('isInMergeQueue'))) return undefined;
+  if (problems[0]) throw explain(api, problems[0]);
+  return api.parse(data, reply).repository.pullRequest;
 }

@@ -2,17 +2,26 @@ import { type Ci, ForgeError, type ForgeQuery, type ForgeSnapshot, type Pull } f
 import type { IssueListing } from '../../model/issue.ts';
 import { answered } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
-import { baseCi, type Check, needsPullChecks, pullCi, requiresChecks, type Standard, unreadCi } from '../hosted/ci.ts';
+import {
+  baseCi,
+  type Check,
+  isTest,
+  needsPullChecks,
+  pullCi,
+  requiresChecks,
+  type Standard,
+  unreadCi,
+} from '../hosted/ci.ts';
 import type { Host } from '../hosted/host.ts';
 import { requestedChanges } from '../hosted/reviews.ts';
 import { isPullOf, mergedSince } from '../hosted/tracked.ts';
-import { recentPullChecks, withSafeReruns } from './base-checks.ts';
-import { checksOf, wholeCommit } from './checks.ts';
+import { checksOf, type GithubCheck, wholeCommit } from './checks.ts';
+import { graphql } from './graphql.ts';
 import { readIssues, withIssues } from './issues.ts';
 import { opinionsShown, readOpinions } from './opinions.ts';
-import { MERGED_PULLS, OPEN_PULLS, withChecksOf } from './queries.ts';
+import { MERGED_PULLS, OPEN_PULLS, RECENT_CHECKS, withChecksOf } from './queries.ts';
 import { read, readPull, type Usable } from './read.ts';
-import { type Commit, ownChecksReply, type PullNode, pullsReply } from './replies.ts';
+import { type Commit, ownChecksReply, type PullNode, pullsReply, recentReply } from './replies.ts';
 import { wholeRules } from './rules.ts';
 
 interface Seen {
@@ -171,4 +180,24 @@ async function reviewsOf(
     (reviewDecision ?? 'APPROVED') !== 'APPROVED' ||
     opinions.filter(({ state }) => state === 'APPROVED').length < approvals;
   return { awaitsHuman, requestedChanges: ours ? await requestedChanges(api, number, objections, 'line') : undefined };
+}
+
+/** The checks of the latest pull requests, whoever's they are. */
+async function recentPullChecks(api: Api, base: string): Promise<Check[]> {
+  const { owner, repo } = api.address;
+  const { nodes } = (await graphql(api, RECENT_CHECKS, { owner, repo, base }, recentReply)).repository.pullRequests;
+  // A stranger can give a job any name, and a head that was fast-forwarded has the base's own runs on it.
+  return nodes.flatMap(({ isCrossRepository, mergeCommit, commits }) =>
+    commits.nodes.flatMap(({ commit }) =>
+      isCrossRepository || commit.oid === mergeCommit?.oid ? [] : checksOf(commit, 'pull'),
+    ),
+  );
+}
+
+/** GitHub reruns all of a workflow's failed and cancelled jobs together, so it is only asked where each is a test. */
+function withSafeReruns(checks: GithubCheck[], standard: Standard): GithubCheck[] {
+  const failed = checks.filter(({ state }) => state === 'fail');
+  // Where no job has failed, the whole workflow would run again.
+  const risky = new Set(failed.filter((check) => check.workflow || !isTest(check, standard)).map(({ run }) => run));
+  return checks.map((check) => (risky.has(check.run) ? { ...check, attempt: undefined } : check));
 }

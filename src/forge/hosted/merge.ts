@@ -1,5 +1,5 @@
 import { ForgeError, type MergeRequest, type MergeResult, type Pull } from '../../model/forge.ts';
-import { squashBody } from '../../model/message/squash.ts';
+import { squashBody } from '../../model/message/inert.ts';
 import { oneLine } from '../../model/text/text.ts';
 import { answered } from './api-errors.ts';
 

@@ -1,3 +1,4 @@
+import type { MergeRequest } from '../forge.ts';
 import { printable } from '../text/text.ts';
 
 const KEYWORD = String.raw`\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)`;
@@ -37,4 +38,12 @@ export function closedBy(text: string): string[] {
 
 function broken(word: string): string {
   return `${word.slice(0, 1)}\u2060${word.slice(1)}`;
+}
+
+/** What follows the subject of a squash commit. Only the task's author closes an issue. */
+export function squashBody({ body, closes = [], trailers = [] }: MergeRequest, ...more: string[]): string {
+  const closing = closes.map((issue) => `Closes ${issue}`);
+  return [inertInCommit(body), closing.join('\n'), [...trailers.map(inertInCommit), ...more].join('\n')]
+    .filter(Boolean)
+    .join('\n\n');
 }

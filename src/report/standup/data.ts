@@ -13,12 +13,12 @@ import { openProposals } from '../../engine/proposals/collect.ts';
 import { describeAgent, writes } from '../../model/agent.ts';
 import { describeAnswer, isFinding } from '../../model/audit.ts';
 import type { Job } from '../../model/job.ts';
-import type { Change, Finished, Ledger } from '../../model/ledger.ts';
+import type { Change, Finished, Flake, Ledger } from '../../model/ledger.ts';
 import { type ActionItem, publicItem, type TaskState } from '../../model/plan.ts';
 import type { Proposal } from '../../model/proposal.ts';
 import { oneLine, short, someOf } from '../../model/text/text.ts';
+import { HOUR } from '../../model/time.ts';
 import { forecastLines } from '../forecast-words.ts';
-import { type FlakyCheck, flakyChecks } from './flaky-checks.ts';
 
 /** All that the standup's template is given. Text in it is raw. */
 export interface StandupData {
@@ -196,4 +196,28 @@ function listed<Entry extends { task?: string }>(all: Entry[], most = LISTED): L
   const rest = all.slice(most);
   const others = oneLine(rest.flatMap(({ task }) => task ?? []).join(', '), 100);
   return { entries: all.slice(0, most), more: rest.length, others };
+}
+
+export interface FlakyCheck {
+  check: string;
+  detail: string;
+}
+
+const WEEK = 7 * 24 * HOUR;
+const FLAKES_LISTED = 3;
+
+/** The checks that have flaked more than once in the last week, the worst first. */
+function flakyChecks(flakes: readonly Flake[], now: number): FlakyCheck[] {
+  const byCheck = new Map<string, Flake[]>();
+  for (const flake of flakes.filter(({ at }) => now - at <= WEEK))
+    byCheck.set(flake.check, [...(byCheck.get(flake.check) ?? []), flake]);
+  return [...byCheck]
+    .filter(([, times]) => times.length > 1)
+    .sort(([, a], [, b]) => b.length - a.length)
+    .slice(0, FLAKES_LISTED)
+    .map(([check, times]) => {
+      const output = times.at(-1)?.output;
+      const detail = `failed and then passed on the same commit ${times.length} times in 7 days`;
+      return { check: oneLine(check, 100), detail: output ? `${detail}, last with: ${oneLine(output, 200)}` : detail };
+    });
 }

@@ -1,5 +1,5 @@
 import type { Files } from '../../model/task.ts';
-import { linesOf } from '../markdown/syntax/lines.ts';
+import { linesOf } from '../markdown/syntax/outline.ts';
 import type { Sheet } from '../parsed-task.ts';
 import { textOf } from '../paths.ts';
 import { standingOf } from '../status.ts';

@@ -1,8 +1,8 @@
-import { tasksLeft } from '../../engine/explain/stall.ts';
+import { tasksLeft } from '../../engine/explain/outlook.ts';
 import type { Finding } from '../../model/finding.ts';
 import { matcher } from '../../model/path-kinds.ts';
 import { oneLine, someOf } from '../../model/text/text.ts';
-import { ok, type DoctorContext, warn } from './check.ts';
+import { type DoctorContext, ok, warn } from './check.ts';
 
 const LISTED = 10;
 

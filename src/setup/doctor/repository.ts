@@ -1,5 +1,5 @@
 import { entriesOf } from '../../config/sources.ts';
-import { tasksLeft } from '../../engine/explain/stall.ts';
+import { tasksLeft } from '../../engine/explain/outlook.ts';
 import { git, gitFailure, gitList, tryGit, withoutCredentials } from '../../git/git.ts';
 import { BRANCH_PREFIX } from '../../model/branches.ts';
 import type { Finding } from '../../model/finding.ts';

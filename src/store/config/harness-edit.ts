@@ -1,11 +1,12 @@
 import { readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { type Document, isAlias, isCollection, isMap, isScalar, parseDocument } from 'yaml';
-import { type Role, ROLES } from '../../model/agent.ts';
+import { aliasFault, type Critic, HARNESS_KEYS, harnessSchema } from '../../config/agents/harnesses.ts';
 import type { Config } from '../../config/config.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
+import { type Role, ROLES } from '../../model/agent.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
-import { aliasFault, type Critic, HARNESS_KEYS, harnessSchema } from '../../config/agents/harnesses.ts';
 import { didYouMean } from '../../model/text/suggest.ts';
 import { MINUTE } from '../../model/time.ts';
 import { decodeText } from '../../os/decode.ts';
@@ -14,7 +15,6 @@ import { waitForLock } from '../../os/locks/lock.ts';
 import { makeIgnoredFolder, statePath } from '../../os/state-folder.ts';
 import { parseConfig } from './config-file.ts';
 import { removeKey, replacing } from './yaml-comments.ts';
-import { editYaml } from './yaml-edit.ts';
 
 /** Keys as they are written in the config. In `set`, null removes one. */
 export type HarnessKeys = Record<string, unknown>;
@@ -163,4 +163,30 @@ function problemIn(text: string, root: string): string | undefined {
   } catch (error) {
     return messageOf(error);
   }
+}
+
+/** The text after an edit to its document. Comments stay, and so do the spacing and the ends of untouched lines. */
+function editYaml(text: string, edit: (document: Document) => void): string {
+  const lines = text.split(/\r?\n/);
+  const document = parseDocument(lines.join('\n'), { merge: true });
+  edit(document);
+  const printed = document.toString({
+    lineWidth: 0,
+    indent: /^( +)\w/m.exec(text)?.[1]?.length ?? 2,
+    indentSeq: !/^- /m.test(text),
+  });
+
+  // The printer pads brackets and pulls comments in, so each line that says what it said before is put back.
+  const before = new Map(lines.map((line) => [essenceOf(line), line]));
+  const restored = printed.replace(/^.*$/gm, (line) => before.get(essenceOf(line)) ?? line);
+  const same = isDeepStrictEqual(dataOf(restored), dataOf(printed));
+  return (same ? restored : printed).replaceAll('\n', text.includes('\r\n') ? '\r\n' : '\n');
+}
+
+function essenceOf(line: string): string {
+  return line.replace(/(?<=\S)\s+/g, '');
+}
+
+function dataOf(text: string): unknown {
+  return parseDocument(text).toJS();
 }

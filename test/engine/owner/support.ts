@@ -1,5 +1,4 @@
-import { decide } from '../../../src/engine/owner/commands.ts';
-import { effectiveCommands } from '../../../src/engine/owner/effective.ts';
+import { decide, effectiveCommands } from '../../../src/engine/owner/commands.ts';
 import { plan } from '../../../src/engine/plan.ts';
 import type { TestWorld } from '../../support/world.ts';
 

@@ -1,16 +1,16 @@
 import type { Config } from '../../../config/config.ts';
-import type { Failure, Job, Outcome } from '../../../model/job.ts';
+import { digest } from '../../../model/digest.ts';
+import { type Failure, isSpeculative, type Job, type Outcome } from '../../../model/job.ts';
 import type { Change } from '../../../model/ledger.ts';
 import type { Delay } from '../../../model/plan.ts';
 import type { Remedy } from '../../../model/remedy.ts';
 import type { Task } from '../../../model/task.ts';
-import { heirDelay } from '../../owner/heirs.ts';
+import { type Evidence, latest } from '../../gates/evidence.ts';
+import { renamedTaskDelay } from '../../owner/renamed-tasks.ts';
 import type { Situation } from '../../situation.ts';
-import { otherCloneDelay } from '../other-clone.ts';
-import { openQuestion, standingJobs } from '../question.ts';
+import { otherCloneDelay } from '../foreign-pulls.ts';
 import { type ChangeState, listedTask } from '../state.ts';
 import { mendsClash } from './clash.ts';
-import { goingNowhere } from './dead-ends.ts';
 
 const FAILED_ATTEMPTS = 2;
 
@@ -28,7 +28,7 @@ export function changeBlocker(situation: Situation, { change, task, facts, pull 
     const detail = 'it is no longer open in the roadmap. Put it back to go on, or give it up';
     return { reason: 'left-roadmap', detail, remedy: { verb: 'cancel', task: change.task } };
   }
-  const problem = heirDelay(situation.ledger, change.task) ?? taskBlocker(task, situation.config);
+  const problem = renamedTaskDelay(situation.ledger, change.task) ?? taskBlocker(task, situation.config);
   if (problem) return problem;
   if (facts.foreign) return otherCloneDelay(change.task, change.branch);
   if (facts.rewound) {
@@ -106,4 +106,44 @@ function countedOutcomes(change: Change): Outcome[] {
 
 export function failedInSetup(outcome: Outcome | undefined): boolean {
   return outcome?.kind === 'failed' && outcome.inSetup === true;
+}
+
+/**
+ * The jobs whose questions and failures still stand. The owner's `retry` and `hand-back` each deal with those before,
+ * and what befalls a candidate may be another change's doing.
+ */
+export function standingJobs({ jobs, retryFrom, handedBack = 0 }: Change): Job[] {
+  return jobs.slice(Math.max(retryFrom, handedBack)).filter(({ work }) => !isSpeculative(work));
+}
+
+/** What an agent has asked, and the owner has yet to answer. */
+export function openQuestion(change: Change): Evidence<'blocked'> | undefined {
+  return latest({ jobs: standingJobs(change).filter(({ answer }) => answer === undefined) }, 'blocked');
+}
+
+export const LOST_IN_A_ROW = 8;
+const SAME_JOB_TIMES = 25;
+
+/**
+ * Why to start no more jobs like these, which cost neither an attempt nor a round. The last rung catches any way of
+ * going round in circles that has no limit of its own. Only `unavailable` is left out: its cool-down tells the owner.
+ */
+export function goingNowhere(jobs: Job[]): string | undefined {
+  const ended = jobs.flatMap((job) =>
+    job.result && job.result.outcome.kind !== 'unavailable' ? [{ job, outcome: job.result.outcome }] : [],
+  );
+  if (lostInARow(ended.map(({ outcome }) => outcome)) >= LOST_IN_A_ROW) {
+    return `${LOST_IN_A_ROW} jobs in a row died without a result. Is the machine out of memory or disk, or does a script kill processes by name?`;
+  }
+  const last = ended.at(-1);
+  if (!last || ended.length < SAME_JOB_TIMES) return undefined;
+  const work = digest(last.job.work);
+  if (ended.filter(({ job }) => digest(job.work) === work).length < SAME_JOB_TIMES) return undefined;
+  return `the same ${last.job.work.kind} job has run ${SAME_JOB_TIMES} times and led nowhere. The last, ${last.job.id}, ended as "${last.outcome.kind}"`;
+}
+
+/** A cancelled job says nothing about the others, so it does not break the row. */
+function lostInARow(outcomes: Outcome[]): number {
+  const telling = outcomes.filter(({ kind }) => kind !== 'cancelled');
+  return telling.length - 1 - telling.findLastIndex(({ kind }) => kind !== 'lost');
 }

@@ -2,7 +2,7 @@ import { InputError } from '../../../model/errors.ts';
 import type { Decision } from '../../../model/ledger.ts';
 import { commandLine } from '../../../model/remedy.ts';
 import { oneLine } from '../../../model/text/text.ts';
-import { openQuestion } from '../../change/question.ts';
+import { openQuestion } from '../../change/failures/blockers.ts';
 import { isRunning } from '../../dispatch/jobs.ts';
 import { type Evidence, latest } from '../../gates/evidence.ts';
 import type { Rule } from '../command.ts';

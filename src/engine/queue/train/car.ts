@@ -1,12 +1,11 @@
 import { candidateBranch } from '../../../model/branches.ts';
-import type { Pull } from '../../../model/forge.ts';
+import type { Ci, Pull } from '../../../model/forge.ts';
 import type { Job, OutcomeOf } from '../../../model/job.ts';
 import type { Change } from '../../../model/ledger.ts';
 import type { Progress } from '../../change/next-steps.ts';
 import type { ChangeWithHead } from '../../change/state.ts';
 import { sameChange } from '../../gates/evidence.ts';
 import type { Situation } from '../../situation.ts';
-import { heldToOwnCi } from './own-ci.ts';
 
 /** A change that is fit to be in the train. */
 export interface Rider {
@@ -74,4 +73,16 @@ function candidateOn({ git, snapshot }: Situation, state: ChangeWithHead, onto: 
   if (git.candidates?.get(branch)?.head !== built.commit) return undefined;
   const pull = snapshot?.pulls.find((one) => one.branch === branch && !one.fork && one.head === built.commit);
   return { ...built, branch, job, pull: pull && { ...pull, ci: heldToOwnCi(state, pull.ci) } };
+}
+
+/**
+ * A candidate's CI is only a pass if it ran every check that the change's own did. A filter on branches or labels may
+ * keep a test off candidates, while a check of titles still passes there.
+ */
+function heldToOwnCi({ change, head }: ChangeWithHead, ci: Ci): Ci {
+  if (ci.state !== 'pass') return ci;
+  const own = change.ci_passed;
+  if (!own || !sameChange(change, head).includes(own.head)) return { ...ci, state: 'pending' };
+  const checks = own.checks.filter((name) => !ci.passed?.includes(name));
+  return checks.length === 0 ? ci : { ...ci, state: 'silent', checks };
 }

@@ -1,7 +1,7 @@
 import type { Ci } from '../../../model/forge.ts';
 import type { Job, Outcome } from '../../../model/job.ts';
 import { someOf } from '../../../model/text/text.ts';
-import { goingNowhere } from '../../change/failures/dead-ends.ts';
+import { goingNowhere } from '../../change/failures/blockers.ts';
 import type { Step } from '../../change/step.ts';
 import { describeOutcome } from '../../explain/job-words.ts';
 import { evidenceFor, type JobGateRules, speaksFor } from '../../gates/gate.ts';

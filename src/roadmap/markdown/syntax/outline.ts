@@ -1,10 +1,9 @@
-import { frontMatterEnd } from '../../../model/text/front-matter.ts';
 import type { Problem } from '../../../model/task.ts';
+import { frontMatterEnd } from '../../../model/text/front-matter.ts';
 import type { TextEdit } from '../../../os/decode.ts';
-import { checkBoxCount, MAX_NESTING, tooDeep } from '../../limits.ts';
+import { checkBoxCount, checkLineCount, MAX_NESTING, tooDeep } from '../../limits.ts';
 import { standingOf } from '../../status.ts';
 import { type Block, blocksOf } from './blocks.ts';
-import { linesOf } from './lines.ts';
 import { BULLET_AND_BOX } from './wording.ts';
 
 /** A Markdown file as headings and list items, with the place of each. */
@@ -178,4 +177,24 @@ function noteSamples({ file, lines, samples, problems }: Outline, start: number,
 
 export function hasBoxes(node: Node): boolean {
   return node.box !== undefined || node.children.some(hasBoxes);
+}
+
+const MOST_BLANK = 20;
+
+/** The lines of a text. Every reader keeps a few numbers for each, so a long run of blank ones is shortened. */
+export function linesOf(file: string, saved: string): Pick<Outline, 'lines' | 'offsets' | 'lineNumber'> {
+  const text = saved.replace(/[\u00A0\u2007\u202F\u3000]/g, ' ');
+  const [lines, offsets, numbers]: [string[], number[], number[]] = [[], [], []];
+  const ends = /\r\n|\r|\n|$/g;
+  for (let [start, number, blank] = [0, 1, 0]; ; start = ends.lastIndex, number++) {
+    const end = ends.exec(text);
+    const line = text.slice(start, end?.index);
+    blank = line.trim() === '' ? blank + 1 : 0;
+    if (blank <= MOST_BLANK) {
+      checkLineCount(lines.push(line), file);
+      offsets.push(start);
+      numbers.push(number);
+    }
+    if (!end?.[0]) return { lines, offsets, lineNumber: (at) => numbers[at - 1] ?? at };
+  }
 }

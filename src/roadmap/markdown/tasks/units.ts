@@ -1,15 +1,14 @@
 import { checkTaskCount } from '../../limits.ts';
-import { keyOf } from '../../names.ts';
+import { append, keyOf, slugOf } from '../../names.ts';
 import { headlineOf } from '../headline.ts';
 import { numberingAt, numberingOf } from '../numbering.ts';
 import { groupNameOf } from '../references.ts';
 import { isCriterion } from '../sections.ts';
 import { ancestorsOf, descendantsOf, hasBoxes, type Node, type Outline } from '../syntax/outline.ts';
-import { unitOf, type Unit } from './box-task.ts';
+import { type Unit, unitOf } from './box-task.ts';
 import { type Units, withoutConditions } from './conditions.ts';
 import { settleIds } from './false-ids.ts';
-import { sectionsAsTasks, besides, seriesOf, isTaskHeading } from './task-headings.ts';
-import { headingUnit, qualifyRestarts } from './unit-ids.ts';
+import { besides, isTaskHeading, sectionsAsTasks, seriesOf } from './task-headings.ts';
 
 /** Which boxes and headings are the tasks. */
 export function unitsOf(outline: Outline): Units {
@@ -95,4 +94,27 @@ function nameOf(title: string): string | undefined {
   const { id = '' } = headlineOf(title);
   const name = groupNameOf(title) ?? (/^\d/.test(id) && !/^\W*(?:task|step|story)/i.test(title) ? '' : id);
   return name ? keyOf(name) : undefined;
+}
+
+function headingUnit(outline: Outline, node: Node): Unit {
+  const unit = unitOf(outline, node);
+  const numbering = numberingOf(unit.headline.whole);
+  if (!numbering || numbering.kind === 'other' || /^\d/.test(unit.headline.id ?? '')) return unit;
+  const { kind, word, number, rest } = numbering;
+  const id = kind === 'phase' ? slugOf(`${word} ${number}`) : number;
+  return { node, headline: { ...unit.headline, id, isBare: false, title: rest || unit.headline.whole } };
+}
+
+/** Where each phase counts from 1 again, "Step 2" of "Phase 3" is 3.2. */
+function qualifyRestarts(units: Unit[]): void {
+  const numbered = units.filter(
+    ({ node, headline }) => /^\d+$/.test(headline.id ?? '') && node.parent && numberingAt(node.parent),
+  );
+  const parents = new Map<string | undefined, Array<Node | undefined>>();
+  for (const { node, headline } of numbered) append(parents, headline.id, node.parent);
+  if (![...parents.values()].some((places) => new Set(places).size > 1)) return;
+  for (const unit of numbered) {
+    unit.within = unit.node.parent && numberingAt(unit.node.parent)?.number;
+    unit.headline.id = `${unit.within}.${unit.headline.id}`;
+  }
 }

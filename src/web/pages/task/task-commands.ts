@@ -1,6 +1,6 @@
-import { openQuestion } from '../../../engine/change/question.ts';
+import { openQuestion } from '../../../engine/change/failures/blockers.ts';
 import type { Verb } from '../../../engine/owner/command.ts';
-import { effectiveCommands } from '../../../engine/owner/effective.ts';
+import { effectiveCommands } from '../../../engine/owner/commands.ts';
 import type { View } from '../../../engine/ports.ts';
 import { decisionOn } from '../../../engine/situation.ts';
 import type { WaitReason } from '../../../model/plan.ts';

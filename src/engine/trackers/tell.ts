@@ -1,11 +1,21 @@
 import { fenced } from '../../model/text/text.ts';
 import { troubleWith } from '../../model/trouble.ts';
-import { openQuestion } from '../change/question.ts';
+import { openQuestion } from '../change/failures/blockers.ts';
 import { listedTask } from '../change/state.ts';
 import { type Draft, note } from '../draft.ts';
 import { recordAnswer } from '../owner/verbs/notes.ts';
 import { decisionOn, halt } from '../situation.ts';
 import { backoffDelay } from '../troubles.ts';
+
+/** Tells each tracker of its tasks that have merged, until it has heard. A file needs no telling: its mark has merged. */
+export function tellTrackers(draft: Draft): void {
+  for (const { task, untold, commit, head = '' } of draft.ledger.finished) {
+    if (!untold) continue;
+    const delay = backoffDelay(troubleWith(draft.ledger, 'record-done', task), task, draft.now) ?? halt(draft);
+    if (!delay) draft.actions.push({ kind: 'record-done', task, tracker: untold.tracker, sha: commit ?? head });
+    else if (draft.tasks.get(task)?.status === 'open') draft.waits.push({ task, ...delay });
+  }
+}
 
 /** Posts each open question where its task is discussed, and takes a writer's answer from there as the owner's. */
 export function discussQuestions(draft: Draft<'changes' | 'decisions'>): void {

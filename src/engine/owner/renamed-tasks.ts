@@ -1,4 +1,4 @@
-// The owner's word is about a piece of work, but is given by an id, which an edit of the roadmap can change or reuse.
+// A hold, stop or cancel is meant for a piece of work, but names an id, which an edit of the roadmap can change or reuse.
 import type { Decision, Ledger } from '../../model/ledger.ts';
 import type { Delay, Need, Wait } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
@@ -9,22 +9,23 @@ import { sizeOf, successors } from './likeness.ts';
 
 type Tracing = Draft<'decisions' | 'titles'>;
 
-/** Holds each task that an edit of the roadmap may have made of one that the owner keeps from merging. */
-export function traceDecisions(draft: Tracing): void {
+/** After an edit of the roadmap, holds any task that may be a held, stopped or cancelled one under a new title or id. */
+export function holdRenamedTasks(draft: Tracing): void {
   const { ledger, config, git, roadmap } = draft;
   for (const decision of ledger.decisions) {
     if (!decision.held || decision.cancelled) decision.heirOf = undefined;
-    if (wordOf(decision) === undefined) decision.seen = undefined;
+    if (restraintVerb(decision) === undefined) decision.seen = undefined;
   }
   const before = ledger.titles?.find(({ plan }) => plan === config.plan);
   const edited = before !== undefined && before.tip !== git.tip;
-  if (edited) passOn(draft, before.hashes.split(' '));
+  if (edited) holdSuccessors(draft, before.hashes.split(' '));
 
   for (const decision of ledger.decisions) {
     const task = draft.tasks.get(decision.task);
     const outdated = decision.seen === undefined || (edited && decision.seen.plan === config.plan);
     // A tracker's ids never change.
-    if (!outdated || task?.status !== 'open' || task.tracker !== undefined || wordOf(decision) === undefined) continue;
+    if (!outdated || task?.status !== 'open' || task.tracker !== undefined || restraintVerb(decision) === undefined)
+      continue;
     decision.seen = { title: task.title, size: sizeOf(task), plan: config.plan };
   }
   const inUse = (plan?: string): boolean => ledger.decisions.some(({ seen }) => seen && seen.plan === plan);
@@ -36,32 +37,32 @@ export function traceDecisions(draft: Tracing): void {
   ledger.titles = titles.length > 0 ? titles : undefined;
 }
 
-/** An heir neither starts nor goes on: the work that it would do may already be there, under the other id. */
-export function heirDelay(ledger: LedgerView, task: string): Delay | undefined {
+/** A task that may be a renamed one neither starts nor goes on: its work may already be there, under the other id. */
+export function renamedTaskDelay(ledger: LedgerView, task: string): Delay | undefined {
   const { heirOf } = decisionOn(ledger, task) ?? {};
   if (!heirOf) return undefined;
   const detail = `it may be ${heirOf.task}, "${oneLine(heirOf.title, 70)}", which the owner ${heirOf.word}`;
   return { reason: 'renamed', detail, remedy: { verb: 'release', task } };
 }
 
-/** One item for all the heirs of a task, and the waits that it stands for. */
-export function heirItems({ ledger }: Situation, waits: Wait[]): { items: Need[]; covered: Set<string> } {
+/** One action item for all that a task may have become. `covered` are the tasks that then need no item of their own. */
+export function renamedTaskItems({ ledger }: Situation, waits: Wait[]): { items: Need[]; covered: Set<string> } {
   const waiting = new Set(waits.filter(({ reason }) => reason === 'renamed').map(({ task }) => task));
-  const heirs = ledger.decisions.flatMap(({ task, heirOf }) =>
-    heirOf && waiting.has(task) ? [{ heir: task, ...heirOf }] : [],
+  const renamed = ledger.decisions.flatMap(({ task, heirOf }) =>
+    heirOf && waiting.has(task) ? [{ successor: task, ...heirOf }] : [],
   );
-  const firsts = heirs.filter((one, index) => heirs.findIndex(({ task }) => task === one.task) === index);
-  const items = firsts.map(({ heir, task, title, word }): Need => {
-    const ids = heirs.filter((one) => one.task === task).map((one) => one.heir);
+  const firsts = renamed.filter((one, index) => renamed.findIndex(({ task }) => task === one.task) === index);
+  const items = firsts.map(({ successor, task, title, word }): Need => {
+    const ids = renamed.filter((one) => one.task === task).map((one) => one.successor);
     const message =
       `you ${word} ${task}, "${oneLine(title, 70)}", which has since been retitled, split or renumbered. ` +
       `${someOf(ids, 8)} may be it, and will wait. Release what may go on, and hold or cancel the rest`;
-    return { task: heir, message, remedy: { verb: 'release', task: heir } };
+    return { task: successor, message, remedy: { verb: 'release', task: successor } };
   });
-  return { items, covered: new Set(heirs.flatMap(({ heir, task }) => [heir, task])) };
+  return { items, covered: new Set(renamed.flatMap(({ successor, task }) => [successor, task])) };
 }
 
-function passOn(draft: Tracing, hashesBefore: string[]): void {
+function holdSuccessors(draft: Tracing, hashesBefore: string[]): void {
   const { ledger, config, roadmap } = draft;
   const tasks = roadmap.tasks.filter(({ tracker }) => tracker === undefined);
   // Titles are counted, since several tasks may have the same one.
@@ -72,15 +73,15 @@ function passOn(draft: Tracing, hashesBefore: string[]): void {
   const fresh = tasks.filter((task) => gainOf(task) > 0);
   const traced = ledger.decisions.flatMap((decision) => {
     const { task, seen, heirOf, notes } = decision;
-    const word = wordOf(decision);
+    const word = restraintVerb(decision);
     if (!seen || seen.plan !== config.plan || word === undefined) return [];
     const edit = { tasks, fresh, lostTitle: gainOf(seen) < 0 };
-    const heirs = successors(task, seen, edit).filter(({ id, status }) => id !== task && status === 'open');
-    if (!draft.tasks.has(task)) decision.seen = heirs.length > 0 ? undefined : { ...seen, gone: true };
-    return [{ heirs, notes, heirOf: heirOf ?? { task, title: seen.title, word } }];
+    const renamed = successors(task, seen, edit).filter(({ id, status }) => id !== task && status === 'open');
+    if (!draft.tasks.has(task)) decision.seen = renamed.length > 0 ? undefined : { ...seen, gone: true };
+    return [{ renamed, notes, heirOf: heirOf ?? { task, title: seen.title, word } }];
   });
-  for (const { heirs, notes, heirOf } of traced) {
-    for (const id of new Set(heirs.map((heir) => heir.id))) {
+  for (const { renamed, notes, heirOf } of traced) {
+    for (const id of new Set(renamed.map((successor) => successor.id))) {
       const decision: Decision = decisionOn(ledger, id) ?? { task: id, notes };
       if (!ledger.decisions.includes(decision)) ledger.decisions.push(decision);
       if (decision.cancelled || decision.heirOf) continue;
@@ -91,7 +92,7 @@ function passOn(draft: Tracing, hashesBefore: string[]): void {
 }
 
 /** What the owner did that keeps the task from merging, if anything. */
-export function wordOf({ cancelled, taken, stopped, held }: Decision): string | undefined {
+export function restraintVerb({ cancelled, taken, stopped, held }: Decision): string | undefined {
   return cancelled ? 'cancelled' : taken ? 'took' : stopped ? 'stopped' : held ? 'held' : undefined;
 }
 
