@@ -20,13 +20,18 @@ const ENTRIES = {
 };
 
 /** Large libraries that few runs need. Each gets a file of its own, since a bundle is read whole on every start. */
-const SET_APART = /^(?:@ai-sdk\/.+|undici|@ag-ui\/.+|@agentclientprotocol\/sdk|@octokit\/rest|@dagrejs\/dagre)$/;
+const SET_APART =
+  /^(?:@ai-sdk\/.+|undici|@ag-ui\/.+|@agentclientprotocol\/sdk|@octokit\/rest|@dagrejs\/dagre|@secretlint\/secretlint-rule-preset-recommend)$/;
 
 const files = new Map([[resolve('dist/package.json'), '{ "type": "commonjs" }\n']]);
 const libraries = new Map();
 const inputs = new Set();
 await Promise.all(Object.entries(ENTRIES).map(([name, entry]) => buildEntry(name, entry)));
-await bundle({ entryPoints: Object.fromEntries(libraries), outdir: 'dist/bundles' });
+await bundle({
+  entryPoints: Object.fromEntries(libraries),
+  outdir: 'dist/bundles',
+  plugins: [{ name: 'no-p12', setup: withoutP12 }],
+});
 files.set(resolve('dist/THIRD-PARTY-NOTICES.txt'), noticesFor(inputs));
 writeChanges();
 
@@ -59,6 +64,13 @@ function setApart({ onResolve, onLoad }) {
     // Imported straight from a source file, a CommonJS module would itself be taken for its default export.
     return { contents: `export * from './${name}.js'; export { default } from './${name}.js';` };
   });
+}
+
+/** secretlint's reader of .p12 files is five times the size of its rules, and the screen never gives it one. */
+function withoutP12({ onResolve }) {
+  onResolve({ filter: /^\.\/index-/ }, ({ kind, importer }) =>
+    kind === 'dynamic-import' && importer.includes('secretlint') ? { external: true } : undefined,
+  );
 }
 
 /** Adds esbuild's output to `files`, and returns the script's path. */

@@ -5,6 +5,7 @@ import type { Ports } from '../engine/ports.ts';
 import { forgeKind, openForge } from '../forge/registry.ts';
 import { findCheckout } from '../git/checkout.ts';
 import type { Checkout } from '../git/remote.ts';
+import { screenedText } from '../harness/secrets.ts';
 import { keptPath, statePath } from '../os/state-folder.ts';
 import { fileReporter } from '../report/reporter.ts';
 import { withLeases } from '../runner/lease.ts';
@@ -18,6 +19,7 @@ import { loadEnvFile } from '../store/config/env-file.ts';
 import { fileStore } from '../store/file-store.ts';
 import { planInProgress } from '../store/ledger-file.ts';
 import { gitRepository } from './git-repository.ts';
+import { withScreenedText } from './screened-forge.ts';
 import { thisMachine } from './this-machine.ts';
 import { withUpkeep } from './upkeep.ts';
 
@@ -47,8 +49,10 @@ export async function openWorkspace(
   const applied = (read: Config): Config => onThisMachine({ ...read, plan }, sandbox.whyNot);
   const config = applied(inForce.config);
   await loadEnvFile(root, config);
-  const reporter = fileReporter(root, config, forgeKind(config, found.remote) !== 'local');
-  const { forge, checkout } = await openForge(config, found);
+  const hosted = forgeKind(config, found.remote) !== 'local';
+  const reporter = fileReporter(root, config, hosted);
+  const { forge: unscreened, checkout } = await openForge(config, found);
+  const forge = withScreenedText(unscreened, (text) => screenedText(text, config, root), hosted);
   return {
     root,
     checkout,

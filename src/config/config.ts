@@ -7,6 +7,7 @@ import { agentsConfigShape } from './agents/harnesses.ts';
 import { operationsConfigShape } from './operations.ts';
 import { runnersConfigShape } from './runners.ts';
 import { sandboxSchema } from './sandbox.ts';
+import { screenSchema } from './screen.ts';
 import { sourceEntrySchema } from './sources.ts';
 import { commandSchema, durationSchema, listOf, textSchema } from './values.ts';
 
@@ -75,6 +76,7 @@ export const configSchema = z.strictObject({
     .strictObject({ independence: z.enum(['lineage', 'model']).default('lineage'), always: z.boolean().default(false) })
     .prefault({}),
   ...conventionsConfigShape,
+  screen: screenSchema,
   audit: auditSchema,
   protected: listOf(textSchema).default(DEFAULT_PROTECTED),
   hardware: z

@@ -14,6 +14,25 @@ export const durationSchema: z.ZodType<number, string> = z
     return ms ?? 0;
   });
 
+const SIZE_HINT = 'must be a size with its unit, such as 500KB, 5MB or 2GB.';
+
+/** Written as `5MB`, held as bytes. */
+export const sizeSchema: z.ZodType<number, string> = z
+  .string(SIZE_HINT)
+  .regex(/^\d+(\.\d+)? ?[KMGT]i?B?$/i, SIZE_HINT)
+  .transform(
+    (text) =>
+      Number.parseFloat(text) *
+      1024 **
+        ('KMGT'.indexOf(
+          text
+            .replace(/[\d. ]/g, '')
+            .charAt(0)
+            .toUpperCase(),
+        ) +
+          1),
+  );
+
 export const textSchema: z.ZodString = z.string().trim().min(1, 'must not be empty.');
 
 // YAML reads the commands `true` and `false`, and arguments such as 5, as other types.

@@ -61,7 +61,7 @@ export interface Repository {
   /** Deletes a candidate's local branch, if it is still at `sha`. */
   discard(branch: string, sha: string): Promise<void>;
   /** Removes a worktree and its branch, unless the worktree has edits or the branch is not at `sha`. */
-  collect(leftover: Leftover, sha: string): Promise<void>;
+  collect(leftover: Leftover, sha: string): Promise<string | void>;
 }
 
 /** Where tasks come from. A file records that one is done by a mark in its change, and a tracker after the merge. */

@@ -15,7 +15,7 @@ export const DELIVERIES = ['publish', 'dequeue', 'merge'] as const;
 
 /** A failed action is tried again at once, then ever more slowly, and at last left to the owner. */
 export function backoffDelay(trouble: Trouble | undefined, task: string, now: number): Delay | undefined {
-  if (!trouble || trouble.cause === 'refused' || trouble.cause === 'conflict') return undefined;
+  if (!trouble || ['refused', 'conflict', 'secret'].includes(trouble.cause)) return undefined;
   const { detail, count, until } = trouble;
   if (isGivenUp(trouble))
     return { reason: 'attempts', detail: `${detail} (${count} times)`, remedy: { verb: 'retry', task } };

@@ -1,5 +1,6 @@
 import { messageOf } from '../model/errors.ts';
-import { PushError } from '../model/forge.ts';
+import { PushError, SecretPushError } from '../model/forge.ts';
+import { someOf } from '../model/text/text.ts';
 import { MINUTE } from '../model/time.ts';
 import { git, gitFailure, type GitResult, tryGit } from './git.ts';
 import { pushLfsObjects } from './lfs.ts';
@@ -80,8 +81,23 @@ export async function pushBranch(checkout: Checkout, branch: string, sha: string
     await pushLfsObjects(root, remote, sha);
     await reach(checkout, ['push', '--quiet', remote.name, `${sha}:refs/heads/${branch}`]);
   } catch (error) {
-    throw new PushError(messageOf(error));
+    throw refusal(messageOf(error));
   }
+}
+
+/** GitHub's push protection names the files and the links that lift it only after a page of other words. */
+function refusal(said: string): PushError {
+  if (!/push cannot contain secrets/i.test(said)) return new PushError(said);
+  const found = [...said.matchAll(/—— (.+?) —+[^]*?path: (.*\S)[^]*?(?=—— \S|$)/g)];
+  const places = found.map(([block, kind]) => {
+    const paths = new Set([...block.matchAll(/path: (.*\S)/g)].map(([, path]) => path ?? ''));
+    const link = /https:\S+\/unblock-secret\/\S+/.exec(block)?.[0];
+    return `${kind} in ${someOf([...paths])}${link ? ` (to allow it: ${link} )` : ''}`;
+  });
+  const code = /\bGH\d{3}\b/.exec(said)?.[0];
+  return new SecretPushError(
+    `the forge's push protection${code ? ` (${code})` : ''} found ${places.join('; ') || 'a secret'}`,
+  );
 }
 
 /** Moves a remote branch, or with an empty `to` deletes it, only if it is still at `from`. False if it is not. */

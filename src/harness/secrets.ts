@@ -1,29 +1,58 @@
 import type { Config } from '../config/config.ts';
 import { namesSecret } from '../config/agents/harnesses.ts';
 import { tryGit } from '../git/git.ts';
+import { filedSecrets, type Secret } from './filed-secrets.ts';
 
 /** A shorter value is a placeholder, and masking it would garble ordinary words. */
 const SHORTEST = 8;
 /** A longer value is no word, wherever it stands. */
 const LONGEST_WORD = 19;
 
+/** What examples and local servers use in place of a secret, and the lines that all keys in PEM form share. */
+const PLACEHOLDER =
+  /^(password|postgres|change[-_]?(me|this)|replace[-_]?me|placeholder|disabled|required|undefined|localhost|development|x+|your[-_][a-z_-]+|<.*>|-----.*-----)$/i;
+
 /** The keys of stored data that hold prose. All others may decide something: paths, ids, commits, names of models. */
 const PROSE = /^(summary|reason|detail|output|numbers|command|contamination|findings)$/;
 
 /** The values to mask in logs: of the variables that the config names as secrets, and of all that look like one. */
 export function secretsOf(config: Config): string[] {
-  const named = secretNamesIn(config);
-  const values = Object.entries(process.env).flatMap(([name, value = '']) =>
-    namesSecret(name) || name.includes('BEARER_TOKEN') || named.includes(name)
-      ? value.split(/\r?\n/)
-      : (/:\/\/[^/:@]*:([^/@]+)@/.exec(value)?.[1] ?? []),
+  return valuesOf(inEveryForm(secretVariables(config)));
+}
+
+/** Those, and the secrets in the files of `copy` and in `env_file`. */
+export async function knownSecrets(config: Config, root: string): Promise<Secret[]> {
+  const filed = (await filedSecrets(config, root)).filter(({ value }) => !PLACEHOLDER.test(value));
+  return inEveryForm([...filed, ...secretVariables(config)]);
+}
+
+/** The known secrets that a change must not contain. */
+export async function secretsToScreen(config: Config, root: string): Promise<Secret[]> {
+  return (await knownSecrets(config, root)).filter(
+    ({ value }) => !isConfigWord(value, config) && !PLACEHOLDER.test(value),
   );
-  const forms = values
-    .map((value) => value.trim())
-    .filter((value) => value.length >= SHORTEST)
-    .flatMap((value) => [value, ...urlForms(value)]);
-  // Longest first, since one may contain another.
-  return [...new Set(forms)].toSorted((a, b) => b.length - a.length);
+}
+
+/** Longest first, since one may contain another. */
+export function valuesOf(secrets: Secret[]): string[] {
+  return [...new Set(secrets.map(({ value }) => value))].toSorted((a, b) => b.length - a.length);
+}
+
+function secretVariables(config: Config): Secret[] {
+  const named = secretNamesIn(config);
+  return Object.entries(process.env).flatMap(([name, whole = '']) => {
+    const isSecret = namesSecret(name) || name.includes('BEARER_TOKEN') || named.includes(name);
+    const values = isSecret ? whole.split(/\r?\n/) : [/:\/\/[^/:@]*:([^/@]+)@/.exec(whole)?.[1] ?? ''];
+    return values.map((value) => ({ name, value }));
+  });
+}
+
+function inEveryForm(secrets: Secret[]): Secret[] {
+  return secrets.flatMap(({ name, value: padded }) => {
+    const value = padded.trim();
+    const forms = value.length < SHORTEST ? [] : new Set([value, ...urlForms(value)]);
+    return [...forms].map((form) => ({ name: `the value of ${name}`, value: form }));
+  });
 }
 
 /** Encoders differ: Python's leaves `/` alone, a form's has `+` for a space, and .NET's writes small letters. */
@@ -50,13 +79,21 @@ export function isConfigWord(value: string, config: Config): boolean {
 
 /** The secrets that are kept from a model. */
 export async function secretsForModels(config: Config, root: string): Promise<string[]> {
-  const secrets = secretsOf(config).filter((value) => !isConfigWord(value, config));
+  const secrets = valuesOf(await knownSecrets(config, root)).filter((value) => !isConfigWord(value, config));
   const words = await Promise.all(secrets.map((value) => isRepositoryWord(value, root)));
   return secrets.filter((_, index) => !words[index]);
 }
 
 export function masked(text: string, secrets: string[]): string {
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
+}
+
+/** Text that is to leave the machine, without known secrets and providers' tokens. */
+export async function screenedText(text: string, config: Config, root: string): Promise<string> {
+  const found = valuesOf(await secretsToScreen(config, root)).filter((value) => text.includes(value));
+  const words = await Promise.all(found.map((value) => isRepositoryWord(value, root)));
+  const tokens = await (await import('./token-shapes.ts')).tokensIn(text);
+  return masked(text, [...valuesOf(tokens), ...found.filter((_, index) => !words[index])]);
 }
 
 /** A copy of data that is to be stored, with secrets masked in its prose alone. */

@@ -176,3 +176,6 @@ export class ForgeError extends Error {
 
 /** A push did not go through. Git cannot tell whether its commits or the remote are at fault. */
 export class PushError extends Error {}
+
+/** The forge's push protection has found a secret in the commits. The message names the files. */
+export class SecretPushError extends PushError {}

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { agentRunSchema, agentSchema, unavailableSchema, writes } from './agent.ts';
 import { auditAnswerSchema, auditPlanSchema } from './audit.ts';
 import { followUpSchema } from './proposal.ts';
+import { flagSchema } from './screen.ts';
 
 /** Evidence names a full commit id, never an abbreviation. */
 export const shaSchema = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
@@ -43,10 +44,12 @@ const failure = z.object({
   onto: sha.optional(),
   /** The forge's id of a person's request for changes. */
   request: text.optional(),
+  /** What the screen has found. */
+  flags: z.array(flagSchema).optional(),
 });
 
 export type FixKind = z.infer<typeof fixKind>;
-const fixKind = z.enum(['rebase', 'ci', 'audit', 'review', 'hardware']);
+const fixKind = z.enum(['rebase', 'screen', 'ci', 'audit', 'review', 'hardware']);
 
 /** What a job is to do. `sha` is the head that it starts from, and the one that its evidence is about. */
 export type Work = z.infer<typeof work>;
@@ -100,6 +103,8 @@ const diff = z.object({
   skips: paths,
   /** Submodules that it moves, to commits that may exist only in its worktree. */
   submodules: paths.optional(),
+  /** What the screen has found in its commits. Absent from evidence that an earlier release stored. */
+  screened: z.array(flagSchema).optional(),
   /** Absent while the audit is off. */
   audit: auditPlanSchema.optional(),
   /** Whether the task is marked done in it. */

@@ -103,6 +103,8 @@ const change = z.object({
   handedBack: z.number().optional(),
   /** Heads that the owner has approved. */
   approved: z.array(sha),
+  /** The flags of the screen that the owner has allowed. */
+  waived: z.array(text).optional(),
   /** Recorded before the first push. */
   publishing: z.boolean().optional(),
   pushed: z.object({ sha, at: time }).optional(),

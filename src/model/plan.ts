@@ -42,9 +42,11 @@ export type ActionResult =
   /** The forge will never take this rerun. */
   | { kind: 'no-rerun' }
   | { kind: 'asked'; comment: number }
+  /** `kept` is where the files went that a person had written beside the change. */
+  | { kind: 'collected'; kept?: string }
   | { kind: 'merge'; result: MergeResult }
-  /** `denied`: the remote did not take a push, or the token lacks a right. */
-  | { kind: 'failed'; message: string; retryAt?: number; denied?: boolean };
+  /** `denied`: the remote did not take a push, or the token lacks a right. `secret`: the forge found one in it. */
+  | { kind: 'failed'; message: string; retryAt?: number; denied?: boolean; secret?: boolean };
 
 /** `task` is absent where the action concerns the base. */
 export type Action =
@@ -93,6 +95,7 @@ export type WaitReason =
   | 'held'
   | 'stopped'
   | 'taken'
+  | 'screen'
   | 'protected'
   | 'approval'
   | 'roadmap-problem'

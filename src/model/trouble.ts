@@ -33,11 +33,13 @@ export const troubleSchema = z.object({
     'own-push-denied',
     // The forge said no, and asking again at once or later makes no difference.
     'refused',
+    // The forge's push protection has found a secret, which a fixer is to take out.
+    'secret',
     // The forge wants the change updated.
     'conflict',
   ]),
   detail: z.string(),
-  /** The head that the forge would not merge. */
+  /** The head that the forge would not merge, or found a secret in. */
   sha: shaSchema.optional(),
   /** How many times in a row, and when last. */
   count: z.number(),
@@ -64,7 +66,7 @@ export function withFailure(
   failure: Omit<Trouble, 'count' | 'until'> & { until?: number },
 ): Trouble[] {
   const before = troubleWith(ledger, failure.action, failure.subject);
-  const count = (before && before.cause !== 'refused' ? before.count : 0) + 1;
+  const count = (before && before.cause !== 'refused' && before.cause !== 'secret' ? before.count : 0) + 1;
   const until = failure.until ?? failure.at + pauseAfter(failure.action, count);
   return [...ledger.troubles.filter((one) => one !== before), { ...failure, count, until }];
 }

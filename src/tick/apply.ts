@@ -5,7 +5,7 @@ import type { Ports, Store } from '../engine/ports.ts';
 import { recordResult } from '../engine/settle/record-result.ts';
 import type { World } from '../engine/world.ts';
 import { messageOf } from '../model/errors.ts';
-import { ForgeError, PushError } from '../model/forge.ts';
+import { ForgeError, PushError, SecretPushError } from '../model/forge.ts';
 import { type Change, copyLedger, type Ledger } from '../model/ledger.ts';
 import type { Action, ActionResult, Event, Plan } from '../model/plan.ts';
 import { oneLine } from '../model/text/text.ts';
@@ -85,8 +85,7 @@ async function perform(ports: Ports, world: World, ledger: Ledger, action: Actio
       return { kind: 'asked', comment: await ports.source.ask(action) };
     case 'collect':
       await forge.deleteBranch(action.branch, action.sha);
-      await repository.collect(action, action.sha);
-      return OK;
+      return { kind: 'collected', kept: (await repository.collect(action, action.sha)) ?? undefined };
     case 'discard':
       if (action.pr !== undefined) await forge.close?.(action.pr);
       if (action.pushed !== undefined && !(await forge.deleteBranch(action.branch, action.pushed)))
@@ -183,5 +182,6 @@ function failed(error: unknown): ActionResult {
     message: oneLine(messageOf(error), 600),
     retryAt: error instanceof ForgeError ? error.retryAt : undefined,
     denied: error instanceof PushError || (error instanceof ForgeError && error.needsOwner),
+    secret: error instanceof SecretPushError,
   };
 }

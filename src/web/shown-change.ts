@@ -73,7 +73,7 @@ export async function moveSince(
 }
 
 export function needsApproval({ plan }: View, task: string): boolean {
-  return plan.waits.some((wait) => wait.task === task && (wait.reason === 'protected' || wait.reason === 'approval'));
+  return plan.waits.some((wait) => wait.task === task && ['screen', 'protected', 'approval'].includes(wait.reason));
 }
 
 /** The files of a change whose edits only the owner may allow. */

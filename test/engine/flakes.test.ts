@@ -15,7 +15,7 @@ function ends(w: TestWorld, does: string, outcome) {
 
 function checked(w: TestWorld, results: Record<string, boolean>, source = 'check') {
   const checks = Object.entries(results).map(([command, pass]) => ({ source, command, pass, ms: 1, output: 'EPIPE' }));
-  const diff = { base: w.git.tip, files: ['a.js'], deletedTests: [], skips: [], marked: true };
+  const diff = { base: w.git.tip, files: ['a.js'], deletedTests: [], skips: [], screened: [], marked: true };
   return { kind: 'checked', pass: checks.every(({ pass }) => pass), checks, diff };
 }
 

@@ -100,12 +100,13 @@ test('nothing is committed from the middle of a merge', async () => {
   expect(git('rev-parse', 'HEAD')).toBe(ours);
 });
 
-test("an agent's own branch and amended history end up on top of the task's branch", async () => {
-  const { tree, dir, git, commit, changed } = await opened();
+test("an agent's own branch and amended history end up on top of what has been pushed", async () => {
+  const { p, tree, dir, git, commit, changed } = await opened();
   git('switch', '--create', 'feature');
   writeFiles(dir, { 'a.txt': 'a' });
   const first = await commit();
   expect(git('branch', '--show-current')).toBe(tree.branch);
+  p.git('update-ref', `refs/remotes/origin/${tree.branch}`, first);
   writeFiles(dir, { 'a.txt': 'amended' });
   git('commit', '--all', '--amend', '--message', 'Amended');
   const second = await commit();
@@ -146,4 +147,22 @@ test('removal looks again, and refuses what has changed since the plan', async (
   await commit();
   await expect(removeWorktree(p.root, tree, start)).rejects.toThrow('has moved');
   expect(existsSync(join(dir, 'notes/idea.txt'))).toBe(true);
+});
+
+test.each([
+  ['amends', ['commit', '--all', '--amend', '--message', 'Amended']],
+  ['resets', ['reset', '--soft', 'HEAD^']],
+])('a commit that was never pushed is not put back under an agent that %s it away', async (_how, command) => {
+  const { p, tree, dir, git, commit, changed } = await opened();
+  writeFiles(dir, { 'pushed.txt': 'a' });
+  const pushed = await commit();
+  p.git('update-ref', `refs/remotes/origin/${tree.branch}`, pushed);
+  writeFiles(dir, { 'a.txt': 'a mistake' });
+  await commit();
+  writeFiles(dir, { 'a.txt': 'mended' });
+  git(...command);
+  const head = await commit();
+  expect(p.git('rev-parse', `${tree.branch}^@`)).toBe(pushed);
+  expect(changed(head)).toBe('A\ta.txt\nA\tpushed.txt');
+  expect(p.git('show', `${head}:a.txt`)).toBe('mended');
 });

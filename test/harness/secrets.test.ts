@@ -31,7 +31,7 @@ test('a password that is also a folder opens no gate and garbles no prompt, whil
     env: { POSTGRES_PASSWORD: 'postgres', SOME_TOKEN: 'made up/token' },
     agents: {
       implementer: (a) => {
-        a.write('postgres/schema.sql', 'drop table users; -- made up/token\n');
+        a.write('postgres/schema.sql', 'drop table users; -- postgres\n');
         return 'I sent made%20up%2Ftoken.\nRESULT: done';
       },
     },

@@ -12,6 +12,7 @@ import {
   needsApproval,
   ODDLY_MERGED,
   roadmapOf,
+  secretsAmong,
   TESTS,
 } from './fakes/codebase.ts';
 import { changedPaths, type Commit, contains, type Git, history, type Tree } from './fakes/git.ts';
@@ -98,6 +99,12 @@ export function newReferee(fakes: Fakes) {
   const unapproved = (head: Commit, base = git.fetched.get('main')!) =>
     !approved(head) && git.ownPaths(head, base).some((path) => needsApproval(path, head.tree));
 
+  /** No secret is pushed or reviewed before the owner has approved a head that has it. */
+  const mustBeScreened = (sha: string, what: string) => {
+    const isAllowed = (path: string) => [...owner.approved].some(({ tree }) => path in tree);
+    must(secretsAmong(Object.keys(git.at(sha).tree)).every(isAllowed), `${what} with a secret in it`);
+  };
+
   /** What a job has to itself. The train's jobs use neither the worktree nor the reviewer's checkout. */
   const placeOf = (job: JobSpec['job']) =>
     ['review', 'candidate'].includes(job.work.kind) ? job.work.kind : isOnCandidate(fakes, job) ? 'train' : 'worktree';
@@ -145,6 +152,7 @@ export function newReferee(fakes: Fakes) {
         `${task.id} started before its prerequisites`,
       );
     }
+    if (job.work.kind === 'review') mustBeScreened(job.work.sha, `${task.id} was reviewed`);
     if (job.work.kind === 'review') knownSound.add(git.at(job.work.sha));
     if (job.work.kind === 'audit') {
       const again = carried(git.at(job.work.sha)).some(({ sha }) =>
@@ -218,6 +226,7 @@ export function newReferee(fakes: Fakes) {
   function publishing(request: PublishRequest) {
     const { sha, title, branch } = request;
     must(owner.mode !== 'paused', `${title} was pushed during a pause`);
+    mustBeScreened(sha, `${title} was pushed`);
     train.publishing(request);
     if (isCandidate(branch)) return;
     const head = git.at(sha);

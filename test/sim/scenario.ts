@@ -2,7 +2,7 @@ import type { JobSpec } from '../../src/engine/dispatch/job-spec.ts';
 import type { Outcome } from '../../src/model/job.ts';
 import { HOUR, MINUTE, SECOND } from '../../src/model/time.ts';
 import { world } from '../support/world.ts';
-import { defect, defectsIn, PROTECTED, rival, taskFile, TESTS } from './fakes/codebase.ts';
+import { defect, defectsIn, PROTECTED, SECRET, rival, taskFile, TESTS } from './fakes/codebase.ts';
 import { type Commit, edited, type Edits, type Tree } from './fakes/git.ts';
 import type { Rules } from './fakes/hosted-forge.ts';
 import type { Random } from './random.ts';
@@ -117,6 +117,7 @@ function draft(task: string, tree: Tree, random: Random, quirky: number): Edits 
     { shared: task },
     { shared: task },
     { api: task },
+    { [SECRET + task]: 'a key' },
     { [`calls/${task}`]: tree.api },
     { [`${PROTECTED}/${task}.yml`]: 'edited' },
     ...Object.values(TESTS).map((folder) => ({ [folder + task]: 'edited' })),

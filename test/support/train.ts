@@ -31,7 +31,14 @@ export function train(length = 3, config: object = {}, demands?: Partial<Demands
       branch: '',
       built: { kind: 'built', commit, parent: sha('ahead'), tree: treeOf(...ahead, id), merges: 'plainly' } as Outcome,
       checked(pass?: boolean) {
-        const diff = { base: sha('ahead'), files: ['src/a.js'], deletedTests: [], skips: [], marked: true };
+        const diff = {
+          base: sha('ahead'),
+          files: ['src/a.js'],
+          deletedTests: [],
+          skips: [],
+          screened: [],
+          marked: true,
+        };
         const checks = [{ source: 'check' as const, command: 'npm test', pass: pass === true, ms: 1 }];
         return ran(
           'verify',

@@ -144,7 +144,15 @@ export function drafted(w: TestWorld, id = 'T1') {
     /** A failure comes with its reruns. */
     verified({ pass = true, ...diff }: Partial<Diff> & { pass?: boolean } = {}) {
       const checks = [{ source: 'check' as const, command: 'npm test', pass, ms: 1 }];
-      const whole = { base: change.base, files: ['src/a.js'], deletedTests: [], skips: [], marked: true, ...diff };
+      const whole = {
+        base: change.base,
+        files: ['src/a.js'],
+        deletedTests: [],
+        skips: [],
+        screened: [],
+        marked: true,
+        ...diff,
+      };
       for (let run = 0; run <= (pass ? 0 : w.config.limits.check_reruns); run++)
         self.job(
           { kind: 'verify', sha: facts.head, key: verifyKey(w.config, listed) },

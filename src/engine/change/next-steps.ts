@@ -59,7 +59,7 @@ export function nextSteps(situation: Situation, state: ChangeState): Progress {
 /** Takes a head through the table of gates, stage by stage. */
 function gateSteps(situation: Situation, state: ChangeWithHead): Progress {
   const { change, task, head } = state;
-  const failure = firstFailure(situation, state);
+  const failure = firstPending('screen', situation, state) ?? firstFailure(situation, state);
   if (failure) return working(failure);
 
   const publish: Step = { kind: 'publish', sha: head };

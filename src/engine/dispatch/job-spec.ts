@@ -60,6 +60,8 @@ export interface Assignment {
   /** For the audit's job: the base commits that are known to pass, and what fixers did after failed checks. */
   auditing?: { greenBases: string[]; fixes: FixSpan[] };
   briefing: Briefing;
+  /** The heads that outside harnesses have pushed. Their branches on the remote are gone. */
+  leased?: string[];
   /** Verify is to accept a head that changes nothing beyond the roadmap. */
   mayBeEmpty?: boolean;
   /** The head that a reviewer or a fixer is given changes nothing beyond the roadmap. */
@@ -125,6 +127,9 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
         ? { greenBases: ledger.base.green, fixes: fixesAfterFailures(change, job.work.sha) }
         : undefined,
     briefing: briefing(ledger, change, task),
+    leased: change.jobs.flatMap(({ lease, result }) =>
+      lease && result?.outcome.kind === 'done' ? result.outcome.head : [],
+    ),
     mayBeEmpty: sha !== undefined && mayBeEmpty(change, task, sha),
     unchanged: sha !== undefined && changesNothing(change, sha),
   };

@@ -61,11 +61,13 @@ function agentsInSlot(situation: Situation, work: Work, task: Task, change: Chan
   return capDelay(situation, kind) ?? assignAgents(purpose, task, change, situation);
 }
 
-/** A clash with the base, the audit's finding and a BLOCK that lists its own leave nothing to diagnose. */
+/** A clash with the base, what the audit or the screen finds, and a BLOCK that lists its own leave nothing to diagnose. */
 function purposeOfFix({ cause, failure }: Extract<Work, { kind: 'fix' }>, change: Change | undefined): Purpose {
   if (cause === 'rebase') return 'rebase';
   const found = change?.jobs.find(({ id }) => id === failure.job)?.result?.outcome;
-  return failure.clash || cause === 'audit' || (found?.kind === 'reviewed' && found.listed) ? 'mend' : 'fix';
+  return failure.clash || cause === 'audit' || cause === 'screen' || (found?.kind === 'reviewed' && found.listed)
+    ? 'mend'
+    : 'fix';
 }
 
 function freeSlot({ ledger }: Situation): number {

@@ -38,6 +38,7 @@ function placeInTrain({ candidate, batch }: GateWork): string {
 
 const FIXING = {
   rebase: 'resolving a conflict',
+  screen: 'taking out what must not be pushed',
   ci: 'fixing failed checks',
   audit: 'strengthening tests that cannot fail',
   review: 'answering the review',

@@ -10,6 +10,7 @@ import { type Evidence, latest, sameChange, sameTree } from './evidence.ts';
 
 /**
  * Where a gate stands on a change's way.
+ * - `screen`: before any failure is answered, since a diagnoser too is shown the change.
  * - `local`: before anything is pushed.
  * - `review`: beside CI, or before the push if a fixer has edited the change.
  * - `forge`: once it is published and reviewed.
@@ -17,7 +18,7 @@ import { type Evidence, latest, sameChange, sameTree } from './evidence.ts';
  * - `front`: last, at the front of the queue. The head contains the base, unless `merge.up_to_date` is off or the
  *   forge's own queue is to test it.
  */
-export type Stage = 'local' | 'review' | 'forge' | 'owner' | 'front';
+export type Stage = 'screen' | 'local' | 'review' | 'forge' | 'owner' | 'front';
 
 /** Something that a change must pass before it merges. */
 export interface Gate {

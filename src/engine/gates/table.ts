@@ -13,11 +13,13 @@ import { evidenceFor, type Gate, type JobGate, letsThrough, type Stage } from '.
 import { hardwareGate } from './hardware.ts';
 import { approvalGate, holdGate, protectedGate } from './owner.ts';
 import { reviewGate } from './review.ts';
+import { screenGate } from './screen.ts';
 import { markGate, verifyGate } from './verify.ts';
 import { ownersPart } from '../change/without-agent.ts';
 
 /** Every gate. Within a stage they are asked in this order, and a merged head's evidence is listed in it. */
 export const GATES = {
+  screen: screenGate,
   verify: verifyGate,
   mark: markGate,
   // Before the holds, so that the owner approves with its findings in sight.

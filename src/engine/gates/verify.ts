@@ -1,4 +1,5 @@
 import type { Config } from '../../config/config.ts';
+import { screenSchema } from '../../config/screen.ts';
 import { digest } from '../../model/digest.ts';
 import { type Diff, type Failure, isSpeculative, type Job, type OutcomeOf } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
@@ -14,6 +15,8 @@ import { checksAsRun, type Evidence, latest, sameTree } from './evidence.ts';
 import { evidenceFor, type Gate, jobGate } from './gate.ts';
 import { failedCheck, failureOf, isBelieved } from './reruns.ts';
 
+const USUAL_SCREEN = JSON.stringify(screenSchema.parse(undefined));
+
 /** The owner's checks and the task's runnable proofs. Its job also finds the facts that other gates are decided from. */
 export const verifyGate = jobGate({
   job: 'verify',
@@ -22,7 +25,7 @@ export const verifyGate = jobGate({
   applies: () => true,
   key: verifyKey,
   carriesOver: false,
-  disregards: ({ pass, diff, job }, change, config) => (pass ? !diff : needsRerun(job, change, config)),
+  disregards: ({ pass, diff, job }, change, config) => (pass ? !diff?.screened : needsRerun(job, change, config)),
   passed: ({ pass }) => pass,
   mend: (situation, state, verify) =>
     blameLocalBase(situation, state, verify) ?? fixStep(situation, state, 'ci', failureToMend(state, verify)),
@@ -55,9 +58,16 @@ export function verificationOf(change: Change, sha: string): Evidence<'checked'>
 
 export function verifyKey(config: Config, task: Task): string {
   const { enabled, tests, settings } = config.audit;
-  // Verify reads the change for the audit. The usual settings add nothing, so that stored evidence keeps its key.
+  // Verify reads the change for the audit and the screen. The usual settings add nothing, so that stored evidence keeps its key.
   const audit = enabled && tests.length + settings.length === 0 ? [] : [enabled, tests, settings];
-  return digest([checksAsRun(config), task.proofs.map((proof) => proof.command), task.fingerprint, ...audit]);
+  const screen = JSON.stringify(config.screen) === USUAL_SCREEN ? [] : [config.screen];
+  return digest([
+    checksAsRun(config),
+    task.proofs.map((proof) => proof.command),
+    task.fingerprint,
+    ...audit,
+    ...screen,
+  ]);
 }
 
 /**

@@ -6,6 +6,7 @@ import { changeState } from '../change/state.ts';
 import { isRunning, isWriter } from '../dispatch/jobs.ts';
 import { evidenceFor } from '../gates/gate.ts';
 import { reviewGate } from '../gates/review.ts';
+import { waivers } from '../gates/screen.ts';
 import type { Situation } from '../situation.ts';
 import type { Rule, Standing } from './command.ts';
 import { ownWords } from './verbs/notes.ts';
@@ -25,9 +26,15 @@ export const approve: Rule<'approve'> = {
     if (block !== undefined) return `an approval does not lift a BLOCK. ${block}`;
     return `nothing waits for your approval just now. ${short(head)} counts as approved, should it come to need that`;
   },
-  run(_draft, standing, { sha }) {
+  run(draft, standing, { sha }) {
     const head = seenHead(standing, sha, 'approve');
-    const { approved = [] } = standing.change ?? {};
+    const { change } = standing;
+    // This lifts only the screen's hold, and an approval given ahead of that hold does not lift it.
+    if (change && standing.wait?.reason === 'screen') {
+      change.waived = [...(change.waived ?? []), ...waivers(draft, { ...changeState(draft, change), head })];
+      return { message: `lifted the screen's hold on ${short(head)}: it still has to pass every other gate` };
+    }
+    const { approved = [] } = change ?? {};
     if (!approved.includes(head)) approved.push(head);
     // Without `sha`, this is how the owner learns that it has gained an edit since they looked.
     const { reason, detail = '' } = standing.wait ?? {};

@@ -49,7 +49,7 @@ export function recordResult(ledger: Recording, action: Action, result: ActionRe
     // A rate limit is nobody's fault.
     if (result.retryAt !== undefined) ledger.forge_not_before = result.retryAt;
     else if (action.kind !== 'start' && action.kind !== 'end-job') recordFailure(ledger, action, result, now);
-    return { event: event('action-failed', `${action.kind} failed: ${result.message}`), moved: false };
+    return { event: event('action-failed', `${action.kind} failed: ${result.message}`), moved: result.secret === true };
   }
   if (action.kind === 'end-job') return { moved: true };
   if (action.kind === 'start') {
@@ -69,11 +69,16 @@ export function recordResult(ledger: Recording, action: Action, result: ActionRe
   ledger.troubles = withoutTrouble(ledger, subject, ...mended);
 
   switch (action.kind) {
-    case 'collect':
+    case 'collect': {
       ledger.finished = ledger.finished.map((line) =>
         line.leftover?.branch === action.branch ? { ...line, leftover: undefined } : line,
       );
-      return { event: event('collected', `removed ${action.branch} and its worktree`), moved: false };
+      const kept =
+        result.kind === 'collected' && result.kept
+          ? `. The files that git ignored there are kept in ${result.kept}`
+          : '';
+      return { event: event('collected', `removed ${action.branch} and its worktree${kept}`), moved: false };
+    }
     case 'ask':
       if (change && result.kind === 'asked') change.asked = { job: action.job, comment: result.comment };
       return { event: event('asked', 'its question was posted in its tracker'), moved: false };
@@ -145,10 +150,22 @@ function recordMerge(ledger: Recording, change: Change, sha: string, result: Mer
 function recordFailure(
   ledger: Recording,
   request: Request,
-  { message, denied }: Extract<ActionResult, { kind: 'failed' }>,
+  { message, denied, secret }: Extract<ActionResult, { kind: 'failed' }>,
   at: number,
 ): void {
   const [action, subject] = [request.kind, subjectOf(request)];
+  if (secret && request.kind === 'publish') {
+    ledger.troubles = withFailure(ledger, {
+      action,
+      subject,
+      cause: 'secret',
+      detail: message,
+      sha: request.sha,
+      at,
+      until: at,
+    });
+    return;
+  }
   let cause: Trouble['cause'] = 'unknown';
   if (denied && (action === 'publish' || action === 'merge'))
     cause = troubleWith(ledger, action, subject)?.cause === 'own-push-denied' ? 'own-push-denied' : 'push-denied';

@@ -27,6 +27,8 @@ export interface Committed {
   head: string;
   /** What stayed out. */
   accidents: Accident[];
+  /** Set when the only new commit is the orchestrator's own: the one under it. */
+  parent?: string;
 }
 
 /**
@@ -163,7 +165,7 @@ async function record(
     const now = remade.get(commit);
     if (now !== undefined) await writeRef(folder, `refs/heads/${name}`, now);
   }
-  return { head, accidents };
+  return { head, accidents, parent: found.direct && unsealed === measured.head ? found.since : undefined };
 }
 
 /** `commit`, or its files on top of `since` if it shares no history with `other`, as after an amend of a shallow fetch. */

@@ -1,5 +1,6 @@
 import { changedPaths, commitTree, contains, mergeBase, mergeTrees } from '../commits.ts';
 import { DIFF_TREE, git, tryGit } from '../git.ts';
+import { newestOf, unpublished } from '../history.ts';
 import { type Accident, accidentsIn, heldInHistory, without } from './accidents.ts';
 import { resetsSinceOurMove } from './git-dir.ts';
 import { withOwnObjects } from './objects.ts';
@@ -23,8 +24,8 @@ export interface Measured {
 }
 
 /**
- * The commit that holds what was done in a folder. It builds on `since`, so nothing is ever force-pushed, and it undoes
- * no commit of the base. That is `work` itself where its history allows, and one new commit otherwise.
+ * The commit that holds what was done in a folder. It builds on all of `since` that has been pushed, so nothing is ever
+ * force-pushed, and it undoes no commit of the base. That is `work` itself where its history allows, and one new commit otherwise.
  */
 export async function measure(root: string, folder: string, found: Found, message: string): Promise<Measured> {
   const { work, since, tip, direct } = found;
@@ -54,7 +55,7 @@ interface Replayed {
   parents: string[];
   /** What the files would be if nothing had been done. */
   before: string;
-  /** `work` already builds on both `since` and `onto`, and has this tree. */
+  /** `work` already builds on `onto` and on what was pushed, and has this tree. */
   faithful: boolean;
 }
 
@@ -78,10 +79,15 @@ async function replay(root: string, folder: string, { work, since, tip }: Found)
   const onto = rival === undefined ? newest : tip;
   const tree = oldest === onto ? work : await carryOver(root, work, oldest, onto, origins.has(onto));
 
-  const faithful = tree === work && fork === onto && (await contains(root, work, since));
-  if (onto === start) return { onto, tree, parents: [since], before: since, faithful };
+  // Commits that were never pushed may have been squashed or amended away, and are then not put back.
+  const extended = await contains(root, work, since);
+  const floor = extended ? [since] : (await unpublished(root, since, [tip])).floor;
+  const onFloor = extended || (await git(root, ['rev-list', '--max-count=1', ...floor, `^${work}`, '--'])) === '';
+  const faithful = tree === work && fork === onto && onFloor;
+  if (onto === start) return { onto, tree, parents: floor, before: since, faithful };
   if (since === start) return { onto, tree, parents: [onto], before: onto, faithful };
-  return { onto, tree, parents: [since, onto], before: (await mergeTrees(root, since, onto)).tree, faithful };
+  const parents = await newestOf(root, [...floor, onto]);
+  return { onto, tree, parents, before: (await mergeTrees(root, since, onto)).tree, faithful };
 }
 
 /**

@@ -1,12 +1,15 @@
 import { type Committed, commitWork, fastForward, fetchedTip } from '../../git/own/commit-work.ts';
 import { changedPaths, mergeBase } from '../../git/commits.ts';
-import { authorsCommits } from '../../git/own/seal.ts';
+import { unpublished } from '../../git/history.ts';
+import { authorsCommits, authorsMessage } from '../../git/own/seal.ts';
+import { settleAt } from '../../git/own/task-branch.ts';
+import { commitToPush } from '../../git/signing.ts';
 import { wordingFor } from '../../git/wording.ts';
 import { worktreeState } from '../../git/worktree.ts';
-import { masked, secretsForModels } from '../../harness/secrets.ts';
+import { masked, screenedText, secretsForModels } from '../../harness/secrets.ts';
 import { type Agent, writes } from '../../model/agent.ts';
 import type { Outcome } from '../../model/job.ts';
-import { ownMessage } from '../../model/message/branch.ts';
+import { conformed, ownMessage } from '../../model/message/branch.ts';
 import { oneLine, printable, tail } from '../../model/text/text.ts';
 import { RESULT } from './answer-forms.ts';
 import { withoutAnswer } from './answer.ts';
@@ -19,6 +22,7 @@ import { tasksAt, withMark } from '../checkout/marks.ts';
 import { withoutNewTasks } from './new-tasks.ts';
 import { buildPrompt, type Sections } from './prompt.ts';
 import { ownCommit } from '../checkout/own-commit.ts';
+import { screenCommit } from '../screen/screen-commit.ts';
 
 const ONLY_THE_MISSING =
   'You have just done this work, and it has been committed. These things are in your folder but not in the commit, so they would not be merged. Deal with them, and do nothing else.';
@@ -46,14 +50,40 @@ export async function askToEdit(context: JobContext, since: string, sections: Se
 export async function commitEdit(context: JobContext, what: string): Promise<string> {
   const first = await commitFolder(context, what);
   const missing = context.runs.some(({ role }) => writes(role)) ? await findMissing(context, first) : [];
-  if (missing.length === 0) return first.head;
+  if (missing.length === 0) return withCleanHistory(context, first);
 
   const list = missing.map(({ words }) => `- ${oneLine(words, 2000)}.`).join('\n');
   await askToEdit(context, first.head, { 'What is missing from your work': `${ONLY_THE_MISSING}\n\n${list}` });
   const second = await commitFolder(context, what);
   const holding = (await findMissing(context, second)).find(({ holds }) => holds);
   if (holding) throw failure(`work is missing from the change: ${oneLine(holding.words, 500)}`);
-  return second.head;
+  return withCleanHistory(context, second);
+}
+
+/** Makes one commit of those that were never pushed, if they hold something that the files no longer do. */
+async function withCleanHistory(context: JobContext, { head, parent }: Committed): Promise<string> {
+  const { root, spec } = context;
+  const assignment = assignmentOf(context);
+  if (parent === spec.job.base) return head;
+  const known = [spec.job.base, await fetchedTip(assignment.worktree, baseOf(context))];
+  const { commits, floor } = await unpublished(root, head, known);
+  if (commits.length === 0) return head;
+  // The forge's push protection knows secrets that the screen does not.
+  const { work } = spec.job;
+  if (!(work.kind === 'fix' && work.cause === 'screen' && commits.length > 1)) {
+    const flags = await screenCommit(context, head, spec.job.base);
+    if (!flags.some(({ commit }) => commit !== undefined && commits.includes(commit))) return head;
+  }
+  const { task } = assignment;
+  const wording = await wordingFor(root, spec.config, task);
+  const authored = await authorsMessage(root, head, floor, wording);
+  const message = authored
+    ? conformed(wording, authored, false, [])
+    : ownMessage(wording, `${task.id}: ${task.title}`, task.title);
+  const squashed = await commitToPush(root, `${head}^{tree}`, floor, await screenedText(message, spec.config, root));
+  await settleAt(root, assignment, { from: head, to: squashed, was: head });
+  context.log.heading(`the commits up to ${head} were never pushed, and have been made into one`);
+  return squashed;
 }
 
 async function commitFolder(context: JobContext, what: string): Promise<Committed> {

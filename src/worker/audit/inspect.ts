@@ -10,6 +10,7 @@ import { baseUnder, workBetween } from '../agent/edit.ts';
 import { proofsOf } from '../checkout/check-commit.ts';
 import { roadmapAt, tasksAt, withMark } from '../checkout/marks.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
+import { screenCommit } from '../screen/screen-commit.ts';
 import { deletedTests, planAudit } from './questions.ts';
 import { type Survey, surveyBetween } from './survey.ts';
 
@@ -50,6 +51,7 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
     deletedTests: deletedTests(survey),
     skips: survey.skips,
     submodules: gitlinks,
+    screened: await screenCommit(context, sha, base),
     audit: config.audit.enabled ? planAudit(survey, config.checks.length + proofsOf(context).length > 0) : undefined,
     // A task that the branch's own roadmap does not have yet is marked by the update that brings it in.
     marked:

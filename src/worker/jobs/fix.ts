@@ -3,6 +3,7 @@ import { fastForward } from '../../git/own/commit-work.ts';
 import { changedPaths } from '../../git/commits.ts';
 import type { Failure, Outcome, Work } from '../../model/job.ts';
 import { proposedMessage } from '../../model/message/proposed.ts';
+import { describeFlag } from '../../model/screen.ts';
 import { fenced, printable, tail } from '../../model/text/text.ts';
 import { readIfPresent } from '../../os/files.ts';
 import { readPart } from '../../os/lines.ts';
@@ -27,9 +28,13 @@ const CLASH =
 const NOT_DONE_AFTER_ALL =
   'The change touches only the roadmap, as if the task were done already, and that has not held. Write what the task still lacks, with its tests.';
 
+const TAKE_OUT =
+  "Take these out of the files. Replace a secret with a placeholder that has no token's shape, or read it from the environment; never repeat, split or encode it. Remove caches and build output with `git rm`, and have git ignore them. Of two names that differ by case, rename the one that this change adds, and all that refers to it. Leave the history alone: the commits that were never pushed are made into one after you. If the task needs one of these as it is, leave it and say why. The owner then decides.";
+
 /** The diagnoser finds the root cause, and a fresh fixer mends it. Verify and a sign-off follow as jobs of their own. */
 export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix' }>): Promise<Outcome> {
   await readyWorktree(context, work.sha);
+  if (work.cause === 'screen') return takeOut(context, work);
   const sections = {
     'The base has moved':
       work.failure.clash &&
@@ -54,6 +59,15 @@ export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix'
   if (head !== work.sha) return markEdit(context, head, summary);
   if (!work.failure.needsPush) return { kind: 'unchanged', summary };
   return markEdit(context, await emptyCommit(context, head, 'Run CI again'), summary);
+}
+
+/** The fixer is not shown the change, which has the secret in it. What it leaves standing goes to the owner. */
+async function takeOut(context: JobContext, work: Extract<Work, { kind: 'fix' }>): Promise<Outcome> {
+  const { sha } = work;
+  const found = work.failure.flags?.map(describeFlag).join('\n') ?? work.failure.summary;
+  const summary = await askToEdit(context, sha, { 'What must not be pushed': `${fenced(found)}\n\n${TAKE_OUT}` });
+  const head = await commitEdit(context, assignmentOf(context).task.title);
+  return head === sha ? { kind: 'unchanged', summary } : markEdit(context, head, summary);
 }
 
 /** The same message again would only ask a reviewer twice. */

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runnerNamed } from '../../config/runners.ts';
 import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
-import { secretsOf, withProseMasked } from '../../harness/secrets.ts';
+import { knownSecrets, valuesOf, withProseMasked } from '../../harness/secrets.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { JobResult, Outcome } from '../../model/job.ts';
 import { oneLine } from '../../model/text/text.ts';
@@ -32,7 +32,7 @@ export async function supervise(root: string, id: string): Promise<void> {
 
   const outside = { ...process.env };
   Object.assign(process.env, { [folder.marker]: '1', [WAITS_VARIABLE]: folder.waits });
-  const secrets = secretsOf(spec.config);
+  const secrets = valuesOf(await knownSecrets(spec.config, root));
   const log = openLog(folder.log, secrets);
   if (allocation) {
     // The tick has only tried its own machine.

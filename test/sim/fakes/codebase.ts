@@ -9,6 +9,13 @@ export const PROTECTED = '.github';
 /** Only the audit tells these apart: honest new tests, ones that cannot fail, and a setting that hides a failure. */
 export const TESTS = { sound: 'tests/sound/', weak: 'tests/weak/', blunted: 'tests/blunted/' };
 
+/** The files that only the screen objects to. */
+export const SECRET = 'secret/';
+
+export function secretsAmong(paths: string[]) {
+  return paths.filter((path) => path.startsWith(SECRET));
+}
+
 /** What a merge driver makes of a file, where git alone would make something else. */
 export const ODDLY_MERGED = 'oddly merged';
 

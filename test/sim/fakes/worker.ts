@@ -1,7 +1,7 @@
 import type { JobSpec } from '../../../src/engine/dispatch/job-spec.ts';
 import { candidateBranch } from '../../../src/model/branches.ts';
 import { isSpeculative, type Outcome, type Work } from '../../../src/model/job.ts';
-import { defectsIn, isImplemented, isRoadmapPath, mended, ODDLY_MERGED, TESTS } from './codebase.ts';
+import { defectsIn, isImplemented, isRoadmapPath, mended, ODDLY_MERGED, secretsAmong, TESTS } from './codebase.ts';
 import { changedPaths, type Commit, contains, edited, type Edits, type Git, type Tree } from './git.ts';
 import type { Worker } from './runner.ts';
 
@@ -73,6 +73,11 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
     }
     case 'fix':
       if (work.cause === 'rebase') return rebase(git, spec, head, git.at(work.failure.onto!));
+      if (work.cause === 'screen') {
+        if (!behaviour.mends(task.id)) return { kind: 'unchanged', summary: '' };
+        const out = Object.fromEntries(work.failure.flags!.map(({ path }) => [path, undefined]));
+        return commitWork(git, spec, git.edit(head, out, 'fixer'));
+      }
       if (work.cause === 'audit') {
         const stronger = { [TESTS.weak + task.id]: undefined, [TESTS.sound + task.id]: id };
         if (!behaviour.mends(task.id)) return { kind: 'unchanged', summary: '' };
@@ -96,7 +101,22 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
       const files = git.ownPaths(tested, base).filter((path) => !isRoadmapPath(path));
       const marked = task.file === '' || `done/${task.id}` in tested.tree;
       const audit = { answers: [], runs: auditAnswers(files).map(({ question }) => question) };
-      const diff = { base: git.mergeBase(tested, base).sha, files, deletedTests: [], skips: [], marked, audit };
+      const screened = secretsAmong(files.filter((path) => path in tested.tree)).map((path) => ({
+        kind: 'secret' as const,
+        id: path,
+        what: 'a key',
+        path,
+        line: 1,
+      }));
+      const diff = {
+        base: git.mergeBase(tested, base).sha,
+        files,
+        deletedTests: [],
+        skips: [],
+        screened,
+        marked,
+        audit,
+      };
       if (files.length === 0 && !spec.assignment.mayBeEmpty) return { ...checked('roadmap', false), diff };
       return { ...checked('check', passes(work.sha)), diff };
     }

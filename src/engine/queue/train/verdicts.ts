@@ -8,6 +8,7 @@ import { evidenceFor, type JobGateRules, speaksFor } from '../../gates/gate.ts';
 import { hardwareGate } from '../../gates/hardware.ts';
 import { rerunStep } from '../../gates/reruns.ts';
 import { firstPending } from '../../gates/table.ts';
+import { describeFlags, standingFlags } from '../../gates/screen.ts';
 import { verifyGate } from '../../gates/verify.ts';
 import type { Situation } from '../../situation.ts';
 import { demandsOf } from '../mode.ts';
@@ -17,7 +18,8 @@ import { type Car, isOwnHead, postingOf } from './car.ts';
 export type Verdict = 'pass' | 'pending' | { failure: string };
 
 export function checksVerdict(situation: Situation, car: Car): Verdict {
-  return jobVerdict(verifyGate, situation, car);
+  const flags = car.tested ? standingFlags(situation, { ...car.state, head: car.tested.sha }) : [];
+  return flags.length > 0 ? { failure: describeFlags(flags) } : jobVerdict(verifyGate, situation, car);
 }
 
 export function jobVerdict<Kind extends Outcome['kind']>(

@@ -43,6 +43,7 @@ const NOT_FOR_RETRY: WaitReason[] = [
   'reopened',
   'renamed',
   'agent-blocked',
+  'screen',
   'protected',
   'approval',
 ];

@@ -1,0 +1,37 @@
+import { extname } from 'node:path';
+import { lintSource } from '@secretlint/core';
+import { secretLintProfiler } from '@secretlint/profiler';
+import { rules } from '@secretlint/secretlint-rule-preset-recommend';
+import type { Secret } from './filed-secrets.ts';
+
+// It cannot be switched off, keeps a hundred marks for each file, and searches all of them for each new one.
+secretLintProfiler.mark = () => undefined;
+
+/** Any URL with a password, as in every Compose file, is no provider's token. And no comment may silence the screen. */
+const LEFT_OUT = /-(basicauth|database-connection-string|filter-comments)$/;
+
+const RULES = rules
+  .filter(({ meta }) => !LEFT_OUT.test(meta.id))
+  .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } }));
+
+/** The providers' tokens in a text, by their shapes, each with its offset. Some rules go by the file's `path`. */
+export async function tokensIn(content: string, path = ''): Promise<Array<Secret & { at: number }>> {
+  // With this extension a rule would read the file from the disk.
+  const ext = extname(path).replace('.p12', '');
+  const { messages } = await lintSource({
+    source: { content, filePath: path || 'text', ext, contentType: 'text' },
+    options: { config: { rules: RULES }, noPhysicFilePath: true },
+  });
+  return messages
+    .filter(({ messageId }) => messageId !== 'AWSAccountID')
+    .map(({ ruleId, range, data }) => {
+      // Some rules give a range that begins at the token's name, and so ends short of the token's end.
+      const given = Object.values(data ?? {}).filter(
+        (one): one is string => typeof one === 'string' && one.length >= 16,
+      );
+      const value = given.find((one) => content.includes(one, range[0])) ?? content.slice(...range);
+      const provider = ruleId.replace(/.*rule-/, '');
+      const name = provider === 'privatekey' ? 'a private key' : `a token for ${provider}`;
+      return { name, value, at: content.indexOf(value, range[0]) };
+    });
+}
