@@ -174,15 +174,19 @@ async function tryRole(
     const word = `word${randomBytes(4).toString('hex')}`;
     await writeFile(join(cwd, GIVEN), `${word}\n`);
     const deadline = AbortSignal.timeout(timeout);
-    const reply = await runHarness({ ...config, budget: { windows: [] } }, agent, {
-      prompt: writes(agent.role) ? WRITING : READING,
-      cwd,
-      root,
-      folders: { temp: join(folder, 'tmp'), writable: [artifacts] },
-      env: { ORCHESTRATOR_ROLE: agent.role, ORCHESTRATOR_TASK: 'harness-test', ORCHESTRATOR_ARTIFACTS: artifacts },
-      signal: AbortSignal.any([deadline, signal ?? deadline]),
-      log,
-    });
+    const reply = await runHarness(
+      { ...config, budget: { windows: [], extra_usage: config.budget.extra_usage } },
+      agent,
+      {
+        prompt: writes(agent.role) ? WRITING : READING,
+        cwd,
+        root,
+        folders: { temp: join(folder, 'tmp'), writable: [artifacts] },
+        env: { ORCHESTRATOR_ROLE: agent.role, ORCHESTRATOR_TASK: 'harness-test', ORCHESTRATOR_ARTIFACTS: artifacts },
+        signal: AbortSignal.any([deadline, signal ?? deadline]),
+        log,
+      },
+    );
     if (deadline.aborted) {
       const reason = `no answer within ${formatDuration(timeout)}`;
       return { reply: { ...reply, status: 'failed', reason }, did: [] };

@@ -7,6 +7,7 @@ import {
   type AgentReply,
   type AgentRequest,
   type AgentRun,
+  type Halt,
   harnessSubject,
   writes,
 } from '../model/agent.ts';
@@ -18,6 +19,8 @@ import { HARNESSES, stateOf } from './registry.ts';
 import { masked, secretsForModels, secretsOf } from './secrets.ts';
 import type { Ending, Meter, Session } from './session.ts';
 import { limitNotice } from './trouble.ts';
+
+type Halted = Ending | ({ status: 'unavailable' } & Halt);
 
 const LONGEST_TIMER = 2 ** 31 - 1;
 const MESSAGES_KEPT = 100_000;
@@ -31,15 +34,23 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
   const mask = (text: string): string => masked(text, secrets);
   const say = (text: string): void => request.log(`${printable(mask(text))}\n`);
   const meter: Meter = {};
+  const halt = new AbortController();
+  let paused: Halt | undefined;
   const toolCalls: string[] = [];
   let messages = '';
   const editors = new Set<string>();
   const denied = new Set<string>();
   const harness = harnessNamed(config, agent.alias);
 
-  let ending: Ending = { status: 'unavailable', cause: 'unknown', detail: 'the config has no such harness to run' };
+  let ending: Halted = { status: 'unavailable', cause: 'unknown', detail: 'the config has no such harness to run' };
   if (harness !== undefined && harness.kind !== 'external') {
     const hidden = await secretsForModels(config, request.root);
+    meter.onCount = () => {
+      const tokens = (meter.input ?? 0) + (meter.output ?? 0);
+      const passed = request.limit?.passedBy({ usd: costOf(meter, harness) ?? 0, tokens });
+      if (passed) halt.abort(passed);
+    };
+    meter.onCount();
     const session: Session = {
       harness,
       prompt: masked(request.prompt, hidden),
@@ -49,6 +60,11 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
       signal: request.signal,
       idleTimeout: config.limits.idle_timeout,
       meter,
+      budget: { extraUsage: config.budget.extra_usage, usdLeft: harness.price ? undefined : request.limit?.usdLeft },
+      pause(trouble) {
+        paused = trouble;
+        halt.abort(trouble);
+      },
       say,
       mask: (text) => masked(text, hidden),
       pulse: () => request.log(''),
@@ -69,7 +85,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
       },
     };
     ending = await inSandbox(config, session, request).then(
-      (confined) => runUntil(config.budget.stop_at, confined, request.root),
+      (confined) => runUntil(config.budget.stop_at, halt, confined, request.root),
       (error: unknown): Ending => ({ status: 'unavailable', cause: 'unknown', detail: messageOf(error) }),
     );
     const freeText = !writes(agent.role) && agent.role !== 'reviewer';
@@ -88,6 +104,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
     ...(denied.size > 0 && { denied: [...denied].slice(0, DENIED_KEPT) }),
     ms: Math.round(performance.now() - began),
     ...(reply.status === 'failed' && { failed: true }),
+    ...(paused && { unavailable: { ...paused, subject: harnessSubject(agent.alias) } }),
     ...(reply.status === 'unavailable' && { unavailable: reply.unavailable }),
   };
   return { ...reply, ...(before && { before }), run, toolCalls };
@@ -106,15 +123,22 @@ async function inSandbox(config: Config, session: Session, { root, folders }: Ag
   return { ...session, sandbox: await sandboxWrapper(config, { ...folders, root, cwd, env, state, commands, named }) };
 }
 
-/** `budget.stop_at` also ends a run that is under way. Its work stays in the worktree, and the task is not charged. */
-async function runUntil(stopAt: number | undefined, session: Session, root: string): Promise<Ending> {
+/** The budget also ends a run that is under way. Its work stays in the worktree, and the task is not charged. */
+async function runUntil(
+  stopAt: number | undefined,
+  halt: AbortController,
+  session: Session,
+  root: string,
+): Promise<Halted> {
   const left = (stopAt ?? Infinity) - Date.now();
-  if (left > LONGEST_TIMER) return runSession(session, root);
-  const stopped: Ending = { status: 'unavailable', cause: 'limit', detail: 'budget.stop_at has passed' };
-  if (left <= 0) return stopped;
-  const stop = AbortSignal.timeout(left);
-  const ending = await runSession({ ...session, signal: AbortSignal.any([session.signal, stop]) }, root);
-  return stop.aborted && ending.status !== 'answered' ? stopped : ending;
+  const stop = (): void => halt.abort({ cause: 'limit', detail: 'budget.stop_at has passed' } satisfies Halt);
+  const halted = (): Halted => ({ status: 'unavailable', ...(halt.signal.reason as Halt) });
+  if (left <= 0) stop();
+  if (halt.signal.aborted) return halted();
+  const timer = left > LONGEST_TIMER ? undefined : setTimeout(stop, left);
+  const ending = await runSession({ ...session, signal: AbortSignal.any([session.signal, halt.signal]) }, root);
+  clearTimeout(timer);
+  return halt.signal.aborted && ending.status !== 'answered' ? halted() : ending;
 }
 
 async function runSession(bare: Session, root: string): Promise<Ending> {
@@ -137,13 +161,13 @@ async function withAgentFile(session: Session, root: string): Promise<Session> {
   return { ...session, prompt: `${prompt}\n\n${session.prompt}` };
 }
 
-function replyOf(ending: Ending, agent: Agent, mask: (text: string) => string): AgentEnding {
+function replyOf(ending: Halted, agent: Agent, mask: (text: string) => string): AgentEnding {
   if (ending.status === 'answered') return { status: 'answered', text: mask(ending.text) };
   if (ending.status === 'unavailable') {
     const { status, ...trouble } = ending;
     return {
       status,
-      unavailable: { ...trouble, subject: harnessSubject(agent.alias), detail: oneLine(mask(trouble.detail)) },
+      unavailable: { subject: harnessSubject(agent.alias), ...trouble, detail: oneLine(mask(trouble.detail)) },
     };
   }
   const prefix = ending.status === 'refused' ? 'the model refused twice: ' : '';

@@ -16,6 +16,10 @@ export interface Session<Harness extends RunnableHarness = RunnableHarness> {
   idleTimeout: number;
   /** Filled in as the run goes, so that a run which is cut short still has its spend. */
   meter: Meter;
+  /** `budget.extra_usage`, and the dollars that the budget has left for this run. */
+  budget: { extraUsage: boolean; usdLeft?: number };
+  /** Ends the run, and pauses the harness. An answer that has been given by then stands. */
+  pause: (trouble: Trouble) => void;
   /** Writes lines to the job's log. */
   say: (text: string) => void;
   /** Logs a message of the model's own, and keeps it for the reply. */
@@ -37,6 +41,8 @@ export interface Meter {
   output?: number;
   usd?: number;
   weekly?: WeeklyUse;
+  /** Called whenever tokens or dollars are added. */
+  onCount?: () => void;
 }
 
 export type Trouble = Omit<Unavailable, 'subject'>;
@@ -49,11 +55,13 @@ export type Ending =
 export function countTokens(meter: Meter, input = 0, output = 0): void {
   meter.input = (meter.input ?? 0) + input;
   meter.output = (meter.output ?? 0) + output;
+  meter.onCount?.();
 }
 
 export function countUsd(meter: Meter, usd: number | undefined): void {
   // The programs report 0 for a model that they have no price for.
   if (usd) meter.usd = (meter.usd ?? 0) + usd;
+  meter.onCount?.();
 }
 
 /** What a program must be given so that its login works. */

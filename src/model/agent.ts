@@ -60,6 +60,16 @@ export interface SandboxFolders {
   readable?: string[];
 }
 
+/** Why a run is ended before its time, at no cost to its task. Without a `subject`, its harness pauses. */
+export type Halt = Omit<Unavailable, 'subject'> & { subject?: string };
+
+export interface SpendLimit {
+  /** For a program that reports dollars only at its end, but can keep to a limit itself. */
+  usdLeft?: number;
+  /** Is told what the run has spent so far, each time that grows. */
+  passedBy: (spent: { usd: number; tokens: number }) => Halt | undefined;
+}
+
 export interface AgentRequest {
   prompt: string;
   /** The task's worktree for a writing role. For a reading role, a throwaway clone that an adapter may alter. */
@@ -67,6 +77,7 @@ export interface AgentRequest {
   /** The owner's checkout: agent files are read from there. */
   root: string;
   folders: SandboxFolders;
+  limit?: SpendLimit;
   /** Added to the minimal environment. */
   env: Record<string, string>;
   signal: AbortSignal;

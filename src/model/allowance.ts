@@ -9,6 +9,9 @@ export const SIGNER = 'signer';
 /** What cools down when this machine cannot prepare or check any commit. */
 export const SETUP = 'setup';
 
+/** What a job that passed `budget.per_task` names as unavailable. Nothing cools down: the budget keeps its task waiting. */
+export const TASK_BUDGET = 'budget';
+
 /** The sums of what runs reported, and how many runs reported no cost (`unpriced`) or no tokens (`uncounted`). */
 export type Spend = z.infer<typeof spend>;
 const spend = z.object({ runs: number, usd: number, tokens: number, unpriced: number, uncounted: number });

@@ -81,6 +81,11 @@ test("a reader gets the reading mode, may only read, and finds none of the chang
   expect(reply.run.denied).toBeUndefined();
 });
 
+test('a reader is put in the mode ask rather than plan, in which Cursor would wait', async () => {
+  const script = { session: { modes: modes('agent', 'plan', 'ask') }, turns: [['VERDICT: SIGN-OFF']] };
+  expect((await play(script, {}, { role: 'reviewer' })).sent('session/set_mode')).toMatchObject([{ modeId: 'ask' }]);
+});
+
 test('an agent that only ever asks for what it may not have comes to an end', async () => {
   const reply = await play({ turns: Array.from({ length: 9 }, () => [{ ask: 'fetch' }]) });
   expect(reply).toMatchObject({ status: 'failed', reason: 'ended without an answer' });

@@ -75,7 +75,8 @@ test.each([
   [['claude', 'opencode', 'copilot'], 'kind: claude, model: sonnet', `${COPILOT}, model: gpt`, false],
   [['codex', 'qwen'], 'kind: codex', QWEN, false],
   [['codex', 'copilot'], 'kind: codex', `${COPILOT}, model: sonnet`, false],
-  [['opencode', 'gemini', 'qwen'], `${GEMINI}, model: pro`, QWEN, false],
+  [['opencode', 'qwen', 'gemini'], QWEN, GEMINI, false],
+  [['claude', 'copilot', 'gemini'], 'kind: claude, model: sonnet', `${COPILOT}, model: gpt`, false],
   [['copilot'], `${COPILOT}, model: sonnet`, `${COPILOT}, model: gpt`, false],
   [['omp', 'gemini'], `${GEMINI}, model: pro`, `${GEMINI}, model: flash`, true],
 ])('with %j, the pair is sound as it is', (found, drafter, second, oneFamily) => {

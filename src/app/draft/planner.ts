@@ -2,6 +2,10 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Config } from '../../config/config.ts';
 import { agentsFor, aliasesOf } from '../../config/agents/routes.ts';
+import { CONFIG_PATH } from '../../config/location.ts';
+import { spentSoFar } from '../../engine/agents/budget.ts';
+import { localDay } from '../../engine/agents/local-time.ts';
+import { withSpend } from '../../engine/agents/note-job-ended.ts';
 import { fetchedBaseTip } from '../../git/checkout.ts';
 import { resolveRef } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
@@ -9,8 +13,11 @@ import type { Checkout } from '../../git/remote.ts';
 import { makeScratch } from '../../git/scratch.ts';
 import { runHarness } from '../../harness/run.ts';
 import { type Agent, type AgentRun, describeAgent } from '../../model/agent.ts';
-import { InputError } from '../../model/errors.ts';
+import { InputError, messageOf } from '../../model/errors.ts';
 import { formatDuration } from '../../model/time.ts';
+import { fileStore } from '../../store/file-store.ts';
+import { spendLimit } from '../../worker/agent/spend-limit.ts';
+import { withLedger } from '../owner.ts';
 
 export interface Progress {
   signal: AbortSignal;
@@ -38,13 +45,29 @@ export async function openPlanner(checkout: Checkout, config: Config, temp: stri
   if (tip === undefined) await git(temp, ['init', '--quiet', cwd]);
   else await makeScratch(root, cwd, tip, { name: config.base ?? 'main', tip });
 
+  const store = fileStore(root);
+  const utcOffset = -new Date().getTimezoneOffset();
+  const spent = spentSoFar(await store.load(), undefined, { now: Date.now(), utcOffset });
   const runs: AgentRun[] = [];
+  const count = (run: AgentRun): Promise<void> =>
+    withLedger({ store }, (ledger) =>
+      store.save({ ...ledger, allowance: withSpend(ledger.allowance, [run], localDay(Date.now(), utcOffset)) }),
+    );
+
+  function keepToBudget(): void {
+    const passed = spendLimit(root, config, spent, runs)?.passedBy({ usd: 0, tokens: 0 });
+    if (passed)
+      throw new Error(`The draft is over the budget: ${passed.detail}.\nRaise that in ${CONFIG_PATH} to go on.`);
+  }
+
   async function ask(prompt: string, [agent, ...others]: Agent[]): Promise<string> {
     if (!agent) throw new Error('no harness is left');
+    keepToBudget();
     told.step(`Asking ${describeAgent(agent)}.`);
     const deadline = AbortSignal.timeout(config.limits.job_timeout);
-    // The owner is here and has asked for it, so no budget window applies.
-    const reply = await runHarness({ ...config, budget: { windows: [] } }, agent, {
+    // The owner is here and has asked for it, so the budget's amounts apply, and its hours do not.
+    const reply = await runHarness({ ...config, budget: { ...config.budget, stop_at: undefined } }, agent, {
+      limit: spendLimit(root, config, spent, runs),
       prompt,
       cwd,
       root,
@@ -54,9 +77,12 @@ export async function openPlanner(checkout: Checkout, config: Config, temp: stri
       log: told.log,
     });
     runs.push(reply.run);
+    if (reply.run.usd || reply.run.tokens)
+      await count(reply.run).catch((error: unknown) => told.step(`Its cost was not recorded: ${messageOf(error)}`));
     if (told.signal.aborted) throw new Error('Interrupted.');
     if (deadline.aborted) throw new Error(`${agent.alias} took over ${formatDuration(config.limits.job_timeout)}.`);
     if (reply.status === 'answered') return reply.text;
+    keepToBudget();
     const why = `${agent.alias} gave no answer: ${reply.status === 'failed' ? reply.reason : reply.unavailable.detail}`;
     if (others.length === 0) throw new Error(`${why}\nTry it with: orchestrator harness test ${agent.alias}`);
     told.step(why);

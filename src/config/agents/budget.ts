@@ -50,6 +50,8 @@ export const budgetSchema = z
     stop_at: moment.optional(),
     /** The share of a subscription's weekly allowance, from 0 to 1, at which its harnesses stop. */
     weekly_ceiling: share.optional(),
+    /** Whether a subscription that is used up may run on into paid usage. */
+    extra_usage: z.boolean().default(false),
   })
   .prefault({});
 

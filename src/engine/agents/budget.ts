@@ -3,36 +3,58 @@ import { type AgentsConfig, harnessNamed } from '../../config/agents/harnesses.t
 import type { Spend } from '../../model/allowance.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
-import type { Remedy } from '../../model/remedy.ts';
 import type { Task } from '../../model/task.ts';
 import { DAY, MINUTE } from '../../model/time.ts';
 import type { AgentContext, Moment } from './context.ts';
 import { localDay, localMidnight, localTime, localWeekday } from './local-time.ts';
 import { showTokens, showUsd, totalOf } from './spend.ts';
 
+export type Spent = Pick<Spend, 'usd' | 'tokens'>;
+
+/** What the ledger counts against `budget.per_task`, and against `budget.per_day` on the local `day`. */
+export interface SpentSoFar {
+  task: Spent;
+  today: Spent;
+  day: string;
+  utcOffset: number;
+}
+
 /** The first part of the budget that keeps any agent from starting on a task, if any. */
 export function budgetDelay(task: Task, change: Change | undefined, context: AgentContext): Delay | undefined {
   const { config, ledger, now, utcOffset } = context;
-  const runs = change?.jobs.slice(change.retryFrom).flatMap(({ result }) => result?.runs ?? []) ?? [];
-  const taskExcess = excess(totalOf(runs), config.budget.per_task);
-  if (taskExcess) {
-    const remedy: Remedy = { verb: 'retry', task: task.id };
-    return { reason: 'budget', detail: `it has spent ${taskExcess} (budget.per_task)`, remedy };
-  }
+  const spent = spentSoFar(ledger, change, context);
+  const overTask = taskExcess(spent.task, config);
+  if (overTask) return { reason: 'budget', detail: overTask, remedy: { verb: 'retry', task: task.id } };
 
   const stopped = stopNotice(context);
   if (stopped) return { reason: 'budget', detail: stopped };
 
-  const today = ledger.allowance.spend?.find(({ day }) => day === localDay(now, utcOffset));
-  const dayExcess = today && excess(today, config.budget.per_day);
-  if (dayExcess) {
-    const until = localMidnight(now, utcOffset) + DAY;
-    return { reason: 'budget', detail: `today's runs have spent ${dayExcess} (budget.per_day)`, until };
-  }
+  const overDay = dayExcess(spent.today, config);
+  if (overDay) return { reason: 'budget', detail: overDay, until: localMidnight(now, utcOffset) + DAY };
 
   const until = nextOpening(context);
   if (until <= now) return undefined;
   return { reason: 'budget', detail: `the next of budget.windows opens at ${localTime(until, utcOffset)}`, until };
+}
+
+export function spentSoFar(
+  { allowance }: AgentContext['ledger'],
+  change: Change | undefined,
+  { now, utcOffset }: Pick<Moment, 'now' | 'utcOffset'>,
+): SpentSoFar {
+  const runs = change?.jobs.slice(change.retryFrom).flatMap(({ result }) => result?.runs ?? []) ?? [];
+  const day = localDay(now, utcOffset);
+  return { task: totalOf(runs), today: allowance.spend?.find((one) => one.day === day) ?? totalOf([]), day, utcOffset };
+}
+
+export function taskExcess(spent: Spent, { budget }: AgentsConfig): string | undefined {
+  const over = excess(spent, budget.per_task);
+  return over && `it has spent ${over} (budget.per_task)`;
+}
+
+export function dayExcess(spent: Spent, { budget }: AgentsConfig): string | undefined {
+  const over = excess(spent, budget.per_day);
+  return over && `today's runs have spent ${over} (budget.per_day)`;
 }
 
 export function stopNotice({ config, now, utcOffset }: Moment): string | undefined {
@@ -56,7 +78,7 @@ function loginOf(alias: string, config: AgentsConfig): string {
   return JSON.stringify([harness?.kind, harness && 'env' in harness ? harness.env : undefined]);
 }
 
-function excess(spend: Spend, limit: Amount = {}): string | undefined {
+function excess(spend: Spent, limit: Amount = {}): string | undefined {
   const { usd = Infinity, tokens = Infinity } = limit;
   if (spend.usd >= usd) return `${showUsd(spend.usd)} of ${showUsd(usd)}`;
   if (spend.tokens >= tokens) return `${showTokens(spend.tokens)} of ${showTokens(tokens)} tokens`;

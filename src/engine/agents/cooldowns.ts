@@ -1,5 +1,5 @@
 import type { Unavailable } from '../../model/agent.ts';
-import { SETUP, SIGNER } from '../../model/allowance.ts';
+import { SETUP, SIGNER, TASK_BUDGET } from '../../model/allowance.ts';
 import { type Job, runnerSubject } from '../../model/job.ts';
 import type { Delay } from '../../model/plan.ts';
 import { DAY } from '../../model/time.ts';
@@ -10,6 +10,7 @@ import { coolingDown } from '../troubles.ts';
 const LONGEST_RESET = 32 * DAY;
 
 export function startCooldown(troubles: Trouble[], unavailable: Unavailable, job: Job, now: number): Trouble[] {
+  if (unavailable.subject === TASK_BUDGET) return troubles;
   const last = troubleWith({ troubles }, 'job', unavailable.subject);
   const until = statedReset(unavailable, job, now);
   if (!last || job.started_at >= last.at)

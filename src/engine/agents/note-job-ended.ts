@@ -76,7 +76,7 @@ function withWeeklyUse(allowance: Allowance, { alias, weekly }: AgentRun): Allow
   return { ...allowance, weekly: [...known.filter((use) => use.alias !== alias), { ...weekly, used, alias }] };
 }
 
-function withSpend(allowance: Allowance, runs: AgentRun[], day: string): Allowance {
+export function withSpend(allowance: Allowance, runs: AgentRun[], day: string): Allowance {
   if (totalOf(runs).runs === 0) return allowance;
   const days = allowance.spend ?? [];
   const sofar = days.find((entry) => entry.day === day);

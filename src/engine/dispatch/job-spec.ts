@@ -5,6 +5,7 @@ import type { CheckResult, Job } from '../../model/job.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import { formatMessage } from '../../model/message/parts.ts';
 import type { Task } from '../../model/task.ts';
+import { type SpentSoFar, spentSoFar } from '../agents/budget.ts';
 import { changesNothing, mayBeEmpty } from '../change/no-change.ts';
 import { type WorkSoFar, workSoFar } from '../change/split.ts';
 import { listedTask, taskOf, trackedChanges } from '../change/state.ts';
@@ -28,6 +29,8 @@ export interface JobSpec {
   front?: string;
   /** Some commit of the base has passed the checks as they are configured now. */
   baseHasPassed?: boolean;
+  /** For a job that has agents. */
+  spent?: SpentSoFar;
   /** Absent for a job on the base. */
   assignment?: Assignment;
   /** What a watch asks the forge about. */
@@ -82,6 +85,7 @@ export function jobSpec(world: World, ledger: Ledger, job: Job): JobSpec {
     worktrees: world.git.worktrees,
     front: ledger.front?.task,
     baseHasPassed: ledger.base.green.length > 0,
+    spent: job.agents.length > 0 ? spentSoFar(ledger, change, world) : undefined,
     assignment: change && assignment(world, ledger, change, job),
     tracked: job.work.kind === 'watch' ? trackedChanges(ledger) : undefined,
     pageSize: ledger.forge_page?.size,

@@ -22,8 +22,8 @@ interface ListedModels {
   models?: { currentModelId: string; availableModels: Array<{ modelId: string; name: string }> };
 }
 
-/** Best first. Copilot's ids are URLs that end in the name. */
-const READING_MODES = [/(^|#)read-?only$/i, /(^|#)plan$/i, /(^|#)ask$/i];
+/** Best first: in its plan mode, Cursor waits for a plan to be accepted. Copilot's ids are URLs that end in the name. */
+const READING_MODES = [/(^|#)read-?only$/i, /(^|#)ask$/i, /(^|#)plan$/i];
 /** The mode that asks the client, where `auto` has a second model judge each command. */
 const ASKING_MODES = [/^default$/, /(^|#)(agent|build|code)$/];
 

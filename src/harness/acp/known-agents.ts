@@ -17,19 +17,6 @@ export interface KnownAgent extends Needs, Detection {
 /** `init` prefers the earlier ones. */
 export const KNOWN_AGENTS: KnownAgent[] = [
   {
-    program: 'gemini',
-    alias: 'gemini-cli',
-    start: '--acp',
-    modelFlag: /./,
-    // Each task's folder is new to it, and in an untrusted one it keeps to its asking mode and loads no settings.
-    env: { GEMINI_CLI_TRUST_WORKSPACE: 'true' },
-    variables:
-      /^(GEMINI_(API_KEY|CLI_HOME|MODEL)|GOOGLE_(API_KEY|APPLICATION_CREDENTIALS|CLOUD_(PROJECT|PROJECT_ID|LOCATION)|GENAI_\w+|(GEMINI|VERTEX)_BASE_URL))$/,
-    state: ['~/.gemini/', '$GEMINI_CLI_HOME/.gemini/'],
-    listModels: '/model in gemini',
-    models: ['pro', 'flash'],
-  },
-  {
     program: 'qwen',
     alias: 'qwen-code',
     start: '--acp',
@@ -64,6 +51,20 @@ export const KNOWN_AGENTS: KnownAgent[] = [
     state: ['~/.kiro/', '$XDG_DATA_HOME/kiro-cli/'],
     listModels: '/model in kiro-cli',
     models: ['sonnet', 'opus'],
+  },
+  // After those that work with an ordinary account: a personal Google login no longer serves it.
+  {
+    program: 'gemini',
+    alias: 'gemini-cli',
+    start: '--acp',
+    modelFlag: /./,
+    // Each task's folder is new to it, and in an untrusted one it keeps to its asking mode and loads no settings.
+    env: { GEMINI_CLI_TRUST_WORKSPACE: 'true' },
+    variables:
+      /^(GEMINI_(API_KEY|CLI_HOME|MODEL)|GOOGLE_(API_KEY|APPLICATION_CREDENTIALS|CLOUD_(PROJECT|PROJECT_ID|LOCATION)|GENAI_\w+|(GEMINI|VERTEX)_BASE_URL))$/,
+    state: ['~/.gemini/', '$GEMINI_CLI_HOME/.gemini/'],
+    listModels: '/model in gemini',
+    models: ['pro', 'flash'],
   },
   {
     program: 'goose',

@@ -35,6 +35,8 @@ interface Message {
 interface RateLimit {
   status: string;
   resetsAt?: number;
+  isUsingOverage?: boolean;
+  overageStatus?: string;
   unifiedWindows?: { seven_day?: { utilization: number; resetsAt: number } };
 }
 
@@ -49,6 +51,8 @@ const HEADLESS = ['-p', '--output-format', 'stream-json', '--verbose'];
 const READING = ['--restricted', '--strict-mcp-config', '--tools', 'Read,Grep,Glob', '--permission-mode', 'dontAsk'];
 const SHELLS = ['Bash', 'PowerShell'];
 const WEB = ['WebFetch', 'WebSearch'];
+
+const EXTRA_USAGE = 'its subscription is used up, and paid extra usage needs budget.extra_usage: true';
 
 const ENV = {
   DISABLE_AUTOUPDATER: '1',
@@ -77,6 +81,8 @@ async function runClaude(session: Session<ClaudeHarness>): Promise<Ending> {
   const flags = [
     ...HEADLESS,
     ...flag('--model', model),
+    // It names its cost only at the end, so it must keep to the budget itself.
+    ...flag('--max-budget-usd', session.budget.usdLeft?.toString()),
     ...(session.readOnly ? [...READING, ...loginFlags(session.env)] : writing(session)),
   ];
   return runJsonProgram(session, [...flags, ...args], claudeReader(session), ENV);
@@ -95,7 +101,7 @@ function writing({ env, harness: { web, mcp = [] } }: Session<ClaudeHarness>): s
   ];
 }
 
-function claudeReader({ meter, say, noteText, noteTool, noteDenied }: Session): EventReader<Event> {
+function claudeReader({ meter, budget, pause, say, noteText, noteTool, noteDenied }: Session): EventReader<Event> {
   const counted = new Set<string>();
   let result: Result | undefined;
   let limit: RateLimit | undefined;
@@ -121,6 +127,12 @@ function claudeReader({ meter, say, noteText, noteTool, noteDenied }: Session): 
         limit = event.rate_limit_info;
         const week = limit.unifiedWindows?.seven_day;
         if (week) meter.weekly = { used: week.utilization, resets_at: week.resetsAt * SECOND };
+        if (isBilled(limit) && !budget.extraUsage)
+          pause({
+            cause: 'limit',
+            detail: EXTRA_USAGE,
+            until: limit.resetsAt ? limit.resetsAt * SECOND : Date.now() + HOUR,
+          });
       }
     },
     ending() {
@@ -140,8 +152,14 @@ function endingOf(result: Result, limit: RateLimit | undefined): Ending {
   if (result.stop_reason === 'refusal') return { status: 'refused', reason: detail };
   // `subtype` is "success" even for an error.
   if (!result.is_error) return answerOf(result.result);
-  if (limit?.status === 'rejected') return providerError(detail, 429, limit.resetsAt && limit.resetsAt * SECOND);
+  if (limit?.status === 'rejected' && !isBilled(limit))
+    return providerError(detail, 429, limit.resetsAt && limit.resetsAt * SECOND);
   return providerError(detail, result.api_error_status ?? undefined);
+}
+
+/** The subscription is used up, and the account lets it go on at a price. */
+function isBilled({ status, isUsingOverage, overageStatus = '' }: RateLimit): boolean {
+  return isUsingOverage ?? (status === 'rejected' && overageStatus.startsWith('allowed'));
 }
 
 function inputOf(usage: Usage = {}): number {

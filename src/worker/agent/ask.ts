@@ -6,6 +6,7 @@ import { type Agent, type AgentEnding, type AgentReply, harnessSubject, type Rol
 import { followUpsIn } from '../../model/proposal.ts';
 import { formatDuration } from '../../model/time.ts';
 import { jobEmail, watchForContamination } from './contamination.ts';
+import { spendLimit } from './spend-limit.ts';
 import { saveArtifact } from '../../store/job-folder.ts';
 import { failure, type JobContext, jobVariables, Stopped } from '../context.ts';
 import { sandboxFolders } from '../sandbox-folders.ts';
@@ -30,6 +31,7 @@ export async function ask(context: JobContext, agent: Agent, cwd: string, prompt
     cwd,
     root,
     folders: sandboxFolders(context, name),
+    limit: spec.spent && spendLimit(root, spec.config, spec.spent, context.runs),
     env: {
       ...jobVariables(context),
       ...silence.env,
