@@ -121,7 +121,8 @@ const outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('unchanged'), summary: text }),
   // The agent needs a decision from the owner.
   z.object({ kind: z.literal('blocked'), reason: text }),
-  z.object({ kind: z.literal('updated'), head: sha, base: sha, tree: sha.optional() }),
+  // `altered`: the files in which the change's own patch is no longer what it was, as when the base had the same edit.
+  z.object({ kind: z.literal('updated'), head: sha, base: sha, tree: sha.optional(), altered: paths.optional() }),
   // A candidate. Git alone `merges` the head to its tree: as it is, after an update from today's base, or only later.
   z.object({
     kind: z.literal('built'),

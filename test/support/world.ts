@@ -183,12 +183,12 @@ export function drafted(w: TestWorld, id = 'T1') {
         { kind: 'fix', sha: facts.head, cause, failure: { summary: 'it failed' } },
         { kind: 'done', head: moveHead(), base: change.base, summary: '' },
       ),
-    updated({ foreign = false } = {}) {
+    updated({ foreign = false, altered = undefined as string[] | undefined } = {}) {
       Object.assign(facts, { containsTip: true, remoteAhead: false });
       change.base = w.git.tip;
       return self.job(
         { kind: 'update', sha: facts.head, onto: w.git.tip, foreign },
-        { kind: 'updated', head: moveHead(), base: w.git.tip },
+        { kind: 'updated', head: moveHead(), base: w.git.tip, altered },
       );
     },
   };

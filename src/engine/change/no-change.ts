@@ -1,7 +1,7 @@
 import { canEndUnchanged, mayBeDoneAlready } from '../../model/already-done.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
-import { latest, sameChange, sameTree } from '../gates/evidence.ts';
+import { latest, sameTree, updatedFrom } from '../gates/evidence.ts';
 
 /**
  * Whether a head that only marks its task may go through the gates: an agent found the task done, or the same work
@@ -14,7 +14,7 @@ export function mayBeEmpty(change: Change, task: Task, head: string): boolean {
     result && 'summary' in result.outcome ? result.outcome.summary : [],
   );
   const hadWork = (sha: string): boolean => (filesAt(change, sha)?.length ?? 0) > 0;
-  return mayBeDoneAlready(task, said) || (canEndUnchanged(task) && sameChange(change, head).some(hadWork));
+  return mayBeDoneAlready(task, said) || (canEndUnchanged(task) && updatedFrom(change, head).some(hadWork));
 }
 
 /** Whether verify has found that the head changes nothing beyond the roadmap, though it was meant to. */

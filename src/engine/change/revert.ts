@@ -1,6 +1,6 @@
 import type { Change } from '../../model/ledger.ts';
 import type { Editing } from '../draft.ts';
-import { latest, sameChange } from '../gates/evidence.ts';
+import { latest, updatedFrom } from '../gates/evidence.ts';
 import { decisionOn, type LedgerView } from '../situation.ts';
 
 /** The open change that takes this task out again. */
@@ -11,7 +11,7 @@ export function revertOf({ changes }: LedgerView, task: string): Change | undefi
 /** Whether a head holds just what git made of the owner's `revert`. The tests that it removes are the reverted task's. */
 export function isPlainRevert(change: Change, head: string): boolean {
   const reverted = latest(change, 'done', (work) => work.kind === 'revert');
-  return reverted !== undefined && sameChange(change, head).includes(reverted.head);
+  return reverted !== undefined && updatedFrom(change, head).includes(reverted.head);
 }
 
 /** A revert has merged. Its task waits for the owner, and that task's next agent is told why. */

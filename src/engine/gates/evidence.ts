@@ -6,11 +6,21 @@ import type { Change } from '../../model/ledger.ts';
 /** An outcome, with the job that gave it. */
 export type Evidence<Kind extends Outcome['kind']> = OutcomeOf<Kind> & { job: Job };
 
-/** `head`, and the heads that it came from by nothing but the orchestrator's own conflict-free updates. */
+/** `head`, and the heads that it came from by the orchestrator's own updates, for as long as its own patch was the same. */
 export function sameChange(change: Pick<Change, 'jobs'>, head: string): string[] {
+  return updatedFrom(change, head, ({ altered }) => altered === undefined);
+}
+
+/** `head`, and the heads that it came from by nothing but the orchestrator's own conflict-free updates. */
+export function updatedFrom(
+  change: Pick<Change, 'jobs'>,
+  head: string,
+  counts: (update: OutcomeOf<'updated'>) => boolean = () => true,
+): string[] {
   const heads = [head];
   for (const { work, result } of change.jobs.toReversed()) {
-    const updated = result?.outcome.kind === 'updated' && result.outcome.head === heads.at(-1);
+    const updated =
+      result?.outcome.kind === 'updated' && result.outcome.head === heads.at(-1) && counts(result.outcome);
     if (updated && work.kind === 'update' && !work.foreign && work.sha !== undefined) heads.push(work.sha);
   }
   return heads;

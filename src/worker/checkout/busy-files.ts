@@ -2,6 +2,7 @@ import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { changedPaths, commitTree, mergeBase, type MergedTree } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
+import { patchDifferences, type Span } from '../../git/own-patch.ts';
 import { readBlob, treeWith } from '../../git/tree-files.ts';
 import { uniteFile, withUnionAttribute } from '../../git/merge/union.ts';
 import { matcher } from '../../model/path-kinds.ts';
@@ -73,4 +74,21 @@ export async function withLocksRegenerated(
     made.set(lock.path, await readBlob(root, blob));
   }
   return treeWith(root, tree, made);
+}
+
+/** The files in which a change's own patch is not the same after a move, marks, changelogs and lock files aside. */
+export async function alteredFiles(context: JobContext, before: Span, after: Span): Promise<string[]> {
+  const differing = await patchDifferences(context.root, before, after, join(context.folder.path, 'patches'));
+  return withoutBusyFiles(context, differing, after.to);
+}
+
+/** Leaves out the files that every task touches, and that the orchestrator merges by rules of its own. */
+export async function withoutBusyFiles(context: JobContext, paths: string[], commit: string): Promise<string[]> {
+  const { root, spec } = context;
+  const listed = matcher(spec.config.merge.union);
+  const left = paths.filter((path) => !listed(path) && !lockFileAt(path, spec.config));
+  if (left.length === 0) return [];
+  const roadmap = (await tasksAt(context, commit)).map(({ file }) => file);
+  const united = await withUnionAttribute(root, left);
+  return left.filter((path) => !roadmap.includes(path) && !united.includes(path));
 }

@@ -1,9 +1,9 @@
-import { commitTree, contains } from '../../git/commits.ts';
+import { commitTree, contains, mergeBase } from '../../git/commits.ts';
 import { mergeAsForge } from '../../git/merge/forge-merge.ts';
 import { git } from '../../git/git.ts';
 import { candidateBranch } from '../../model/branches.ts';
 import type { Outcome, OutcomeOf, Work } from '../../model/job.ts';
-import { mergeAroundBusyFiles, withLocksRegenerated } from '../checkout/busy-files.ts';
+import { alteredFiles, mergeAroundBusyFiles, withLocksRegenerated } from '../checkout/busy-files.ts';
 import { withMark } from '../checkout/marks.ts';
 import { ownCommit } from '../checkout/own-commit.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
@@ -26,6 +26,10 @@ export async function buildCandidate(
     return { kind: 'conflict', files: [...both.conflicts, ...both.locks.map(({ path }) => path)] };
 
   const unmarked = await ownCommit(context, merged, [parent], `${task.id}: ${task.title}`, task.title);
+  const own = { from: await mergeBase(root, sha, parent), to: sha };
+  const altered = await alteredFiles(context, own, { from: parent, to: unmarked });
+  // The head's sign-off would be for another patch. Like a conflict, that is settled on the change's own branch.
+  if (altered.length > 0) return { kind: 'conflict', files: altered };
   const commit = await withMark(context, unmarked);
   const tree = commit === unmarked ? merged : await git(root, ['rev-parse', `${commit}^{tree}`]);
   await git(root, ['update-ref', `refs/heads/${candidateBranch(branch, spec.job.id)}`, commit]);

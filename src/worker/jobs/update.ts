@@ -1,12 +1,12 @@
 import { fastForward } from '../../git/own/commit-work.ts';
-import { contains } from '../../git/commits.ts';
+import { mergeBase } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
 import { openWorktree } from '../../git/worktree.ts';
 import type { Outcome, Work } from '../../model/job.ts';
 import { short } from '../../model/text/text.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 import { baseUnder } from '../agent/edit.ts';
-import { mergeAroundBusyFiles, withLocksRegenerated } from '../checkout/busy-files.ts';
+import { alteredFiles, mergeAroundBusyFiles, withLocksRegenerated } from '../checkout/busy-files.ts';
 import { baseOf } from '../checkout/checkouts.ts';
 import { closeOpenMerge } from '../checkout/stray-files.ts';
 import { withMark } from '../checkout/marks.ts';
@@ -25,8 +25,9 @@ export async function update(
   const start = await openWorktree(root, assignment, sha ?? onto, baseOf(context));
 
   let merged = sha ?? onto;
-  if (await contains(root, onto, merged)) merged = onto;
-  else if (!(await contains(root, merged, onto))) {
+  const before = { from: await mergeBase(root, merged, onto), to: merged };
+  if (before.from === merged) merged = onto;
+  else if (before.from !== onto) {
     const both = await mergeAroundBusyFiles(context, merged, onto);
     const tree = await withLocksRegenerated(context, both, [merged, onto]);
     if (tree === undefined)
@@ -38,10 +39,12 @@ export async function update(
       `Merge ${foreign ? short(onto) : context.spec.base} into ${assignment.branch}`,
     );
   }
+  const altered =
+    foreign || merged === before.to ? [] : await alteredFiles(context, before, { from: onto, to: merged });
   const head = await withMark(context, merged);
   if (head === sha) throw failure(`${assignment.task.id} could not be marked done in ${assignment.task.file}`);
   await closeOpenMerge(context, assignment.worktree, start);
   await fastForward(root, assignment, head);
   const tree = await git(root, ['rev-parse', `${head}^{tree}`]);
-  return { kind: 'updated', head, tree, base: await baseUnder(context, head) };
+  return { kind: 'updated', head, tree, base: await baseUnder(context, head), ...(altered.length > 0 && { altered }) };
 }
