@@ -18,7 +18,7 @@ import { assignmentOf, failure, type JobContext, Stopped } from '../context.ts';
 import { releaseEdited } from '../checkout/prepare.ts';
 import { baseOf } from '../checkout/checkouts.ts';
 import { findMissing, leftOutRemark, leftOutSection } from '../checkout/left-out.ts';
-import { tasksAt, withMark } from '../checkout/marks.ts';
+import { roadmapAt, tasksAt, withMark } from '../checkout/marks.ts';
 import { withoutNewTasks } from './new-tasks.ts';
 import { buildPrompt, type Sections } from './prompt.ts';
 import { ownCommit } from '../checkout/own-commit.ts';
@@ -141,6 +141,10 @@ export async function baseUnder({ root, spec }: JobContext, head: string): Promi
 
 /** The paths that differ, the roadmap's own aside. */
 export async function workBetween(context: JobContext, base: string, head: string): Promise<string[]> {
-  const roadmap = new Set((await tasksAt(context, base)).map(({ file }) => file));
-  return (await changedPaths(context.root, base, head)).filter((path) => !roadmap.has(path));
+  const own = assignmentOf(context).task.file;
+  const changed = (await changedPaths(context.root, base, head)).filter((path) => path !== own);
+  const read = await roadmapAt(context, base);
+  if (!changed.some((path) => read.has(path))) return changed;
+  const withTasks = new Set((await tasksAt(context, base)).map(({ file }) => file));
+  return changed.filter((path) => !withTasks.has(path));
 }

@@ -4,11 +4,9 @@ import { tryGit } from '../../git/git.ts';
 import { showCommand } from '../../model/command.ts';
 import type { Diff } from '../../model/job.ts';
 import { someOf } from '../../model/text/text.ts';
-import { additionFaults } from '../../roadmap/edits/add-task.ts';
-import { tampering } from '../../roadmap/index.ts';
 import { baseUnder, workBetween } from '../agent/edit.ts';
 import { proofsOf } from '../checkout/check-commit.ts';
-import { roadmapAt, tasksAt, withMark } from '../checkout/marks.ts';
+import { onlyMarked, roadmapAt, tasksAt, withMark } from '../checkout/marks.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { screenCommit } from '../screen/screen-commit.ts';
 import { deletedTests, planAudit } from './questions.ts';
@@ -19,7 +17,6 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
   const { root } = context;
   const { config } = context.spec;
   const { task, mayBeEmpty, adds } = assignmentOf(context);
-  const roadmap = entriesOf(config.roadmap, 'path');
   const base = await baseUnder(context, sha);
   const files = await workBetween(context, base, sha);
   const survey = await surveyChange(context, base, sha, files);
@@ -29,14 +26,11 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
   const gitlinks = patch.filter(({ gitlink }) => gitlink).map(({ path }) => path);
   const nested = await notSubmodules(root, sha, gitlinks);
 
-  // A revert may reopen its task, and do nothing else to the roadmap.
-  const before = await roadmapAt(context, assignmentOf(context).reverts ? await withMark(context, base) : base);
+  const usual = !adds && (await onlyMarked(context, base, sha));
   const after = await roadmapAt(context, sha);
   const beyond = adds ? files.filter((path) => !after.has(path)) : [];
   const faults = [
-    ...(before.size === 0
-      ? []
-      : await (adds ? additionFaults(roadmap, before, after, adds) : tampering(roadmap, before, after, task.id))),
+    ...(usual ? [] : await roadmapFaults(context, base, sha)),
     ...(beyond.length > 0 ? [`The change is only to add a task, but it edits ${someOf(beyond)}.`] : []),
     ...(files.length === 0 && !mayBeEmpty ? ['The change does nothing beyond the roadmap.'] : []),
     ...nested.map(
@@ -55,7 +49,9 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
     audit: config.audit.enabled ? planAudit(survey, config.checks.length + proofsOf(context).length > 0) : undefined,
     // A task that the branch's own roadmap does not have yet is marked by the update that brings it in.
     marked:
-      task.file === '' || (await tasksAt(context, sha)).some(({ id, status }) => id === task.id && status === 'done'),
+      usual ||
+      task.file === '' ||
+      (await tasksAt(context, sha)).some(({ id, status }) => id === task.id && status === 'done'),
   };
   return { diff, faults };
 }
@@ -68,6 +64,18 @@ export function surveyChange(context: JobContext, base: string, sha: string, fil
     { root: context.root, base, sha, files, audit, ...commands },
     join(context.folder.path, 'patch'),
   );
+}
+
+async function roadmapFaults(context: JobContext, base: string, sha: string): Promise<string[]> {
+  const { task, adds, reverts } = assignmentOf(context);
+  const roadmap = entriesOf(context.spec.config.roadmap, 'path');
+  // A revert may reopen its task, and do nothing else to the roadmap.
+  const before = await roadmapAt(context, reverts ? await withMark(context, base) : base);
+  const after = await roadmapAt(context, sha);
+  if (before.size === 0) return [];
+  return adds
+    ? (await import('../../roadmap/edits/add-task.ts')).additionFaults(roadmap, before, after, adds)
+    : (await import('../../roadmap/index.ts')).tampering(roadmap, before, after, task.id);
 }
 
 async function notSubmodules(root: string, sha: string, paths: string[]): Promise<string[]> {
