@@ -4,9 +4,10 @@ import { CONFIG_PATH } from '../config/location.ts';
 import { BRANCH_PREFIX } from '../model/branches.ts';
 import { InputError } from '../model/errors.ts';
 import { someOf } from '../model/text/text.ts';
+import { readIfPresent } from '../os/files.ts';
 import { keptPath, statePath } from '../os/state-folder.ts';
 import { git, gitFailure, gitList, tryGit } from './git.ts';
-import { OWNER_FILE } from './own/git-dir.ts';
+import { commonDir, OWNER_FILE } from './own/git-dir.ts';
 import { type Checkout, type Remote, remoteDefaultBranch, sharedRef } from './remote.ts';
 
 /** Finds out the remote's default branch. */
@@ -127,6 +128,11 @@ export async function fetchedBaseTip(checkout: Checkout, base: string | undefine
 async function evidentBase(checkout: Checkout, ask: Ask): Promise<string | undefined> {
   const { root, remote } = checkout;
   const prefix = sharedRef(checkout, '');
+  // Every tick asks, and after any fetch that moved the base these two files answer without a process.
+  const common = await commonDir(root);
+  const noted = /^ref: (.+)/.exec((await readIfPresent(join(common, `${prefix}HEAD`))) ?? '')?.[1];
+  if (noted?.startsWith(prefix) && existsSync(join(common, noted))) return noted.slice(prefix.length);
+
   const usual = USUAL_BASES.map((name) => prefix + name);
   const { stdout } = await tryGit(root, ['for-each-ref', '--format=%(refname) %(symref)', ...usual]);
   const refs = new Map(stdout.split('\n').map((line) => [line.split(' ')[0], line.split(' ')[1]]));

@@ -23,9 +23,6 @@ export interface ProcessUse extends ProcessEntry {
 /** Linux reports times in hundredths of a second, whatever its own clock's rate. */
 const MS_A_TICK = 10;
 
-/** A flag in /proc/<pid>/stat. Most processes of a quiet machine are the kernel's, and none of those is a job's. */
-const KERNEL_THREAD = 0x20_00_00;
-
 const WINDOWS_COLUMNS =
   "'{0} {1} {2} {3} {4}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToFileTimeUtc(), ($_.UserModeTime + $_.KernelModeTime), $_.WriteTransferCount";
 const PS_COLUMNS = 'pid=,ppid=,pgid=,stat=,time=,lstart=';
@@ -39,7 +36,12 @@ export function processEntry(pid: number): ProcessEntry | undefined {
 
 export function processTable(): ProcessUse[] {
   if (process.platform !== 'linux') return ask();
-  return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? (fromProc(Number(name)) ?? []) : []));
+  // Most processes of a quiet machine are the kernel's threads. In a container, pid 2 is not their parent.
+  const kernel = new Set(
+    readProc(2, 'stat').startsWith('2 (kthreadd) S 0 ') ? readProc(2, 'task/2/children').split(' ') : [],
+  );
+  const pids = readdirSync('/proc').filter((name) => /^\d+$/.test(name) && !kernel.has(name));
+  return pids.flatMap((pid) => fromProc(Number(pid)) ?? []);
 }
 
 /** Those of `entries` that were started with this environment variable. Windows does not tell. */
@@ -90,7 +92,7 @@ function fromProc(pid: number): ProcessUse | undefined {
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   const [state, parent, group] = fields;
   const start = fields[19];
-  if (start === undefined || state === 'Z' || state === 'X' || Number(fields[6]) & KERNEL_THREAD) return undefined;
+  if (start === undefined || state === 'Z' || state === 'X') return undefined;
   const cpu = fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks) * MS_A_TICK, 0);
   return { pid, parent: Number(parent), group: Number(group), start, cpu };
 }
