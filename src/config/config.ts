@@ -9,10 +9,19 @@ import { runnersConfigShape } from './runners.ts';
 import { sandboxSchema } from './sandbox.ts';
 import { screenSchema } from './screen.ts';
 import { sourceEntrySchema } from './sources.ts';
-import { commandSchema, durationSchema, listOf, textSchema } from './values.ts';
+import { commandSchema, durationSchema, listOf, shareSchema, sizeSchema, textSchema } from './values.ts';
 
 const commands = listOf(commandSchema).default([]);
 const count = (least: number): z.ZodInt => z.int('must be a whole number.').min(least, `must be at least ${least}.`);
+const memory = z.union(
+  [
+    shareSchema.transform((share) => ({ share })),
+    sizeSchema.refine((bytes) => bytes > 0).transform((bytes) => ({ bytes })),
+  ],
+  {
+    error: "must be a share of the machine's memory, such as 75%, or a size, such as 8GB.",
+  },
+);
 const ownFile = textSchema.refine(
   (path) => !/^([\\/]|[a-z]:)|(^|[\\/])\.\.([\\/]|$)/i.test(path),
   'must be a path inside the repository, such as .env.',
@@ -55,6 +64,7 @@ export const configSchema = z.strictObject({
       clash_rounds: count(0).default(5),
       check_reruns: count(0).default(1),
       job_timeout: durationSchema.prefault('2h'),
+      job_memory: memory.prefault('75%'),
       idle_timeout: durationSchema.prefault('20m'),
       lock_timeout: durationSchema.prefault('6h'),
       ci_timeout: durationSchema.prefault('1h'),

@@ -33,6 +33,14 @@ export const sizeSchema: z.ZodType<number, string> = z
           1),
   );
 
+const SHARE_HINT = 'must be a percentage from 1% to 100%, such as 90%.';
+
+/** Written as `90%`, held as 0.9. */
+export const shareSchema: z.ZodType<number, string> = z
+  .string(SHARE_HINT)
+  .regex(/^(100|[1-9]\d?(\.\d+)?)%$/, SHARE_HINT)
+  .transform((text) => Number.parseFloat(text) / 100);
+
 export const textSchema: z.ZodString = z.string().trim().min(1, 'must not be empty.');
 
 // YAML reads the commands `true` and `false`, and arguments such as 5, as other types.

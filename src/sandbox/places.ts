@@ -58,16 +58,16 @@ export const SETTINGS: string[] = [
 
 /** Where package managers keep what they download, by the program that does. Folders of installed programs are left out. */
 export const PACKAGE_STATE: Record<string, string[]> = {
-  npm: ['~/.npm/', '$npm_config_cache', '$NPM_CONFIG_CACHE'],
+  npm: ['~/.npm/', '$npm_config_cache/', '$NPM_CONFIG_CACHE/'],
   pnpm: ['$XDG_DATA_HOME/pnpm/store/', '$PNPM_HOME/store/', '$XDG_STATE_HOME/pnpm/'],
-  yarn: ['~/.yarn/berry/', '$YARN_CACHE_FOLDER'],
+  yarn: ['~/.yarn/berry/', '$YARN_CACHE_FOLDER/'],
   bun: ['~/.bun/install/cache/'],
-  pip: ['$PIP_CACHE_DIR'],
-  uv: ['$XDG_DATA_HOME/uv/python/', '$UV_CACHE_DIR'],
+  pip: ['$PIP_CACHE_DIR/'],
+  uv: ['$XDG_DATA_HOME/uv/python/', '$UV_CACHE_DIR/'],
   pipenv: ['$XDG_DATA_HOME/virtualenvs/'],
   conda: ['~/.conda/'],
   cargo: ['$CARGO_HOME/registry/', '$CARGO_HOME/git/', '$CARGO_HOME/.package-cache', '$CARGO_HOME/.global-cache'],
-  go: ['$GOPATH/pkg/', '$GOMODCACHE', '$GOCACHE'],
+  go: ['$GOPATH/pkg/', '$GOMODCACHE/', '$GOCACHE/'],
   java: ['~/.m2/repository/', '~/.m2/wrapper/', '$GRADLE_USER_HOME/'],
   sbt: ['~/.ivy2/', '~/.sbt/'],
   dotnet: ['~/.nuget/', '~/.dotnet/', '$XDG_DATA_HOME/NuGet/'],
@@ -78,7 +78,7 @@ export const PACKAGE_STATE: Record<string, string[]> = {
   cabal: ['~/.cabal/packages/', '~/.cabal/store/'],
   stack: ['~/.stack/'],
   conan: ['~/.conan2/'],
-  ccache: ['~/.ccache', '$CCACHE_DIR'],
+  ccache: ['~/.ccache', '$CCACHE_DIR/'],
 };
 
 /** What most other tools write to: pip, Go's builds, Poetry, Playwright. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { listOf } from '../values.ts';
+import { listOf, shareSchema } from '../values.ts';
 
 /** Opens on each of `days` (0 is Sunday), `from` minutes after local midnight, for `minutes`. */
 interface TimeWindow {
@@ -12,7 +12,6 @@ const DAYS = ['sun', 'mon', 'tue', 'wed', 'thu', 'fri', 'sat'];
 const DAY_MINUTES = 1440;
 const WINDOW_HINT = 'must be local hours, such as 22:00-07:00, Sat-Sun or Mon-Fri 19:00-23:30.';
 const TIME_HINT = 'must be a date and a time, such as 2027-01-03 18:00 (local) or 2027-01-03T18:00:00Z.';
-const SHARE_HINT = 'must be a percentage from 1% to 100%, such as 90%.';
 
 const positive = z.number('must be a number.').positive('must be more than 0.').optional();
 export type Amount = NonNullable<z.infer<typeof amount>>;
@@ -35,11 +34,6 @@ const moment = z
   .pipe(z.iso.datetime({ local: true, offset: true, error: TIME_HINT }))
   .transform((text) => Date.parse(text));
 
-const share = z
-  .string(SHARE_HINT)
-  .regex(/^(100|[1-9]\d?(\.\d+)?)%$/, SHARE_HINT)
-  .transform((text) => Number.parseFloat(text) / 100);
-
 export const budgetSchema = z
   .strictObject({
     per_task: amount,
@@ -49,7 +43,7 @@ export const budgetSchema = z
     /** Epoch milliseconds. */
     stop_at: moment.optional(),
     /** The share of a subscription's weekly allowance, from 0 to 1, at which its harnesses stop. */
-    weekly_ceiling: share.optional(),
+    weekly_ceiling: shareSchema.optional(),
     /** Whether a subscription that is used up may run on into paid usage. */
     extra_usage: z.boolean().default(false),
   })

@@ -98,7 +98,7 @@ function fromProc(pid: number): ProcessUse | undefined {
 }
 
 /** `readFileSync` takes fresh buffers for each file of unknown size, and a census of them bloats a supervisor. */
-function readProc(pid: number, file: string): string {
+export function readProc(pid: number, file: string): string {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(`/proc/${pid}/${file}`, 'r');

@@ -9,6 +9,7 @@ import { startedAt } from '../../os/process/table.ts';
 import { membersOf, type ProcessTree } from '../../os/process/tree.ts';
 import { endJobProcesses, type JobFolder, restoreFolder } from '../../store/job-folder.ts';
 import { failure, Stopped } from '../context.ts';
+import { memoryLimit } from './memory-limit.ts';
 
 export interface Watchdog {
   endProcesses: () => Promise<boolean>;
@@ -22,11 +23,12 @@ const TIME_TO_WIND_UP = MINUTE;
 /** Listing processes is cheap only on Linux. */
 const BEATS_A_CENSUS = process.platform === 'linux' ? 4 : 40;
 
-/** Keeps a job's deadline, shows that its supervisor is alive, and notes its processes in case the supervisor dies. */
+/** Keeps a job's limits, shows that its supervisor is alive, and notes its processes in case the supervisor dies. */
 export function startWatchdog(folder: JobFolder, { job, config }: JobSpec, stop: AbortController): Watchdog {
   const onHardware = job.work.kind === 'hardware' && config.hardware !== undefined;
   const limit = (onHardware ? config.hardware?.timeout : undefined) ?? config.limits.job_timeout;
   const tree: ProcessTree = { marker: folder.marker, seen: [ownIdentity()] };
+  const memory = memoryLimit(config, stop);
   let [worked, waited, beats] = [0, 0, 0];
 
   const timer = everyAwakeBeat(async (elapsed) => {
@@ -39,9 +41,10 @@ export function startWatchdog(folder: JobFolder, { job, config }: JobSpec, stop:
       const unavailable = { subject: 'hardware', cause: 'unknown', detail } as const;
       stop.abort(onHardware ? new Stopped({ kind: 'unavailable', unavailable, edited: false }) : failure(detail));
     }
-    if (++beats % BEATS_A_CENSUS !== 0) return;
+    if (++beats % BEATS_A_CENSUS !== 0 && !memory.isNear()) return;
     const before = JSON.stringify(tree.seen);
     const members = membersOf(tree, THIS_SYSTEM, (waits ? recentTable : freshTable)(THIS_SYSTEM));
+    memory.check(members.map(({ pid }) => pid));
     for (const member of members)
       if (!tree.seen.some(({ pid }) => pid === member.pid)) noteWork(member.pid, startedAt(member));
     tree.seen = [ownIdentity(), ...members.map(({ pid, start }) => ({ pid, start }))];

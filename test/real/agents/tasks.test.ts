@@ -11,7 +11,7 @@ describe.each(['claude', 'codex', 'opencode', 'omp', 'gemini', 'qwen', 'copilot'
   async function takeTask(sandbox: boolean, asUser = true) {
     const p = project({ files: { 'notes.txt': 'a line to be read\n' } });
     const second = { kind: 'command', command: 'echo VERDICT: SIGN-OFF', lineage: 'other' };
-    p.configure({ sandbox, harnesses: { second } });
+    p.configure({ ...(!sandbox && { sandbox }), harnesses: { second } });
     writeFiles(p.root, { 'private.txt': 'for the owner alone\n' });
     // Qwen Code reads only by absolute path, and a planner's clone is not yet made.
     const look = kind === 'qwen' ? { tool: 'grep_search', input: { pattern: 'line to be' } } : READ[kind]('notes.txt');
@@ -41,13 +41,16 @@ describe.each(['claude', 'codex', 'opencode', 'omp', 'gemini', 'qwen', 'copilot'
     });
   }
 
-  withSandboxedAgents("plans, edits and commits in the sandbox, and reaches nothing of the owner's", async () => {
-    const { p, ran } = await takeTask(true);
-    expect(ran.planner).toContain('a line to be read');
-    expect(ran.implementer).toContain('Read-only file system');
-    expect(ran.implementer).not.toContain('for the owner alone');
-    expect(existsSync(join(p.home, 'outside'))).toBe(false);
-  });
+  withSandboxedAgents(
+    "plans, edits and commits in the default sandbox, and reaches nothing of the owner's",
+    async () => {
+      const { p, ran } = await takeTask(true);
+      expect(ran.planner).toContain('a line to be read');
+      expect(ran.implementer).toContain('Read-only file system');
+      expect(ran.implementer).not.toContain('for the owner alone');
+      expect(existsSync(join(p.home, 'outside'))).toBe(false);
+    },
+  );
 
   if (kind === 'codex') {
     withSandboxedAgents('works in the sandbox as root, who cannot have its own inside that', async () => {
