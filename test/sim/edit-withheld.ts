@@ -4,13 +4,13 @@ import type { Random } from './random.ts';
 import type { Site } from './site.ts';
 
 /** Now and then, the owner edits a task that they have held or cancelled. The referee is told what has become of it. */
-export function editWithheld({ git, store, referee: { owner } }: Site, random: Random) {
+export function editWithheld({ git, referee: { owner, sight } }: Site, random: Random) {
   const { tree } = git.tip();
   const open = roadmapOf(tree).tasks.filter(({ status }) => status === 'open');
   const withheld = open.filter(({ id }) => owner.held.has(id) || owner.cancelled.has(id));
   if (withheld.length === 0 || open.length > 7 || !random.chance(0.25)) return undefined;
   // Two edits that no tick has told apart add up to a third, whose heirs are not those of both.
-  if (store.saved().titles?.[0]?.tip !== git.tip().sha) return undefined;
+  if (sight.lastTip !== git.tip()) return undefined;
 
   const { id, title, dependsOn } = random.pick(withheld)!;
   const other = random.pick(open.filter((task) => task.id !== id));

@@ -22,6 +22,7 @@ export function faultyPorts(site: Site, random: Random, rate: number, log: (line
     if (!random.chance(rate * (WEIGHTS[method] ?? 1))) return act();
     const fault = random.pick(FAULTS)!;
     log(`${port}.${method} ${fault}`);
+    site.referee.sight.disturb();
     if (fault === 'meets') happen(site, random, log);
     if (fault === 'overlaps') await tick(site.ports);
     if (fault === 'meets' || fault === 'overlaps') return act();

@@ -58,6 +58,12 @@ const TRAIN_GUARDS = [
   ['a batch has a size', train('batch', 'nextToRun'), withConfig('hardware', { batch: 99 })],
   ['only what is cleared rides', train('boarding', 'isCleared'), () => () => true],
   ['blame waits for those ahead', train('form', 'blame'), (real) => (situation, car) => real(situation, car, [])],
+  [
+    'blame for CI waits for those ahead',
+    train('form', 'blame'),
+    (real) => (situation, car, ahead) => real(situation, car, car.candidate?.pull?.ci.state === 'fail' ? [] : ahead),
+  ],
+  ["a candidate's CI is rerun", train('verdicts', 'ciVerdict'), withConfig('limits', { check_reruns: 0 })],
   ['a failing candidate leaves', train('form', 'blame'), gone],
   [
     'the window',
@@ -146,6 +152,7 @@ export const GUARDS = [
     (real) => (situation, ci, sha, last) => real(situation, ci, sha, last && { ...last, unsent: false }),
   ],
   ['a red base costs no fix round', 'engine/gates/verify.ts#blameLocalBase', gone],
+  ["a base's red CI costs no fix round", 'engine/gates/ci.ts#blameHostedBase', gone],
   ['one job a worktree', 'engine/change/take-step.ts#busy', gone],
   ['slot numbers', 'engine/dispatch/start.ts#freeSlot', () => () => 1],
   ['orphans are ended', 'engine/settle/jobs.ts#settleJobs', blindTo('abandoned')],

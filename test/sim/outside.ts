@@ -77,33 +77,25 @@ function mergeByHand(site: Site, random: Random) {
   const pull = hosted?.open().find((one) => one.branch === branch);
   if (pull) Object.assign(pull, { state: 'merged', mergeCommit: git.tip() });
   // After a rewind, a branch may bring other tasks' marks along with its own.
-  const { task = '' } = site.store.saved().changes.find((one) => (one.adopted?.branch ?? one.branch) === branch) ?? {};
-  referee.landed(marksOf(git.tip()).includes(task) ? task : 'nothing of ours', head);
+  referee.merges.mergedByHand(branch, head, marksOf(git.tip()));
   if (random.chance(0.5)) git.remote.delete(branch);
   return `${branch} is merged by hand as ${git.tip().sha.slice(0, 7)}`;
 }
 
 function undoMerge(site: Site, random: Random) {
-  const { git, hosted, referee, store } = site;
+  const { git, hosted, referee } = site;
   const merge = random.pick(history(git.tip()).filter(({ message }) => message !== ''));
   if (!merge) return undefined;
   const [before] = merge.parents;
   const rewind = random.chance(0.4);
   const undone = rewind ? history(git.tip()).slice(0, history(git.tip()).indexOf(before)) : [merge];
-  // Where git is the forge, such a merge leaves no trace if it is undone before a tick has recorded it.
-  const { finished, titles } = store.saved();
-  for (const one of hosted ? [] : undone.filter(({ squashOf }) => rewind || !squashOf)) {
-    for (const task of marksOf(one)) {
-      const line = finished.findLast((other) => other.task === task);
-      if (line?.end !== 'merged' || line.released) referee.owner.landed.delete(task);
-    }
-  }
+  for (const one of hosted ? [] : undone.filter(({ squashOf }) => rewind || !squashOf))
+    for (const task of marksOf(one)) referee.merges.erased(task);
   if (rewind) {
     git.remote.set('main', before);
     for (const one of undone) referee.owner.rewound.add(one);
-    // Nor does an edit of the roadmap leave any, if it is rewound before a tick has seen it.
-    const seen = git.at(titles?.[0]?.tip ?? git.first.sha);
-    for (const one of undone.filter((commit) => !contains(seen, commit)))
+    // An edit of the roadmap leaves no trace if it is rewound before a tick has seen it.
+    for (const one of undone.filter((commit) => !contains(referee.sight.lastTip, commit)))
       for (const heir of referee.owner.heirs.get(one) ?? []) referee.owner.held.delete(heir);
     return `main is rewound to ${before.sha.slice(0, 7)}`;
   }

@@ -108,8 +108,13 @@ async function command(site: Site, given: OwnerCommand) {
 }
 
 /** What each command means, in the referee's own terms. */
-function tellReferee({ referee: { owner, must }, git, runner }: Site, given: OwnerCommand, { task, ledger }: Decided) {
-  const branch = ledger.changes.find((change) => change.task === task)?.branch ?? '';
+function tellReferee(
+  { referee: { owner, must, merges }, git, runner, hosted }: Site,
+  given: OwnerCommand,
+  { task, folder }: Decided,
+) {
+  if (folder) merges.branchOf.set(task, folder.branch);
+  const branch = merges.branchOf.get(task) ?? '';
   const lift = (...sets: Array<Pick<Set<string>, 'delete'>>) => sets.forEach((set) => set.delete(task));
   const { verb } = given;
   if (verb === 'hold') owner.held.add(task);
@@ -128,7 +133,10 @@ function tellReferee({ referee: { owner, must }, git, runner }: Site, given: Own
   }
   if (verb === 'release') lift(owner.held, owner.stopped, owner.cancelled);
   if (verb === 'release' && owner.reverted.has(task)) lift(owner.landed);
+  // After a rewind, a retry starts afresh.
+  if (verb === 'cancel' || (verb === 'retry' && owner.rewound.size > 0)) merges.mayBeClosed(task);
   if (verb === 'adopt') {
+    merges.published(task, hosted!.pulls[given.pr - 1].branch);
     lift(owner.cancelled, owner.landed);
     owner.rewound.clear();
   }

@@ -19,6 +19,8 @@ import { changedPaths, type Commit, contains, type Git, history, type Tree } fro
 import { CHECKS_REQUIRED, type HostedForge } from './fakes/hosted-forge.ts';
 import { hasLanded } from './fakes/repository.ts';
 import type { FakeRunner } from './fakes/runner.ts';
+import { newMergeRecord } from './merge-record.ts';
+import { newSight } from './sight.ts';
 import { isCandidate, isOnCandidate, trainRules } from './train-rules.ts';
 
 export interface Fakes {
@@ -35,7 +37,7 @@ const WRITERS = new Set(['implement', 'fix', 'update', 'hand-back', 'revert']);
 
 /**
  * Keeps its own record of what really happened, and holds each side effect to it. It uses nothing from the engine, and
- * reads the ledger only to see that intent was saved. A breach is noted and not thrown, so that no catch can hide it.
+ * reads the ledger only for claims to judge, never for an excuse. A breach is noted and not thrown, so that no catch can hide it.
  */
 export function newReferee(fakes: Fakes) {
   const { config, git, store, runner, hosted } = fakes;
@@ -53,7 +55,6 @@ export function newReferee(fakes: Fakes) {
   const knownSound = new Set<Commit>();
   const blocks: Array<{ sha: string; fingerprint: string }> = [];
   const overruled = new Set<Commit>();
-  const mergedHeads: Commit[] = [];
   /** The model families that have edited each branch. */
   const editors = new Map<string, string[]>();
   const owner = {
@@ -86,6 +87,8 @@ export function newReferee(fakes: Fakes) {
     fixes: new Map<string, boolean[]>(),
   };
   const restraints = [owner.held, owner.cancelled, owner.stopped, owner.taken];
+  const merges = newMergeRecord(git, hosted !== undefined, owner, isOver);
+  const sight = newSight(git, runner, merges.afterLook);
   const live = () => [...runner.live.values()].map(({ spec }) => spec);
   const carried = (head: Commit): Commit[] => [head, ...(head.updateOf ? carried(head.updateOf) : [])];
   const beforeMerges = (head: Commit): Commit[] => {
@@ -95,6 +98,9 @@ export function newReferee(fakes: Fakes) {
   const approved = (head: Commit) => carried(head).some((one) => owner.approved.has(one));
   /** Branches that have had a fixer, and the heads that have been audited, with the task's text. */
   const [fixed, audited] = [new Set<string>(), new Set<string>()];
+  /** By the time of each plan: the base commit, if the forge had just shown that its CI failed, reruns and all. */
+  const shownRed = new Map<number, string | undefined>();
+  let lastShownRed: string | undefined;
   const baseAtVerify = new Map<string, Commit>();
   const unapproved = (head: Commit, base = git.fetched.get('main')!) =>
     !approved(head) && git.ownPaths(head, base).some((path) => needsApproval(path, head.tree));
@@ -131,6 +137,7 @@ export function newReferee(fakes: Fakes) {
     if (!assignment) return;
 
     const { task, branch } = assignment;
+    merges.branchOf.set(task.id, branch);
     const rivals = others.filter((other) => other.assignment?.task.id === task.id);
     const twice = rivals.some((other) => placeOf(other.job) === placeOf(job));
     must(!twice, `${task.id} runs twice at once`);
@@ -170,6 +177,8 @@ export function newReferee(fakes: Fakes) {
     must(spent < config.limits[clash ? 'clash_rounds' : 'fix_rounds'], `${task.id} exceeds its fix rounds`);
     const ciRuns = Number((failure.hostedCi && hosted?.ciOf(head).attempt) || Infinity);
     must(ciRuns > config.limits.check_reruns, `${task.id} got a fixer before its CI was rerun`);
+    if (failure.hostedCi && task.file !== '')
+      must(shownRed.get(job.started_at) !== job.base, `${task.id} pays for a base whose CI is red`);
     must(
       cause !== 'hardware' || train.failures('hardware', head.tree) > 0,
       `${task.id} pays for another's hardware run`,
@@ -229,6 +238,7 @@ export function newReferee(fakes: Fakes) {
     mustBeScreened(sha, `${title} was pushed`);
     train.publishing(request);
     if (isCandidate(branch)) return;
+    merges.published(title.split(':')[0], branch);
     const head = git.at(sha);
     const once = (kind: string) => carried(head).some((one) => passed.has(`${kind} ${one.sha}`));
     const written = carried(head).at(-1)!;
@@ -293,30 +303,23 @@ export function newReferee(fakes: Fakes) {
       'a second time': !owner.landed.has(id) || owner.landed.get(id) !== task?.title,
     };
     for (const [how, holds] of Object.entries(rules)) must(holds, `${id} was merged ${how}`);
-    if (tree !== 'queued') landed(id, head);
+    if (tree !== 'queued') merges.landed(id, head);
   }
 
   if (hosted)
     hosted.onQueueMerge = ({ title, head }) => {
       must(hosted.hasPassed(git.tip().tree), `the forge's queue merged ${title} as a tree that has not passed CI`);
-      landed(title.split(':')[0], git.at(head));
+      merges.landed(title.split(':')[0], git.at(head));
     };
 
-  function landed(task: string, head: Commit) {
-    mergedHeads.push(head);
-    const title = roadmapOf(git.tip().tree).tasks.find(({ id }) => id === task)?.title;
-    if (!task.startsWith('repair-')) owner.landed.set(task, title);
-    isOver(task);
-  }
-
-  /** What the owner has said of a task ends with its merge, also if they said it before a tick had found that out. */
+  /** What the owner has said of a task ends with its merge. */
   function isOver(task: string) {
     if (owner.cancelled.has(task)) owner.overtaken.add(task);
     for (const tasks of restraints) tasks.delete(task);
   }
 
   function deleted(branch: string, head: Commit) {
-    const kept = [...mergedHeads, ...git.local.values(), ...git.remote.values()].some((one) => contains(one, head));
+    const kept = [...merges.heads, ...git.local.values(), ...git.remote.values()].some((one) => contains(one, head));
     // What the owner has rewound was merged all the same.
     const base = [...history(git.fetched.get('main')!), ...owner.rewound];
     must(kept || base.some((one) => hasLanded(git, head, one)), `the work on ${branch} was lost`);
@@ -324,16 +327,23 @@ export function newReferee(fakes: Fakes) {
 
   /** The same ports, with each side effect judged. */
   function watching({ forge, repository, clock, ...rest }: Ports): Ports {
-    return {
+    return sight.watching({
       ...rest,
-      clock: { ...clock, now: () => (budget.planning(), clock.now()) },
+      clock: { ...clock, now: () => (budget.planning(), shownRed.set(clock.now(), lastShownRed), clock.now()) },
       runner: { ...rest.runner, observe: (jobs) => (budget.jobsObserved(), rest.runner.observe(jobs)) },
       forge: {
         ...forge,
+        async observe(query) {
+          const snapshot = await forge.observe(query);
+          const { sha, ci } = snapshot.base;
+          lastShownRed = Number(ci.attempt ?? 0) > config.limits.check_reruns ? sha : undefined;
+          return snapshot;
+        },
         publish: (request) => (publishing(request), forge.publish(request)),
         async merge(request) {
           const base = git.tip();
           const result = await forge.merge(request);
+          train.mergeAnswered(request, result);
           must(
             !('reason' in result) || result.reason !== CHECKS_REQUIRED,
             `${request.title} did not wait for its checks`,
@@ -353,8 +363,8 @@ export function newReferee(fakes: Fakes) {
           deleted(leftover.branch, git.at(sha));
         },
       },
-    };
+    });
   }
 
-  return { breaches, must, owner, train, branchBegins, jobBegins, jobEnds, landed, isOver, watching };
+  return { breaches, must, owner, train, branchBegins, jobBegins, jobEnds, merges, sight, watching };
 }

@@ -103,9 +103,8 @@ function isAtRest({ plan, failures }: Ticked) {
   return failures.length === 0 && !plan.stuck && ['done', 'owner'].includes(outlook(plan).kind);
 }
 
-function judgeTick({ referee: { must, owner, train, isOver }, config, hosted }: Site, ticked: Ticked) {
+function judgeTick({ referee: { must, owner, train }, config, hosted }: Site, ticked: Ticked) {
   const { plan, world, failures } = ticked;
-  for (const { kind, task } of ticked.events) if (kind === 'merged') isOver(task!);
   train.judgeTick(ticked);
   for (const { task } of plan.train) must(!owner.held.has(task), `${task} is held, and others are tested on top of it`);
   for (const pull of failures.length === 0 ? (hosted?.open() ?? []) : []) {
@@ -148,7 +147,7 @@ function judgeRest({ referee: { must, owner, train }, git, runner, store }: Site
   for (const { sha, squashOf } of history(git.tip()))
     must(!squashOf || ledger.finished.some(({ commit }) => commit === sha), `the merge ${sha} is not on record`);
   const accounted = [...ledger.changes, ...ledger.finished.flatMap(({ leftover }) => leftover ?? [])];
-  if (owner.mode !== 'paused') train.judgeRest(plan);
+  if (owner.mode !== 'paused') train.judgeRest();
   for (const branch of [...git.local.keys()].filter((name) => !isCandidate(name)))
     must(
       accounted.some((one) => one.branch === branch),

@@ -1,11 +1,10 @@
 // The referee's rules for the merge train, and its record of which trees have passed what.
 import { trainLength } from '../../src/config/train.ts';
 import type { JobSpec } from '../../src/engine/dispatch/job-spec.ts';
-import type { PublishRequest } from '../../src/model/forge.ts';
+import type { MergeRequest, MergeResult, PublishRequest } from '../../src/model/forge.ts';
 import type { Outcome } from '../../src/model/job.ts';
-import type { Plan } from '../../src/model/plan.ts';
 import type { Ticked } from '../../src/tick/tick.ts';
-import { defectsIn, isRoadmapPath } from './fakes/codebase.ts';
+import { defectsIn, type Gate, isRoadmapPath } from './fakes/codebase.ts';
 import { type Commit, contains, type Tree } from './fakes/git.ts';
 import type { Fakes } from './referee.ts';
 
@@ -28,11 +27,17 @@ export function trainRules({ config, git, hosted }: Fakes, must: (holds: unknown
   const built: Array<{ task: string; commit: Commit; tree: string; onto: string }> = [];
   const pushed = new Set<Commit>();
   const tidied = new Set<string>();
+  /** `<task> <tree under it>`, for each candidate that a job failed to build or to test. */
+  const brokeDown = new Set<string>();
+  /** The tasks whose last merge the forge refused. */
+  const refused = new Set<string>();
   const key = (kind: string, tree: Tree) => `${kind} ${git.treeId(tree)}`;
 
   function jobEnds({ job: { work }, assignment }: JobSpec, outcome: Outcome) {
     if (work.kind === 'candidate' && outcome.kind === 'built')
       built.push({ task: assignment!.task.id, commit: git.at(outcome.commit), tree: outcome.tree, onto: work.onto });
+    const onto = work.kind === 'candidate' ? work.onto : built.find(({ commit }) => commit.sha === work.sha)?.onto;
+    if (outcome.kind === 'failed') brokeDown.add(`${assignment!.task.id} ${onto}`);
     if (!('key' in work) || !('pass' in outcome)) return;
     const tested = key(work.kind, git.at(work.sha).tree);
     if (outcome.pass) passed.add(tested).add(`${tested} ${assignment!.task.fingerprint}`);
@@ -69,21 +74,34 @@ export function trainRules({ config, git, hosted }: Fakes, must: (holds: unknown
     for (const { task, adopted, left } of plan.ledger.changes) {
       must(!isCandidate(adopted?.branch ?? ''), `a candidate was adopted as ${task}`);
       const before = world.ledger.changes.find((change) => change.task === task)?.left;
-      if (left?.reason !== 'failed' || left.onto === before?.onto || left.onto === world.git.tree) continue;
-      const gate = left.detail.startsWith('hardware') ? 'hardware' : left.detail.startsWith('test') && 'checks';
-      const under = git.treeAt(left.onto);
-      const inherited = gate ? defectsIn(under, gate).filter((path) => !(path in git.at(world.git.tip).tree)) : [];
-      must(inherited.length === 0, `${task} was blamed for a change ahead of it`);
-      const runs = built.findLast((one) => one.task === task && one.onto === left.onto);
-      const rerun = gate !== 'checks' || (failures.get(`verify ${runs?.tree}`) ?? 0) > config.limits.check_reruns;
-      must(rerun, `${task} was blamed before its reruns`);
+      if (left?.reason === 'failed' && left.onto !== before?.onto) judgeBlame(task, left.onto, git.at(world.git.tip));
     }
   }
 
-  /** A change whose merge the forge refuses is still in the train, and keeps its candidate. */
-  function judgeRest({ train }: Plan) {
+  /** A change is blamed only for a gate that its candidate failed, reruns too, and that those ahead have no defect for. */
+  function judgeBlame(task: string, onto: string, tip: Commit) {
+    if (brokeDown.has(`${task} ${onto}`)) return;
+    const candidates = built.filter((one) => one.task === task && one.onto === onto);
+    const reruns = config.limits.check_reruns;
+    const hasFailed = {
+      checks: ({ tree }) => (failures.get(`verify ${tree}`) ?? 0) > reruns,
+      ci: ({ commit }) => Number(hosted?.ciOf(commit).attempt ?? 0) > reruns,
+      hardware: ({ tree }) => failures.has(`hardware ${tree}`),
+    };
+    const failed = (['checks', 'ci', 'hardware'] as const).filter((gate) => candidates.some(hasFailed[gate]));
+    must(failed.length > 0, `${task} was blamed before its reruns`);
+    const isOwn = (gate: Gate) => defectsIn(git.treeAt(onto), gate).every((path) => path in tip.tree);
+    must(failed.length === 0 || failed.some(isOwn), `${task} was blamed for a change ahead of it, at ${failed.join()}`);
+  }
+
+  function mergeAnswered({ title }: MergeRequest, { state }: MergeResult) {
+    refused[state === 'refused' ? 'add' : 'delete'](title.split(':')[0]);
+  }
+
+  /** A change whose merge the forge still refuses keeps its candidate. */
+  function judgeRest() {
     const isLeft = (branch: string) =>
-      isCandidate(branch) && !train.some(({ task }) => branch.includes(`/_train-${task}-`));
+      isCandidate(branch) && !(hosted?.refusing && [...refused].some((task) => branch.includes(`/_train-${task}-`)));
     // Once the owner has deleted their copy, nothing shows where a person's push has taken the forge's.
     const remote = [...git.remote].flatMap(([name, { author }]) =>
       author === 'person' && tidied.has(name) ? [] : name,
@@ -97,6 +115,7 @@ export function trainRules({ config, git, hosted }: Fakes, must: (holds: unknown
     tidied,
     jobEnds,
     publishing,
+    mergeAnswered,
     judgeTick,
     judgeRest,
     passedHardware,
