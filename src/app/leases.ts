@@ -65,7 +65,7 @@ export async function completeTask(workspace: Workspace, alias: string, completi
     if (later.length > 0) return change.task;
     if (!ended) {
       const base = await checkPush(workspace, ledger, job, change, completion);
-      const commits = await authorsCommits(root, sha, [base], change.task);
+      const commits = await authorsCommits(root, sha, [base]);
       const outcome: Outcome = { kind: 'done', head: sha, base, commits, summary: tail(printable(summary), 3000) };
       await endLease(root, job, outcome, clock.now(), { tokens, usd });
     }

@@ -3,8 +3,9 @@ import { trainLength } from '../../src/config/train.ts';
 import { safeName } from '../../src/engine/change/open.ts';
 import { jobSpec } from '../../src/engine/dispatch/job-spec.ts';
 import { evidenceInWords } from '../../src/engine/gates/table.ts';
-import { queueMode } from '../../src/engine/queue/mode.ts';
 import { decide } from '../../src/engine/owner/commands.ts';
+import { queueMode } from '../../src/engine/queue/mode.ts';
+import { recordResult } from '../../src/engine/settle/record-result.ts';
 import { HOUR, MINUTE } from '../../src/model/time.ts';
 import { candidateText } from '../../src/report/candidate-text.ts';
 import { train, treeOf } from '../support/train.ts';
@@ -269,6 +270,20 @@ describe('on a hosted forge', () => {
       expect(planned(w).does).toEqual(['update T1']);
     },
   );
+
+  test('a stay in that queue is no trouble, and being thrown out of it six times goes to the owner', () => {
+    const { w, cars } = train(1, {}, { checks: true, queue: true });
+    for (let thrownOut = 0; thrownOut < 6; thrownOut++, w.now += HOUR) {
+      const { ledger, actions } = planned(w);
+      const merge = actions.find(({ kind }) => kind === 'merge');
+      recordResult((w.ledger = ledger), merge, { kind: 'merge', result: { state: 'queued' } }, w);
+      cars[0].pull.inMergeQueue = true;
+      expect(planned(w).ledger.troubles.map(({ count }) => count)).toEqual(thrownOut > 0 ? [thrownOut] : []);
+      cars[0].pull.inMergeQueue = false;
+    }
+    expect(planned(w)).toMatchObject({ does: [], actionItems: [{ command: 'orchestrator retry T1' }] });
+    expect(planned({ ...w, ledger: decide(w, { verb: 'retry', task: 'T1' }).ledger }).does).toEqual(['merge T1']);
+  });
 
   test('a change whose task was marked by hand is taken out of that queue before it is given up', () => {
     const { w, cars } = train(1, {}, { checks: true, queue: true });

@@ -31,7 +31,7 @@ test("an agent's commits are reworded in place, and its words outlive a history 
   const head = await commit();
   const guarded = `fix: guard it\n\nUse ***\n\n${SIGN_OFF}`;
   expect(p.git('log', '-1', '--date=raw', '--format=%an %ad %B', `${head}^`)).toBe(`A 1000000000 +0200 ${guarded}`);
-  expect(await authorsCommits(p.root, head, [start], 'T1')).toEqual([guarded]);
+  expect(await authorsCommits(p.root, head, [start])).toEqual([guarded]);
   expect(await parkedIn(p.root, dir, head)).toEqual([]);
   expect(git('status', '--porcelain')).toBe('');
 
@@ -39,7 +39,7 @@ test("an agent's commits are reworded in place, and its words outlive a history 
   writeFiles(dir, { 'c.txt': 'c' });
   git('add', '--all');
   git('commit', '-m', 'feat!: all of it\n\nBREAKING CHANGE: yes');
-  expect(await authorsCommits(p.root, await commit(), [head], 'T1')).toEqual([
+  expect(await authorsCommits(p.root, await commit(), [head])).toEqual([
     `feat!: all of it\n\nBREAKING CHANGE: yes\n\n${SIGN_OFF}`,
   ]);
 });
@@ -55,7 +55,7 @@ test("a pushed commit keeps its author's sign-off and nobody else's word, and a 
   const { head } = await commitWork(p.root, tree, { name: 'main', tip: start }, 'unused', wording);
   const pushed = `feat: it\n\nAsk @\u2060b.\n\nOrchestrator-Task: T1\n${own}\n${SIGN_OFF}`;
   expect(p.git('log', '-1', '--format=%B', head)).toBe(pushed);
-  expect(await authorsCommits(p.root, head, [start], 'T1')).toEqual([
+  expect(await authorsCommits(p.root, head, [start])).toEqual([
     `feat: it\n\nAsk @\u2060b.\n\nOrchestrator-Task: T1\n${own}\n${SIGN_OFF}`,
   ]);
 });

@@ -88,7 +88,7 @@ export function newReferee(fakes: Fakes) {
   };
   const restraints = [owner.held, owner.cancelled, owner.stopped, owner.taken];
   const merges = newMergeRecord(git, hosted !== undefined, owner, isOver);
-  const sight = newSight(git, runner, merges.afterLook);
+  const sight = newSight(git, runner, (look) => merges.afterLook(look));
   const live = () => [...runner.live.values()].map(({ spec }) => spec);
   const carried = (head: Commit): Commit[] => [head, ...(head.updateOf ? carried(head.updateOf) : [])];
   const beforeMerges = (head: Commit): Commit[] => {

@@ -142,7 +142,7 @@ async function record(
   const folder = place.worktree;
   const known = [found.since, found.tip];
   // If the history cannot be kept, the commit that stands for it has its authors' words.
-  const message = (wording && !found.direct && (await authorsMessage(root, found.work, known, wording))) || usual;
+  const message = (wording && !found.direct && (await authorsMessage(root, found.work, known))) || usual;
   const [measured, was] = await Promise.all([measure(root, folder, found, message), recordOf(root, place.branch)]);
   const { accidents } = measured;
   // The branch may also have been moved in the owner's repository.

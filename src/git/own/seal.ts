@@ -39,7 +39,7 @@ export async function seal(
 }
 
 /** The messages that agents and people wrote in `head` beyond `known`, oldest first. Merges say nothing of a change. */
-export async function authorsCommits(root: string, head: string, known: string[], task: string): Promise<string[]> {
+export async function authorsCommits(root: string, head: string, known: string[]): Promise<string[]> {
   const args = [
     'log',
     '-z',
@@ -58,17 +58,12 @@ export async function authorsCommits(root: string, head: string, known: string[]
       const [author = '', committer = '', ...lines] = entry.split('\n');
       return withoutOthersWord(lines.join('\n'), [author, committer]);
     })
-    .filter((message) => isAuthored(message, task));
+    .filter(isAuthored);
   return written.slice(0, MOST_COMMITS).map((message) => message.trim().slice(0, LONGEST_MESSAGE));
 }
 
 /** Those messages as one, if there are any. */
-export async function authorsMessage(
-  root: string,
-  head: string,
-  known: string[],
-  { task }: Wording,
-): Promise<string | undefined> {
-  const message = together((await authorsCommits(root, head, known, task.id)).map(parseMessage));
+export async function authorsMessage(root: string, head: string, known: string[]): Promise<string | undefined> {
+  const message = together((await authorsCommits(root, head, known)).map(parseMessage));
   return message && formatMessage(message);
 }

@@ -30,16 +30,11 @@ export function ownMessage(wording: Wording, plain: string, title = plain): stri
   return formatMessage({ subject, body: '', breaking: [], trailers });
 }
 
-/** Whether a commit has an agent's or a person's words. The first release's own had no trailer. */
-export function isAuthored(text: string, task: string): boolean {
-  const { subject, body, breaking, trailers } = parseMessage(text);
+/** Whether a commit has an agent's or a person's words. */
+export function isAuthored(text: string): boolean {
+  const { body, breaking, trailers } = parseMessage(text);
   // An agent may copy the trailer from the log, but the orchestrator's own have no body.
-  if (body !== '' || breaking.length > 0) return true;
-  if (trailers.some((line) => line.startsWith(`${OWN}:`))) return false;
-  return !(
-    trailers.length === 0 &&
-    (subject === `Mark ${task} done` || (subject.startsWith(`${task}: `) && !parseSubject(withoutId(subject, task))))
-  );
+  return body !== '' || breaking.length > 0 || !trailers.some((line) => line.startsWith(`${OWN}:`));
 }
 
 /** An author's message as it may be pushed. One that is fit already is returned as it is. */

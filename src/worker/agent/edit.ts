@@ -76,7 +76,7 @@ async function withCleanHistory(context: JobContext, { head, parent }: Committed
   }
   const { task } = assignment;
   const wording = await wordingFor(root, spec.config, task);
-  const authored = await authorsMessage(root, head, floor, wording);
+  const authored = await authorsMessage(root, head, floor);
   const message = authored
     ? conformed(wording, authored, false, [])
     : ownMessage(wording, `${task.id}: ${task.title}`, task.title);
@@ -111,9 +111,9 @@ export async function markEdit(context: JobContext, work: string, summary: strin
 }
 
 async function messagesIn(context: JobContext, head: string): Promise<string[]> {
-  const { task, worktree } = assignmentOf(context);
+  const { worktree } = assignmentOf(context);
   const onBase = [context.spec.job.base, await fetchedTip(worktree, baseOf(context))];
-  return (await authorsCommits(context.root, head, onBase, task.id)).map(await maskFor(context));
+  return (await authorsCommits(context.root, head, onBase)).map(await maskFor(context));
 }
 
 async function maskFor({ root, spec }: JobContext): Promise<(text: string) => string> {
