@@ -1,7 +1,6 @@
 import type { OwnerCommand } from '../engine/owner/command.ts';
 import type { Decided } from '../engine/owner/commands.ts';
 import type { Ports, Store } from '../engine/ports.ts';
-import { openWorktree } from '../git/worktree.ts';
 import { InputError } from '../model/errors.ts';
 import type { Ledger } from '../model/ledger.ts';
 import { plural } from '../model/text/text.ts';
@@ -21,11 +20,11 @@ export async function giveCommand(dir: string, given: OwnerCommand): Promise<Rep
   const decided = await (restrains ? restrainKnown(workspace, given) : runOwnerCommand(workspace, given));
   const { task, verb, effect, message, folder, next } = decided;
   const queue = await leaveForgeQueue(decided.ledger, async () => workspace, task);
-  if (folder) await openWorktree(workspace.root, folder, folder.start, folder.base);
+  const advice = folder ? await (await import('./take-folder.ts')).takeFolder(workspace, decided.ledger, folder) : [];
   // A full stop would be pasted with the command.
   const stop = ENDS_IN_A_COMMAND.test(message) ? '' : '.';
   const still = next ? `\nIt still waits: ${next.detail}\n  ${next.command}` : '';
-  const lines = [`${task}: ${message}${stop}${still}`, ...queue];
+  const lines = [`${task}: ${message}${stop}${still}`, ...advice, ...queue];
   return { task, verb, effect, message: lines.join('\n'), folder: folder?.worktree, next };
 }
 

@@ -1,26 +1,17 @@
-import { mkdir } from 'node:fs/promises';
 import { relative } from 'node:path';
 import type { Config } from '../config/config.ts';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { checksKey } from '../engine/gates/evidence.ts';
-import { secretsOf } from '../harness/secrets.ts';
 import type { GitFacts } from '../model/branches.ts';
 import { showCommand } from '../model/command.ts';
 import type { Finding } from '../model/finding.ts';
-import type { Job } from '../model/job.ts';
 import { short } from '../model/text/text.ts';
 import { formatDuration } from '../model/time.ts';
 import { usefulLines } from '../model/text/useful-lines.ts';
-import { removeTree } from '../os/files.ts';
-import { endTree, newMarker } from '../os/process/tree.ts';
-import { makeIgnoredFolder, statePath } from '../os/state-folder.ts';
 import { type DoctorContext, fail, ok, warn } from '../setup/doctor/check.ts';
-import { jobFolder } from '../store/job-folder.ts';
-import { removeJobScratch } from '../store/job-scratch.ts';
 import { type Checked, checkCommit } from '../worker/checkout/check-commit.ts';
 import { describeNeeds, type Needed, sandboxNeeds } from '../worker/checkout/sandbox-needs.ts';
-import { failure, type JobContext, Stopped } from '../worker/context.ts';
-import { openLog } from '../worker/supervisor/job-log.ts';
+import { inForeground } from './foreground-job.ts';
 
 /** A run of `setup` and the checks on the base's tip, outside any job. It is evidence for nothing. */
 export interface Rehearsal {
@@ -72,58 +63,19 @@ export async function rehearse({
   announce,
 }: Rehearsal): Promise<Rehearsed> {
   const { base, tip, worktrees } = git;
-  // Not among the jobs' folders, where one that no ledger knows means that the ledger was lost.
-  const folder = { ...jobFolder(root, `doctor-${process.pid}`, statePath(root, 'doctor')), marker: newMarker() };
-  const log = relative(process.cwd(), folder.log);
-  announce?.(`Running ${commandsOf(config)} on ${base}. Its output is in ${log}, and --no-checks skips it.`);
-  const job: Job = {
-    id: folder.id,
-    work: { kind: 'check-base', sha: tip, key: checksKey(config) },
-    started_at: Date.now(),
-    slot,
-    agents: [],
-    base: tip,
-  };
-  await makeIgnoredFolder(statePath(root));
-  await removeTree(folder.path);
-  await mkdir(folder.artifacts, { recursive: true });
-  const late = new AbortController();
-  const limit = config.limits.job_timeout;
-  const timer = setTimeout(
-    () => late.abort(failure(`it ran past limits.job_timeout, ${formatDuration(limit)}`)),
-    limit,
+  const job = { work: { kind: 'check-base', sha: tip, key: checksKey(config) }, slot, base: tip } as const;
+  return inForeground(
+    { name: 'doctor', root, job, signal, config, base, worktrees, baseHasPassed },
+    async (context) => {
+      const log = relative(process.cwd(), context.folder.log);
+      announce?.(`Running ${commandsOf(config)} on ${base}. Its output is in ${log}, and --no-checks skips it.`);
+      const checked = await checkCommit(context, { sha: tip });
+      const failed = checked.checks.find(({ pass }) => !pass);
+      return { ...checked, log, needed: failed && (await sandboxNeeds(context, tip, failed)) };
+    },
   );
-  const endProcesses = async (): Promise<boolean> => (await endTree({ marker: folder.marker, seen: [] })).length === 0;
-  const context: JobContext = {
-    root,
-    spec: { job, config, base, worktrees, baseHasPassed },
-    folder,
-    log: openLog(folder.log, secretsOf(config)),
-    signal: AbortSignal.any([signal, late.signal]),
-    endProcesses,
-    runs: [],
-  };
-  process.env[folder.marker] = '1';
-  try {
-    const checked = await checkCommit(context, { sha: tip });
-    const failed = checked.checks.find(({ pass }) => !pass);
-    return { ...checked, log, needed: failed && (await sandboxNeeds(context, tip, failed)) };
-  } catch (error) {
-    throw inWords(error);
-  } finally {
-    clearTimeout(timer);
-    delete process.env[folder.marker];
-    await endProcesses();
-    await removeJobScratch(worktrees, folder.id);
-  }
 }
 
 function commandsOf({ setup, checks }: Config): string {
   return [...setup, ...checks].map(showCommand).join('; ');
-}
-
-function inWords(error: unknown): unknown {
-  const outcome = error instanceof Stopped ? error.outcome : undefined;
-  if (outcome?.kind === 'unavailable') return new Error(outcome.unavailable.detail);
-  return outcome?.kind === 'failed' ? new Error(outcome.reason) : error;
 }

@@ -22,10 +22,21 @@ export interface GitResult {
 /** Variables that say which repository or author is meant. Inherited from a hook or an agent, they would mislead. */
 const MISLEADING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|PREFIX|CONFIG_PARAMETERS)$/i;
 
+const HOOK_EVENTS = [
+  'reference-transaction',
+  'post-index-change',
+  'pre-push',
+  'post-checkout',
+  'post-merge',
+  'pre-auto-gc',
+];
+
 /** These override the owner's, whose settings are made for a person at a terminal. */
 const SETTINGS = [
   // Hooks may be slow, and a change can edit them.
   'core.hooksPath=/dev/null',
+  // Newer gits also run the hooks that the config defines. These are all the events that our commands raise.
+  ...HOOK_EVENTS.map((event) => `hook.${event}.enabled=false`),
   'maintenance.auto=false',
   // A command does only what it says: it publishes no tag, and enters no submodule.
   'push.followTags=false',

@@ -15,6 +15,7 @@ import { workIn } from './own/preparation.ts';
 import { checkOut, hasEdits, placedSubmodules, refresh } from './own/repository.ts';
 import type { Base } from './own/settings.ts';
 import { recordOf, settleAt, type Worktree } from './own/task-branch.ts';
+import { keepWhatWasWritten } from './own/by-hand.ts';
 
 /** There until the folder's files all are. */
 export const HALF_MADE = 'orchestrator-half-made';
@@ -70,19 +71,26 @@ async function makeWorktree(
   await removeNote(folder, HALF_MADE);
 }
 
-/** Removes a task's folder if it has no edits, and its branch if that is still at `sha`. */
-export async function removeWorktree(root: string, { branch, worktree }: Worktree, sha: string): Promise<void> {
+/** Removes a task's folder if it has no edits, and its branch if that is still at `sha`. Returns where a person's ignored files went. */
+export async function removeWorktree(
+  root: string,
+  { branch, worktree }: Worktree,
+  sha: string,
+): Promise<string | undefined> {
   const folder = dirname(worktree);
+  let kept: string | undefined;
   const listing = await git(root, ['for-each-ref', '--format=%(objectname) %(worktreepath)', `refs/heads/${branch}`]);
   if (!listing.startsWith(`${sha} `)) throw new Error(`${branch} has moved`);
   if (existsSync(worktree)) {
     if ((await worktreeState(root, worktree, sha)) !== 'clean') throw new Error(`${worktree} has edits`);
+    kept = await keepWhatWasWritten(root, worktree);
     // Renamed first, so that a removal that is cut short is never taken for the owner's deletions.
     await renameFirmly(worktree, join(folder, `${TRASH}${basename(worktree)}-${Date.now()}`));
   }
   if (listing !== `${sha} `) throw new Error(`${branch} is checked out in another worktree`);
   for (const name of await listIfPresent(folder)) if (name.startsWith(TRASH)) await removeTree(join(folder, name));
   await git(root, ['update-ref', '-d', `refs/heads/${branch}`, sha]);
+  return kept;
 }
 
 /** `clean` also means that it is at `head`: any other commit, stash or branch would be lost with it. Writes nothing. */

@@ -17,6 +17,8 @@ export interface JobContext {
   /** Ends all that the job has started so far. False if some of it will not go. */
   endProcesses: () => Promise<boolean>;
   runs: AgentRun[];
+  /** Marks its programs, where this process does other work too and so cannot carry the mark itself. */
+  env?: Record<string, string>;
   followUps?: FollowUp[];
   contamination?: string;
   /** For the result's field of that name. */
@@ -43,8 +45,9 @@ export function assignmentOf({ spec }: Pick<JobContext, 'spec'>): Assignment {
 }
 
 /** What every program in a job is told about it. */
-export function jobVariables({ spec, folder }: JobContext): Record<string, string> {
+export function jobVariables({ spec, folder, env }: JobContext): Record<string, string> {
   return {
+    ...env,
     ORCHESTRATOR_TASK: spec.assignment?.task.id ?? '',
     ORCHESTRATOR_ARTIFACTS: folder.artifacts,
     ORCHESTRATOR_SLOT: String(spec.job.slot),

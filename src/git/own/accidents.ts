@@ -19,7 +19,7 @@ export async function accidentsIn(
   root: string,
   folder: string,
   [before, after]: [string, string],
-  isPrepared: (path: string) => boolean,
+  isPrepared: (path: string) => Promise<boolean>,
 ): Promise<Accident[]> {
   const args = [...DIFF_TREE, '--raw', '--no-renames', '-z', before, after];
   const result = await tryGit(root, args);
@@ -28,7 +28,7 @@ export async function accidentsIn(
   const entries = result.bytes.toString('latin1').matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]+)\0/g);
   for (const [, mode, id = '', status, name = ''] of entries) {
     const file = gitPath(name);
-    if (status === 'A' && isPrepared(file.path)) accidents.push({ ...file, kind: 'prepared' });
+    if (status === 'A' && (await isPrepared(file.path))) accidents.push({ ...file, kind: 'prepared' });
     else if (mode === '120000' && leadsOut(file.path, await git(root, ['cat-file', 'blob', id])))
       accidents.push({ ...file, kind: 'link' });
     else if (mode === '160000' && status === 'M' && id === (await readNote(join(folder, file.path), PLACED)))

@@ -3,6 +3,7 @@ import { someOf } from '../../model/text/text.ts';
 import { commitTree, contains, mergeTrees, resolveRef } from '../commits.ts';
 import { git, gitSays } from '../git.ts';
 import { type Accident, without } from './accidents.ts';
+import { noteByHand } from './by-hand.ts';
 import { gitOnFiles, stage, updateIndex } from './files.ts';
 import {
   isOwnRepository,
@@ -83,6 +84,7 @@ export async function pickUp(
   const { branch, worktree: folder } = place;
   const [since, { commit: work, branch: on }] = await Promise.all([readNote(folder, PLACED), readHead(folder)]);
   if (since === undefined || work === undefined || work === since || on !== branch || isMidway(folder)) return;
+  await noteByHand(folder);
   const tip = await baseTip();
   await fetchOut(root, folder, [work]);
   // After a reset with no commit yet, somebody is still at work.

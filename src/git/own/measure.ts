@@ -4,7 +4,7 @@ import { newestOf, unpublished } from '../history.ts';
 import { type Accident, accidentsIn, heldInHistory, without } from './accidents.ts';
 import { resetsSinceOurMove } from './git-dir.ts';
 import { withOwnObjects } from './objects.ts';
-import { isAmong, preparationOf } from './preparation.ts';
+import { isPrepared, preparationOf } from './preparation.ts';
 
 /** What a task's folder has come to. The owner's repository has all these commits. */
 export interface Found {
@@ -17,6 +17,9 @@ export interface Found {
   /** Nothing has moved HEAD, so `work` is one commit on top of `since`. */
   direct: boolean;
 }
+
+/** These go on a command line. */
+const IGNORED_SOUGHT = 200;
 
 export interface Measured {
   head: string;
@@ -32,8 +35,9 @@ export async function measure(root: string, folder: string, found: Found, messag
   const { onto, tree, parents, before, faithful } = direct
     ? { onto: since, tree: work, parents: [since], before: since, faithful: true }
     : await replay(root, folder, found);
-  const prepared = (await preparationOf(folder))?.untracked ?? [];
-  const accidents = await accidentsIn(root, folder, [before, tree], (path) => isAmong(path, prepared));
+  const preparation = await preparationOf(folder);
+  const prepared = [...(preparation?.untracked ?? []), ...(preparation?.ignored.slice(0, IGNORED_SOUGHT) ?? [])];
+  const accidents = await accidentsIn(root, folder, [before, tree], (path) => isPrepared(folder, preparation, path));
   const keep =
     faithful &&
     accidents.length === 0 &&

@@ -1,5 +1,6 @@
+import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readJsonIfWhole } from '../../os/files.ts';
+import { readJsonIfWhole, unlessMissing } from '../../os/files.ts';
 import { type Edit, editsIn } from './files.ts';
 import { writeNote } from './git-dir.ts';
 
@@ -9,7 +10,10 @@ export const PREPARATION_FILE = 'orchestrator-furnishings.json';
 export interface Preparation {
   /** Never committed, and no sign that the folder has been edited. */
   untracked: string[];
+  /** What git ignored there once `setup` had run. */
   ignored: string[];
+  /** When `copy` and `setup` last wrote there. */
+  at?: number;
   /** Those of `untracked` that `setup` made, as it left them. */
   made?: Array<{ path: string; hash: string }>;
   /** `setup` has yet to pass. */
@@ -37,8 +41,16 @@ export async function recordPreparation(folder: string, preparation: Preparation
 
 /** The files that differ from the index, apart from those that `copy` and `setup` put there. */
 export async function workIn(root: string, folder: string): Promise<Edit[]> {
-  const prepared = (await preparationOf(folder))?.untracked ?? [];
+  const { untracked = [], ignored = [] } = (await preparationOf(folder)) ?? {};
+  const prepared = [...untracked, ...ignored];
   return (await editsIn(root, folder)).filter(({ path, kind }) => kind !== 'new' || !isAmong(path, prepared));
+}
+
+/** Whether `copy` or `setup` made a file. One in an ignored folder of theirs may be an agent's, if it is newer. */
+export async function isPrepared(folder: string, preparation: Preparation | undefined, path: string): Promise<boolean> {
+  const { untracked = [], ignored = [], at = 0 } = preparation ?? {};
+  if (isAmong(path, untracked)) return true;
+  return isAmong(path, ignored) && ((await unlessMissing(lstat(join(folder, path))))?.ctimeMs ?? 0) <= at;
 }
 
 /** Whether a path is one of these, or inside one. */

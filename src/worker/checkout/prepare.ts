@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { editsIn, gitOnFiles, gitPaths, untrackedIn } from '../../git/own/files.ts';
-import { isAmong, preparationOf, recordPreparation } from '../../git/own/preparation.ts';
+import { keepBaseIgnores } from '../../git/own/base-ignores.ts';
+import { editsIn, untrackedIn } from '../../git/own/files.ts';
+import { isAmong, type Preparation, preparationOf, recordPreparation } from '../../git/own/preparation.ts';
+import { listFiles } from '../../git/tree-files.ts';
 import type { CheckResult } from '../../model/job.ts';
 import type { JobContext } from '../context.ts';
 import { copyListed, listedPaths } from './copy-listed.ts';
@@ -20,14 +22,18 @@ const LISTED_SINGLY = 200;
 export async function prepareCheckout(context: JobContext, cwd: string, head: string): Promise<CheckResult[]> {
   const { root, spec } = context;
   const earlier = await preparationOf(cwd);
+  const { preparation, tracked } = await keepOut(context, cwd);
   if (earlier && !earlier.unfinished) return [];
-  const copied = await copyIn(context, cwd);
+  // A file that is there already may be one that a person has edited.
+  const present = listedPaths(spec.config).filter((path) => earlier && existsSync(join(cwd, path)));
+  await copyListed(context, cwd, [...tracked, ...present]);
   const { setup } = spec.config;
+  const copied = preparation.untracked;
   // Noted at once, since an agent may be sent in to mend a `setup` that fails.
-  await recordPreparation(cwd, { untracked: copied, ignored: [], unfinished: setup.length > 0 });
+  await recordPreparation(cwd, { ...preparation, unfinished: setup.length > 0, at: Date.now() });
   if (setup.length === 0) return [];
 
-  const agents = earlier ? await editsIn(root, cwd) : [];
+  const agents = await editsIn(root, cwd);
   const failed = await runSetup(context, cwd, spec.config.limits.check_reruns);
   if (failed.length > 0) return failed;
 
@@ -41,6 +47,7 @@ export async function prepareCheckout(context: JobContext, cwd: string, head: st
     untracked: [...copied, ...made],
     ignored: (await untrackedIn(root, cwd, 'ignored')).map(({ path }) => path),
     made: await Promise.all(made.map(async (path) => ({ path, hash: await hashOf(join(cwd, path)) }))),
+    at: Date.now(),
   });
   await undoEdits(
     context,
@@ -65,15 +72,24 @@ export async function releaseEdited(cwd: string): Promise<void> {
   });
 }
 
-async function copyIn(context: JobContext, cwd: string): Promise<string[]> {
-  const listed = listedPaths(context.spec.config);
-  if (listed.length === 0) return [];
-  const tracked = gitPaths((await gitOnFiles(context.root, cwd, ['ls-files', '-z', '--', ...listed])).bytes);
-  return copyListed(
-    context,
-    cwd,
-    tracked.map(({ path }) => path),
-  );
+/**
+ * Has the folder's commits leave out what the base ignores, and the paths of `copy` whoever puts a file there. Returns
+ * the record of that, and the files among those paths that git tracks.
+ */
+export async function keepOut(
+  { root, spec }: JobContext,
+  cwd: string,
+): Promise<{ preparation: Preparation; tracked: string[] }> {
+  await keepBaseIgnores(root, cwd, spec.job.base);
+  const earlier = (await preparationOf(cwd)) ?? { untracked: [], ignored: [], unfinished: true };
+  const listed = listedPaths(spec.config).filter((path) => earlier.unfinished || !earlier.untracked.includes(path));
+  if (listed.length === 0) return { preparation: earlier, tracked: [] };
+  // Not by the index, to which a person may have added one.
+  const tracked = (await listFiles(root, spec.job.base, listed)).map(({ path }) => path);
+  const untracked = [...new Set([...earlier.untracked, ...listed.filter((path) => !tracked.includes(path))])];
+  const preparation = { ...earlier, untracked };
+  await recordPreparation(cwd, preparation);
+  return { preparation, tracked };
 }
 
 /** Empty for a folder, or a file that has gone. */

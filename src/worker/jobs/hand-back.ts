@@ -1,13 +1,17 @@
+import { noteByHand } from '../../git/own/by-hand.ts';
 import { openWorktree } from '../../git/worktree.ts';
 import type { Outcome } from '../../model/job.ts';
 import { baseUnder, commitEdit, markEdit, workBetween } from '../agent/edit.ts';
 import { baseOf } from '../checkout/checkouts.ts';
+import { keepOut } from '../checkout/prepare.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 
 /** Commits what the owner has left in the task's folder, and marks the task done. */
 export async function handBack(context: JobContext): Promise<Outcome> {
   const assignment = assignmentOf(context);
   await openWorktree(context.root, assignment, context.spec.job.base, baseOf(context));
+  await noteByHand(assignment.worktree);
+  await keepOut(context, assignment.worktree);
   const work = await commitEdit(context, `${assignment.task.title} (by hand)`);
   if ((await workBetween(context, await baseUnder(context, work), work)).length === 0)
     throw failure(`nothing outside the roadmap is changed in ${assignment.worktree}`);

@@ -1,0 +1,64 @@
+import { mkdir } from 'node:fs/promises';
+import type { JobSpec } from '../engine/dispatch/job-spec.ts';
+import { knownSecrets, valuesOf } from '../harness/secrets.ts';
+import type { Job } from '../model/job.ts';
+import { formatDuration } from '../model/time.ts';
+import { removeTree } from '../os/files.ts';
+import { endTree, newMarker } from '../os/process/tree.ts';
+import { makeIgnoredFolder, statePath } from '../os/state-folder.ts';
+import { jobFolder } from '../store/job-folder.ts';
+import { removeJobScratch } from '../store/job-scratch.ts';
+import { failure, type JobContext, Stopped } from '../worker/context.ts';
+import { openLog } from '../worker/supervisor/job-log.ts';
+
+export interface Foreground extends Omit<JobSpec, 'job'> {
+  /** The command that runs it. */
+  name: 'doctor' | 'take';
+  root: string;
+  job: Pick<Job, 'work' | 'slot' | 'base'>;
+  signal?: AbortSignal;
+}
+
+/** Gives `run` what a job has, in this process, and ends all that it starts. No ledger knows of it. */
+export async function inForeground<T>(
+  { name, root, job, signal, ...spec }: Foreground,
+  run: (context: JobContext) => Promise<T>,
+): Promise<T> {
+  // Not among the jobs' folders, where one that no ledger knows means that the ledger was lost.
+  const folder = { ...jobFolder(root, `${name}-${process.pid}`, statePath(root, name)), marker: newMarker() };
+  await makeIgnoredFolder(statePath(root));
+  await removeTree(folder.path);
+  await mkdir(folder.artifacts, { recursive: true });
+  const late = new AbortController();
+  const limit = spec.config.limits.job_timeout;
+  const timer = setTimeout(
+    () => late.abort(failure(`it ran past limits.job_timeout, ${formatDuration(limit)}`)),
+    limit,
+  );
+  const endProcesses = async (): Promise<boolean> => (await endTree({ marker: folder.marker, seen: [] })).length === 0;
+  const context: JobContext = {
+    root,
+    spec: { ...spec, job: { ...job, id: folder.id, started_at: Date.now(), agents: [] } },
+    folder,
+    log: openLog(folder.log, valuesOf(await knownSecrets(spec.config, root))),
+    signal: signal ? AbortSignal.any([signal, late.signal]) : late.signal,
+    endProcesses,
+    runs: [],
+    env: { [folder.marker]: '1' },
+  };
+  try {
+    return await run(context);
+  } catch (error) {
+    throw inWords(error);
+  } finally {
+    clearTimeout(timer);
+    await endProcesses();
+    await removeJobScratch(spec.worktrees, folder.id);
+  }
+}
+
+function inWords(error: unknown): unknown {
+  const outcome = error instanceof Stopped ? error.outcome : undefined;
+  if (outcome?.kind === 'unavailable') return new Error(outcome.unavailable.detail);
+  return outcome?.kind === 'failed' ? new Error(outcome.reason) : error;
+}

@@ -1,0 +1,39 @@
+import { existsSync } from 'node:fs';
+import { lstat, mkdir, rename } from 'node:fs/promises';
+import { basename, dirname, join, sep } from 'node:path';
+import { gitOnFiles, gitPaths, onDisk } from './files.ts';
+import { readNote, writeNote } from './git-dir.ts';
+import { preparationOf } from './preparation.ts';
+
+/** Holds the time after which a file that git does not track may be a person's. */
+const BY_HAND = 'orchestrator-by-hand';
+
+/** Notes that a person works, or has worked, in a task's folder. */
+export async function noteByHand(folder: string): Promise<void> {
+  if ((await readNote(folder, BY_HAND)) === undefined)
+    await writeNote(folder, BY_HAND, String((await preparationOf(folder))?.at ?? 0));
+}
+
+/** Where what a person wrote beside a change goes when its folder is removed. Nothing deletes it from there. */
+export function keptFolder(folder: string): string {
+  return join(dirname(folder), '_kept', basename(folder));
+}
+
+/** Moves out every untracked file that is not as `copy` and `setup` left it, if a person has been there. Returns where to. */
+export async function keepWhatWasWritten(root: string, folder: string): Promise<string | undefined> {
+  const since = await readNote(folder, BY_HAND);
+  if (since === undefined) return undefined;
+  // A later change of the same task has a folder of the same name.
+  const target = existsSync(keptFolder(folder)) ? `${keptFolder(folder)}-${Date.now()}` : keptFolder(folder);
+  let kept: string | undefined;
+  for (const file of gitPaths((await gitOnFiles(root, folder, ['ls-files', '--others', '-z'])).bytes)) {
+    const found = await lstat(onDisk(folder, file));
+    // The time of the last change, unlike that of the last write, is not carried along by `cp -p` or `mv`.
+    if (found.ctimeMs <= Number(since) && !found.isDirectory()) continue;
+    const to = onDisk(target, file);
+    await mkdir(to.subarray(0, Math.max(to.lastIndexOf('/', -2), to.lastIndexOf(sep, -2))), { recursive: true });
+    await rename(onDisk(folder, file), to);
+    kept = target;
+  }
+  return kept;
+}
