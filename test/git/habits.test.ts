@@ -168,3 +168,14 @@ test("a person's commit in the folder is picked up, and so is one on the branch;
   git('stash', '--include-untracked');
   expect(await worktreeState(p.root, dir, later)).toBe('dirty');
 });
+
+test('a hook that the config defines does not run, on a git that knows such hooks or on one that does not', async () => {
+  const { p, dir, commit } = await opened();
+  const ran = join(p.home, 'ran');
+  p.git('config', 'hook.mine.command', `echo >> '${ran}'`);
+  for (const event of ['reference-transaction', 'post-index-change'])
+    p.git('config', '--add', 'hook.mine.event', event);
+  writeFiles(dir, { 'a.txt': 'a' });
+  await commit();
+  expect(existsSync(ran)).toBe(false);
+});

@@ -24,13 +24,13 @@ function change(files = {}) {
   p.git('switch', '--quiet', '--create', 'work');
   return {
     p,
-    commit(edits: Record<string, string | Uint8Array>, message = 'Work') {
+    commit: (edits: Record<string, string | Uint8Array>, message = 'Work') => {
       writeFiles(p.root, edits);
       p.git('add', '--all');
       p.git('commit', '--quiet', '--allow-empty', '--message', message);
       return p.git('rev-parse', 'HEAD');
     },
-    flags(config = {}) {
+    flags: (config = {}) => {
       const [base, head] = p.git('rev-parse', 'main', 'HEAD').split('\n');
       return screen({ root: p.root, base, head, secrets: KNOWN, config: screenSchema.parse(config) });
     },

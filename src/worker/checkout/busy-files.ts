@@ -6,8 +6,10 @@ import { patchDifferences, type Span } from '../../git/own-patch.ts';
 import { readBlob, treeWith } from '../../git/tree-files.ts';
 import { uniteFile, withUnionAttribute } from '../../git/merge/union.ts';
 import { matcher } from '../../model/path-kinds.ts';
+import { describeFlag } from '../../model/screen.ts';
 import { unlessMissing } from '../../os/files.ts';
 import type { JobContext } from '../context.ts';
+import { screenCommit } from '../screen/screen-commit.ts';
 import { scratchAt } from './checkouts.ts';
 import { copyListed } from './copy-listed.ts';
 import { followsFrom, type LockFile, lockFileAt, regenerate } from './lock-files.ts';
@@ -33,7 +35,7 @@ export async function mergeAroundBusyFiles(context: JobContext, head: string, on
   for (const [path, versions] of sides) {
     const lock = lockFileAt(path, spec.config);
     if (lock && versions.ours !== undefined && versions.theirs !== undefined) {
-      locks.push(lock);
+      locks.push({ ...lock, sides: versions });
       settled.set(path, await readBlob(root, versions.theirs));
     } else if (listed(path) || attributed.includes(path)) {
       const united = await uniteFile(root, versions, { edits: attributed.includes(path) && !roadmap.includes(path) });
@@ -61,7 +63,8 @@ export async function withLocksRegenerated(
   const changed = await changedPaths(root, await mergeBase(root, head, onto), head);
   if (!locks.every((lock) => followsFrom(lock, changed))) return undefined;
 
-  const scratch = await scratchAt(context, await commitTree(root, tree, [head, onto], 'Before regenerating'));
+  const before = await commitTree(root, tree, [head, onto], 'Before regenerating');
+  const scratch = await scratchAt(context, before);
   await copyListed(context, scratch, []);
   const made = new Map<string, Uint8Array>();
   for (const lock of locks) {
@@ -73,7 +76,11 @@ export async function withLocksRegenerated(
     const blob = await git(root, ['hash-object', '-w', `--path=${lock.path}`, '--', file]);
     made.set(lock.path, await readBlob(root, blob));
   }
-  return treeWith(root, tree, made);
+  const regenerated = await treeWith(root, tree, made);
+  // Updates and candidates are pushed beside their verify, and a tool may have written a registry's token in here.
+  const flags = await screenCommit(context, await commitTree(root, regenerated, [before], 'Regenerated'), before);
+  for (const flag of flags) log.heading(describeFlag(flag));
+  return flags.length === 0 ? regenerated : undefined;
 }
 
 /** The files in which a change's own patch is not the same after a move, marks, changelogs and lock files aside. */

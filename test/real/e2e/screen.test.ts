@@ -1,10 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { HttpAgent } from '@ag-ui/client';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { project } from '../../support/project.ts';
 import { writeFiles } from '../../support/temp.ts';
+import { served } from '../../web/served.ts';
 
 const SECRET = 'made-up-4f9a0c7e2b81';
 const PLACES = ['file', 'binary', 'name', 'message', 'earlier commit', 'side branch', 'summary'] as const;
@@ -117,4 +119,28 @@ test('a file that push protection refuses goes to a fixer, and is in no commit t
   await p.toIdle();
   expect(await p.states()).toEqual({ T1: 'done' });
   expect(p.onBase('notify.js')).toBe('from the environment');
+});
+
+test('a secret that an outside harness has pushed is to be rotated, and then reaches no branch of ours', async () => {
+  const p = project({ env: { OUTSIDE: SECRET }, agents: { fixer: (a) => a.fs.rmSync('client.json') } });
+  const outside = { kind: 'external', token_env: 'OUTSIDE', lineage: 'openai' };
+  p.configure({
+    harnesses: { drafter: p.harness('drafter', 'qwen'), second: p.harness('second', 'anthropic'), outside },
+  });
+  const { origin } = await served(p);
+  const harness = new HttpAgent({ url: `${origin}/api/ag-ui/repo`, headers: { Authorization: `Bearer ${SECRET}` } });
+  const { lease, branch } = (await harness.runAgent({ forwardedProps: { action: 'claim_task' } })).result;
+  p.git('push', '--quiet', 'origin', `main:refs/heads/${branch}`);
+  const sha = p.push({ 'client.json': `{"token": "${SECRET}"}`, 'work.txt': '' }, branch);
+  await harness.runAgent({ forwardedProps: { action: 'complete_task', lease, sha } });
+  await p.toIdle();
+  expect((await p.json('status')).action_items).toMatchObject([
+    { message: expect.stringMatching(/OUTSIDE is in client\.json:1\. Rotate it/) },
+  ]);
+  await p.run('approve', 'T1');
+  await p.step();
+  await p.step();
+  expect(p.git('log', '--patch', 'orchestrator/T1')).not.toContain(SECRET);
+  expect((await p.toIdle()).code).toBe(0);
+  expect(p.filesOnBase().filter((path) => /client|work/.test(path))).toEqual(['work.txt']);
 });
