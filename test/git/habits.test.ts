@@ -1,4 +1,5 @@
 // What agents do with git in a task's repository, and what comes of it.
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -169,7 +170,9 @@ test("a person's commit in the folder is picked up, and so is one on the branch;
   expect(await worktreeState(p.root, dir, later)).toBe('dirty');
 });
 
-test('a hook that the config defines does not run, on a git that knows such hooks or on one that does not', async () => {
+const hasConfigHooks = execFileSync('git', ['help', '--config'], { encoding: 'utf8' }).includes('hook.<event>.enabled');
+
+test.skipIf(!hasConfigHooks)('a hook that the config defines does not run', async () => {
   const { p, dir, commit } = await opened();
   const ran = join(p.home, 'ran');
   p.git('config', 'hook.mine.command', `echo >> '${ran}'`);
@@ -178,4 +181,6 @@ test('a hook that the config defines does not run, on a git that knows such hook
   writeFiles(dir, { 'a.txt': 'a' });
   await commit();
   expect(existsSync(ran)).toBe(false);
+  p.git('branch', 'by-the-owner');
+  expect(existsSync(ran)).toBe(true);
 });
