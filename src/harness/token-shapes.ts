@@ -26,10 +26,8 @@ export async function tokensIn(content: string, path = ''): Promise<Array<Secret
     .filter(({ messageId }) => messageId !== 'AWSAccountID')
     .map(({ ruleId, range, data }) => {
       // Some rules give a range that begins at the token's name, and so ends short of the token's end.
-      const given = Object.values(data ?? {}).filter(
-        (one): one is string => typeof one === 'string' && one.length >= 16,
-      );
-      const value = given.find((one) => content.includes(one, range[0])) ?? content.slice(...range);
+      const given = Object.entries(data ?? {}).find(([key]) => /^(KEY|TOKEN)$/.test(key))?.[1];
+      const value = typeof given === 'string' && content.includes(given, range[0]) ? given : content.slice(...range);
       const provider = ruleId.replace(/.*rule-/, '');
       const name = provider === 'privatekey' ? 'a private key' : `a token for ${provider}`;
       return { name, value, at: content.indexOf(value, range[0]) };

@@ -62,9 +62,17 @@ test("what the base has, or screen.allow names, is let through, and another key 
   const pem = () =>
     generateKeyPairSync('rsa', { modulusLength: 1024 }).privateKey.export({ type: 'pkcs8', format: 'pem' });
   const old = pem();
-  const { commit, flags } = change({ 'old.txt': `${SECRET} ${TOKEN}`, 'old.pem': old });
-  commit({ 'old.txt': `more ${SECRET}`, 'copy.txt': `${TOKEN}\n${String(old)}`, 'fixtures/new.pem': pem() });
-  expect((await flags()).map(describeFlag)).toEqual(['a private key is in fixtures/new.pem:1']);
+  const { commit, flags } = change({ 'old.txt': `${SECRET} ${TOKEN}`, 'old.pem': old, '.npmrc': '_authToken=${A}' });
+  commit({
+    'old.txt': `more ${SECRET}`,
+    'copy.txt': `${TOKEN}\n${String(old)}`,
+    'fixtures/new.pem': pem(),
+    'fixtures/.npmrc': '_authToken=short',
+  });
+  expect((await flags()).map(describeFlag)).toEqual([
+    'a token for npm is in fixtures/.npmrc:1',
+    'a private key is in fixtures/new.pem:1',
+  ]);
   expect(await flags({ allow: ['fixtures/'] })).toEqual([]);
 });
 

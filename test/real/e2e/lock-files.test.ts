@@ -24,8 +24,9 @@ async function merged(incoming: string) {
         a.write('pyproject.toml', 'mine\na\n\nb\n');
         a.write('poetry.lock', 'of mine,a,b\nmine 9.0\na 1.1\nb 1.0\n');
       },
-      rebaser: (a) =>
-        void (a.turn > 1 && a.prompt.includes('back: a 1.1') && a.replace('poetry.lock', 'a 1.0', 'a 1.1')),
+      rebaser: (a) => {
+        if (a.turn > 1 && a.prompt.includes('back: a 1.1')) a.replace('poetry.lock', 'a 1.0', 'a 1.1');
+      },
     },
   });
   writeFileSync(join(p.home, 'bin', 'poetry'), POETRY, { mode: 0o755 });
