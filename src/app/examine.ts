@@ -6,10 +6,18 @@ import { type Check, fail, type DoctorContext } from '../setup/doctor/check.ts';
 import { checkLfs, checkSigning } from '../setup/doctor/commits.ts';
 import { checkFilters } from '../setup/doctor/filters.ts';
 import { checkBase, checkForge, checkRules } from '../setup/doctor/forge.ts';
-import { checkDisk, checkEnvFile, checkLaunchd, checkNotifiers, checkTicks } from '../setup/doctor/machine.ts';
+import {
+  checkDisk,
+  checkEnvFile,
+  checkLaunchd,
+  checkNotifiers,
+  checkTicks,
+  checkToken,
+} from '../setup/doctor/machine.ts';
 import { checkOwnerTasks } from '../setup/doctor/owner-tasks.ts';
 import { checkGit, checkRemote, checkRoadmap } from '../setup/doctor/repository.ts';
 import { checkSandbox } from '../setup/doctor/sandbox.ts';
+import { checkSleep } from '../setup/doctor/sleep.ts';
 import { checkRunners } from '../runner/slurm/doctor.ts';
 import { checkTrain } from '../setup/doctor/train.ts';
 import { look } from '../tick/tick.ts';
@@ -21,6 +29,7 @@ const CHECKS: Array<[name: string, check: Check]> = [
   ['git', checkGit],
   ['remote', checkRemote],
   ['forge', checkForge],
+  ['token', checkToken],
   ['rules', checkRules],
   ['train', checkTrain],
   ['base', checkBase],
@@ -36,6 +45,7 @@ const CHECKS: Array<[name: string, check: Check]> = [
   ['independence', checkIndependence],
   ['harnesses', checkHarnesses],
   ['runners', checkRunners],
+  ['sleep', (context) => checkSleep(context)],
   ['launchd', checkLaunchd],
   ['ticks', checkTicks],
   ['needs you', checkOwnerTasks],

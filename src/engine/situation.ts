@@ -2,6 +2,7 @@ import type { ForgeSnapshot } from '../model/forge.ts';
 import type { Decision, Ledger } from '../model/ledger.ts';
 import type { BaseHealth, Delay } from '../model/plan.ts';
 import type { Task } from '../model/task.ts';
+import { rateLimitEnd } from '../model/trouble.ts';
 import type { World } from './world.ts';
 
 /** A ledger that the compiler keeps from being edited. */
@@ -21,14 +22,14 @@ export interface Situation extends Readonly<Omit<World, 'ledger'>> {
 }
 
 /** The reason, if there is one, why nothing at all may start, be pushed or merge. */
-export function halt({ ledger, forge, roadmap }: Situation): Delay | undefined {
+export function halt({ ledger, forge, roadmap, now }: Situation): Delay | undefined {
   if (ledger.contamination) return { reason: 'contamination', detail: 'halted: an agent worked outside its worktree' };
   if (ledger.mode === 'paused') return { reason: 'paused', detail: 'paused by the owner' };
   if ('unknown' in forge)
     return {
       reason: 'forge',
       detail: `the ${roadmap.unread ? 'tracker' : 'forge'} could not be read`,
-      until: ledger.forge_not_before,
+      until: rateLimitEnd(ledger, now),
     };
   return undefined;
 }

@@ -59,6 +59,7 @@ export function forgetMootTroubles({ ledger }: Draft<'troubles'>): void {
 function isWanted({ changes, finished, base, train }: LedgerView, { action, subject }: Trouble): boolean {
   switch (action) {
     case 'job':
+    case 'request':
       return true;
     case 'publish':
     case 'merge':

@@ -121,6 +121,8 @@ export interface PublishRequest {
   /** Asked for once, as it is opened. `uninvited` says which of them the forge would not take. */
   labels?: string[];
   reviewers?: string[];
+  /** It is opened only for CI to run, and nobody should be asked to review it. */
+  throwaway?: boolean;
 }
 
 export interface CommitStatus {
@@ -166,11 +168,14 @@ export class ForgeError extends Error {
   readonly needsOwner: boolean;
   /** No request may be made before this time, in epoch milliseconds. */
   readonly retryAt: number | undefined;
+  /** The forge named no time, so `retryAt` is only the least wait. */
+  readonly unstated: boolean;
 
-  constructor(message: string, options: { needsOwner?: boolean; retryAt?: number } = {}) {
+  constructor(message: string, options: { needsOwner?: boolean; retryAt?: number; unstated?: boolean } = {}) {
     super(message);
     this.needsOwner = options.needsOwner ?? false;
     this.retryAt = options.retryAt;
+    this.unstated = options.unstated ?? false;
   }
 }
 

@@ -243,8 +243,6 @@ export const ledgerSchema = z.object({
   recovered: text.optional(),
   /** Why the last fetch failed, for the commands that only look. */
   unfetched: text.optional(),
-  /** A rate limit, remembered across ticks. */
-  forge_not_before: time.optional(),
   /** How many pull requests to ask for at once, since more timed out. A timeout costs extra points. */
   forge_page: z.object({ size: z.int().positive(), until: time }).optional(),
 });

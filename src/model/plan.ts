@@ -46,7 +46,7 @@ export type ActionResult =
   | { kind: 'collected'; kept?: string }
   | { kind: 'merge'; result: MergeResult }
   /** `denied`: the remote did not take a push, or the token lacks a right. `secret`: the forge found one in it. */
-  | { kind: 'failed'; message: string; retryAt?: number; denied?: boolean; secret?: boolean };
+  | { kind: 'failed'; message: string; retryAt?: number; unstated?: boolean; denied?: boolean; secret?: boolean };
 
 /** `task` is absent where the action concerns the base. */
 export type Action =

@@ -23,6 +23,8 @@ export const troubleSchema = z.object({
     'ask',
     // The subject is `rerunSubject`.
     'rerun',
+    // Any request to the forge, while its rate limit lasts.
+    'request',
   ]),
   subject: z.string(),
   cause: z.enum([
@@ -71,6 +73,29 @@ export function withFailure(
   return [...ledger.troubles.filter((one) => one !== before), { ...failure, count, until }];
 }
 
+/** The record with the forge's rate limit in it. Where the forge names no time, the pause doubles while limits keep coming. */
+export function withRateLimit(ledger: Troubled, limit: RateLimit, at: number): Trouble[] {
+  const before = troubleWith(ledger, 'request', 'forge');
+  const troubles = ledger.troubles.filter((one) => one !== before || at - one.until < HOUR / 2);
+  const until = limit.unstated ? undefined : limit.retryAt;
+  return withFailure(
+    { troubles },
+    { action: 'request', subject: 'forge', cause: 'limit', detail: 'rate limit', at, until },
+  );
+}
+
+/** When the forge may be asked again, if not now. */
+export function rateLimitEnd(ledger: Troubled, now: number): number | undefined {
+  const trouble = troubleWith(ledger, 'request', 'forge');
+  return isPaused(trouble, now) ? trouble?.until : undefined;
+}
+
+export interface RateLimit {
+  retryAt?: number;
+  /** The forge named no time, so `retryAt` is only the least wait. */
+  unstated?: boolean;
+}
+
 export function withoutTrouble(
   { troubles }: Troubled,
   subject: string,
@@ -81,7 +106,7 @@ export function withoutTrouble(
 
 /** A job costs an agent's start or a place in a queue. Any other action is cheap, so its first retry is at once. */
 export function pauseAfter(action: Trouble['action'], count: number): number {
-  if (action === 'job') return Math.min(MINUTE * 2 ** (count - 1), HOUR);
+  if (action === 'job' || action === 'request') return Math.min(MINUTE * 2 ** (count - 1), HOUR);
   return count < 2 ? 0 : 5 * SECOND * 4 ** Math.min(count - 2, 4);
 }
 

@@ -21,6 +21,8 @@ const ticketSchema = z.object({
   description: texts,
   design: texts,
   status: z.string().nullish(),
+  issue_type: z.string().nullish(),
+  assignee: z.unknown().optional(),
   priority: word.nullish(),
   labels: z.array(z.string()).nullish(),
   depends_on: z.array(need).nullish(),
@@ -64,15 +66,18 @@ function ticketsIn(output: string, command: Command): Ticket[] {
 }
 
 function tasksOf(tickets: Ticket[]): Task[] {
-  const linksOf = ({ depends_on, dependencies }: Ticket): Array<z.infer<typeof need>> => [
-    ...(depends_on ?? []),
-    ...(dependencies ?? []),
-  ];
-  const parts = tickets.flatMap((ticket) =>
-    linksOf(ticket)
-      .filter(({ type }) => type === 'parent-child')
-      .map(({ depends_on_id: of }) => ({ of, id: ticket.id })),
-  );
+  const byId = new Map(tickets.map((ticket) => [ticket.id, ticket]));
+  const parts = tickets.flatMap((ticket) => linked(ticket, 'parent-child').map((of) => ({ of, id: ticket.id })));
+  /** What an epic waits for, its children wait for too. */
+  const blockersOf = (ticket: Ticket): string[] => {
+    const family = new Set([ticket]);
+    for (const one of family) for (const id of linked(one, 'parent-child')) family.add(byId.get(id) ?? ticket);
+    const blockers = [...family].flatMap((one) => linked(one, 'blocks', 'waits-for'));
+    // An epic may also name its own children as its blockers.
+    const isKin = (id: string): boolean =>
+      [...family].some((one) => one.id === id || parts.some((part) => part.id === id && part.of === one.id));
+    return [...new Set([...linked(ticket, 'blocks', 'waits-for'), ...blockers.filter((id) => !isKin(id))])];
+  };
   return tickets.map((ticket) => {
     const { id, title, status } = ticket;
     const acceptance = [...(ticket.acceptance ?? []), ...(ticket.acceptance_criteria ?? [])].filter(Boolean);
@@ -84,19 +89,32 @@ function tasksOf(tickets: Ticket[]): Task[] {
       acceptance.map((line) => `Done when: ${line}`),
     ].flatMap((part) => part ?? []);
     const task = ticketTask({ id, title, body: body.join('\n\n'), labels: ticket.labels ?? [] });
-    const waitsFor = linksOf(ticket).filter(({ type }) => /^(?:blocks|conditional-blocks|waits-for)$/.test(type));
+    const waitsFor = blockersOf(ticket);
+    // That tracker works out "blocked" from the same prerequisites.
+    const standing = standingOf(status === 'blocked' && waitsFor.length > 0 ? '' : (status ?? ''));
+    const skipReason = standing.status === 'open' ? whyNotOurs(ticket) : undefined;
     return {
       ...task,
-      // That tracker works out "blocked" from the same prerequisites.
-      ...standingOf(status === 'blocked' && waitsFor.length > 0 ? '' : (status ?? '')),
+      ...(skipReason === undefined ? standing : { status: 'skipped', skipReason }),
       priority: priorityOf(ticket.priority ?? '') ?? task.priority,
       proofs: [...task.proofs, ...proofs],
       files: [...task.files, ...(ticket.files ?? [])],
       url: ticket.url ?? undefined,
-      elsewhere: [
-        ...waitsFor.map(({ depends_on_id: other }) => other),
-        ...parts.filter(({ of }) => of === id).map((part) => part.id),
-      ],
+      elsewhere: [...waitsFor, ...parts.filter(({ of }) => of === id).map((part) => part.id)],
     };
   });
+}
+
+function linked({ depends_on, dependencies }: Ticket, ...types: string[]): string[] {
+  const links = [...(depends_on ?? []), ...(dependencies ?? [])];
+  return links.filter(({ type }) => types.includes(type)).map(({ depends_on_id }) => depends_on_id);
+}
+
+/** Open work that Beads would not offer. Its tasks are known by their `issue_type` or `assignee`. */
+function whyNotOurs(ticket: Ticket): string | undefined {
+  const { status, issue_type, assignee } = ticket;
+  const [condition] = linked(ticket, 'conditional-blocks');
+  if (condition !== undefined) return `it is only wanted if ${condition} fails. Remove that link to have it done`;
+  if (!/^(in_progress|hooked)$/.test(status ?? '') || !(issue_type || assignee)) return undefined;
+  return `${typeof assignee === 'string' && assignee ? oneLine(assignee, 80) : 'somebody'} has claimed it`;
 }

@@ -3,7 +3,7 @@ import type { Unavailable } from '../model/agent.ts';
 import type { Job } from '../model/job.ts';
 import type { Change, Finished, Ledger, Rerun, Throwaway } from '../model/ledger.ts';
 import { oneLine } from '../model/text/text.ts';
-import { pauseAfter, rerunSubject, type Trouble } from '../model/trouble.ts';
+import { pauseAfter, rerunSubject, type Trouble, withRateLimit } from '../model/trouble.ts';
 
 /** Version 1's names for what version 2 calls otherwise. The ledger has no key that is a user's text. */
 const RENAMED_IN_2 = new Map([
@@ -46,6 +46,7 @@ interface Version2 {
   finished: Array<Finished & { leftover?: Slot; untold?: Slot }>;
   train?: { branches?: Array<Throwaway & Slot> };
   decisions: Ledger['decisions'];
+  forge_not_before?: number;
   base: Ledger['base'] & Rerunning;
   allowance: { cooldowns?: Array<Unavailable & { since: number; until: number; strikes: number }> };
 }
@@ -130,5 +131,6 @@ function inVersion3(ledger: Version2): unknown {
   }
   for (const throwaway of ledger.train?.branches ?? []) take('discard', throwaway.branch, throwaway);
   takeRerun(ledger.base);
-  return { ...ledger, version: 3, troubles };
+  const retryAt = ledger.forge_not_before;
+  return { ...ledger, version: 3, troubles: retryAt ? withRateLimit({ troubles }, { retryAt }, retryAt) : troubles };
 }

@@ -9,6 +9,7 @@ import { ForgeError, PushError, SecretPushError } from '../model/forge.ts';
 import { type Change, copyLedger, type Ledger } from '../model/ledger.ts';
 import type { Action, ActionResult, Event, Plan } from '../model/plan.ts';
 import { oneLine } from '../model/text/text.ts';
+import { rateLimitEnd } from '../model/trouble.ts';
 import { candidateText } from '../report/candidate-text.ts';
 
 export interface Applied {
@@ -32,7 +33,8 @@ export async function apply(ports: Ports, world: World, planned: Plan): Promise<
   // A change that has just been finished is collected by the next tick.
   let moved = ledger.finished.length > world.ledger.finished.length;
   for (const action of actions) {
-    const limited = ledger.forge_not_before !== undefined && action.kind !== 'start' && action.kind !== 'end-job';
+    const limited =
+      rateLimitEnd(ledger, world.now) !== undefined && action.kind !== 'start' && action.kind !== 'end-job';
     if (limited || stopped.has(action.task)) continue;
     // The owner has paused, held, stopped or cancelled since this plan was made, so the next tick makes another.
     if (['start', 'publish', 'publish-candidate', 'merge'].includes(action.kind) && (await store.hasPost())) {
@@ -115,7 +117,7 @@ async function deliver(
 
   if (action.kind === 'publish-candidate') {
     const text = candidateText(shownTitle(world, change) ?? title, change, ledger);
-    const request = { proposedNumber: ledger.next_change, base, branch: action.branch, sha, ...text };
+    const request = { proposedNumber: ledger.next_change, base, branch: action.branch, sha, throwaway: true, ...text };
     return { kind: 'published', ...(await forge.publish(request)) };
   }
   if (action.kind === 'publish') {
@@ -181,6 +183,7 @@ function failed(error: unknown): ActionResult {
     kind: 'failed',
     message: oneLine(messageOf(error), 600),
     retryAt: error instanceof ForgeError ? error.retryAt : undefined,
+    unstated: error instanceof ForgeError && error.unstated,
     denied: error instanceof PushError || (error instanceof ForgeError && error.needsOwner),
     secret: error instanceof SecretPushError,
   };

@@ -7,6 +7,7 @@ import type { Ledger } from '../model/ledger.ts';
 import type { Ports } from '../engine/ports.ts';
 import { oneLine } from '../model/text/text.ts';
 import { DAY } from '../model/time.ts';
+import { rateLimitEnd, withRateLimit } from '../model/trouble.ts';
 import type { Unknown, World } from '../engine/world.ts';
 
 /**
@@ -62,13 +63,9 @@ export async function readBase(
 }
 
 async function readForge({ forge, repository, clock, config }: Ports, ledger: Ledger): Promise<World['forge']> {
-  if (ledger.forge_not_before !== undefined && clock.now() < ledger.forge_not_before) {
-    return {
-      unknown: `the forge's rate limit lasts until ${new Date(ledger.forge_not_before).toISOString()}`,
-      needsOwner: false,
-    };
-  }
-  ledger.forge_not_before = undefined;
+  const limited = rateLimitEnd(ledger, clock.now());
+  if (limited !== undefined)
+    return { unknown: `the forge's rate limit lasts until ${new Date(limited).toISOString()}`, needsOwner: false };
   if (ledger.forge_page && ledger.forge_page.until <= clock.now()) ledger.forge_page = undefined;
   try {
     const snapshot = await forge.observe({
@@ -80,7 +77,8 @@ async function readForge({ forge, repository, clock, config }: Ports, ledger: Le
     if (snapshot.pageSize !== undefined) ledger.forge_page = { size: snapshot.pageSize, until: clock.now() + DAY };
     return snapshot;
   } catch (error) {
-    if (error instanceof ForgeError) ledger.forge_not_before = error.retryAt;
+    if (error instanceof ForgeError && error.retryAt !== undefined)
+      ledger.troubles = withRateLimit(ledger, error, clock.now());
     return unknown(error);
   }
 }

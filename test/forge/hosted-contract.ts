@@ -122,6 +122,22 @@ export function hostedContract(setUp: () => Promise<HostedRig>, it: Test = test)
     expect((await seen(rig, change)).awaitsHuman).toBe(true);
   });
 
+  it('a throwaway pull request is a draft where code owners would be asked, unless a workflow may skip drafts', async () => {
+    const rig = await setUp();
+    const since = rig.repository.first;
+    const isDraft = async (branch: string, files: Record<string, string>) => {
+      const sha = await rig.repository.commit(branch, since, files);
+      const request = { proposedNumber: 0, base: 'main', branch, sha, title: 'Try', body: '', throwaway: true };
+      const { number } = await rig.forge.publish(request);
+      return (await look(rig, { number, branch, since })).pulls.find((pull) => pull.number === number)!.draft;
+    };
+    const owners = { CODEOWNERS: '.* @writer' };
+    expect(await isDraft('orchestrator/plain', { 'a.txt': 'a' })).toBe(false);
+    expect(await isDraft('orchestrator/owned', owners)).toBe(true);
+    const skipping = { '.github/workflows/ci.yml': 'if: github.event.pull_request.draft == false' };
+    expect(await isDraft('orchestrator/skipped', { ...owners, ...skipping })).toBe(false);
+  });
+
   it("a fork's pull request with our branch name is never taken for ours", async () => {
     const rig = await setUp();
     const theirs = await rig.site.openFromFork('orchestrator/T1', 'From a stranger');

@@ -125,4 +125,5 @@ test("Windows' entry is UTF-16, opens no window, runs on battery and catches up;
     'Rename that folder',
   );
   expect(Object.values(await DRIVERS.launchd.render(entry()))[0]).toMatch(/AbandonProcessGroup<\/key>\s*<true\/>/);
+  expect(Object.values(await DRIVERS.launchd.render(entry()))[0]).toMatch(/ProcessType<\/key>\s*<string>Interactive/);
 });

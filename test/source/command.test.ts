@@ -66,6 +66,30 @@ test("it reads the shape of bd's output, and closes through a command of its own
   expect(await merge('x-3')).toBe('close x-3');
 });
 
+test('it offers only what bd would: no child of a blocked epic, no claimed task, and no conditional one', async () => {
+  const link = (depends_on_id: string, type: string) => ({ dependencies: [{ depends_on_id, type }] });
+  const { tasks } = await (
+    await tracker()
+  ).list([
+    { id: 'a', title: 'Schema', status: 'open' },
+    { id: 'b', title: 'Epic', status: 'open', depends_on: ['b.2'], ...link('a', 'blocks') },
+    { id: 'b.1', title: 'Part', status: 'open', ...link('b', 'parent-child') },
+    { id: 'b.1.1', title: 'Part of a part', status: 'blocked', ...link('b.1', 'parent-child') },
+    { id: 'b.2', title: 'Named by its epic', status: 'open', ...link('b', 'parent-child') },
+    { id: 'c', title: 'Claimed', status: 'in_progress', assignee: 'ann' },
+    { id: 'd', title: 'Fallback', status: 'open', ...link('a', 'conditional-blocks') },
+  ]);
+  expect(tasks.map((task) => task.skipReason ?? task.problem ?? task.dependsOn.toSorted())).toEqual([
+    [],
+    ['a', 'b.1', 'b.2'],
+    ['a', 'b.1.1'],
+    ['a'],
+    ['a'],
+    'ann has claimed it',
+    expect.stringContaining('only wanted if a fails'),
+  ]);
+});
+
 test.each([
   [undefined, 'exited with code 3: no such database. Run it'],
   ['', 'printed nothing'],

@@ -24,6 +24,14 @@ async function tracker(label = 'orchestrator') {
   return { ...github, issues: github.state.issues, list, task };
 }
 
+test('a server that has no blockers or sub-issues is asked again without them', async () => {
+  const { state, issues, list } = await tracker();
+  state.fields = { blockedBy: 'unknown', subIssues: 'unknown', parent: 'unknown' };
+  issues.label(issues.open('First'));
+  issues.label(issues.open('Second', 'Depends on #101'));
+  expect((await list()).tasks).toMatchObject([{ dependsOn: [] }, { dependsOn: ['#101'] }]);
+});
+
 test('blockers, sub-issues and words give the order, and labels the priority', async () => {
   const { issues, list } = await tracker();
   const add = (...given: Parameters<typeof issues.open>) => issues.label(issues.open(...given));

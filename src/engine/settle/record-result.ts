@@ -3,7 +3,14 @@ import type { MergeResult } from '../../model/forge.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import type { Action, ActionResult, Event } from '../../model/plan.ts';
 import { short } from '../../model/text/text.ts';
-import { rerunSubject, type Trouble, troubleWith, withFailure, withoutTrouble } from '../../model/trouble.ts';
+import {
+  rerunSubject,
+  type Trouble,
+  troubleWith,
+  withFailure,
+  withoutTrouble,
+  withRateLimit,
+} from '../../model/trouble.ts';
 import { hasRunningJob } from '../dispatch/jobs.ts';
 import type { Editing } from '../draft.ts';
 import { describeJob } from '../explain/job-words.ts';
@@ -47,7 +54,7 @@ export function recordResult(ledger: Recording, action: Action, result: ActionRe
 
   if (result.kind === 'failed') {
     // A rate limit is nobody's fault.
-    if (result.retryAt !== undefined) ledger.forge_not_before = result.retryAt;
+    if (result.retryAt !== undefined) ledger.troubles = withRateLimit(ledger, result, now);
     else if (action.kind !== 'start' && action.kind !== 'end-job') recordFailure(ledger, action, result, now);
     return { event: event('action-failed', `${action.kind} failed: ${result.message}`), moved: result.secret === true };
   }

@@ -38,9 +38,13 @@ export async function attempt(
   const writes = query.trimStart().startsWith('mutation');
   const { data, headers } = await api.send(`POST ${url}`, { data: { query, variables } }, envelopeSchema, { writes });
 
-  // Only a classic token lists its scopes. Without these it can read a public repository, and fails at the first push.
+  // Only a classic token lists scopes: an App's has the header blank, or not at all. Without these it can read a public repository, and fails at the first push.
   const scopes = headers['x-oauth-scopes'];
-  if (typeof scopes === 'string' && !scopes.split(/,\s*/).some((scope) => /^(public_)?repo$/.test(scope))) {
+  if (
+    typeof scopes === 'string' &&
+    scopes.trim() !== '' &&
+    !scopes.split(/,\s*/).some((scope) => /^(public_)?repo$/.test(scope))
+  ) {
     throw ownerFault(weakToken(api));
   }
   if (data.errors.some(({ type }) => type?.startsWith('RATE_LIMIT'))) throw api.limit(headers);

@@ -6,17 +6,22 @@ import type { Api } from '../hosted/api.ts';
 import { issueId, linkedIssue } from '../hosted/issue-desk.ts';
 import { ownerFault } from '../hosted/repository.ts';
 import { graphql } from './graphql.ts';
-import type { PullQuery } from './queries.ts';
+import { type Extra, ISSUE_LINKS, type PullQuery } from './queries.ts';
+import { refusedBy } from './read.ts';
 
 const LINKED = 'totalCount nodes { number title state stateReason repository { nameWithOwner } }';
-const issuesAfter = (cursor: string): string => `
+const LINKS: Record<(typeof ISSUE_LINKS)[number], string> = {
+  blockedBy: `(first: 50) { ${LINKED} }`,
+  subIssues: `(first: 100) { ${LINKED} }`,
+  parent: ' { number repository { nameWithOwner } }',
+};
+const issuesAfter = (cursor: string, refused: ReadonlySet<Extra>): string => `
   issues(first: $size, after: ${cursor}, states: OPEN, labels: $labels) {
     pageInfo { hasNextPage endCursor }
     nodes {
-      number url title body author { login } parent { number repository { nameWithOwner } }
+      number url title body author { login }
       labels(first: 50) { nodes { name } }
-      blockedBy(first: 50) { ${LINKED} }
-      subIssues(first: 100) { ${LINKED} }
+      ${ISSUE_LINKS.flatMap((field) => (refused.has(field) ? [] : field + LINKS[field])).join(' ')}
       userContentEdits(first: 50) { pageInfo { hasNextPage } nodes { editedAt editor { login } } }
       timelineItems(last: 50, itemTypes: [LABELED_EVENT, RENAMED_TITLE_EVENT]) {
         nodes {
@@ -38,14 +43,16 @@ const nodes = <T>(node: z.ZodType<T>): z.ZodObject<{ nodes: z.ZodArray<z.ZodType
   z.object({ nodes: z.array(node) });
 const linked = nodes(
   z.object({ number: z.number(), title: text, state: text, stateReason: text.nullable(), repository }),
-).extend({ totalCount: z.number() });
+)
+  .extend({ totalCount: z.number() })
+  .default({ nodes: [], totalCount: 0 });
 const issueNode = z.object({
   number: z.number(),
   url: text,
   title: text,
   body: text,
   author: login,
-  parent: z.object({ number: z.number(), repository }).nullable(),
+  parent: z.object({ number: z.number(), repository }).nullish(),
   labels: nodes(z.object({ name: text })),
   blockedBy: linked,
   subIssues: linked,
@@ -68,7 +75,8 @@ export function withIssues(query: PullQuery): PullQuery {
   return {
     ...query,
     variables: `${query.variables}, $labels: [String!]`,
-    selection: `${query.selection} hasIssuesEnabled labels(first: 100) { totalCount nodes { name } } ${issuesAfter('null')}`,
+    more: (refused) =>
+      `hasIssuesEnabled labels(first: 100) { totalCount nodes { name } } ${issuesAfter('null', refused)}`,
   };
 }
 
@@ -84,7 +92,7 @@ export async function readIssues(
   const all = [...first.nodes];
   for (let { pageInfo } = first; pageInfo.hasNextPage;) {
     const query = `query Issues($owner: String!, $repo: String!, $labels: [String!], $size: Int!, $after: String) {
-      repository(owner: $owner, name: $repo) { ${issuesAfter('$after')} }
+      repository(owner: $owner, name: $repo) { ${issuesAfter('$after', refusedBy(api))} }
     }`;
     const variables = { ...asked, owner: api.address.owner, repo: api.address.repo, after: pageInfo.endCursor };
     const { issues } = (await graphql(api, query, variables, z.object({ repository: issuePage }))).repository;

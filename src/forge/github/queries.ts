@@ -25,6 +25,9 @@ fragment Checks on Commit {
 
 const HEAD_CHECKS = 'commits(last: 1) { nodes { commit { ...Checks } } }';
 
+/** An older Enterprise Server lacks these: `blockedBy` came with 3.19. */
+export const ISSUE_LINKS = ['blockedBy', 'subIssues', 'parent'] as const;
+
 /** The fields that an older server lacks or a token may not see. A query is asked again without those refused. */
 export const EXTRAS = [
   'isArchived',
@@ -36,6 +39,7 @@ export const EXTRAS = [
   'refUpdateRule',
   'branchProtectionRule',
   'rules',
+  ...ISSUE_LINKS,
 ] as const;
 
 export type Extra = (typeof EXTRAS)[number];
@@ -65,6 +69,8 @@ export interface PullQuery {
   name: string;
   variables: string;
   selection: string;
+  /** More to select, which depends on what the server has refused. */
+  more?: (refused: ReadonlySet<Extra>) => string;
 }
 
 export const OPEN_PULLS: PullQuery = {
@@ -96,11 +102,11 @@ export const ONE_PULL: PullQuery = {
 };
 
 /** Each query for pull requests reads the base after them, so that the last reply holds its newest tip. */
-export function queryText({ name, variables, selection }: PullQuery, refused: ReadonlySet<Extra>): string {
+export function queryText({ name, variables, selection, more }: PullQuery, refused: ReadonlySet<Extra>): string {
   const extras = (...fields: Extra[]): string =>
     fields.flatMap((field) => (refused.has(field) ? [] : field + (SELECTIONS[field] ?? ''))).join(' ');
   const body = `repository(owner: $owner, name: $repo) {
-    ${selection}
+    ${selection} ${more?.(refused) ?? ''}
     squashMergeAllowed ${extras('isArchived', 'viewerPermission', 'mergeQueue')}
     ref(qualifiedName: $ref) { target { ...Checks } ${extras('refUpdateRule', 'branchProtectionRule', 'rules')} }
   }`;

@@ -21,6 +21,12 @@ const INNER: Partial<Record<Extra, RegExp>> = {
 /** What each server has refused, so that it is asked for once in a process. */
 const refusals = new WeakMap<Api, Set<Extra>>();
 
+export function refusedBy(api: Api): Set<Extra> {
+  const refused = refusals.get(api) ?? new Set<Extra>();
+  refusals.set(api, refused);
+  return refused;
+}
+
 /** Reads pull requests and their base, without the fields that this server or token refuses. */
 export async function read<T extends Repository>(
   api: Api,
@@ -29,8 +35,7 @@ export async function read<T extends Repository>(
   variables: Record<string, unknown>,
   schema: z.ZodType<{ repository: T }>,
 ): Promise<T & Usable & { reply: unknown }> {
-  const refused = refusals.get(api) ?? new Set<Extra>();
-  refusals.set(api, refused);
+  const refused = refusedBy(api);
   const names = { owner: api.address.owner, repo: api.address.repo, base, ref: `refs/heads/${base}` };
   const { data, problems } = await attempt(api, queryText(query, refused), { ...names, ...variables });
 
@@ -73,8 +78,9 @@ function isAnswer({ type, message, path }: Problem): boolean {
 }
 
 function blames({ message, path }: Problem, field: Extra, data: unknown): boolean {
-  // Only a server that does not know the field has no merge queue. Any other error says nothing about one.
-  if (data !== undefined) return !/mergeQueue/i.test(field) && Boolean(path?.includes(field));
+  // Only a server that does not know the field has no merge queue, or no blockers. Any other error says nothing of them.
+  if (data !== undefined)
+    return !/mergeQueue|blockedBy|subIssues|parent/i.test(field) && Boolean(path?.includes(field));
   return (
     Boolean(path?.includes(field)) || message.split(/['"]/).includes(field) || Boolean(INNER[field]?.test(message))
   );

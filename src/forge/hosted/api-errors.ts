@@ -77,10 +77,12 @@ export function rateLimited({ site }: Address, headers: ReplyHeaders): ForgeErro
   const after = Number(headers['retry-after']) * SECOND;
   const reset = headers['x-ratelimit-remaining'] === '0' ? Number(headers['x-ratelimit-reset']) * SECOND - now : 0;
   // No limit lasts over an hour, so a wrong clock or header cannot stop the work for days.
-  const retryAt = now + Math.min(HOUR, [after, reset].find((wait) => wait > 0) ?? MINUTE);
+  const stated = [after, reset].find((wait) => wait > 0);
+  const retryAt = now + Math.min(HOUR, stated ?? MINUTE);
   const until = new Date(retryAt).toISOString().replace(/\.\d+/, '');
   return new ForgeError(`The rate limit of ${site.host} is reached. It is not asked again before ${until}.`, {
     retryAt,
+    unstated: stated === undefined,
   });
 }
 

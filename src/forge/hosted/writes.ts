@@ -1,9 +1,10 @@
 import * as z from 'zod';
+import { gitSays } from '../../git/git.ts';
 import { deleteIfAt, pushBranch } from '../../git/remote.ts';
 import { type Forge, ForgeError, type PublishRequest } from '../../model/forge.ts';
 import { refreshedBody } from '../../model/message/pull-body.ts';
 import { oneLine, printable } from '../../model/text/text.ts';
-import { ifMissing } from './api-errors.ts';
+import { answered, ifMissing } from './api-errors.ts';
 import { STATUS_PREFIX } from './ci.ts';
 import type { Host } from './host.ts';
 import { invite } from './invite.ts';
@@ -97,9 +98,25 @@ function isFrom({ head, base }: RestPull, branch: string): boolean {
   return head.ref === branch && head.repo !== null && head.repo.id === base.repo?.id;
 }
 
-async function open({ api }: Host, request: PublishRequest): Promise<RestPull> {
-  const data = { ...textOf(request), head: request.branch, base: request.base };
-  return (await api.send(`POST ${PULLS}`, { data }, restPullSchema)).data;
+async function open({ api, checkout }: Host, request: PublishRequest): Promise<RestPull> {
+  const plain = { ...textOf(request), head: request.branch, base: request.base };
+  const send = async (data: object): Promise<RestPull> =>
+    (await api.send(`POST ${PULLS}`, { data }, restPullSchema)).data;
+  if (!request.throwaway || !(await isBetterAsDraft(checkout.root, request.sha))) return send(plain);
+  const draft = api.address.service.name === 'github' ? { draft: true } : { title: `WIP: ${plain.title}` };
+  // Not every plan of GitHub's has drafts.
+  return send({ ...plain, ...draft }).catch((error: unknown) =>
+    answered(error, 422) ? send(plain) : Promise.reject(error),
+  );
+}
+
+/** Code owners are asked to review every pull request but a draft. Yet a workflow that speaks of drafts may skip them. */
+async function isBetterAsDraft(root: string, sha: string): Promise<boolean> {
+  const has = async (pattern: string, paths: string[]): Promise<boolean> =>
+    gitSays(root, ['grep', '--quiet', '-E', pattern, sha, '--', ...paths]);
+  const owners = ['', 'docs/', '.github/', '.gitea/', '.forgejo/'].map((folder) => `${folder}CODEOWNERS`);
+  const workflows = ['.github', '.gitea', '.forgejo'].map((folder) => `${folder}/workflows`);
+  return (await has('^[^#]*@', owners)) && !(await has('draft|ready_for_review|WIP', workflows));
 }
 
 /** What a person has made of the title or the description stays. */

@@ -24,6 +24,13 @@ export function newMarker(): string {
   return `${MARKER_PREFIX}${randomUUID().replaceAll('-', '')}`;
 }
 
+const spared = new Set<number>();
+
+/** Keeps a child of this process, and its children, out of the trees that this process lists or ends. */
+export function spare(pid: number): void {
+  spared.add(pid);
+}
+
 /** The live members. The calling process is never one, though its children may be. */
 export function membersOf(
   tree: ProcessTree,
@@ -38,7 +45,8 @@ export function membersOf(
     ),
   ]);
   for (const member of members) {
-    for (const entry of table) if (isChild(entry, member, system)) members.add(entry);
+    for (const entry of table)
+      if (isChild(entry, member, system) && !(member.pid === system.pid && spared.has(entry.pid))) members.add(entry);
   }
   return [...members].filter(({ pid }) => pid !== system.pid);
 }

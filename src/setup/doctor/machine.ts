@@ -2,6 +2,7 @@ import { access, constants, stat, statfs } from 'node:fs/promises';
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname } from 'node:path';
+import { forgeKind } from '../../forge/registry.ts';
 import { worktreesFolder } from '../../git/checkout.ts';
 import { tryGit } from '../../git/git.ts';
 import { messageOf } from '../../model/errors.ts';
@@ -58,6 +59,16 @@ export async function checkEnvFile({ root, config }: DoctorContext): Promise<Fin
     return [fail('env_file', `${path} could be committed. Move it out of the repository, or add it to .gitignore`)];
   const shared = process.platform !== 'win32' && ((await stat(path)).mode & 0o077) !== 0;
   return [shared ? warn('env_file', `other users can read ${path}. Restrict it with chmod 600`) : ok('env_file', path)];
+}
+
+/** `gh` looks at these variables in the other order, so the owner may take the orchestrator for another account. */
+export function checkToken({ config, checkout }: DoctorContext): Finding[] {
+  const { token_env, token_command } = config.forge;
+  const [ours, ghs] = ['GITHUB_TOKEN', 'GH_TOKEN'].map((name) => process.env[name]?.trim());
+  if (forgeKind(config, checkout.remote) !== 'github' || token_env || token_command || !ours || !ghs || ours === ghs)
+    return [];
+  const remedy = 'Unset one, or name the one to use as forge.token_env';
+  return [warn('token', `GITHUB_TOKEN is used, while gh uses GH_TOKEN, which may be another account's. ${remedy}`)];
 }
 
 export async function checkNotifiers({ root, config, calls }: DoctorContext): Promise<Finding[]> {

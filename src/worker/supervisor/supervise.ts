@@ -6,8 +6,10 @@ import { knownSecrets, valuesOf, withProseMasked } from '../../harness/secrets.t
 import { messageOf } from '../../model/errors.ts';
 import type { JobResult, Outcome } from '../../model/job.ts';
 import { oneLine } from '../../model/text/text.ts';
+import { SECOND } from '../../model/time.ts';
 import { readIfPresent } from '../../os/files.ts';
 import { WAITS_VARIABLE } from '../../os/locks/machine-lock.ts';
+import { stayAwake } from '../../os/stay-awake.ts';
 import { claimFolder, type JobFolder, jobFolder, survivorsOf, writeResult } from '../../store/job-folder.ts';
 import { removeJobScratch } from '../../store/job-scratch.ts';
 import { wakeTick } from '../../store/wake.ts';
@@ -40,6 +42,8 @@ export async function supervise(root: string, id: string): Promise<void> {
     spec.config = onThisMachine(spec.config);
     if (spec.config.noSandbox !== undefined) log.heading(`no sandbox on this node: ${spec.config.noSandbox}`);
   }
+  // A job that is over in a second is not worth another process.
+  if (!allocation) setTimeout(stayAwake, SECOND, outside);
   const watchdog = startWatchdog(folder, spec, stop);
   const context: JobContext = {
     root,

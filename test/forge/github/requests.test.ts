@@ -116,11 +116,16 @@ test.for<[string, () => Fault['reply'], number]>([
 
 test.for([
   ['fineGrained', /Fine-grained tokens cannot read checks.*classic token with the repo scope/],
-  ['noScopes', /too weak.*classic token with the repo scope/],
+  ['wrongScopes', /too weak.*classic token with the repo scope/],
 ] as const)('a %s token is named as the fault', async ([token, message]) => {
   const { state, head, observe } = await githubWithPull({ token });
   state.run(head, { test: 'FAILURE' });
   await expect(observe()).rejects.toMatchObject({ needsOwner: true, message: expect.stringMatching(message) });
+});
+
+test("a token whose list of scopes is blank, as an App's is, is tried", async () => {
+  const { observe } = await githubWithPull({ token: 'noScopes' });
+  expect((await observe()).pulls).toHaveLength(1);
 });
 
 test('an archived repository is named as the fault', async () => {

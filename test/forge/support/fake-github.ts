@@ -32,6 +32,7 @@ const TOKENS = {
   fineGrained: 'made-up-fine-grained-token',
   app: 'made-up-token-of-an-app',
   noScopes: 'made-up-token-with-no-scopes',
+  wrongScopes: 'made-up-token-for-gists',
 } satisfies Record<Viewer, string>;
 
 export type FakeGithub = Awaited<ReturnType<typeof fakeGithub>>;

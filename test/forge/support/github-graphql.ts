@@ -11,7 +11,7 @@ import {
 import { issueFields } from './github-issues.ts';
 import type { FakePull, FakeSuite, GithubState } from './github-state.ts';
 
-export type Viewer = 'owner' | 'reader' | 'fineGrained' | 'app' | 'noScopes';
+export type Viewer = 'owner' | 'reader' | 'fineGrained' | 'app' | 'noScopes' | 'wrongScopes';
 
 // The package's own entry point builds the schema a second time, and exports no path to this file.
 const file = new URL('../../../node_modules/@octokit/graphql-schema/schema.json', import.meta.url);

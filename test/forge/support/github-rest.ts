@@ -12,6 +12,7 @@ export function githubRoutes(state: GithubState) {
     const { query, variables } = await c.req.json();
     if (c.env.viewer === 'owner') c.header('x-oauth-scopes', 'read:org, repo, workflow');
     if (c.env.viewer === 'noScopes') c.header('x-oauth-scopes', '');
+    if (c.env.viewer === 'wrongScopes') c.header('x-oauth-scopes', 'gist, read:org');
     return c.json(await answerGraphql(state, c.env.viewer, query, variables as never));
   });
   app.get('/logs/:id', (c) => c.text(job(Number(c.req.param('id')))?.log ?? ''));
@@ -53,11 +54,11 @@ export function githubRoutes(state: GithubState) {
     ]);
   });
   repo.post('/pulls', async (c) => {
-    const { head, base, title, body } = await c.req.json();
+    const { head, base, title, body, draft } = await c.req.json();
     if (openFrom(head, base).some((pull) => !pull.fork)) throw new Refusal(422, 'A pull request already exists');
     if (!state.tip(head) || state.tip(head) === state.tip(base)) throw new Refusal(422, 'No commits between them');
     if (title.length > 256 || body.length > 65_536) throw new Refusal(422, 'Validation Failed');
-    return c.json(rest(state.open({ branch: head, base, title, body })), 201);
+    return c.json(rest(Object.assign(state.open({ branch: head, base, title, body }), { draft })), 201);
   });
   repo.patch('/pulls/:number', async (c) => {
     const pull = state.pull(Number(c.req.param('number')));
