@@ -26,6 +26,15 @@ export function systemProgram(name: string): string {
   return join(process.env.SystemRoot ?? String.raw`C:\Windows`, 'System32', name);
 }
 
+/** False also for text that could be no path. */
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
 function isExecutable(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);

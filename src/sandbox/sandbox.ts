@@ -9,7 +9,7 @@ import { commonDir } from '../git/own/git-dir.ts';
 import type { SandboxFolders } from '../model/agent.ts';
 import type { Command } from '../model/command.ts';
 import { makeLocksRoot } from '../os/locks/machine-lock.ts';
-import { configuredPath, findProgram, pathFolders } from '../os/paths.ts';
+import { configuredPath, findProgram, isFile, pathFolders } from '../os/paths.ts';
 import { borrowedObjects } from './borrowed-objects.ts';
 import { bubblewrap } from './bubblewrap.ts';
 import { type Access, isWithin, type Mount, mountsFor, type Rule } from './mounts.ts';
@@ -159,12 +159,4 @@ function keptInSight({ root, commands = [] }: Occupant): string[] {
     // fnm, for one, puts Node there.
     ...pathFolders().filter((folder) => isWithin(folder, process.env.XDG_RUNTIME_DIR ?? '/run/user')),
   ];
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }

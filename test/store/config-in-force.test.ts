@@ -42,3 +42,15 @@ test("the base's edits to the config hold on an older branch, and the owner's ow
   p.git('fetch', '-q');
   await expect(open()).rejects.toThrow("the base's newer config");
 });
+
+test("a harness's script in the repository is protected, however its command names it", async () => {
+  const p = project({ files: { 'tools/review.sh': '', 'write.mjs': '' }, config: { protected: ['.orchestrator/**'] } });
+  p.configure({
+    harnesses: {
+      drafter: { kind: 'command', command: ['node', 'write.mjs', 'tools'], lineage: 'qwen' },
+      second: { kind: 'command', command: 'sh "./tools/review.sh" --strict', lineage: 'openai' },
+    },
+  });
+  const { config } = await configInForce(await findCheckout(p.root), {});
+  expect(config.protected).toEqual(['.orchestrator/**', 'write.mjs', 'tools/review.sh']);
+});

@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'yaml';
 import type { Config } from '../../config/config.ts';
@@ -10,6 +10,7 @@ import type { Checkout } from '../../git/remote.ts';
 import { digest } from '../../model/digest.ts';
 import { InputError } from '../../model/errors.ts';
 import { readJsonIfWhole, writeAtomic } from '../../os/files.ts';
+import { isFile } from '../../os/paths.ts';
 import { statePath } from '../../os/state-folder.ts';
 import { configData, type ConfigOptions, parseConfig, readConfigText } from './config-file.ts';
 
@@ -45,7 +46,8 @@ export async function configInForce(checkout: Checkout, options: ConfigOptions):
     tip,
     divergence: tip === undefined ? undefined : await divergenceOf(root, CONFIG_PATH, text, tip),
   });
-  const read = ({ divergence }: Compared): Config => selfProtected(combined(text, divergence, { ...options, root }));
+  const read = ({ divergence }: Compared): Config =>
+    selfProtected(combined(text, divergence, { ...options, root }), root);
 
   const saved = await readJsonIfWhole<Compared>(memo).catch(() => undefined);
   const opened = saved?.own === own ? saved : await compare(await fetchedBaseTip(checkout, baseNamedIn(text)));
@@ -60,11 +62,22 @@ export async function configInForce(checkout: Checkout, options: ConfigOptions):
   };
 }
 
-/** What merges is in force at once, so no change may edit the config unseen, whatever the owner's list leaves out. */
-function selfProtected(config: Config): Config {
-  return config.protected.includes('.orchestrator/**')
-    ? config
-    : { ...config, protected: [...config.protected, CONFIG_PATH] };
+/**
+ * What merges is in force at once, so no change may edit the config unseen, whatever the owner's list leaves out. Nor a
+ * file that a harness names by a relative path, since the change's own copy of it would be its reviewer.
+ */
+function selfProtected(config: Config, root: string): Config {
+  const words = Object.values(config.harnesses)
+    .flatMap((harness) => [
+      'command' in harness ? (harness.command ?? []) : [],
+      'wrapper' in harness ? (harness.wrapper ?? []) : [],
+    ])
+    .flatMap((command) => (typeof command === 'string' ? command.split(/[\s'";&|]+/) : command));
+  const scripts = words
+    .filter((word) => /^(?!\.\.)[\w.][\w./ -]*$/.test(word) && isFile(join(root, word)))
+    .map((word) => posix.normalize(word));
+  const own = config.protected.includes('.orchestrator/**') ? [] : [CONFIG_PATH];
+  return { ...config, protected: [...new Set([...config.protected, ...own, ...scripts])] };
 }
 
 function combined(text: string, divergence: Divergence | undefined, options: ConfigOptions): Config {

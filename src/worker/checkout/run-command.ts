@@ -110,7 +110,8 @@ function ownTokens(config: Config): string[] {
   const outsiders = Object.values(config.harnesses).flatMap((harness) =>
     harness.kind === 'external' ? harness.token_env : [],
   );
-  return [...tokenVariables(config), ...outsiders, 'ORCHESTRATOR_ADMIN_TOKEN'];
+  const webhooks = config.notify.flatMap(({ url_env }) => url_env ?? []);
+  return [...tokenVariables(config), ...outsiders, ...webhooks, 'ORCHESTRATOR_ADMIN_TOKEN'];
 }
 
 /** Runs commands in order, as far as the first that fails. */

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { json } from 'node:stream/consumers';
-import type { Role } from '../../../src/model/agent.ts';
+import type { Role, SpendLimit } from '../../../src/model/agent.ts';
 import { membersOf, newMarker } from '../../../src/os/process/tree.ts';
 import { ask } from '../../harness/ask.ts';
 import { inTurns, startModelServer, type Turn } from '../../harness/model-server.ts';
@@ -22,6 +22,8 @@ export interface Scenario {
   /** Keys to add to the harness, or to put in place of its own. */
   keys?: object;
   limits?: object;
+  /** The dollars that the budget has left. */
+  usdLeft?: number;
   /** Files for its home. In them, in `variables` and in `turns`, $URL is the scripted model's address and $HOME that home. */
   home?: Record<string, string>;
   /** The orchestrator's environment, in place of the made-up key. */
@@ -38,6 +40,7 @@ const {
   record,
   keys,
   limits,
+  usdLeft,
   home = {},
   variables,
   ...rest
@@ -56,9 +59,13 @@ const stop = new AbortController();
 setInterval(() => stopOn !== undefined && existsSync(stopOn) && stop.abort(), 50).unref();
 setTimeout(() => stop.abort(), 150_000).unref();
 const marker = newMarker();
+const limit: SpendLimit = {
+  usdLeft,
+  passedBy: ({ usd }) => (usd >= (usdLeft ?? Infinity) ? { cause: 'limit', detail: 'over budget' } : undefined),
+};
 const reply = await ask(
   { ...harness, wrapper, ...keys },
-  { cwd, role, prompt, limits, signal: stop.signal, env: { [marker]: '1' } },
+  { cwd, role, prompt, limits, limit, signal: stop.signal, env: { [marker]: '1' } },
 );
 server.close();
 

@@ -117,6 +117,26 @@ describe.each(['claude', 'codex', 'opencode', 'omp'] as const)('%s', (kind) => {
         weekly: { used: 0.42, resets_at: reset * 1000 },
       });
     });
+
+    const steps = Array.from({ length: 9 }, () => SHELL.claude('sleep 1'));
+
+    withAgents('is ended once its subscription runs on into paid extra usage', async () => {
+      const reset = Math.floor(Date.now() / 1000) + 3600;
+      const claim = { 'representative-claim': 'five_hour', 'overage-status': 'allowed' };
+      const headers = prefixed({ status: 'rejected', reset: String(reset), ...claim });
+      const turns = [...steps, { text: 'RESULT: done' }].map((turn) => ({ ...turn, headers }));
+      const reply = await confined('drive-program.ts', { kind, cwd: repository().cwd, turns, subscription: true });
+      expect(reply).toMatchObject({
+        requests: 1,
+        unavailable: { until: reset * 1000, detail: expect.stringContaining('extra usage') },
+      });
+    });
+
+    withAgents('keeps to the dollars that the budget has left', async () => {
+      const turns = [...steps, { text: 'RESULT: done' }];
+      const reply = await confined('drive-program.ts', { kind, cwd: repository().cwd, turns, usdLeft: 0.0001 });
+      expect(reply).toMatchObject({ requests: 1, unavailable: { detail: 'over budget' } });
+    });
   }
 });
 
