@@ -45,7 +45,11 @@ const TRAIN_GUARDS = [
   ['a candidate passes the checks', train('verdicts', 'checksVerdict'), passing],
   ['a candidate passes CI', train('verdicts', 'ciVerdict'), passing],
   ["a candidate runs all of the change's CI", train('car', 'heldToOwnCi'), () => (_state, ci) => ci],
-  ['a candidate passes the hardware', train('batch', 'batchesOf'), () => () => ({ passed: new Map(), due: [] })],
+  [
+    'a candidate passes the hardware',
+    train('batch', 'runOf'),
+    () => () => ({ pass: true, numbers: '', job: { work: {} } }),
+  ],
   [
     'a batch needs its last car',
     train('batch', 'runBehind'),

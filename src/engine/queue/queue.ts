@@ -61,8 +61,7 @@ export function arrangeQueue(draft: Arranging, progress: ReadonlyMap<Change, Pro
     if (reached.stage !== 'ready') return { kind: 'testing', steps: reached.steps };
     const delay = keptOut(draft, reached.state) ?? behind(draft, change, queue);
     if (delay) return { kind: 'waiting', delay };
-    const alone = trainOfOne(draft, { state: reached.state, progress: reached });
-    return carStatus(draft, alone, batchesOf(draft, [alone]));
+    return carStatus(draft, trainOfOne(draft, { state: reached.state, progress: reached }), batches);
   };
   const steps = new Map<Change, Step[]>();
   for (const [change, reached] of progress) {

@@ -8,10 +8,10 @@ import { type Step, update, wait } from '../change/step.ts';
 import { behindForge, type Situation } from '../situation.ts';
 import { deliveryTrouble } from '../troubles.ts';
 import { queueMode } from './mode.ts';
-import { type Batches, batchInWords } from './train/batch.ts';
+import { type Batches, batchInWords, pendingAtFront } from './train/batch.ts';
 import { type Car, isOwnHead, type Rider } from './train/car.ts';
 import { mayMergeAsCandidate, mayUpdateEarly, treeSteps, withCandidatesCi } from './train/steps.ts';
-import { hasPassed, pendingAtFront } from './train/verdicts.ts';
+import { hasPassed } from './train/verdicts.ts';
 
 export type QueueStatus =
   /** It has gates to pass, on its own head or on its candidate. */
@@ -46,7 +46,7 @@ export function carStatus(situation: Situation, car: Car, batches: Batches): Que
     };
   if (!passed) return { kind: 'waiting', delay: inQueue([], 'waiting for the verdict on its candidate') };
   // A gate's job runs on the change's own head, so a car that would merge as its candidate is updated first.
-  const gate = pendingAtFront(situation, car);
+  const gate = pendingAtFront(situation, car, batches);
   if (gate) return isOwnHead(car) ? { kind: 'testing', steps: [gate] } : outdated;
   return { kind: 'mergeable', head: state.head, tested: testedTree(car, batches) };
 }

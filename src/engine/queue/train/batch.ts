@@ -1,8 +1,10 @@
 import type { GateWork } from '../../../model/job.ts';
+import type { Step } from '../../change/step.ts';
 import { isRunning } from '../../dispatch/jobs.ts';
 import type { Evidence } from '../../gates/evidence.ts';
 import { evidenceFor, speaksFor } from '../../gates/gate.ts';
 import { hardwareGate } from '../../gates/hardware.ts';
+import { firstPending } from '../../gates/table.ts';
 import type { Situation } from '../../situation.ts';
 import { type Car, taskOf } from './car.ts';
 import { hasPassed, jobVerdict } from './verdicts.ts';
@@ -32,6 +34,14 @@ export function batchesOf(situation: Situation, cars: Car[]): Batches {
   const due = gated.filter((car) => !passed.has(car));
   const last = due.find((car) => isOnHardware(situation, car)) ?? nextToRun(situation, due, proven);
   return { passed, due, next: last && { car: last, batch: due.slice(0, due.indexOf(last) + 1).map(taskOf) } };
+}
+
+/** What the table's `front` gates still want of a car's head or its tree. A batch that has passed stands for the hardware. */
+export function pendingAtFront(situation: Situation, car: Car, { passed }: Batches): Step | undefined {
+  const { state, tested } = car;
+  const except = passed.has(car) ? hardwareGate : undefined;
+  const pending = (head: string): Step | undefined => firstPending('front', situation, { ...state, head }, except);
+  return pending(state.head) ?? (tested && pending(tested.sha));
 }
 
 /** For the commit message and the status. */

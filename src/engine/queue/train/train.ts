@@ -4,11 +4,11 @@ import type { CarView } from '../../../model/plan.ts';
 import type { Progress } from '../../change/next-steps.ts';
 import { type Draft, note } from '../../draft.ts';
 import { behindForge, halt, type Situation } from '../../situation.ts';
-import { type Batches, batchesOf } from './batch.ts';
+import { type Batches, batchesOf, pendingAtFront } from './batch.ts';
 import { type Car, coupled, isOwnHead, postingOf, type Rider, taskOf } from './car.ts';
 import { cleanUp } from './clean-up.ts';
 import { formTrain, type Train } from './form.ts';
-import { hasPassed, pendingAtFront } from './verdicts.ts';
+import { hasPassed } from './verdicts.ts';
 
 // The merge train: each change in the queue is tested on top of those ahead of it, all at once.
 
@@ -52,9 +52,8 @@ export function frontHasPassed(situation: Situation, riders: ReadonlyMap<Change,
     if (rider) cars.push(coupled(situation, rider, cars));
   }
   const [first] = cars;
-  if (first?.progress.stage !== 'ready' || taskOf(first) !== front?.task || pendingAtFront(situation, first))
-    return false;
-  return hasPassed(situation, first) && !batchesOf(situation, cars).due.includes(first);
+  if (first?.progress.stage !== 'ready' || taskOf(first) !== front?.task) return false;
+  return hasPassed(situation, first) && !pendingAtFront(situation, first, batchesOf(situation, cars));
 }
 
 /** Where there is no train, or no longer one. */

@@ -2,12 +2,9 @@ import type { Ci } from '../../../model/forge.ts';
 import type { Job, Outcome } from '../../../model/job.ts';
 import { someOf } from '../../../model/text/text.ts';
 import { goingNowhere } from '../../change/failures/blockers.ts';
-import type { Step } from '../../change/step.ts';
 import { describeOutcome } from '../../explain/job-words.ts';
 import { evidenceFor, type JobGateRules, speaksFor } from '../../gates/gate.ts';
-import { hardwareGate } from '../../gates/hardware.ts';
 import { rerunStep } from '../../gates/reruns.ts';
-import { firstPending } from '../../gates/table.ts';
 import { describeFlags, standingFlags } from '../../gates/screen.ts';
 import { verifyGate } from '../../gates/verify.ts';
 import type { Situation } from '../../situation.ts';
@@ -55,13 +52,6 @@ export function ciVerdict(situation: Situation, car: Car): Verdict {
 /** Whether its tree has passed all but the hardware. */
 export function hasPassed(situation: Situation, car: Car): boolean {
   return checksVerdict(situation, car) === 'pass' && ciVerdict(situation, car) === 'pass';
-}
-
-/** What the table's `front` gates still want of a car's head or its tree. The hardware is asked by batch instead. */
-export function pendingAtFront(situation: Situation, { state, tested }: Car): Step | undefined {
-  const pending = (head: string): Step | undefined =>
-    firstPending('front', situation, { ...state, head }, hardwareGate);
-  return pending(state.head) ?? (tested && pending(tested.sha));
 }
 
 /** Where no CI runs, a candidate never leaves this machine. */
