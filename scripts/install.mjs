@@ -8,5 +8,8 @@ const complete = Object.entries(packagesIn('package-lock.json')).every(
   ([path, { version, optional }]) => path === '' || optional || installed[path]?.version === version,
 );
 
-// Standard output stays clean for `npm run tick -- --json`.
-if (!complete) execSync('npm ci --include=dev --ignore-scripts --no-audit --no-fund', { stdio: ['ignore', 2, 2] });
+// Standard output stays clean for `npm run tick -- --json`. The first two flags undo those of a calling `npm pack` or `install`.
+if (!complete)
+  execSync('npm ci --global=false --dry-run=false --include=dev --ignore-scripts --no-audit --no-fund', {
+    stdio: ['ignore', 2, 2],
+  });

@@ -15,8 +15,13 @@ export function whyPassedOver(alias: string, config: Config): string | undefined
   if (writer && !reviewers.some((reviewer) => isIndependent(reviewer, [writer], config))) {
     return `it is never the ${writer.role}, since no reviewer is independent of it. Add a reviewer that is not a ${writer.lineage} model`;
   }
-  const reviewer = reviewers.find((agent) => agent.alias === alias);
   const authors = [...routeOf('implementer', config), ...drafters];
+  // A fixer or a rebaser joins an author, and the reviewer must be independent of both.
+  const joins = (author: Agent): boolean =>
+    reviewers.some((one) => writer && isIndependent(one, [author, writer], config));
+  if (writer && authors.length > 0 && !authors.some(joins))
+    return `it is never the ${writer.role}, since no reviewer is independent of both it and an implementer. Add a reviewer of a third family`;
+  const reviewer = reviewers.find((agent) => agent.alias === alias);
   if (reviewer && authors.length > 0 && !authors.some((author) => isIndependent(reviewer, [author], config)))
     return 'it is never the reviewer, since it is independent of no implementer';
   return undefined;

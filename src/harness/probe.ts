@@ -11,6 +11,7 @@ import { sandboxLine } from '../config/sandbox.ts';
 import { git } from '../git/git.ts';
 import { type Agent, type AgentReply, type Role, writes } from '../model/agent.ts';
 import { oneLine, tail } from '../model/text/text.ts';
+import { usefulLines } from '../model/text/useful-lines.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
 import { removeTree } from '../os/files.ts';
 import { findNeeds, type Trial } from '../sandbox/needs.ts';
@@ -207,5 +208,9 @@ async function tryRole(
 
 function errorIn(reply: AgentReply): string {
   if (reply.status === 'unavailable') return reply.unavailable.detail;
-  return reply.status === 'failed' ? reply.reason : 'it printed nothing';
+  if (reply.status !== 'failed') return 'it printed nothing';
+  // Some programs say why on standard output alone.
+  return reply.before && !reply.reason.includes(': ')
+    ? `${reply.reason}: ${usefulLines(reply.before, 250)}`
+    : reply.reason;
 }

@@ -5,6 +5,7 @@ import { filedSecrets, type Secret } from './filed-secrets.ts';
 
 /** A shorter value is a placeholder, and masking it would garble ordinary words. */
 const SHORTEST = 8;
+const SHORTEST_PIECE = 5;
 /** A longer value is no word, wherever it stands. */
 const LONGEST_WORD = 19;
 
@@ -84,8 +85,22 @@ export async function secretsForModels(config: Config, root: string): Promise<st
   return secrets.filter((_, index) => !words[index]);
 }
 
+/** Also masks the piece of a secret that is left where a text has been shortened, before or after the `…`. */
 export function masked(text: string, secrets: string[]): string {
-  return secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
+  const whole = secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
+  // The second form is the first in UTF-8, read a byte at a time.
+  const pieces = whole.split(/(…|\u00E2\u0080\u00A6)/);
+  const cut = (piece: string, index: number): string => {
+    let rest = piece;
+    for (const secret of secrets) {
+      for (let length = Math.min(secret.length, rest.length); length >= SHORTEST_PIECE; length--) {
+        if (index < pieces.length - 1 && rest.endsWith(secret.slice(0, length))) rest = `${rest.slice(0, -length)}***`;
+        if (index > 0 && rest.startsWith(secret.slice(-length))) rest = `***${rest.slice(length)}`;
+      }
+    }
+    return rest;
+  };
+  return pieces.length === 1 ? whole : pieces.map(cut).join('');
 }
 
 /** Text that is to leave the machine, without known secrets and providers' tokens. */

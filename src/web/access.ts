@@ -38,11 +38,21 @@ export function adminOnly({ token }: Access): MiddlewareHandler {
     const cookie = `orchestrator-${new URL(c.req.url).port}`;
     const reads = c.req.method === 'GET' || c.req.method === 'HEAD';
     const linked = reads ? c.req.query('token') : undefined;
+    if (linked !== undefined && linked !== token && same(tokenIn(linked), token)) {
+      // The page's script keeps the token that the address has.
+      return c.redirect(`?${new URLSearchParams({ ...c.req.query(), token }).toString()}`);
+    }
     if (same(linked, token)) setCookie(c, cookie, pass, { httpOnly: true, sameSite: 'Lax' });
     else if (!same(bearer(c), token) && !(reads && linked === undefined && same(getCookie(c, cookie), pass)))
       throw refusal(401, 'This needs the admin token. Open the link that orchestrator serve printed.');
-    await next();
+    return next();
   };
+}
+
+/** People paste the whole link that `serve` printed, or a token with a space after it. */
+function tokenIn(pasted: string): string {
+  const text = pasted.trim();
+  return (URL.canParse(text) && new URL(text).searchParams.get('token')) || text;
 }
 
 /** The external harness of this workspace whose token the caller holds. */

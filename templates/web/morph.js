@@ -23,7 +23,8 @@ export function editedFields(node) {
           0,
           [...field.options].findIndex((option) => option.defaultSelected),
         )
-      : field.value !== field.defaultValue,
+      : // An input drops the line ends of the value that it is given, which is no edit.
+        field.value !== (field.rows ? field.defaultValue : field.defaultValue.replace(/[\r\n]/g, '')),
   );
 }
 

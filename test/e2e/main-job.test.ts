@@ -41,6 +41,8 @@ test("a checklist becomes merged commits; adjacent ticks need no model; the owne
   expect(implementer.cwd).toBe(p.worktree('T2'));
   for (const part of ['use tabs', 'the second file exists', 'RESULT: blocked'])
     expect(implementer.prompt).toContain(part);
+  // Once in the task's text, and once among the commands.
+  expect(implementer.prompt.match(/statSync/g)).toHaveLength(2);
   for (const part of ['Our own review rules', '+T2 implementer 1', 'Passed', 'statSync'])
     expect(reviewer.prompt).toContain(part);
 

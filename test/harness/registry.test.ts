@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { listHarnesses } from '../../src/harness/listing.ts';
@@ -132,6 +132,10 @@ test('one number of a price changes in place, and a critic that stays keeps its 
 test('a harness is only ready if it will get its work', () => {
   vi.stubEnv('LONG', 'a-token-that-is-long');
   vi.stubEnv('SHORT', 'short');
+  const bin = tempDir();
+  for (const name of ['claude', 'codex', 'claude.cmd', 'codex.cmd'])
+    writeFileSync(join(bin, name), '', { mode: 0o755 });
+  vi.stubEnv('PATH', bin);
   onTestFinished(() => void vi.unstubAllEnvs());
   const { config, ledger } = world([], {
     harnesses: {
@@ -150,6 +154,86 @@ test('a harness is only ready if it will get its work', () => {
     expect.stringContaining('first: it is never the implementer'),
     expect.stringContaining('kin: it is never the implementer'),
   ]);
+
+  const other = world([], {
+    harnesses: {
+      drafter: { kind: 'codex' },
+      second: { kind: 'claude' },
+      third: { kind: 'codex' },
+      mender: { kind: 'claude' },
+      absent: { kind: 'opencode', model: 'ollama/qwen3' },
+      line: { kind: 'command', command: 'my-agent --quiet', lineage: 'meta' },
+      script: { kind: 'command', command: 'cd tools && my-agent', lineage: 'meta' },
+      keyless: { kind: 'claude', env: ['UNSET_API_KEY', 'UNSET_LEVEL'] },
+    },
+    roles: { implementer: 'drafter', reviewer: ['second', 'third'], fixer: 'mender' },
+  });
+  expect(listHarnesses(other.config, ledger, 0).slice(3)).toMatchObject([
+    { state: 'passed-over', detail: expect.stringContaining('never the fixer') },
+    { state: 'no-program', detail: expect.stringContaining('opencode') },
+    { state: 'no-program', detail: expect.stringContaining('my-agent') },
+    { state: 'ready' },
+    { state: 'no-key', detail: 'UNSET_API_KEY is not set' },
+  ]);
+});
+
+const FUSSY = `roadmap: [ROADMAP.md]
+checks: [
+  npm test,   # quick
+  npm run lint
+]
+
+
+harnesses:   # all of them
+  main: &usual  # the workhorse
+    kind: claude
+    model: sonnet     # cheap enough
+# model: haiku
+    args: [--verbose]
+  spare:
+    <<: *usual
+  second:
+    kind: command
+    lineage: openai
+    command: >
+      node agent.mjs
+      --quiet
+roles: {implementer: main,   reviewer: second}  # for now
+`;
+
+test.each<[string, HarnessEdit, string, string]>([
+  ['a new value', { verb: 'set', alias: 'main', keys: { model: 'opus' } }, 'sonnet    ', 'opus'],
+  ['a new key', { verb: 'set', alias: 'second', keys: { model: 'x' } }, '--quiet\n', '--quiet\n    model: x\n'],
+  ['a removal', { verb: 'set', alias: 'main', keys: { args: null } }, '    args: [--verbose]\n', ''],
+  [
+    'a value in braces',
+    { verb: 'route', role: 'implementer', route: ['spare'] },
+    'implementer: main',
+    'implementer: spare',
+  ],
+  ['a merged key', { verb: 'set', alias: 'spare', keys: { model: null } }, '*usual\n', '*usual\n    model: null\n'],
+])('%s leaves every other byte where it was', async (_, edit, from, to) => {
+  const { root, text } = checkout(FUSSY);
+  await editHarnesses(root, [edit]);
+  expect(text()).toBe(FUSSY.replace(from, to));
+});
+
+test('a key that a merge key gives can be removed, and a harness that one gives is left to the owner', async () => {
+  const { root } = checkout(FUSSY.replace('  second:\n', '  <<: { merged: { kind: codex } }\n  second:\n'));
+  await editHarnesses(root, [{ verb: 'set', alias: 'spare', keys: { model: null } }]);
+  expect((await loadConfig(root)).harnesses.spare.model).toBeUndefined();
+  await expect(editHarnesses(root, [{ verb: 'set', alias: 'merged', keys: { model: 'x' } }])).rejects.toThrow(
+    'merge key',
+  );
+});
+
+test.each(['error', 'log'])('a failed test has the line that says why, from console.%s', async (stream) => {
+  const script = `console.${stream}('Error: the account is suspended' + '\\n    at step (agent.js:1:1)'.repeat(9)); process.exit(1)`;
+  const p = project();
+  const broken = { kind: 'command', lineage: 'qwen', command: [process.execPath, '-e', script] };
+  p.configure({ harnesses: { drafter: broken, second: p.harness('second', 'anthropic') } });
+  const { stdout, stderr } = await p.run('harness', 'test', 'drafter');
+  expect(stdout + stderr).toContain('the account is suspended');
 });
 
 test("a test has the env_file's variables, and a pass ends the cool-down", async () => {

@@ -43,3 +43,9 @@ test('a password that is also a folder opens no gate and garbles no prompt, whil
   expect(p.calls('implementer')[0]!.prompt).toContain('Edit postgres/schema.sql');
   expect(JSON.stringify(p.ledger())).toContain('I sent ***.');
 });
+
+test('the piece of a secret that a shortened text keeps is masked too', () => {
+  const secrets = ['made-up-token-0123456789'];
+  expect(masked('sent made-up-tok… and …en-0123456789 back, made-up…', secrets)).toBe('sent ***… and …*** back, ***…');
+  expect(masked('made-up-tok is no cut, and nor is mad…', secrets)).toBe('made-up-tok is no cut, and nor is mad…');
+});

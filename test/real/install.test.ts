@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readdirSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
@@ -51,6 +51,8 @@ test('npm start runs the demo in a fresh clone, and its packed tarball runs it w
     plan: { dispatch: [expect.any(String), expect.any(String)] },
   });
 
+  // Packed as the README says, with nothing run or installed before.
+  for (const made of ['node_modules', 'dist']) rmSync(join(source, made), { recursive: true });
   await npm(source, 'pack');
   const tarball = readdirSync(source).find((name) => name.endsWith('.tgz'));
   await npm(source, 'install', '--global', '--prefix', join(home, 'global'), `./${tarball}`);

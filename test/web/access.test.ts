@@ -104,3 +104,14 @@ test('each token opens only its own routes, and a refused request changes nothin
   const clash = await p.run('serve', '--port', '0', '.', `other=${other.root}`);
   expect([clash.code, clash.stderr]).toEqual([2, expect.stringContaining('give OURS different values')]);
 });
+
+test('signing in takes the printed link, or the token with a space after it', async () => {
+  const { send, admin, link } = await served(project());
+  for (const pasted of [link, `${admin} `]) {
+    const { status, headers } = await send(`/?${new URLSearchParams({ tab: 'x', token: pasted }).toString()}`, {
+      token: null,
+    });
+    expect([status, headers.location]).toEqual([302, `?tab=x&token=${admin}`]);
+  }
+  expect((await send(`/?token=${encodeURIComponent(`${link}x`)}`, { token: null })).status).toBe(401);
+});

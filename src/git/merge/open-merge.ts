@@ -1,3 +1,6 @@
+import { lstat, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { unlessMissing } from '../../os/files.ts';
 import type { MergedTree } from '../commits.ts';
 import { tryGit } from '../git.ts';
 import { gitOnFiles, gitPath } from '../own/files.ts';
@@ -28,6 +31,17 @@ export async function openMerge(
   await writeNote(folder, 'MERGE_MSG', `Merge ${onto}`);
   await writeNote(folder, 'MERGE_HEAD', onto);
   await removeNote(folder, MOVING);
+  for (const path of merged.conflicts) await nameSides(join(folder, path), onto);
+}
+
+/** A merge that was made away from the folder labels both sides with bare ids, some of them of throwaway commits. */
+async function nameSides(path: string, onto: string): Promise<void> {
+  if (!(await unlessMissing(lstat(path)))?.isFile()) return;
+  const text = await readFile(path, 'latin1');
+  const named = text
+    .replace(/^(<{7,}) [0-9a-f]{40,64}/gm, '$1 HEAD')
+    .replace(/^(>{7,}) [0-9a-f]{40,64}/gm, `$1 ${onto} (MERGE_HEAD)`);
+  if (named !== text) await writeFile(path, named, 'latin1');
 }
 
 /** As `git merge --abort`, in a folder whose HEAD is at `head`. */

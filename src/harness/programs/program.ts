@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import type { Command } from '../../model/command.ts';
 import type { ProgramHarness } from '../../config/agents/harnesses.ts';
 import { tail } from '../../model/text/text.ts';
+import { usefulLines } from '../../model/text/useful-lines.ts';
 import { SECOND } from '../../model/time.ts';
 import { lineSplitter } from '../../os/lines.ts';
 import { runProgram, wrapped } from '../../os/process/run-program.ts';
@@ -135,6 +136,7 @@ export function describeExit({ code, stderr }: Exit): string {
   return `exited with code ${code}${stderr.trim() && `: ${lastLines(stderr)}`}`;
 }
 
+/** The lines that say why it failed, which a stack or a page of usage often follows. */
 export function lastLines(text: string): string {
-  return tail(text.trim().split('\n').slice(-3).join(' '), 250);
+  return usefulLines(text, 250);
 }

@@ -10,10 +10,10 @@ const WRAPPER =
 const TELLING = /error|fail|assert|expected|panic|exception|timed? ?out|not ok|not found|cannot|^\S+\.\w+:\d+: |[✗✖×]/i;
 
 /** The last lines of a failed command's output that say what went wrong, on one line. */
-export function usefulLines(output: string): string {
+export function usefulLines(output: string, lineLength = LINE_LENGTH): string {
   const lines = output
     .split('\n')
-    .map((line) => oneLine(line, LINE_LENGTH))
+    .map((line) => oneLine(line, lineLength))
     .filter((line) => !PADDING.test(line));
   const own = lines.filter((line) => !WRAPPER.test(line));
   const said = own.length > 0 ? own : lines;

@@ -1,6 +1,5 @@
 import { readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import { type Document, isAlias, isCollection, isMap, isScalar, parseDocument } from 'yaml';
 import { aliasFault, type Critic, HARNESS_KEYS, harnessSchema } from '../../config/agents/harnesses.ts';
 import type { Config } from '../../config/config.ts';
@@ -15,6 +14,7 @@ import { waitForLock } from '../../os/locks/lock.ts';
 import { makeIgnoredFolder, statePath } from '../../os/state-folder.ts';
 import { parseConfig } from './config-file.ts';
 import { removeKey, replacing } from './yaml-comments.ts';
+import { withEditsOf } from './yaml-splice.ts';
 
 /** Keys as they are written in the config. In `set`, null removes one. */
 export type HarnessKeys = Record<string, unknown>;
@@ -120,6 +120,8 @@ function put(document: Document, path: string[], value: unknown): void {
   for (let depth = 1; depth < path.length; depth++) {
     const parent = document.getIn(path.slice(0, depth), true);
     if (isAlias(parent)) throw new InputError(`${path.slice(0, depth).join('.')} is a YAML alias. Edit it by hand.`);
+    if (parent === undefined && valueAt(document, path.slice(0, depth)) !== undefined)
+      throw new InputError(`${path.slice(0, depth).join('.')} comes from a YAML merge key (<<). Edit it by hand.`);
     if (!isMap(parent) && value === null) return;
     if (!isMap(parent)) document.setIn(path.slice(0, depth), replacing(parent, document.createNode({})));
     // An empty `{}` would keep all that is added to it on one line.
@@ -129,8 +131,14 @@ function put(document: Document, path: string[], value: unknown): void {
   if ((isScalar(old) || isCollection(old)) && old.anchor !== undefined) {
     throw new InputError(`${path.join('.')} is a YAML anchor that other keys may use. Edit it by hand.`);
   }
-  if (value === null) return removeKey(document, path);
-  document.setIn(path, replacing(old, document.createNode(value, { flow: true })));
+  if (value !== null) return document.setIn(path, replacing(old, document.createNode(value, { flow: true })));
+  removeKey(document, path);
+  // A merge key (<<) would go on giving it a value. A null overrules that, and is read as no key.
+  if (valueAt(document, path) !== undefined) document.setIn(path, null);
+}
+
+function valueAt(document: Document, path: string[]): unknown {
+  return path.reduce<unknown>((at, key) => new Map(Object.entries(at ?? {})).get(key), document.toJS());
 }
 
 function sectionOf(document: Document, name: string): Record<string, unknown> {
@@ -167,26 +175,13 @@ function problemIn(text: string, root: string): string | undefined {
 
 /** The text after an edit to its document. Comments stay, and so do the spacing and the ends of untouched lines. */
 function editYaml(text: string, edit: (document: Document) => void): string {
-  const lines = text.split(/\r?\n/);
-  const document = parseDocument(lines.join('\n'), { merge: true });
+  const plain = text.replaceAll('\r\n', '\n');
+  const document = parseDocument(plain, { merge: true });
   edit(document);
   const printed = document.toString({
     lineWidth: 0,
     indent: /^( +)\w/m.exec(text)?.[1]?.length ?? 2,
     indentSeq: !/^- /m.test(text),
   });
-
-  // The printer pads brackets and pulls comments in, so each line that says what it said before is put back.
-  const before = new Map(lines.map((line) => [essenceOf(line), line]));
-  const restored = printed.replace(/^.*$/gm, (line) => before.get(essenceOf(line)) ?? line);
-  const same = isDeepStrictEqual(dataOf(restored), dataOf(printed));
-  return (same ? restored : printed).replaceAll('\n', text.includes('\r\n') ? '\r\n' : '\n');
-}
-
-function essenceOf(line: string): string {
-  return line.replace(/(?<=\S)\s+/g, '');
-}
-
-function dataOf(text: string): unknown {
-  return parseDocument(text).toJS();
+  return withEditsOf(plain, printed).replaceAll('\n', text.includes('\r\n') ? '\r\n' : '\n');
 }

@@ -59,6 +59,12 @@ export async function harnessFormPage(c: Context<InSite>): Promise<Response> {
 }
 
 function input(key: string, label: string, hint: string, text = ''): Html {
+  // An input would drop the line ends. The parser drops a first one in a textarea, so that is given twice.
+  if (text.includes('\n')) {
+    // prettier-ignore
+    const area = html`<textarea id="${key}" name="${key}" rows="4" aria-describedby="${key}-hint" spellcheck="false" autocapitalize="off">${`\n${text}`}</textarea>`;
+    return html`<label for="${key}">${label}</label>${area}<small id="${key}-hint">${hint}</small>`;
+  }
   return html`<label for="${key}">${label}</label>
     <input
       id="${key}"

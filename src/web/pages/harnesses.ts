@@ -14,7 +14,14 @@ import { button } from './controls.ts';
 import { page } from './layout.ts';
 import { api, badge, card, type Html, link } from './parts.ts';
 
-const TONES = { ready: 'good', disabled: 'plain', cooldown: 'warn', 'no-key': 'bad', 'passed-over': 'warn' } as const;
+const TONES = {
+  ready: 'good',
+  disabled: 'plain',
+  cooldown: 'warn',
+  'no-key': 'bad',
+  'no-program': 'bad',
+  'passed-over': 'warn',
+} as const;
 const ROLE_WORDS: Record<Role, [does: string, unmapped: string]> = {
   implementer: ['Drafts each task', 'None'],
   reviewer: ['Signs off; never an author of the change', 'None'],

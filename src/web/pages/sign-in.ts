@@ -14,7 +14,8 @@ export function signInPage(c: Context): Html {
       <h1>Sign in</h1>
       ${token && html`<p role="alert"><b>That is not the admin token.</b> A random one changes each time that the server starts.</p>`}
       <p>
-        This needs the admin token. Open the link that <code>orchestrator serve</code> printed, or give the token here.
+        This needs the admin token. Open the link that <code>orchestrator serve</code> printed, or paste it or the token
+        here.
       </p>
       <form>
         ${Object.entries(query).map(([name, value]) => html`<input type="hidden" name="${name}" value="${value}" />`)}

@@ -1,4 +1,4 @@
-import { readdir } from 'node:fs/promises';
+import { readdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 
 const FOLDERS = ['', '.github/', '.gitea/', '.forgejo/', 'docs/'];
@@ -25,14 +25,16 @@ const ADVICE =
 
 /** Points a writer to what the checkout has by way of house rules. */
 export async function conventionsIn(checkout: string): Promise<string> {
-  const found = await Promise.all(
-    FOLDERS.map(async (folder) => {
-      const names = await readdir(join(checkout, folder)).catch((): string[] => []);
-      return SIGNS.flatMap(([sign, advice]) =>
-        names.filter((name) => sign.test(name)).map((name) => `- \`${folder}${name}\`: ${advice}.`),
-      );
-    }),
+  const listed = await Promise.all(FOLDERS.map((folder) => readdir(join(checkout, folder)).catch((): string[] => [])));
+  const found = FOLDERS.flatMap((folder, index) =>
+    SIGNS.flatMap(([sign, advice]) =>
+      (listed[index] ?? []).filter((name) => sign.test(name)).map((name) => ({ path: folder + name, advice })),
+    ),
   );
-  const lines = found.flat();
+  // CLAUDE.md is often a link to AGENTS.md.
+  const targets = await Promise.all(found.map(({ path }) => realpath(join(checkout, path)).catch(() => path)));
+  const lines = found.flatMap(({ path, advice }, index) =>
+    targets.indexOf(targets[index] ?? '') === index ? `- \`${path}\`: ${advice}.` : [],
+  );
   return lines.length === 0 ? ADVICE : `${ADVICE} Read these before you edit:\n\n${lines.join('\n')}`;
 }

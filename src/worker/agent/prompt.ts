@@ -30,10 +30,12 @@ export async function buildPrompt(context: Asking, role: Role, sections: Section
     ...context.spec.config.checks.map(showCommand),
     ...task.proofs.flatMap(({ command }) => command ?? []),
   ];
+  // A runnable proof is among the commands, and any other is usually in the task's text.
+  const unseen = task.proofs.filter(({ text, command }) => command === undefined && !task.text.includes(text));
   const parts: Sections = {
     [`The task: ${task.id}`]: `${task.file === '' ? '' : `From ${task.file}, line ${task.line}:\n\n`}${fenced(task.text, 'markdown')}`,
     "The author's instructions": task.prompt && (beginsWork(role) ? task.prompt : quotedPrompt(task.prompt)),
-    Acceptance: bullets([...task.acceptance, ...task.proofs.map(({ text }) => `Proof: ${text}`)]),
+    Acceptance: bullets([...task.acceptance, ...unseen.map(({ text }) => `Proof: ${text}`)]),
     "The roadmap's ground rules": task.groundRules && fenced(task.groundRules, 'markdown'),
     'Commands that must pass': commands.length > 0 ? fenced(commands.join('\n')) : undefined,
     ...(writes(role) && (await forWriters(context, role))),

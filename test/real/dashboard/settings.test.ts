@@ -52,3 +52,25 @@ test('adds a harness that speaks ACP', async () => {
   expect(harnesses.gem).toEqual({ kind: 'acp', command: ['gemini', '--acp'], web: true });
   expect(faults).toEqual([]);
 });
+
+test('a command of several lines survives a save, and can be edited', async () => {
+  const p = project();
+  const drafter = { kind: 'command', lineage: 'qwen', command: 'cd tools\nnode agent.mjs\n' };
+  p.configure({ harnesses: { drafter, second: p.harness('second', 'anthropic') } });
+  const saved = () => parse(readFileSync(join(p.root, '.orchestrator/config.yaml'), 'utf8')).harnesses.drafter;
+  const { origin, link } = await served(p);
+  const { page, faults, button } = await browse(`${origin}/w/repo/settings/harnesses`);
+  await page.getByLabel('Admin token').fill(link);
+  await button('Sign in').click();
+  const save = async (label: string, text: string) => {
+    await page.getByRole('link', { name: 'Edit drafter' }).click();
+    await page.getByLabel(label, { exact: true }).fill(text);
+    await button('Save').click();
+    await page.getByText('The agents that do the work').waitFor();
+  };
+  await save('Model', 'qwen3');
+  expect(saved()).toEqual({ ...drafter, model: 'qwen3' });
+  await save('Command', 'cd bin\nnode agent.mjs');
+  expect(saved().command).toBe('cd bin\nnode agent.mjs');
+  expect(faults).toEqual([]);
+});

@@ -43,7 +43,11 @@ test('a real conflict gets a rebaser, whose left-over markers are never committe
     agents: {
       implementer: (a) => a.write('shared.txt'),
       rebaser: (a) =>
-        a.turn === 1 || a.read('ROADMAP.md').includes('<<<') ? undefined : a.write('shared.txt', 'both\n'),
+        a.turn === 1 ||
+        a.read('ROADMAP.md').includes('<<<') ||
+        !/^<{7} HEAD\n[^]*\(MERGE_HEAD\)\n/.test(a.read('shared.txt'))
+          ? undefined
+          : a.write('shared.txt', 'both\n'),
     },
   });
   expect((await p.toIdle()).code).toBe(0);
