@@ -14,7 +14,8 @@ export interface Secret {
 const [LARGEST_FILE, MOST_FILES] = [256 * 2 ** 10, 200];
 
 /** `NAME=value`, `name: value` or `"name": "value"`, as in .env, .npmrc, YAML, TOML and JSON. */
-const ASSIGNMENT = /([\w.-]+)["']?[ \t]*(?:=|:(?=[\s"']))[ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s{["'].*))/g;
+const ASSIGNMENT =
+  /(?<![\w.-])([\w.-]+)["']?[ \t]*(?:=|:(?=[\s"']))[ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s{["'](?:(?!,\s*").)*))/g;
 
 /** The secrets in the files of `copy` and in `env_file`: values that are named as one, or that look random. */
 export async function filedSecrets({ copy, env_file }: Config, root: string): Promise<Secret[]> {

@@ -165,7 +165,8 @@ test('the secrets of copy files are those that are named as one or look random',
       'GOOGLE_CREDENTIALS=./keys/account.json',
       'API_TOKEN=${OTHER}',
     ].join('\r\n'),
-    'config/local.json': '{"port": "30003000", "apiKey": "in-json-1234"}',
+    'config/local.json': '{"port": 30003000, "apiKey": "in-json-1234"}',
+    'config/long.txt': 'a'.repeat(250_000),
     'config/master.key': '9f8e7d6c5b4a39281706f5e4d3c2b1a0\n',
   });
   const secrets = await filedSecrets(world([], { copy: ['.env', 'config/', 'missing'] }).config, root);
