@@ -32,9 +32,9 @@ test.each([true, false])('a flag goes to a fixer alone before anything else, whe
   ]);
 });
 
-test('evidence that has not been screened is no pass', () => {
+test('evidence that has not been screened lets nothing be pushed', () => {
   const w = world();
-  drafted(w).verified({ screened: undefined }).published().reviewed();
+  drafted(w).verified({ screened: undefined });
   expect(planned(w).does).toEqual(['verify T1']);
 });
 

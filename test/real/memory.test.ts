@@ -25,7 +25,7 @@ test('a supervisor stays small whatever a job prints or adds, and the failing li
           console.log('FAIL the last line'); process.exitCode = 1;
         }`,
     },
-    config: { checks: [[process.execPath, 'flood.mjs']], limits: { check_reruns: 0 } },
+    config: { checks: [[process.execPath, 'flood.mjs']], limits: { check_reruns: 0 }, screen: { max_file: '200MB' } },
     agents: {
       implementer: async (a) => {
         a.write('BROKEN');
