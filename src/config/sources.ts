@@ -11,6 +11,8 @@ export const ROADMAP_FORMATS = [
   'openspec',
   'taskmaster',
   'ralph',
+  'feature-list',
+  'cursor',
   'gsd',
 ] as const;
 export type RoadmapFormat = (typeof ROADMAP_FORMATS)[number];

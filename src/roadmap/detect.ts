@@ -13,6 +13,8 @@ export function formatOf(outline: Outline, source: FileSource): RoadmapFormat {
 
   if (source.specs || /^next.?stage.?report/i.test(name) || hasHeading(/^2\W.{0,40}deployable set/i)) return 'report';
   if (lines.slice(0, bodyStart).some((line) => /^(?:brief|brief_number):/.test(line))) return 'briefs';
+  if (lines.slice(0, bodyStart).some((line, at) => /^todos:\s*$/.test(line) && /^\s*- /.test(lines[at + 1] ?? '')))
+    return 'cursor';
   if (lines.some((line) => /^\s*<task type=/.test(line)) && lines.some((line) => line.startsWith('<tasks>')))
     return 'gsd';
   if (/(?:^|\/)\.kiro\//.test(file)) return 'kiro';

@@ -21,7 +21,7 @@ export function wantedPaths(sources: readonly FileSource[]): string[] {
 
 /** Whether a file found under a wanted folder is worth loading. */
 export function isRoadmapFile(path: string): boolean {
-  return isMarkdown(path) || /(?:^|\/)(?:tasks\.json|prd\.json|config\.yml)$/i.test(path);
+  return isMarkdown(path) || /(?:^|\/)(?:tasks\.json|prd\.json|feature_list\.json|config\.yml)$/i.test(path);
 }
 
 export function isMarkdown(path: string): boolean {

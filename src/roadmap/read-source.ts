@@ -37,7 +37,7 @@ async function readFile(source: FileSource, all: readonly FileSource[], files: F
   const { path } = source;
   const text = textOf(files, path);
   const looksLikeJson = /\.jsonc?$/i.test(path) || (!isMarkdown(path) && text.trimStart().startsWith('{'));
-  if (source.format ? source.format === 'taskmaster' || source.format === 'ralph' : looksLikeJson)
+  if (source.format ? ['taskmaster', 'ralph', 'feature-list'].includes(source.format) : looksLikeJson)
     return readJson(source, text, all);
   const outline = outlineOf(path, text);
   const format = checked(source, source.format ?? formatOf(outline, source));
@@ -55,8 +55,11 @@ async function readJson(source: FileSource, text: string, all: readonly FileSour
     );
   const { parseJson, member } = await import('./formats/json.ts');
   const json = parseJson(path, text);
-  const format = checked(source, source.format ?? (member(json.root, 'userStories') ? 'ralph' : 'taskmaster'));
-  if (format === 'ralph') return readAs(format, source, (await import('./formats/ralph.ts')).readRalph(json));
+  const { featuresIn, readFeatures, readRalph } = await import('./formats/ralph.ts');
+  const hasPasses = featuresIn(json)?.some((feature) => member(feature, 'passes'));
+  const detected = member(json.root, 'userStories') ? 'ralph' : hasPasses ? 'feature-list' : 'taskmaster';
+  const format = checked(source, source.format ?? detected);
+  if (format !== 'taskmaster') return readAs(format, source, format === 'ralph' ? readRalph(json) : readFeatures(json));
   const otherTags = all.flatMap((other) => (cleanPath(other.path) === path ? (other.tag ?? []) : []));
   return readAs(format, source, (await import('./formats/taskmaster.ts')).readTaskmaster(json, source.tag, otherTags));
 }
@@ -72,6 +75,8 @@ async function readMarkdown(format: RoadmapFormat, outline: Outline, source: Fil
       return (await import('./formats/task-list.ts')).readTaskList(outline, format, source.group_by);
     case 'briefs':
       return (await import('./formats/briefs.ts')).readBriefs(posix.dirname(path), [path], files);
+    case 'cursor':
+      return (await import('./formats/cursor.ts')).readCursor(outline);
     case 'gsd':
       return (await import('./formats/gsd.ts')).readGsd(path, [path], files);
     case 'backlog-md':
@@ -117,12 +122,19 @@ async function readFolder(source: FileSource, all: readonly FileSource[], files:
     format === 'briefs'
       ? []
       : paths.filter(
-          (path) => /(?:^|\/)(?:tasks\.(?:md|json)|prd\.json|next_stage_report\.md)$/i.test(path) || isTrack(path),
+          (path) =>
+            path.endsWith('.plan.md') ||
+            /(?:^|\/)(?:tasks\.(?:md|json)|prd\.json|feature_list\.json|next_stage_report\.md)$/i.test(path) ||
+            isTrack(path),
         );
   const sheets: Sheet[] = [];
   for (const path of lists) {
     const isFeature = /tasks\.md$/i.test(path) && posix.dirname(path) !== folder;
-    const scope = isTrack(path) ? scopeOf(`${posix.dirname(path)}/tasks.md`) : isFeature ? scopeOf(path) : undefined;
+    const scope = isTrack(path)
+      ? scopeOf(`${posix.dirname(path)}/tasks.md`)
+      : isFeature || path.endsWith('.plan.md')
+        ? scopeOf(path)
+        : undefined;
     sheets.push({ ...(await readFile({ ...source, path }, all, files)), scope });
   }
   if (sheets.length === 0 && (format ?? 'briefs') === 'briefs') {

@@ -109,3 +109,54 @@ test('an overview with a status is no task beside the phases', async () => {
   const text = lines('# Notes', '## Overview', 'Status: Planning', ...phase(1), ...phase(2));
   expect(graphOf(await read(text))).toEqual({ 'phase-1': [], 'phase-2': ['phase-1'] });
 });
+
+test.each([
+  ['(blocked: needs a new library)', true],
+  ['[BLOCKED]', true],
+  ['(blocked on the vendor)', true],
+  ['(blocked users)', false],
+])('a title with %s', async (bracket, isBlocked) => {
+  const { tasks } = await read(`- [ ] T1: List them ${bracket}\n`);
+  expect(tasks[0].problem !== undefined).toBe(isBlocked);
+});
+
+test('a stated prerequisite frees no numbered step that says nothing', async () => {
+  const steps = ['Add', 'Fill', 'Document (after: Step 1)', 'Drop'].map(
+    (title, at) => `### Step ${at + 1}: ${title}\n`,
+  );
+  expect(graphOf(await read(`# Plan\n\n${steps.join('\n')}`))).toEqual({ 1: [], 2: ['1'], 3: ['1'], 4: ['2', '3'] });
+});
+
+test.each(['Phase', 'Task'])('a deeper heading that repeats the number of its %s is a note in it', async (word) => {
+  const { tasks } = await read(
+    `# P\n\n## ${word} 1: Move\nAll.\n\n### ${word} 1 risk notes\nFew.\n\n## ${word} 2: Tidy\nUp.\n`,
+  );
+  expect(tasks.map(({ title }) => title)).toEqual(['Move', 'Tidy']);
+});
+
+test('boxes under a bullet that names a piece of work run in order, and those under a label do not', async () => {
+  const plan =
+    '- Harden the sync\n  - [ ] A1: Look\n  - [ ] A2: Mend\n- Small things:\n  - [ ] B1: One\n  - [ ] B2: Two\n';
+  expect(graphOf(await read(plan))).toEqual({ A1: [], A2: ['A1'], B1: [], B2: [] });
+});
+
+test('a table of steps and tasks runs step after step', async () => {
+  const table = (...steps: string[]) =>
+    `| Step | Task |\n|---|---|\n${steps.map((step, at) => `| ${step} | Do ${'abc'[at]} |\n`).join('')}`;
+  expect(graphOf(await read(table('1', '2', '3')))).toEqual({ 1: [], 2: ['1'], 3: ['2'] });
+  expect(graphOf(await read(table('1', '1', '2')))).toEqual({ 'do-a': [], 'do-b': [], 'do-c': ['do-a', 'do-b'] });
+  expect(await marked(table('1', '2'), ['2'])).toContain('| 2 | [x] Do b |');
+});
+
+test("Cursor's todos and a list of features run by their dependencies, where they state any", async () => {
+  const todo = (id: string, status: string, more = '') =>
+    `  - id: ${id}\n    content: Do ${id}\n    status: ${status}\n${more}`;
+  const plan = `---\ntodos:\n${todo('a', 'pending')}${todo('b', 'cancelled')}${todo('c', 'pending')}${todo('d', 'pending', '    dependencies:\n      - a\n')}---\nUse tabs.\n`;
+  const cursor = await read(plan, 'x.plan.md');
+  expect(graphOf(cursor)).toEqual({ a: [], b: [], c: [], d: ['a'] });
+  expect(cursor.tasks[1]).toMatchObject({ status: 'skipped', groundRules: 'Use tabs.', line: 6 });
+  await expect(read(plan.replace('Do c', 'Do: c'), 'x.plan.md')).rejects.toThrow(/x.plan.md:10: .*quotes/);
+
+  const features = [1, 2, 3].map((id) => ({ id, name: `F${id}`, passes: id === 1, dependencies: id === 3 ? [1] : [] }));
+  expect(graphOf(await read(JSON.stringify({ features }), 'feature_list.json'))).toEqual({ 1: [], 2: [], 3: ['1'] });
+});

@@ -98,6 +98,28 @@ export const SAMPLES: Record<RoadmapFormat, Sample> = {
     },
     ids: ['1', '2'],
   },
+  'feature-list': {
+    source: { path: 'feature_list.json' },
+    files: {
+      'feature_list.json': `${JSON.stringify(
+        [
+          { category: 'functional', description: 'Read input', steps: ['it parses'], passes: false },
+          { category: 'style', description: 'Print', steps: [], passes: false },
+        ],
+        null,
+        2,
+      )}\n`,
+    },
+    ids: ['read-input', 'print'],
+  },
+  cursor: {
+    source: { path: '.cursor/plans/tides_1a2b.plan.md' },
+    files: {
+      '.cursor/plans/tides_1a2b.plan.md':
+        '---\nname: Tides\noverview: Goal: a chart\ntodos:\n  - id: parse\n    content: "Read: see that it parses"\n    status: pending\n  - id: print\n    content: Print\n    status: in_progress # today\nisProject: false\n---\n\n# Tides\n\n- [ ] A box that is no task\n',
+    },
+    ids: ['parse', 'print'],
+  },
   ralph: {
     source: { path: 'prd.json' },
     files: {

@@ -67,7 +67,7 @@ const PLANS: Record<string, [string, Record<string, string[]>]> = {
   'ids that only name': [lines('## BUG-UI-1: A', 'a', '## BUG-UI-2: B', 'b'), { 'BUG-UI-1': [], 'BUG-UI-2': [] }],
   'stated prerequisites, in place of the order': [
     lines('## Task 1: A', '## Task 2: B', '## Task 3: C', '**Size:** S · **Requires:** Task 1'),
-    { 1: [], 2: [], 3: ['1'] },
+    { 1: [], 2: ['1'], 3: ['1'] },
   ],
   'a "none" that frees a task': [lines('## Task 1: A', '## Task 2: B', 'Abhängigkeiten: keine'), { 1: [], 2: [] }],
   'one remark among many tasks': [
@@ -76,7 +76,7 @@ const PLANS: Record<string, [string, Record<string, string[]>]> = {
   ],
   'fields in a table': [
     lines('## Task 1: A', '## Task 2: B', '## Task 3: C', '| | |', '|-|-|', '| Size | S |', '| Blocked by | Task 1 |'),
-    { 1: [], 2: [], 3: ['1'] },
+    { 1: [], 2: ['1'], 3: ['1'] },
   ],
   'a table of prerequisites': [
     lines(

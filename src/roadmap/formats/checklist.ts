@@ -5,7 +5,14 @@ import { isOrderedBy, putInSequence } from '../graph/sequence.ts';
 import { groundRulesOf } from '../markdown/ground-rules.ts';
 import { numberingAt } from '../markdown/numbering.ts';
 import { readCrossReferences } from '../markdown/order/cross-references.ts';
-import { impliedSequence, notePhases, orderSections, statesItsOrder } from '../markdown/order/order.ts';
+import {
+  impliedSequence,
+  notePhases,
+  orderSections,
+  orderSilentSteps,
+  orderUnderBullets,
+  statesItsOrder,
+} from '../markdown/order/order.ts';
 import { addSharedNeeds, sectionNeeds } from '../markdown/order/shared-needs.ts';
 import { groupNameOf } from '../markdown/references.ts';
 import { ancestorsOf, hasBoxes, type Node, type Outline } from '../markdown/syntax/outline.ts';
@@ -61,6 +68,10 @@ export function readChecklist(outline: Outline, { group_by, sequence: asked }: F
   const onlySectionsState = !tasksState && shared.every(({ subject }) => groupNameOf(subject));
   if (sequence === 'none' && !asked && !group_by && onlySectionsState && statesItsOrder(parsedTasks))
     orderSections(units, tasks, (phase) => shared.length + sectionNeeds(outline, phase).length === 0);
+  else if (sequence === 'none' && !asked && !group_by) {
+    if (statesItsOrder(parsedTasks)) orderSilentSteps(units, parsedTasks);
+    else orderUnderBullets(tasks);
+  }
   const crossed =
     group_by || asked ? [] : readCrossReferences(outline, tasks, [...taken, ...shared], isOrderedBy(sequence));
   return {

@@ -22,12 +22,39 @@ export function readRalph(json: JsonFile): Sheet {
   return { file, parsedTasks, groundRules: about.filter((line) => line !== '').join('\n\n'), problems: [] };
 }
 
-function storyOf(json: JsonFile, story: JsonNode): ParsedTask {
-  const { whole: title, tags } = headlineOf(textAt(story, 'title'));
-  const acceptance = listAt(story, 'acceptanceCriteria');
+/** The entries of a `feature_list.json`, which is a bare list or has one under `features`. */
+export function featuresIn({ root }: JsonFile): JsonNode[] | undefined {
+  const list = root.type === 'array' ? root : member(root, 'features');
+  return list?.type === 'array' ? list.children : undefined;
+}
+
+/** Features are stories under other keys. They run in the order of the file, unless they state their dependencies. */
+export function readFeatures(json: JsonFile): Sheet {
+  const { file } = json;
+  const features = featuresIn(json);
+  if (!features)
+    throw new InputError(`${file}:1: it is no list of features. Make it one, change format, ${orDraftFrom(file)}`);
+  checkTaskCount(features.length, file);
+  const parsedTasks = features.map((feature) => {
+    const has = (key: string): boolean => textAt(feature, key) !== '';
+    const keys = {
+      title: ['title', 'name'].find(has) ?? 'description',
+      acceptance: ['acceptance_criteria', 'verification'].find(has) ?? 'steps',
+      needs: ['depends_on', 'dependsOn'].find(has) ?? 'dependencies',
+    };
+    return storyOf(json, feature, keys);
+  });
+  if (parsedTasks.every(({ needs }) => needs.length === 0)) chain(parsedTasks.map((parsed) => [parsed]));
+  return { file, parsedTasks, groundRules: textAt(json.root, 'description'), problems: [] };
+}
+
+const STORY_KEYS = { title: 'title', acceptance: 'acceptanceCriteria', needs: 'dependsOn' };
+
+function storyOf(json: JsonFile, story: JsonNode, keys = STORY_KEYS): ParsedTask {
+  const { whole: title, tags } = headlineOf(textAt(story, keys.title));
+  const acceptance = listAt(story, keys.acceptance);
   const parts = [
-    textAt(story, 'title'),
-    textAt(story, 'description'),
+    ...[...new Set([keys.title, 'description'])].map((key) => textAt(story, key)),
     acceptance.map((line) => `- ${line}`).join('\n'),
     textAt(story, 'notes'),
   ];
@@ -46,7 +73,7 @@ function storyOf(json: JsonFile, story: JsonNode): ParsedTask {
     acceptance,
     hardware: tags.has('hardware') || labels.includes('hardware'),
     docs: tags.has('docs'),
-    needs: listAt(story, 'dependsOn'),
+    needs: listAt(story, keys.needs),
     marks: story.type === 'object' ? [setting(story, 'passes', 'true')] : [],
     ...(!['true', 'false', ''].includes(passes) && {
       problem: 'Its "passes" is neither true nor false. Set it to one.',

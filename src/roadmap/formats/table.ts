@@ -40,10 +40,14 @@ export function tableTasks(outline: Outline, table: Table): TableTask[] {
     !PHASES.test(names[0] ?? '') &&
     columnField(names[0] ?? '') === 'other' &&
     new Set(table.rows.map(({ cells }) => cells[0]?.text)).size === table.rows.length;
-  const title = TITLES.map(columnOf).find((column) => column >= 0 && !holdsIds(column));
-  const id = [columnOf(IDS), ...TITLES.map(columnOf), firstNamesRows ? 0 : -1].find(
-    (column) => column >= 0 && holdsIds(column),
-  );
+  const isDistinct = (column: number): boolean =>
+    new Set(table.rows.map(({ cells }) => cells[column]?.text).filter(Boolean)).size === table.rows.length;
+  // Beside `Task`, a `Step` column that repeats itself only groups the rows.
+  const titled = TITLES.flatMap((pattern) =>
+    names.flatMap((name, column) => (pattern.test(name) ? column : [])),
+  ).filter((column) => names[column] !== 'step' || !names.includes('task') || isDistinct(column));
+  const title = titled.find((column) => !holdsIds(column));
+  const id = [columnOf(IDS), ...titled, firstNamesRows ? 0 : -1].find((column) => column >= 0 && holdsIds(column));
   const fields = table.columns.map(columnField);
   // A table of costs has items too.
   const isCalledTasks = names.some(

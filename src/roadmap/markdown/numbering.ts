@@ -48,8 +48,20 @@ export function numberingOf(title: string): Numbering | undefined {
 const numberings = new WeakMap<Node, Numbering | undefined>();
 
 export function numberingAt(node: Node): Numbering | undefined {
-  if (!numberings.has(node)) numberings.set(node, numberingOf(node.title));
+  if (!numberings.has(node)) numberings.set(node, repeatsItsParent(node) ? undefined : numberingOf(node.title));
   return numberings.get(node);
+}
+
+/** As "Phase 2 risk notes" under "Phase 2: Feeds": a note inside that section, and no section beside it. */
+export function repeatsItsParent({ kind, title, parent }: Node): boolean {
+  const [own, above] = kind === 'heading' && parent ? [numberingOf(title), numberingOf(parent.title)] : [];
+  return (
+    own !== undefined &&
+    own.word !== '' &&
+    own.word === above?.word &&
+    own.number === above.number &&
+    parent?.level !== 1
+  );
 }
 
 /** The headings, and the plain bullets with a known word, that count with a sibling or are called a phase. */

@@ -71,6 +71,26 @@ export function orderSections(
   });
 }
 
+/** In a plan that runs by its stated prerequisites, a numbered step that states none still waits for those above it. */
+export function orderSilentSteps(units: readonly Unit[], tasks: readonly ParsedTask[]): void {
+  if (shapeOrder(units, tasks) !== 'tasks' || goesAgainstTheFile(tasks)) return;
+  let above: ParsedTask[] = [];
+  for (const parsed of tasks.filter(({ status }) => status === 'open')) {
+    const isSilent = !parsed.statesNeeds && parsed.needs.length === 0 && !parsed.parallel;
+    if (isSilent) parsed.follows = above;
+    above = isSilent ? [parsed] : [...above, parsed];
+  }
+}
+
+/** A plain bullet that names a piece of work has its steps under it, in order. One that only labels a list does not. */
+export function orderUnderBullets(tasks: ReadonlyMap<Node, ParsedTask>): void {
+  const steps = new Map<Node, ParsedTask[]>();
+  for (const [{ parent }, parsed] of tasks)
+    if (parent?.kind === 'item' && /\S \S/.test(parent.title) && !/^\*\*|[:：*]$/.test(parent.title))
+      append(steps, parent, parsed);
+  for (const members of steps.values()) chain(members.map((parsed) => [parsed]));
+}
+
 function shapeOrder(units: readonly Unit[], tasks: readonly ParsedTask[]): Sequence {
   if (units.filter(countsUp).length * 2 > tasks.length) return 'tasks';
   return new Set(tasks.flatMap(({ phase }) => phase ?? [])).size > 1 ? 'phases' : 'none';

@@ -26,6 +26,10 @@ export interface Unit {
 /** A line that stops in the middle of a list, or just before one. */
 const OPEN_ENDED = /(?:,|\band|\b(?:after|deps|depends on):)$/i;
 
+/** In a title: a sentence of its own, or a bracket. In "(blocked users)" the word only describes. */
+const BLOCKED =
+  /(?:^|[.;] )Blocked: (.+)|[([]blocked(?: ?[:：,—–]| -|(?= (?:by|on|until) )) ?([^)\]]+)|[([](blocked)[)\]]/i;
+
 const BY_HAND =
   /\buser manual verification\b|^(?:task: )?(?:perform |do |final )?manual(?:ly (?:verify|test|check)\b| (?:verification|testing|test|check|qa|review)(?::|$| (?:with|of|on|in) ))|[([](?:manual|human)[)\]]/i;
 
@@ -160,7 +164,7 @@ function standingAt({ node, headline }: Unit, steps: Node[], fields: Field[]): S
   if (box?.mark === '-') return { status: 'skipped', skipReason: 'it is marked [-], declined' };
   if (later) return { status: 'skipped', skipReason: `it is under "${oneLine(later.title.slice(0, 400), 80)}"` };
 
-  const inLine = /[.;] Blocked: (.+)/.exec(headline.whole)?.slice(1) ?? [];
+  const inLine = BLOCKED.exec(headline.whole)?.slice(1).filter(Boolean) ?? [];
   const blocked = [...valuesOf(fields, 'blocked'), ...inLine].find((reason) => referencesOf(reason).length > 0);
   const doubt = (problem: string): Standing => ({ status: 'open', problem });
   if (box?.mark) return doubt(`Its box is [${box.mark}], which is neither open nor done. Make it [ ] or [x].`);

@@ -1,7 +1,7 @@
 import { append } from '../../names.ts';
 import { fieldsOf, ownFieldsOf } from '../fields.ts';
 import { headlineOf } from '../headline.ts';
-import { countedIn, numberingAt } from '../numbering.ts';
+import { countedIn, numberingAt, repeatsItsParent } from '../numbering.ts';
 import { sectionAt } from '../sections.ts';
 import { ancestorsOf, descendantsOf, type Node, type Outline } from '../syntax/outline.ts';
 
@@ -72,6 +72,7 @@ export function isTaskHeading(node: Node): boolean {
     ID_HEADING.test(title.replace(/task|story|iteration/i, (word) => word.toLowerCase()));
   const rankOf = (heading: Node): number => {
     const kind = numberingAt(heading)?.kind;
+    if (repeatsItsParent(heading)) return 0;
     return names(heading) || kind === 'task' ? 2 : kind === 'step' ? 1 : 0;
   };
   // Over other tasks, or boxes with ids of their own, it is a group. A task's Step headings are its steps.
