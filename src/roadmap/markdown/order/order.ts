@@ -86,7 +86,12 @@ export function orderSilentSteps(units: readonly Unit[], tasks: readonly ParsedT
 export function orderUnderBullets(tasks: ReadonlyMap<Node, ParsedTask>): void {
   const steps = new Map<Node, ParsedTask[]>();
   for (const [{ parent }, parsed] of tasks)
-    if (parent?.kind === 'item' && /\S \S/.test(parent.title) && !/^\*\*|[:：*]$/.test(parent.title))
+    if (
+      parent?.kind === 'item' &&
+      parent.parent?.kind !== 'item' &&
+      /\S \S/.test(parent.title) &&
+      !/^\*\*|[:：*]$/.test(parent.title)
+    )
       append(steps, parent, parsed);
   for (const members of steps.values()) chain(members.map((parsed) => [parsed]));
 }
