@@ -61,9 +61,12 @@ export function jobFolder(root: string, id: string, path: string = statePath(roo
   };
 }
 
+/** A job can wait in a cluster's queue while the program is upgraded. Raise this when an older spec would not serve. */
+export const SPEC_VERSION = 3;
+
 export async function writeSpec(folder: JobFolder, spec: JobSpec): Promise<void> {
   await makeFolder(folder);
-  await writeAtomic(folder.spec, JSON.stringify(spec, undefined, 2));
+  await writeAtomic(folder.spec, JSON.stringify({ version: SPEC_VERSION, ...spec }, undefined, 2));
 }
 
 /** True for exactly one process, ever. */

@@ -1,7 +1,8 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { project } from '../support/project.ts';
+import { COMMAND, project } from '../support/project.ts';
 import { writeFiles } from '../support/temp.ts';
 
 test.each([
@@ -93,4 +94,16 @@ test('19 MB of blank lines are read in a 512 MB heap', async () => {
     { line: 1 },
     { line: 19 * 2 ** 20 + 2 },
   ]);
+});
+
+test('a job that an earlier release queued is cancelled, and runs nothing', async () => {
+  const p = project();
+  const job = { id: '00001-implement-old', work: { kind: 'implement' }, agents: [] };
+  writeFiles(p.state('jobs', job.id), { 'spec.json': JSON.stringify({ job, config: { runners: {} } }) });
+  execFileSync(process.execPath, [COMMAND.replace(/orchestrator\.js$/, 'supervisor.js'), p.root, job.id], {
+    env: p.env,
+  });
+  expect(JSON.parse(readFileSync(p.state('jobs', job.id, 'result.json'), 'utf8')).outcome).toEqual({
+    kind: 'cancelled',
+  });
 });

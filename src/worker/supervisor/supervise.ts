@@ -10,7 +10,14 @@ import { SECOND } from '../../model/time.ts';
 import { readIfPresent } from '../../os/files.ts';
 import { WAITS_VARIABLE } from '../../os/locks/machine-lock.ts';
 import { stayAwake } from '../../os/stay-awake.ts';
-import { claimFolder, type JobFolder, jobFolder, survivorsOf, writeResult } from '../../store/job-folder.ts';
+import {
+  claimFolder,
+  type JobFolder,
+  jobFolder,
+  SPEC_VERSION,
+  survivorsOf,
+  writeResult,
+} from '../../store/job-folder.ts';
 import { removeJobScratch } from '../../store/job-scratch.ts';
 import { wakeTick } from '../../store/wake.ts';
 import { type JobContext, Stopped } from '../context.ts';
@@ -24,13 +31,16 @@ const SURVIVORS_POLL = 2000;
 /** Runs one job from its folder to its result. Only the first supervisor to claim the folder does anything. */
 export async function supervise(root: string, id: string): Promise<void> {
   const folder = jobFolder(root, id);
-  const spec = JSON.parse(await readFile(folder.spec, 'utf8')) as JobSpec;
+  const spec = JSON.parse(await readFile(folder.spec, 'utf8')) as JobSpec & { version?: number };
   const stop = new AbortController();
   const allocation = runnerNamed(spec.config, spec.job.runner) && inAllocation(folder, spec.job, stop);
   const onSignal =
     allocation?.onSignal ?? (() => void signalledOutcome(folder).then((as) => stop.abort(new Stopped(as))));
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'] as const) process.on(signal, onSignal);
   if (!(await claimFolder(folder))) return;
+  // A cancelled job costs its task nothing, and the next tick starts another.
+  if (spec.version !== SPEC_VERSION)
+    return writeResult(folder, { outcome: { kind: 'cancelled' }, ended_at: Date.now(), runs: [] });
 
   const outside = { ...process.env };
   Object.assign(process.env, { [folder.marker]: '1', [WAITS_VARIABLE]: folder.waits });
