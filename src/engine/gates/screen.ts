@@ -6,17 +6,21 @@ import { troubleWith } from '../../model/trouble.ts';
 import { clashSince } from '../change/failures/clash.ts';
 import { fixStep } from '../change/failures/fix.ts';
 import type { ChangeWithHead } from '../change/state.ts';
-import { type Step, wait } from '../change/step.ts';
+import { start, type Step, wait } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
 import { latest } from './evidence.ts';
 import { type Gate, speaksFor } from './gate.ts';
-import { verifyGate } from './verify.ts';
+import { protectedGate } from './owner.ts';
+import { diffOf, verifyGate } from './verify.ts';
 
-/** What must not leave the machine. Its evidence comes from verify, which is no pass without it. */
+/** What must not leave the machine. Its evidence comes from verify. */
 export const screenGate: Gate = {
   stage: 'screen',
   pending: (situation, state) =>
-    rotationStep(state.change) ?? flagsStep(situation, state) ?? pushProtectionStep(situation, state),
+    rotationStep(state.change) ??
+    unscreenedStep(situation, state) ??
+    flagsStep(situation, state) ??
+    pushProtectionStep(situation, state),
 };
 
 /** What the screen has found in a commit, and the owner has not allowed. */
@@ -55,6 +59,15 @@ function unrotated({ jobs, waived = [] }: Change): Flag[] {
 
 function rotationId({ id }: Flag): string {
   return `rotated ${id}`;
+}
+
+/** Stored evidence may date from before the screen. Verify then runs again, once the head is otherwise free to be pushed. */
+function unscreenedStep(situation: Situation, state: ChangeWithHead): Step | undefined {
+  const { change, head, task } = state;
+  const diff = diffOf(situation, state);
+  if (!diff || diff.screened || change.pushed?.sha === head || protectedGate.pending(situation, state))
+    return undefined;
+  return start({ kind: 'verify', sha: head, key: verifyGate.key(situation.config, task) });
 }
 
 /** A fixer gets one round for each thing. What it leaves standing is for the owner to allow. */

@@ -25,9 +25,7 @@ export const verifyGate = jobGate({
   applies: () => true,
   key: verifyKey,
   carriesOver: false,
-  // Stored evidence may date from before the screen. That only stands for a head which has been pushed already.
-  disregards: ({ pass, diff, job }, change, config, head) =>
-    pass ? !diff || (!diff.screened && change.pushed?.sha !== head) : needsRerun(job, change, config),
+  disregards: ({ pass, diff, job }, change, config) => (pass ? !diff : needsRerun(job, change, config)),
   passed: ({ pass }) => pass,
   mend: (situation, state, verify) =>
     blameLocalBase(situation, state, verify) ?? fixStep(situation, state, 'ci', failureToMend(state, verify)),
