@@ -14,6 +14,10 @@ const RULES = rules
   .filter(({ meta }) => !LEFT_OUT.test(meta.id))
   .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } }));
 
+/** Common tokens for which that release of secretlint has no rule. */
+const OTHERS =
+  /\b(?:(?<stripe>[rs]k_live_[0-9A-Za-z]{24,})|(?<gitlab>glpat-[\w-]{20,})|(?<huggingface>hf_[A-Za-z]{34}\b))/g;
+
 /** The providers' tokens in a text, by their shapes, each with its offset. Some rules go by the file's `path`. */
 export async function tokensIn(content: string, path = ''): Promise<Array<Secret & { at: number }>> {
   // With this extension a rule would read the file from the disk.
@@ -22,7 +26,15 @@ export async function tokensIn(content: string, path = ''): Promise<Array<Secret
     source: { content, filePath: path || 'text', ext, contentType: 'text' },
     options: { config: { rules: RULES }, noPhysicFilePath: true },
   });
-  return messages
+  const others = [...content.matchAll(OTHERS)]
+    // A placeholder, such as sk_live_xxxx…, has few different characters.
+    .filter(([value]) => new Set(value).size > 14)
+    .map(({ 0: value, groups = {}, index: at }) => ({
+      name: `a token for ${Object.keys(groups).find((key) => groups[key])}`,
+      value,
+      at,
+    }));
+  const found = messages
     .filter(({ messageId }) => messageId !== 'AWSAccountID')
     .map(({ ruleId, range, data }) => {
       // Some rules give a range that begins at the token's name, and so ends short of the token's end.
@@ -32,4 +44,5 @@ export async function tokensIn(content: string, path = ''): Promise<Array<Secret
       const name = provider === 'privatekey' ? 'a private key' : `a token for ${provider}`;
       return { name, value, at: content.indexOf(value, range[0]) };
     });
+  return [...found, ...others];
 }

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { masked, secretsOf, withProseMasked } from '../../src/harness/secrets.ts';
+import { tokensIn } from '../../src/harness/token-shapes.ts';
 import { project } from '../support/project.ts';
 import { world } from '../support/world.ts';
 
@@ -48,4 +49,14 @@ test('the piece of a secret that a shortened text keeps is masked too', () => {
   const secrets = ['made-up-token-0123456789'];
   expect(masked('sent made-up-tok… and …en-0123456789 back, made-up…', secrets)).toBe('sent ***… and …*** back, ***…');
   expect(masked('made-up-tok is no cut, and nor is mad…', secrets)).toBe('made-up-tok is no cut, and nor is mad…');
+});
+
+test.each([
+  ['stripe', 'sk_live_'],
+  ['gitlab', 'glpat-'],
+  ['huggingface', 'hf_'],
+])('a token for %s is known by its shape, and its placeholder is none', async (provider, prefix) => {
+  const value = `${prefix}AbCdEfGhIjKlMnOpQrStUvWxYzaBcDeFgH`;
+  const found = await tokensIn(`key = "${value}"\nsample = "${prefix}${'x'.repeat(34)}"`);
+  expect(found).toEqual([{ name: `a token for ${provider}`, value, at: 7 }]);
 });
