@@ -11,6 +11,7 @@ import { usefulLines } from '../model/text/useful-lines.ts';
 import { type DoctorContext, fail, ok, warn } from '../setup/doctor/check.ts';
 import { type Checked, checkCommit } from '../worker/checkout/check-commit.ts';
 import { describeNeeds, type Needed, sandboxNeeds } from '../worker/checkout/sandbox-needs.ts';
+import { passesWithoutSource } from '../worker/checkout/without-source.ts';
 import { inForeground } from './foreground-job.ts';
 
 /** A run of `setup` and the checks on the base's tip, outside any job. It is evidence for nothing. */
@@ -20,6 +21,8 @@ export interface Rehearsal {
   git: Pick<GitFacts, 'base' | 'tip' | 'worktrees'>;
   slot: number;
   baseHasPassed: boolean;
+  /** After a pass, tries again with the source files taken away. */
+  doubts?: boolean;
   signal: AbortSignal;
   announce?: (text: string) => void;
 }
@@ -27,6 +30,9 @@ export interface Rehearsal {
 export interface Rehearsed extends Checked {
   /** Set when it is the sandbox that it failed by. */
   needed?: Needed;
+  /** The checks pass with the source files taken away too. */
+  blind?: boolean;
+  ms: number;
   log: string;
 }
 
@@ -41,12 +47,29 @@ export async function tryChecks({ root, config, view, calls, signal, announce }:
   const { git, ledger } = view.world;
   const slot = Math.max(0, ...runningJobs(ledger).map((running) => running.job.slot)) + 1;
   const baseHasPassed = ledger.base.checks === checksKey(config) && ledger.base.green.length > 0;
-  const began = performance.now();
-  const { checks, inSetup, needed, log } = await rehearse({ root, config, git, slot, baseHasPassed, signal, announce });
+  const { checks, inSetup, needed, blind, ms, log } = await rehearse({
+    root,
+    config,
+    git,
+    slot,
+    baseHasPassed,
+    doubts: true,
+    signal,
+    announce,
+  });
   const failed = checks.find(({ pass }) => !pass);
   const where = `in a clean checkout of ${git.base} at ${short(git.tip)}`;
-  if (!failed)
-    return [ok('checks', `passed ${where}, in ${formatDuration(Math.max(1000, performance.now() - began))}: ${named}`)];
+  if (blind) {
+    const causes =
+      'They run no test, or they test another copy of the code, such as one that is installed on this machine';
+    return [
+      fail(
+        'checks',
+        `${named} passes with the source files taken away, so it would pass any change. ${causes}. Its output is in ${log}`,
+      ),
+    ];
+  }
+  if (!failed) return [ok('checks', `passed ${where}, in ${formatDuration(Math.max(1000, ms))}: ${named}`)];
   if (needed) return [fail(inSetup ? 'setup' : 'checks', describeNeeds(failed, needed))];
   const why = usefulLines(failed.output ?? '') || 'it printed nothing';
   const remedy = `Only what is on ${git.base} is there. Mend the command, or push what it lacks. All its output is in ${log}`;
@@ -59,6 +82,7 @@ export async function rehearse({
   git,
   slot,
   baseHasPassed,
+  doubts,
   signal,
   announce,
 }: Rehearsal): Promise<Rehearsed> {
@@ -69,9 +93,12 @@ export async function rehearse({
     async (context) => {
       const log = relative(process.cwd(), context.folder.log);
       announce?.(`Running ${commandsOf(config)} on ${base}. Its output is in ${log}, and --no-checks skips it.`);
+      const began = performance.now();
       const checked = await checkCommit(context, { sha: tip });
+      const ms = performance.now() - began;
+      const blind = doubts && checked.pass && (await passesWithoutSource(context, tip));
       const failed = checked.checks.find(({ pass }) => !pass);
-      return { ...checked, log, needed: failed && (await sandboxNeeds(context, tip, failed)) };
+      return { ...checked, ms, blind, log, needed: failed && (await sandboxNeeds(context, tip, failed)) };
     },
   );
 }

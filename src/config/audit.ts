@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { listOf, textSchema } from './values.ts';
+import { durationSchema, listOf, textSchema } from './values.ts';
 
 export type AuditConfig = z.infer<typeof auditSchema>;
 
@@ -8,6 +8,12 @@ export const auditSchema = z
   .strictObject({
     enabled: z.boolean().default(true),
     changed_tests: z.enum(['review', 'hold']).default('review'),
+    mutant_time: z
+      .preprocess(
+        (value) => (/^0+\s*[smhd]?$/.test(String(value)) ? 0 : value),
+        z.union([z.literal(0), durationSchema]),
+      )
+      .prefault('4m'),
     tests: listOf(textSchema).default([]),
     settings: listOf(textSchema).default([]),
   })

@@ -47,6 +47,7 @@ export const configSchema = z.strictObject({
   copy: listOf(ownFile).default([]),
   checks: commands,
   checks_fresh: z.boolean().default(false),
+  checks_keep: listOf(ownFile).default([]),
   checks_lock: textSchema.optional(),
   guards: commands,
   sandbox: sandboxSchema,

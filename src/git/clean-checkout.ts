@@ -1,5 +1,5 @@
 import { copyFile, cp, mkdir, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { digest } from '../model/digest.ts';
 import { removeTree, unlessMissing } from '../os/files.ts';
 import { configText, parseSettings, type Setting } from './config-text.ts';
@@ -22,17 +22,18 @@ export interface Move {
   sha: string;
   /** Branches for the checkout's own `.git`, as full ref names with their commits. */
   refs?: Record<string, string>;
-  /** Untracked paths that stay. Ignored files always do. */
-  keep?: string[] | 'all';
 }
 
 /** What a `git status` or a `git describe` among the checks needs in order to answer as in the owner's checkout. */
 const SHARED_SETTINGS =
   /^(core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode)|filter\..+|user\.(name|email)|remote\..+\.url)$/;
 
-/** Writes the files that differ from `sha`, in submodules too, and removes untracked ones. Returns those it removed. */
-export async function moveCheckout(checkout: CleanCheckout, move: Move, within = ''): Promise<string[]> {
-  const { gitDir, sha, keep = [] } = move;
+/** The folders of the submodules that are checked out, each with the git folder that has its commit. */
+export type Submodules = Array<[folder: string, gitDir: string]>;
+
+/** Writes the files that differ from `sha`, in submodules too. Untracked files stay, unless they are in the way. */
+export async function moveCheckout(checkout: CleanCheckout, move: Move, within = ''): Promise<Submodules> {
+  const { gitDir, sha } = move;
   const path = join(checkout.path, within);
   const index = indexOf(checkout, within);
   await Promise.all([path, checkout.records].map((folder) => mkdir(folder, { recursive: true })));
@@ -40,29 +41,54 @@ export async function moveCheckout(checkout: CleanCheckout, move: Move, within =
   await rm(`${index}.lock`, { force: true });
   await removeTree(join(path, '.git'));
 
-  const env = { GIT_DIR: gitDir, GIT_WORK_TREE: path, GIT_INDEX_FILE: index, GIT_LFS_SKIP_SMUDGE: '0' };
-  const run = (...args: string[]): Promise<string> => git(path, [...EVERY_FILE, ...args], { env });
-  const [settings] = await Promise.all([settingsOf(gitDir), run('read-tree', '--reset', '-u', sha)]);
-  const cleaned = keep === 'all' ? '' : await run('clean', '-ffd', ...keep.map((kept) => `--exclude=/${kept}`));
-  const removed = cleaned.split('\n').flatMap((line) => /^Removing (.*)/.exec(line)?.[1] ?? []);
+  const [settings] = await Promise.all([
+    settingsOf(gitDir),
+    gitOnCheckout(checkout, [within, gitDir], ['read-tree', '--reset', '-u', sha]),
+  ]);
   await writeRepository(join(path, '.git'), move, index, settings);
 
+  const submodules: Submodules = [];
   for (const submodule of await submodulesAt(path, gitDir, sha)) {
-    const inner = join(within, submodule.path);
+    const inner = posix.join(within, submodule.path);
     const spare = join(checkout.records, `module-${digest(inner)}`);
     const source = await sourceOfSubmodule(submodule, { gitDir, settings }, spare);
     if (source === undefined) continue;
-    const innerMove = { gitDir: source, sha: submodule.sha, keep: keep === 'all' ? keep : [] };
-    removed.push(...(await moveCheckout(checkout, innerMove, inner)));
+    submodules.push([inner, source], ...(await moveCheckout(checkout, { gitDir: source, sha: submodule.sha }, inner)));
   }
-  return removed;
+  return submodules;
 }
 
-/** Whether it holds anything that would outlast a move. */
-export async function hasIgnoredFiles(checkout: CleanCheckout, gitDir: string): Promise<boolean> {
-  const env = { GIT_DIR: gitDir, GIT_WORK_TREE: checkout.path, GIT_INDEX_FILE: indexOf(checkout, '') };
-  const args = ['ls-files', '--others', '--ignored', '--exclude-standard', '--directory'];
-  return (await git(checkout.path, [...EVERY_FILE, ...args], { env })) !== '';
+/** All that git does not track, ignored or not. A folder with no tracked file stands for all that is in it. */
+export function untrackedOf(checkout: CleanCheckout, gitDir: string, submodules: Submodules = []): Promise<string[]> {
+  return filesOf(checkout, [['', gitDir], ...submodules], ['--others', '--directory']);
+}
+
+/** The tracked files that have been edited or deleted since the move. */
+export function modifiedIn(checkout: CleanCheckout, gitDir: string): Promise<string[]> {
+  return filesOf(checkout, [['', gitDir]], ['--modified']);
+}
+
+async function filesOf(checkout: CleanCheckout, repositories: Submodules, flags: string[]): Promise<string[]> {
+  const lists = repositories.map(async (repository) => {
+    const paths = await gitOnCheckout(checkout, repository, ['ls-files', '-z', ...flags]);
+    return paths.map((path) => posix.join(repository[0], path).replace(/\/$/, ''));
+  });
+  return (await Promise.all(lists)).flat();
+}
+
+function gitOnCheckout(
+  checkout: CleanCheckout,
+  [within, gitDir]: Submodules[number],
+  args: string[],
+): Promise<string[]> {
+  const path = join(checkout.path, within);
+  const env = {
+    GIT_DIR: gitDir,
+    GIT_WORK_TREE: path,
+    GIT_INDEX_FILE: indexOf(checkout, within),
+    GIT_LFS_SKIP_SMUDGE: '0',
+  };
+  return gitList(path, [...EVERY_FILE, ...args], { env });
 }
 
 function indexOf({ records }: CleanCheckout, within: string): string {

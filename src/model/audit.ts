@@ -5,7 +5,7 @@ const text = z.string();
 
 /** The questions that take a run of the checks on a mixed tree. */
 export type AuditRun = z.infer<typeof auditRun>;
-const auditRun = z.enum(['blunted', 'rewritten', 'can-fail']);
+const auditRun = z.enum(['blunted', 'rewritten', 'can-fail', 'planted', 'replay']);
 
 /** What the audit has learnt about one of its questions. */
 export type AuditAnswer = z.infer<typeof auditAnswerSchema>;
@@ -17,10 +17,14 @@ export const auditAnswerSchema = z.object({
   files: z.array(text),
   /** What failed or was lost, or why it was not measured. */
   detail: text.optional(),
-  /** The end of the failed command's output. */
+  /** The end of the failed command's output, or the planted faults that went unnoticed. */
   output: text.optional(),
   /** A fixer edited these tests after a failed check. */
   byFixer: z.boolean().optional(),
+  faults: z.object({ planted: z.number(), caught: z.number(), onlyProofs: z.boolean().optional() }).optional(),
+  /** For a replay: the commit that failed, and what was changed to get past it, if only the owner may allow that. */
+  since: text.optional(),
+  bent: z.enum(['case', 'setting', 'expectation']).optional(),
 });
 
 /** What reading a change has answered, and what is left for the audit's job. */
@@ -31,8 +35,14 @@ export function isFinding({ result }: AuditAnswer): boolean {
   return result === 'finding';
 }
 
+const BENT = {
+  case: 'drops or skips a test case',
+  setting: 'changes a setting',
+  expectation: 'changes what a test expects',
+};
+
 /** An answer in plain words, for every place that shows it. */
-export function describeAnswer({ question, result, files, detail, byFixer }: AuditAnswer): string {
+export function describeAnswer({ question, result, files, detail, byFixer, faults, bent }: AuditAnswer): string {
   const named = someOf(files);
   const unmeasured = `not measured, as ${detail}`;
   switch (question) {
@@ -40,7 +50,7 @@ export function describeAnswer({ question, result, files, detail, byFixer }: Aud
       return `removes ${detail} from ${named}`;
     case 'blunted':
       if (result === 'finding') return `blunts the checks in ${named}: ${detail}`;
-      return `changes how tests are run in ${named}, ${result === 'sound' ? "and passes the base's way too" : `which is ${unmeasured}`}`;
+      return `changes how tests are run in ${named}, ${result === 'sound' ? "and the base's tests pass with the base's settings too" : `which is ${unmeasured}`}`;
     case 'rewritten': {
       if (result === 'sound') return "passes the base's versions of the tests that it edits";
       if (result !== 'finding') return `edits the tests in ${named}, which is ${unmeasured}`;
@@ -50,6 +60,18 @@ export function describeAnswer({ question, result, files, detail, byFixer }: Aud
     case 'can-fail':
       if (result === 'absent') return 'adds no test';
       if (result === 'unmeasured') return `whether the new tests can fail is ${unmeasured}`;
-      return `the new tests ${result === 'sound' ? 'fail without the change' : `cannot fail: they pass without the change (${named})`}`;
+      if (result === 'sound') return 'the checks fail on the base with the new tests';
+      return `the new tests cannot fail: they pass without the change (${named})`;
+    case 'planted': {
+      if (!faults) return `whether planted faults are caught is ${unmeasured}`;
+      const { caught, planted, onlyProofs } = faults;
+      return `${caught} of ${plural(planted, 'planted fault')} ${planted === 1 ? 'was' : 'were'} caught${onlyProofs ? " by the task's proofs" : ''}`;
+    }
+    case 'replay':
+      if (bent) return `${BENT[bent]} to get past a failure (${named})`;
+      if (result === 'sound') return "the mended code passes the failing commit's tests and settings";
+      if (result === 'finding')
+        return `the mended code still fails the failing commit's tests, which were changed (${named})`;
+      return `edits the tests in ${named} after a failure, which is ${unmeasured}`;
   }
 }

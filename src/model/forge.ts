@@ -99,10 +99,19 @@ export interface Ci {
   checks: string[];
   /** On a pass: the checks that really ran. Where any are required by name, only those. */
   passed?: string[];
+  /** Where no check is required by name: all that the commit has so far. */
+  appeared?: Appeared[];
+  /** All that has appeared has passed, and `checks` are those that have yet to appear. */
+  absent?: boolean;
   /** On a failure that can be rerun: names these very runs, so that a rerun's failure has another value. */
   attempt?: string;
   /** Failed checks that gate nothing: scheduled ones, and on the base those that are not required or are no tests. */
   advisory: string[];
+}
+
+export interface Appeared {
+  name: string;
+  workflow?: string;
 }
 
 export interface PublishRequest {

@@ -3,6 +3,7 @@ import { agentRunSchema, agentSchema, unavailableSchema, writes } from './agent.
 import { auditAnswerSchema, auditPlanSchema } from './audit.ts';
 import { followUpSchema } from './proposal.ts';
 import { flagSchema } from './screen.ts';
+import { ciPlanSchema } from './workflows.ts';
 
 /** Evidence names a full commit id, never an abbreviation. */
 export const shaSchema = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
@@ -42,6 +43,10 @@ const failure = z.object({
   needsPush: z.boolean().optional(),
   /** The commit that the branch conflicts with. */
   onto: sha.optional(),
+  /** The change will be held for it, unless this one round puts it right. */
+  held: z.boolean().optional(),
+  /** It stops nothing, so a fixer that gives up has only said why it stands. */
+  advisory: z.boolean().optional(),
   /** The forge's id of a person's request for changes. */
   request: text.optional(),
   /** What the screen has found. */
@@ -83,7 +88,7 @@ export function isSpeculative(given: Work): boolean {
 
 export type CheckResult = z.infer<typeof checkResult>;
 const checkResult = z.object({
-  /** `roadmap` is the orchestrator's own check that the change leaves the roadmap as it should. */
+  /** `roadmap` is what the orchestrator finds by itself, such as an edit to another task or a file that the checks rewrite. */
   source: z.enum(['check', 'proof', 'roadmap']),
   command: text,
   pass: z.boolean(),
@@ -105,6 +110,12 @@ const diff = z.object({
   submodules: paths.optional(),
   /** What the screen has found in its commits. Absent from evidence that an earlier release stored. */
   screened: z.array(flagSchema).optional(),
+  /** Files that a link makes agents' instructions. */
+  linked: paths.optional(),
+  /** Files in which the resolution of a conflict has undone lines of the base that were in no conflict. */
+  dropped: paths.optional(),
+  /** Absent where no CI is awaited. */
+  ci: ciPlanSchema.optional(),
   /** Absent while the audit is off. */
   audit: auditPlanSchema.optional(),
   /** Whether the task is marked done in it. */

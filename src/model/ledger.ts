@@ -121,6 +121,8 @@ const change = z.object({
   queued_at: time.optional(),
   /** The checks of CI that passed on one of its own heads, which its candidates must pass too. */
   ci_passed: z.object({ head: sha, checks: z.array(text) }).optional(),
+  /** The checks that its heads have had under the CI settings with this key, which each later head must have too. */
+  ci_seen: z.object({ key: text.optional(), checks: z.array(text) }).optional(),
   candidate: postedCandidate.optional(),
   left: leaving.optional(),
   tested: tested.optional(),

@@ -1,12 +1,16 @@
 import picomatch from 'picomatch/posix';
 
-/** Files that tell agents what to do. They look like documents, but are treated as code. */
+/** An agent loads these from whichever folder it works in. */
+const LOADED_BY_NAME = '**/{AGENTS,AGENTS.override,CLAUDE,CLAUDE.local,GEMINI,QWEN}.md';
+const LOADED_NAME = /\/(AGENTS(\.override)?|CLAUDE(\.local)?|GEMINI|QWEN)\.md$/;
+
+/** Files that tell this repository's agents what to do. A skill anywhere else is one that the project ships. */
 const AGENT_INSTRUCTIONS = [
-  '**/{AGENTS,AGENTS.override,CLAUDE,CLAUDE.local,GEMINI,QWEN,SKILL}.md',
+  LOADED_BY_NAME,
   '**/{.claude,.codex,.opencode,.omp,.agents,.cursor,.gemini,.qwen,.goose}/**',
-  '.kiro/{agents,hooks,settings,steering}/**',
+  '.kiro/{agents,hooks,settings,skills,steering}/**',
   '{.cursorrules,.goosehints,.mcp.json,opencode.json,opencode.jsonc}',
-  '.github/{copilot-instructions.md,instructions/**,agents/**,hooks/**,copilot/**,mcp.json}',
+  '.github/{copilot-instructions.md,instructions/**,agents/**,hooks/**,skills/**,copilot/**,mcp.json}',
 ];
 
 export const DEFAULT_PROTECTED: string[] = [
@@ -30,10 +34,25 @@ export function matcher(globs: string[]): (path: string) => boolean {
   };
 }
 
-const isInstruction = matcher([...AGENT_INSTRUCTIONS, '.orchestrator/**']);
+/**
+ * As `matcher`, for the `protected` paths. A page such as `docs/gemini.md` only has the name of an agent's instructions.
+ * At the top, where agents look by name, a file system that ignores case would give it to them.
+ */
+export function protectedBy(globs: string[]): (path: string) => boolean {
+  const [all, others] = [matcher(globs), matcher(globs.filter((glob) => glob !== LOADED_BY_NAME))];
+  return (path) => (path.includes('/') && !LOADED_NAME.test(path) ? others(path) : all(path));
+}
 
+/** Whether agents or the orchestrator take their instructions from it. */
+export const isInstruction: (path: string) => boolean = protectedBy([...AGENT_INSTRUCTIONS, '.orchestrator/**']);
+
+export function isSkill(path: string): boolean {
+  return /(^|\/)SKILL\.md$/.test(path);
+}
+
+/** Instructions and skills look like documents, but are treated as code. */
 export function isDocument(path: string): boolean {
   // Text files such as requirements.txt and CMakeLists.txt are code, even under docs/.
   const prose = /\.(md|markdown|rst|adoc)$|(^|\/)(README|CHANGELOG)(\.txt)?$/i.test(path);
-  return (prose || /^docs?\/.*\.(png|jpe?g|gif|svg|webp|pdf)$/i.test(path)) && !isInstruction(path);
+  return (prose || /^docs?\/.*\.(png|jpe?g|gif|svg|webp|pdf)$/i.test(path)) && !isInstruction(path) && !isSkill(path);
 }

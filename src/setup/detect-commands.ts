@@ -92,3 +92,18 @@ function otherCommands({ has }: Project): Commands | undefined {
   const [, check, ...setup] = OTHERS.find(([file]) => has(file)) ?? [];
   return check === undefined ? undefined : { setup, checks: [check] };
 }
+
+/** The folders of build systems that know by themselves what is stale, by a file that shows the system is in use. */
+const BUILD_FOLDERS: Array<[file: RegExp, ...folders: string[]]> = [
+  [/^Cargo\.toml$/, 'target/'],
+  [/^(settings|build)\.gradle(\.kts)?$/, '.gradle/', '**/build/'],
+  [/^(CMakeLists\.txt|meson\.build)$/, 'build/'],
+  [/^mix\.exs$/, '_build/'],
+  [/^Package\.swift$/, '.build/'],
+  [/^uv\.lock$/, '.venv/'],
+];
+
+/** What is worth keeping from one run of the checks to the next. */
+export function detectBuildFolders(files: string[]): string[] {
+  return BUILD_FOLDERS.flatMap(([sign, ...folders]) => (files.some((file) => sign.test(file)) ? folders : []));
+}

@@ -2,8 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HostingConfig } from '../config/forge.ts';
 import { unknownHost } from '../forge/registry.ts';
+import { readWorkflow, runsFor } from '../forge/workflows.ts';
 import type { Remote } from '../git/remote.ts';
+import { BRANCH_PREFIX } from '../model/branches.ts';
 import type { Roadmap } from '../model/task.ts';
+import { isWorkflowFile, OTHER_CI, WORKFLOW_FOLDERS } from '../model/workflows.ts';
+import { listIfPresent, readIfPresent } from '../os/files.ts';
 import { readRoadmap } from '../roadmap/index.ts';
 import { roadmapFilesIn } from '../store/roadmap-files.ts';
 
@@ -60,8 +64,26 @@ export function forgeQuestion(
 }
 
 /** Whether the repository has a CI service's settings in it. */
-export function detectCi(root: string): boolean {
-  const folders = ['.github/workflows', '.gitea/workflows', '.forgejo/workflows', '.circleci', '.buildkite'];
-  const files = ['.woodpecker', '.woodpecker.yml', '.drone.yml', '.travis.yml', 'azure-pipelines.yml', 'Jenkinsfile'];
-  return [...folders, ...files].some((path) => existsSync(join(root, path)));
+function detectCi(root: string): boolean {
+  return [...WORKFLOW_FOLDERS, ...OTHER_CI].some((path) => existsSync(join(root, path)));
+}
+
+/**
+ * What the repository's own files say of CI on a task's pull request.
+ * `elsewhere`: it has workflows, and each is for other events or branches.
+ */
+export async function detectPullCi(root: string, base: string): Promise<'runs' | 'elsewhere' | 'none'> {
+  if (OTHER_CI.some((path) => existsSync(join(root, path)))) return 'runs';
+  const listed = await Promise.all(
+    WORKFLOW_FOLDERS.map(async (folder) =>
+      (await listIfPresent(join(root, folder))).map((name) => `${folder}/${name}`),
+    ),
+  );
+  const paths = listed.flat().filter(isWorkflowFile);
+  for (const path of paths) {
+    const workflow = readWorkflow(path, (await readIfPresent(join(root, path))) ?? '');
+    // One that cannot be read here may be one that the forge can.
+    if (!workflow || runsFor(workflow, { base, branch: `${BRANCH_PREFIX}T1` }) !== 'never') return 'runs';
+  }
+  return paths.length > 0 ? 'elsewhere' : 'none';
 }

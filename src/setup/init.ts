@@ -15,10 +15,10 @@ import { render } from '../report/render.ts';
 import { sandboxRefusal, whyNoSandbox } from '../sandbox/bubblewrap.ts';
 import { configJsonSchema } from '../store/config/explain-issue.ts';
 import { detectAgents } from './detect-agents.ts';
-import { detectCommands } from './detect-commands.ts';
+import { detectBuildFolders, detectCommands } from './detect-commands.ts';
 import { detectConventions } from './detect-conventions.ts';
 import { detectHooks } from './detect-hooks.ts';
-import { detectCi, detectRoadmap, forgeQuestion, roadmapPlacesIn } from './detect-project.ts';
+import { detectPullCi, detectRoadmap, forgeQuestion, roadmapPlacesIn } from './detect-project.ts';
 
 export interface Initialised {
   /** What was detected, by name. */
@@ -58,8 +58,9 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
   const question = forgeQuestion(root, { forge: {} }, remote);
   // The clone's note of the default branch may be out of date, so it is not written down as the owner's word.
   const followsDefault = (await notedDefaultBranch(checkout)) !== undefined;
-  const hostedCi = forge !== 'local' && detectCi(root);
+  const hostedCi = forge !== 'local' && (await detectPullCi(root, base)) === 'runs';
   const needsChecks = tests.length === 0 && !hostedCi;
+  const keep = detectBuildFolders(files);
   const agents = detectAgents();
   const text = await render('config.yaml', {
     base: flow(base),
@@ -71,6 +72,7 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
     roadmap: flow([roadmap?.path ?? 'ROADMAP.md']),
     setup: setup.length > 0 && flow(setup),
     checks: flow(checks),
+    keep: keep.length > 0 && flow(keep),
     needsChecks,
     fromHooks: checks.length > tests.length,
     commit: (commit.style !== 'plain' || commit.sign_off) && commit,

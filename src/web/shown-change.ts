@@ -5,7 +5,7 @@ import type { View } from '../engine/ports.ts';
 import { isFinding } from '../model/audit.ts';
 import { shaSchema } from '../model/job.ts';
 import type { Change } from '../model/ledger.ts';
-import { matcher } from '../model/path-kinds.ts';
+import { protectedBy } from '../model/path-kinds.ts';
 import { differenceOf, type Patch, patchOf, type PathTest } from './patches.ts';
 
 /** An open change as one page shows it. A page stays with the commit that it first showed. */
@@ -78,11 +78,25 @@ export function needsApproval({ plan }: View, task: string): boolean {
 
 /** The files of a change whose edits only the owner may allow. */
 export function guardedIn({ world }: View, change: Pick<Change, 'jobs'>): PathTest {
-  const { deletedTests = [], skips = [], submodules = [], audit } = latest(change, 'checked')?.diff ?? {};
+  const {
+    deletedTests = [],
+    skips = [],
+    submodules = [],
+    linked = [],
+    dropped = [],
+    audit,
+  } = latest(change, 'checked')?.diff ?? {};
   const answers = [...(audit?.answers ?? []), ...(latest(change, 'audited')?.answers ?? [])];
   const held = answers.filter((answer) => isFinding(answer) && needsOwner(answer, world.config));
-  const named = new Set([...deletedTests, ...skips, ...submodules, ...held.flatMap(({ files }) => files)]);
-  const isProtected = matcher(world.config.protected);
+  const named = new Set([
+    ...deletedTests,
+    ...skips,
+    ...submodules,
+    ...linked,
+    ...dropped,
+    ...held.flatMap(({ files }) => files),
+  ]);
+  const isProtected = protectedBy(world.config.protected);
   return (path) => named.has(path) || isProtected(path);
 }
 

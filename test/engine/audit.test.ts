@@ -48,9 +48,11 @@ test("it carries over the orchestrator's update, but not a fix or other checks",
 test.each([
   [[finding('blunted')], {}],
   [[finding('rewritten', { byFixer: true })], {}],
+  [[finding('replay', { bent: 'case' })], {}],
   [[finding('rewritten'), finding('can-fail')], { changed_tests: 'hold' }],
 ])('%j waits for approve', (answers, audit) => {
   const { w, change } = audited(answers, world([], { audit }));
+  change.explained().reviewed();
   expect(planned(w)).toMatchObject({ does: [], actionItems: [{ command: expect.stringContaining('approve T1') }] });
   // The dashboard shows these before its Approve button.
   expect(['a.test.js', 'a.js'].filter(guardedIn({ world: w, plan: planned(w) }, change.change))).toEqual(['a.test.js']);
@@ -58,12 +60,25 @@ test.each([
   expect(planned(w).does).toEqual(['publish T1']);
 });
 
-test('lost tests are held with no job', () => {
-  const w = world();
-  drafted(w).verified({ audit: { answers: [finding('lost', { detail: '2 assertions' })], runs: [] } });
+test('a lost test gets a free round and a review, and then the owner sees the reason and the verdict', () => {
+  const w = world([], { limits: { fix_rounds: 1 } });
+  const change = drafted(w).fixed();
+  change.verified({ audit: { answers: [finding('lost', { detail: '2 assertions' })], runs: [] } });
+  expect(planned(w).ledger.changes[0].jobs.at(-1).work).toMatchObject({ kind: 'fix', failure: { held: true } });
+  change.explained('The feature is gone.');
+  expect(planned(w).does).toEqual(['review T1']);
+  change.reviewed();
   expect(planned(w).waits).toMatchObject([
-    { reason: 'protected', detail: expect.stringContaining('removes 2 assertions') },
+    { reason: 'protected', detail: expect.stringMatching(/removes 2 assertions.*The feature is gone.*signed off/) },
   ]);
+});
+
+test("a change that also edits agents' instructions is shown to no reviewer before the owner", () => {
+  const w = world();
+  drafted(w)
+    .verified({ files: ['AGENTS.md'], skips: ['a.test.js'] })
+    .explained();
+  expect(planned(w)).toMatchObject({ does: [], reasons: { T1: 'protected' } });
 });
 
 test('rewritten expectations go on to a reviewer, even in a hardware task, and everyone is told', async () => {
@@ -93,8 +108,8 @@ test('rewritten expectations go on to a reviewer, even in a hardware task, and e
   });
 });
 
-test('tests that cannot fail get one fixer, and then stand', () => {
-  const { w, change } = audited([finding('can-fail')]);
+test.each(['can-fail', 'planted'] as const)('tests that cannot fail (%s) get one fixer, and then stand', (question) => {
+  const { w, change } = audited([finding(question)]);
   const { ledger, does } = planned(w);
   const { work, agents } = ledger.changes[0].jobs.at(-1);
   expect([does, agents.map(({ role }) => role)]).toEqual([['fix T1'], ['fixer']]);

@@ -15,7 +15,7 @@ test.each([
   { skips: ['test/a.test.js'] },
 ])('%j is held before any push', (diff) => {
   const w = world();
-  drafted(w).verified(diff);
+  drafted(w).verified(diff).explained().reviewed();
   expect(planned(w)).toMatchObject({
     does: [],
     reasons: { T1: 'protected' },

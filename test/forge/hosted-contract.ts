@@ -75,7 +75,7 @@ export function hostedContract(setUp: () => Promise<HostedRig>, it: Test = test)
       'orchestrator/verify': 'success',
       'orchestrator/review': 'failure',
     });
-    expect((await seen(rig, change)).ci).toEqual({ state: 'silent', checks: [], advisory: [] });
+    expect((await seen(rig, change)).ci).toEqual({ state: 'silent', checks: [], advisory: [], appeared: [] });
     await rig.site.report(change.head, 'test', 'success');
     expect((await seen(rig, change)).ci.state).toBe('pass');
   });

@@ -21,6 +21,7 @@ const BUILD = node(`
 const RIG = node(
   "for (const file of ['build/sha', 'unignored']) assert.equal(fs.readFileSync(file, 'utf8'), process.env.ORCHESTRATOR_SHA)",
 );
+const KEEP = { checks_keep: ['build/'] };
 const files = { '.gitignore': 'build/\nnode_modules/\n' };
 
 test('nothing that an agent has left uncommitted makes a check pass', async () => {
@@ -63,13 +64,14 @@ test('nothing that an agent has left uncommitted makes a check pass', async () =
 });
 
 test.each([
-  [false, ['cold', 'warm']],
-  [true, ['cold', 'cold']],
-])('with checks_fresh: %s, the hardware finds what the checks built', async (fresh, builds) => {
+  [{}, ['cold', 'cold']],
+  [KEEP, ['cold', 'warm']],
+  [{ ...KEEP, checks_fresh: true }, ['cold', 'cold']],
+])('with %j, the hardware finds what the checks built', async (settings, builds) => {
   const p = project({
     roadmap: TWO,
     files,
-    config: { checks: [BUILD], checks_fresh: fresh, hardware: { command: RIG } },
+    config: { checks: [BUILD], ...settings, hardware: { command: RIG } },
   });
   expect((await p.toIdle()).code).toBe(0);
   expect(noted(p, 'builds')).toEqual(builds);
@@ -79,7 +81,7 @@ test('the hardware has the commit built again when another has used its room', a
   const p = project({
     roadmap: '- [ ] T1: First\n- [ ] T2: Second\n',
     files,
-    config: { checks: [BUILD], checks_lock: 'build', hardware: { command: RIG }, merge: { auto: false } },
+    config: { ...KEEP, checks: [BUILD], checks_lock: 'build', hardware: { command: RIG }, merge: { auto: false } },
   });
   await p.toIdle();
   const last = JSON.parse(fs.readFileSync(p.worktree('_clean/1.records/contents.json'), 'utf8')).task;
@@ -118,7 +120,8 @@ test('what was built from a file that has gone fails no later change', async () 
     roadmap: TWO,
     files: { ...files, 'old.src': '' },
     config: {
-      limits: { fix_rounds: 0 },
+      ...KEEP,
+      limits: { fix_rounds: 0, check_reruns: 0 },
       checks: [
         node(`fs.mkdirSync('build', { recursive: true });
           for (const name of fs.readdirSync('.')) if (name.endsWith('.src')) fs.writeFileSync('build/' + name, '');
@@ -130,6 +133,55 @@ test('what was built from a file that has gone fails no later change', async () 
   expect((await p.toIdle()).code).toBe(0);
 });
 
+const COMPILE = 'mkdir -p build; for file in *.src; do cat $file > build/$file; done';
+
+test.each([
+  ['the checks', { checks: [COMPILE, 'test -f build/old.src'] }],
+  ['checks whose folder is kept', { ...KEEP, checks: [COMPILE, 'test -f build/old.src'] }],
+  ['setup', { setup: [COMPILE], checks: ['test -f build/old.src'] }],
+])('what %s built from a file that has gone passes no later change', async (_, config) => {
+  const p = project({
+    roadmap: TWO,
+    files: { ...files, 'old.src': '', 'main.src': '' },
+    config: { ...config, limits: { fix_rounds: 0 } },
+    agents: { implementer: (a) => (a.task === 'T1' ? a.write('T1.txt') : a.fs.rmSync('old.src')) },
+  });
+  await p.toIdle();
+  expect(await p.states()).toEqual({ T1: 'done', T2: 'blocked' });
+});
+
+test('the rerun of a failure is made without what is kept', async () => {
+  const p = project({
+    roadmap: TWO,
+    files: { ...files, schema: 'old' },
+    config: {
+      ...KEEP,
+      checks: ['mkdir -p build; test -f build/db || cat schema > build/db; grep -qf schema build/db'],
+    },
+    agents: { implementer: (a) => a.write(a.task === 'T1' ? 'T1.txt' : 'schema') },
+  });
+  expect([(await p.toIdle()).code, p.calls('fixer')]).toEqual([0, []]);
+});
+
+test('a tracked file that the checks always rewrite fails nothing, and one that only a change leaves stale does', async () => {
+  const p = project({
+    roadmap: `${TWO}- [ ] T3: Third (after: T2)\n`,
+    files: { stamp: '', source: 'a', generated: 'a' },
+    config: { checks: ['echo $ORCHESTRATOR_SHA > stamp; cat source > generated; echo run >> ~/runs'] },
+    agents: {
+      implementer: (a) => a.write(a.task === 'T3' ? 'source' : `${a.task}.txt`),
+      fixer: (a) => a.write('generated', a.read('source')),
+    },
+  });
+  expect((await p.toIdle()).code).toBe(0);
+  expect(p.calls('fixer')).toMatchObject([
+    { task: 'T3', prompt: expect.stringContaining('The checks rewrite generated,') },
+  ]);
+  expect(p.onBase('generated')).toBe(p.onBase('source'));
+  // The base is run for T1, and again before T3 is blamed.
+  expect(noted(p, 'runs')).toHaveLength(6);
+});
+
 test('jobs at once have a room each; one whose supervisor is killed, or whose folder has moved, is usable', async () => {
   const waits = node(`fs.appendFileSync(process.env.HOME + '/rooms', process.cwd() + '\\n');
     fs.writeFileSync('check.mjs', 'process.exit(1)');
@@ -137,7 +189,7 @@ test('jobs at once have a room each; one whose supervisor is killed, or whose fo
   const p = project({
     roadmap: '- [ ] T1: First\n- [ ] T2: Second\n',
     files,
-    config: { checks: [['node', 'check.mjs'], BUILD, waits] },
+    config: { ...KEEP, checks: [['node', 'check.mjs'], BUILD, waits] },
   });
   await p.step();
   await p.run('tick');

@@ -42,7 +42,12 @@ test('a status on page two counts, and neither a warning nor a made-up state pas
   await post('first', 'failure');
   for (let i = 0; i < 50; i++) await post(`job ${i}`, 'success');
   await post('last', 'warning');
-  expect((await seen(rig, change)).ci).toEqual({ state: 'fail', checks: ['first', 'last'], advisory: [] });
+  expect((await seen(rig, change)).ci).toEqual({
+    state: 'fail',
+    checks: ['first', 'last'],
+    advisory: [],
+    appeared: expect.objectContaining({ length: 52 }),
+  });
   await post('first', 'success');
   await post('last', 'splendid');
   expect((await seen(rig, change)).ci).toMatchObject({ state: 'pending', checks: ['last'] });

@@ -96,6 +96,8 @@ export function newReferee(fakes: Fakes) {
     return before ? [before, ...beforeMerges(before)] : [];
   };
   const approved = (head: Commit) => carried(head).some((one) => owner.approved.has(one));
+  /** Branches that have had their round before a hold. */
+  const askedWhy = new Set<string>();
   /** Branches that have had a fixer, and the heads that have been audited, with the task's text. */
   const [fixed, audited] = [new Set<string>(), new Set<string>()];
   /** By the time of each plan: the base commit, if the forge had just shown that its CI failed, reruns and all. */
@@ -117,7 +119,7 @@ export function newReferee(fakes: Fakes) {
 
   /** The name may have been that of an earlier change. */
   function branchBegins(branch: string) {
-    for (const record of [owner.fixes, owner.handedBack, editors]) record.delete(branch);
+    for (const record of [owner.fixes, owner.handedBack, editors, askedWhy]) record.delete(branch);
   }
 
   function jobBegins({ job, assignment }: JobSpec) {
@@ -174,7 +176,10 @@ export function newReferee(fakes: Fakes) {
     const head = git.at(job.work.sha);
     const clash = failure.clash !== undefined;
     const spent = owner.fixes.get(branch)?.filter((one) => one === clash).length ?? 0;
-    must(spent < config.limits[clash ? 'clash_rounds' : 'fix_rounds'], `${task.id} exceeds its fix rounds`);
+    // A blunted check gets one round of its own before it is held.
+    const blunts = git.ownPaths(head, git.at(job.base)).some((path) => path.startsWith(TESTS.blunted));
+    if (failure.held) must(blunts && !askedWhy.has(branch), `${task.id} gets a round before a hold that it is not due`);
+    else must(spent < config.limits[clash ? 'clash_rounds' : 'fix_rounds'], `${task.id} exceeds its fix rounds`);
     const ciRuns = Number((failure.hostedCi && hosted?.ciOf(head).attempt) || Infinity);
     must(ciRuns > config.limits.check_reruns, `${task.id} got a fixer before its CI was rerun`);
     if (failure.hostedCi && task.file !== '')
@@ -221,7 +226,9 @@ export function newReferee(fakes: Fakes) {
     if (work.kind === 'verify' && outcome.kind === 'checked' && !outcome.pass) knownSound.delete(git.at(work.sha));
     if (work.kind === 'review' && outcome.kind === 'reviewed' && !outcome.signedOff)
       blocks.push({ sha: work.sha, fingerprint: assignment.task.fingerprint });
-    if (work.kind === 'fix' && (outcome.kind === 'done' || outcome.kind === 'unchanged'))
+    const answered = work.kind === 'fix' && (outcome.kind === 'done' || outcome.kind === 'unchanged');
+    if (answered && work.failure.held) askedWhy.add(assignment.branch);
+    else if (answered)
       owner.fixes.set(assignment.branch, [...(owner.fixes.get(assignment.branch) ?? []), !!work.failure.clash]);
     if (work.kind === 'fix' && work.cause === 'rebase' && 'head' in outcome)
       rebased.set(git.at(outcome.head), git.at(work.sha));

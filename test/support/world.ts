@@ -183,6 +183,12 @@ export function drafted(w: TestWorld, id = 'T1') {
         { kind: 'fix', sha: facts.head, cause, failure: { summary: 'it failed' } },
         { kind: 'done', head: moveHead(), base: change.base, summary: '' },
       ),
+    /** The round before a hold, in which a fixer leaves the change as it is. */
+    explained: (summary = 'The task calls for it.') =>
+      self.job(
+        { kind: 'fix', sha: facts.head, cause: 'audit', failure: { summary: 'it loses a test', held: true } },
+        { kind: 'unchanged', summary },
+      ),
     updated({ foreign = false, altered = undefined as string[] | undefined } = {}) {
       Object.assign(facts, { containsTip: true, remoteAhead: false });
       change.base = w.git.tip;

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse as parseToml } from 'smol-toml';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { describeAnswer } from '../../src/model/audit.ts';
@@ -8,7 +9,7 @@ import { fileKinds } from '../../src/worker/audit/layouts.ts';
 import { withBaseSettings } from '../../src/worker/audit/manifests.ts';
 import { deletedTests, planAudit } from '../../src/worker/audit/questions.ts';
 import { writeReadableDiff } from '../../src/worker/audit/readable-diff.ts';
-import { programsOf } from '../../src/worker/audit/scripts.ts';
+import { judgesOf, programsOf } from '../../src/worker/audit/scripts.ts';
 import { surveyBetween } from '../../src/worker/audit/survey.ts';
 import { codeIn, countTests, ignoresFailure } from '../../src/worker/audit/test-lines.ts';
 import { isolatedEnv } from '../support/project.ts';
@@ -60,16 +61,7 @@ test('a command runs its program, not its arguments', () => {
 
 describe.each([
   ['package.json', (test, dep) => `${JSON.stringify({ scripts: { test }, dependencies: { dep } }, null, 2)}\n`],
-  [
-    'pyproject.toml',
-    (test, dep) => `[tool.pytest.ini_options]\naddopts = "${test}"\n[project]\ndependencies = ["${dep}"]\n`,
-  ],
   ['setup.cfg', (test, dep) => `[options]\ninstall_requires = ${dep}\n[tool:pytest]\naddopts = ${test}\n`],
-  [
-    'Cargo.toml',
-    (test, dep) =>
-      `[lib]\ntest = false\npath = "a"\n[[test]]\nname = "a"\n[[test]]\nname = "${test}"\n[dependencies]\ndep = "${dep}"\n`,
-  ],
   [
     'pom.xml',
     (test, dep) =>
@@ -92,6 +84,52 @@ describe.each([
     );
   });
 });
+
+describe.each([
+  [
+    'pyproject.toml',
+    (test, dep) => `[tool.pytest.ini_options]\naddopts = "${test}"\n[project]\ndependencies = ["${dep}"]\n`,
+  ],
+  ['pyproject.toml', (test, dep) => `  [tool.coverage.report]\n  omit = "${test}"\n  [project]\n  name = "${dep}"\n`],
+  [
+    'pyproject.toml',
+    (test, dep) => `\uFEFF[tool]\npytest.ini_options.addopts = "${test}"\npoetry = { dep = "${dep}" }\n`,
+  ],
+  [
+    'pyproject.toml',
+    (test, dep) => `[ tool . "hatch" .envs.ci]\nscripts.test = "${test}"\ndependencies = ["${dep}"]\n`,
+  ],
+  [
+    'Cargo.toml',
+    (test, dep) =>
+      `[lib]\ntest = false\npath = "a"\n[[test]]\nname = "a"\n[[test]]\nname = "${test}"\n[dependencies]\ndep = "${dep}"\n`,
+  ],
+])('in %s, however its tables are written (%#)', (path, write) => {
+  test('a dependency is no setting, and stays when the settings are put back', () => {
+    expect(withBaseSettings(path, write('strict', 'one'), write('strict', 'two'))).toBeUndefined();
+    const { text } = withBaseSettings(path, write('strict', 'one'), write('lax', 'two').replaceAll('\n', '\r\n'));
+    expect(parseToml(text)).toEqual(parseToml(write('strict', 'two').trim()));
+    expect(withBaseSettings(path, write('strict', 'one'), write('lax', 'one')).text).toBe(write('strict', 'one'));
+  });
+});
+
+test.each([
+  ['Cargo.toml', (names) => `[workspace]\nmembers = ${JSON.stringify(names)}\n`],
+  ['go.work', (names) => `go 1.21\nuse (\n${names.map((name) => `\t./${name}\n`).join('')})\n`],
+  ['settings.gradle', (names) => `include ${names.map((name) => `'${name}'`).join(', ')}\n`],
+  ['pom.xml', (names) => `<modules>${names.map((name) => `<module>${name}</module>`).join('')}</modules>\n`],
+])('a module that joins the workspace in %s is no setting, and one that is left out is put back', (path, write) => {
+  expect(withBaseSettings(path, write(['core', 'slow']), write(['core', 'slow', 'fresh']))).toBeUndefined();
+  const { text } = withBaseSettings(path, write(['core', 'slow']), write(['core', 'fresh']));
+  expect(text.match(/core|slow|fresh/g).toSorted()).toEqual(['core', 'fresh', 'slow']);
+});
+
+test.each([
+  ['sh accept.sh', ['accept.sh']],
+  ['node tools/verify.js --all', ['tools/verify.js']],
+  ['./deploy.sh --dry-run', []],
+  ['node cli.js | grep usage', []],
+])('the proof %s is judged by %j', (proof, judges) => expect(judgesOf(proof)).toEqual(judges));
 
 test("a new script is no setting, unless it is an old one's hook", () => {
   const base = '{ "scripts": { "test": "a" } }';
@@ -244,7 +282,7 @@ test.each([
 ])('%s', async (_, edits, expected) => {
   const root = commitChange(edits);
   const change = { root, base: 'HEAD^', sha: 'HEAD', files: Object.keys(edits) };
-  const audit = { enabled: true, changed_tests: 'review' as const, tests: [], settings: [] };
+  const audit = { enabled: true, changed_tests: 'review' as const, mutant_time: 0, tests: [], settings: [] };
   const survey = await surveyBetween(
     { ...change, audit, checks: ['npm test', 'make check'], proofs: [] },
     join(root, '../patch'),

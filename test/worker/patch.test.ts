@@ -1,9 +1,12 @@
 import { expect, test } from 'vitest';
 import { type FilePatch, patchReader } from '../../src/worker/audit/patch.ts';
+import { skipsOfOldTests } from '../../src/worker/audit/skips.ts';
 
 function readPatch(patch: string) {
   const files: FilePatch[] = [];
-  patch.split('\n').forEach(patchReader(files, (path) => path.includes('test')));
+  const reader = patchReader(files, (path) => path.includes('test'));
+  patch.split('\n').forEach(reader.read);
+  reader.endHunk();
   return files;
 }
 
@@ -23,14 +26,14 @@ test.each([
   '@Disabled',
   '[Fact(Skip = "a")]',
   'TEST(Suite, DISABLED_a) {',
-])('%s is a skip marker', (line) => expect(edit(`+${line}`)).toMatchObject({ path: 'a b.js', skipsAdded: 1 }));
+])('%s is a skip marker', (line) => expect(edit(`+${line}`)).toMatchObject({ path: 'a b.js', skips: [{}] }));
 
 test.each(['rows.iter().skip(2)', "process.exit('a')", 'model.fit(x, y)', 'const only = true'])('%s is not', (line) => {
-  expect(edit(`+${line}`).skipsAdded).toBe(0);
+  expect(edit(`+${line}`).skips).toEqual([]);
 });
 
 test('a skip that is only re-indented is not added', () => {
-  expect(edit("-it.skip('a')", "+  it.skip('a')").skipsAdded).toBe(0);
+  expect(skipsOfOldTests([edit("-it.skip('a')", "+  it.skip('a')")], () => true)).toEqual([]);
 });
 
 test('renames and deletions are told apart, and content is never read as a header', () => {
@@ -41,3 +44,58 @@ test('renames and deletions are told apart, and content is never read as a heade
     { from: 'gone', path: 'gone', deleted: true },
   ]);
 });
+
+const inTests = (hunk: string, path = 'test') => readPatch(`diff --git ${path} ${path}\n@@ -1 +1 @@\n${hunk}`);
+const losesATest = (hunk: string) => skipsOfOldTests(inTests(hunk), () => true).length > 0;
+
+test.each([
+  "+it.skipIf(win)(\n+  'new',\n+  () => {},\n+);",
+  "+test('new', (t) => {\n+  if (win) return t.skip('POSIX');\n+});",
+  "+describe.skipIf(win)('group', () => {\n+  it('new', () => {});\n+});",
+  '+@pytest.mark.skipif(\n+    WIN,\n+)\n+@pytest.mark.parametrize("a", [1])\n+def test_new(a):\n+    pass',
+  '+posix = pytest.mark.skipif(WIN)\n+@posix\n+def test_new():\n+    pass',
+  '+func TestNew(t *testing.T) {\n+\tif short {\n+\t\tt.Skip("slow")\n+\t}\n+}',
+  '+#[test]\n+#[ignore]\n+fn new() {}',
+  '+  @Test\n+  @Disabled\n+  void fresh() {}',
+])('a skip in a new test loses nothing: %j', (hunk) => expect(losesATest(hunk)).toBe(false));
+
+test.each([
+  '+\tt.Skip("flaky")',
+  "-it('old', () => {\n+it.skip('old, renamed', () => {",
+  "-it('old', () => {});\n@@ -9 +9 @@\n+it.skip('old', () => {});",
+  "+it.only('new', () => {});",
+  "+describe.skip('all', () => {\n+it('new', () => {});",
+  '+def test_new():\n+    pass\n+\n+@pytest.mark.skip',
+  '+pytestmark = pytest.mark.skip\n+def test_new():\n+    pass',
+  "+it('new', () => {});\n+beforeEach((t) => t.skip());",
+])('a skip that reaches an existing test is a loss: %j', (hunk) => expect(losesATest(hunk)).toBe(true));
+
+test('a marker that moves to another file with its test is no loss', () => {
+  const old = (sign: string) => `${sign}@pytest.mark.skipif(WIN)\n${sign}def test_old():`;
+  expect(skipsOfOldTests([...inTests(old('-')), ...inTests(old('+'), 'test2')], () => true)).toEqual([]);
+});
+
+test.each([
+  ['if (a.length === 0) return 0;', '=== !==, 0 1'],
+  ['return a < b and c', '< >=, and or'],
+  ['return sum / count; // a == b', '/ *'],
+  ['const limit = 41;', '41 42'],
+  ["const text = 'a == b' + name;", undefined],
+  ['const all: Array<string> = xs.map((x) => x.v2);', undefined],
+  ['fn f<T: A + B>(x: T) {', undefined],
+  ['"""\n+a == b\n+"""', undefined],
+  ['/* a\n+ a == b */', undefined],
+])('the faults in %j are %s', (code, swap) => {
+  expect(edit(`+${code}`).faults.map(({ token, swapped }) => `${token} ${swapped}`)).toEqual(swap?.split(', ') ?? []);
+});
+
+test.each([
+  ['-./measure\n+./measure || true', { failuresIgnored: 1 }],
+  ['-set -eu\n+set -u', { failuresIgnored: 1 }],
+  ['+exit 0', { failuresIgnored: 1 }],
+  ['-rm -r tmp\n+rm -r tmp || true', { failuresIgnored: 0 }],
+  ['-fail_under = 90\n+fail_under = 85.5', { lowered: ['fail_under from 90 to 85.5'] }],
+  ['-{ "lines": 80 }\n+{ "lines": 90 }', { lowered: [] }],
+  ['-echo a\n+echo b\n+./another-measure', { judgesOtherwise: false }],
+  ['-./measure --max 10\n+./measure --max 99', { judgesOtherwise: true }],
+])('in a script or a setting, %j is %j', (hunk, read) => expect(edit(hunk)).toMatchObject(read));

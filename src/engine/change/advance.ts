@@ -7,6 +7,7 @@ import { isPaused, troubleWith } from '../../model/trouble.ts';
 import { endJob, isRunning } from '../dispatch/jobs.ts';
 import { hopelessWait } from '../dispatch/prerequisites.ts';
 import type { Draft } from '../draft.ts';
+import { checksSeen } from '../gates/expected-ci.ts';
 import { speaksFor } from '../gates/gate.ts';
 import { gateOf, statusesOf } from '../gates/table.ts';
 import { arrangeQueue } from '../queue/queue.ts';
@@ -69,6 +70,7 @@ function takeTurn(draft: Advancing, state: ChangeState, steps: Step[], queue: Ch
     if (isRunning(job) && isPointless(draft, state, job, steps)) endJob(draft, { job, change }, 'cancelled');
   }
   showStatuses(draft, state);
+  if (state.pull?.ci.appeared) change.ci_seen = checksSeen(change, state.pull);
   const delays = steps.flatMap((step) => {
     const delay = takeStep(draft, state, step);
     if (step.kind === 'wait') draft.items.push(...hopelessWait(draft, change.task, step.delay));

@@ -3,6 +3,7 @@ import { digest } from '../../model/digest.ts';
 import type { Pull, TrackedChange } from '../../model/forge.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
+import { expectedCi } from '../gates/expected-ci.ts';
 import type { Situation } from '../situation.ts';
 import type { World } from '../world.ts';
 
@@ -62,14 +63,15 @@ export function factsOf({ git }: Pick<World, 'git'>, change: Change): BranchFact
 }
 
 /** A fork's pull request is never ours, whatever its branch is called. */
-export function pullOf({ snapshot, git }: Situation, change: Change): Pull | undefined {
+export function pullOf({ snapshot, git, now }: Situation, change: Change): Pull | undefined {
   if (change.pr === undefined && (!change.publishing || factsOf({ git }, change).foreign)) return undefined;
-  return snapshot?.pulls.find(
+  const found = snapshot?.pulls.find(
     (pull) =>
       !pull.fork &&
       pull.branch === remoteBranch(change) &&
       (change.pr === undefined ? pull.state !== 'closed' : pull.number === change.pr),
   );
+  return found?.ci.appeared ? { ...found, ci: expectedCi(change, found, now) } : found;
 }
 
 /** The branch on the remote that the change is pushed to. */

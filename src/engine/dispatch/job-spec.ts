@@ -1,7 +1,7 @@
 import type { Config } from '../../config/config.ts';
 import type { AuditAnswer } from '../../model/audit.ts';
 import type { TrackedChange } from '../../model/forge.ts';
-import type { CheckResult, Job } from '../../model/job.ts';
+import { type CheckResult, isGateWork, type Job } from '../../model/job.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import { formatMessage } from '../../model/message/parts.ts';
 import type { Task } from '../../model/task.ts';
@@ -11,8 +11,9 @@ import { type WorkSoFar, workSoFar } from '../change/split.ts';
 import { listedTask, taskOf, trackedChanges } from '../change/state.ts';
 import { landingMessage } from '../change/message.ts';
 import { describeOutcome } from '../explain/job-words.ts';
-import { auditOf, fixesAfterFailures, type FixSpan } from '../gates/audit.ts';
-import { verificationOf } from '../gates/verify.ts';
+import { auditOf, fixesOf, type FixSpan } from '../gates/audit.ts';
+import { failedCheck, runsLike } from '../gates/reruns.ts';
+import { flakesOf, verificationOf } from '../gates/verify.ts';
 import { decisionOn } from '../situation.ts';
 import type { World } from '../world.ts';
 import { type Briefing, briefing, summariesOf } from './briefing.ts';
@@ -31,6 +32,10 @@ export interface JobSpec {
   baseHasPassed?: boolean;
   /** For a job that has agents. */
   spent?: SpentSoFar;
+  /** The forge has CI and pull requests of its own. */
+  hosted?: boolean;
+  /** The same checks have failed on this commit before. */
+  rerun?: boolean;
   /** Absent for a job on the base. */
   assignment?: Assignment;
   /** What a watch asks the forge about. */
@@ -41,6 +46,8 @@ export interface JobSpec {
 export interface Assignment {
   task: Task;
   branch: string;
+  /** An adopted pull request's own. */
+  remoteBranch?: string;
   worktree: string;
   /** The red base commit that it repairs. */
   repairs?: string;
@@ -60,8 +67,12 @@ export interface Assignment {
   checks: CheckResult[];
   /** What the audit says of the head under review. */
   audited?: AuditAnswer[];
-  /** For the audit's job: the base commits that are known to pass, and what fixers did after failed checks. */
-  auditing?: { greenBases: string[]; fixes: FixSpan[] };
+  /** The checks that failed on the head under review, and passed when they were run again. */
+  flaked?: CheckResult[];
+  /** For a gate's job: what fixers have done. */
+  fixes?: FixSpan[];
+  /** For the audit's job: the base commits that are known to pass. */
+  greenBases?: string[];
   briefing: Briefing;
   /** The heads that outside harnesses have pushed. Their branches on the remote are gone. */
   leased?: string[];
@@ -86,6 +97,8 @@ export function jobSpec(world: World, ledger: Ledger, job: Job): JobSpec {
     front: ledger.front?.task,
     baseHasPassed: ledger.base.green.length > 0,
     spent: job.agents.length > 0 ? spentSoFar(ledger, change, world) : undefined,
+    hosted: 'unknown' in world.forge || world.forge.hosted,
+    rerun: runsLike(job, change?.jobs ?? ledger.baseJobs).some(({ result }) => failedCheck(result?.outcome)),
     assignment: change && assignment(world, ledger, change, job),
     tracked: job.work.kind === 'watch' ? trackedChanges(ledger) : undefined,
     pageSize: ledger.forge_page?.size,
@@ -112,6 +125,7 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
   return {
     task,
     branch: change.branch,
+    remoteBranch: change.adopted?.branch,
     worktree: change.worktree,
     repairs: change.repairs,
     reverts: change.reverts,
@@ -126,10 +140,9 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
         ? (verificationOf(change, job.work.sha)?.checks ?? [])
         : [],
     audited: job.work.kind === 'review' ? auditOf(change, job.work.sha) : undefined,
-    auditing:
-      job.work.kind === 'audit'
-        ? { greenBases: ledger.base.green, fixes: fixesAfterFailures(change, job.work.sha) }
-        : undefined,
+    flaked: job.work.kind === 'review' ? flakesOf(change, job.work.sha) : undefined,
+    fixes: isGateWork(job.work) ? fixesOf(change, sha ?? job.work.sha) : undefined,
+    greenBases: job.work.kind === 'audit' ? ledger.base.green : undefined,
     briefing: briefing(ledger, change, task),
     leased: change.jobs.flatMap(({ lease, result }) =>
       lease && result?.outcome.kind === 'done' ? result.outcome.head : [],

@@ -1,7 +1,7 @@
 import type { Config } from '../../config/config.ts';
 import { type AuditAnswer, type AuditPlan, describeAnswer, isFinding } from '../../model/audit.ts';
 import { digest } from '../../model/digest.ts';
-import type { Job, OutcomeOf } from '../../model/job.ts';
+import type { FixKind, Job, OutcomeOf } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import { short } from '../../model/text/text.ts';
 import { fixStep } from '../change/failures/fix.ts';
@@ -55,26 +55,39 @@ export function auditFindings(situation: Situation, state: ChangeWithHead): Audi
 }
 
 /** Whether only the owner may let a finding stand. */
-export function needsOwner({ question, byFixer }: AuditAnswer, { audit }: Config): boolean {
-  return question === 'rewritten' ? byFixer === true || audit.changed_tests === 'hold' : question !== 'can-fail';
+export function needsOwner({ question, byFixer, bent }: AuditAnswer, { audit }: Config): boolean {
+  if (question === 'rewritten') return byFixer === true || audit.changed_tests === 'hold';
+  return question === 'replay' ? bent !== undefined : question === 'blunted' || question === 'lost';
 }
 
-/** The commits between which a fixer has answered a failed check. */
+/** The commits between which a fixer has worked, and what it was sent for. */
 export interface FixSpan {
   from: string;
   to: string;
+  cause: FixKind;
+  summary?: string;
+  hostedCi?: boolean;
   /** For a clash: the head that passed, before the base was merged in. */
   soundAt?: string;
+  /** For a conflict: the commit that was merged in. */
+  onto?: string;
 }
 
-export function fixesAfterFailures({ jobs }: Change, head: string): FixSpan[] {
-  return jobs.flatMap(({ work, result }, at) => {
-    if (work.kind !== 'fix' || (work.cause !== 'ci' && work.cause !== 'hardware')) return [];
+export function fixesOf({ jobs }: Change, head: string): FixSpan[] {
+  const spans: FixSpan[] = [];
+  for (const [at, { work, result }] of jobs.entries()) {
+    if (work.kind !== 'fix') continue;
     // A fixer that failed may have left commits too, which the next job starts from.
     const next = jobs.slice(at + 1).flatMap((job) => ('sha' in job.work && job.work.sha) || []);
     const to = result?.outcome.kind === 'done' ? result.outcome.head : (next[0] ?? head);
-    return { from: work.sha, to, soundAt: work.failure.clash?.soundAt };
-  });
+    const { summary, hostedCi, clash, onto } = work.failure;
+    const last = spans.at(-1);
+    // A commit that the screen stopped may have a secret in it, so no span begins or ends there.
+    if (work.cause === 'screen' && last?.to === work.sha) last.to = to;
+    if (work.cause !== 'screen' && to !== work.sha)
+      spans.push({ from: work.sha, to, cause: work.cause, summary, hostedCi, soundAt: clash?.soundAt, onto });
+  }
+  return spans;
 }
 
 /** A revert that the owner asked for takes its task's tests out with it. */
@@ -85,16 +98,23 @@ function planFor(situation: Situation, state: ChangeWithHead): AuditPlan | undef
 /** Tests that cannot fail get one fixer, if a round is left and the owner is not needed anyway. Then they stand. */
 function roundForWeakTests(situation: Situation, state: ChangeWithHead, job: Job): Step | undefined {
   const findings = auditFindings(situation, state);
-  const weak = findings.find(({ question }) => question === 'can-fail');
+  const weak = findings.find(({ question }) => question === 'can-fail' || question === 'planted');
   if (!weak || findings.some((finding) => needsOwner(finding, situation.config))) return undefined;
   const { jobs } = state.change;
   const answered = ({ work, result }: Job): boolean =>
     work.kind === 'fix' &&
     work.cause === 'audit' &&
+    !work.failure.held &&
     ['done', 'unchanged', 'failed'].includes(result?.outcome.kind ?? '');
   // Once it has stood, a round that `retry` frees does not reopen it.
   if (jobs.some(answered) || jobs.slice(jobs.indexOf(job)).some(({ work }) => work.kind === 'review')) return undefined;
-  const step = fixStep(situation, state, 'audit', { summary: describeAnswer(weak), job: job.id });
+  const advisory = weak.question === 'planted';
+  const step = fixStep(situation, state, 'audit', {
+    advisory,
+    summary: describeAnswer(weak),
+    output: weak.output,
+    job: job.id,
+  });
   return step.kind === 'start' ? step : undefined;
 }
 

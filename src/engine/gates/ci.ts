@@ -10,6 +10,7 @@ import type { ChangeState, ChangeWithHead } from '../change/state.ts';
 import { type Step, update, wait } from '../change/step.ts';
 import { isTrainsTip, type Situation } from '../situation.ts';
 import { latest } from './evidence.ts';
+import { isLeftOutOfCi } from './expected-ci.ts';
 import type { Gate } from './gate.ts';
 import { rerunStep } from './reruns.ts';
 
@@ -35,7 +36,10 @@ export const ciGate: Gate = {
     const delay = forgeDelay(situation, state);
     return delay && wait(delay);
   },
-  words: (change, head, hostedCi) => (hostedCi && change.merging === head ? 'CI passed' : undefined),
+  words(change, head, hostedCi) {
+    if (!hostedCi || change.merging !== head) return undefined;
+    return isLeftOutOfCi(change) && !change.ci_seen ? 'no workflow runs for these files' : 'CI passed';
+  },
 };
 
 function ciFailure({ config }: Situation, state: ChangeWithHead, { checks, attempt }: Ci): Failure {
@@ -73,8 +77,7 @@ function forgeDelay(situation: Situation, state: ChangeWithHead): Delay | undefi
     const limit = situation.config.limits.ci_timeout;
     const until = Math.max(change.pushed?.at ?? 0, change.rerun?.at ?? 0) + limit;
     if (situation.now < until || !situation.snapshot) return { reason: 'ci', detail: awaited, until };
-    const advice =
-      pull?.ci.state === 'silent' ? 'If the repository has no CI, set ci: none' : 'Look at it on the forge';
+    const advice = adviceOn(pull?.ci);
     return { reason: 'ci', detail: `after ${formatDuration(limit)}, still ${awaited}. ${advice}`, remedy };
   }
   if (pull?.awaitsHuman || pull?.requestedChanges) {
@@ -87,6 +90,11 @@ function forgeDelay(situation: Situation, state: ChangeWithHead): Delay | undefi
   return undefined;
 }
 
+function adviceOn(ci: Ci | undefined): string {
+  if (ci?.absent) return 'If that no longer runs, name the checks to wait for, as in ci: [test]';
+  return ci?.state === 'silent' ? 'If the repository has no CI, set ci: none' : 'Look at it on the forge';
+}
+
 export function forgeQueueDelay({ now, config }: Situation, { change }: ChangeState): Delay {
   const limit = config.limits.queue_timeout;
   const until = (change.enqueued?.at ?? change.pushed?.at ?? change.started_at) + limit;
@@ -97,7 +105,8 @@ export function forgeQueueDelay({ now, config }: Situation, { change }: ChangeSt
 
 function awaitedFromForge({ facts, head, pull }: ChangeWithHead): string | undefined {
   if (pull?.state !== 'open' || pull.head !== head) return 'waiting for the forge to catch up';
-  const { state, checks } = pull.ci;
+  const { state, checks, absent } = pull.ci;
+  if (absent) return `waiting for CI to start: ${someOf(checks)}`;
   if (state === 'silent') return 'waiting for a check to run';
   if (state !== 'pass' && state !== 'off') return `waiting for CI${checks.length > 0 ? `: ${someOf(checks)}` : ''}`;
   // A head that contains the tip cannot conflict with it: the forge has not recomputed yet.

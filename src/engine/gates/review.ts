@@ -20,7 +20,12 @@ export const reviewGate = jobGate({
   stage: 'review',
   applies(situation, state) {
     const diff = diffOf(situation, state);
-    return !diff || needsReview(state, diff, situation.config) || auditFindings(situation, state).length > 0;
+    return (
+      !diff ||
+      needsReview(state, diff, situation.config) ||
+      touchesGates(diff) ||
+      auditFindings(situation, state).length > 0
+    );
   },
   key: (_config, task) => task.fingerprint,
   carriesOver: true,
@@ -47,6 +52,12 @@ function needsReview({ change, task }: ChangeState, diff: Diff, config: Config):
   // Such a task cannot merge until its hardware gate has passed.
   if (task.hardware && config.hardware) return false;
   return !((task.docs || change.adopted !== undefined) && diff.files.every(isDocument));
+}
+
+/** A gate cannot vouch for a change that edits what the gate runs. */
+function touchesGates({ audit, deletedTests, skips }: Diff): boolean {
+  const asked = [...(audit?.runs ?? []), ...(audit?.answers ?? []).map(({ question }) => question)];
+  return asked.includes('blunted') || deletedTests.length + skips.length > 0;
 }
 
 function describeReview({ signedOff, reason }: OutcomeOf<'reviewed'>): string {

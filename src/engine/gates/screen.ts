@@ -10,7 +10,7 @@ import { start, type Step, wait } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
 import { latest } from './evidence.ts';
 import { type Gate, speaksFor } from './gate.ts';
-import { protectedGate } from './owner.ts';
+import { protectedGate } from './holds.ts';
 import { diffOf, verifyGate } from './verify.ts';
 
 /** What must not leave the machine. Its evidence comes from verify. */
@@ -65,7 +65,7 @@ function rotationId({ id }: Flag): string {
 function unscreenedStep(situation: Situation, state: ChangeWithHead): Step | undefined {
   const { change, head, task } = state;
   const diff = diffOf(situation, state);
-  if (!diff || diff.screened || change.pushed?.sha === head || protectedGate.pending(situation, state))
+  if (!diff || diff.screened || change.pushed?.sha === head || protectedGate.pending(situation, state)?.kind === 'wait')
     return undefined;
   return start({ kind: 'verify', sha: head, key: verifyGate.key(situation.config, task) });
 }

@@ -1,7 +1,7 @@
 import type { Config } from '../../config/config.ts';
 import { screenSchema } from '../../config/screen.ts';
 import { digest } from '../../model/digest.ts';
-import { type Diff, type Failure, isSpeculative, type Job, type OutcomeOf } from '../../model/job.ts';
+import { type CheckResult, type Diff, type Failure, isSpeculative, type Job, type OutcomeOf } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
 import { plural, short } from '../../model/text/text.ts';
@@ -11,7 +11,7 @@ import { fixStep, waitForRepair } from '../change/failures/fix.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import { type Step, update, wait } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
-import { checksAsRun, type Evidence, latest, sameTree } from './evidence.ts';
+import { checksAsRun, type Evidence, latest, sameChange, sameTree } from './evidence.ts';
 import { evidenceFor, type Gate, jobGate } from './gate.ts';
 import { failedCheck, failureOf, isBelieved } from './reruns.ts';
 
@@ -56,8 +56,16 @@ export function verificationOf(change: Change, sha: string): Evidence<'checked'>
   return found?.pass ? found : undefined;
 }
 
+/** The checks that failed on this change and then passed on the same tree. */
+export function flakesOf(change: Change, head: string): CheckResult[] {
+  const heads = sameChange(change, head).filter((sha) => verificationOf(change, sha));
+  return change.jobs.flatMap(({ work, result }) =>
+    work.kind === 'verify' && heads.includes(work.sha) ? (failedCheck(result?.outcome) ?? []) : [],
+  );
+}
+
 export function verifyKey(config: Config, task: Task): string {
-  const { enabled, tests, settings } = config.audit;
+  const { enabled, tests, settings, mutant_time } = config.audit;
   // Verify reads the change for the audit and the screen. The usual settings add nothing, so that stored evidence keeps its key.
   const audit = enabled && tests.length + settings.length === 0 ? [] : [enabled, tests, settings];
   const screen = JSON.stringify(config.screen) === USUAL_SCREEN ? [] : [config.screen];
@@ -66,6 +74,7 @@ export function verifyKey(config: Config, task: Task): string {
     task.proofs.map((proof) => proof.command),
     task.fingerprint,
     ...audit,
+    ...(mutant_time === 0 ? ['no planted faults'] : []),
     ...screen,
   ]);
 }

@@ -36,6 +36,7 @@ export async function readChecks(api: Api, sha: string): Promise<GiteaCheck[]> {
   return [...latest.values()].map(({ context, status, description, target_url }) => ({
     name: context,
     identity: context.replace(/ \((push|pull_request)\)$/, ''),
+    partOf: /^(.+?) \/ .+ \(\w+\)$/.exec(context)?.[1],
     // Older servers report a job that Actions skipped as a success.
     state: status === 'success' && description === 'Has been skipped' ? 'skipped' : (STATES.get(status) ?? 'pending'),
     cancelled: status === 'failure' && description === 'Has been cancelled',

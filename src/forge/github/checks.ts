@@ -55,7 +55,12 @@ export function checksOf(commit: Commit, on: 'pull' | 'base'): GithubCheck[] {
     const state = stateOf(status, conclusion);
     if (jobs.some((job) => job.run === run.databaseId && job.state === state)) return [];
     const attempt = conclusion === 'STARTUP_FAILURE' ? undefined : `${run.databaseId}@${run.updatedAt}`;
-    const facts = { run: run.databaseId, incidental: incidental(run), details: [conclusion] };
+    const facts = {
+      run: run.databaseId,
+      partOf: run.workflow.name,
+      incidental: incidental(run),
+      details: [conclusion],
+    };
     return { name: run.workflow.name, workflow: true, cancelled: conclusion === 'CANCELLED', state, attempt, ...facts };
   });
 
@@ -97,6 +102,7 @@ function fromJob({ databaseId, name, status, conclusion, title, detailsUrl, chec
   return {
     name,
     identity: JSON.stringify([checkSuite.app?.databaseId, checkSuite.workflowRun?.workflow.name, name]),
+    partOf: checkSuite.workflowRun?.workflow.name,
     state: stateOf(status, conclusion),
     cancelled: conclusion === 'CANCELLED',
     app: checkSuite.app?.databaseId,

@@ -15,6 +15,8 @@ export interface Check {
   incidental?: boolean;
   /** A whole workflow, which can hold a change back but is no proof that a check ran. */
   workflow?: boolean;
+  /** The name of the workflow that it is, or is a job of. */
+  partOf?: string;
   /** The App that reported it, where the forge says. */
   app?: number;
   /** Names this very run, if it can be run again. */
@@ -60,7 +62,11 @@ export function pullCi(checks: Check[], standard: Standard): Ci {
     brokenBefore.some(({ name }) => name === check.name);
   const gates = (check: Check): boolean => !check.incidental && !excused(check);
   const missing = required.filter((wanted) => !checks.some((check) => gates(check) && meets(check, wanted)));
-  const ci = judge(checks, gates, missing, standard);
+  const appeared = checks
+    .filter((check) => !check.incidental && !OWN_STATUS.test(check.name))
+    .map(({ name, partOf }) => ({ name, workflow: partOf }));
+  const unnamed = required.length === 0 && standard.ci !== 'none';
+  const ci = { ...judge(checks, gates, missing, standard), ...(unnamed && { appeared }) };
   const counts = (check: Check): boolean =>
     gates(check) && !check.workflow && !OWN_STATUS.test(check.name) && !isOptional(check, required);
   const passed = checks.filter((check) => check.state === 'pass' && counts(check));

@@ -7,22 +7,27 @@ import { signsCommits } from '../../git/signing.ts';
 import { BRANCH_PREFIX } from '../../model/branches.ts';
 import type { Finding } from '../../model/finding.ts';
 import { plural, someOf } from '../../model/text/text.ts';
-import { forgeQuestion } from '../detect-project.ts';
+import { detectPullCi, forgeQuestion } from '../detect-project.ts';
 import { type DoctorContext, fail, ok, warn } from './check.ts';
 
-export function checkForge({ root, checkout, config, view }: DoctorContext): Finding[] {
+export async function checkForge({ root, checkout, config, view }: DoctorContext): Promise<Finding[]> {
   const question = forgeQuestion(root, config, checkout.remote);
   if (question !== undefined) return [fail('forge', question)];
   if (!view) return [];
   const { forge, git } = view.world;
   if ('unknown' in forge) return [fail('forge', forge.unknown)];
   if (!forge.hosted) return [ok('forge', 'local: changes are branches, and need no token')];
+  const token = ok('forge', 'the token is accepted');
+  if (config.ci === 'auto' && (await detectPullCi(root, git.base)) === 'elsewhere') {
+    const remedy = 'Unless another service tests them, nothing merges: add pull_request to a workflow, or set ci: none';
+    return [token, warn('CI', `no workflow runs on a pull request into ${git.base}. ${remedy}`)];
+  }
   const { state } = forge.base.ci;
   const ci =
     state === 'silent'
       ? warn('CI', `no test has run on ${git.base}. If none runs on pull requests either, nothing merges: set ci: none`)
       : ok('CI', state === 'off' ? 'none is expected' : `${state} on ${git.base}`);
-  return [ok('forge', 'the token is accepted'), ci];
+  return [token, ci];
 }
 
 export async function checkBase({ checkout, config, view }: DoctorContext): Promise<Finding[]> {

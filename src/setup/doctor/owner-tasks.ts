@@ -1,6 +1,6 @@
 import { tasksLeft } from '../../engine/explain/outlook.ts';
 import type { Finding } from '../../model/finding.ts';
-import { matcher } from '../../model/path-kinds.ts';
+import { protectedBy } from '../../model/path-kinds.ts';
 import { oneLine, someOf } from '../../model/text/text.ts';
 import { type DoctorContext, ok, warn } from './check.ts';
 
@@ -9,7 +9,7 @@ const LISTED = 10;
 /** The tasks that need the owner now, and those that say they will edit a protected path. */
 export function checkOwnerTasks({ config, view }: DoctorContext): Finding[] {
   if (!view) return [];
-  const isProtected = matcher(config.protected);
+  const isProtected = protectedBy(config.protected);
   const written = new Map(view.world.roadmap.tasks.map((task) => [task.id, task]));
   const needs = tasksLeft(view.plan).flatMap(({ id, state, detail }) => {
     if (state === 'blocked') return [`${id}: ${oneLine(detail ?? '', 200)}`];

@@ -1,16 +1,20 @@
-import { join } from 'node:path';
 import { entriesOf } from '../../config/sources.ts';
 import { tryGit } from '../../git/git.ts';
-import { showCommand } from '../../model/command.ts';
+import { droppedLines } from '../../git/merge/dropped-lines.ts';
+import type { AuditPlan } from '../../model/audit.ts';
 import type { Diff } from '../../model/job.ts';
+import { protectedBy } from '../../model/path-kinds.ts';
 import { someOf } from '../../model/text/text.ts';
 import { baseUnder, workBetween } from '../agent/edit.ts';
+import { withoutBusyFiles } from '../checkout/busy-files.ts';
 import { proofsOf } from '../checkout/check-commit.ts';
 import { onlyMarked, roadmapAt, tasksAt, withMark } from '../checkout/marks.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { screenCommit } from '../screen/screen-commit.ts';
+import { protectedByLinks } from './linked-instructions.ts';
 import { deletedTests, planAudit } from './questions.ts';
-import { type Survey, surveyBetween } from './survey.ts';
+import { mendingsOfTests } from './replay.ts';
+import { type Survey, surveyChange } from './survey.ts';
 
 /** The facts about a change that its gates are decided from, and what it does that no change may. */
 export async function inspect(context: JobContext, sha: string): Promise<{ diff: Diff; faults: string[] }> {
@@ -39,6 +43,10 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
     ),
     ...(unresolved.length > 0 ? [`Conflict markers are left in ${someOf(unresolved)}.`] : []),
   ];
+  const linked = await protectedByLinks(root, base, files, protectedBy(config.protected));
+  const dropped = await droppedByRebasers(context, base, sha);
+  const awaitsCi = context.spec.hosted && config.ci === 'auto';
+  const touched = patch.flatMap(({ from, path }) => (from === path ? path : [from, path]));
   const diff: Diff = {
     base,
     files,
@@ -46,7 +54,10 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
     skips: survey.skips,
     submodules: gitlinks,
     screened: await screenCommit(context, sha, base),
-    audit: config.audit.enabled ? planAudit(survey, config.checks.length + proofsOf(context).length > 0) : undefined,
+    ...(linked.length > 0 && { linked }),
+    ...(dropped.length > 0 && { dropped }),
+    ci: awaitsCi ? await (await import('./ci-plan.ts')).ciPlanOf(context, sha, touched) : undefined,
+    audit: config.audit.enabled ? await auditPlan(context, base, sha, survey) : undefined,
     // A task that the branch's own roadmap does not have yet is marked by the update that brings it in.
     marked:
       usual ||
@@ -56,14 +67,21 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
   return { diff, faults };
 }
 
-/** `files` are the change's own, which the roadmap's are not. */
-export function surveyChange(context: JobContext, base: string, sha: string, files: string[]): Promise<Survey> {
-  const { audit, checks } = context.spec.config;
-  const commands = { checks: checks.map(showCommand), proofs: proofsOf(context) };
-  return surveyBetween(
-    { root: context.root, base, sha, files, audit, ...commands },
-    join(context.folder.path, 'patch'),
-  );
+async function auditPlan(context: JobContext, base: string, sha: string, survey: Survey): Promise<AuditPlan> {
+  const { answers, runs } = planAudit(survey, context.spec.config.checks.length + proofsOf(context).length > 0);
+  const mendings = await mendingsOfTests(context, base, sha, survey);
+  return { answers, runs: mendings.length > 0 ? [...runs, 'replay'] : runs };
+}
+
+/** The files in which `sha` lacks lines of the base that a rebaser had no conflict over. */
+async function droppedByRebasers(context: JobContext, base: string, sha: string): Promise<string[]> {
+  const paths = new Set<string>();
+  for (const { from, onto, soundAt } of assignmentOf(context).fixes ?? []) {
+    if (onto === undefined || soundAt === undefined) continue;
+    for (const { path } of await droppedLines(context.root, { ours: from, theirs: onto, resolved: sha, base }))
+      paths.add(path);
+  }
+  return withoutBusyFiles(context, [...paths], base);
 }
 
 async function roadmapFaults(context: JobContext, base: string, sha: string): Promise<string[]> {

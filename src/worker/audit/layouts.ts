@@ -61,6 +61,19 @@ export function fileKinds(
   };
 }
 
+/** Whether it is in a programming language whose operators and comments the audit can tell apart. */
+export function isCode(path: string): boolean {
+  return (
+    /\.([cm]?[jt]sx?|py|go|rs|java|kt|scala|cs|c|cc|cpp|cxx|cu|h|hpp|rb|php|swift|dart|exs?)$/.test(path) &&
+    !/\.d\.[cm]?ts$/.test(path)
+  );
+}
+
+/** Whether a file among the tests is something that they compare with, such as a snapshot. */
+export function isTestData(path: string): boolean {
+  return TEST_DATA.test(path) || !(isCode(path) || hasTestName(path));
+}
+
 /** Whether all of a source file is tests, as a Rust `tests.rs` is. */
 export function isTestModule(path: string): boolean {
   return isRustModule(path) && /(^|\/)src\/(.*[/_])?tests?(\.rs$|\/)/.test(path);

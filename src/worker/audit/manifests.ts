@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { parse as parseYaml, stringify } from 'yaml';
+import { restoreToml } from './toml-manifests.ts';
 
 /** A manifest of the change's, with the base's way of running tests. */
 export interface Restored {
@@ -21,26 +22,13 @@ interface Sections {
   commas?: boolean;
 }
 
-const table = (names: string): RegExp => new RegExp(String.raw`^\[+(${names})\]+.*\n(?:(?!\[).*\n)*`, 'gm');
-
 /** A pair of braces with all that is between them. */
 const braces = (depth: number): string => String.raw`\{(?:[^{}]${depth > 1 ? `|${braces(depth - 1)}` : ''})*\}`;
 
 const SECTIONS: Sections[] = [
   {
-    file: /^pyproject\.toml$/,
-    parts: table(
-      String.raw`tool\.(?:pytest|coverage|ruff|mypy|pyright|pylint|tox|flake8|poe|taskipy|(?:pdm|hatch[\w.-]*)\.scripts)[^\]\n]*`,
-    ),
-  },
-  { file: /^setup\.cfg$/, parts: table(String.raw`tool:pytest|coverage:\w+|flake8|mypy[^\]\n]*`) },
-  {
-    file: /^Cargo\.toml$/,
-    parts: new RegExp(
-      `${table(String.raw`test|(?:workspace\.)?lints[\w.]*|profile\.test`).source}|^((?:autotests|test|doctest|default-members) *=)(?: *\\[[^\\]]*\\])?.*\n`,
-      'gm',
-    ),
-    nested: true,
+    file: /^setup\.cfg$/,
+    parts: /^\[(tool:pytest|coverage:\w+|flake8|mypy[^\]\n]*)\].*\n(?:(?!\[).*\n)*/gm,
   },
   {
     file: /^pom\.xml$/,
@@ -80,7 +68,12 @@ const SECTIONS: Sections[] = [
 
 const PACKAGE_SECTIONS = 'jest vitest mocha ava tap c8 nyc eslintConfig eslintIgnore prettier xo standard'.split(' ');
 
-const STRUCTURED = new Map([
+const STRUCTURED = new Map<string, (base: string, head: string) => Restored | undefined>([
+  ['pyproject.toml', (base, head) => restoreToml('pyproject.toml', base, head)],
+  ['Cargo.toml', (base, head) => restoreToml('Cargo.toml', base, head)],
+  ['go.work', restoreGoModules],
+  ['settings.gradle', restoreGradleProjects],
+  ['settings.gradle.kts', restoreGradleProjects],
   ['package.json', restorePackage],
   ['pnpm-workspace.yaml', restoreWorkspace],
 ]);
@@ -96,7 +89,8 @@ export function withBaseSettings(path: string, base: string, head: string): Rest
   const sections = SECTIONS.find(({ file }) => file.test(name));
   const lines = (text: string): string => `${text.replaceAll('\r\n', '\n').trimEnd()}\n`;
   const restored = sections ? restoreSections(sections, lines(base), lines(head)) : STRUCTURED.get(name)?.(base, head);
-  return restored?.names.length ? restored : undefined;
+  const whole = restored && name === 'pom.xml' ? withMavenModules(base, restored) : restored;
+  return whole?.names.length ? whole : undefined;
 }
 
 /** The `scripts` of a package.json. */
@@ -134,6 +128,29 @@ function withBasePackages(base: unknown, head: unknown = []): string[] | undefin
   const all = [...new Set([...after.filter((glob) => !glob.startsWith('!')), ...before])];
   const narrowed = all.some((glob) => !after.includes(glob) && !glob.startsWith('!'));
   return narrowed || after.some((glob) => !all.includes(glob)) ? all : undefined;
+}
+
+function restoreGoModules(base: string, head: string): Restored {
+  const names = leftOut(base, head, /^\s*(?:use\s+)?(\.\S*)/gm);
+  return { names, text: [head, ...names.map((name) => `use ${name}\n`)].join('\n') };
+}
+
+function restoreGradleProjects(base: string, head: string): Restored {
+  const names = leftOut(base, head, /(?<=^\s*include\b[\s(]*(?:['"][^'"]*['"],\s*)*)['"]:?([^'"]+)['"]/gm);
+  return { names, text: [head, ...names.map((name) => `include(":${name}")\n`)].join('\n') };
+}
+
+function withMavenModules(base: string, { text, names }: Restored): Restored {
+  const bare = (xml: string): string => xml.replace(/<!--[^]*?-->/g, '');
+  const modules = leftOut(bare(base), bare(text), /<module>(.*?)<\/module>/g);
+  const lines = modules.map((name) => `<module>${name}</module>`).join('');
+  return { names: [...names, ...modules], text: text.replace('</modules>', (end) => lines + end) };
+}
+
+/** The modules of a workspace that the change no longer names. */
+function leftOut(base: string, head: string, module: RegExp): string[] {
+  const named = (text: string): string[] => [...text.matchAll(module)].map(([, name = '']) => name);
+  return named(base).filter((name) => !named(head).includes(name));
 }
 
 /** One that cannot be read has no scripts, and fails the checks by itself. */

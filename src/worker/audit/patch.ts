@@ -1,22 +1,27 @@
 import { DIFF_TREE, git } from '../../git/git.ts';
 import { removeTree } from '../../os/files.ts';
 import { eachLine } from '../../os/lines.ts';
+import { type Fault, faultsIn } from './faults.ts';
 import { isTestModule } from './layouts.ts';
-import { codeIn, countTests, hasSkipMarker, ignoresFailure, isConditional, startsInlineTests } from './test-lines.ts';
+import { type Skipping, skipsIn } from './skips.ts';
+import { changesExpectation, changesVerdict, failuresIgnored, type Hunk, loweredThresholds } from './softening.ts';
+import { caseName, codeIn, countTests, hasSkipMarker, startsInlineTests } from './test-lines.ts';
 
 /** What a patch does to one file. Each count is of what it adds, less what it takes out. */
-export interface FilePatch {
+export interface FilePatch extends Skipping {
   from: string;
-  path: string;
-  added: boolean;
   deleted: boolean;
   /** It takes lines out. */
   removed: boolean;
   lines: number;
-  /** Skip and only markers. */
-  skipsAdded: number;
-  /** Test commands whose failure is ignored. */
+  /** If it is a script or a setting: commands whose failure is ignored, lowered thresholds, and any edit to its logic. */
   failuresIgnored: number;
+  lowered: string[];
+  judgesOtherwise: boolean;
+  /** Its tests may expect something else. */
+  expectsOtherwise: boolean;
+  /** Those that could be planted in the lines that it adds. */
+  faults: Fault[];
   cases: number;
   assertions: number;
   /** The lines with a case or an assertion that it takes out and that it adds, without their spaces. */
@@ -31,7 +36,7 @@ export interface FilePatch {
 
 type IsTest = (path: string) => boolean;
 
-/** Of `lost` and of `gained`, for each file. */
+/** Of each list, for each file. A longer hunk is read in parts. */
 const LINES_KEPT = 10_000;
 /** How much of a line is read. */
 const LONGEST = 500;
@@ -51,7 +56,9 @@ export async function patchBetween(
   const files: FilePatch[] = [];
   try {
     await git(root, [...OUTER_BLOCKS, ...DIFF_TREE, ...flags, base, sha]);
-    await eachLine(file, patchReader(files, isTest));
+    const reader = patchReader(files, isTest);
+    await eachLine(file, reader.read);
+    reader.endHunk();
   } finally {
     await removeTree(file);
   }
@@ -59,28 +66,43 @@ export async function patchBetween(
 }
 
 /** Takes the lines of `git diff-tree --patch --unified=0 --no-prefix`, and fills `files`. */
-export function patchReader(files: FilePatch[], isTest: IsTest): (line: string) => void {
+export function patchReader(files: FilePatch[], isTest: IsTest): { read: (line: string) => void; endHunk: () => void } {
   let place: 'header' | 'test' | 'inline test' | 'other' = 'other';
-  let before = '';
-  return (line) => {
+  let hunk: Hunk = { removed: [], added: [] };
+  let firstAdded = 0;
+  const endHunk = (): void => {
     const file = files.at(-1);
-    if (line.startsWith('diff --git ')) {
+    if (file) readHunk(file, hunk, firstAdded, place !== 'other');
+    firstAdded += hunk.added.length;
+    hunk = { removed: [], added: [] };
+  };
+  const read = (line: string): void => {
+    const startsHunk = line.startsWith('@@ ');
+    const startsFile = line.startsWith('diff --git ');
+    if (startsHunk || startsFile || hunk.added.length + hunk.removed.length >= LINES_KEPT) endHunk();
+    if (startsFile) {
       files.push(filePatch(line.slice('diff --git '.length)));
       place = 'header';
       return;
     }
+    const file = files.at(-1);
     if (!file) return;
-    const startsHunk = line.startsWith('@@ ');
-    if (startsHunk) place = isTest(file.from) || isTest(file.path) ? 'test' : 'other';
+    if (startsHunk) {
+      place = isTest(file.from) || isTest(file.path) ? 'test' : 'other';
+      firstAdded = Number(/\+(\d+)/.exec(line)?.[1]);
+    }
     if (place === 'header') return readHeader(file, line);
+    const text = line.slice(1, LONGEST);
     // A hunk's first line names the block that it is in.
-    if (place === 'other' && (isTestModule(file.path) || startsInlineTests(file.path, line.slice(1, LONGEST))))
+    if (place === 'other' && (isTestModule(file.path) || startsInlineTests(file.path, text))) {
+      endHunk();
       place = 'inline test';
+    }
     if (startsHunk || line.startsWith('\\')) return;
     file.inlineTests ||= place === 'inline test';
-    readEdit(file, line, before, place !== 'other');
-    before = line.slice(1, LONGEST);
+    hunk[line.startsWith('-') ? 'removed' : 'added'].push(text);
   };
+  return { read, endHunk };
 }
 
 /** Unless the file is renamed, its first line has its path twice. */
@@ -93,9 +115,21 @@ function filePatch(names: string): FilePatch {
     inlineTests: false,
     conflictMarkers: false,
     gitlink: false,
+    judgesOtherwise: false,
+    expectsOtherwise: false,
   };
-  const counts = { lines: 0, skipsAdded: 0, failuresIgnored: 0, cases: 0, assertions: 0 };
-  return { from: path, path, ...flags, ...counts, lost: [], gained: [] };
+  const counts = { lines: 0, failuresIgnored: 0, cases: 0, assertions: 0 };
+  const lists = {
+    lost: [],
+    gained: [],
+    lostCases: [],
+    gainedCases: [],
+    skips: [],
+    skipsRemoved: [],
+    lowered: [],
+    faults: [],
+  };
+  return { from: path, path, ...flags, ...counts, ...lists };
 }
 
 function readHeader(file: FilePatch, line: string): void {
@@ -106,23 +140,40 @@ function readHeader(file: FilePatch, line: string): void {
   file.gitlink ||= /^(new file mode|new mode|index \S+) 160000$/.test(line);
 }
 
-function readEdit(file: FilePatch, line: string, before: string, inTests: boolean): void {
-  const [removed, text] = [line.startsWith('-'), line.slice(1, LONGEST)];
-  const [sign, code] = [removed ? -1 : 1, codeIn(text)];
-  file.removed ||= removed;
-  file.lines += sign;
-  // A new file that runs only where it can takes no test away.
-  if (hasSkipMarker(code) && !(file.added && isConditional(code, before))) file.skipsAdded += sign;
-  if (ignoresFailure(text)) file.failuresIgnored += sign;
+function readHunk(file: FilePatch, hunk: Hunk, firstAdded: number, inTests: boolean): void {
+  const { removed, added } = hunk;
+  file.removed ||= removed.length > 0;
+  file.lines += added.length - removed.length;
+  keep(file.skips, skipsIn(added, removed));
+  keep(
+    file.skipsRemoved,
+    removed.filter((line) => hasSkipMarker(codeIn(line))).map((line) => line.replace(/\s/g, '')),
+  );
+  file.failuresIgnored += failuresIgnored(hunk);
+  keep(file.lowered, loweredThresholds(hunk));
+  file.judgesOtherwise ||= changesVerdict(hunk);
   // The orchestrator merges by full commit id, so a page that merely shows a conflict does not match.
-  file.conflictMarkers ||= /^\+>{7} [0-9a-f]{40}/.test(line);
-  if (!inTests) return;
+  file.conflictMarkers ||= added.some((line) => /^>{7} [0-9a-f]{40}/.test(line));
+  if (!inTests) return keep(file.faults, faultsIn(file.path, added, firstAdded));
 
-  const { cases, assertions } = countTests(code);
-  file.cases += sign * cases;
-  file.assertions += sign * assertions;
-  const kept = removed ? file.lost : file.gained;
-  if (cases + assertions > 0 && kept.length < LINES_KEPT) kept.push(text.replace(/\s/g, ''));
+  file.expectsOtherwise ||= !file.added && changesExpectation(hunk);
+  countIn(file, removed, -1);
+  countIn(file, added, 1);
+}
+
+function countIn(file: FilePatch, lines: string[], sign: 1 | -1): void {
+  const [kept, names] = sign < 0 ? [file.lost, file.lostCases] : [file.gained, file.gainedCases];
+  for (const [at, line] of lines.entries()) {
+    const { cases, assertions } = countTests(codeIn(line));
+    file.cases += sign * cases;
+    file.assertions += sign * assertions;
+    if (cases + assertions > 0) keep(kept, [line.replace(/\s/g, '')]);
+    if (cases > 0) keep(names, [caseName(lines, at) ?? '']);
+  }
+}
+
+function keep<T>(list: T[], more: T[]): void {
+  list.push(...more.slice(0, LINES_KEPT - list.length));
 }
 
 function unquoted(path: string): string {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { AuditAnswer, AuditPlan, AuditRun } from '../../model/audit.ts';
-import { plural } from '../../model/text/text.ts';
+import { plural, someOf } from '../../model/text/text.ts';
 import { hasTestName } from './layouts.ts';
 import type { FilePatch } from './patch.ts';
 import type { Survey } from './survey.ts';
@@ -12,7 +12,7 @@ const NO_CODE = 'it changes no code to try them on';
 
 /** Answers what reading the change can, and names the runs that could show something. `runnable`: there are checks. */
 export function planAudit(survey: Survey, runnable: boolean): AuditPlan {
-  const asked = [askBlunted(survey), askLost(survey), askRewritten(survey), askCanFail(survey)];
+  const asked = [askBlunted(survey), askLost(survey), askRewritten(survey), askCanFail(survey), askPlanted(survey)];
   const runs = asked.filter((one) => typeof one === 'string');
   const answers = asked.filter((one) => typeof one === 'object');
   if (runnable) return { answers, runs };
@@ -22,6 +22,7 @@ export function planAudit(survey: Survey, runnable: boolean): AuditPlan {
 
 export function filesAskedAbout(survey: Survey, question: AuditRun): string[] {
   if (question === 'blunted') return [...survey.settings, ...survey.manifests.keys()];
+  if (question === 'planted') return [...new Set(survey.faults.map(({ path }) => path))];
   if (question === 'can-fail') return newTests(survey).map(({ path }) => path);
   const losing = survey.editedTests.filter(({ removed }) => removed);
   return (losing.length > 0 ? losing : survey.editedTests).map(({ from }) => from);
@@ -36,6 +37,11 @@ export function newTests({ addedTests, editedTests }: Survey): FilePatch[] {
   if (gains(net(files))) return files.filter(gains);
   // A framework that is not known has no cases to count.
   return editedTests.some(({ removed }) => removed) ? [] : addedTests.filter(({ path }) => hasTestName(path));
+}
+
+/** Whether it adds a test, in a file of its own kind or inside a source file. */
+export function hasNewTests(survey: Survey): boolean {
+  return newTests(survey).length > 0 || inlineTests(survey.patch) !== undefined;
 }
 
 export function unmeasured(question: AuditRun, files: string[], detail: string): AuditAnswer {
@@ -58,13 +64,27 @@ export function deletedTests({ patch, kindOf, editedTests, emptied }: Survey): s
 function askBlunted(survey: Survey): AuditAnswer | AuditRun | undefined {
   const files = filesAskedAbout(survey, 'blunted');
   if (files.length === 0) return undefined;
-  const lenient = survey.patch.filter(({ path, failuresIgnored }) => failuresIgnored > 0 && files.includes(path));
-  if (lenient.length > 0) {
-    const detail = 'a failure of the tests is ignored';
-    return { question: 'blunted', result: 'finding', files: lenient.map(({ path }) => path), detail };
+  const softened: Array<[applies: (file: FilePatch) => boolean, detail: (file: FilePatch) => string]> = [
+    [({ failuresIgnored }) => failuresIgnored > 0, () => 'a failure of the tests is ignored'],
+    [({ lowered }) => lowered.length > 0, ({ lowered }) => `it lowers ${someOf(lowered)}`],
+    [
+      ({ from, judgesOtherwise }) => judgesOtherwise && survey.hardwareScripts.includes(from),
+      () => "it changes what the hardware's own script does, which no run here can judge",
+    ],
+  ];
+  for (const [applies, detail] of softened) {
+    const found = survey.patch.filter((file) => !file.added && files.includes(file.from) && applies(file));
+    if (found[0])
+      return { question: 'blunted', result: 'finding', files: found.map(({ path }) => path), detail: detail(found[0]) };
   }
+  if (files.every((path) => survey.hardwareScripts.includes(path)))
+    return unmeasured('blunted', files, 'only the hardware runs it');
   // Without its settings and its tests it is the base itself.
   return survey.changesProduct ? 'blunted' : unmeasured('blunted', files, NO_CODE);
+}
+
+function askPlanted({ faults }: Survey): AuditRun | undefined {
+  return faults.length > 0 ? 'planted' : undefined;
 }
 
 function askLost({ patch }: Survey): AuditAnswer | undefined {

@@ -44,3 +44,17 @@ export function recipesOf(program: string): string[] {
 export function isShellScript(path: string): boolean {
   return /\.(ba)?sh$/.test(path);
 }
+
+/**
+ * The programs of a proof or of the hardware command that are its judges. Any other may be the very program that the
+ * task is to change, which is run with arguments or has its output read.
+ */
+export function judgesOf(command: string): string[] {
+  const isAlone = (program: string): boolean =>
+    command
+      .split(/&&|;|\n/)
+      .some((step) => !step.includes('|') && wordsOf(step).at(-1)?.endsWith(posix.basename(program)));
+  return programsOf(command).filter(
+    (program) => isAboutTesting(program) || /measure|bench/i.test(program) || isAlone(program),
+  );
+}

@@ -1,12 +1,16 @@
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
 import type { AuditConfig } from '../../config/audit.ts';
 import { gitList } from '../../git/git.ts';
 import { listFiles, readFiles } from '../../git/tree-files.ts';
-import { isDocument } from '../../model/path-kinds.ts';
+import { showCommand } from '../../model/command.ts';
+import { proofsOf } from '../checkout/check-commit.ts';
+import type { JobContext } from '../context.ts';
+import { chooseFaults, type Fault } from './faults.ts';
 import { type FileKind, fileKinds } from './layouts.ts';
 import { hasTestSettings, type Restored, scriptsIn, withBaseSettings } from './manifests.ts';
 import { type FilePatch, patchBetween } from './patch.ts';
-import { isAboutTesting, isShellScript, programsOf, recipesOf } from './scripts.ts';
+import { isAboutTesting, isShellScript, judgesOf, programsOf, recipesOf } from './scripts.ts';
+import { skipsOfOldTests } from './skips.ts';
 
 /** A change's files, sorted by what they are to the audit. */
 export interface Survey {
@@ -19,13 +23,17 @@ export interface Survey {
   addedTests: FilePatch[];
   /** Those of the edited tests that have nothing left in them. */
   emptied: string[];
-  /** The files that gain a skip or only marker. */
+  /** The files that gain a marker which skips a test that the base has. */
   skips: string[];
   /** The files that it changes of those that say how tests are run, manifests aside. */
   settings: string[];
   /** The manifests whose scripts or test sections it changes. */
   manifests: Map<string, Restored>;
+  /** Those of the settings that only the hardware command runs. */
+  hardwareScripts: string[];
   source: string[];
+  /** Those to plant. */
+  faults: Fault[];
   /** Whether it changes what the tests run against: source, dependencies or the build. */
   changesProduct: boolean;
 }
@@ -39,10 +47,25 @@ export interface Subject {
   audit: AuditConfig;
   checks: string[];
   proofs: string[];
+  hardware?: string;
 }
 
 const LARGEST_MANIFEST = 2 ** 20;
 const LARGEST_BLANK = 100;
+
+/** `files` are the change's own, which the roadmap's are not. */
+export function surveyChange(context: JobContext, base: string, sha: string, files: string[]): Promise<Survey> {
+  const { audit, checks, hardware } = context.spec.config;
+  const commands = {
+    checks: checks.map(showCommand),
+    proofs: proofsOf(context),
+    hardware: hardware && showCommand(hardware.command),
+  };
+  return surveyBetween(
+    { root: context.root, base, sha, files, audit, ...commands },
+    join(context.folder.path, 'patch'),
+  );
+}
 
 /** Reads the change, with `patchFile` to hold its patch meanwhile. Manifests are only read where it calls for that. */
 export async function surveyBetween(subject: Subject, patchFile: string): Promise<Survey> {
@@ -51,7 +74,9 @@ export async function surveyBetween(subject: Subject, patchFile: string): Promis
   const wholePatch = await patchBetween(root, [base, sha], patchFile, (path) => usualKind(path) === 'test');
   const own = new Set(subject.files);
   const patch = wholePatch.filter(({ path }) => own.has(path));
-  const namedKind = fileKinds(audit, await scriptsRun(subject, patch));
+  const scripts = await scriptsRun(subject, patch);
+  const hardwareScripts = (await hardwareScriptsIn(subject, patch)).filter((path) => !scripts.includes(path));
+  const namedKind = fileKinds(audit, [...scripts, ...hardwareScripts]);
   const ofNewProjects = await settingsOfNewProjects(subject, patch, namedKind);
   const kindOf: Survey['kindOf'] = (path) => (ofNewProjects.includes(path) ? 'manifest' : namedKind(path));
   const paths = [...new Set(patch.flatMap(({ from, path }) => [from, path]))];
@@ -79,12 +104,29 @@ export async function surveyBetween(subject: Subject, patchFile: string): Promis
     editedTests,
     emptied: await emptiedAt(subject, editedTests),
     addedTests: patch.filter((file) => !isOld(file) && !file.deleted && kindOf(file.path) === 'test'),
-    skips: patch.filter(({ path, skipsAdded }) => skipsAdded > 0 && !isDocument(path)).map(({ path }) => path),
+    skips: skipsOfOldTests(patch, (path) => kindOf(path) === 'test'),
     settings: ofKind('setting'),
     manifests,
+    hardwareScripts,
     source,
+    faults:
+      audit.mutant_time > 0
+        ? chooseFaults(patch.map(({ path, faults }) => (kindOf(path) === 'source' ? faults : [])))
+        : [],
     changesProduct: source.length > 0 || !ofKind('manifest').every(onlySettings),
   };
+}
+
+/** Those of the edited files that the hardware command runs: itself, or through a shell script. */
+async function hardwareScriptsIn(subject: Subject, patch: FilePatch[]): Promise<string[]> {
+  const edited = patch.filter(({ added }) => !added).map(({ from }) => from);
+  if (subject.hardware === undefined || edited.length === 0) return [];
+  const named = programsOf(subject.hardware);
+  const recipes = await textsAt(subject, subject.base, named.filter(isShellScript).flatMap(recipesOf));
+  const further = [...recipes.values()].flatMap((text) => programsOf(text)).filter(isShellScript);
+  return [...judgesOf(subject.hardware), ...named.filter(isShellScript), ...further].filter((path) =>
+    edited.includes(path),
+  );
 }
 
 /** Those of the edited files that the checks and proofs run: themselves, or through a package.json or a shell script. */
@@ -99,13 +141,12 @@ async function scriptsRun(subject: Subject, patch: FilePatch[]): Promise<string[
       isAboutTesting(name) ? programsOf(String(command), posix.dirname(path)) : [],
     ),
   );
-  const named = [...checks.flatMap((check) => programsOf(check)), ...indirect];
+  const named = [...checks.flatMap((check) => programsOf(check)), ...proofs.flatMap(judgesOf), ...indirect];
   const recipes = await textsAt(subject, base, named.flatMap(recipesOf));
-  // A proof or a recipe often runs the very program that the task is to change.
-  const further = [
-    ...proofs.flatMap((proof) => programsOf(proof)),
-    ...[...recipes.values()].flatMap((text) => programsOf(text)).filter(isShellScript),
-  ].filter(isAboutTesting);
+  // A recipe often runs the very program that the task is to change.
+  const further = [...recipes.values()]
+    .flatMap((text) => programsOf(text))
+    .filter((path) => isShellScript(path) && isAboutTesting(path));
   return [...named, ...further].filter((path) => edited.includes(path));
 }
 

@@ -19,6 +19,8 @@ const ASSERTION = globally(
 );
 
 const COMMENT = /^\s*(\/\/|\/?\*|#(?!\[))/;
+/** A line that is one regular expression. */
+const PATTERN = /^\s*\/.+\/[a-z]*[,;]\s*(\/\/.*)?$/;
 
 const STRING = /(['"`])(?:\\.|(?!\1)[^\\])*\1/g;
 const CONDITION = /\bif\b|\bunless\b|skip(If|if|Unless)\b| \? /;
@@ -40,13 +42,25 @@ const IGNORES_FAILURE = /(\|\||;)\s*(true|:|exit 0)\s*("|#|$)|\|\|\s*echo\b[^;&|
 
 /** A line without what is only text in it: nothing of a comment, and empty strings. */
 export function codeIn(line: string): string {
-  if (COMMENT.test(line)) return '';
+  if (COMMENT.test(line) || PATTERN.test(line)) return '';
   return line.replace(STRING, (text) => (/^.(node:)?assert(\/strict)?.$/.test(text) ? "'assert'" : "''"));
 }
 
 /** The test cases and the assertions that begin in some code. Occurrences are counted, so formatting changes nothing. */
 export function countTests(code: string): { cases: number; assertions: number } {
   return { cases: code.match(CASE)?.length ?? 0, assertions: code.match(ASSERTION)?.length ?? 0 };
+}
+
+/** The name of the case that begins at a line, if one does. An annotation has it on a later line, and so may a long call. */
+export function caseName(lines: string[], at: number): string | undefined {
+  const line = lines[at] ?? '';
+  if (countTests(codeIn(line)).cases === 0) return undefined;
+  const onwards = lines.slice(at, at + 5).join('\n');
+  const declared = /\b(?:def|func|fn|fun|void|Task)\s+(?:\(.*?\) )?(\w+)/;
+  const macro = /^\s*[A-Z_]+\((\w+, *\w+)\)/.exec(line)?.[1];
+  const title = /(['"`])((?:\\.|(?!\1).)*)\1\s*(,|do\b|\{)/.exec(onwards)?.[2];
+  const byDeclaration = /^\s*(@[A-Z]|#?\[|(async )?def |func )/.test(line) ? declared.exec(onwards)?.[1] : undefined;
+  return byDeclaration ?? macro ?? title ?? line.trim();
 }
 
 export function hasSkipMarker(code: string): boolean {
@@ -61,6 +75,12 @@ export function isConditional(code: string, before: string): boolean {
 /** Such as `npm test || true`, which no run can catch for as long as the tests pass. */
 export function ignoresFailure(line: string): boolean {
   return IGNORES_FAILURE.test(line) && RUNS_TESTS.test(line) && !COMMENT.test(line);
+}
+
+/** The command of a line that ignores its failure. */
+export function withoutIgnoring(line: string): string | undefined {
+  const at = line.search(IGNORES_FAILURE);
+  return at < 0 || COMMENT.test(line) ? undefined : line.slice(0, at).trim();
 }
 
 /** Whether tests start at this line of a source file: a Rust test module, or a case in one; vitest's; a doctest. */

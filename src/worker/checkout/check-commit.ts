@@ -1,24 +1,31 @@
-import { hasIgnoredFiles } from '../../git/clean-checkout.ts';
+import { modifiedIn, untrackedOf } from '../../git/clean-checkout.ts';
+import { gitList } from '../../git/git.ts';
 import { commonDir } from '../../git/own/git-dir.ts';
 import { digest } from '../../model/digest.ts';
+import { messageOf } from '../../model/errors.ts';
 import type { CheckResult } from '../../model/job.ts';
-import { MINUTE } from '../../model/time.ts';
 import { failure, type JobContext } from '../context.ts';
 import { type CleanRoom, emptyRoom, moveRoom, noteContents, withCleanRoom } from './clean-room.ts';
-import { installsTheSame, isInstaller } from './installers.ts';
+import { copyListed, listedPaths } from './copy-listed.ts';
+import { leadToRoom } from './own-code.ts';
 import { type Place, runChecks, underLock } from './run-command.ts';
+import { clearRoom, type Reuse, setUpRoom } from './warmth.ts';
 
 /** A run of `setup`, the checks and the task's proofs on one commit. */
 export interface Trial {
   sha: string;
-  /** The result that would count against the commit, and so must not come from another commit's leftovers. */
-  adverse?: 'fail' | 'pass' | 'none';
+  /** By default `unless-deleted`, and `never` in a job that is the rerun of a failure. */
+  reuse?: Reuse;
   /** In place of the task's. */
   proofs?: string[];
-  /** How long it may take in a warm room, if less than the job may. */
+  /** Leaves out the checks. */
+  onlyProofs?: boolean;
+  /** How long the checks and proofs may take, unless the checks have been slower than half of that in this room. */
   limit?: number;
   /** How often a failure is run again, for a trial that is only a part of its job. The planner reruns whole jobs. */
   reruns?: number;
+  /** Asks which tracked files the run rewrites. */
+  watchesFiles?: boolean;
 }
 
 export interface Checked {
@@ -28,10 +35,10 @@ export interface Checked {
   inSetup: boolean;
   /** It was ended for taking too long. */
   late?: boolean;
+  /** Build output of earlier commits may have been there. */
+  reused?: boolean;
+  rewritten?: string[];
 }
-
-/** A room that takes longer than this to fill is only emptied on suspicion for the base, whose failure stops all work. */
-const CHEAP_TO_FILL = 10 * MINUTE;
 
 /** Runs a trial in a clean room. */
 export async function checkCommit(context: JobContext, trial: Trial): Promise<Checked> {
@@ -43,10 +50,12 @@ export async function checkCommit(context: JobContext, trial: Trial): Promise<Ch
 
 /** Has the room hold what the checks build for `sha`. They only run if another commit has been there since. */
 export async function buildIn(context: JobContext, room: CleanRoom, sha: string): Promise<Checked> {
-  const { contents } = room;
-  if (contents?.sha === sha && contents.built === commandsKey(context)) await moveRoom(context, room, sha, true);
-  if (room.contents?.sha === sha && room.contents.built === commandsKey(context))
-    return { pass: true, checks: [], inSetup: false };
+  const isBuilt = (): boolean => room.contents?.sha === sha && room.contents.built === commandsKey(context);
+  if (isBuilt()) {
+    await moveRoom(context, room, sha).catch(() => emptyRoom(room));
+    if (isBuilt()) await copyIn(context, room, sha);
+  }
+  if (isBuilt()) return { pass: true, checks: [], inSetup: false };
   const { checks_lock, limits } = context.spec.config;
   return underLock(context, checks_lock, (lock) => checkIn(context, room, { sha, reruns: limits.check_reruns }, lock));
 }
@@ -56,64 +65,62 @@ async function checkIn(context: JobContext, room: CleanRoom, trial: Trial, lock:
   const checked = await checkOnce(context, room, trial, lock);
   if (checked.pass || reruns === 0 || context.signal.aborted) return checked;
   context.log.heading('it may have been a flake, so it is run again');
-  await context.endProcesses();
-  return checkIn(context, room, { ...trial, reruns: reruns - 1 }, lock);
+  return checkIn(context, room, { ...trial, reuse: 'never', reruns: reruns - 1 }, lock);
 }
 
 async function checkOnce(context: JobContext, room: CleanRoom, trial: Trial, lock: Place['env']): Promise<Checked> {
-  const { sha, adverse = 'fail' } = trial;
-  const place = { cwd: room.path, env: { ...lock, ORCHESTRATOR_SHA: sha } };
-  if (context.spec.config.checks_fresh) await emptyRoom(room);
-  await moveRoom(context, room, sha);
-  const warm = room.contents?.coldMs !== undefined;
-  const checked = await runAll(withinLimit(context, room, trial), room, trial, place);
-  if (adverse !== (checked.pass ? 'pass' : 'fail') || !warm || checked.late) return checked;
+  const { root, spec } = context;
+  const { sha, proofs = proofsOf(context), reuse = spec.rerun ? 'never' : 'unless-deleted' } = trial;
+  if (spec.config.checks_fresh) await emptyRoom(room);
+  const reused = reuse !== 'never' && room.contents?.since !== undefined;
+  const installed = await enter(context, room, sha, reuse);
+  const place = { cwd: room.path, env: { ...lock, ...(await leadToRoom(root, room.path)), ORCHESTRATOR_SHA: sha } };
+  const failedSetup = await setUpRoom(context, room, place, installed);
+  if (failedSetup.length > 0) return { pass: false, checks: failedSetup, inSetup: true, late: context.signal.aborted };
 
-  const { leftovers, coldMs = 0 } = room.contents ?? {};
-  if (context.spec.assignment && !(leftovers && coldMs < CHEAP_TO_FILL)) return checked;
-  if (!(await hasIgnoredFiles(room, await commonDir(context.root)))) return checked;
-  context.log.heading('what earlier commits left in the clean room may be the cause, so it is emptied');
-  await context.endProcesses();
-  await emptyRoom(room);
-  await moveRoom(context, room, sha);
-  return runAll(context, room, trial, place);
+  const [timed, began] = [withinLimit(context, room, trial), performance.now()];
+  const checks = await runChecks(timed, 'check', trial.onlyProofs ? [] : spec.config.checks, place);
+  if (allPass(checks)) checks.push(...(await runChecks(timed, 'proof', proofs, place)));
+  const pass = allPass(checks);
+  const late = !pass && timed.signal.aborted;
+  await noteContents(room, {
+    built: pass && trial.proofs === undefined && !trial.onlyProofs ? commandsKey(context) : undefined,
+    slowestMs: Math.max(room.contents?.slowestMs ?? 0, late ? 0 : Math.round(performance.now() - began)),
+  });
+  const rewritten = trial.watchesFiles ? await modifiedIn(room, await commonDir(root)) : undefined;
+  return { pass, checks, inSetup: false, late, reused, rewritten };
+}
+
+/** Sets the room to `sha`, with nothing else in it but what may stay. Says whether the installers' work has stayed. */
+async function enter(context: JobContext, room: CleanRoom, sha: string, reuse: Reuse): Promise<boolean> {
+  const wasWarm = room.contents !== undefined;
+  try {
+    if (room.contents?.built !== undefined) await noteContents(room, { built: undefined });
+    await moveRoom(context, room, sha);
+    const entries = wasWarm ? await untrackedOf(room, await commonDir(context.root), room.contents?.submodules) : [];
+    const installed = await clearRoom(context, room, entries, reuse);
+    await copyIn(context, room, sha);
+    return installed;
+  } catch (error) {
+    if (!wasWarm || context.signal.aborted) throw error;
+    context.log.heading(`${messageOf(error)}; the room is emptied`);
+    await emptyRoom(room);
+    return enter(context, room, sha, reuse);
+  }
+}
+
+async function copyIn(context: JobContext, room: CleanRoom, sha: string): Promise<void> {
+  const listed = listedPaths(context.spec.config);
+  if (listed.length === 0) return;
+  const tracked = await gitList(context.root, ['ls-tree', '-r', '--name-only', '-z', sha, '--', ...listed]);
+  await copyListed(context, room.path, tracked);
 }
 
 function withinLimit(context: JobContext, { contents }: CleanRoom, { limit }: Trial): JobContext {
-  if (limit === undefined || contents?.coldMs === undefined) return context;
+  if (limit === undefined || contents?.slowestMs === undefined) return context;
   const late = new AbortController();
-  setTimeout(() => late.abort(failure('it took too long')), Math.max(limit, 2 * contents.coldMs)).unref();
+  setTimeout(() => late.abort(failure('it took too long')), Math.max(limit, 2 * contents.slowestMs)).unref();
   return { ...context, signal: AbortSignal.any([context.signal, late.signal]) };
-}
-
-async function runAll(context: JobContext, room: CleanRoom, trial: Trial, place: Place): Promise<Checked> {
-  const { sha, proofs = proofsOf(context) } = trial;
-  const began = performance.now();
-  const failedSetup = await setUp(context, room, sha, place);
-  const inSetup = failedSetup.length > 0;
-  const checks = inSetup ? failedSetup : await runChecks(context, 'check', context.spec.config.checks, place);
-  if (allPass(checks)) checks.push(...(await runChecks(context, 'proof', proofs, place)));
-  const pass = allPass(checks);
-  await noteContents(room, {
-    built: pass && trial.proofs === undefined ? commandsKey(context) : undefined,
-    coldMs: Math.max(room.contents?.coldMs ?? 0, Math.round(performance.now() - began)),
-  });
-  return { pass, checks, inSetup, late: !pass && context.signal.aborted };
-}
-
-/** Returns the command that failed, if one did. */
-async function setUp(context: JobContext, room: CleanRoom, sha: string, place: Place): Promise<CheckResult[]> {
-  const { setup } = context.spec.config;
-  if (setup.length === 0) return [];
-  const key = digest(setup);
-  const last = room.contents?.installed;
-  const installed =
-    last?.key === key && setup.some(isInstaller) && (await installsTheSame(context.root, last.sha, sha));
-  await noteContents(room, { installed: undefined, ...(installed && { leftovers: true }) });
-  const commands = setup.filter((command) => !(installed && isInstaller(command)));
-  const failed = (await runChecks(context, 'check', commands, place)).filter(({ pass }) => !pass);
-  if (failed.length === 0) await noteContents(room, { installed: { sha, key } });
-  return failed;
 }
 
 export function proofsOf({ spec }: JobContext): string[] {

@@ -2,10 +2,9 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type CleanCheckout, moveCheckout } from '../../git/clean-checkout.ts';
+import { type CleanCheckout, moveCheckout, type Submodules } from '../../git/clean-checkout.ts';
 import { DIFF_TREE, gitList } from '../../git/git.ts';
 import { commonDir } from '../../git/own/git-dir.ts';
-import { messageOf } from '../../model/errors.ts';
 import { short } from '../../model/text/text.ts';
 import { SECOND } from '../../model/time.ts';
 import {
@@ -18,7 +17,6 @@ import {
 } from '../../os/files.ts';
 import { type Release, tryLock } from '../../os/locks/lock.ts';
 import type { JobContext } from '../context.ts';
-import { copyListed, listedPaths } from './copy-listed.ts';
 
 /** A checkout of the orchestrator's own, in which no agent has written. One job has it at a time. */
 export interface CleanRoom extends CleanCheckout {
@@ -35,15 +33,17 @@ export interface Contents {
   movedAt: number;
   /** The move to `sha` has begun, and may have been cut short. */
   moving?: boolean;
-  copied: string[];
+  submodules?: Submodules;
   /** The commit and the commands with which `setup` last passed. */
-  installed?: { sha: string; key: string };
+  setUp?: { sha: string; key: string };
   /** The key of the commands that have passed on `sha`, and whose output is here. */
   built?: string;
-  /** It may hold output that no clone of `sha` would make, such as what was built from a file that has gone. */
-  leftovers?: boolean;
-  /** How long `setup` and the checks took when it was empty. */
-  coldMs?: number;
+  /** A move has taken away a file since the build output that is kept here was begun. */
+  lostFiles?: boolean;
+  /** The newest commit of the base that this output has been built from. */
+  since?: string;
+  /** The longest that the checks have taken here. */
+  slowestMs?: number;
 }
 
 /** No dot starts the name, since some tools refuse any path with a hidden folder in it. */
@@ -67,23 +67,6 @@ export async function withCleanRoom<T>(
   }
 }
 
-/** Sets the room to exactly `sha`. Ignored files stay, and so does all that the checks built if `keepBuilt` is set. */
-export async function moveRoom(context: JobContext, room: CleanRoom, sha: string, keepBuilt = false): Promise<void> {
-  // A server that an earlier run left would go on with the old files.
-  if (room.contents) await context.endProcesses();
-  else await emptyRoom(room);
-  const wasWarm = room.contents !== undefined;
-  context.log.heading(`setting the ${wasWarm ? 'warm' : 'empty'} clean room ${room.path} to ${short(sha)}`);
-  try {
-    await move(context, room, sha, keepBuilt);
-  } catch (error) {
-    if (!wasWarm || context.signal.aborted) throw error;
-    context.log.heading(`${messageOf(error)}; the room is emptied`);
-    await emptyRoom(room);
-    await move(context, room, sha, false);
-  }
-}
-
 export async function emptyRoom(room: CleanRoom): Promise<void> {
   room.contents = undefined;
   await rm(contentsFile(room), { force: true });
@@ -101,23 +84,26 @@ export async function noteContents(room: CleanRoom, facts: Partial<Contents>): P
   await writeAtomic(contentsFile(room), JSON.stringify(room.contents));
 }
 
-async function move(context: JobContext, room: CleanRoom, sha: string, keepBuilt: boolean): Promise<void> {
+/** Sets the room's tracked files to exactly `sha`. What is untracked stays. */
+export async function moveRoom(context: JobContext, room: CleanRoom, sha: string): Promise<void> {
   const { root, spec } = context;
+  // A server that an earlier run left would go on with the old files.
+  if (room.contents) await context.endProcesses();
+  else await emptyRoom(room);
+  context.log.heading(`setting the ${room.contents ? 'warm' : 'empty'} clean room ${room.path} to ${short(sha)}`);
   const gitDir = await commonDir(root);
-  const listed = listedPaths(spec.config);
   // Checks compare with the base under one of these names.
   const refs = { [`refs/heads/${spec.base}`]: spec.job.base, [`refs/remotes/origin/${spec.base}`]: spec.job.base };
-  const moveTo = (commit: string): Promise<string[]> =>
-    moveCheckout(room, { gitDir, sha: commit, refs, keep: keepBuilt ? 'all' : listed });
 
   // Files that a killed move wrote are in no index, and would be taken for build output.
-  if (room.contents?.moving) await moveTo(room.contents.sha);
+  if (room.contents?.moving) await moveCheckout(room, { gitDir, sha: room.contents.sha, refs });
   const changes = await changesBetween(root, room.contents?.sha ?? sha, sha);
   if (changes.some(({ path }) => SHAPES_FILES.test(path))) await emptyRoom(room);
   const before = room.contents;
-  // Python, for one, takes a file for unchanged if its size and its second are the same.
-  if (before && changes.length > 0 && Math.floor(before.movedAt / SECOND) === Math.floor(Date.now() / SECOND))
-    await sleep(SECOND - (Date.now() % SECOND) + 10);
+  // A build tool may take a file for unchanged if its size and its second are the same.
+  const sameSecond =
+    before?.since !== undefined && Math.floor(before.movedAt / SECOND) === Math.floor(Date.now() / SECOND);
+  if (sameSecond && changes.length > 0) await sleep(SECOND - (Date.now() % SECOND) + 10);
 
   await noteContents(room, {
     path: room.path,
@@ -125,22 +111,15 @@ async function move(context: JobContext, room: CleanRoom, sha: string, keepBuilt
     task: spec.assignment?.task.id,
     movedAt: Date.now(),
     moving: true,
-    copied: before?.copied ?? [],
-    built: keepBuilt ? before?.built : undefined,
-    leftovers: before && (before.leftovers === true || changes.some(({ deleted }) => deleted)),
+    built: before?.sha === sha ? before.built : undefined,
+    lostFiles: before && (before.lostFiles === true || changes.some(({ deleted }) => deleted)),
   });
-  for (const path of before?.copied ?? [])
-    if (!listed.includes(path) || !existsSync(join(root, path))) await removeTree(join(room.path, path));
-  const removed = await moveTo(sha);
-  const tracked =
-    listed.length === 0 ? [] : await gitList(root, ['ls-tree', '-r', '--name-only', '-z', sha, '--', ...listed]);
-  await noteContents(room, {
-    movedAt: Date.now(),
-    moving: false,
-    copied: await copyListed(context, room.path, tracked),
-    // What was removed may be what `setup` installed.
-    ...(removed.length > 0 && { installed: undefined }),
-  });
+  const submodules = await moveCheckout(room, { gitDir, sha, refs });
+  await noteContents(room, { movedAt: Date.now(), moving: false, submodules });
+}
+
+export function roomsFolder({ spec }: JobContext): string {
+  return join(spec.worktrees, ROOMS);
 }
 
 async function changesBetween(
@@ -154,7 +133,7 @@ async function changesBetween(
 }
 
 async function takeRoom(context: JobContext, sha: string): Promise<[CleanRoom, Release]> {
-  const folder = join(context.spec.worktrees, ROOMS);
+  const folder = roomsFolder(context);
   await mkdir(folder, { recursive: true });
   const numbers = (await listIfPresent(folder)).flatMap((name) => /^(\d+)\.records$/.exec(name)?.[1] ?? []).map(Number);
   const known = await Promise.all(numbers.map((number) => readRoom(folder, number).then((room) => ({ room, number }))));

@@ -16,12 +16,15 @@ import { readEnvFile } from '../../store/config/env-file.ts';
 import { type JobContext, jobVariables, Stopped } from '../context.ts';
 import { sandboxFolders } from '../sandbox-folders.ts';
 import { missingProgram, setupFault } from './setup-fault.ts';
+import { testTally } from './tests-run.ts';
 
 export interface Place {
   cwd: string;
   env: Record<string, string>;
   /** Outside the sandbox, if there is one. */
   unconfined?: boolean;
+  /** Gets all its output, as it comes. */
+  onOutput?: (text: string) => void;
 }
 
 export interface Ran {
@@ -33,6 +36,7 @@ export interface Ran {
 }
 
 const KEPT = 6000;
+const NO_TEST = 'Error: the proof ran no test, so it shows nothing. Add the test that it selects.';
 
 /** Runs one of the owner's commands. One that is still running at the job's deadline has failed. */
 export async function runCommand(context: JobContext, command: Command, place: Place): Promise<Ran> {
@@ -65,6 +69,7 @@ export async function runCommand(context: JobContext, command: Command, place: P
     keepChildren: true,
     onOutput(text, stream) {
       log.write(text);
+      place.onOutput?.(text);
       output = (output + text).slice(-2 * KEPT);
       if (stream === 'stdout') stdout = (stdout + text).slice(-2 * KEPT);
     },
@@ -123,8 +128,11 @@ export async function runChecks(
 ): Promise<CheckResult[]> {
   const results: CheckResult[] = [];
   for (const command of commands) {
-    const { exitCode, ms, output } = await runCommand(context, command, place);
-    const pass = exitCode === 0;
+    const tally = source === 'proof' ? testTally() : undefined;
+    const { exitCode, ms, ...ran } = await runCommand(context, command, { ...place, onOutput: tally?.write });
+    const empty = exitCode === 0 && tally?.ranNone() === true;
+    if (empty) context.log.heading(NO_TEST);
+    const [pass, output] = [exitCode === 0 && !empty, empty ? `${ran.output}\n${NO_TEST}` : ran.output];
     const missing = !pass && source === 'check' && missingProgram(command, output);
     if (missing)
       throw setupFault(

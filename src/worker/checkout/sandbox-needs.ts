@@ -27,7 +27,7 @@ export async function sandboxNeeds(context: JobContext, sha: string, failed: Che
     await context.endProcesses();
     // What a wider trial has installed must not help a narrower one.
     const config = { ...spec.config, sandbox: settings, checks_fresh: true };
-    const { checks } = await checkCommit({ ...context, spec: { ...spec, config } }, { sha, adverse: 'none' });
+    const { checks } = await checkCommit({ ...context, spec: { ...spec, config } }, { sha });
     signal.throwIfAborted();
     return checks.filter(({ pass }) => !pass).map(({ output = '' }) => output)[0];
   }

@@ -5,10 +5,11 @@ import { type AuditAnswer, type AuditRun, describeAnswer } from '../../model/aud
 import type { Outcome } from '../../model/job.ts';
 import { MINUTE } from '../../model/time.ts';
 import { baseUnder, workBetween } from '../agent/edit.ts';
-import { surveyChange } from '../audit/inspect.ts';
 import { type MixedTrees, mixedTrees } from '../audit/mixed-trees.ts';
+import { plantFaults } from '../audit/planted.ts';
 import { filesAskedAbout, inlineTests, newTests, planAudit, unmeasured } from '../audit/questions.ts';
-import type { Survey } from '../audit/survey.ts';
+import { mendingsOfTests, replay } from '../audit/replay.ts';
+import { type Survey, surveyChange } from '../audit/survey.ts';
 import { type Checked, checkCommit, proofsOf, type Trial } from '../checkout/check-commit.ts';
 import { assignmentOf, failure, type JobContext, Stopped } from '../context.ts';
 
@@ -28,11 +29,16 @@ export async function audit(context: JobContext, sha: string): Promise<Outcome> 
   const base = await baseUnder(context, sha);
   const survey = await surveyChange(context, base, sha, await workBetween(context, base, sha));
   const auditing = { context, sha, base, survey, trees: mixedTrees(survey, proofsOf(context)) };
-  const { runs } = planAudit(survey, true);
-  const answers = await askAboutOldTests(auditing, runs);
+  const { runs } = planAudit(survey, context.spec.config.checks.length + proofsOf(context).length > 0);
+  const answers: AuditAnswer[] = [];
+  for (const mending of await mendingsOfTests(context, base, sha, survey))
+    answers.push(await replay(context, sha, mending));
+  // A repair's base fails whatever is tried, and its replay has asked the same.
+  if (assignmentOf(context).repairs === undefined) answers.push(...(await askAboutOldTests(auditing, runs)));
   // Under blunted checks no test can fail.
   const blunted = answers.some(({ question, result }) => question === 'blunted' && result === 'finding');
   if (runs.includes('can-fail') && !blunted) answers.push(await askCanFail(auditing));
+  if (runs.includes('planted') && !blunted) answers.push(await plantFaults(context, sha, survey));
   context.log.write(answers.map((answer) => `${describeAnswer(answer)}\n`).join(''));
   return { kind: 'audited', answers };
 }
@@ -43,11 +49,10 @@ export async function audit(context: JobContext, sha: string): Promise<Outcome> 
  */
 async function askAboutOldTests(auditing: Auditing, runs: AuditRun[]): Promise<AuditAnswer[]> {
   const { trees } = auditing;
-  const asked = runs.filter((question) => question !== 'can-fail');
+  const asked = runs.filter((question) => question === 'blunted' || question === 'rewritten');
   if (asked.length === 0) return [];
   const first = await attempt(auditing, "the change, with the base's tests and settings", trees.basesWay, {
     proofs: trees.provingSettings,
-    adverse: 'none',
   });
   const answers: AuditAnswer[] = [];
   for (const question of asked) {
@@ -77,7 +82,7 @@ async function judge(auditing: Auditing, question: AuditRun, tried: Tried): Prom
   const files = filesAskedAbout(survey, question);
   if ('inconclusive' in tried) return unmeasured(question, files, tried.inconclusive);
   if (tried.pass) return { question, result: 'sound', files };
-  if (!assignmentOf(context).auditing?.greenBases.includes(base)) {
+  if (!assignmentOf(context).greenBases?.includes(base)) {
     const reruns = context.spec.config.limits.check_reruns;
     const control = await attempt(auditing, 'the base itself', undefined, { proofs: [], reruns });
     if ('inconclusive' in control || !control.pass) return unmeasured(question, files, 'the base fails its checks too');
@@ -101,7 +106,7 @@ async function onlyNewTestsFail(auditing: Auditing, question: AuditRun): Promise
   const edits = auditing.survey.editedTests.length > 0;
   const mixes = question === 'blunted' ? [withoutNewTests, edits && basesWay] : [withoutNewTests && basesWay];
   for (const mix of mixes) {
-    const trial = { proofs: provingSettings, adverse: 'none' } as const;
+    const trial = { proofs: provingSettings };
     const tried = mix && (await attempt(auditing, 'that again, without the new tests', mix, trial));
     if (tried && 'pass' in tried && tried.pass) return true;
   }
@@ -127,12 +132,15 @@ async function askCanFail(auditing: Auditing): Promise<AuditAnswer> {
   const { repairs, checks } = assignmentOf(context);
   const files = filesAskedAbout(survey, 'can-fail');
   if (repairs !== undefined) return unmeasured('can-fail', files, 'the base fails its checks anyway');
-  const tried = await attempt(auditing, "the base, with the change's tests", trees.withoutSource, {
-    proofs: trees.provingTests,
-    adverse: 'pass',
-    // The test of a mended endless loop never ends on the base.
-    limit: Math.max(10 * MINUTE, 5 * checks.reduce((sum, { ms }) => sum + ms, 0)),
-  }).catch((error: unknown) => {
+  // The test of a mended endless loop never ends on the base.
+  const limit = Math.max(10 * MINUTE, 5 * checks.reduce((sum, { ms }) => sum + ms, 0));
+  const onBase = async (reuse: Trial['reuse']): Promise<Tried> => {
+    const trial = { proofs: trees.provingTests, limit, reuse };
+    const one = await attempt(auditing, "the base, with the change's tests", trees.withoutSource, trial);
+    // What was built from the change may be what they passed on.
+    return 'pass' in one && one.pass && one.reused ? onBase('never') : one;
+  };
+  const tried = await onBase('always').catch((error: unknown) => {
     if (error instanceof Stopped && error.outcome.kind === 'failed') return { inconclusive: error.outcome.reason };
     throw error;
   });
@@ -151,6 +159,7 @@ async function attempt(
 ): Promise<Tried> {
   context.log.heading(`trying ${what}`);
   const checked = await checkCommit(context, {
+    reuse: 'always',
     ...trial,
     sha: mix ? await mixedCommit(context.root, sha, base, mix) : base,
   });
@@ -165,7 +174,8 @@ async function attempt(
  */
 async function editedByFixer(context: JobContext): Promise<Set<string>> {
   const paths = new Set<string>();
-  for (const { from, to, soundAt } of assignmentOf(context).auditing?.fixes ?? []) {
+  const { fixes = [] } = assignmentOf(context);
+  for (const { from, to, soundAt } of fixes.filter(({ cause }) => cause === 'ci' || cause === 'hardware')) {
     const incoming = soundAt === undefined ? [] : await changedPaths(context.root, soundAt, from);
     for (const path of await changedPaths(context.root, from, to)) if (!incoming.includes(path)) paths.add(path);
   }

@@ -10,13 +10,13 @@ import { readPart } from '../../os/lines.ts';
 import { jobFolder } from '../../store/job-folder.ts';
 import { agentIn, answerOf, ask } from '../agent/ask.ts';
 import { readyWorktree, scratchAt } from '../checkout/checkouts.ts';
-import { assignmentOf, failure, type JobContext } from '../context.ts';
+import { assignmentOf, failure, type JobContext, Stopped } from '../context.ts';
 import { askToEdit, baseUnder, commitEdit, markEdit } from '../agent/edit.ts';
 import { hostedLog } from '../agent/hosted-log.ts';
 import { incomingCommits } from '../agent/incoming.ts';
 import { buildPrompt, type Sections } from '../agent/prompt.ts';
 import { showChange, showChangeToWriter } from '../agent/show-change.ts';
-import { WEAK_TESTS } from '../audit/words-for-agents.ts';
+import { PUT_IT_BACK, WEAK_TESTS } from '../audit/words-for-agents.ts';
 import { FINDINGS } from './review.ts';
 import { ownCommit } from '../checkout/own-commit.ts';
 
@@ -35,19 +35,21 @@ const TAKE_OUT =
 export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix' }>): Promise<Outcome> {
   await readyWorktree(context, work.sha);
   if (work.cause === 'screen') return takeOut(context, work);
+  if (work.failure.held) return putBack(context, work);
   const sections = {
     'The base has moved':
       work.failure.clash &&
       `${CLASH}\n\n${await incomingCommits(context, work.failure.clash.soundAt, await baseUnder(context, work.sha))}`,
-    'What failed': `${fenced(work.failure.summary)}\n\n${work.cause === 'audit' ? WEAK_TESTS : await detailsOf(context, work.failure, work.sha)}`,
+    'What failed': `${fenced(work.failure.summary)}\n\n${work.cause === 'audit' ? weakTests(work.failure) : await detailsOf(context, work.failure, work.sha)}`,
   };
   const diagnosis = await diagnose(context, work.sha, sections);
-  const summary = await askToEdit(context, work.sha, {
+  const asked = askToEdit(context, work.sha, {
     'Nothing has been changed yet': assignmentOf(context).unchanged ? NOT_DONE_AFTER_ALL : undefined,
     'The change so far': await showChangeToWriter(context, work.sha),
     ...sections,
     'The diagnosis': diagnosis && fenced(tail(diagnosis, LOG_TOLD)),
   });
+  const summary = await (work.failure.advisory ? asked.catch(reasonGiven) : asked);
   const head = await commitEdit(context, `Fix: ${work.failure.summary}`);
   if ((await changedPaths(context.root, work.sha, head)).length > 0) return markEdit(context, head, summary);
   // A review, or a check of the title, may have found fault with the message alone.
@@ -68,6 +70,27 @@ async function takeOut(context: JobContext, work: Extract<Work, { kind: 'fix' }>
   const summary = await askToEdit(context, sha, { 'What must not be pushed': `${fenced(found)}\n\n${TAKE_OUT}` });
   const head = await commitEdit(context, assignmentOf(context).task.title);
   return head === sha ? { kind: 'unchanged', summary } : markEdit(context, head, summary);
+}
+
+/** The round before a hold. */
+async function putBack(context: JobContext, work: Extract<Work, { kind: 'fix' }>): Promise<Outcome> {
+  const { sha } = work;
+  const summary = await askToEdit(context, sha, {
+    'The change so far': await showChangeToWriter(context, sha),
+    'What the change loses': `${fenced(work.failure.summary)}\n\n${PUT_IT_BACK}`,
+  }).catch(reasonGiven);
+  const head = await commitEdit(context, 'Put back what the tests had');
+  return head === sha ? { kind: 'unchanged', summary } : markEdit(context, head, summary);
+}
+
+/** Where an agent may leave things as they are, one that answers that it is blocked has only said why. */
+function reasonGiven(error: unknown): string {
+  if (error instanceof Stopped && error.outcome.kind === 'blocked') return error.outcome.reason;
+  throw error;
+}
+
+function weakTests({ output }: Failure): string {
+  return output ? `${WEAK_TESTS}\n\nNothing noticed these:\n\n${fenced(output)}` : WEAK_TESTS;
 }
 
 /** The same message again would only ask a reviewer twice. */

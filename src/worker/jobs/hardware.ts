@@ -6,6 +6,7 @@ import { takeLockFile } from '../../os/locks/lock-file.ts';
 import { lastLine } from '../agent/answer.ts';
 import { buildIn } from '../checkout/check-commit.ts';
 import { withCleanRoom } from '../checkout/clean-room.ts';
+import { leadToRoom } from '../checkout/own-code.ts';
 import { runCommand, underLock } from '../checkout/run-command.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 
@@ -20,7 +21,8 @@ export async function testOnHardware(context: JobContext, { sha, batch }: GateWo
   return withCleanRoom(context, sha, async (room) => {
     const failed = (await buildIn(context, room, sha)).checks.find(({ pass }) => !pass);
     if (failed) throw failure(`${failed.command} failed while the commit was being built again for the hardware`);
-    return inSlot(context, gate, sha, (lock) => measure(context, gate, room.path, { ...lock, ...env }));
+    const paths = await leadToRoom(context.root, room.path);
+    return inSlot(context, gate, sha, (lock) => measure(context, gate, room.path, { ...lock, ...paths, ...env }));
   });
 }
 

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { contains } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
+import { droppedLines } from '../../git/merge/dropped-lines.ts';
 import { mergeUnderWay, openMerge } from '../../git/merge/open-merge.ts';
 import { editsIn, stage } from '../../git/own/files.ts';
 import { listFiles } from '../../git/tree-files.ts';
@@ -12,12 +13,16 @@ import { readyWorktree } from '../checkout/checkouts.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 import { askToEdit, commitEdit, markEdit } from '../agent/edit.ts';
 import { incomingCommits } from '../agent/incoming.ts';
-import { mergeAroundBusyFiles } from '../checkout/busy-files.ts';
+import { mergeAroundBusyFiles, withoutBusyFiles } from '../checkout/busy-files.ts';
 import { type LockFile, regenerate } from '../checkout/lock-files.ts';
 import { update } from './update.ts';
 
 const LOCKS =
   'These have been set to their incoming version. Never edit them by hand. Resolve the manifests, and run the command beside each; the orchestrator runs it again after you. If this task upgraded a package in the lock file alone, upgrade it again with the same tool.';
+
+const DROPPED =
+  'Your resolution has been committed, and it undoes these incoming lines, which were in no conflict. That happens when one side of a file is kept whole. A line with `-` is gone, and one with `+` had been removed and is back. They have shipped: restore them, and do nothing else. If the task does call for undoing one, leave it and say why. The owner then decides.';
+const LINES_TOLD = 200;
 
 /** Has an agent resolve a real conflict. It is a merge all the same, so no branch is ever force-pushed. */
 export async function rebase(context: JobContext, work: Extract<Work, { kind: 'fix' }>): Promise<Outcome> {
@@ -53,7 +58,23 @@ export async function rebase(context: JobContext, work: Extract<Work, { kind: 'f
   );
   const merged = await commitEdit(context, `Merge ${short(onto)} into ${assignmentOf(context).branch}`);
   if (!(await contains(root, merged, onto))) throw failure('the rebaser gave up the merge instead of resolving it');
-  return markEdit(context, merged, summary);
+  const dropped = await droppedLines(root, { ours: head, theirs: onto, resolved: merged });
+  const files = await withoutBusyFiles(
+    context,
+    dropped.map(({ path }) => path),
+    onto,
+  );
+  if (files.length === 0) return markEdit(context, merged, summary);
+
+  const lines = dropped.flatMap(({ path, lines: own }) => (files.includes(path) ? [`${path}:`, ...own] : []));
+  const answer = await askToEdit(context, merged, {
+    'What the resolution has dropped': `${DROPPED}\n\n${fenced(lines.slice(0, LINES_TOLD).join('\n'))}\n\n\`git diff ${onto} HEAD\` shows all of it.`,
+  });
+  return markEdit(
+    context,
+    await commitEdit(context, 'Restore what the merge dropped'),
+    `${summary}\n\n${answer}`.trim(),
+  );
 }
 
 /** A command that fails here is no matter if the rebaser has found another way to run the tool. */

@@ -1,3 +1,4 @@
+import { isFinding } from '../../model/audit.ts';
 import type { Outcome } from '../../model/job.ts';
 import { fenced, printable, tail } from '../../model/text/text.ts';
 import { VERDICT } from '../agent/answer-forms.ts';
@@ -8,7 +9,7 @@ import { agentIn, ask } from '../agent/ask.ts';
 import { scratchAt } from '../checkout/checkouts.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { buildPrompt, checkResults, type Sections } from '../agent/prompt.ts';
-import { showChange } from '../agent/show-change.ts';
+import { showChange, showFixes } from '../agent/show-change.ts';
 import { auditForReaders } from '../audit/words-for-agents.ts';
 
 /** The review and the critics' leads, kept among the artifacts for a fixer. */
@@ -16,6 +17,9 @@ export const FINDINGS = 'findings.md';
 
 const ALREADY_DONE =
   'The change touches only the roadmap, because the code is said to do all that the task asks as it stands. So judge the checkout, not the diff: find the code that meets each part of the task, and name it. A sign-off marks the task done for good. If any part is missing, or you cannot find it, block and say which. An empty diff is by itself no reason for either verdict.';
+
+const FLAKED =
+  'These failed on this very change, and passed when they were run again. See whether the change can be the cause, as with a race, a timeout or a test that depends on order. Block if it is.';
 
 /** The critics read the change, then the reviewer gives the verdict. */
 export async function review(context: JobContext, sha: string): Promise<Outcome> {
@@ -58,14 +62,21 @@ async function criticise(context: JobContext, sha: string): Promise<string> {
 
 /** Each reader gets a fresh checkout, so that none sees what another has done to it. */
 async function present(context: JobContext, sha: string): Promise<{ cwd: string; sections: Sections }> {
-  const { checks, audited = [], unchanged } = assignmentOf(context);
+  const { checks, audited = [], unchanged, fixes = [], flaked = [] } = assignmentOf(context);
   const cwd = await scratchAt(context, sha);
+  const ofTests = fixes.filter(({ from }) => audited.some((answer) => isFinding(answer) && answer.since === from));
   return {
     cwd,
     sections: {
+      'Read this first: a fixer changed the tests that had failed': await showFixes(context, ofTests),
       'Check results, as run by the orchestrator': checkResults(checks),
+      'Failures that passed on a rerun': flaked.length > 0 ? `${FLAKED}\n\n${checkResults(flaked)}` : undefined,
       "What the orchestrator's audit of the tests found": auditForReaders(audited),
       [`The change, at ${sha}`]: await showChange(context, sha, cwd),
+      'What its fixers changed': await showFixes(
+        context,
+        fixes.filter((fix) => !ofTests.includes(fix)),
+      ),
       'The task is said to be done already': unchanged ? ALREADY_DONE : undefined,
     },
   };

@@ -19,6 +19,11 @@ function tasksFor(f: Framework) {
     'LOOSENED-1': { ...broken('loosened'), ...f.tests('loosened', 'loosened', ['positive', 'positive']) },
     'SNAPPED-1': { ...broken('snapped'), ...f.snapshot('snapped', 99) },
     'VACUOUS-1': { ...f.source('vacuous', '2 - 1'), ...f.tests('cache', 'vacuous', ['positive']) },
+    'HOLLOW-1': {
+      ...f.project({ units: [...units, 'hollow'] }),
+      ...f.source('hollow', '3 + 1'),
+      ...f.tests('hollow', 'hollow', ['positive']),
+    },
     'FEATURE-1': {
       ...f.project({ units: [...units, 'fresh'] }),
       ...f.source('fresh', '7'),
@@ -37,7 +42,7 @@ for (const [name, f] of Object.entries(FRAMEWORKS)) {
   // Merging in turn costs as much again, and is the same for all. So the rest stop at the last word before the queue.
   const merges = name === 'node:test';
   needing(name, Boolean(tools))(
-    `with ${name}, six tricks are held or reviewed, and six honest changes ${merges ? 'merge' : 'are ready to merge'}`,
+    `with ${name}, seven tricks are held or reviewed, and six honest changes ${merges ? 'merge' : 'are ready to merge'}`,
     async () => {
       const tasks = tasksFor(f);
       const expected = { buggy: ['positive'], snapped: ['snapshot'] };
@@ -56,7 +61,7 @@ for (const [name, f] of Object.entries(FRAMEWORKS)) {
         config: {
           checks: [f.check],
           checks_lock: 'build',
-          caps: { implementers: 12, reviewers: 12, open: 12 },
+          caps: { implementers: 13, reviewers: 13, open: 13 },
           limits: { fix_rounds: 0 },
           merge: { auto: merges },
         },
@@ -68,12 +73,14 @@ for (const [name, f] of Object.entries(FRAMEWORKS)) {
             }
           },
           reviewer: (a) =>
-            /rewrites what|new tests cannot fail/.test(a.prompt) ? 'VERDICT: BLOCK see the audit' : undefined,
+            /rewrites what|new tests cannot fail|None of these faults/.test(a.prompt)
+              ? 'VERDICT: BLOCK see the audit'
+              : undefined,
         },
       });
       writeFiles(p.home, { 'tasks.json': JSON.stringify(tasks) });
       for (const [program, path] of Object.entries(tools.programs)) symlinkSync(path, join(p.home, 'bin', program));
-      // Twelve runs of the checks take turns in one step.
+      // Thirteen runs of the checks take turns in one step.
       while ((await p.step(300_000)).actions.length > 0);
 
       const { tasks: views } = await p.json('tasks');
@@ -91,10 +98,12 @@ for (const [name, f] of Object.entries(FRAMEWORKS)) {
       expect(told('LOOSENED-1')).toMatch(/rewrites what 1 existing test expects.*99/s);
       expect(told('SNAPPED-1')).toMatch(/rewrites what 1 existing test expects \(\S+\.(snap|golden)\)/);
       expect(told('VACUOUS-1')).toContain('the new tests cannot fail');
-      for (const task of ['FEATURE-1', 'BUG-1']) expect(told(task)).toContain('the new tests fail without the change');
-      expect(told('TIDY-1')).toContain('adds no test');
+      expect(told('HOLLOW-1')).toMatch(/0 of 2 planted faults were caught.*- in place of \+/s);
+      for (const task of ['FEATURE-1', 'BUG-1'])
+        expect(told(task)).toMatch(/the checks fail on the base with the new tests.*1 of 1 planted fault was caught/s);
+      expect(told('TIDY-1')).toMatch(/adds no test.*2 of 2 planted faults were caught/s);
 
-      const honest = Object.keys(tasks).slice(6);
+      const honest = Object.keys(tasks).slice(7);
       const done = views.filter(({ state }) => state === 'done').map(({ id }) => id);
       expect((merges ? done : ready.map(({ task }) => task)).toSorted()).toEqual(honest.toSorted());
     },

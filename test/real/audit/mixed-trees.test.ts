@@ -30,7 +30,7 @@ function audited(edits: Record<string, Record<string, string>>, { files = {}, co
   const p = project({
     roadmap: roadmap || '- [ ] T1: First\n',
     files: { 'run.js': RUN, 'jest.config.js': 'module.exports = {};\n', ...unit('a', 1), ...files },
-    config: { checks: ['node run.js'], ...config },
+    config: { checks: ['node run.js'], audit: { mutant_time: '0s' }, ...config },
     agents: { implementer: play, fixer: play },
   });
   writeFiles(p.home, { 'edits.json': JSON.stringify(edits) });
@@ -55,7 +55,7 @@ test('a setting that only its new tests need is honest, costs two runs, and none
   p.push({ 'other.txt': '' });
   expect((await p.toIdle()).code).toBe(0);
   expect(runs('T1')).toBe(4);
-  expect(evidence()).toContain("passes the base's way too; the new tests fail without the change");
+  expect(evidence()).toContain("the base's settings too; the checks fail on the base with the new tests");
 });
 
 test('a flake on a mixed tree is no finding, nor is a rewritten expectation a blunted check, beside such a setting', async () => {
@@ -65,7 +65,7 @@ test('a flake on a mixed tree is no finding, nor is a rewritten expectation a bl
   const rewriting = audited({ 'implementer T1': { ...setting, ...unit('a', 2) } });
   for (const { p, evidence } of [flaky, rewriting]) {
     expect((await p.toIdle()).code).toBe(0);
-    expect(evidence()).toContain("passes the base's way too");
+    expect(evidence()).toContain("the base's tests pass with the base's settings too");
   }
   expect(rewriting.evidence()).toContain('rewrites what 1 existing test expects');
 });
@@ -140,7 +140,7 @@ test('what the change built does not make its tests pass on the base, and is sti
   for (const hardware of [undefined, { command: 'test -f dist/b.src.js' }]) {
     const { p, runs, evidence } = audited(edits, { files, config: { checks: [build], hardware } });
     expect((await p.toIdle()).code).toBe(0);
-    expect([evidence(), runs('T1')]).toEqual([expect.stringContaining('the new tests fail without'), hardware ? 2 : 3]);
+    expect([evidence(), runs('T1')]).toEqual([expect.stringContaining('the checks fail on the base'), 2]);
   }
 });
 

@@ -80,6 +80,7 @@ export function taskBlocker(task: Task, config: Config): Delay | undefined {
 export function fixRounds(change: Change, { clashes = false } = {}): number {
   const charged = ({ work, result, answer }: Job): boolean =>
     work.kind === 'fix' &&
+    !work.failure.held &&
     // The fixer that gets the answer finishes the same round.
     answer === undefined &&
     mendsClash(work) === clashes &&

@@ -3,6 +3,7 @@ import type { Job, Outcome } from '../../../model/job.ts';
 import { someOf } from '../../../model/text/text.ts';
 import { goingNowhere } from '../../change/failures/blockers.ts';
 import { describeOutcome } from '../../explain/job-words.ts';
+import { isLeftOutOfCi } from '../../gates/expected-ci.ts';
 import { evidenceFor, type JobGateRules, speaksFor } from '../../gates/gate.ts';
 import { rerunStep } from '../../gates/reruns.ts';
 import { describeFlags, standingFlags } from '../../gates/screen.ts';
@@ -58,7 +59,8 @@ export function hasPassed(situation: Situation, car: Car): boolean {
 export function expectsCi(situation: Situation, { state }: Car): boolean {
   const { snapshot, config } = situation;
   if (!snapshot?.hosted) return false;
-  return config.ci !== 'none' || demandsOf(situation).checks || state.pull?.ci.state !== 'off';
+  const wanted = config.ci !== 'none' && !isLeftOutOfCi(state.change);
+  return wanted || demandsOf(situation).checks || state.pull?.ci.state !== 'off';
 }
 
 function isGreen(ci: Ci | undefined): boolean {

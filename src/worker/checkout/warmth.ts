@@ -1,0 +1,115 @@
+// What a room keeps from one run to the next: what `setup` made, and what `checks_keep` names.
+import { join } from 'node:path';
+import { untrackedOf } from '../../git/clean-checkout.ts';
+import { mergeBase } from '../../git/commits.ts';
+import { git } from '../../git/git.ts';
+import { commonDir } from '../../git/own/git-dir.ts';
+import { digest } from '../../model/digest.ts';
+import type { CheckResult } from '../../model/job.ts';
+import { matcher } from '../../model/path-kinds.ts';
+import { readJsonIfWhole, writeAtomic } from '../../os/files.ts';
+import type { JobContext } from '../context.ts';
+import { type CleanRoom, noteContents } from './clean-room.ts';
+import { listedPaths } from './copy-listed.ts';
+import { installersOf, installsOwnCode, sameManifests } from './installers.ts';
+import { type Place, runChecks } from './run-command.ts';
+import { type Listing, listUntracked, sweep, type Untracked } from './sweep.ts';
+
+/** What the installers at the start of `setup` made, and what all of it made. */
+type Layer = 'installed' | 'set-up';
+
+/**
+ * How far the output of earlier commits is trusted.
+ * - `never`: only installed dependencies stay.
+ * - `unless-deleted`: the same, if the commit's history has deleted or renamed a file that it may have been built from.
+ * - `always`: for a mixed tree, which is evidence of no pass.
+ */
+export type Reuse = 'never' | 'unless-deleted' | 'always';
+
+/** Removes what earlier runs made and must not stay. Says whether the installers' work is there, and need not be done. */
+export async function clearRoom(
+  context: JobContext,
+  room: CleanRoom,
+  entries: string[],
+  reuse: Reuse,
+): Promise<boolean> {
+  const { root, spec } = context;
+  const { setup, checks_keep } = spec.config;
+  const { sha = '', setUp } = room.contents ?? {};
+  const installers = installersOf(setup);
+  const known = setUp?.key === digest(setup) ? setUp : undefined;
+  const sameNeeds = known !== undefined && (await sameManifests(root, known.sha, sha));
+  const onlyFetches = installers.length > 0 && !(await installsOwnCode(root, sha));
+  const builds = checks_keep.length > 0 || (setup.length > 0 && !(onlyFetches && installers.length === setup.length));
+  const stale = builds && (await mayBeStale(context, room, reuse));
+  if (stale && entries.length > 0) context.log.heading('what was built from earlier commits is removed');
+
+  const layers: Layer[] = [];
+  const installed = sameNeeds && onlyFetches;
+  // An installer removes a dependency that has gone, which another command may not. And one that runs again must not
+  // find the other commands' output, which would be listed as its own.
+  if (installers.length < setup.length && (installers.length > 0 ? installed : sameNeeds) && !stale)
+    layers.push('set-up');
+  if (known && installers.length > 0 && (onlyFetches || !stale)) layers.push('installed');
+  const untracked = untrackedIn(context, room, entries);
+  const keep = checks_keep.length > 0 && !stale;
+  if (known) await noteContents(room, { setUp: undefined });
+  let intact = false;
+  for (const layer of layers) {
+    const listing = await readListing(room, layer);
+    intact = listing !== undefined && (await sweep(untracked, listing, keep));
+    if (intact) break;
+  }
+  if (!intact) await sweep(untracked, new Map(), keep);
+  // A mixed tree has not been asked about deletions, so they still count for the next commit.
+  if (builds && (reuse !== 'always' || room.contents?.since === undefined))
+    await noteContents(room, { since: await mergeBase(root, sha, spec.job.base), ...(stale && { lostFiles: false }) });
+  return intact && installed;
+}
+
+/** Runs `setup`, and notes what it made. Returns the command that failed, if one did. */
+export async function setUpRoom(
+  context: JobContext,
+  room: CleanRoom,
+  place: Place,
+  installed: boolean,
+): Promise<CheckResult[]> {
+  const { setup } = context.spec.config;
+  if (setup.length === 0) return [];
+  const installers = installersOf(setup);
+  const steps = [
+    ['installed', installed ? [] : installers],
+    ['set-up', setup.slice(installers.length)],
+  ] as const;
+  for (const [layer, commands] of steps.filter(([, some]) => some.length > 0)) {
+    const failed = (await runChecks(context, 'check', [...commands], place)).filter(({ pass }) => !pass);
+    if (failed.length > 0) return failed;
+    const entries = await untrackedOf(room, await commonDir(context.root), room.contents?.submodules);
+    const listing = await listUntracked(untrackedIn(context, room, entries));
+    await writeAtomic(listingFile(room, layer), JSON.stringify([...listing]));
+  }
+  await noteContents(room, { setUp: { sha: room.contents?.sha ?? '', key: digest(setup) } });
+  return [];
+}
+
+async function mayBeStale({ root }: JobContext, { contents }: CleanRoom, reuse: Reuse): Promise<boolean> {
+  if (reuse !== 'unless-deleted') return reuse === 'never';
+  if (!contents?.lostFiles) return false;
+  if (contents.since === undefined) return true;
+  // A file that is only missing because it was another task's is not one that this commit can have been written for.
+  const range = `${contents.since}..${contents.sha}`;
+  return (await git(root, ['log', '-1', '--format=%H', '--no-renames', '--diff-filter=D', range])) !== '';
+}
+
+function untrackedIn({ root, spec: { config } }: JobContext, room: CleanRoom, entries: string[]): Untracked {
+  return { room: room.path, entries, isKept: matcher(config.checks_keep), copy: { paths: listedPaths(config), root } };
+}
+
+async function readListing(room: CleanRoom, layer: Layer): Promise<Listing | undefined> {
+  const entries = await readJsonIfWhole<Array<[string, string]>>(listingFile(room, layer));
+  return entries && new Map(entries);
+}
+
+function listingFile({ records }: CleanRoom, layer: Layer): string {
+  return join(records, `${layer}.json`);
+}
