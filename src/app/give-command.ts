@@ -1,7 +1,7 @@
 import type { OwnerCommand } from '../engine/owner/command.ts';
 import type { Decided } from '../engine/owner/commands.ts';
 import type { Ports, Store } from '../engine/ports.ts';
-import { InputError } from '../model/errors.ts';
+import { InputError, messageOf } from '../model/errors.ts';
 import type { Ledger } from '../model/ledger.ts';
 import { plural } from '../model/text/text.ts';
 import { briefly, leaveForgeQueue } from './at-once.ts';
@@ -17,7 +17,9 @@ const ENDS_IN_A_COMMAND = /: orchestrator (?:(?!\. ).)*$/;
 export async function giveCommand(dir: string, given: OwnerCommand): Promise<Reply> {
   const restrains = ['hold', 'stop', 'cancel'].includes(given.verb);
   const workspace = await openWorkspace(dir, { offline: restrains });
-  const decided = await (restrains ? restrainKnown(workspace, given) : runOwnerCommand(workspace, given));
+  const decided = await (restrains
+    ? restrainKnown(workspace, given)
+    : runOwnerCommand(workspace, given, (done) => withEditsAside(workspace.root, done)));
   const { task, verb, effect, message, folder, next } = decided;
   const queue = await leaveForgeQueue(decided.ledger, async () => workspace, task);
   const advice = folder ? await (await import('./take-folder.ts')).takeFolder(workspace, decided.ledger, folder) : [];
@@ -26,6 +28,17 @@ export async function giveCommand(dir: string, given: OwnerCommand): Promise<Rep
   const still = next ? `\nIt still waits: ${next.detail}\n  ${next.command}` : '';
   const lines = [`${task}: ${message}${stop}${still}`, ...advice, ...queue];
   return { task, verb, effect, message: lines.join('\n'), folder: folder?.worktree, next };
+}
+
+async function withEditsAside(root: string, decided: Decided): Promise<Decided> {
+  const { unwanted, message } = decided;
+  if (!unwanted) return decided;
+  const { setEditsAside } = await import('../git/own/commit-work.ts');
+  const outcome = await setEditsAside(root, unwanted, unwanted.head).then(
+    (ref) => ref && `The fixer's unfinished edits are set aside in ${ref}`,
+    (error: unknown) => `The fixer's unfinished edits are still in ${unwanted.worktree}: ${messageOf(error)}`,
+  );
+  return outcome ? { ...decided, message: `${message}. ${outcome}` } : decided;
 }
 
 /** Sets the mode in the repository at `dir`. */

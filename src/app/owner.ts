@@ -27,11 +27,15 @@ const SAID = {
 const TIMEOUT = 6 * 60_000;
 
 /** Records what the owner says about a task. Commands and the dashboard both go through here. */
-export async function runOwnerCommand(ports: Ports, given: OwnerCommand): Promise<Decided> {
+export async function runOwnerCommand(
+  ports: Ports,
+  given: OwnerCommand,
+  underLock: (decided: Decided) => Promise<Decided> = async (decided) => decided,
+): Promise<Decided> {
   return withLedger(ports, async (ledger) => {
-    // A sign-off is for the commit that the owner saw, so nothing newer is brought in.
-    const fetch = given.verb !== 'approve' && given.verb !== 'overrule';
-    return carryOut(ports, decide(await observe(ports, ledger, { fetch }), given));
+    // A sign-off with no `sha` is for the commit that the owner saw, so nothing newer is brought in.
+    const fetch = given.verb === 'approve' ? given.sha !== undefined : given.verb !== 'overrule';
+    return underLock(await carryOut(ports, decide(await observe(ports, ledger, { fetch }), given)));
   });
 }
 

@@ -10,12 +10,13 @@ import { newDraft } from './draft.ts';
 import { actionItems } from './explain/action-items.ts';
 import { taskViews } from './explain/task-views.ts';
 import { holdRenamedTasks } from './owner/renamed-tasks.ts';
-import { endStoppedJobs, keepingHolds, withdrawFromForgeQueue } from './owner/stopped.ts';
+import { endStoppedJobs, withdrawFromForgeQueue, withExactRemedies } from './owner/stopped.ts';
 import { noteThrownOut } from './queue/record.ts';
 import { closeChanges, settleMerges } from './settle/changes.ts';
 import { collectLeftovers } from './settle/collect.ts';
 import { noteCiFlakes } from './settle/flakes.ts';
 import { settleJobs } from './settle/jobs.ts';
+import { endOutdatedJobs } from './settle/outdated-jobs.ts';
 import { discussQuestions, tellTrackers } from './trackers/tell.ts';
 import { forgetMootTroubles } from './troubles.ts';
 import type { World } from './world.ts';
@@ -34,6 +35,7 @@ export function plan(world: World): Plan {
   withdrawFromForgeQueue(draft);
   const ending = closeChanges(draft);
   endStoppedJobs(draft);
+  endOutdatedJobs(draft);
   forgetMootTroubles(draft);
   noteThrownOut(draft);
 
@@ -48,7 +50,7 @@ export function plan(world: World): Plan {
   collectLeftovers(draft);
 
   const { ledger, events, base } = draft;
-  const waits = keepingHolds(draft, draft.waits);
+  const waits = withExactRemedies(draft, draft.waits);
   const actions = withJobsEndedOnce(draft.actions);
   const { items, stuck } = actionItems(draft, { waits, items: draft.items });
   const tasks = taskViews(draft, { actions, waits });

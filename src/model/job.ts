@@ -47,7 +47,7 @@ const failure = z.object({
   held: z.boolean().optional(),
   /** It stops nothing, so a fixer that gives up has only said why it stands. */
   advisory: z.boolean().optional(),
-  /** The forge's id of a person's request for changes. */
+  /** Set when no gate has failed, and people have asked for it. `leads`: only bots have. */
   request: text.optional(),
   /** What the screen has found. */
   flags: z.array(flagSchema).optional(),
@@ -186,6 +186,8 @@ export const jobSchema = z.object({
   agents: z.array(agentSchema),
   /** The base's tip when it started. */
   base: sha,
+  /** For an agent that writes: the fingerprint of the task as it was given it. */
+  wording: text.optional(),
   /** The configured runner that has it. Absent for this machine. */
   runner: text.optional(),
   /** Set when an outside harness does it: where that is to push, and when the lease expires. */

@@ -3,6 +3,7 @@ import { agentRunSchema, agentSchema } from './agent.ts';
 import { allowanceSchema } from './allowance.ts';
 import { jobSchema, shaSchema as sha } from './job.ts';
 import { additionSchema, proposalSchema } from './proposal.ts';
+import { requestSchema } from './request.ts';
 import { troubleSchema } from './trouble.ts';
 import * as z from 'zod';
 
@@ -101,6 +102,8 @@ const change = z.object({
   retryFrom: z.number(),
   /** How many came before the owner's last `hand-back`. */
   handedBack: z.number().optional(),
+  /** What people have asked of it, oldest first. */
+  requests: z.array(requestSchema).optional(),
   /** Heads that the owner has approved. */
   approved: z.array(sha),
   /** The flags of the screen that the owner has allowed. */

@@ -1,8 +1,9 @@
 import { shellWord } from './command.ts';
+import { short } from './text/text.ts';
 
 /** What the owner can do to end a wait. Code decides by its `verb`, and only `commandLine` puts it into words. */
 export type Remedy =
-  | { verb: TaskVerb; task: string; keepHold?: boolean }
+  | { verb: TaskVerb; task: string; keepHold?: boolean; sha?: string }
   /** `lifts` is a name that `--only` takes. The flag is left out where that is all there is to lift: `alone`. */
   | { verb: 'resume'; lifts: string; alone?: boolean }
   | { verb: 'adopt'; pr: number; task: string }
@@ -19,6 +20,7 @@ type TaskVerb =
   | 'release'
   | 'retry'
   | 'hand-back'
+  | 'revise'
   | 'note'
   | 'hold'
   | 'take'
@@ -38,8 +40,12 @@ function argumentsOf(remedy: Remedy): string[] {
   if (remedy.verb === 'run') return [...(remedy.plan === undefined ? [] : [shellWord(remedy.plan)]), '--until-idle'];
   if (remedy.verb === 'harness test') return [shellWord(remedy.alias)];
   if (!('task' in remedy)) return [];
-  const { verb, task, keepHold } = remedy;
-  const operands = [shellWord(task), ...(verb === 'answer' ? ['"your answer"'] : [])];
+  const { verb, task, keepHold, sha } = remedy;
+  const operands = [
+    shellWord(task),
+    ...(verb === 'answer' ? ['"your answer"'] : verb === 'revise' ? ['"what to change"'] : []),
+  ];
   const options = verb === 'overrule' ? ['--reason "why"'] : keepHold ? ['--keep-hold'] : [];
+  if (sha !== undefined) options.push('--sha', short(sha));
   return task.startsWith('-') ? [...options, '--', ...operands] : [...operands, ...options];
 }

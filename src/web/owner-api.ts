@@ -10,7 +10,7 @@ const task = z.string().min(1);
 const note = z.string().trim().max(10_000);
 const ownerCommand = z.discriminatedUnion('verb', [
   z.strictObject({ verb: z.literal('retry'), task, note: note.optional(), keepHold: z.boolean().optional() }),
-  z.strictObject({ verb: z.literal('answer'), task, text: note }),
+  z.strictObject({ verb: z.enum(['answer', 'revise']), task, text: note }),
   z.strictObject({ verb: z.literal('note'), task, note: note.min(1), now: z.boolean().optional() }),
   z.strictObject({ verb: z.literal('revert'), task, reason: note.optional() }),
   // A page may be out of date, so it has to say which commit it showed.

@@ -19,7 +19,7 @@ test.each([
   expect(planned(w)).toMatchObject({
     does: [],
     reasons: { T1: 'protected' },
-    actionItems: [{ command: 'orchestrator approve T1' }],
+    actionItems: [{ command: 'orchestrator approve T1 --sha 5431206' }],
   });
   say(w, 'approve');
   expect(planned(w).does).toEqual(['publish T1']);

@@ -42,7 +42,7 @@ test('what a fixer leaves standing is held, until the owner allows that very thi
   const w = world();
   const t1 = drafted(w).verified({ screened: [BIG] });
   leftStanding(w, t1);
-  expect(planned(w)).toMatchObject({ does: [], actionItems: [{ command: 'orchestrator approve T1' }] });
+  expect(planned(w)).toMatchObject({ does: [], actionItems: [{ command: 'orchestrator approve T1 --sha 5431206' }] });
   approve(w);
   expect(planned(w).does).toEqual(['publish T1']);
   const { waived } = w.ledger.changes[0];

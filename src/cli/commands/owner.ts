@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { giveCommand } from '../../app/give-command.ts';
+import { giveCommand, type Reply } from '../../app/give-command.ts';
 import type { OwnerCommand } from '../../engine/owner/command.ts';
 import { interruptGit } from '../../git/git.ts';
+import { InputError } from '../../model/errors.ts';
 import { printable } from '../../model/text/text.ts';
 import { print, printJson, withExamples } from '../output.ts';
 
@@ -51,18 +52,27 @@ export function register(program: Command): void {
     'note T3 "Leave the parser alone" --now',
   )
     .showHelpAfterError(DASHES)
-    .option('--now', 'end the agent that is running, and start it again with the note')
+    .option('--now', 'start its agent again with the note, or else a fixer')
     .action((task: string, words: string[], { now, json }: Flags) =>
       say({ verb: 'note', task, note: words.join(' '), now }, json),
     );
   command(
-    'approve <task>',
+    'revise <task> <TEXT...>',
+    'send an open change back to a fixer, whatever it waits for; it costs no fix round',
+    'revise T3 "Add a --quiet flag too"',
+  )
+    .showHelpAfterError(DASHES)
+    .action((task: string, words: string[], { json }: Flags) =>
+      say({ verb: 'revise', task, text: words.join(' ') }, json),
+    );
+  command(
+    'approve <task...>',
     "allow this commit's protected edits, or its merge when merge.auto is off",
-    'approve T3',
+    'approve T3 T4',
     'approve T3 --sha 4f2a9c1',
   )
     .option(...SHA)
-    .action((task: string, { sha, json }: Flags) => say({ verb: 'approve', task, sha }, json));
+    .action(approveEach);
   command(
     'overrule <task>',
     'sign off in place of a BLOCK; never in place of checks, CI or hardware',
@@ -110,6 +120,24 @@ export async function say(given: OwnerCommand, json: boolean | undefined): Promi
   if (json) return printJson(reply);
   print(printable(reply.message));
   if (reply.folder !== undefined) print(reply.folder);
+}
+
+/** One task that cannot be approved keeps none of the others from it. */
+async function approveEach([task = '', ...more]: string[], { sha, json }: Flags): Promise<void> {
+  if (more.length === 0) return say({ verb: 'approve', task, sha }, json);
+  if (sha !== undefined) throw new InputError('--sha names the commit of one task. Approve the others separately.');
+  const [replies, refusals]: [Reply[], string[]] = [[], []];
+  for (const one of new Set([task, ...more])) {
+    try {
+      replies.push(await giveCommand('.', { verb: 'approve', task: one }));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      refusals.push(error.message);
+    }
+  }
+  if (json) printJson(replies);
+  else for (const { message } of replies) print(printable(message));
+  if (refusals.length > 0) throw new InputError(refusals.join('\n'));
 }
 
 /** Exits shortly, should a request that the command has given up on keep the process alive. */

@@ -10,6 +10,7 @@ import { forgeObjection, forgeQueueDelay } from '../gates/ci.ts';
 import { latest, sameChange } from '../gates/evidence.ts';
 import { firstFailure, firstPending } from '../gates/table.ts';
 import { stopDelay } from '../owner/stopped.ts';
+import { revisionStep } from '../people/requests.ts';
 import type { Situation } from '../situation.ts';
 import { backoffDelay, deliveryTrouble } from '../troubles.ts';
 import { changeBlocker, failedInSetup } from './failures/blockers.ts';
@@ -51,6 +52,8 @@ export function nextSteps(situation: Situation, state: ChangeState): Progress {
   if (facts.remoteAhead && remote !== undefined) {
     return working(start({ kind: 'update', sha: head, onto: remote, foreign: true }));
   }
+  const revision = head !== undefined && revisionStep(change, head);
+  if (revision) return working(revision);
   if (head !== undefined) return gateSteps(situation, { ...state, head });
   if (change.adopted) return working(wait({ reason: 'forge', detail: `waiting to fetch ${change.adopted.branch}` }));
   return working(implementStep(situation, state));

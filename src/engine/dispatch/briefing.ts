@@ -1,13 +1,19 @@
 import { type Role, writes } from '../../model/agent.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
+import { latest } from '../gates/evidence.ts';
+import { describeRequest } from '../people/requests.ts';
 
 /** What agents before this one said. Whole replies stay in their jobs' folders, so the jobs are named. */
 export interface Briefing {
   /** The attempts at the present work that stopped short, newest first, each with the role that ran last. */
   stopped: Array<{ job: string; role: Role }>;
-  /** Earlier reviews that did not sign off, oldest first. A person's has no job. */
-  reviews: Array<{ sha: string; job?: string; reason?: string }>;
+  /** Earlier reviews that did not sign off, oldest first. */
+  reviews: Array<{ sha: string; job: string; reason?: string }>;
+  /** What people have asked of the change, oldest first. */
+  requests?: string[];
+  /** The screen has found nothing in the change as last verified, so it may be quoted. */
+  screened?: boolean;
   prerequisites: Array<{ task: string; title: string; summary: string }>;
 }
 
@@ -27,6 +33,8 @@ export function briefing(ledger: Ledger, change: Change, task: Task): Briefing {
   return {
     stopped: stopped.toReversed(),
     reviews: earlierReviews(change).slice(-REVIEWS_TOLD),
+    requests: change.requests?.filter(({ lead, unvetted }) => !lead && !unvetted).map(describeRequest),
+    screened: latest(change, 'checked')?.diff?.screened?.length === 0,
     prerequisites: prerequisites.slice(-PREREQUISITES_TOLD),
   };
 }
@@ -41,8 +49,6 @@ export function summariesOf(change: Change): string[] {
 function earlierReviews({ jobs }: Change): Briefing['reviews'] {
   return jobs.flatMap(({ id, work, result }): Briefing['reviews'] => {
     const outcome = result?.outcome;
-    if (work.kind === 'fix' && work.failure.request !== undefined && outcome?.kind === 'done')
-      return [{ sha: work.sha, reason: work.failure.summary }];
     if (work.kind !== 'review') return [];
     if (outcome?.kind === 'reviewed')
       return outcome.signedOff ? [] : [{ sha: work.sha, job: id, reason: outcome.reason }];

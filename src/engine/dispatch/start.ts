@@ -32,6 +32,8 @@ export function startJob(
   // The time keeps a folder from being used twice when the counter goes back with a restored ledger.
   const id = `${String(ledger.next_job++).padStart(5, '0')}-${work.kind}-${now.toString(36)}`;
   const runner = runnerFor(draft.config, work, agents);
+  const writes = work.kind === 'implement' || (work.kind === 'fix' && work.cause !== 'rebase');
+  const wording = writes ? draft.tasks.get(owner.task ?? '')?.fingerprint : undefined;
   const job: Job = {
     id,
     work,
@@ -40,6 +42,7 @@ export function startJob(
     agents,
     base: draft.git.tip,
     ...(runner && { runner }),
+    ...(wording && { wording }),
   };
   owner.jobs.push(job);
   draft.actions.push({ kind: 'start', task: owner.task, job });
@@ -65,7 +68,11 @@ function agentsInSlot(situation: Situation, work: Work, task: Task, change: Chan
 function purposeOfFix({ cause, failure }: Extract<Work, { kind: 'fix' }>, change: Change | undefined): Purpose {
   if (cause === 'rebase') return 'rebase';
   const found = change?.jobs.find(({ id }) => id === failure.job)?.result?.outcome;
-  return failure.clash || cause === 'audit' || cause === 'screen' || (found?.kind === 'reviewed' && found.listed)
+  return failure.clash ||
+    failure.request !== undefined ||
+    cause === 'audit' ||
+    cause === 'screen' ||
+    (found?.kind === 'reviewed' && found.listed)
     ? 'mend'
     : 'fix';
 }

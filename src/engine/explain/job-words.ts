@@ -19,6 +19,7 @@ export function describeJob({ work, agents }: Job): string {
     case 'update':
       return work.foreign ? `taking in ${short(work.onto)}, pushed by someone else` : 'updating from the base';
     case 'fix':
+      if (work.failure.request !== undefined) return `revising as asked${by}`;
       return `${work.failure.clash && work.cause !== 'rebase' ? 'mending a clash with the base' : FIXING[work.cause]}${by}`;
     case 'candidate':
       return `building its candidate on top of ${someOf(work.ahead)}`;

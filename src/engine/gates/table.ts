@@ -6,6 +6,7 @@ import { oneLine, someOf } from '../../model/text/text.ts';
 import { changesNothing } from '../change/no-change.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import type { Step } from '../change/step.ts';
+import { peopleGate } from '../people/requests.ts';
 import type { Situation } from '../situation.ts';
 import { auditGate } from './audit.ts';
 import { ciGate } from './ci.ts';
@@ -30,6 +31,7 @@ export const GATES = {
   review: reviewGate,
   hardware: hardwareGate,
   hold: holdGate,
+  people: peopleGate,
   approval: approvalGate,
 } satisfies Record<string, Gate> & Record<GateJobKind, JobGate>;
 

@@ -6,10 +6,11 @@ import type { Draft } from '../draft.ts';
 import type { Finishing } from '../settle/finish.ts';
 import { decisionOn, type Situation } from '../situation.ts';
 
-/** What each command on a task is given. A `sha` is the head that the owner looked at, or the start of it. */
+/** What each command on a task is given. A `sha` is the head that the owner looked at, or the start of it. `by` gave it on the forge. */
 export interface Given {
   answer: { text: string };
-  approve: { sha?: string };
+  approve: { sha?: string; by?: string };
+  revise: { text: string; by?: string };
   overrule: { reason: string; sha?: string };
   release: object;
   retry: { note?: string; keepHold?: boolean };
@@ -57,6 +58,8 @@ export interface Effect {
   said?: string;
   /** To be ended before the command returns. */
   ending?: Job[];
+  /** A folder whose edits since `head` are to be set aside, once those jobs have ended. */
+  unwanted?: { branch: string; worktree: string; head: string };
   /** To be made, at `start`, if it is not there. */
   folder?: { branch: string; worktree: string; start: string; base: { name: string; tip: string } };
 }

@@ -28,6 +28,7 @@ import { cancel, hold, release, stop } from './verbs/holds.ts';
 import { answer, note } from './verbs/notes.ts';
 import { retry } from './verbs/retry.ts';
 import { revert } from './verbs/revert.ts';
+import { revise } from './verbs/revise.ts';
 
 export interface Decided extends Effect {
   ledger: Ledger;
@@ -129,6 +130,7 @@ export const RULES: { [V in Verb]: Rule<V> } = {
   release,
   'hand-back': handBack,
   retry,
+  revise,
   note,
   hold,
   stop,

@@ -2,11 +2,13 @@ import { InputError } from '../../model/errors.ts';
 import type { Job } from '../../model/job.ts';
 import { commandLine } from '../../model/remedy.ts';
 import { short } from '../../model/text/text.ts';
-import { changeState } from '../change/state.ts';
+import { changeState, factsOf } from '../change/state.ts';
 import { isRunning, isWriter } from '../dispatch/jobs.ts';
+import { sameChange } from '../gates/evidence.ts';
 import { evidenceFor } from '../gates/gate.ts';
 import { reviewGate } from '../gates/review.ts';
 import { waivers } from '../gates/screen.ts';
+import { noteApproval } from '../people/requests.ts';
 import type { Situation } from '../situation.ts';
 import type { Rule, Standing } from './command.ts';
 import { ownWords } from './verbs/notes.ts';
@@ -26,9 +28,14 @@ export const approve: Rule<'approve'> = {
     if (block !== undefined) return `an approval does not lift a BLOCK. ${block}`;
     return `nothing waits for your approval just now. ${short(head)} counts as approved, should it come to need that`;
   },
-  run(draft, standing, { sha }) {
+  run(draft, standing, { sha, by }) {
     const head = seenHead(standing, sha, 'approve');
     const { change } = standing;
+    const { remote = '', remoteAhead } = change ? factsOf(draft, change) : {};
+    if (remoteAhead && sha !== undefined)
+      throw new InputError(
+        `Somebody has pushed ${short(remote)} to ${standing.task} since ${short(head)}. Look at that once it has been checked, then approve again.`,
+      );
     // This lifts only the screen's hold, and an approval given ahead of that hold does not lift it.
     if (change && standing.wait?.reason === 'screen') {
       change.waived = [...(change.waived ?? []), ...waivers(draft, { ...changeState(draft, change), head })];
@@ -36,6 +43,7 @@ export const approve: Rule<'approve'> = {
     }
     const { approved = [] } = change ?? {};
     if (!approved.includes(head)) approved.push(head);
+    if (change) noteApproval(change, head, by);
     // Without `sha`, this is how the owner learns that it has gained an edit since they looked.
     const { reason, detail = '' } = standing.wait ?? {};
     const what = reason === 'protected' ? detail.replace(' ', ', which ') : short(head);
@@ -56,12 +64,15 @@ export const overrule: Rule<'overrule'> = {
     const head = seenHead(standing, sha, 'overrule');
     const review = standingBlock(draft, standing);
     if (review) review.overruled = said;
-    const ending = standing.change?.jobs.filter(
-      (job) => isRunning(job) && job.work.kind === 'fix' && job.work.failure.job === review?.id,
-    );
-    const fixer = ending?.length ? ', and ended the fixer that was answering it' : '';
+    const { change, decision } = standing;
+    const fixers = change?.jobs.filter(({ work }) => work.kind === 'fix' && work.failure.job === review?.id) ?? [];
+    const ending = fixers.filter(isRunning);
+    const lastEditor = change?.jobs.findLast(isWriter);
+    const halfMade = change && lastEditor && fixers.includes(lastEditor) && !decision.taken;
+    const unwanted = halfMade ? { branch: change.branch, worktree: change.worktree, head } : undefined;
+    const fixer = ending.length > 0 ? ', and ended the fixer that was answering it' : '';
     const message = `overruled the BLOCK on ${short(head)}${fixer}: it still has to pass every other gate`;
-    return { message, said, ending };
+    return { message, said, ending, unwanted };
   },
 };
 
@@ -76,8 +87,10 @@ function overruling(situation: Situation, standing: Standing): string | undefine
   return `To sign off in the reviewer's place: ${commandLine({ verb: 'overrule', task: standing.task })}`;
 }
 
-function seenHead({ task, head = '' }: Standing, seen: string | undefined, verb: string): string {
-  if (seen === undefined || head.startsWith(seen.toLowerCase())) return head;
+/** The orchestrator's own update leaves the change what the owner saw. */
+function seenHead({ task, change, head = '' }: Standing, seen: string | undefined, verb: string): string {
+  const heads = change ? sameChange(change, head) : [head];
+  if (seen === undefined || heads.some((sha) => sha.startsWith(seen.toLowerCase()))) return head;
   throw new InputError(
     `${task} is now at ${short(head)}, not ${short(seen)}. Look at that commit, then ${verb} again.`,
   );

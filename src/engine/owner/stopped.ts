@@ -2,9 +2,10 @@ import type { Change } from '../../model/ledger.ts';
 import type { Delay, Wait } from '../../model/plan.ts';
 import type { Remedy } from '../../model/remedy.ts';
 import { short } from '../../model/text/text.ts';
-import { pullOf } from '../change/state.ts';
+import { factsOf, pullOf } from '../change/state.ts';
 import { endJob, runningJobs } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
+import { awaitingApproval } from '../people/requests.ts';
 import { decisionOn, type LedgerView, type Situation } from '../situation.ts';
 import { restraintVerb } from './renamed-tasks.ts';
 
@@ -35,13 +36,17 @@ export function endStoppedJobs(draft: Draft): void {
   }
 }
 
-/** The same waits, with no `retry` among their commands that would also lift a hold. */
-export function keepingHolds({ ledger }: Situation, waits: Wait[]): Wait[] {
-  return waits.map((wait) =>
-    wait.remedy?.verb === 'retry' && decisionOn(ledger, wait.task)?.held
-      ? { ...wait, remedy: { ...wait.remedy, keepHold: true } }
-      : wait,
-  );
+/** The same waits, with commands that do no more than is meant: no `retry` lifts a hold, and `approve` names its commit. */
+export function withExactRemedies(situation: Situation, waits: Wait[]): Wait[] {
+  const { ledger } = situation;
+  return waits.map((wait) => {
+    const { task, remedy } = wait;
+    if (remedy?.verb === 'retry' && decisionOn(ledger, task)?.held)
+      return { ...wait, remedy: { ...remedy, keepHold: true } };
+    if (remedy?.verb !== 'approve') return wait;
+    const change = ledger.changes.find((open) => open.task === remedy.task);
+    return { ...wait, remedy: { ...remedy, sha: change && factsOf(situation, change).head } };
+  });
 }
 
 /** A forge's own queue would go on to merge what the owner has since withheld. */
@@ -53,7 +58,9 @@ export function withdrawFromForgeQueue(draft: Draft): void {
 }
 
 /** A pause stops only the orchestrator, so it leaves alone what a person has put in the queue. */
-export function isWithheld(ledger: LedgerView, { task, merging }: Change): boolean {
+export function isWithheld(ledger: LedgerView, change: Change): boolean {
+  const { task, merging, pushed } = change;
+  if (pushed && awaitingApproval(change, pushed.sha).length > 0) return true;
   const decision = decisionOn(ledger, task);
   const halted = ledger.mode === 'paused' || ledger.contamination !== undefined;
   return (decision !== undefined && restraintVerb(decision) !== undefined) || (halted && merging !== undefined);

@@ -3,6 +3,7 @@ import { isSplit } from '../change/split.ts';
 import { factsOf, listedTask, pullOf } from '../change/state.ts';
 import { endJob, hasRunningJob, isRunning, isWriter } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
+import { latest } from '../gates/evidence.ts';
 import { isWithheld } from '../owner/stopped.ts';
 import { behindForge, decisionOn, type Situation } from '../situation.ts';
 import { finish, type Finishing } from './finish.ts';
@@ -50,7 +51,10 @@ export function closeChanges(draft: Draft<Finishing>): Set<string> {
       continue;
     }
     const { head, landed } = factsOf(draft, change);
-    if (over === 'done' && landed && head !== undefined && head !== change.base)
+    // A tracker's task that is closed before any of its work is committed has shipped nothing.
+    const written =
+      change.tracker === undefined || change.adopted !== undefined || latest(change, 'done') !== undefined;
+    if (over === 'done' && written && landed && head !== undefined && head !== change.base)
       change.merged = { head, at: draft.now };
     draft.events.push(finish(draft.ledger, change, draft));
   }

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { lstat, mkdir, rename } from 'node:fs/promises';
+import { lstat, mkdir, readFile, rename } from 'node:fs/promises';
 import { basename, dirname, join, sep } from 'node:path';
-import { gitOnFiles, gitPaths, onDisk } from './files.ts';
+import { unlessMissing } from '../../os/files.ts';
+import { editsIn, gitOnFiles, gitPaths, onDisk, stage } from './files.ts';
 import { readNote, writeNote } from './git-dir.ts';
 import { preparationOf } from './preparation.ts';
 
@@ -12,6 +13,18 @@ const BY_HAND = 'orchestrator-by-hand';
 export async function noteByHand(folder: string): Promise<void> {
   if ((await readNote(folder, BY_HAND)) === undefined)
     await writeNote(folder, BY_HAND, String((await preparationOf(folder))?.at ?? 0));
+}
+
+/** Stages the conflicts that a person has resolved and not added. Returns the files that still have a conflict's markers. */
+export async function stageResolved(root: string, folder: string): Promise<string[]> {
+  const unmerged = (await editsIn(root, folder)).filter(({ kind }) => kind === 'unmerged');
+  const marked: string[] = [];
+  for (const file of unmerged) {
+    const isFile = (await unlessMissing(lstat(onDisk(folder, file))))?.isFile();
+    if (isFile && /^(?:<{7}|>{7}) /m.test(await readFile(onDisk(folder, file), 'latin1'))) marked.push(file.path);
+  }
+  if (marked.length === 0) await stage(root, folder, unmerged);
+  return marked;
 }
 
 /** Where what a person wrote beside a change goes when its folder is removed. Nothing deletes it from there. */

@@ -1,5 +1,5 @@
 import type { Wording } from '../../model/message/branch.ts';
-import { someOf } from '../../model/text/text.ts';
+import { short, someOf } from '../../model/text/text.ts';
 import { commitTree, contains, mergeTrees, resolveRef } from '../commits.ts';
 import { git, gitSays } from '../git.ts';
 import { type Accident, without } from './accidents.ts';
@@ -92,6 +92,20 @@ export async function pickUp(
   if ((await resolveRef(root, `refs/heads/${branch}`)) === undefined) return;
   const message = await git(root, ['log', '--max-count=1', '--format=%B', work, '--']);
   await record(root, place, work, { work, since, tip, direct: false }, message, await wording?.());
+}
+
+/** Takes a folder back to `head`. Returns the ref, in the owner's repository, that keeps whatever else was there. */
+export async function setEditsAside(root: string, place: Worktree, head: string): Promise<string | undefined> {
+  const { branch, worktree: folder } = place;
+  if (!(await isOwnRepository(folder))) return undefined;
+  const { commit: at = head } = await readHead(folder);
+  const snapshot = await commitFiles(root, folder, [at], 'Edits that were set aside');
+  if (snapshot === head) return undefined;
+  await fetchOut(root, folder, [snapshot]);
+  const ref = `refs/set-aside/${branch}-${short(snapshot)}`;
+  await git(root, ['update-ref', ref, snapshot]);
+  await settleAt(root, place, { from: snapshot, to: head, was: head });
+  return ref;
 }
 
 /** Moves the branch and its folder forward to a commit that was made in the owner's repository. */

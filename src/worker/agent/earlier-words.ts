@@ -21,8 +21,7 @@ export async function lastExplanation(root: string, { stopped }: Briefing): Prom
 export async function earlierFindings(root: string, { reviews }: Briefing): Promise<string | undefined> {
   if (reviews.length === 0) return undefined;
   const told = reviews.map(async ({ sha, job, reason }) => {
-    const said =
-      (job !== undefined && (await repliesIn(root, job, 'reviewer'))) || fenced(reason ?? 'Nothing is kept.');
+    const said = (await repliesIn(root, job, 'reviewer')) || fenced(reason ?? 'Nothing is kept.');
     return `${short(sha)} ${reason === undefined ? 'got no verdict' : 'was blocked'}:\n\n${said}`;
   });
   const advice =

@@ -25,7 +25,7 @@ type Asking = Pick<JobContext, 'root' | 'spec'>;
  * first, so all that a role must know of how it is run is said here. A job's section replaces one of the same heading.
  */
 export async function buildPrompt(context: Asking, role: Role, sections: Sections = {}): Promise<string> {
-  const { task, notes } = assignmentOf(context);
+  const { task, notes, briefing } = assignmentOf(context);
   const commands = [
     ...context.spec.config.checks.map(showCommand),
     ...task.proofs.flatMap(({ command }) => command ?? []),
@@ -43,6 +43,7 @@ export async function buildPrompt(context: Asking, role: Role, sections: Section
     'The commit message': messageSection(context.spec, role),
     // After the questions that they may answer.
     'Notes from the owner': bullets(notes),
+    'What people have asked for, which is part of the task': bullets(briefing.requests ?? []),
     ...sections,
     'Your answer': sections['Your answer'] ?? answerRules(role, task),
   };

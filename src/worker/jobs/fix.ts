@@ -94,7 +94,7 @@ function weakTests({ output }: Failure): string {
 }
 
 /** The same message again would only ask a reviewer twice. */
-function rewords(summary: string, current = ''): boolean {
+export function rewords(summary: string, current = ''): boolean {
   const proposed = proposedMessage(summary);
   const bare = (message: string): string =>
     message
@@ -105,7 +105,7 @@ function rewords(summary: string, current = ''): boolean {
 }
 
 /** Evidence is keyed by commit, so this has the gates look again. */
-async function emptyCommit(context: JobContext, head: string, why: string): Promise<string> {
+export async function emptyCommit(context: JobContext, head: string, why: string): Promise<string> {
   const assignment = assignmentOf(context);
   const commit = await ownCommit(context, `${head}^{tree}`, [head], `${assignment.task.id}: ${why}`, `chore: ${why}`);
   await fastForward(context.root, assignment, commit);

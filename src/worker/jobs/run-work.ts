@@ -42,6 +42,7 @@ async function runKind(context: JobContext): Promise<Outcome> {
     case 'candidate':
       return (await import('./candidate.ts')).buildCandidate(context, work);
     case 'fix':
+      if (work.failure.request !== undefined) return (await import('./revise.ts')).revise(context, work);
       return work.cause === 'rebase'
         ? (await import('./rebase.ts')).rebase(context, work)
         : (await import('./fix.ts')).fix(context, work);

@@ -141,7 +141,7 @@ describe('overrule', () => {
     const one = drafted(w).verified({ pass: false });
     expect(() => say(w, 'overrule', { reason })).toThrow('never checks, CI or hardware');
     one.verified().published().reviewed(false);
-    expect(say(w, 'overrule', { reason }).next.command).toBe('orchestrator approve T1');
+    expect(say(w, 'overrule', { reason }).next.command).toBe('orchestrator approve T1 --sha 5431206');
   });
 });
 
@@ -258,7 +258,7 @@ test('the commands on offer are those that would have an effect', () => {
   const w = world(['T1']);
   expect(offered(w)).toEqual(['note', 'hold', 'stop', 'take', 'cancel']);
   const one = drafted(w).verified({ files: ['LICENSE'] });
-  expect(offered(w)).toEqual(['approve', 'hand-back', 'note', 'hold', 'stop', 'take', 'cancel']);
+  expect(offered(w)).toEqual(['approve', 'hand-back', 'revise', 'note', 'hold', 'stop', 'take', 'cancel']);
   one.verified().published().reviewed(false);
   expect(offered(w)[0]).toBe('overrule');
   say(w, 'cancel');

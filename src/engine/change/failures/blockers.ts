@@ -7,6 +7,7 @@ import type { Remedy } from '../../../model/remedy.ts';
 import type { Task } from '../../../model/task.ts';
 import { type Evidence, latest } from '../../gates/evidence.ts';
 import { renamedTaskDelay } from '../../owner/renamed-tasks.ts';
+import { lastAskedAt } from '../../people/requests.ts';
 import type { Situation } from '../../situation.ts';
 import { otherCloneDelay } from '../foreign-pulls.ts';
 import { type ChangeState, listedTask } from '../state.ts';
@@ -80,6 +81,7 @@ export function taskBlocker(task: Task, config: Config): Delay | undefined {
 export function fixRounds(change: Change, { clashes = false } = {}): number {
   const charged = ({ work, result, answer }: Job): boolean =>
     work.kind === 'fix' &&
+    work.failure.request === undefined &&
     !work.failure.held &&
     // The fixer that gets the answer finishes the same round.
     answer === undefined &&
@@ -110,11 +112,20 @@ export function failedInSetup(outcome: Outcome | undefined): boolean {
 }
 
 /**
- * The jobs whose questions and failures still stand. The owner's `retry` and `hand-back` each deal with those before,
+ * The jobs whose questions and failures still stand. A `retry`, a `hand-back` and a person's request each deal with those before,
  * and what befalls a candidate may be another change's doing.
  */
-export function standingJobs({ jobs, retryFrom, handedBack = 0 }: Change): Job[] {
-  return jobs.slice(Math.max(retryFrom, handedBack)).filter(({ work }) => !isSpeculative(work));
+export function standingJobs(change: Change): Job[] {
+  const { jobs, retryFrom, handedBack = 0 } = change;
+  const since = jobs.slice(Math.max(retryFrom, handedBack, lastAskedAt(change)));
+  return since.filter((job) => !isSpeculative(job.work) && !isMootFix(change, job));
+}
+
+/** A fixer for a bot's leads, or for a BLOCK that has been overruled since. */
+function isMootFix({ jobs }: Change, { work, result }: Job): boolean {
+  if (work.kind !== 'fix') return false;
+  if (work.failure.request === 'leads') return result?.outcome.kind === 'failed';
+  return jobs.some(({ id, overruled }) => id === work.failure.job && overruled !== undefined);
 }
 
 /** What an agent has asked, and the owner has yet to answer. */

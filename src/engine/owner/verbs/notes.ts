@@ -5,6 +5,7 @@ import { oneLine } from '../../../model/text/text.ts';
 import { openQuestion } from '../../change/failures/blockers.ts';
 import { isRunning } from '../../dispatch/jobs.ts';
 import { type Evidence, latest } from '../../gates/evidence.ts';
+import { addRequest } from '../../people/requests.ts';
 import type { Rule } from '../command.ts';
 
 export const answer: Rule<'answer'> = {
@@ -28,7 +29,7 @@ export function recordAnswer(question: Evidence<'blocked'>, decision: Pick<Decis
 
 export const note: Rule<'note'> = {
   frees: true,
-  run(_draft, { task, change, decision, wait }, { note: text, now }) {
+  run(draft, { task, change, decision }, { note: text, now }) {
     const said = text.trim();
     if (said === '') return { message: 'no effect: the note is empty' };
     decision.notes.push(said);
@@ -39,13 +40,21 @@ export const note: Rule<'note'> = {
         said,
         ending: working,
       };
-    const caveat =
-      working.length > 0
-        ? '. The one that is running will not see it, unless you add --now'
-        : change && latest(change, 'done') && !decision.held && wait?.remedy === undefined
-          ? `. None is running, and it may merge without another. To keep it from that: ${commandLine({ verb: 'hold', task })}`
-          : '';
-    return { message: `its next agent will get the note${caveat}`, said };
+    if (working.length > 0)
+      return {
+        message: 'its next agent will get the note. The one that is running will not see it, unless you add --now',
+        said,
+      };
+    if (!change || !latest(change, 'done')) return { message: 'its next agent will get the note', said };
+    if (now && draft.config.caps.fixers > 0 && !decision.cancelled) {
+      addRequest(change, { text: said });
+      return { message: 'no agent was running, so it goes back to a fixer with the note', said };
+    }
+    const revise = commandLine({ verb: 'revise', task });
+    return {
+      message: `noted, but its work is written, and no agent will act on the note unless a gate fails. To have it changed: ${revise}`,
+      said,
+    };
   },
 };
 

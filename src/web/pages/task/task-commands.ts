@@ -16,6 +16,7 @@ export interface TaskCommands {
   buttons(verbs: PlainVerb[]): Html[];
   answer(): Html | undefined;
   overrule(shown: ShownChange | undefined): Html | undefined;
+  revise(): Html | undefined;
   note(): Html | undefined;
   revert(): Html | undefined;
 }
@@ -97,6 +98,12 @@ export function commandsIn(site: Site, view: View): (task: string) => TaskComman
               fields: textField('reason', 'Why the BLOCK is mistaken', task),
             })
           : undefined,
+      revise: () =>
+        form('revise', {
+          label: 'Revise',
+          hint: 'Sends it back to a fixer with your words. It costs no fix round',
+          fields: textField('text', 'What to change', task),
+        }),
       note: () =>
         form('note', {
           label: 'Note',

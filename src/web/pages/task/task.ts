@@ -57,7 +57,7 @@ export async function taskPage(c: Context<InSite>): Promise<Response> {
       </div>
       <div class="buttons" id="controls" data-steady>${commands.buttons(EVERY_BUTTON)}</div>
       ${shown?.move && [movedNotice(site, id, shown.move), differenceCard('difference', shown.move)]}
-      ${standingCard(site, view, id, html`${commands.answer()}${commands.overrule(shown)}${commands.note()}${commands.revert()}`)}
+      ${standingCard(site, view, id, html`${commands.answer()}${commands.overrule(shown)}${commands.revise()}${commands.note()}${commands.revert()}`)}
       ${earlier && differenceCard('since', earlier)} ${decisive && edits}
       <div class="columns" id="history">
         <div>${card('timeline', 'Story', await story(site, jobs, events))}</div>

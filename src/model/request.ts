@@ -1,0 +1,20 @@
+import * as z from 'zod';
+import { shaSchema } from './job.ts';
+
+/** Something that a person has asked of an open change. A fixer answers it. */
+export type Request = z.infer<typeof requestSchema>;
+export const requestSchema = z.object({
+  text: z.string(),
+  /** How many of the change's jobs came before it. Only a later one can answer it. */
+  after: z.number(),
+  /** Who said it on the pull request. Absent for the owner's `revise`. */
+  by: z.string().optional(),
+  /** It is a bot's, and holds nothing. */
+  lead: z.boolean().optional(),
+  /** The forge would not say whether its author may write. So it holds the change, and no agent is given it. */
+  unvetted: z.boolean().optional(),
+  /** The answer has been put among the pull request's replies. */
+  told: z.boolean().optional(),
+  /** The head that has been approved since. */
+  approved: shaSchema.optional(),
+});
