@@ -25,7 +25,8 @@ export async function filedSecrets({ copy, env_file }: Config, root: string): Pr
   return secrets;
 }
 
-function secretsIn(text: string, file: string): Secret[] {
+/** The secrets in a file of settings. */
+export function secretsIn(text: string, file: string): Secret[] {
   const secrets: Secret[] = [];
   for (const [, name = '', double, single, bare] of text.matchAll(ASSIGNMENT)) {
     const whole = double ?? single ?? bare?.replace(/\s+#.*/, '').trim() ?? '';
@@ -44,7 +45,14 @@ function isSecret(name: string, value: string): boolean {
   const words = name.replace(/(?<=[a-z])(?=[A-Z])|[.-]/g, '_');
   const isReference = /^\$[{(A-Z_]|^[.~]*\/[\w./-]*\.\w+$/.test(value);
   const named = namesSecret(words) || /(^|_)(PASS|PASSPHRASE|PWD|SALT|AUTH|DSN|WEBHOOK(_URL)?|KEY_BASE)$/i.test(words);
-  return !isReference && (named || (looksRandom(value) && !/(^|_)(ID|SHA|HASH|COMMIT)$/i.test(words)));
+  // In DB_PASSWORD_PROD the word comes earlier. So it does in TOKEN_TTL and KEY_PREFIX, whose values are plainer.
+  const namedEarlier =
+    words.split('_').some(namesSecret) &&
+    !/_(FILE|PATH|DIR|UR[IL]|ID|NAME|ALGORITHM)$/i.test(words) &&
+    /[a-z]/i.test(value) &&
+    /\d/.test(value) &&
+    !/:\/\/|\s/.test(value);
+  return !isReference && (named || namedEarlier || (looksRandom(value) && !/(^|_)(ID|SHA|HASH|COMMIT)$/i.test(words)));
 }
 
 /** Names of models, buckets and hosts mix letters and digits too, but in short words. */

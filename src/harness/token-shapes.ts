@@ -15,8 +15,14 @@ const RULES = rules
   .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } }));
 
 /** Common tokens for which that release of secretlint has no rule. */
-const OTHERS =
-  /\b(?:(?<stripe>[rs]k_live_[0-9A-Za-z]{24,})|(?<gitlab>glpat-[\w-]{20,})|(?<huggingface>hf_[A-Za-z]{34}\b))/g;
+const OTHERS = {
+  stripe: /\b[rs]k_live_[0-9A-Za-z]{24,}/g,
+  gitlab: /\bglpat-[\w-]{20,}/g,
+  huggingface: /\bhf_[A-Za-z]{34}\b/g,
+  google: /\bAIza[\w-]{35}(?![\w-])/g,
+  pypi: /\bpypi-AgE[\w-]{50,}/g,
+  openrouter: /\bsk-or-v1-[0-9a-f]{64}\b/g,
+};
 
 /** The providers' tokens in a text, by their shapes, each with its offset. Some rules go by the file's `path`. */
 export async function tokensIn(content: string, path = ''): Promise<Array<Secret & { at: number }>> {
@@ -26,14 +32,12 @@ export async function tokensIn(content: string, path = ''): Promise<Array<Secret
     source: { content, filePath: path || 'text', ext, contentType: 'text' },
     options: { config: { rules: RULES }, noPhysicFilePath: true },
   });
-  const others = [...content.matchAll(OTHERS)]
-    // A placeholder, such as sk_live_xxxx…, has few different characters.
-    .filter(([value]) => new Set(value).size > 14)
-    .map(({ 0: value, groups = {}, index: at }) => ({
-      name: `a token for ${Object.keys(groups).find((key) => groups[key])}`,
-      value,
-      at,
-    }));
+  const others = Object.entries(OTHERS).flatMap(([provider, shape]) =>
+    [...content.matchAll(shape)]
+      // A placeholder, such as sk_live_xxxx…, has few different characters.
+      .filter(([value]) => new Set(value).size > 14)
+      .map(({ 0: value, index: at }) => ({ name: `a token for ${provider}`, value, at })),
+  );
   const found = messages
     .filter(({ messageId }) => messageId !== 'AWSAccountID')
     .map(({ ruleId, range, data }) => {

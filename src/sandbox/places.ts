@@ -21,6 +21,7 @@ export const CREDENTIALS: string[] = [
     '~/.my.cnf',
   ],
   ['~/.pypirc', '$CARGO_HOME/credentials.toml', '~/.gem/credentials', '$XDG_CACHE_HOME/huggingface/token'],
+  ['~/.composer/auth.json', '$XDG_CONFIG_HOME/composer/auth.json', '~/.m2/settings-security.xml'],
   ['~/.bash_history', '~/.zsh_history', '$XDG_DATA_HOME/fish/fish_history'],
   ['~/.mozilla', '~/.thunderbird', '$XDG_CONFIG_HOME/google-chrome', '$XDG_CONFIG_HOME/chromium'],
 ].flat();
@@ -46,6 +47,7 @@ export const LOGINS: string[] = [
 /** Settings that tools need, and that may also hold a token. They are shown without it. */
 export const MAY_HOLD_TOKENS: string[] = [
   ['~/.npmrc', '~/.yarnrc.yml', '~/.pip/pip.conf', '$XDG_CONFIG_HOME/pip/pip.conf'],
+  ['~/.m2/settings.xml', '$GRADLE_USER_HOME/gradle.properties', '~/.nuget/NuGet/NuGet.Config', '~/.bundle/config'],
   ['~/.gitconfig', '$XDG_CONFIG_HOME/git/config'],
   ['~/.bashrc', '~/.bash_profile', '~/.profile', '~/.zshrc', '~/.zshenv'],
 ].flat();

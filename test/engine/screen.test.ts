@@ -106,3 +106,13 @@ test("push protection's refusal goes to a fixer, and to the owner if that leaves
   expect(planned(w).does).not.toContain('fix T1');
   expect(planned(w).actionItems).toEqual([]);
 });
+
+test('an approval allows no flag that was not shown', () => {
+  const w = world();
+  const flags = Array.from({ length: 11 }, (_, index) => ({ ...KEY, id: `key ${index}`, path: `key-${index}.txt` }));
+  leftStanding(w, drafted(w).verified({ screened: flags }));
+  approve(w);
+  expect(planned(w).waits).toMatchObject([
+    { reason: 'screen', detail: expect.stringMatching(/screen: [^;]*key-10.txt:3\./) },
+  ]);
+});

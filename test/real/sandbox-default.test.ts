@@ -111,6 +111,14 @@ test('an agent whose login is hidden and whose state is read-only gets one line,
   await p.mergesWith(line);
 });
 
+test("a check whose program is in the checkout's own environment gets one line, and is not called missing", async () => {
+  const p = byDefault(WRITER, { config: { checks: ['own-tests'] } });
+  writeFiles(p.root, { '.venv/bin/own-tests': '#!/bin/sh\n' });
+  fs.chmodSync(join(p.root, '.venv/bin/own-tests'), 0o755);
+  p.env.PATH += `:${join(p.root, '.venv/bin')}`;
+  await p.mergesWith(`sandbox: ${(await p.offeredLine())!.replace('sandbox: ', '')}`);
+});
+
 test("a change's own test never gets more than the config allows", async () => {
   const p = byDefault(`echo 'echo gone > ~/thesis' > test.sh; ${WRITER}`, {
     files: { 'test.sh': 'true\n' },

@@ -49,9 +49,9 @@ test('a secret is found in files, names, messages and earlier commits, and its v
   });
   const found = await flags();
   expect(found.map(describeFlag)).toEqual([
-    'a token for github is in a b/ü.js:3',
     'KEY is in the name of cache-***.json',
     'KEY is in wide.ini:2',
+    'a token for github is in a b/ü.js:3',
     `KEY is in gone.txt:1, in the commit ${first}`,
     `a token for github is in the message of ${first}`,
   ]);
@@ -164,6 +164,9 @@ test('the secrets of copy files are those that are named as one or look random',
       'SESSION=a1b2c3d4e5f6a7b8c9d0e1f2',
       'GOOGLE_CREDENTIALS=./keys/account.json',
       'API_TOKEN=${OTHER}',
+      'DB_PASSWORD_PROD=Tr0ub4dor&3xyz',
+      'TOKEN_TTL=36000000',
+      'KEY_PREFIX=app_cache',
     ].join('\r\n'),
     'config/local.json': '{"port": 30003000, "apiKey": "in-json-1234"}',
     'config/long.txt': 'a'.repeat(250_000),
@@ -173,6 +176,7 @@ test('the secrets of copy files are those that are named as one or look random',
   expect(secrets.map(({ value }) => value)).toEqual([
     'two words',
     'a1b2c3d4e5f6a7b8c9d0e1f2',
+    'Tr0ub4dor&3xyz',
     'in-a-url',
     'in-json-1234',
     '9f8e7d6c5b4a39281706f5e4d3c2b1a0',
@@ -196,4 +200,19 @@ test('no words that are sent to the forge hold a secret', async () => {
   await forge.issues.comment(1, said);
   await forge.issues.open({ title: said, body: said, label: '' });
   expect(JSON.stringify(sent).match(/with [^"]*/g)).toEqual(Array(10).fill('with *** and ***'));
+});
+
+test("screen.allow does not cover the owner's own secrets", async () => {
+  const { commit, flags } = change();
+  commit({ 'fixtures/app.env': `MADE_UP=${TOKEN}\nREAL=${SECRET}\n` });
+  expect((await flags({ allow: ['fixtures/'] })).map(describeFlag)).toEqual(['KEY is in fixtures/app.env:2']);
+});
+
+test('an LFS object is read where lfs.storage keeps it', async () => {
+  const { p, commit, flags } = change();
+  const oid = createHash('sha256').update(SECRET).digest('hex');
+  p.git('config', 'lfs.storage', 'elsewhere');
+  writeFiles(p.root, { [`.git/elsewhere/objects/${oid.slice(0, 2)}/${oid.slice(2, 4)}/${oid}`]: SECRET });
+  commit({ 'a.bin': `version https://git-lfs.github.com/spec/v1\noid sha256:${oid}\nsize 18\n` });
+  expect(await flags()).toMatchObject([{ kind: 'secret', path: 'a.bin' }]);
 });

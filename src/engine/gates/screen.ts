@@ -13,6 +13,8 @@ import { type Gate, speaksFor } from './gate.ts';
 import { protectedGate } from './holds.ts';
 import { diffOf, verifyGate } from './verify.ts';
 
+const SHOWN = 10;
+
 /** What must not leave the machine. Its evidence comes from verify. */
 export const screenGate: Gate = {
   stage: 'screen',
@@ -34,12 +36,16 @@ export function standingFlags({ config }: Situation, state: ChangeWithHead): Fla
 /** What an approval allows while the screen holds a change: only what the owner has been shown. */
 export function waivers(situation: Situation, state: ChangeWithHead): string[] {
   const exposed = unrotated(state.change);
-  return exposed.length > 0 ? exposed.map(rotationId) : standingFlags(situation, state).map(({ id }) => id);
+  const ids = exposed.length > 0 ? exposed.map(rotationId) : standingFlags(situation, state).map(({ id }) => id);
+  return ids.slice(0, SHOWN);
 }
 
 export function describeFlags(flags: Flag[]): string {
-  const more = flags.length > 5 ? [`and ${flags.length - 5} more`] : [];
-  return [...flags.slice(0, 5).map(describeFlag), ...more].join('; ');
+  const more =
+    flags.length > SHOWN
+      ? [`and ${flags.length - SHOWN} more, which are shown next unless screen.allow lists their paths`]
+      : [];
+  return [...flags.slice(0, SHOWN).map(describeFlag), ...more].join('; ');
 }
 
 /** Taking a secret out does not take it back, so the owner hears of it before a fixer does. */
@@ -63,10 +69,9 @@ function rotationId({ id }: Flag): string {
 
 /** Stored evidence may date from before the screen. Verify then runs again, once the head is otherwise free to be pushed. */
 function unscreenedStep(situation: Situation, state: ChangeWithHead): Step | undefined {
-  const { change, head, task } = state;
+  const { head, task } = state;
   const diff = diffOf(situation, state);
-  if (!diff || diff.screened || change.pushed?.sha === head || protectedGate.pending(situation, state)?.kind === 'wait')
-    return undefined;
+  if (!diff || diff.screened || protectedGate.pending(situation, state)?.kind === 'wait') return undefined;
   return start({ kind: 'verify', sha: head, key: verifyGate.key(situation.config, task) });
 }
 

@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { keepBaseIgnores } from '../../git/own/base-ignores.ts';
 import { editsIn, untrackedIn } from '../../git/own/files.ts';
 import { isAmong, type Preparation, preparationOf, recordPreparation } from '../../git/own/preparation.ts';
 import { listFiles } from '../../git/tree-files.ts';
+import { secretsIn } from '../../harness/filed-secrets.ts';
 import type { CheckResult } from '../../model/job.ts';
 import type { JobContext } from '../context.ts';
 import { copyListed, listedPaths } from './copy-listed.ts';
@@ -58,11 +60,15 @@ export async function prepareCheckout(context: JobContext, cwd: string, head: st
   return [];
 }
 
-/** A file that `setup` made and an agent has edited, such as a lock file, is the agent's work from then on. */
+/**
+ * A file that `setup` made and an agent has edited, such as a lock file, is the agent's work from then on. Not so a
+ * database that the tests have written to, or settings that hold a secret.
+ */
 export async function releaseEdited(cwd: string): Promise<void> {
   const preparation = await preparationOf(cwd);
   const edited = new Set<string>();
-  for (const { path, hash } of preparation?.made ?? []) if ((await hashOf(join(cwd, path))) !== hash) edited.add(path);
+  for (const { path, hash } of preparation?.made ?? [])
+    if ((await hashOf(join(cwd, path))) !== hash && (await mayBeWork(cwd, path))) edited.add(path);
   if (!preparation || edited.size === 0) return;
   const untracked = preparation.untracked.filter((path) => !edited.has(path));
   await recordPreparation(cwd, {
@@ -90,6 +96,12 @@ export async function keepOut(
   const preparation = { ...earlier, untracked };
   await recordPreparation(cwd, preparation);
   return { preparation, tracked };
+}
+
+async function mayBeWork(cwd: string, path: string): Promise<boolean> {
+  if (/lock|\.sum$/i.test(basename(path))) return true;
+  const text = await readFile(join(cwd, path), 'latin1').catch(() => '');
+  return !text.includes('\0') && secretsIn(text, path).length === 0;
 }
 
 /** Empty for a folder, or a file that has gone. */

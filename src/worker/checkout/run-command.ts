@@ -9,6 +9,7 @@ import { type Command, showCommand } from '../../model/command.ts';
 import type { CheckResult } from '../../model/job.ts';
 import { printable, tail } from '../../model/text/text.ts';
 import { takeMachineLock } from '../../os/locks/machine-lock.ts';
+import { findProgram } from '../../os/paths.ts';
 import { runProgram, wrapped } from '../../os/process/run-program.ts';
 import { sandboxFault } from '../../sandbox/bubblewrap.ts';
 import { sandboxWrapper } from '../../sandbox/sandbox.ts';
@@ -134,7 +135,8 @@ export async function runChecks(
     if (empty) context.log.heading(NO_TEST);
     const [pass, output] = [exitCode === 0 && !empty, empty ? `${ran.output}\n${NO_TEST}` : ran.output];
     const missing = !pass && source === 'check' && missingProgram(command, output);
-    if (missing)
+    // One that only the sandbox hides, as in the checkout's own virtualenv, fails here and is then sought with more in reach.
+    if (missing && !(context.spec.config.sandbox && !place.unconfined && findProgram(missing)))
       throw setupFault(
         `${missing} is not on PATH, and ${showCommand(command)} needs it. Install it, or correct the config`,
       );

@@ -1,5 +1,5 @@
 import { createReadStream, existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { resolve } from 'node:path';
 import type { ScreenConfig } from '../../config/screen.ts';
 import { git, gitList, tryGit } from '../../git/git.ts';
 import { type History, historyOf, type Touch, unpublished } from '../../git/history.ts';
@@ -45,11 +45,11 @@ export async function screen(screening: Screening): Promise<Flag[]> {
   const isAllowed = matcher(config.allow);
   const history = { commits, touches: all.filter(({ path }) => !isAllowed(path)) };
   const finder = secretFinders(secrets);
-  const read = await readObjects(screening, history, finder);
+  const read = await readObjects(screening, { commits, touches: all }, finder);
   const written = history.touches.filter(({ after }) => after !== undefined);
   const inNames = await secretsInNames(written, finder);
   const flags = [
-    ...(await secretFlags(screening, history, read, inNames)),
+    ...(await secretFlags(screening, { commits, touches: all }, read, inNames)),
     ...(await bigFileFlags(screening, written, read)),
     ...manyFilesFlags(screening, history),
     ...(await caseFlags(screening, read)),
@@ -100,8 +100,10 @@ async function readObjects(
 /** A push also uploads the file that an LFS pointer stands for, if this machine has it. */
 async function contentOf(root: string, small: Buffer): Promise<AsyncIterable<Buffer> | Buffer[]> {
   const [, oid, first = '', second = ''] = LFS_POINTER.exec(small.toString('latin1')) ?? [];
-  const path = oid && join(await commonDir(root), 'lfs', 'objects', first, second, oid);
-  return path && existsSync(path) ? createReadStream(path) : [small];
+  if (oid === undefined) return [small];
+  const storage = (await tryGit(root, ['config', '--type=path', 'lfs.storage'])).stdout.trim() || 'lfs';
+  const path = resolve(await commonDir(root), storage, 'objects', first, second, oid);
+  return existsSync(path) ? createReadStream(path) : [small];
 }
 
 /** By path. All names are searched as one text. */
@@ -121,15 +123,20 @@ async function secretsInNames(written: Touch[], finder: (path: string) => Finder
 type Unplaced = Flag & { blob?: string };
 
 async function secretFlags(
-  { root, base }: Screening,
+  { root, base, config, secrets }: Screening,
   { commits, touches }: History,
   read: Read,
   inNames: Map<string, Found[]>,
 ): Promise<Unplaced[]> {
   const inObject = (id = ''): Found[] => read.secrets.get(id) ?? [];
+  const isKnown = ({ value }: Secret): boolean => secrets.some((secret) => secret.value === value);
+  // `screen.allow` is for made-up keys. One of the owner's own is real wherever it lies.
+  const isAllowed = matcher(config.allow);
   const hits = [
     ...touches.flatMap(({ commit, path, after: blob, added }) => [
-      ...inObject(blob).map((found) => ({ ...found, id: `${blob} ${found.line}`, commit, path, blob })),
+      ...inObject(blob)
+        .filter((found) => isKnown(found) || !isAllowed(path))
+        .map((found) => ({ ...found, id: `${blob} ${found.line}`, commit, path, blob })),
       ...((added && inNames.get(path)) || []).map((found) => ({ ...found, id: path, commit, path, line: undefined })),
     ]),
     ...commits.flatMap((commit) =>
@@ -138,7 +145,7 @@ async function secretFlags(
   ];
   const isNew = new Map<string, boolean>();
   const flags: Unplaced[] = [];
-  for (const { name, value, ...place } of hits) {
+  for (const { name, value, ...place } of hits.toSorted((a, b) => Number(isKnown(b)) - Number(isKnown(a)))) {
     if (!isNew.has(value)) isNew.set(value, !(await baseHas(root, base, value)));
     if (isNew.get(value)) flags.push({ kind: 'secret', what: name, ...place });
   }
