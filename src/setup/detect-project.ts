@@ -21,6 +21,8 @@ const ROADMAP_PLACES = [
   /^openspec\/changes(?=\/.*tasks\.md$)/,
   /^specs(?=\/[^/]+\/tasks\.md$)/,
   /^(scripts\/ralph\/)?prd\.json$/,
+  /^feature_list\.json$/,
+  /^\.cursor\/plans(?=\/[^/]+\.plan\.md$)/,
   /^\.planning\/roadmap\.md$/i,
   /^conductor\/tracks(?=\/[^/]+\/plan\.md$)/,
   /^(_bmad-output\/planning-artifacts|docs)\/epics\.md$/,

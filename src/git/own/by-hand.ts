@@ -1,13 +1,16 @@
-import { existsSync } from 'node:fs';
-import { lstat, mkdir, readFile, rename } from 'node:fs/promises';
+import { existsSync, lstatSync } from 'node:fs';
+import { cp, lstat, mkdir, readFile, rename } from 'node:fs/promises';
 import { basename, dirname, join, sep } from 'node:path';
 import { unlessMissing } from '../../os/files.ts';
-import { editsIn, gitOnFiles, gitPaths, onDisk, stage } from './files.ts';
-import { readNote, writeNote } from './git-dir.ts';
+import { editsIn, gitOnFiles, type GitPath, gitPaths, onDisk, stage } from './files.ts';
+import { readNote, writablePath, writeNote } from './git-dir.ts';
 import { preparationOf } from './preparation.ts';
 
 /** Holds the time after which a file that git does not track may be a person's. */
 const BY_HAND = 'orchestrator-by-hand';
+
+const SAVED = 'orchestrator-by-hand-files';
+const AS_IT_IS = { recursive: true, verbatimSymlinks: true };
 
 /** Notes that a person works, or has worked, in a task's folder. */
 export async function noteByHand(folder: string): Promise<void> {
@@ -32,21 +35,33 @@ export function keptFolder(folder: string): string {
   return join(dirname(folder), '_kept', basename(folder));
 }
 
-/** Moves out every untracked file that is not as `copy` and `setup` left it, if a person has been there. Returns where to. */
+/** Copies a person's untracked files to where an agent's `git clean` does not reach. */
+export async function saveWhatWasWritten(root: string, folder: string): Promise<void> {
+  for (const file of await writtenIn(root, folder))
+    await unlessMissing(cp(join(folder, file.path), await writablePath(folder, `${SAVED}/${file.path}`), AS_IT_IS));
+}
+
+/** Moves out what a person has written in the folder, with the copies of what has gone since. Returns where to. */
 export async function keepWhatWasWritten(root: string, folder: string): Promise<string | undefined> {
-  const since = await readNote(folder, BY_HAND);
-  if (since === undefined) return undefined;
   // A later change of the same task has a folder of the same name.
   const target = existsSync(keptFolder(folder)) ? `${keptFolder(folder)}-${Date.now()}` : keptFolder(folder);
-  let kept: string | undefined;
-  for (const file of gitPaths((await gitOnFiles(root, folder, ['ls-files', '--others', '-z'])).bytes)) {
-    const found = await lstat(onDisk(folder, file));
-    // The time of the last change, unlike that of the last write, is not carried along by `cp -p` or `mv`.
-    if (found.ctimeMs <= Number(since) && !found.isDirectory()) continue;
+  for (const file of await writtenIn(root, folder)) {
     const to = onDisk(target, file);
     await mkdir(to.subarray(0, Math.max(to.lastIndexOf('/', -2), to.lastIndexOf(sep, -2))), { recursive: true });
     await rename(onDisk(folder, file), to);
-    kept = target;
   }
-  return kept;
+  const saved = join(folder, '.git', SAVED);
+  if (existsSync(saved)) await cp(saved, target, { ...AS_IT_IS, force: false });
+  return existsSync(target) ? target : undefined;
+}
+
+/** Every untracked file that is not as `copy` and `setup` left it, if a person has been there. */
+async function writtenIn(root: string, folder: string): Promise<GitPath[]> {
+  const since = await readNote(folder, BY_HAND);
+  if (since === undefined) return [];
+  return gitPaths((await gitOnFiles(root, folder, ['ls-files', '--others', '-z'])).bytes).filter((file) => {
+    const found = lstatSync(onDisk(folder, file));
+    // The time of the last change, unlike that of the last write, is not carried along by `cp -p` or `mv`.
+    return found.ctimeMs > Number(since) || found.isDirectory();
+  });
 }

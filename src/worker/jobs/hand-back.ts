@@ -1,4 +1,4 @@
-import { noteByHand, stageResolved } from '../../git/own/by-hand.ts';
+import { noteByHand, saveWhatWasWritten, stageResolved } from '../../git/own/by-hand.ts';
 import { openWorktree } from '../../git/worktree.ts';
 import type { Outcome } from '../../model/job.ts';
 import { someOf } from '../../model/text/text.ts';
@@ -16,6 +16,7 @@ export async function handBack(context: JobContext): Promise<Outcome> {
   const marked = await stageResolved(context.root, assignment.worktree);
   if (marked.length > 0) throw failure(`a conflict's markers are still in ${someOf(marked)}`);
   const work = await commitEdit(context, `${assignment.task.title} (by hand)`);
+  await saveWhatWasWritten(context.root, assignment.worktree);
   if ((await workBetween(context, await baseUnder(context, work), work)).length === 0)
     throw failure(`nothing outside the roadmap is changed in ${assignment.worktree}`);
   return markEdit(context, work, 'The owner has worked on this change by hand.');

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { HttpAgent } from '@ag-ui/client';
 import fc from 'fast-check';
@@ -96,6 +96,9 @@ test('a taken folder is prepared, and what its owner writes beside the work is k
   p.gitIn(folder, 'commit', '-m', 'Try');
   p.gitIn(folder, 'rm', 'tried.txt');
   await p.run('hand-back', 'T1');
+  await p.step();
+  // As a later agent's `git clean` would.
+  rmSync(join(folder, 'notes'), { recursive: true });
   expect((await p.toIdle()).code).toBe(0);
 
   expect(p.filesOnBase().filter((path) => /env|deps|local|txt/.test(path))).toEqual(['work.txt']);
