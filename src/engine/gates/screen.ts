@@ -11,6 +11,7 @@ import type { Situation } from '../situation.ts';
 import { latest } from './evidence.ts';
 import { type Gate, speaksFor } from './gate.ts';
 import { protectedGate } from './holds.ts';
+import { holdGate } from './owner.ts';
 import { diffOf, verifyGate } from './verify.ts';
 
 const SHOWN = 10;
@@ -67,11 +68,13 @@ function rotationId({ id }: Flag): string {
   return `rotated ${id}`;
 }
 
-/** Stored evidence may date from before the screen. Verify then runs again, once the head is otherwise free to be pushed. */
+/** Stored evidence may date from before the screen. Verify then runs again, once the owner no longer holds up its push or merge. */
 function unscreenedStep(situation: Situation, state: ChangeWithHead): Step | undefined {
-  const { head, task } = state;
+  const { change, head, task } = state;
   const diff = diffOf(situation, state);
-  if (!diff || diff.screened || protectedGate.pending(situation, state)?.kind === 'wait') return undefined;
+  if (!diff || diff.screened) return undefined;
+  const holds = change.pushed?.sha === head ? [protectedGate, holdGate] : [protectedGate];
+  if (holds.some((gate) => gate.pending(situation, state)?.kind === 'wait')) return undefined;
   return start({ kind: 'verify', sha: head, key: verifyGate.key(situation.config, task) });
 }
 
