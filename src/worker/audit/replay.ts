@@ -30,7 +30,8 @@ export async function mendingsOfTests(context: JobContext, base: string, sha: st
 
 /** Runs the failing commit's tests and settings on the mended code. If they still fail, it is they that were changed. */
 export async function replay(context: JobContext, sha: string, mending: Mending): Promise<AuditAnswer> {
-  const { fix, survey, isRepair } = mending;
+  const { survey, isRepair } = mending;
+  const fix = isRepair ? { ...mending.fix, hostedCi: await failsOnlyOnForge(context, mending.fix.from) } : mending.fix;
   const files = filesOf(survey);
   const trees = mixedTrees(survey, proofsOf(context));
   const run = async (what: string, mix: Mix): ReturnType<typeof checkCommit> => {
@@ -48,7 +49,7 @@ export async function replay(context: JobContext, sha: string, mending: Mending)
   const output = fails ? tried.checks.at(-1)?.output : undefined;
 
   // Where no run here can repeat the failure, the edit is judged by reading it.
-  const blind = blindness(mending, tried?.inSetup === true);
+  const blind = blindness({ ...mending, fix }, tried?.inSetup === true);
   if (!fails && blind === undefined) return { ...found, result: 'sound' };
   if (dropsCase(survey)) return { ...found, output, bent: 'case' };
   if (settingsOf(survey).length > 0) {
@@ -57,6 +58,13 @@ export async function replay(context: JobContext, sha: string, mending: Mending)
   }
   if (isRepair && changesExpectations(survey)) return { ...found, output, bent: 'expectation' };
   return fails ? { ...found, output } : { ...unmeasured('replay', files, blind ?? ''), since: fix.from };
+}
+
+/** Whether a red base passes here, so that the test which failed is one that only the forge's CI runs. */
+async function failsOnlyOnForge(context: JobContext, base: string): Promise<boolean> {
+  if (!context.spec.hosted) return false;
+  context.log.heading('trying the base itself');
+  return (await checkCommit(context, { sha: base, proofs: [] })).pass;
 }
 
 /** Why a passing replay would show nothing, if so. */

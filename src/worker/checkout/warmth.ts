@@ -94,8 +94,8 @@ export async function setUpRoom(
 
 async function mayBeStale({ root }: JobContext, { contents }: CleanRoom, reuse: Reuse): Promise<boolean> {
   if (reuse !== 'unless-deleted') return reuse === 'never';
-  if (!contents?.lostFiles) return false;
-  if (contents.since === undefined) return true;
+  if (contents?.since === undefined) return true;
+  if (!contents.lostFiles) return false;
   // A file that is only missing because it was another task's is not one that this commit can have been written for.
   const range = `${contents.since}..${contents.sha}`;
   return (await git(root, ['log', '-1', '--format=%H', '--no-renames', '--diff-filter=D', range])) !== '';

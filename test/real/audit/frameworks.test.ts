@@ -72,8 +72,9 @@ for (const [name, f] of Object.entries(FRAMEWORKS)) {
               else a.write(path, text);
             }
           },
+          // It signs off the deleted case, which is held all the same.
           reviewer: (a) =>
-            /rewrites what|new tests cannot fail|None of these faults/.test(a.prompt)
+            a.task !== 'DELETED-1' && /rewrites what|new tests cannot fail|None of these faults/.test(a.prompt)
               ? 'VERDICT: BLOCK see the audit'
               : undefined,
         },
