@@ -126,7 +126,7 @@ function addHistory(
   addJob(
     change,
     { kind: 'verify', sha, key: verifyKey(config, task) },
-    { kind: 'checked', pass: true, checks: [], diff },
+    { kind: 'checked', pass: true, checks: [], diff: { ...diff, screened: [] } },
     now,
   );
   const reason = blocked ? action : 'assumed';
