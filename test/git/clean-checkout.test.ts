@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { moveCheckout } from '../../src/git/clean-checkout.ts';
+import { moveCheckout, type Submodules, untrackedOf } from '../../src/git/clean-checkout.ts';
 import { isolatedEnv } from '../support/project.ts';
 import { tempDir, writeFiles } from '../support/temp.ts';
 
@@ -28,12 +28,13 @@ function owner(files: Record<string, string>) {
     commitIn,
     first: commitIn(root, files),
     move: (sha: string, more = {}) => moveCheckout(room, { gitDir: join(root, '.git'), sha, ...more }),
+    untracked: (submodules?: Submodules) => untrackedOf(room, join(root, '.git'), submodules),
     read: (path: string) => fs.readFileSync(join(room.path, path), 'utf8'),
     has: (path: string) => fs.existsSync(join(room.path, path)),
   };
 }
 
-test('whatever a run did to the checkout and its .git, a move leaves the commit and the ignored files', async () => {
+test('whatever a run did to the checkout and its .git, a move leaves the commit, and the rest is listed', async () => {
   const o = owner({ 'a.txt': 'a', 'b.txt': 'b', 'gone.txt': '', 'run.sh': '', '.gitignore': 'build/\n' });
   o.gitIn(o.root, 'config', 'core.ignoreStat', 'true');
   await o.move(o.first);
@@ -46,7 +47,8 @@ test('whatever a run did to the checkout and its .git, a move leaves the commit 
 
   o.gitIn(o.root, 'rm', 'gone.txt');
   const second = o.commitIn(o.root, { 'new.txt': 'new' });
-  expect(await o.move(second, { keep: ['.env'] })).toEqual(['empty/', 'stray/']);
+  await o.move(second);
+  expect(await o.untracked()).toEqual(['.env', 'build', 'empty', 'stray']);
   expect(['a.txt', 'new.txt', 'build/out', '.env'].map(o.read)).toEqual(['a', 'new', 'warm', 'kept']);
   expect(o.has('gone.txt')).toBe(false);
   expect(fs.statSync(join(o.room, 'run.sh')).mode & 0o100).toBe(0);
@@ -91,7 +93,8 @@ test("a submodule follows the commit: from the owner's copy, or fetched; one tha
     '[protocol "file"]\nallow = always\n',
   );
   writeFiles(o.room, { 'vendor/dep/stray': '' });
-  await o.move(newer);
-  expect([o.read('vendor/dep/dep.h'), o.has('vendor/dep/stray')]).toEqual(['2', false]);
+  expect(await o.untracked(await o.move(newer))).toEqual(['vendor/dep/stray']);
+  expect(o.read('vendor/dep/dep.h')).toBe('2');
+  fs.rmSync(join(o.room, 'vendor/dep/stray'));
   expect(o.gitIn(o.room, 'status', '--porcelain')).toBe('');
 });
