@@ -13,7 +13,7 @@ import {
   remoteOnly,
   STEM,
 } from '../git/branches.ts';
-import { unstatedBase, worktreesFolder } from '../git/checkout.ts';
+import { headIsAt, unstatedBase, worktreesFolder } from '../git/checkout.ts';
 import { pickUp } from '../git/own/commit-work.ts';
 import { mergeAsForge } from '../git/merge/forge-merge.ts';
 import { git, tryGit } from '../git/git.ts';
@@ -70,8 +70,9 @@ export function gitRepository(checkout: Checkout, config: Config, { offline = fa
     followDefault,
     async fetch(ledger) {
       try {
-        // Asking for the default branch takes another connection, so a quiet tick does not.
-        const moved = (await fetchOnce(ledger)) || answered !== undefined;
+        // Asking for the default branch takes another connection, so it waits for a sign that another branch is.
+        const moved =
+          ((await fetchOnce(ledger)) && !(await headIsAt(checkout, await base()))) || answered !== undefined;
         if (moved && (await followDefault())) await fetchOnce(ledger);
       } catch (error) {
         if (follows) await forgetRemoteHead(checkout);

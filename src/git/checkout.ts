@@ -103,6 +103,14 @@ export async function notedDefaultBranch(checkout: Checkout): Promise<string | u
   return stdout.trim().slice(sharedRef(checkout, '').length) || undefined;
 }
 
+/** Whether the last fetch is sure to have found the remote's HEAD at this branch's commit. It starts no process. */
+export async function headIsAt(checkout: Checkout, branch: string): Promise<boolean> {
+  const common = await commonDir(checkout.root);
+  const refs = ['refs/orchestrator/remote/HEAD', sharedRef(checkout, branch)];
+  const [head, tip] = await Promise.all(refs.map((ref) => readIfPresent(join(common, ref))));
+  return head !== undefined && head === tip;
+}
+
 /** The base for a config that names none. The owner may be on any branch, so theirs only counts if it is the only one. */
 export async function unstatedBase(checkout: Checkout, ask: Ask = remoteDefaultBranch): Promise<string> {
   const evident = await evidentBase(checkout, ask);

@@ -1,4 +1,4 @@
-import { DIFF_TREE, git, gitFailure, gitList, gitSays, tryGit } from './git.ts';
+import { areIds, DIFF_TREE, git, gitFailure, gitList, gitSays, tryGit } from './git.ts';
 
 export interface MergedTree {
   tree: string;
@@ -65,11 +65,14 @@ export async function mergeTrees(
 }
 
 export async function contains(dir: string, commit: string, ancestor: string): Promise<boolean> {
-  return commit === ancestor || gitSays(dir, ['merge-base', '--is-ancestor', ancestor, commit]);
+  return (
+    commit === ancestor ||
+    gitSays(dir, ['merge-base', '--is-ancestor', ancestor, commit], { lasting: areIds(commit, ancestor) })
+  );
 }
 
 export async function mergeBase(dir: string, one: string, other: string): Promise<string> {
-  return one === other ? one : git(dir, ['merge-base', one, other]);
+  return one === other ? one : git(dir, ['merge-base', one, other], { lasting: areIds(one, other) });
 }
 
 export async function resolveRef(dir: string, ref: string): Promise<string | undefined> {

@@ -10,6 +10,8 @@ export interface GitOptions {
   env?: Record<string, string>;
   /** How long git may be silent. */
   timeout?: number;
+  /** The answer holds for as long as a job runs, so a job asks only once. */
+  lasting?: boolean;
 }
 
 export interface GitResult {
@@ -86,8 +88,8 @@ export async function git(dir: string, args: string[], options: GitOptions = {})
 }
 
 /** For the commands that answer by exit code: 0 is yes, 1 is no, and anything else throws. */
-export async function gitSays(dir: string, args: string[]): Promise<boolean> {
-  const result = await tryGit(dir, args);
+export async function gitSays(dir: string, args: string[], options: GitOptions = {}): Promise<boolean> {
+  const result = await tryGit(dir, args, options);
   if (result.code !== 0 && result.code !== 1) throw gitFailure(args, result);
   return result.code === 0;
 }
@@ -97,8 +99,30 @@ export async function gitList(dir: string, args: string[], options: GitOptions =
   return (await git(dir, args, options)).split('\0').filter((entry) => entry !== '');
 }
 
-/** Runs git, and again when a lock file that a killed git left was in its way. One kill can leave a few. */
+const LONGEST_KEPT = 2 ** 20;
+let answers: Map<string, GitResult> | undefined;
+
+/** For a job's supervisor. A process that lives longer would keep them for ever, and miss the owner's changes of settings. */
+export function keepLastingAnswers(): void {
+  answers = new Map();
+}
+
+/** Whether these name objects by their ids, and so always the same ones. */
+export function areIds(...names: string[]): boolean {
+  return names.every((name) => /^[0-9a-f]{40,64}$/.test(name));
+}
+
+/** Runs git, whatever its exit code. */
 export async function tryGit(dir: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  if (!answers || !options.lasting) return pastDeadLocks(dir, args, options);
+  const question = [dir, ...args, options.input].join('\0');
+  const result = answers.get(question) ?? (await pastDeadLocks(dir, args, options));
+  if (result.stderr === '' && result.bytes.length < LONGEST_KEPT) answers.set(question, result);
+  return result;
+}
+
+/** Runs git, and again when a lock file that a killed git left was in its way. One kill can leave a few. */
+async function pastDeadLocks(dir: string, args: string[], options: GitOptions): Promise<GitResult> {
   for (let tries = 1; ; tries++) {
     const result = await runGit(dir, args, options);
     const lock = result.code !== 0 && tries < 5 && lockInTheWay(dir, result.stderr);
@@ -114,7 +138,7 @@ export async function tryGit(dir: string, args: string[], options: GitOptions = 
 
 /** How git is run, for the one caller that must start it by other means. */
 export function gitInvocation(env: Record<string, string>): { command: string[]; env: NodeJS.ProcessEnv } {
-  return { command: ['git', ...SETTINGS.flatMap((setting) => ['-c', setting])], env: environment(env) };
+  return { command: ['git'], env: environment(env) };
 }
 
 function environment(more: GitOptions['env']): NodeJS.ProcessEnv {
@@ -125,6 +149,8 @@ function environment(more: GitOptions['env']): NodeJS.ProcessEnv {
     GIT_OPTIONAL_LOCKS: '0',
     GIT_LITERAL_PATHSPECS: '1',
     LC_ALL: 'C',
+    // This is how git itself hands `-c` on. As arguments, simple-git would parse and vet them all on every call.
+    GIT_CONFIG_PARAMETERS: SETTINGS.map((setting) => `'${setting}'`).join(' '),
     ...more,
   };
 }
@@ -135,11 +161,15 @@ async function runGit(dir: string, args: string[], options: GitOptions): Promise
   let result: GitResult | undefined;
   await simpleGit({
     baseDir: dir,
-    config: SETTINGS,
     // The environment is the owner's own, and may hold what git needs to reach the remote.
     allowEnvironment: Object.keys(env),
     allowConfig: ['*'],
-    unsafe: { allowUnsafeHooksPath: true, allowUnsafeMergeDriver: true, allowAbbreviatedOptions: true },
+    unsafe: {
+      allowUnsafeConfigEnvCount: true,
+      allowUnsafeHooksPath: true,
+      allowUnsafeMergeDriver: true,
+      allowAbbreviatedOptions: true,
+    },
     abort: running.signal,
     input: () => options.input,
     timeout: { block: timeout },

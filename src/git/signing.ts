@@ -17,7 +17,7 @@ export class SigningError extends Error {
 }
 
 export async function signsCommits(root: string): Promise<boolean> {
-  return (await tryGit(root, ['config', '--type=bool', 'commit.gpgSign'])).stdout.trim() === 'true';
+  return (await tryGit(root, ['config', '--type=bool', 'commit.gpgSign'], { lasting: true })).stdout.trim() === 'true';
 }
 
 /**

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Files } from '../model/task.ts';
 import { removeTree } from '../os/files.ts';
-import { git, gitFailure, gitList, tryGit } from './git.ts';
+import { areIds, git, gitFailure, gitList, tryGit } from './git.ts';
 
 export interface TreeEntry {
   path: string;
@@ -15,7 +15,9 @@ export interface TreeEntry {
 
 /** The regular files at or under `paths` in a commit. */
 export async function listFiles(dir: string, commit: string, paths: string[]): Promise<TreeEntry[]> {
-  const entries = await gitList(dir, ['ls-tree', '-r', '--long', '--full-tree', '-z', commit, '--', ...paths]);
+  const entries = await gitList(dir, ['ls-tree', '-r', '--long', '--full-tree', '-z', commit, '--', ...paths], {
+    lasting: areIds(commit),
+  });
   return entries.flatMap((entry) => {
     const [, mode, blob = '', size, path = ''] = /^(100\d+) blob (\w+) +(\d+)\t(.*)$/s.exec(entry) ?? [];
     return mode === undefined ? [] : [{ path, mode, blob, size: Number(size) }];
@@ -26,7 +28,7 @@ export async function readFiles(dir: string, entries: TreeEntry[]): Promise<File
   const files = new Map<string, Uint8Array>();
   if (entries.length === 0) return files;
   const args = ['cat-file', '--batch'];
-  const result = await tryGit(dir, args, { input: entries.map(({ blob }) => `${blob}\n`).join('') });
+  const result = await tryGit(dir, args, { input: entries.map(({ blob }) => `${blob}\n`).join(''), lasting: true });
   let at = 0;
   for (const { path, size } of entries) {
     const start = result.bytes.indexOf('\n', at) + 1;

@@ -21,15 +21,21 @@ export const DEFAULT_PROTECTED: string[] = [
   ...AGENT_INSTRUCTIONS,
 ];
 
+/** The same few lists of the config are asked about for each change on each tick. */
+const compiled = new Map<string, (path: string) => boolean>();
+
 /** Letter case is ignored, as it is by the file systems of Windows and macOS. A folder matches all that is in it. */
 export function matcher(globs: string[]): (path: string) => boolean {
   if (globs.length === 0) return () => false;
-  let matches: ((path: string) => boolean) | undefined;
+  const key = globs.join('\0');
   return (path) => {
-    matches ??= picomatch(
-      globs.map((glob) => glob.replace(/^\.?\/|\/$/g, '')).flatMap((glob) => [glob, `${glob}/**`]),
-      { dot: true, nocase: true },
-    );
+    const matches =
+      compiled.get(key) ??
+      picomatch(
+        globs.map((glob) => glob.replace(/^\.?\/|\/$/g, '')).flatMap((glob) => [glob, `${glob}/**`]),
+        { dot: true, nocase: true },
+      );
+    compiled.set(key, matches);
     return matches(path);
   };
 }

@@ -10,16 +10,9 @@ import { ownCommit } from './own-commit.ts';
 
 // The readers are imported where they are needed. Most jobs meet no edit but the task's own mark, and never load them.
 
-const lastRead = new WeakMap<JobContext['spec'], Array<{ commit: string; files: Files }>>();
-
-/** The roadmap's files in a commit. A job goes back and forth between a head and its base, so the last three are kept. */
-export async function roadmapAt({ root, spec }: JobContext, commit: string): Promise<Files> {
-  const kept = lastRead.get(spec) ?? [];
-  const known = kept.find((one) => one.commit === commit);
-  if (known) return known.files;
-  const files = await roadmapFilesAt(root, commit, entriesOf(spec.config.roadmap, 'path'));
-  lastRead.set(spec, [...kept.slice(-2), { commit, files }]);
-  return files;
+/** The roadmap's files in a commit. */
+export function roadmapAt({ root, spec }: JobContext, commit: string): Promise<Files> {
+  return roadmapFilesAt(root, commit, entriesOf(spec.config.roadmap, 'path'));
 }
 
 /** Whether the task's own mark is all that the roadmap has gained from `base` to `head`. */
