@@ -102,6 +102,10 @@ export type Diff = z.infer<typeof diff>;
 const diff = z.object({
   base: sha,
   files: paths,
+  /** In lines. */
+  size: z.object({ added: z.number(), removed: z.number() }).optional(),
+  /** The packages that its manifests name for the first time. */
+  dependencies: z.array(text).optional(),
   /** Deleted or emptied test files. */
   deletedTests: paths,
   /** Files that gain a skip or only marker. */

@@ -11,6 +11,7 @@ import { proofsOf } from '../checkout/check-commit.ts';
 import { onlyMarked, roadmapAt, tasksAt, withMark } from '../checkout/marks.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { screenCommit } from '../screen/screen-commit.ts';
+import { newDependencies } from './dependencies.ts';
 import { protectedByLinks } from './linked-instructions.ts';
 import { deletedTests, planAudit } from './questions.ts';
 import { mendingsOfTests } from './replay.ts';
@@ -47,9 +48,13 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
   const dropped = await droppedByRebasers(context, base, sha);
   const awaitsCi = context.spec.hosted && config.ci === 'auto';
   const touched = patch.flatMap(({ from, path }) => (from === path ? path : [from, path]));
+  const dependencies = await newDependencies(root, base, sha, files);
+  const removed = survey.patch.reduce((sum, { removedLines }) => sum + removedLines, 0);
   const diff: Diff = {
     base,
     files,
+    size: { added: survey.patch.reduce((sum, { lines }) => sum + lines, removed), removed },
+    ...(dependencies.length > 0 && { dependencies }),
     deletedTests: deletedTests(survey),
     skips: survey.skips,
     submodules: gitlinks,

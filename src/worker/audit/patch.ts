@@ -14,6 +14,7 @@ export interface FilePatch extends Skipping {
   /** It takes lines out. */
   removed: boolean;
   lines: number;
+  removedLines: number;
   /** If it is a script or a setting: commands whose failure is ignored, lowered thresholds, and any edit to its logic. */
   failuresIgnored: number;
   lowered: string[];
@@ -118,7 +119,7 @@ function filePatch(names: string): FilePatch {
     judgesOtherwise: false,
     expectsOtherwise: false,
   };
-  const counts = { lines: 0, failuresIgnored: 0, cases: 0, assertions: 0 };
+  const counts = { lines: 0, removedLines: 0, failuresIgnored: 0, cases: 0, assertions: 0 };
   const lists = {
     lost: [],
     gained: [],
@@ -143,6 +144,7 @@ function readHeader(file: FilePatch, line: string): void {
 function readHunk(file: FilePatch, hunk: Hunk, firstAdded: number, inTests: boolean): void {
   const { removed, added } = hunk;
   file.removed ||= removed.length > 0;
+  file.removedLines += removed.length;
   file.lines += added.length - removed.length;
   keep(file.skips, skipsIn(added, removed));
   keep(
