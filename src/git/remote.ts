@@ -60,11 +60,15 @@ export async function forgetRemoteHead({ root }: Checkout): Promise<void> {
 
 /** Asks the remote, and writes nothing. */
 export async function remoteTip(checkout: Checkout, branch: string): Promise<string | undefined> {
-  const listing = await reach(checkout, ['ls-remote', checkout.remote?.name ?? '.', `refs/heads/${branch}`]);
-  return listing
-    .split('\n')
-    .find((line) => line.endsWith(`\trefs/heads/${branch}`))
-    ?.split('\t')[0];
+  return (await remoteTips(checkout, [branch])).get(branch);
+}
+
+export async function remoteTips(checkout: Checkout, branches: string[]): Promise<Map<string, string>> {
+  const refs = branches.map((branch) => `refs/heads/${branch}`);
+  const listing = await reach(checkout, ['ls-remote', checkout.remote?.name ?? '.', ...refs]);
+  return new Map(
+    [...listing.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, sha = '', branch = '']) => [branch, sha]),
+  );
 }
 
 /** The branch that the remote's HEAD names. */

@@ -99,7 +99,16 @@ export async function worktreeState(
   folder: string,
   head: string | undefined,
 ): Promise<'missing' | 'clean' | 'dirty' | 'unknown'> {
-  if (!existsSync(folder)) return 'missing';
+  const state = existsSync(folder) ? await stateOfFiles(root, folder, head) : 'missing';
+  // Whoever looks without the lock may find a tick removing the folder.
+  return existsSync(folder) ? state : 'missing';
+}
+
+async function stateOfFiles(
+  root: string,
+  folder: string,
+  head: string | undefined,
+): Promise<'clean' | 'dirty' | 'unknown'> {
   if (!(await isOwnRepository(folder))) return 'unknown';
   try {
     const at = (await readHead(folder)).commit;

@@ -27,6 +27,8 @@ export interface CarView {
   task: string;
   on_top_of: string[];
   state: 'building' | 'testing' | 'passed';
+  /** What has failed on its tree, while a change ahead may still turn out to be the cause. */
+  failure?: string;
   /** The commit that is tested: its candidate or, at the front, its own head. */
   sha?: string;
   tree?: string;

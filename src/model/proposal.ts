@@ -13,6 +13,7 @@ export const proposalSchema = followUpSchema.extend({
   task: z.string(),
   at: z.number(),
   answer: z.enum(['accepted', 'dismissed']).optional(),
+  answered_at: z.number().optional(),
   /** The change that adds it to the roadmap. */
   change: z.string().optional(),
 });
@@ -40,6 +41,18 @@ export function followUpsIn(reply: string): FollowUp[] {
     inList = said === undefined ? inList && (title !== undefined || line === '') : said === '';
   }
   return titles.filter((title) => !NOTHING.test(title)).map((title) => ({ title: oneLine(title, LONGEST_TITLE) }));
+}
+
+/** The reply without those lines, which are put to the owner as proposals. */
+export function withoutFollowUps(reply: string): string {
+  let inList = false;
+  const kept = reply.split('\n').filter((raw) => {
+    const line = oneLine(raw, 2000);
+    const said = LABEL.exec(line)?.[2];
+    inList = said === undefined ? inList && (LISTED.test(line) || line === '') : said === '';
+    return said === undefined && !inList;
+  });
+  return kept.join('\n').trim();
 }
 
 /** What two titles share if they differ only in letter case, spacing and punctuation. */

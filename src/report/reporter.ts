@@ -2,13 +2,13 @@ import type { Config } from '../config/config.ts';
 import { allowanceItems } from '../engine/agents/action-items.ts';
 import { stallItem, stillSince } from '../engine/explain/outlook.ts';
 import type { Reporter } from '../engine/ports.ts';
-import { publicItem } from '../model/plan.ts';
 import { commandLine } from '../model/remedy.ts';
 import { readIfPresent } from '../os/files.ts';
 import { describeChange } from './describe-change.ts';
 import { readHealth, tickItems } from './health.ts';
 import { type LastTick, readLastTick, type Settings } from './last-tick.ts';
 import { keyOf } from './notices/item-key.ts';
+import { dashboardOf, linkedItem } from './notices/links.ts';
 import { type News, notifierItems, notify } from './notices/notify.ts';
 import { standupData } from './standup/data.ts';
 import { renderStandup, standupFolder, standupPath, writeStandup } from './standup/standup.ts';
@@ -42,16 +42,17 @@ export function fileReporter(root: string, config: Config, hosted: boolean): Rep
         settings,
       };
       const { text, saved } = await writeStandup(root, tick, last, config.interval);
+      const dashboard = config.notify.length > 0 ? await dashboardOf(root) : undefined;
       // A failed action is tried again, and is the plan's own item once that has not helped.
       await notify(root, config.notify, {
-        items: plan.actionItems.map(publicItem),
+        items: plan.actionItems.map((item) => linkedItem(view, item, dashboard)),
         // A harness's item goes each time that it is tried again. At time zero, no cool-down has lapsed.
         dormant: allowanceItems({ ...world, ledger: plan.ledger, now: 0 }).map(({ message, remedy }) => ({
           message,
           command: commandLine(remedy),
         })),
         partial: 'unknown' in world.forge,
-        stall: stalled && since !== undefined ? { since, item: stalled } : undefined,
+        stall: stalled && since !== undefined ? { since, item: linkedItem(view, stalled, dashboard) } : undefined,
         standup: finalStandup(root, saved),
       });
       return text;

@@ -18,7 +18,11 @@ const ownerCommand = z.discriminatedUnion('verb', [
   z.strictObject({ verb: z.literal('overrule'), task, reason: note, sha: shaSchema }),
   z.strictObject({ verb: z.enum(['hold', 'cancel', 'release', 'stop', 'take', 'hand-back']), task }),
 ]);
-const proposalAnswer = z.strictObject({ verb: z.enum(['accept', 'dismiss']), n: z.int(), title: note.optional() });
+const proposalAnswer = z.strictObject({
+  verb: z.enum(['accept', 'dismiss', 'restore']),
+  n: z.int(),
+  title: note.optional(),
+});
 const modeChange = z.strictObject({ mode: z.enum(['running', 'paused', 'draining']), only: z.string().optional() });
 
 /** What `status`, the commands on a task or a proposal, `pause`, `drain` and `resume` do. */

@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { serve } from '@hono/node-server';
 import { SHORTEST_TOKEN } from '../harness/listing.ts';
 import { codeOf, InputError, messageOf } from '../model/errors.ts';
+import { noteDashboard } from '../report/notices/links.ts';
 import { buildApp } from './app.ts';
 import { openSites } from './site.ts';
 
@@ -37,6 +38,9 @@ export async function startServer(dirs: string[], { port, host, allowHost }: Ser
   });
   const bound = server.address() as AddressInfo;
   const name = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host.includes(':') ? `[${host}]` : host;
+  const origin = `http://${['0.0.0.0', '::'].includes(host) ? (allowHost[0] ?? name) : name}:${bound.port}`;
+  // A notice can do without its link.
+  for (const site of sites) await noteDashboard(site.root, `${origin}/w/${site.name}`).catch(() => undefined);
   return {
     url: `http://${name}:${bound.port}/?token=${encodeURIComponent(token)}`,
     names: sites.map((site) => site.name),

@@ -1,4 +1,5 @@
 import type { Context } from 'hono';
+import { taskFor } from '../engine/dispatch/job-spec.ts';
 import { needsOwner } from '../engine/gates/audit.ts';
 import { latest, sameChange } from '../engine/gates/evidence.ts';
 import type { View } from '../engine/ports.ts';
@@ -46,15 +47,24 @@ export async function shownChange(
 ): Promise<ShownChange | undefined> {
   const { change, head } = openChange(view, task) ?? {};
   if (!change || head === undefined) return undefined;
-  const sha = seen ?? head;
-  const awaitsApproval = needsApproval(view, task);
-  // Taking in the base is no news, unless a button would have to name the new commit.
-  const matters = awaitsApproval || !sameChange(change, head).includes(sha);
-  const [patch, move] = await Promise.all([
-    patchOf(root, `${view.world.git.tip}...${sha}`, guardedIn(view, change)),
-    matters ? moveSince(root, view, task, sha) : undefined,
-  ]);
-  return { task, sha, head, patch, awaitsApproval, move };
+  const first = seen ?? head;
+  // Our own update is no news, and an approval of the commit before it holds for it too.
+  const moved = sameChange(change, head).includes(first) ? undefined : await moveSince(root, view, task, first);
+  const onlyMarked = moved !== undefined && isOwnMark(view, change, moved);
+  const sha = onlyMarked ? head : first;
+  const patch = await patchOf(root, `${view.world.git.tip}...${sha}`, guardedIn(view, change));
+  return { task, sha, head, patch, awaitsApproval: needsApproval(view, task), move: onlyMarked ? undefined : moved };
+}
+
+/** Whether all that has happened since a person's push is that we took it in and marked the task done. */
+function isOwnMark({ world }: View, change: Change, { from, to, difference }: Move): boolean {
+  const takenIn = latest(change, 'updated', (work) => work.kind === 'update' && work.foreign && work.onto === from);
+  const { file } = taskFor(world, change);
+  return (
+    takenIn !== undefined &&
+    sameChange(change, to).includes(takenIn.head) &&
+    difference?.files.every(({ name }) => name === file) === true
+  );
 }
 
 /** What a task's open change has gained and lost since it was at `from`, if it has moved. */
@@ -102,5 +112,7 @@ export function guardedIn({ world }: View, change: Pick<Change, 'jobs'>): PathTe
 
 function openChange({ world, plan }: View, task: string): { change: Change; head?: string } | undefined {
   const change = plan.ledger.changes.find((open) => open.task === task);
-  return change && { change, head: world.git.branches.get(change.branch)?.head };
+  const facts = change && world.git.branches.get(change.branch);
+  // A push that no tick has taken in yet is where the change is going.
+  return change && { change, head: facts?.remoteAhead && !facts.foreign ? facts.remote : facts?.head };
 }

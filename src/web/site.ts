@@ -10,7 +10,8 @@ import { readEnvFile } from '../store/config/env-file.ts';
 import { stampOf } from '../store/stamp.ts';
 import { wakeTick } from '../store/wake.ts';
 import { look } from '../tick/tick.ts';
-import { openWorkspace } from '../app/workspace.ts';
+import { openWorkspace, type Workspace } from '../app/workspace.ts';
+import { fetchPushes } from './notice-pushes.ts';
 
 /** A workspace as it is served. */
 export interface Site {
@@ -27,6 +28,9 @@ export interface Site {
 
 /** A look is kept for `least` even if the ledger or the config changes, and for `most` if neither does. */
 const KEPT = { local: { least: SECOND / 2, most: 3 * SECOND }, remote: { least: 15 * SECOND, most: 2 * MINUTE } };
+
+/** Between two questions to the remote, while a change awaits approval and somebody is looking. */
+const PUSH_POLL = 4 * SECOND;
 
 export async function openSites(dirs: string[]): Promise<Site[]> {
   const inherited = { ...process.env };
@@ -67,14 +71,32 @@ function siteAt(name: string, root: string, inherited: NodeJS.ProcessEnv): Site 
     ...inherited,
     ...(await readEnvFile(root, await loadConfig(root))),
   });
+  // A change stands even if no tick can start now: the next scheduled one finds it.
+  const wakeUp = (): Promise<unknown> =>
+    environment()
+      .then((env) => wakeTick(root, env))
+      .catch(() => undefined);
+  let workspace: Workspace | undefined;
+  let nextPoll = 0;
+  const noticePushes = async (view: Promise<View>): Promise<void> => {
+    nextPoll = Infinity;
+    const moved = await view.then((seen) => workspace && fetchPushes(workspace, seen)).catch(() => false);
+    nextPoll = Date.now() + PUSH_POLL;
+    if (!moved) return;
+    last = undefined;
+    await wakeUp();
+  };
   return {
     name,
     root,
     async view() {
+      // No page waits for the remote.
+      if (last && Date.now() >= nextPoll) void noticePushes(last.view);
       const stamp = await stampOf(root);
       if (last && Date.now() - last.at < (stamp === last.stamp ? kept.most : kept.least)) return last.view;
       // Its age counts from when it ends, so that slow looks never overlap.
-      const next = { view: asStatusShows(root), stamp, at: Infinity };
+      const looking = openWorkspace(root).then((opened) => asStatusShows((workspace = opened)));
+      const next = { view: looking, stamp, at: Infinity };
       last = next;
       const view = await next.view.finally(() => (next.at = Date.now()));
       kept = asksAServer(view) ? KEPT.remote : KEPT.local;
@@ -83,11 +105,7 @@ function siteAt(name: string, root: string, inherited: NodeJS.ProcessEnv): Site 
     environment,
     async change(action, { wake } = { wake: true }) {
       const done = await action().finally(() => (last = undefined));
-      // The change stands even if no tick can start now: the next scheduled one finds it.
-      if (wake)
-        await environment()
-          .then((env) => wakeTick(root, env))
-          .catch(() => undefined);
+      if (wake) await wakeUp();
       return done;
     },
   };
@@ -98,7 +116,7 @@ function asksAServer({ world: { forge, ledger } }: View): boolean {
   return 'unknown' in forge || forge.hosted || runningJobs(ledger).some(({ job }) => job.runner !== undefined);
 }
 
-async function asStatusShows(root: string): Promise<View> {
-  const view = await look(await openWorkspace(root));
-  return withItems(view, (await readHealth(root, view)).items);
+async function asStatusShows(workspace: Workspace): Promise<View> {
+  const view = await look(workspace);
+  return withItems(view, (await readHealth(workspace.root, view)).items);
 }

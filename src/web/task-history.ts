@@ -42,7 +42,15 @@ export async function jobsOf(root: string, world: World, task: string, events: E
   const older = new Set(events.flatMap(({ job }) => job ?? []));
   for (const { id } of recorded) older.delete(id);
   const specs = await Promise.all([...older].map((id) => readJob(root, id)));
-  return [...specs.flatMap((spec) => spec?.job ?? []), ...recorded].toSorted((a, b) => a.started_at - b.started_at);
+  const past = specs.flatMap((spec) => spec?.job ?? []).toSorted((a, b) => a.started_at - b.started_at);
+  // A job's folder was written before its BLOCK was overruled.
+  for (const { at, said } of events.filter(({ kind }) => kind === 'owner-overrule')) {
+    const review = [...past, ...recorded].findLast(
+      ({ result }) => result?.outcome.kind === 'reviewed' && result.ended_at <= at,
+    );
+    if (review && past.includes(review)) review.overruled = said;
+  }
+  return [...past, ...recorded];
 }
 
 /** A job's spec, with its result if it has one. */

@@ -141,7 +141,7 @@ describe('a change leaves', () => {
     cars[1].checked(false);
     const plan = planned(w);
     expect(plan.ledger.train).toMatchObject({ cars: ['T1', 'T3'], window: 4 });
-    expect(plan.tasks[1].detail).toBe('out of the train until T1 merged: npm test failed');
+    expect(plan.tasks[1].detail).toBe('out of the train until T1 merged: npm test failed, together with T1');
   });
 
   test('only if those ahead have passed', () => {
@@ -349,7 +349,7 @@ describe('a batch', () => {
     expect(planned(w).ledger.changes.map(({ left }) => left?.detail)).toEqual([
       undefined,
       undefined,
-      'hardware FAIL',
+      'hardware FAIL, together with T1, T2',
       undefined,
     ]);
   });

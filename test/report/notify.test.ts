@@ -104,9 +104,9 @@ test('a stall is noticed and sent once, and so is the final standup', async () =
   await t.tick();
   expect(await t.tick(5 * HOUR)).not.toContain('Stalled');
   expect(await t.tick(HOUR)).toMatch(
-    /Stalled: nothing has moved for 6h, with 1 task left\. T1: .*caps.* → `orchestrator why T1`/,
+    /Stalled: nothing has moved for 6h, with 1 task left\. T1: .*caps.* → `orchestrator doctor`/,
   );
-  expect(await t.health()).toMatchObject([{ command: 'orchestrator why T1' }]);
+  expect(await t.health()).toMatchObject([{ command: 'orchestrator doctor' }]);
   for (const _ of [1, 2, 3]) await t.tick(10 * HOUR);
   expect(hook.events()).toMatchObject([
     { event: 'stall' },

@@ -108,5 +108,5 @@ test("a tracker's task links to its page, and a follow-up is shown as text until
     text: expect.stringContaining('Add it in your tracker'),
   });
   expect((await answer('dismiss')).status).toBe(200);
-  expect((await send('/w/repo')).text).not.toContain('Proposed follow-ups');
+  expect((await send('/w/repo')).text).toMatch(/Dismissed\.[^]*Undo follow-up 1/);
 });

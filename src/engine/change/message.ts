@@ -51,7 +51,7 @@ export function issuesClosed(change: Change, task: Task): string[] {
 }
 
 /** A fixer adds to the implementer's words and never takes over their subject, unless it proposes a whole message. */
-function authorsWords({ jobs }: Change): { words: Message; breaking: boolean } {
+export function authorsWords({ jobs }: Change): { words: Message; breaking: boolean } {
   const seen = new Set<string>();
   let [main, extras]: [Message[], Message[]] = [[], []];
   for (const { work, result } of jobs) {

@@ -52,6 +52,6 @@ export function stallItem(view: View, since: number | undefined): ActionItem | u
   const cause = why(view, first.id).at(-1);
   return {
     message: `Stalled: nothing has moved for ${formatDuration(world.now - since)}, with ${plural(left.length, 'task')} left. ${cause?.task}: ${oneLine(cause?.detail ?? '', 160)}`,
-    command: commandLine({ verb: 'why', task: first.id }),
+    command: cause?.command ?? commandLine({ verb: 'doctor' }),
   };
 }

@@ -13,7 +13,8 @@ import { openProposals } from './collect.ts';
 
 /** `title` is the owner's own wording. */
 export interface ProposalCommand {
-  verb: 'accept' | 'dismiss';
+  /** `restore` undoes a dismissal. */
+  verb: 'accept' | 'dismiss' | 'restore';
   n: number;
   title?: string;
 }
@@ -38,13 +39,24 @@ export function answerProposal(world: World, { verb, n, title }: ProposalCommand
   const { ledger, events, now } = draft;
   const proposal = ledger.proposals?.find((one) => one.n === n);
   if (!proposal) throw new InputError(`There is no proposal ${n}.\norchestrator proposals lists them.`);
+  if (verb === 'restore') {
+    if (proposal.answer !== 'dismissed')
+      return { ledger, events, effect: false, message: 'no effect: it is not dismissed' };
+    Object.assign(proposal, { answer: undefined, answered_at: undefined });
+    events.push({ at: now, kind: 'owner-restore', task: proposal.task, message: `follow-up ${n} is open again` });
+    return { ledger, events, effect: true, message: 'it is open again' };
+  }
   // A dismissed one may still be accepted.
   if (!openProposals(ledger).includes(proposal) && (verb === 'dismiss' || proposal.answer === 'accepted'))
     return { ledger, events, effect: false, message: `no effect: ${alreadyAnswered(draft, proposal)}` };
 
   const worded = { ...proposal, title: oneLine(title ?? '', LONGEST_TITLE) || proposal.title };
   const taken: Taken = verb === 'accept' ? accept(draft, worded) : { message: 'dismissed' };
-  Object.assign(proposal, { answer: verb === 'accept' ? 'accepted' : 'dismissed', change: taken.task });
+  Object.assign(proposal, {
+    answer: verb === 'accept' ? 'accepted' : 'dismissed',
+    answered_at: now,
+    change: taken.task,
+  });
   const message = `follow-up ${n}, "${worded.title}": ${taken.message}`;
   events.push({ at: now, kind: `owner-${verb}`, task: proposal.task, message });
   return { ...taken, ledger, events, effect: true };

@@ -2,14 +2,14 @@ import { basename } from 'node:path';
 import type { Command } from '../../model/command.ts';
 import { codeOf } from '../../model/errors.ts';
 import type { Notifier, WebhookFormat } from '../../config/operations.ts';
-import type { ActionItem } from '../../model/plan.ts';
 import { oneLine } from '../../model/text/text.ts';
 import { SECOND } from '../../model/time.ts';
 import { proxiedFetch } from '../../os/proxy.ts';
 import { code, plain } from '../markdown.ts';
+import type { LinkedItem } from './links.ts';
 
 export type Notice =
-  | { event: 'action_item' | 'stall'; items: ActionItem[] }
+  | { event: 'action_item' | 'stall'; items: LinkedItem[] }
   | { event: 'standup'; date: string; text: string };
 
 /** What a command reads and a `json` webhook is sent. Its keys are a public contract. */
@@ -18,7 +18,7 @@ interface Message {
   repository: string;
   title: string;
   text: string;
-  items: ActionItem[];
+  items: LinkedItem[];
 }
 
 const TIMEOUT = 10 * SECOND;
@@ -58,9 +58,10 @@ function compose(root: string, notice: Notice, markdown: boolean): Message {
   if (event === 'standup')
     return { event, repository, title: `${repository}: standup ${notice.date}`, text: notice.text, items: [] };
   const { items } = notice;
-  const lines = items.slice(0, ITEMS_SPELLED_OUT).map(({ task, message, command }) => {
+  const lines = items.slice(0, ITEMS_SPELLED_OUT).map(({ task, message, command, url }) => {
     const said = task === undefined ? message : `${task}: ${message}`;
-    return markdown ? `${plain(said)} → ${code(command)}` : `${oneLine(said)} → ${oneLine(command)}`;
+    const line = markdown ? `${plain(said)} → ${code(command)}` : `${oneLine(said)} → ${oneLine(command)}`;
+    return url === undefined || command.includes(url) ? line : `${line}\n${oneLine(url, 1000)}`;
   });
   if (items.length > lines.length) lines.push(`and ${items.length - lines.length} more: orchestrator status --all`);
   const title = `${repository} ${event === 'stall' ? 'has stalled' : 'needs you'}`;

@@ -1,12 +1,12 @@
-import { summariesOf } from '../../engine/dispatch/briefing.ts';
+import { descriptionOf } from '../../engine/change/account.ts';
 import { auditOf } from '../../engine/gates/audit.ts';
 import { latest, sameChange } from '../../engine/gates/evidence.ts';
 import { describeAgent } from '../../model/agent.ts';
 import { describeAnswer } from '../../model/audit.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Message } from '../../model/message/parts.ts';
-import { withoutProposal } from '../../model/message/proposed.ts';
 import { joinedBody } from '../../model/message/pull-body.ts';
+import { withoutFollowUps } from '../../model/proposal.ts';
 import type { Task } from '../../model/task.ts';
 import { tail } from '../../model/text/text.ts';
 import { formatDuration } from '../../model/time.ts';
@@ -30,7 +30,7 @@ const REVIEWS_SHOWN = 4;
 /** What the change does, in the repository's template, and then the evidence. Results are the ledger's, not an agent's. */
 export async function pullRequestBody(described: Described): Promise<string> {
   const { change, task, message, closes, template = '' } = described;
-  const summary = summariesOf(change).map(withoutProposal).filter(Boolean).join('\n\n') || message.body;
+  const summary = descriptionOf(change) || message.body;
   const unsaid = task.acceptance.filter((line) => !task.text.includes(line)).map((line) => `- ${line}`);
   const description = filled(template, {
     summary: tail(summary, 10_000),
@@ -54,7 +54,7 @@ async function evidence({ change, sha, authors }: Described): Promise<string> {
       current: same.includes(work.sha),
       signedOff: outcome.signedOff,
       reason: prose(outcome.reason),
-      findings: prose(outcome.findings ?? ''),
+      findings: same.includes(work.sha) ? prose(withoutFollowUps(outcome.findings ?? '')) : '',
       overruled: prose(overruled ?? ''),
     };
   });

@@ -60,9 +60,9 @@ export async function overviewPage(c: Context<InSite>): Promise<Response> {
         ${progressBar(tasks)}
         <p class="legend">${legend}</p>
       </div>
-      ${await actionItemsCard(site, view, seenBy(c))}
+      ${await actionItemsCard(site, view, seenBy(c))} ${proposalsCard(site, view)}
       <div class="columns" id="state">
-        <div>${running(site, view)} ${queue(site, view)} ${proposalsCard(site, view)} ${merged(site, view)}</div>
+        <div>${running(site, view)} ${queue(site, view)} ${merged(site, view)}</div>
         <div>${outlook(view)} ${base(view)} ${hardware(site, view)}</div>
       </div>`,
   );
@@ -99,10 +99,21 @@ function queue(site: Site, view: View): Html {
         ${place === 0 ? badge('active', 'front') : html`<span class="aside">${place + 1}</span>`}
       </li>`,
   );
+  const out = view.plan.ledger.changes.flatMap(({ task, left }) =>
+    left?.reason === 'failed' && !view.plan.queue.includes(task)
+      ? html`<li data-key="${task}">
+          <div>
+            ${namedTask(site, view, task)}
+            <p class="muted">${left.detail}</p>
+          </div>
+          ${badge('bad', 'left the train')}
+        </li>`
+      : [],
+  );
   return card(
     'queue',
-    view.plan.train.length > 1 ? 'Merge train' : 'Merge queue',
-    rows(lines, 'No change is waiting to merge.'),
+    view.plan.train.length > 1 || out.length > 0 ? 'Merge train' : 'Merge queue',
+    rows([...lines, ...out], 'No change is waiting to merge.'),
   );
 }
 
@@ -111,7 +122,13 @@ function testedOn({ plan, world }: View, task: string): Html | undefined {
   const car = plan.train.find((one) => one.task === task);
   if (!car) return undefined;
   const under = [world.git.base, ...car.on_top_of].join(' + ');
-  const state = badge(car.state === 'passed' ? 'good' : 'active', car.state);
+  // What fails ahead of a change is in its candidate too.
+  const culprit = plan.train.find((one) => one.failure !== undefined && car.on_top_of.includes(one.task));
+  const state = culprit
+    ? badge('plain', `behind the failure of ${culprit.task}`)
+    : car.failure === undefined
+      ? badge(car.state === 'passed' ? 'good' : 'active', car.state)
+      : html`${badge('bad', 'failed')} ${car.failure} ·`;
   const pull = car.url !== undefined && /^https?:/.test(car.url) && html`· <a href="${car.url}">#${car.pr}</a>`;
   return html`<p class="muted">${state} ${car.sha !== undefined && commit(car.sha)} on ${under} ${pull}</p>`;
 }

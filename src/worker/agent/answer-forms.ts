@@ -32,7 +32,11 @@ export const VERDICT: AnswerForm<Verdict> = {
 
 const ALREADY_DONE = `If the code already does all that the task asks, change nothing. Say where it does, and end with \`RESULT: done already\`. The checks and a reviewer will test that claim.`;
 
-const FINDINGS = `Before a BLOCK, list every finding with its file and line: a fixer works from that list.`;
+const FINDINGS = `Before a BLOCK, list every finding with its file and line: a fixer works from that list. If you sign off with a doubt that the owner should hear of, put it on a line of its own that begins with \`CAVEAT:\`.`;
+
+const OPENING = `Open your reply with one sentence that says what the change does for its users. It goes into the owner's standup.`;
+
+const DESCRIPTION = `If you edit anything, end your summary with a fenced block that opens with \`\`\`description, and describes the whole change as it now stands, not only your part. It replaces the pull request's text, and its first sentence goes into the owner's standup.`;
 
 const FOLLOW_UPS = `If you came across other work that is worth doing, outside this task, do not do it or add it to the roadmap. Note each piece before your last line, for the owner to decide on, as a task's title that stands by itself:
 
@@ -50,6 +54,8 @@ export function answerRules(role: Role, task: Task): string | undefined {
     `${FOLLOW_UPS}\n\nA program reads your last line. End with one of these, and write nothing after it:\n\n${lines}`;
   if (role === 'planner') return PLAN;
   if (role === 'reviewer') return `${FINDINGS}\n\n${ending(VERDICT)}`;
-  if (role === 'implementer' && canEndUnchanged(task)) return `${ALREADY_DONE}\n\n${ending(RESULT)}`;
+  if (role === 'implementer')
+    return [OPENING, ...(canEndUnchanged(task) ? [ALREADY_DONE] : []), ending(RESULT)].join('\n\n');
+  if (role === 'fixer') return `${DESCRIPTION}\n\n${ending(RESULT)}`;
   return writes(role) ? ending(RESULT) : undefined;
 }

@@ -66,7 +66,7 @@ function isUsed({ tasks, ledger }: Situation, id: string): boolean {
 }
 
 /** The done tasks that come after this one, directly or not, in the roadmap's order. */
-function doneDependents(tasks: Task[], id: string): string[] {
+export function doneDependents(tasks: Task[], id: string): string[] {
   const after = new Map<string, string[]>(tasks.map((task) => [task.id, []]));
   for (const task of tasks) for (const prerequisite of task.dependsOn) after.get(prerequisite)?.push(task.id);
   const reached = new Set([id]);

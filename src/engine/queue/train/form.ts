@@ -2,6 +2,7 @@ import type { Change, Leaving } from '../../../model/ledger.ts';
 import { someOf } from '../../../model/text/text.ts';
 import { describeOutcome } from '../../explain/job-words.ts';
 import { hardwareGate } from '../../gates/hardware.ts';
+import { verificationOf } from '../../gates/verify.ts';
 import type { Situation } from '../../situation.ts';
 import { mergeRefusal } from '../../troubles.ts';
 import { mayNotBeOvertaken } from '../keeps-place.ts';
@@ -76,7 +77,12 @@ function stepAside(
 function whyLeave(situation: Situation, car: Car, ahead: Car[]): Leaving | undefined {
   const { state, onto, candidate } = car;
   if (onto === undefined || isOwnHead(car)) return undefined;
-  const leave = (reason: Leaving['reason'], detail: string): Leaving => ({ head: state.head, onto, reason, detail });
+  const leave = (reason: Leaving['reason'], detail: string): Leaving => ({
+    head: state.head,
+    onto,
+    reason,
+    detail: detail + otherHalf(car, ahead),
+  });
   if (candidate) {
     const failure = blame(situation, car, ahead);
     return failure === undefined ? wouldStall(situation, car, onto) : leave('failed', failure);
@@ -87,6 +93,13 @@ function whyLeave(situation: Situation, car: Car, ahead: Car[]): Leaving | undef
   if (conflict) return leave('conflict', describeOutcome(conflict));
   const broken = breakdown(builds);
   return broken === undefined ? undefined : leave('failed', broken);
+}
+
+/** The changes that it does not fit with: those ahead that edit its files, or else any of them. */
+function otherHalf(car: Car, ahead: Car[]): string {
+  const filesOf = ({ state }: Car): string[] => verificationOf(state.change, state.head)?.diff?.files ?? [];
+  const sharing = ahead.filter((other) => filesOf(other).some((file) => filesOf(car).includes(file)));
+  return ahead.length === 0 ? '' : `, together with ${someOf((sharing.length > 0 ? sharing : ahead).map(taskOf))}`;
 }
 
 /** A failure is a car's own once every car ahead has passed the same gate. */

@@ -8,7 +8,7 @@ import { type Batches, batchesOf, pendingAtFront } from './batch.ts';
 import { type Car, coupled, isOwnHead, postingOf, type Rider, taskOf } from './car.ts';
 import { cleanUp } from './clean-up.ts';
 import { formTrain, type Train } from './form.ts';
-import { hasPassed } from './verdicts.ts';
+import { checksVerdict, ciVerdict, hasPassed } from './verdicts.ts';
 
 // The merge train: each change in the queue is tested on top of those ahead of it, all at once.
 
@@ -92,6 +92,8 @@ export function carView(situation: Situation, car: Car, { due }: Batches): CarVi
     task: taskOf(car),
     on_top_of: ahead,
     state: passed ? 'passed' : tested ? 'testing' : 'building',
+    failure: [checksVerdict, ciVerdict].map((verdict) => verdict(situation, car)).find((one) => typeof one === 'object')
+      ?.failure,
     sha: tested?.sha,
     tree: tested?.tree,
     pr: posted?.pr,

@@ -50,7 +50,15 @@ export function evidenceTable(site: Site, jobs: Job[], head: string | undefined)
   </div>`;
 }
 
-export function toneOf({ result }: Job): Tone {
+/** A candidate holds other changes too, so its failure is not yet this one's. That shows on its own head, if it is. */
+export function isInconclusive({ work, result }: Job): boolean {
+  const failed = result !== undefined && gateGiving(result.outcome)?.passed(result.outcome) === false;
+  return failed && isGateWork(work) && Boolean(work.candidate?.ahead.length);
+}
+
+export function toneOf(job: Job): Tone {
+  const { result, overruled } = job;
+  if (isInconclusive(job) || overruled !== undefined) return 'plain';
   if (!result) return 'active';
   const { outcome } = result;
   const gate = gateGiving(outcome);
@@ -75,7 +83,9 @@ export function costOf({ agents, result, started_at }: Job): string {
   ].join(' · ');
 }
 
-function verdict({ result, overruled }: Job): string {
+function verdict(job: Job): string {
+  const { result, overruled } = job;
+  if (isInconclusive(job)) return 'inconclusive';
   if (overruled !== undefined) return 'overruled';
   const outcome = result?.outcome;
   if (!outcome) return 'running';

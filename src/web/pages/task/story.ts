@@ -1,12 +1,13 @@
 import { html } from 'hono/html';
 import { describeOutcome } from '../../../engine/explain/job-words.ts';
-import type { Job } from '../../../model/job.ts';
+import { isGateWork, type Job } from '../../../model/job.ts';
 import type { Event } from '../../../model/plan.ts';
+import { short, someOf } from '../../../model/text/text.ts';
 import type { Site } from '../../site.ts';
 import { type Chapter, chapterOf } from '../../task-history.ts';
 import { diff } from './diff.ts';
 import { commit, empty, type Html, link, when } from '../parts.ts';
-import { costOf, toneOf } from './evidence.ts';
+import { costOf, isInconclusive, toneOf } from './evidence.ts';
 
 /** What happened to a task, oldest first: each job with what it found or did, and the events between them. */
 export async function story(site: Site, jobs: Job[], events: Event[]): Promise<Html> {
@@ -28,10 +29,10 @@ export async function story(site: Site, jobs: Job[], events: Event[]): Promise<H
 }
 
 function jobLine(site: Site, job: Job, { passages, edits }: Chapter, earlier: string[]): Html {
-  const { id, work, result } = job;
+  const { id, work } = job;
   // What led to a setback, or out of one, is read at once. The rest is a click away.
   const open = (toneOf(job) !== 'good' || work.kind === 'fix') && 'open';
-  const outcome = result ? describeOutcome(result.outcome).replace(/^hardware /, '') : 'running';
+  const pushed = work.kind === 'update' && work.foreign;
   const quotes = passages.map(({ heading, text, output }) => {
     const again = output === true && earlier.includes(text);
     return html`<details class="passage" data-key="${heading}" ${!again && open}>
@@ -50,7 +51,7 @@ function jobLine(site: Site, job: Job, { passages, edits }: Chapter, earlier: st
       <div class="spread">
         <p class="outcome">
           <span
-            ><a href="${link(site, `/jobs/${id}`)}"><b>${work.kind}</b></a> ${outcome}</span
+            ><a href="${link(site, `/jobs/${id}`)}"><b>${pushed ? 'push' : work.kind}</b></a> ${outcomeOf(job)}</span
           >
           <small class="muted"
             >${'sha' in work && work.sha !== undefined && html`${commit(work.sha)} · `}${costOf(job)}</small
@@ -61,6 +62,16 @@ function jobLine(site: Site, job: Job, { passages, edits }: Chapter, earlier: st
       ${quotes}${patch}
     </div>
   </li>`;
+}
+
+function outcomeOf(job: Job): string {
+  const { work, result, overruled } = job;
+  const outcome = result ? describeOutcome(result.outcome).replace(/^hardware /, '') : 'running';
+  if (work.kind === 'update' && work.foreign)
+    return `somebody pushed ${short(work.onto)}${result?.outcome.kind === 'updated' ? ', which was taken in' : `: ${outcome}`}`;
+  if (overruled !== undefined) return `${outcome} (overruled: ${overruled})`;
+  const ahead = isGateWork(work) && isInconclusive(job) && work.candidate?.ahead;
+  return ahead ? `inconclusive, since it was on top of ${someOf(ahead)}: ${outcome}` : outcome;
 }
 
 function eventLine({ at, kind, message, said }: Event): Html {

@@ -1,10 +1,11 @@
 import { openQuestion } from '../../../engine/change/failures/blockers.ts';
 import type { Verb } from '../../../engine/owner/command.ts';
 import { effectiveCommands } from '../../../engine/owner/commands.ts';
+import { doneDependents } from '../../../engine/owner/verbs/revert.ts';
 import type { View } from '../../../engine/ports.ts';
 import { decisionOn } from '../../../engine/situation.ts';
 import type { WaitReason } from '../../../model/plan.ts';
-import { short } from '../../../model/text/text.ts';
+import { short, someOf } from '../../../model/text/text.ts';
 import type { ShownChange } from '../../shown-change.ts';
 import type { Site } from '../../site.ts';
 import { type Action, button, textField } from '../controls.ts';
@@ -115,11 +116,16 @@ export function commandsIn(site: Site, view: View): (task: string) => TaskComman
         form('revert', {
           label: 'Revert',
           style: 'danger',
-          confirm: `Take ${task} out of ${view.world.git.base} again? The revert passes the gates, and ${task} then waits for you.`,
+          confirm: `Take ${task} out of ${view.world.git.base} again? The revert passes the gates, and ${task} then waits for you.${builtOn(view, task)}`,
           fields: textField('reason', 'What is wrong with it', task, { required: false }),
         }),
     };
   };
+}
+
+function builtOn({ world }: View, task: string): string {
+  const dependents = doneDependents(world.roadmap.tasks, task);
+  return dependents.length > 0 ? ` Merged tasks that depend on it, and stay: ${someOf(dependents, 20)}.` : '';
 }
 
 export function commandButton(site: Site, verb: Verb, task: string, action: Omit<Action, 'url'>): Html {
