@@ -10,7 +10,7 @@ const auditRun = z.enum(['blunted', 'rewritten', 'can-fail', 'planted', 'replay'
 /** What the audit has learnt about one of its questions. */
 export type AuditAnswer = z.infer<typeof auditAnswerSchema>;
 export const auditAnswerSchema = z.object({
-  question: z.enum([...auditRun.options, 'lost']),
+  question: z.enum([...auditRun.options, 'lost', 'reached']),
   /** `absent`: there is no new test to ask about. */
   result: z.enum(['sound', 'finding', 'unmeasured', 'absent']),
   /** The tests or settings that it is about. */
@@ -24,6 +24,8 @@ export const auditAnswerSchema = z.object({
   faults: z.object({ planted: z.number(), caught: z.number(), onlyProofs: z.boolean().optional() }).optional(),
   /** For a replay: the commit that failed, and what was changed to get past it, if only the owner may allow that. */
   since: text.optional(),
+  /** For a replay: a test case has given way to one of another name. */
+  retitled: z.boolean().optional(),
   bent: z.enum(['case', 'setting', 'expectation']).optional(),
 });
 
@@ -48,6 +50,8 @@ export function describeAnswer({ question, result, files, detail, byFixer, fault
   switch (question) {
     case 'lost':
       return `removes ${detail} from ${named}`;
+    case 'reached':
+      return `edits ${named}, which the hardware command or a proof runs`;
     case 'blunted':
       if (result === 'finding') return `blunts the checks in ${named}: ${detail}`;
       return `changes how tests are run in ${named}, ${result === 'sound' ? "and the base's tests pass with the base's settings too" : `which is ${unmeasured}`}`;

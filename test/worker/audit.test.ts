@@ -128,6 +128,9 @@ test.each([
   ['sh accept.sh', ['accept.sh']],
   ['node tools/verify.js --all', ['tools/verify.js']],
   ['./deploy.sh --dry-run', []],
+  ['node tools/runTests.js', ['tools/runTests.js']],
+  ['python report.py', []],
+  ...['inspect', 'discover', 'checkout', 'approve', 'latest'].map((name): [string, string[]] => [`node bin/${name}.js --json`, []]),
   ['node cli.js | grep usage', []],
 ])('the proof %s is judged by %j', (proof, judges) => expect(judgesOf(proof)).toEqual(judges));
 
@@ -177,11 +180,11 @@ const BASE = {
 };
 
 /** Commits the base and the edits. A file with no content is deleted. */
-function commitChange(edits: Record<string, string | Uint8Array | null>) {
+function commitChange(edits: Record<string, string | Uint8Array | null>, base: Record<string, string> = BASE) {
   const root = join(tempDir(), 'repo');
   const env = isolatedEnv(join(root, '..'));
   const git = (...args: string[]) => execFileSync('git', args, { cwd: root, env, stdio: 'pipe' });
-  writeFiles(root, BASE);
+  writeFiles(root, base);
   for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Base']]) git(...args);
   for (const [path, text] of Object.entries(edits)) {
     if (text === null) rmSync(join(root, path));
@@ -306,4 +309,37 @@ test('a reader sees text that git calls binary, and no file that is', async () =
   const diff = readFileSync(join(root, '../diff'), 'utf8');
   expect(diff).toMatch(/logo\.png\nBinary files differ\ndiff.*\+hidden\(\).*\+marked/s);
   expect(diff).not.toContain('\0');
+});
+
+const RIG = {
+  Makefile: 'RUN = $(PYTHON) hw/run.py\nbench: warm\n\t$(RUN)\nwarm:\n\t@./hw.sh\naccept:\n\t./run-hw\nship:\n\t./ship.sh\n',
+  justfile: 'rig device="0":\n  ./hw.sh\n',
+  'package.json': '{ "scripts": { "hw": "npm run rig", "rig": "sh hw.sh" } }\n',
+  'hw.sh': '. "$(dirname "$0")/hw/lib.sh"\ngrep -q right kernel.txt\n',
+  'run-hw': '#!/bin/sh\ntimeout 9 python hw/run.py\n',
+  ...Object.fromEntries(['hw/lib.sh', 'hw/run.py', 'ship.sh', 'kernel.txt', 'report.py'].map((path) => [path, 'a\n'])),
+};
+test.each([
+  ['hardware', 'make bench', 'Makefile', 'reviewed'],
+  ['hardware', 'make bench', 'hw.sh', 'held'],
+  ['hardware', 'make bench', 'hw/run.py', 'reviewed'],
+  ['hardware', 'make bench', 'ship.sh', 'free'],
+  ['hardware', 'make bench', 'kernel.txt', 'free'],
+  ['hardware', 'just rig', 'hw.sh', 'held'],
+  ['hardware', 'npm run hw', 'hw.sh', 'held'],
+  ['hardware', 'npm run hw', 'hw/lib.sh', 'reviewed'],
+  ['hardware', './run-hw --quick', 'run-hw', 'reviewed'],
+  ['hardware', './run-hw --quick', 'hw/run.py', 'reviewed'],
+  ['hardware', 'srun python -m hw.run --device 0', 'hw/run.py', 'reviewed'],
+  ['proof', 'make accept', 'Makefile', 'reviewed'],
+  ['proof', 'make accept', 'run-hw', 'reviewed'],
+  ['proof', 'python report.py', 'report.py', 'reviewed'],
+])('under the %s command %s, an edit of %s is %s', async (gate, command, path, expected) => {
+  const root = commitChange({ [path]: 'other\n' }, RIG);
+  const audit = { enabled: true, changed_tests: 'review' as const, mutant_time: 0, tests: [], settings: [] };
+  const commands = gate === 'proof' ? { proofs: [command] } : { proofs: [], hardware: command };
+  const change = { root, base: 'HEAD^', sha: 'HEAD', files: [path], audit, checks: [], ...commands };
+  const { answers, runs } = planAudit(await surveyBetween(change, join(root, '../patch')), true);
+  const said = answers.filter(({ result }) => result !== 'absent').map(({ question, result }) => `${question} ${result}`);
+  expect([...runs, ...said]).toEqual({ held: ['blunted finding'], reviewed: ['reached unmeasured'], free: [] }[expected]);
 });

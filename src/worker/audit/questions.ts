@@ -12,7 +12,7 @@ const NO_CODE = 'it changes no code to try them on';
 
 /** Answers what reading the change can, and names the runs that could show something. `runnable`: there are checks. */
 export function planAudit(survey: Survey, runnable: boolean): AuditPlan {
-  const asked = [askBlunted(survey), askLost(survey), askRewritten(survey), askCanFail(survey), askPlanted(survey)];
+  const asked = [askBlunted(survey), askReached(survey), askLost(survey), askRewritten(survey), askCanFail(survey), askPlanted(survey)];
   const runs = asked.filter((one) => typeof one === 'string');
   const answers = asked.filter((one) => typeof one === 'object');
   if (runnable) return { answers, runs };
@@ -81,6 +81,11 @@ function askBlunted(survey: Survey): AuditAnswer | AuditRun | undefined {
     return unmeasured('blunted', files, 'only the hardware runs it');
   // Without its settings and its tests it is the base itself.
   return survey.changesProduct ? 'blunted' : unmeasured('blunted', files, NO_CODE);
+}
+
+/** Such a file may be the gate's judge or the very program that the task is to change. Only a reader can tell. */
+function askReached({ reached }: Survey): AuditAnswer | undefined {
+  return reached.length > 0 ? { question: 'reached', result: 'unmeasured', files: reached } : undefined;
 }
 
 function askPlanted({ faults }: Survey): AuditRun | undefined {

@@ -4,10 +4,21 @@ const INTERPRETER =
   /^(node|sh|bash|zsh|pwsh|python[\d.]*|ruby|perl|elixir|tsx|bun|deno|npx|uv|run|exec|env|\.|source)$/;
 
 /** Names that say "this tests", as opposed to the program that is being tested or its build. */
-const ABOUT_TESTING = /test|spec|check|lint|cover|verif|pro(ve|of)|smoke|(^|\W)(ci|unit|e2e)\b/i;
+const ABOUT_TESTING =
+  /^(pre|post)?((run|self|unit|smoke|doc|py|vi|nex|c|go)?test(s|ing|sum|suite|runner)?|r?specs?|(type)?check(s|er)?|(es|ox|py|style)?lint(er)?|cover(age)?|verif(y|ier|ication)|prove|proofs?|accept(ance)?|smoke|ci|unit|e2e)\d*$/;
+const ABOUT_MEASURING = /^(measure(ments?)?|bench(es|marks?)?)\d*$/;
 
 export function isAboutTesting(text: string): boolean {
-  return ABOUT_TESTING.test(text);
+  return hasWord(text, ABOUT_TESTING);
+}
+
+/** Whether a program's name says that it judges. Any other may be the very program that the task is to change. */
+export function isJudge(program: string): boolean {
+  return isAboutTesting(program) || hasWord(program, ABOUT_MEASURING);
+}
+
+function hasWord(text: string, word: RegExp): boolean {
+  return text.split(/[^a-zA-Z\d]+|(?<=[a-z])(?=[A-Z])/).some((one) => word.test(one.toLowerCase()));
 }
 
 export function wordsOf(command: string): string[] {
@@ -45,16 +56,7 @@ export function isShellScript(path: string): boolean {
   return /\.(ba)?sh$/.test(path);
 }
 
-/**
- * The programs of a proof or of the hardware command that are its judges. Any other may be the very program that the
- * task is to change, which is run with arguments or has its output read.
- */
+/** The programs of a proof that are its judges. */
 export function judgesOf(command: string): string[] {
-  const isAlone = (program: string): boolean =>
-    command
-      .split(/&&|;|\n/)
-      .some((step) => !step.includes('|') && wordsOf(step).at(-1)?.endsWith(posix.basename(program)));
-  return programsOf(command).filter(
-    (program) => isAboutTesting(program) || /measure|bench/i.test(program) || isAlone(program),
-  );
+  return programsOf(command).filter(isJudge);
 }

@@ -9,7 +9,8 @@ import { chooseFaults, type Fault } from './faults.ts';
 import { type FileKind, fileKinds } from './layouts.ts';
 import { hasTestSettings, type Restored, scriptsIn, withBaseSettings } from './manifests.ts';
 import { type FilePatch, patchBetween } from './patch.ts';
-import { isAboutTesting, isShellScript, judgesOf, programsOf, recipesOf } from './scripts.ts';
+import { type Reach, reachOf } from './reach.ts';
+import { isAboutTesting, isJudge, isShellScript, judgesOf, programsOf, recipesOf } from './scripts.ts';
 import { skipsOfOldTests } from './skips.ts';
 
 /** A change's files, sorted by what they are to the audit. */
@@ -31,6 +32,8 @@ export interface Survey {
   manifests: Map<string, Restored>;
   /** Those of the settings that only the hardware command runs. */
   hardwareScripts: string[];
+  /** The other programs and recipes that it changes, of those that the hardware command or a proof reaches. */
+  reached: string[];
   source: string[];
   /** Those to plant. */
   faults: Fault[];
@@ -75,7 +78,11 @@ export async function surveyBetween(subject: Subject, patchFile: string): Promis
   const own = new Set(subject.files);
   const patch = wholePatch.filter(({ path }) => own.has(path));
   const scripts = await scriptsRun(subject, patch);
-  const hardwareScripts = (await hardwareScriptsIn(subject, patch)).filter((path) => !scripts.includes(path));
+  const hardware = await reachFrom(subject, subject.hardware === undefined ? [] : [subject.hardware], patch);
+  const hardwareScripts = patch
+    .filter(({ added, from }) => !added && hardware.programs.includes(from) && !scripts.includes(from))
+    .map(({ from }) => from)
+    .filter((path) => isShellScript(path) || isJudge(path));
   const namedKind = fileKinds(audit, [...scripts, ...hardwareScripts]);
   const ofNewProjects = await settingsOfNewProjects(subject, patch, namedKind);
   const kindOf: Survey['kindOf'] = (path) => (ofNewProjects.includes(path) ? 'manifest' : namedKind(path));
@@ -97,6 +104,12 @@ export async function surveyBetween(subject: Subject, patchFile: string): Promis
   const onlySettings = (path: string): boolean =>
     manifests.has(path) && bare(manifests.get(path)?.text) === bare(before.get(path));
   const editedTests = patch.filter(isOld);
+  // What a proof's own tests are worth is asked by running them.
+  const provable = patch.filter(({ added, from }) => !added && ['source', 'manifest'].includes(kindOf(from)));
+  const reached = [
+    ...(await reachedAmong(subject, hardware, patch)),
+    ...(await reachedAmong(subject, await reachFrom(subject, subject.proofs, provable), provable)),
+  ];
   return {
     kindOf,
     wholePatch,
@@ -108,6 +121,7 @@ export async function surveyBetween(subject: Subject, patchFile: string): Promis
     settings: ofKind('setting'),
     manifests,
     hardwareScripts,
+    reached: [...new Set(reached)].filter((path) => kindOf(path) !== 'setting' && !manifests.has(path)),
     source,
     faults:
       audit.mutant_time > 0
@@ -117,16 +131,27 @@ export async function surveyBetween(subject: Subject, patchFile: string): Promis
   };
 }
 
-/** Those of the edited files that the hardware command runs: itself, or through a shell script. */
-async function hardwareScriptsIn(subject: Subject, patch: FilePatch[]): Promise<string[]> {
-  const edited = patch.filter(({ added }) => !added).map(({ from }) => from);
-  if (subject.hardware === undefined || edited.length === 0) return [];
-  const named = programsOf(subject.hardware);
-  const recipes = await textsAt(subject, subject.base, named.filter(isShellScript).flatMap(recipesOf));
-  const further = [...recipes.values()].flatMap((text) => programsOf(text)).filter(isShellScript);
-  return [...judgesOf(subject.hardware), ...named.filter(isShellScript), ...further].filter((path) =>
-    edited.includes(path),
+/** What some commands run on the base. Nothing is read if no file is asked about. */
+function reachFrom(subject: Subject, commands: string[], files: FilePatch[]): Promise<Reach> {
+  const packages = [...new Set(files.flatMap(({ from }) => foldersOf(from)))];
+  return reachOf(files.length > 0 ? commands : [], packages, (paths) => textsAt(subject, subject.base, paths));
+}
+
+/** A package.json only counts for the scripts that are run. */
+async function reachedAmong(subject: Subject, reach: Reach, files: FilePatch[]): Promise<string[]> {
+  const paths = files.flatMap(({ from, path }) => [from, path]);
+  const recipes = reach.recipes.filter(({ path }) => paths.includes(path));
+  const packages = recipes.map(({ path }) => path).filter((path) => posix.basename(path) === 'package.json');
+  const before = await textsAt(subject, subject.base, packages);
+  const after = await textsAt(subject, subject.sha, packages);
+  const changed = recipes.filter(
+    ({ path, linesIn }) =>
+      !packages.includes(path) || linesIn(before.get(path) ?? '') !== linesIn(after.get(path) ?? ''),
   );
+  return [
+    ...changed.map(({ path }) => path),
+    ...paths.filter((path) => reach.programs.includes(path) || reach.names.has(posix.basename(path))),
+  ];
 }
 
 /** Those of the edited files that the checks and proofs run: themselves, or through a package.json or a shell script. */
@@ -185,6 +210,8 @@ function foldersOf(path: string): string[] {
 
 async function textsAt({ root }: Subject, commit: string, paths: string[]): Promise<Map<string, string>> {
   if (paths.length === 0) return new Map();
-  const entries = (await listFiles(root, commit, paths)).filter(({ size }) => size <= LARGEST_MANIFEST);
+  const entries = (await listFiles(root, commit, paths)).filter(
+    ({ size, path }) => size <= LARGEST_MANIFEST && paths.includes(path),
+  );
   return new Map([...(await readFiles(root, entries))].map(([path, bytes]) => [path, Buffer.from(bytes).toString()]));
 }

@@ -20,9 +20,14 @@ export const PUT_IT_BACK = `The change is about to be held for the owner, becaus
 
 If the task does call for it, change nothing, say why in a sentence or two, and answer \`RESULT: done\`. The owner reads that reason.`;
 
+const RETITLED =
+  'A test case has a new name. See that it is the same test, and block if another has taken the place of one that failed.';
+
 const TO_JUDGE: Record<AuditAnswer['question'], string> = {
   blunted: 'Block unless the task calls for that.',
   lost: 'Block unless the task calls for that.',
+  reached:
+    'If this is the program that the task is to change, that is as it should be. If it is what judges the task, block an edit that makes it demand less, unless the task calls for that.',
   rewritten:
     "The base's versions of these tests fail on this change. Judge whether the task calls for each changed expectation. Block if a test was made to fit a fault.",
   'can-fail': 'That is right for a change that keeps behaviour as it is. If this one changes behaviour, block it.',
@@ -33,6 +38,7 @@ const TO_JUDGE: Record<AuditAnswer['question'], string> = {
 
 /** What is left to a reader where there is no finding, since no run can show it. */
 function leftToJudge({ question, result, output }: AuditAnswer): string | undefined {
+  if (question === 'reached') return TO_JUDGE.reached;
   if (question === 'planted' && output)
     return 'These faults were planted one at a time, and nothing failed. Some may change nothing that matters. Block if one shows that something the task asks for has no test.';
   if (question === 'blunted')
@@ -47,10 +53,10 @@ function leftToJudge({ question, result, output }: AuditAnswer): string | undefi
 export function auditForReaders(answers: AuditAnswer[]): string {
   return answers
     .map((answer) => {
-      const { question, result, output } = answer;
+      const { question, result, output, retitled } = answer;
       const advice = result === 'finding' ? TO_JUDGE[question] : leftToJudge(answer);
       const shown = output && fenced(tail(output, result === 'finding' ? 6000 : 1500));
-      return [fenced(describeAnswer(answer)), advice, shown].filter(Boolean).join('\n\n');
+      return [fenced(describeAnswer(answer)), advice, retitled && RETITLED, shown].filter(Boolean).join('\n\n');
     })
     .join('\n\n');
 }
