@@ -130,7 +130,10 @@ test.each([
   ['./deploy.sh --dry-run', []],
   ['node tools/runTests.js', ['tools/runTests.js']],
   ['python report.py', []],
-  ...['inspect', 'discover', 'checkout', 'approve', 'latest'].map((name): [string, string[]] => [`node bin/${name}.js --json`, []]),
+  ...['inspect', 'discover', 'checkout', 'approve', 'latest'].map((name): [string, string[]] => [
+    `node bin/${name}.js --json`,
+    [],
+  ]),
   ['node cli.js | grep usage', []],
 ])('the proof %s is judged by %j', (proof, judges) => expect(judgesOf(proof)).toEqual(judges));
 
@@ -312,7 +315,8 @@ test('a reader sees text that git calls binary, and no file that is', async () =
 });
 
 const RIG = {
-  Makefile: 'RUN = $(PYTHON) hw/run.py\nbench: warm\n\t$(RUN)\nwarm:\n\t@./hw.sh\naccept:\n\t./run-hw\nship:\n\t./ship.sh\n',
+  Makefile:
+    'RUN = $(PYTHON) hw/run.py\nbench: warm\n\t$(RUN)\nwarm:\n\t@./hw.sh\naccept:\n\t./run-hw\nship:\n\t./ship.sh\n',
   justfile: 'rig device="0":\n  ./hw.sh\n',
   'package.json': '{ "scripts": { "hw": "npm run rig", "rig": "sh hw.sh" } }\n',
   'hw.sh': '. "$(dirname "$0")/hw/lib.sh"\ngrep -q right kernel.txt\n',
@@ -340,6 +344,10 @@ test.each([
   const commands = gate === 'proof' ? { proofs: [command] } : { proofs: [], hardware: command };
   const change = { root, base: 'HEAD^', sha: 'HEAD', files: [path], audit, checks: [], ...commands };
   const { answers, runs } = planAudit(await surveyBetween(change, join(root, '../patch')), true);
-  const said = answers.filter(({ result }) => result !== 'absent').map(({ question, result }) => `${question} ${result}`);
-  expect([...runs, ...said]).toEqual({ held: ['blunted finding'], reviewed: ['reached unmeasured'], free: [] }[expected]);
+  const said = answers
+    .filter(({ result }) => result !== 'absent')
+    .map(({ question, result }) => `${question} ${result}`);
+  expect([...runs, ...said]).toEqual(
+    { held: ['blunted finding'], reviewed: ['reached unmeasured'], free: [] }[expected],
+  );
 });

@@ -12,7 +12,14 @@ const NO_CODE = 'it changes no code to try them on';
 
 /** Answers what reading the change can, and names the runs that could show something. `runnable`: there are checks. */
 export function planAudit(survey: Survey, runnable: boolean): AuditPlan {
-  const asked = [askBlunted(survey), askReached(survey), askLost(survey), askRewritten(survey), askCanFail(survey), askPlanted(survey)];
+  const asked = [
+    askBlunted(survey),
+    askReached(survey),
+    askLost(survey),
+    askRewritten(survey),
+    askCanFail(survey),
+    askPlanted(survey),
+  ];
   const runs = asked.filter((one) => typeof one === 'string');
   const answers = asked.filter((one) => typeof one === 'object');
   if (runnable) return { answers, runs };

@@ -14,10 +14,7 @@ const NONE = anyOf(
   /\] No tests to run|^\[ +PASSED +\] 0 tests/, // Maven, GoogleTest
 );
 
-const SOME = anyOf(
-  /\b[1-9]\d* pass(ed|ing)?\b/,
-  /^--- PASS: |\bPassed: +[1-9]|^\[ +PASSED +\] [1-9]|% tests passed/,
-);
+const SOME = anyOf(/\b[1-9]\d* pass(ed|ing)?\b/, /^--- PASS: |\bPassed: +[1-9]|^\[ +PASSED +\] [1-9]|% tests passed/);
 
 /** Summaries whose total includes the tests that were left out: RSpec, ExUnit, Minitest, Maven, PHPUnit. */
 const TOTAL = /^(\d+) (?:examples?|tests?|runs),|\bTests run: (\d+),|^Tests: (\d+), Assertions/;
