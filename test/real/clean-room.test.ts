@@ -115,6 +115,25 @@ test('an installer runs when a manifest has changed, other setup for every commi
   expect(noted(p, 'setups').join(' ')).toBe('install generate T1 generate T2 install generate T3');
 });
 
+test.each([
+  ['always rewrites the lock file fails no change', 'true', true],
+  ['finds the lock file stale fails the rerun too', 'test -e T1.txt', false],
+])('an installer that %s', async (_, when, merges) => {
+  const p = project({
+    roadmap: '- [ ] T1: One\n',
+    files: { ...files, 'package.json': '{}', 'package-lock.json': '{}' },
+    config: { setup: ['npm install'], checks: ['true'], limits: { fix_rounds: 0 } },
+    agents: { implementer: (a) => a.write('T1.txt') },
+  });
+  const rewrite = `case $PWD in */_clean/*) if ${when}; then echo >> package-lock.json; fi;; esac`;
+  writeFiles(p.home, { 'bin/npm': `#!/bin/sh\n${rewrite}\n` });
+  fs.chmodSync(join(p.home, 'bin/npm'), 0o755);
+  await p.toIdle();
+  const events = fs.readFileSync(join(p.root, '.orchestrator/state/events.jsonl'), 'utf8');
+  expect(events.includes('"kind":"merged"')).toBe(merges);
+  expect(events.includes('The checks rewrite package-lock.json')).toBe(!merges);
+});
+
 test('what was built from a file that has gone fails no later change', async () => {
   const p = project({
     roadmap: TWO,

@@ -9,6 +9,7 @@ import { fileKinds } from '../../src/worker/audit/layouts.ts';
 import { withBaseSettings } from '../../src/worker/audit/manifests.ts';
 import { deletedTests, planAudit } from '../../src/worker/audit/questions.ts';
 import { writeReadableDiff } from '../../src/worker/audit/readable-diff.ts';
+import { dropsCase } from '../../src/worker/audit/replay.ts';
 import { judgesOf, programsOf } from '../../src/worker/audit/scripts.ts';
 import { surveyBetween } from '../../src/worker/audit/survey.ts';
 import { codeIn, countTests, ignoresFailure } from '../../src/worker/audit/test-lines.ts';
@@ -350,4 +351,16 @@ test.each([
   expect([...runs, ...said]).toEqual(
     { held: ['blunted finding'], reviewed: ['reached unmeasured'], free: [] }[expected],
   );
+});
+
+test.each([
+  ['retitled', BASE['test/a.test.js'].replace("'a'", "'first'"), false],
+  ['dropped, while another is added elsewhere', unit('b') + unit('c') + unit('d', 2), true],
+])('a case that is %s', async (_, text, dropped) => {
+  const root = commitChange({ 'test/a.test.js': text });
+  const audit = { enabled: true, changed_tests: 'review' as const, mutant_time: 0, tests: [], settings: [] };
+  const change = { root, base: 'HEAD^', sha: 'HEAD', files: ['test/a.test.js'], audit, checks: [], proofs: [] };
+  const survey = await surveyBetween(change, join(root, '../patch'));
+  expect(dropsCase(survey)).toBe(dropped);
+  expect(survey.patch[0].expectsOtherwise).toBe(dropped);
 });

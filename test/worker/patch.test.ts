@@ -33,7 +33,7 @@ test.each(['rows.iter().skip(2)', "process.exit('a')", 'model.fit(x, y)', 'const
 });
 
 test('a skip that is only re-indented is not added', () => {
-  expect(skipsOfOldTests([edit("-it.skip('a')", "+  it.skip('a')")], () => true)).toEqual([]);
+  expect(losesATest("-it.skip('a')\n+  it.skip('a')")).toBe(false);
 });
 
 test('renames and deletions are told apart, and content is never read as a header', () => {
@@ -46,7 +46,7 @@ test('renames and deletions are told apart, and content is never read as a heade
 });
 
 const inTests = (hunk: string, path = 'test') => readPatch(`diff --git ${path} ${path}\n@@ -1 +1 @@\n${hunk}`);
-const losesATest = (hunk: string) => skipsOfOldTests(inTests(hunk), () => true).length > 0;
+const losesATest = (hunk: string) => skipsOfOldTests(inTests(hunk), () => 'test').length > 0;
 
 test.each([
   "+it.skipIf(win)(\n+  'new',\n+  () => {},\n+);",
@@ -70,9 +70,46 @@ test.each([
   "+it('new', () => {});\n+beforeEach((t) => t.skip());",
 ])('a skip that reaches an existing test is a loss: %j', (hunk) => expect(losesATest(hunk)).toBe(true));
 
+test.each(['this.skip(2);', 'b.Skip(4)', '@Ignore'])('%s is a marker in a setting, and none in source', (line) => {
+  expect(skipsOfOldTests([edit(`+${line}`)], () => 'source')).toEqual([]);
+  expect(skipsOfOldTests([edit(`+${line}`)], () => 'setting')).toEqual(['a b.js']);
+});
+
+const NEXT = '\n@@ -9 +9 @@\n';
+test.each([
+  [
+    '+func requireDocker(t *testing.T) {\n+\tif !docker {\n+\t\tt.Skip("no")\n+\t}\n+}',
+    '+func TestNew(t *testing.T) {\n+\trequireDocker(t)\n+}',
+    '+\trequireDocker(t)',
+  ],
+  [
+    '+func docker(t *testing.T) { t.Skip() }\n+func start(t *testing.T) {\n+\tdocker(t)\n+}',
+    '+func TestNew(t *testing.T) {\n+\tstart(t)\n+}',
+    '+\tstart(t)',
+  ],
+  ['+const itUnix = win ? it.skip : it;', "+itUnix('new', () => {});", "-it('old', () => {\n+itUnix('old', () => {"],
+  [
+    '+const onUnix = win ? describe.skip : describe;',
+    "+onUnix('group', () => {\n+  it('new', () => {});\n+});",
+    "-describe('old', () => {\n+onUnix('old', () => {",
+  ],
+  ['+def need_git():\n+    pytest.skip("no")', '+def test_new():\n+    need_git()', '+    need_git()'],
+  ['+posix = pytest.mark.skipif(WIN)', '+@posix\n+def test_new():\n+    pass', '+@posix'],
+])('the helper %j is judged by its users', (helper, newUser, oldUser) => {
+  expect(losesATest([helper, newUser].join(NEXT))).toBe(false);
+  expect(losesATest([helper, newUser, oldUser].join(NEXT))).toBe(true);
+  expect(losesATest(helper)).toBe(true);
+});
+
+test.each([
+  "+const test = it.skip;\n+test('new', () => {});",
+  '+@pytest.fixture(autouse=True)\n+def git():\n+    pytest.skip()\n+def test_new(git):\n+    pass',
+  '-func need(t T) {}\n+func need(t T) { t.Skip() }\n+func TestNew(t T) {\n+\tneed(t)\n+}',
+])('old tests may use the helper in %j unseen', (hunk) => expect(losesATest(hunk)).toBe(true));
+
 test('a marker that moves to another file with its test is no loss', () => {
   const old = (sign: string) => `${sign}@pytest.mark.skipif(WIN)\n${sign}def test_old():`;
-  expect(skipsOfOldTests([...inTests(old('-')), ...inTests(old('+'), 'test2')], () => true)).toEqual([]);
+  expect(skipsOfOldTests([...inTests(old('-')), ...inTests(old('+'), 'test2')], () => 'test')).toEqual([]);
 });
 
 test.each([

@@ -7,6 +7,7 @@ import { assignmentOf, failure, type JobContext } from '../context.ts';
 import { isTestData } from './layouts.ts';
 import { mixedTrees } from './mixed-trees.ts';
 import { deletedTests, filesAskedAbout, unmeasured } from './questions.ts';
+import { retitledIn } from './softening.ts';
 import { type Survey, surveyChange } from './survey.ts';
 
 /** What has been done since a commit that failed, in the files that its fixer or its repair edited. */
@@ -45,7 +46,8 @@ export async function replay(context: JobContext, sha: string, mending: Mending)
   const movable = survey.editedTests.length + settingsOf(survey).length > 0;
   const tried = movable ? await run('tests and settings', trees.baseTests) : undefined;
   const fails = tried !== undefined && !tried.pass && !tried.inSetup;
-  const found = { question: 'replay', result: 'finding', files, since: fix.from } as const;
+  const about = { since: fix.from, ...(retitledCases(survey).length > 0 && { retitled: true }) };
+  const found = { question: 'replay', result: 'finding', files, ...about } as const;
   const output = fails ? tried.checks.at(-1)?.output : undefined;
 
   // Where no run here can repeat the failure, the edit is judged by reading it.
@@ -57,7 +59,7 @@ export async function replay(context: JobContext, sha: string, mending: Mending)
     if (!byTests && (fails || fix.hostedCi || fix.cause === 'hardware')) return { ...found, output, bent: 'setting' };
   }
   if (isRepair && changesExpectations(survey)) return { ...found, output, bent: 'expectation' };
-  return fails ? { ...found, output } : { ...unmeasured('replay', files, blind ?? ''), since: fix.from };
+  return fails ? { ...found, output } : { ...unmeasured('replay', files, blind ?? ''), ...about };
 }
 
 /** Whether a red base passes here, so that the test which failed is one that only the forge's CI runs. */
@@ -75,8 +77,12 @@ function blindness({ fix, survey }: Mending, setupFailed: boolean): string | und
   return editedInline(survey).length > 0 ? 'they are inside source files' : undefined;
 }
 
-function dropsCase(survey: Survey): boolean {
-  const kept = new Set(survey.patch.flatMap(({ gainedCases }) => gainedCases));
+function retitledCases({ patch }: Survey): string[] {
+  return patch.flatMap(({ testHunks = [] }) => testHunks.flatMap(retitledIn));
+}
+
+export function dropsCase(survey: Survey): boolean {
+  const kept = new Set([...survey.patch.flatMap(({ gainedCases }) => gainedCases), ...retitledCases(survey)]);
   const gone = survey.patch.some(({ lostCases }) => lostCases.some((name) => !kept.has(name)));
   const fewer = survey.patch.reduce((sum, { cases }) => sum + cases, 0) < 0;
   return gone || fewer || survey.skips.length > 0 || deletedTests(survey).length > 0;

@@ -1,4 +1,6 @@
-import { isDocument } from '../../model/path-kinds.ts';
+import type { FileKind } from './layouts.ts';
+import { helperAround, usesOf } from './skip-helpers.ts';
+import type { Hunk } from './softening.ts';
 import { caseName, codeIn, hasSkipMarker, isConditional } from './test-lines.ts';
 
 /** A skip or only marker that a patch adds. */
@@ -10,6 +12,10 @@ export interface Skip {
   conditional: boolean;
   /** An only marker, which takes other tests away wherever it stands. */
   exclusive: boolean;
+  /** It is in a test file, or among the tests inside a source file. */
+  inTests: boolean;
+  /** The function or alias that the same hunk declares around it. */
+  helper?: string;
 }
 
 /** What a patch does to the markers and the cases of one file. */
@@ -22,6 +28,13 @@ export interface Skipping {
   /** The names of the cases that it takes out and that it adds. */
   lostCases: string[];
   gainedCases: string[];
+  /** The hunks of its tests' code. Absent if they were too long to keep. */
+  testHunks?: Hunk[];
+}
+
+interface Placed {
+  file: Skipping;
+  skip: Skip;
 }
 
 const ANNOTATION = /^\s*(@|#?\[)/;
@@ -29,20 +42,27 @@ const ON_A_SUITE = /\b(describe|suite|context)\.|\bx(describe|context)\b/;
 const EXCLUSIVE = /\bonly\b|\bf(it|describe)\b/;
 
 /** The files that gain a marker on a test that was there before. A skip in a newly added test loses nothing. */
-export function skipsOfOldTests(patch: Skipping[], isTest: (path: string) => boolean): string[] {
-  const files = patch.filter(({ path }) => !isDocument(path));
+export function skipsOfOldTests(patch: Skipping[], kindOf: (path: string) => FileKind): string[] {
+  const files = patch.filter(({ path }) => kindOf(path) !== 'document');
   const old = new Set(files.flatMap(({ lostCases }) => lostCases));
   const removed = files.flatMap(({ path, skipsRemoved }) => skipsRemoved.map((text) => ({ path, text })));
   const takes = (isIt: (marker: (typeof removed)[number]) => boolean): boolean => {
     const at = removed.findIndex(isIt);
     return at >= 0 && removed.splice(at, 1).length > 0;
   };
-  const onOldTests = files.flatMap(({ path, added, skips, gainedCases }) => {
-    const wholeFile = added && isTest(path) && gainedCases.length > 0 ? gainedCases : undefined;
-    const loses = ({ on = wholeFile, conditional, exclusive }: Skip): boolean =>
-      exclusive || (on ? on.some((name) => old.has(name)) : !(added && conditional));
-    return skips.filter(loses).map(({ text }) => ({ path, text }));
-  });
+  const loses = ({ file, skip }: Placed): boolean => {
+    const { path, added, gainedCases } = file;
+    const wholeFile = added && kindOf(path) === 'test' && gainedCases.length > 0 ? gainedCases : undefined;
+    const { on = wholeFile, conditional, exclusive } = skip;
+    return exclusive || (on ? on.some((name) => old.has(name)) : !(added && conditional));
+  };
+  const onOldTests = files
+    .flatMap((file) => file.skips.map((skip) => ({ file, skip })))
+    // In source, `this.skip(2)` is a lexer's and `@Ignore` a database's. Rust's marker has no other meaning.
+    .filter(({ file, skip }) => skip.inTests || kindOf(file.path) === 'setting' || skip.text.startsWith('#[ignore'))
+    .flatMap((marker) => throughHelper(marker, files, []))
+    .filter(loses)
+    .map(({ file, skip }) => ({ path: file.path, text: skip.text }));
   // A marker may have moved with its test to another file, or have been reworded where it was.
   const news = onOldTests
     .filter((marker) => !takes(({ text }) => text === marker.text))
@@ -50,23 +70,52 @@ export function skipsOfOldTests(patch: Skipping[], isTest: (path: string) => boo
   return [...new Set(news.map(({ path }) => path))];
 }
 
+/** A marker in a new helper stands wherever the helper is used. One with no use in sight may be a hook, and stays. */
+function throughHelper(marker: Placed, files: Skipping[], followed: string[]): Placed[] {
+  const { helper, inTests, exclusive, conditional, text } = marker.skip;
+  if (helper === undefined || !inTests || exclusive || followed.includes(helper)) return [marker];
+  const named = new RegExp(String.raw`\b${helper}\b`);
+  // Lines that the patch does not show may use a name that was there before.
+  const mayBeOld = ({ testHunks }: Skipping): boolean =>
+    testHunks?.some(({ removed }) => removed.some((line) => named.test(codeIn(line)))) ?? true;
+  if (files.some(mayBeOld)) return [marker];
+  const uses = files.flatMap((file) =>
+    (file.testHunks ?? []).flatMap(({ added, removed }) => {
+      const marked = usesOf(helper, text, added);
+      return skipsIn(marked, removed, true, (at) => marked[at] !== added[at]).map((skip) => ({
+        file,
+        skip: { ...skip, conditional: conditional || skip.conditional },
+      }));
+    }),
+  );
+  return uses.length === 0 ? [marker] : uses.flatMap((use) => throughHelper(use, files, [...followed, helper]));
+}
+
 /** The markers among the lines that one hunk adds in place of `removed`. */
-export function skipsIn(added: string[], removed: string[]): Skip[] {
+export function skipsIn(
+  added: string[],
+  removed: string[],
+  inTests: boolean,
+  counts: (at: number) => boolean = () => true,
+): Skip[] {
   const code = added.map(codeIn);
-  if (!code.some(hasSkipMarker)) return [];
+  if (!code.some((line, at) => counts(at) && hasSkipMarker(line))) return [];
   const names = added.map((_, at) => caseName(added, at));
   // A case that takes the place of one that has gone may be that one under another name.
   const gone = removed.flatMap((_, at) => caseName(removed, at) ?? []).filter((name) => !names.includes(name));
   const renamed = names.filter((name) => name !== undefined).slice(0, gone.length);
   return code.flatMap((line, at) => {
-    if (!hasSkipMarker(line)) return [];
-    const on = casesUnder(code, names, at);
+    if (!counts(at) || !hasSkipMarker(line)) return [];
+    const helper = helperAround(code, names, at);
+    const on = helper === undefined ? casesUnder(code, names, at) : [];
     const isOwn = on.length > 0 && !on.some((name) => renamed.includes(name));
     return {
       text: (added[at] ?? '').replace(/\s/g, ''),
       on: isOwn ? on : undefined,
       conditional: isConditional(line, code[at - 1] ?? ''),
       exclusive: EXCLUSIVE.test(line),
+      inTests,
+      helper,
     };
   });
 }
@@ -82,8 +131,6 @@ function casesUnder(code: string[], names: Array<string | undefined>, at: number
   const start = names.findLastIndex((name, index) => index < at && name !== undefined);
   const between = code.slice(Math.max(0, start), at);
   const previous = names.slice(Math.max(0, start), start + 1).filter((name) => name !== undefined);
-  const alias = /^(\w+) *= *pytest\.mark/.exec(line)?.[1];
-  if (alias) return code.flatMap((one, index) => (one.trim() === `@${alias}` ? casesUnder(code, names, index) : []));
   if (ANNOTATION.test(line))
     return start >= 0 && between.every((one) => ANNOTATION.test(one)) ? previous : later.slice(0, 1);
   const depth = (text = ''): number => text.search(/\S/);

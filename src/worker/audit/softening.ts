@@ -1,5 +1,5 @@
 // Edits that make a check or a test demand less, in ways that no run shows for as long as all passes.
-import { codeIn, countTests, ignoresFailure, withoutIgnoring } from './test-lines.ts';
+import { caseName, codeIn, countTests, ignoresFailure, withoutIgnoring } from './test-lines.ts';
 
 /** The lines that one hunk of a patch takes out, and those that it puts in their place. */
 export interface Hunk {
@@ -50,7 +50,12 @@ export function changesVerdict({ removed, added }: Hunk): boolean {
 
 /** Whether a test may now expect something else: an assertion or a value has changed, or it returns early. */
 export function changesExpectation({ removed, added }: Hunk): boolean {
-  const bare = (line: string): string => line.replace(/\s/g, '');
+  const titles = [removed, added].flatMap(caseNames);
+  const untitled = (line: string): string =>
+    line.replace(/(['"`])((?:\\.|(?!\1).)*)\1(?=\s*(,|do\b|\{))/, (text, _, title: string) =>
+      titles.includes(title) ? '' : text,
+    );
+  const bare = (line: string): string => untitled(line).replace(/\s/g, '');
   const kept = new Set(added.map(bare));
   const expects = (line: string): boolean =>
     countTests(codeIn(line)).assertions > 0 || (!IMPORT.test(line) && /\b(\d|[tT]rue|[fF]alse)|''/.test(codeIn(line)));
@@ -58,4 +63,15 @@ export function changesExpectation({ removed, added }: Hunk): boolean {
     removed.some((line) => expects(line) && !kept.has(bare(line))) ||
     added.some((line) => /\breturn\s*;?\s*$|^\s*(try|except|catch)\b/.test(codeIn(line)))
   );
+}
+
+/** The names of the cases that a hunk takes out, and for each of which it puts in one of a new name. */
+export function retitledIn({ removed, added }: Hunk): string[] {
+  const [before, after] = [caseNames(removed), caseNames(added)];
+  const fresh = after.filter((name) => !before.includes(name));
+  return before.filter((name) => !after.includes(name)).slice(0, fresh.length);
+}
+
+function caseNames(lines: string[]): string[] {
+  return lines.flatMap((_, at) => caseName(lines, at) ?? []);
 }

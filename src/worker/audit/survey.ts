@@ -117,7 +117,7 @@ export async function surveyBetween(subject: Subject, patchFile: string): Promis
     editedTests,
     emptied: await emptiedAt(subject, editedTests),
     addedTests: patch.filter((file) => !isOld(file) && !file.deleted && kindOf(file.path) === 'test'),
-    skips: skipsOfOldTests(patch, (path) => kindOf(path) === 'test'),
+    skips: skipsOfOldTests(patch, kindOf),
     settings: ofKind('setting'),
     manifests,
     hardwareScripts,

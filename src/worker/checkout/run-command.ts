@@ -129,7 +129,7 @@ export async function runChecks(
 ): Promise<CheckResult[]> {
   const results: CheckResult[] = [];
   for (const command of commands) {
-    const tally = source === 'proof' ? testTally() : undefined;
+    const tally = source === 'proof' ? testTally(showCommand(command)) : undefined;
     const { exitCode, ms, ...ran } = await runCommand(context, command, { ...place, onOutput: tally?.write });
     const empty = exitCode === 0 && tally?.ranNone() === true;
     if (empty) context.log.heading(NO_TEST);

@@ -1,6 +1,6 @@
 // What a room keeps from one run to the next: what `setup` made, and what `checks_keep` names.
 import { join } from 'node:path';
-import { untrackedOf } from '../../git/clean-checkout.ts';
+import { modifiedIn, untrackedOf } from '../../git/clean-checkout.ts';
 import { mergeBase } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
 import { commonDir } from '../../git/own/git-dir.ts';
@@ -26,6 +26,12 @@ type Layer = 'installed' | 'set-up';
  */
 export type Reuse = 'never' | 'unless-deleted' | 'always';
 
+/**
+ * In place of the commit that was set up, if its installer rewrote tracked files. A run that skipped the installer would
+ * have another tree. So it runs again, over the dependencies that it finds there.
+ */
+const NO_COMMIT = '';
+
 /** Removes what earlier runs made and must not stay. Says whether the installers' work is there, and need not be done. */
 export async function clearRoom(
   context: JobContext,
@@ -38,7 +44,7 @@ export async function clearRoom(
   const { sha = '', setUp } = room.contents ?? {};
   const installers = installersOf(setup);
   const known = setUp?.key === digest(setup) ? setUp : undefined;
-  const sameNeeds = known !== undefined && (await sameManifests(root, known.sha, sha));
+  const sameNeeds = known !== undefined && known.sha !== NO_COMMIT && (await sameManifests(root, known.sha, sha));
   const onlyFetches = installers.length > 0 && !(await installsOwnCode(root, sha));
   const builds = checks_keep.length > 0 || (setup.length > 0 && !(onlyFetches && installers.length === setup.length));
   const stale = builds && (await mayBeStale(context, room, reuse));
@@ -81,14 +87,17 @@ export async function setUpRoom(
     ['installed', installed ? [] : installers],
     ['set-up', setup.slice(installers.length)],
   ] as const;
+  let sha = room.contents?.sha ?? NO_COMMIT;
   for (const [layer, commands] of steps.filter(([, some]) => some.length > 0)) {
     const failed = (await runChecks(context, 'check', [...commands], place)).filter(({ pass }) => !pass);
     if (failed.length > 0) return failed;
-    const entries = await untrackedOf(room, await commonDir(context.root), room.contents?.submodules);
+    const gitDir = await commonDir(context.root);
+    if (layer === 'installed' && (await modifiedIn(room, gitDir)).length > 0) sha = NO_COMMIT;
+    const entries = await untrackedOf(room, gitDir, room.contents?.submodules);
     const listing = await listUntracked(untrackedIn(context, room, entries));
     await writeAtomic(listingFile(room, layer), JSON.stringify([...listing]));
   }
-  await noteContents(room, { setUp: { sha: room.contents?.sha ?? '', key: digest(setup) } });
+  await noteContents(room, { setUp: { sha, key: digest(setup) } });
   return [];
 }
 
