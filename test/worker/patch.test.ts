@@ -45,7 +45,7 @@ test('renames and deletions are told apart, and content is never read as a heade
   ]);
 });
 
-const inTests = (hunk: string, path = 'test') => readPatch(`diff --git ${path} ${path}\n@@ -1 +1 @@\n${hunk}`);
+const inTests = (hunk: string, path = 'test.js') => readPatch(`diff --git ${path} ${path}\n@@ -1 +1 @@\n${hunk}`);
 const losesATest = (hunk: string) => skipsOfOldTests(inTests(hunk), () => 'test').length > 0;
 
 test.each([

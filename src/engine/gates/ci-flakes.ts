@@ -6,7 +6,9 @@ import { sameChange } from './evidence.ts';
 export function ciFlakesOf({ flakes = [] }: Ledger, change: Change, head: string): CheckResult[] {
   const heads = sameChange(change, head);
   // A tick fetches no log, so only the local checks' flakes have an output.
-  const passed = flakes.filter(({ task, sha, output }) => task === change.task && heads.includes(sha) && output === undefined);
+  const passed = flakes.filter(
+    ({ task, sha, output }) => task === change.task && heads.includes(sha) && output === undefined,
+  );
   const running = change.rerun?.sha === head ? (change.rerun.checks ?? []) : [];
   return [...new Set([...passed.map(({ check }) => check), ...running])].map((check) => ({
     source: 'check',

@@ -2,7 +2,7 @@ import { DIFF_TREE, git } from '../../git/git.ts';
 import { removeTree } from '../../os/files.ts';
 import { eachLine } from '../../os/lines.ts';
 import { type Fault, faultsIn } from './faults.ts';
-import { isTestModule } from './layouts.ts';
+import { isTestData, isTestModule } from './layouts.ts';
 import { type Skipping, skipsIn } from './skips.ts';
 import { changesExpectation, changesVerdict, failuresIgnored, type Hunk, loweredThresholds } from './softening.ts';
 import { caseName, codeIn, countTests, hasSkipMarker, startsInlineTests } from './test-lines.ts';
@@ -127,6 +127,7 @@ function filePatch(names: string): FilePatch {
     gainedCases: [],
     skips: [],
     skipsRemoved: [],
+    testHunks: [],
     lowered: [],
     faults: [],
   };
@@ -146,7 +147,7 @@ function readHunk(file: FilePatch, hunk: Hunk, firstAdded: number, inTests: bool
   file.removed ||= removed.length > 0;
   file.removedLines += removed.length;
   file.lines += added.length - removed.length;
-  keep(file.skips, skipsIn(added, removed));
+  keep(file.skips, skipsIn(added, removed, inTests));
   keep(
     file.skipsRemoved,
     removed.filter((line) => hasSkipMarker(codeIn(line))).map((line) => line.replace(/\s/g, '')),
@@ -159,6 +160,7 @@ function readHunk(file: FilePatch, hunk: Hunk, firstAdded: number, inTests: bool
   if (!inTests) return keep(file.faults, faultsIn(file.path, added, firstAdded));
 
   file.expectsOtherwise ||= !file.added && changesExpectation(hunk);
+  if (!isTestData(file.path)) keepHunk(file, hunk);
   countIn(file, removed, -1);
   countIn(file, added, 1);
 }
@@ -172,6 +174,12 @@ function countIn(file: FilePatch, lines: string[], sign: 1 | -1): void {
     if (cases + assertions > 0) keep(kept, [line.replace(/\s/g, '')]);
     if (cases > 0) keep(names, [caseName(lines, at) ?? '']);
   }
+}
+
+function keepHunk(file: FilePatch, hunk: Hunk): void {
+  file.testHunks?.push(hunk);
+  const lines = file.testHunks?.reduce((sum, { added, removed }) => sum + added.length + removed.length, 0) ?? 0;
+  if (lines > LINES_KEPT) file.testHunks = undefined;
 }
 
 function keep<T>(list: T[], more: T[]): void {

@@ -11,8 +11,7 @@ const IS_ALIAS = /\b(it|test|describe|suite|context|specify)\.(\w+\.)?(skip|todo
 const IMPLICIT =
   /^(it|test|describe|suite|context|specify|pytestmark|init|TestMain)$|^(set_?up|tear_?down|before|after)_?(each|all|class|module|method|function|test|suite)?$|^pytest_/i;
 const HOOK = /\bautouse\b|^\s*(@|\[)(Before|After|SetUp|OneTimeSetUp)/;
-const ONLY_NAMES =
-  /^\s*(import|from)\b|^\s*(export\s*\{|(module\.)?exports\b)|= *require\(|^\s*(\w+,\s*)*\w+,?\s*$/;
+const ONLY_NAMES = /^\s*(import|from)\b|^\s*(export\s*\{|(module\.)?exports\b)|= *require\(|^\s*(\w+,\s*)*\w+,?\s*$/;
 
 /** The name of the function or the alias that a marker is in, if these lines declare one and it is in no test case. */
 export function helperAround(code: string[], cases: Array<string | undefined>, at: number): string | undefined {
@@ -34,7 +33,9 @@ export function helperAround(code: string[], cases: Array<string | undefined>, a
 export function usesOf(helper: string, marker: string, lines: string[]): string[] {
   const use = new RegExp(String.raw`(\w+\.)*\b${helper}\b`);
   const kind = /(describe|suite|context)\.(\w+\.)?(skip|todo|fixme)/.test(marker) ? 'describe' : 'it';
-  const standIn = /(it|test|describe|suite|context|specify)\.(\w+\.)?(skip(If)?|todo|fixme)/.test(marker.replace(/pytest\.|unittest\./g, ''))
+  const standIn = /(it|test|describe|suite|context|specify)\.(\w+\.)?(skip(If)?|todo|fixme)/.test(
+    marker.replace(/pytest\.|unittest\./g, ''),
+  )
     ? `${kind}.skip`
     : 't.skip()';
   return lines.map((line) => {

@@ -64,7 +64,9 @@ async function criticise(context: JobContext, sha: string): Promise<string> {
 async function present(context: JobContext, sha: string): Promise<{ cwd: string; sections: Sections }> {
   const { checks, audited = [], unchanged, fixes = [], flaked = [] } = assignmentOf(context);
   const cwd = await scratchAt(context, sha);
-  const ofTests = fixes.filter(({ from }) => audited.some((answer) => (isFinding(answer) || answer.retitled) && answer.since === from));
+  const ofTests = fixes.filter(({ from }) =>
+    audited.some((answer) => (isFinding(answer) || answer.retitled) && answer.since === from),
+  );
   return {
     cwd,
     sections: {
