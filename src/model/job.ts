@@ -100,6 +100,8 @@ const checkResult = z.object({
 /** What a change does to the base that it was cut from, roadmap files aside. */
 export type Diff = z.infer<typeof diff>;
 const diff = z.object({
+  /** It edits a setting, a program or a recipe that a gate runs. Known with the audit off, too. */
+  editsJudge: z.boolean().optional(),
   base: sha,
   files: paths,
   /** In lines. */

@@ -60,9 +60,9 @@ function needsReview({ change, task }: ChangeState, diff: Diff, config: Config):
 }
 
 /** A gate cannot vouch for a change that edits what the gate runs. */
-function touchesGates({ audit, deletedTests, skips }: Diff): boolean {
+function touchesGates({ audit, editsJudge, deletedTests, skips }: Diff): boolean {
   const asked = [...(audit?.runs ?? []), ...(audit?.answers ?? []).map(({ question }) => question)];
-  return asked.includes('blunted') || asked.includes('reached') || deletedTests.length + skips.length > 0;
+  return editsJudge === true || asked.includes('blunted') || deletedTests.length + skips.length > 0;
 }
 
 function describeReview({ signedOff, reason }: OutcomeOf<'reviewed'>): string {

@@ -13,7 +13,7 @@ import { assignmentOf, type JobContext } from '../context.ts';
 import { screenCommit } from '../screen/screen-commit.ts';
 import { newDependencies } from './dependencies.ts';
 import { protectedByLinks } from './linked-instructions.ts';
-import { deletedTests, planAudit } from './questions.ts';
+import { deletedTests, editsJudge, planAudit } from './questions.ts';
 import { mendingsOfTests } from './replay.ts';
 import { type Survey, surveyChange } from './survey.ts';
 
@@ -57,6 +57,7 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
     ...(dependencies.length > 0 && { dependencies }),
     deletedTests: deletedTests(survey),
     skips: survey.skips,
+    ...(editsJudge(survey) && { editsJudge: true }),
     submodules: gitlinks,
     screened: await screenCommit(context, sha, base),
     ...(linked.length > 0 && { linked }),

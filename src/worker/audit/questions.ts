@@ -68,6 +68,11 @@ export function deletedTests({ patch, kindOf, editedTests, emptied }: Survey): s
     .map(({ from }) => from);
 }
 
+/** Whether it edits what some gate runs: a setting, a script or a recipe. */
+export function editsJudge(survey: Survey): boolean {
+  return survey.reached.length + filesAskedAbout(survey, 'blunted').length > 0;
+}
+
 function askBlunted(survey: Survey): AuditAnswer | AuditRun | undefined {
   const files = filesAskedAbout(survey, 'blunted');
   if (files.length === 0) return undefined;
