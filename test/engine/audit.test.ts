@@ -130,3 +130,12 @@ test('switching the audit off lifts its holds', () => {
   change.verified();
   expect(planned(w).does).toEqual(['publish T1']);
 });
+
+test.each([
+  [undefined, false],
+  [true, true],
+])('with the audit off, a hardware task with editsJudge %s is reviewed: %s', (editsJudge, reviewed) => {
+  const w = world([task('T1', { hardware: true })], { audit: { enabled: false }, hardware: { command: 'make bench' } });
+  drafted(w).verified({ editsJudge }).published();
+  expect(planned(w).does).toEqual([reviewed ? 'review T1' : 'hardware T1']);
+});
