@@ -30,7 +30,7 @@ export const reviewGate = jobGate({
   key: (_config, task) => task.fingerprint,
   carriesOver: true,
   disregards: ({ signedOff, job }, change, config, head) =>
-    signedOff && (!signOffCounts(job, change, config) || wasEmptied(job, change, head) || missedFlake(job, change)),
+    signedOff && (!signOffCounts(job, change, config) || wasEmptied(job, change, head)),
   passed: ({ signedOff }) => signedOff,
   mend: (situation, state, review) =>
     fixStep(situation, state, 'review', { summary: describeReview(review), job: review.job.id }),
@@ -44,11 +44,6 @@ export const reviewGate = jobGate({
 /** An update also leaves nothing of work that was merged by hand and then reverted, so that needs a reviewer's look. */
 function wasEmptied({ work }: Job, change: Change, head: string): boolean {
   return work.kind === 'review' && changesNothing(change, head) && !changesNothing(change, work.sha);
-}
-
-/** The review runs beside CI, so it may have begun before CI failed. Once the rerun has passed, it is asked for again. */
-function missedFlake({ work, started_at }: Job, { rerun }: Change): boolean {
-  return work.kind === 'review' && rerun?.sha === work.sha && rerun.checks === undefined && started_at < rerun.at;
 }
 
 function needsReview({ change, task }: ChangeState, diff: Diff, config: Config): boolean {
