@@ -2,6 +2,7 @@ import type { Plan } from '../model/plan.ts';
 import { rememberBaseHealth, testBase, watchForge } from './base/check.ts';
 import { baseHealth } from './base/health.ts';
 import { raiseRepair } from './base/repair.ts';
+import { noteOffered } from './blame.ts';
 import { adoptLabelled } from './change/adopt.ts';
 import { advanceChanges } from './change/advance.ts';
 import { dispatchTasks } from './dispatch/dispatch.ts';
@@ -18,12 +19,13 @@ import { noteCiFlakes } from './settle/flakes.ts';
 import { settleJobs } from './settle/jobs.ts';
 import { endOutdatedJobs } from './settle/outdated-jobs.ts';
 import { discussQuestions, tellTrackers } from './trackers/tell.ts';
-import { forgetMootTroubles } from './troubles.ts';
+import { followClock, forgetMootTroubles } from './troubles.ts';
 import type { World } from './world.ts';
 
 /** What to do next, and why not the rest. No I/O, no clock, no randomness, and `world` is left as it was. */
 export function plan(world: World): Plan {
   const settling = newDraft(world);
+  followClock(settling);
   settleJobs(settling);
   noteCiFlakes(settling);
   // Merging clears a task's hold, so copy the hold to any renamed or split tasks first.
@@ -44,6 +46,7 @@ export function plan(world: World): Plan {
   raiseRepair(draft);
   const { queue, train, parked, awaitsBaseCheck, awaitsForge } = advanceChanges(draft, ending);
   dispatchTasks(draft, parked);
+  noteOffered(draft);
   testBase(draft, awaitsBaseCheck);
   watchForge(draft, awaitsForge);
   tellTrackers(draft);

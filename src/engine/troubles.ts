@@ -2,6 +2,7 @@
 import type { Change } from '../model/ledger.ts';
 import type { Delay } from '../model/plan.ts';
 import { isPaused, rerunSubject, type Trouble, troubleWith } from '../model/trouble.ts';
+import { taskServed } from './blame.ts';
 import type { Draft } from './draft.ts';
 import type { LedgerView } from './situation.ts';
 
@@ -13,7 +14,7 @@ export const PUSH = 'push';
 /** The actions whose failure holds up their whole change. */
 export const DELIVERIES = ['publish', 'dequeue', 'merge'] as const;
 
-/** A failed action is tried again at once, then ever more slowly, and at last left to the owner. */
+/** A failed action is tried again at once, then ever more slowly. One that is the task's own is at last left to the owner. */
 export function backoffDelay(trouble: Trouble | undefined, task: string, now: number): Delay | undefined {
   if (!trouble || ['refused', 'conflict', 'secret'].includes(trouble.cause)) return undefined;
   const { detail, count, until } = trouble;
@@ -24,8 +25,33 @@ export function backoffDelay(trouble: Trouble | undefined, task: string, now: nu
   return { reason: 'backoff', detail: `will try again: ${detail}`, ...(count < TRIES && { until }) };
 }
 
-export function isGivenUp({ count, cause }: Trouble): boolean {
-  return count >= TRIES && cause !== 'push-denied';
+function isGivenUp(trouble: Trouble): boolean {
+  return trouble.count >= TRIES && !isNobodys(trouble);
+}
+
+/** The name by which `resume --only` has an action tried at once, if its failure is no task's fault. */
+export function outageName(trouble: Trouble): string | undefined {
+  if (!isNobodys(trouble)) return undefined;
+  if (trouble.action === 'record-done' || trouble.action === 'ask') return 'tracker';
+  return trouble.action === 'collect' ? 'clean-up' : PUSH;
+}
+
+/** Such an action is tried again for as long as it fails. */
+function isNobodys({ action, cause }: Trouble): boolean {
+  return action !== 'job' && action !== 'serve' && (cause === 'push-denied' || cause === 'outage');
+}
+
+/** Moves what is dated after now to now, so that no pause outlasts its length because the clock was set back. */
+export function followClock({ ledger, now }: Draft<'troubles' | 'changes' | 'base' | 'baseJobs'>): void {
+  ledger.troubles = ledger.troubles.map((one) =>
+    one.at > now ? { ...one, at: now, until: now + one.until - one.at } : one,
+  );
+  const { base, baseJobs, changes } = ledger;
+  for (const dated of [base.rerun, ...changes.flatMap(({ rerun, pushed }) => [rerun, pushed])])
+    if (dated && dated.at > now) dated.at = now;
+  for (const job of [...baseJobs, ...changes.flatMap(({ jobs }) => jobs)])
+    if (job.result && job.started_at > now) job.started_at = now;
+  for (const time of ['doubted_at', 'mended_at'] as const) if ((base[time] ?? 0) > now) base[time] = now;
 }
 
 /** The latest failure to push, merge or dequeue a change. */
@@ -37,12 +63,6 @@ export function deliveryTrouble({ troubles }: LedgerView, { task }: Change): Tro
 export function mergeRefusal(ledger: LedgerView, change: Change): Trouble | undefined {
   const trouble = deliveryTrouble(ledger, change);
   return trouble?.cause === 'refused' ? trouble : undefined;
-}
-
-export function deniedPushes(ledger: LedgerView): Trouble[] {
-  return ledger.changes
-    .flatMap((change) => deliveryTrouble(ledger, change) ?? [])
-    .filter(({ cause }) => cause === 'push-denied');
 }
 
 /** The cool-down of a harness, a runner, the hardware, the signer or the set-up, while it lasts. */
@@ -61,6 +81,8 @@ function isWanted({ changes, finished, base, train }: LedgerView, { action, subj
     case 'job':
     case 'request':
       return true;
+    case 'serve':
+      return changes.some(({ task }) => task === taskServed({ subject }));
     case 'publish':
     case 'merge':
     case 'dequeue':

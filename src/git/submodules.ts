@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { TaskError } from '../model/errors.ts';
 import { removeTree } from '../os/files.ts';
 import { git, gitFailure, gitList, tryGit } from './git.ts';
 
@@ -59,7 +60,7 @@ export async function sourceOfSubmodule(
   const failed = await fetchInto(spare, urlOf(submodule, parent), submodule.sha);
   if (failed === undefined) return spare;
   if (!used) return undefined;
-  throw new Error(
+  throw new TaskError(
     `the submodule ${submodule.path} is at ${submodule.sha}, which cannot be fetched. Push that commit (${failed.message})`,
   );
 }

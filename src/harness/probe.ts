@@ -128,7 +128,7 @@ export async function sandboxNeedsOf(
 
 function failedToBegin(reply: AgentReply): boolean {
   if (reply.status === 'answered' || reply.run.tokens || reply.toolCalls.length > 0) return false;
-  return reply.status === 'failed' || ['login', 'unknown'].includes(reply.unavailable.cause);
+  return reply.status === 'failed' || ['login', 'crash', 'unknown'].includes(reply.unavailable.cause);
 }
 
 /** Such as "as implementer it read a file, wrote one and ran a command; as reviewer it read a file". */
@@ -207,10 +207,9 @@ async function tryRole(
 }
 
 function errorIn(reply: AgentReply): string {
-  if (reply.status === 'unavailable') return reply.unavailable.detail;
-  if (reply.status !== 'failed') return 'it printed nothing';
+  if (reply.status === 'answered') return 'it printed nothing';
+  const reason = reply.status === 'failed' ? reply.reason : reply.unavailable.detail;
+  const brokeOff = reply.status === 'failed' || reply.unavailable.cause === 'crash';
   // Some programs say why on standard output alone.
-  return reply.before && !reply.reason.includes(': ')
-    ? `${reply.reason}: ${usefulLines(reply.before, 250)}`
-    : reply.reason;
+  return brokeOff && reply.before && !reason.includes(': ') ? `${reason}: ${usefulLines(reply.before, 250)}` : reason;
 }

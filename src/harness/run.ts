@@ -18,9 +18,9 @@ import { environmentFor, ownValues } from './environment.ts';
 import { HARNESSES, stateOf } from './registry.ts';
 import { masked, secretsForModels, secretsOf } from './secrets.ts';
 import type { Ending, Meter, Session } from './session.ts';
-import { limitNotice } from './trouble.ts';
+import { crash, limitNotice } from './trouble.ts';
 
-type Halted = Ending | ({ status: 'unavailable' } & Halt);
+type Halted = Ending | ({ status: 'unavailable'; before?: string } & Halt);
 
 const LONGEST_TIMER = 2 ** 31 - 1;
 const MESSAGES_KEPT = 100_000;
@@ -95,7 +95,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
 
   const reply = replyOf(ending, agent, mask);
   const final = reply.status === 'answered' ? messages.lastIndexOf(reply.text.trim()) : -1;
-  const printed = ending.status === 'failed' && ending.before;
+  const printed = ending.status !== 'answered' && ending.before;
   const before = printed ? mask(printed) : (final < 0 ? messages : messages.slice(0, final)).trim();
   const others = [...editors].filter((model) => model !== meter.model).map((model) => oneLine(model, 100));
   const run: AgentRun = {
@@ -150,7 +150,7 @@ async function runSession(bare: Session, root: string): Promise<Ending> {
     session.say('The model refused. Asking once more.');
     return await adapter.run(session);
   } catch (error) {
-    return { status: 'failed', reason: messageOf(error) };
+    return bare.signal.aborted ? { status: 'failed', reason: messageOf(error) } : crash(messageOf(error));
   }
 }
 
@@ -164,7 +164,7 @@ async function withAgentFile(session: Session, root: string): Promise<Session> {
 function replyOf(ending: Halted, agent: Agent, mask: (text: string) => string): AgentEnding {
   if (ending.status === 'answered') return { status: 'answered', text: mask(ending.text) };
   if (ending.status === 'unavailable') {
-    const { status, ...trouble } = ending;
+    const { status, before: _before, ...trouble } = ending;
     return {
       status,
       unavailable: { subject: harnessSubject(agent.alias), ...trouble, detail: oneLine(mask(trouble.detail)) },

@@ -49,8 +49,8 @@ export type Trouble = Omit<Unavailable, 'subject'>;
 
 export type Ending =
   | Exclude<AgentEnding, { status: 'unavailable' }>
-  | ({ status: 'unavailable' } & Trouble)
-  | { status: 'refused'; reason: string };
+  | ({ status: 'unavailable'; before?: string } & Trouble)
+  | { status: 'refused'; reason: string; before?: string };
 
 export function countTokens(meter: Meter, input = 0, output = 0): void {
   meter.input = (meter.input ?? 0) + input;

@@ -9,7 +9,19 @@ const BAD_MODEL = /\bmodel\b.{0,80}\b(not found|not exist|not supported)|\binval
 
 /** A final text, unless there is none. */
 export function answerOf(text: string | undefined): Ending {
-  return text?.trim() ? { status: 'answered', text } : { status: 'failed', reason: 'ended without an answer' };
+  return text?.trim() ? { status: 'answered', text } : crash('ended without an answer');
+}
+
+/** The program broke off, and did not say why. That is not shown to be the task's fault. */
+export function crash(detail: string): Ending {
+  return { status: 'unavailable', cause: 'crash', detail };
+}
+
+/** Whether a provider's error says that the conversation no longer fits. */
+export function isContextFull(detail: string, status: number | undefined): boolean {
+  const words =
+    /context[ _-](?:length|window|size|limit)|maximum (?:context|prompt|number of tokens)|(?:prompt|input) is too long|input token count|reduce the length/i;
+  return status === 413 || (status !== 429 && words.test(detail));
 }
 
 /**
@@ -27,11 +39,19 @@ export function limitNotice(output: string, freeText = false): Ending | undefine
   return { status: 'unavailable', cause: 'limit', detail, ...(epoch && { until: Number(epoch) * SECOND }) };
 }
 
-/** Classifies a provider's error. `detail` must come from an error field, never from a model's or a tool's text. */
+/**
+ * An error that a program or its provider reports is the harness's, in any words, unless the task has filled the
+ * context. `detail` must come from an error field, never from a model's or a tool's text.
+ */
 export function providerError(detail: string, status?: number, until?: number): Ending {
   const cause = causeOf(detail, status);
-  if (cause === undefined) return { status: 'failed', reason: detail };
+  if (cause === 'outage' && isContextFull(detail, status)) return { status: 'failed', reason: detail };
   return { status: 'unavailable', cause, detail, ...(until !== undefined && { until }) };
+}
+
+/** Whether nothing is known of an error but that it happened. */
+export function isUnexplained(ending: Ending): boolean {
+  return ending.status === 'unavailable' && ending.cause === 'outage';
 }
 
 /** The time that a `retry-after` header names, in seconds from now or as a date. */
@@ -41,7 +61,8 @@ export function retryTime(header: string | null | undefined): number | undefined
   return Number.isNaN(time) ? undefined : time;
 }
 
-function causeOf(detail: string, status: number | undefined): Trouble['cause'] | undefined {
+/** The words only choose the remedy: to wait for a reset, to log in, or to correct the config. */
+function causeOf(detail: string, status: number | undefined): Trouble['cause'] {
   if (status === 429 || status === 402) return 'limit';
   if (status === 401 || status === 403) return 'login';
   if (status === 408 || (status ?? 0) >= 500) return 'outage';
@@ -51,14 +72,5 @@ function causeOf(detail: string, status: number | undefined): Trouble['cause'] |
     return 'limit';
   if (/unauthori[sz]ed|authenticat|api[ _-]?key|not logged in|\/login|(log|sign) in again/i.test(detail))
     return 'login';
-  // A server that turned the request down is up, whatever words its reason has.
-  if ((status ?? 0) >= 400) return undefined;
-  if (
-    /overloaded|high demand|internal_?server|service_?unavailable|connect|ECONN|ENOTFOUND|EAI_AGAIN|timed out|network|sending request|fetch failed/i.test(
-      detail,
-    )
-  ) {
-    return 'outage';
-  }
-  return undefined;
+  return 'outage';
 }

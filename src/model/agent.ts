@@ -27,10 +27,13 @@ export const weeklyUseSchema = z.object({ used: z.number(), resets_at: z.number(
 /** A harness, the hardware rig or a runner could not serve. It costs the task nothing. */
 export type Unavailable = z.infer<typeof unavailableSchema>;
 export const unavailableSchema = z.object({
-  /** What cools down: `harness:<alias>`, `hardware`, `signer`, `setup` or `runner:<name>`. */
+  /** What cools down: `harness:<alias>`, `hardware`, `signer`, `setup`, `machine`, `base` or `runner:<name>`. */
   subject: z.string(),
-  /** `sandbox`: it works once the config lets it reach more. */
-  cause: z.enum(['limit', 'login', 'outage', 'sandbox', 'unknown']),
+  /**
+   * `outage`: it reported an error. `crash`: it broke off or fell silent, and did not say why. Either may yet be shown
+   * to be one task's doing. `sandbox`: it works once the config lets it reach more.
+   */
+  cause: z.enum(['limit', 'login', 'outage', 'crash', 'sandbox', 'unknown']),
   detail: z.string(),
   /** When it said that it would be back, in epoch milliseconds. */
   until: z.number().optional(),

@@ -9,6 +9,12 @@ export const SIGNER = 'signer';
 /** What cools down when this machine cannot prepare or check any commit. */
 export const SETUP = 'setup';
 
+/** What cools down when a step of the orchestrator's own fails, as on a full disk. */
+export const MACHINE = 'machine';
+
+/** What cools down while the base fails its checks. They are run again after each pause. */
+export const BASE = 'base';
+
 /** What a job that passed `budget.per_task` names as unavailable. Nothing cools down: the budget keeps its task waiting. */
 export const TASK_BUDGET = 'budget';
 
@@ -19,8 +25,6 @@ const spend = z.object({ runs: number, usd: number, tokens: number, unpriced: nu
 /** The part of the ledger that says what may be spent. */
 export type Allowance = z.infer<typeof allowanceSchema>;
 export const allowanceSchema = z.object({
-  /** The breaker's count of instant failures in a row, for each harness that has any. */
-  instantFailures: z.array(z.object({ alias: text, count: number })).optional(),
   /** By local day, newest last. */
   spend: z.array(spend.extend({ day: text })).optional(),
   /** What each harness last said about its subscription. */

@@ -208,6 +208,11 @@ const baseRecord = z.object({
   red: z.array(sha),
   /** The tree that had passed every gate for the merge train's last merge. */
   passed: sha.optional(),
+  /** The last commit that was green. It is kept when the world turns that commit red. */
+  last_green: sha.optional(),
+  /** The tip was red at the last tick, and when it last stopped being so. */
+  failing: z.boolean().optional(),
+  mended_at: time.optional(),
   /** When a repair last found nothing to mend. */
   doubted_at: time.optional(),
   rerun: rerun.optional(),

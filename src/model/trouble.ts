@@ -9,6 +9,8 @@ export const troubleSchema = z.object({
   action: z.enum([
     // A cool-down. The subject is what could not serve a job: see `Unavailable`.
     'job',
+    // A task has met such trouble, which may be its own doing. The subject is `<what could not serve> <task>`.
+    'serve',
     // The subject is a task.
     'publish',
     'merge',
@@ -43,12 +45,19 @@ export const troubleSchema = z.object({
   detail: z.string(),
   /** The head that the forge would not merge, or found a secret in. */
   sha: shaSchema.optional(),
+  /** Of `serve`: another task has been served since, and none has met the same. */
+  alone: z.boolean().optional(),
+  /** Of `job`: the pause is over, and the tasks that have not met the trouble have had the first try. */
+  offered: z.boolean().optional(),
   /** How many times in a row, and when last. */
   count: z.number(),
   at: z.number(),
   /** When to try again. */
   until: z.number(),
 });
+
+/** So many crashes in a row are tried again at once. */
+export const FREE_CRASHES = 2;
 
 interface Troubled {
   readonly troubles: readonly Trouble[];
@@ -69,7 +78,8 @@ export function withFailure(
 ): Trouble[] {
   const before = troubleWith(ledger, failure.action, failure.subject);
   const count = (before && before.cause !== 'refused' && before.cause !== 'secret' ? before.count : 0) + 1;
-  const until = failure.until ?? failure.at + pauseAfter(failure.action, count);
+  const until =
+    failure.until ?? failure.at + pauseAfter(failure.action, count - (failure.cause === 'crash' ? FREE_CRASHES : 0));
   return [...ledger.troubles.filter((one) => one !== before), { ...failure, count, until }];
 }
 
@@ -106,6 +116,7 @@ export function withoutTrouble(
 
 /** A job costs an agent's start or a place in a queue. Any other action is cheap, so its first retry is at once. */
 export function pauseAfter(action: Trouble['action'], count: number): number {
+  if (count < 1) return 0;
   if (action === 'job' || action === 'request') return Math.min(MINUTE * 2 ** (count - 1), HOUR);
   return count < 2 ? 0 : 5 * SECOND * 4 ** Math.min(count - 2, 4);
 }

@@ -10,8 +10,8 @@ import {
   renameSync,
   writeFileSync,
 } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { chmod, readdir, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../model/errors.ts';
 
@@ -78,7 +78,20 @@ function passOverMissing(error: unknown): undefined {
 /** Removes a folder. Symbolic links and junctions are unlinked, never followed. */
 export async function removeTree(path: string): Promise<void> {
   if (!ifPresent(() => lstatSync(path, { throwIfNoEntry: false }))) return;
-  await rm(path, { recursive: true, force: true, maxRetries: 5 });
+  const remove = (): Promise<void> => rm(path, { recursive: true, force: true, maxRetries: 5 });
+  await remove().catch(async (error: unknown) => {
+    // Go's module cache, for one, makes its folders read-only.
+    if (codeOf(error) !== 'EACCES' || !lstatSync(path).isDirectory()) throw error;
+    await makeWritable(path);
+    await remove();
+  });
+}
+
+/** The removal that failed may still be taking other folders away. */
+async function makeWritable(folder: string): Promise<void> {
+  await unlessMissing(chmod(folder, 0o700));
+  for (const entry of (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? [])
+    if (entry.isDirectory()) await makeWritable(join(folder, entry.name));
 }
 
 /** Windows refuses a rename while a reader or a virus scanner has the file open. */

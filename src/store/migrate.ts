@@ -10,7 +10,6 @@ const RENAMED_IN_2 = new Map([
   ['chores', 'baseJobs'],
   ['fingerprint', 'key'],
   ['forgiven', 'retryFrom'],
-  ['misfires', 'instantFailures'],
   ['snag', 'lastFailure'],
 ]);
 

@@ -1,6 +1,6 @@
 import { harnessNamed } from '../../config/agents/harnesses.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
-import { SETUP, SIGNER } from '../../model/allowance.ts';
+import { BASE, MACHINE, SETUP, SIGNER } from '../../model/allowance.ts';
 import type { Need } from '../../model/plan.ts';
 import { isPaused, type Trouble } from '../../model/trouble.ts';
 import { resumeOf } from '../owner/verbs/mode.ts';
@@ -14,6 +14,7 @@ type Item = Need & { stuck: boolean };
 const EFFECTS = new Map([
   [SIGNER, 'Nothing can be committed'],
   [SETUP, 'No job can start'],
+  [MACHINE, 'No job can run'],
 ]);
 
 const FAILURES_TO_TELL = 3;
@@ -35,7 +36,8 @@ export function allowanceItems(context: AgentContext): Item[] {
 
 function isInUse({ subject }: Trouble, { config }: AgentContext): boolean {
   const alias = aliasIn(subject);
-  if (alias === undefined) return true;
+  // A red base has an action item of its own.
+  if (alias === undefined) return subject !== BASE;
   const harness = harnessNamed(config, alias);
   return harness !== undefined && harness.enabled !== false;
 }
@@ -48,7 +50,7 @@ function itemFor({ subject, cause, detail, until, count }: Trouble, context: Age
   return {
     message: `${what}: ${detail.replace(/\.$/, '')}. It is tried again at ${localTime(until, context.utcOffset)}.`,
     remedy: alias === undefined ? resumeOf(context, subject) : { verb: 'harness test', alias },
-    stuck: cause === 'login' || cause === 'sandbox' || subject === SETUP || count >= FAILURES_TO_GIVE_UP,
+    stuck: ['login', 'sandbox', 'crash'].includes(cause) || subject === SETUP || count >= FAILURES_TO_GIVE_UP,
   };
 }
 

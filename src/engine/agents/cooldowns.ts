@@ -1,5 +1,5 @@
 import type { Unavailable } from '../../model/agent.ts';
-import { SETUP, SIGNER, TASK_BUDGET } from '../../model/allowance.ts';
+import { MACHINE, SETUP, SIGNER, TASK_BUDGET } from '../../model/allowance.ts';
 import { type Job, runnerSubject } from '../../model/job.ts';
 import type { Delay } from '../../model/plan.ts';
 import { DAY } from '../../model/time.ts';
@@ -34,8 +34,9 @@ function statedReset({ until }: Unavailable, job: Job, now: number): number | un
 
 /** Why a runner, or with none this machine, takes no job now. */
 export function runnerDelay({ ledger, now }: Situation, runner: string | undefined): Delay | undefined {
-  const fault = coolingDown(ledger, SETUP, now);
-  if (fault) return { reason: 'cooldown', detail: 'the set-up is at fault', until: fault.until };
+  const fault = coolingDown(ledger, SETUP, now) ?? coolingDown(ledger, MACHINE, now);
+  const what = fault?.subject === SETUP ? 'set-up' : MACHINE;
+  if (fault) return { reason: 'cooldown', detail: `the ${what} is at fault`, until: fault.until };
   const rest = runner === undefined ? undefined : coolingDown(ledger, runnerSubject(runner), now);
   return rest && { reason: 'cooldown', detail: `runner ${runner} is unavailable: ${rest.detail}`, until: rest.until };
 }

@@ -1,15 +1,13 @@
-import { type AgentRun, harnessSubject, type Unavailable } from '../../model/agent.ts';
-import { type Allowance, SETUP, SIGNER } from '../../model/allowance.ts';
+import { type AgentRun, harnessSubject } from '../../model/agent.ts';
+import { type Allowance, BASE, MACHINE, SETUP, SIGNER } from '../../model/allowance.ts';
 import type { Job, Outcome } from '../../model/job.ts';
-import { SECOND } from '../../model/time.ts';
+import { faultOf } from '../blame.ts';
 import type { Editing } from '../draft.ts';
 import type { Moment } from './context.ts';
 import { endCooldown, startCooldown } from './cooldowns.ts';
 import { localDay } from './local-time.ts';
 import { totalOf } from './spend.ts';
 
-const INSTANT = 10 * SECOND;
-const INSTANT_FAILURES_TO_TRIP = 3;
 const DAYS_KEPT = 35;
 
 type Noting = Editing<'allowance' | 'troubles'>;
@@ -22,48 +20,29 @@ export function noteJobEnded(ledger: Noting, job: Job, { now, utcOffset }: Momen
   ledger.allowance = withSpend(runs.reduce(withWeeklyUse, ledger.allowance), runs, localDay(ended_at, utcOffset));
 
   let { troubles } = ledger;
-  if (outcome.kind === 'unavailable') troubles = startCooldown(troubles, outcome.unavailable, job, now);
+  const fault = faultOf(ledger, job);
+  if (fault) troubles = startCooldown(troubles, fault, job, now);
+  else if (job.work.kind === 'check-base' && outcome.kind === 'checked') troubles = endCooldown(troubles, BASE, job);
+  if (job.work.kind !== 'watch' && ranOn(MACHINE, outcome)) troubles = endCooldown(troubles, MACHINE, job);
   if (outcome.kind === 'measured') troubles = endCooldown(troubles, 'hardware', job);
   if (outcome.kind === 'done' || outcome.kind === 'updated') troubles = endCooldown(troubles, SIGNER, job);
   if (outcome.kind === 'done' || outcome.kind === 'checked') troubles = endCooldown(troubles, SETUP, job);
-  // The very same commit has passed, so it is the machine or the network that has changed.
-  if (outcome.kind === 'failed' && outcome.inSetup && ledger.base.green.includes(job.base))
-    troubles = startCooldown(troubles, { subject: SETUP, cause: 'unknown', detail: outcome.reason }, job, now);
   const runner = job.runner === undefined ? undefined : `runner:${job.runner}`;
   if (runner !== undefined && ranOn(runner, outcome)) troubles = endCooldown(troubles, runner, job);
   ledger.troubles = troubles;
 }
 
 function noteRun(ledger: Noting, run: AgentRun, job: Job, now: number): void {
-  const { allowance, troubles } = ledger;
   const subject = harnessSubject(run.alias);
   const outcome = job.result?.outcome;
   if (outcome?.kind === 'unavailable' && outcome.unavailable.subject === subject) return;
   // A critic that is unavailable is skipped, so its job's outcome does not show it.
-  if (run.unavailable) {
-    ledger.troubles = startCooldown(troubles, run.unavailable, job, now);
-    return;
-  }
-
-  const others = allowance.instantFailures?.filter(({ alias }) => alias !== run.alias);
-  if (!run.failed || run.tokens) {
-    ledger.troubles = endCooldown(troubles, subject, job);
-    allowance.instantFailures &&= others;
-    return;
-  }
-  const preempted = outcome?.kind === 'unavailable' && outcome.unavailable.subject.startsWith('runner:');
-  const endedFromOutside = preempted || outcome?.kind === 'cancelled' || outcome?.kind === 'lost';
-  if (endedFromOutside || (run.ms ?? Infinity) > INSTANT) return;
-
-  const count = (allowance.instantFailures?.find(({ alias }) => alias === run.alias)?.count ?? 0) + 1;
-  allowance.instantFailures = [...(others ?? []), { alias: run.alias, count }];
-  const why = outcome?.kind === 'failed' ? ` (${outcome.reason})` : '';
-  const breaker: Unavailable = { subject, cause: 'unknown', detail: `it failed at once ${count} times in a row${why}` };
-  if (count >= INSTANT_FAILURES_TO_TRIP) ledger.troubles = startCooldown(troubles, breaker, job, now);
+  if (run.unavailable) ledger.troubles = startCooldown(ledger.troubles, run.unavailable, job, now);
+  else if (!run.failed || run.tokens) ledger.troubles = endCooldown(ledger.troubles, subject, job);
 }
 
-function ranOn(runner: string, outcome: Outcome): boolean {
-  if (outcome.kind === 'unavailable') return outcome.unavailable.subject !== runner;
+function ranOn(place: string, outcome: Outcome): boolean {
+  if (outcome.kind === 'unavailable') return outcome.unavailable.subject !== place;
   return outcome.kind !== 'cancelled' && outcome.kind !== 'lost';
 }
 

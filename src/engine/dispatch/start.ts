@@ -5,6 +5,7 @@ import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
 import { assignAgents, type Purpose } from '../agents/assign.ts';
 import { runnerDelay, signerDelay } from '../agents/cooldowns.ts';
+import { yieldDelay } from '../blame.ts';
 import type { Draft } from '../draft.ts';
 import { gateOf } from '../gates/table.ts';
 import type { Situation } from '../situation.ts';
@@ -18,7 +19,12 @@ export function admit(situation: Situation, work: Work, task: Task, change: Chan
   const agents = interruptedTooOften(change) ?? agentsInSlot(situation, work, task, change);
   if (!Array.isArray(agents)) return agents;
   const unsigned = isGateWork(work) ? undefined : signerDelay(situation);
-  return unsigned ?? runnerDelay(situation, runnerFor(situation.config, work, agents)) ?? agents;
+  return (
+    unsigned ??
+    runnerDelay(situation, runnerFor(situation.config, work, agents)) ??
+    yieldDelay(situation, change) ??
+    agents
+  );
 }
 
 /** Records the job among its owner's, which is a change or the base, and plans its start. */

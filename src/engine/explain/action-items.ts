@@ -7,11 +7,16 @@ import { lastOwnRun } from '../gates/hardware.ts';
 import { renamedTaskItems } from '../owner/renamed-tasks.ts';
 import { resumeOf } from '../owner/verbs/mode.ts';
 import type { Situation } from '../situation.ts';
-import { deniedPushes, PUSH } from '../troubles.ts';
+import { outageName } from '../troubles.ts';
 import { describeOutcome } from './job-words.ts';
 
 /** Fewer may be the network's hiccup. */
 const REFUSALS_TO_TELL = 3;
+
+const OUTAGES: Record<string, string> = {
+  tracker: 'A tracker takes no writes',
+  'clean-up': 'Merged work cannot be removed',
+};
 
 /** What the owner must do, each with the command that resolves it: what stops every task, then by the work held up. */
 export function actionItems(
@@ -35,7 +40,7 @@ export function actionItems(
     items.push({ message: `The orchestrator is ${ledger.mode}`, remedy: resumeOf(situation, 'pause') });
   const allowance = allowanceItems(situation);
   items.push(...allowance.map(({ task, message, remedy }) => ({ task, message, remedy })));
-  items.push(...refusedPushItems(situation));
+  items.push(...outageItems(situation));
   const general = items.splice(0);
 
   const renamed = renamedTaskItems(situation, output.waits);
@@ -90,11 +95,15 @@ export function actionItems(
   return { items: needs.map((need) => ({ ...need, command: commandLine(need.remedy) })), stuck };
 }
 
-function refusedPushItems(situation: Situation): Need[] {
-  const refusal = deniedPushes(situation.ledger).find(({ count }) => count >= REFUSALS_TO_TELL);
-  if (!refusal) return [];
-  const message = `The remote takes no push: ${refusal.detail.replace(/\.$/, '')}. The work is kept, and it is tried again`;
-  return [{ message, remedy: resumeOf(situation, PUSH) }];
+/** One item for all the tasks that an outage keeps waiting. It goes by itself once the action succeeds. */
+function outageItems(situation: Situation): Need[] {
+  const lasting = situation.ledger.troubles.filter(({ count }) => count >= REFUSALS_TO_TELL);
+  return [...new Map(lasting.map((trouble) => [outageName(trouble), trouble]))].flatMap(([name, trouble]) => {
+    if (name === undefined) return [];
+    const what = trouble.cause === 'push-denied' ? 'The remote takes no push' : (OUTAGES[name] ?? 'The forge fails');
+    const message = `${what}: ${trouble.detail.replace(/\.$/, '')}. The work is kept, and it is tried again`;
+    return { message, remedy: resumeOf(situation, name) };
+  });
 }
 
 /** How many tasks may be counted for all items together, so that thousands of items on one chain stay cheap. */

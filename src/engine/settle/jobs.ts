@@ -4,6 +4,7 @@ import type { Change } from '../../model/ledger.ts';
 import type { Need } from '../../model/plan.ts';
 import { formatDuration, MINUTE } from '../../model/time.ts';
 import { noteJobEnded } from '../agents/note-job-ended.ts';
+import { attributed } from '../blame.ts';
 import { endJob, runningJobs } from '../dispatch/jobs.ts';
 import { type Draft, note } from '../draft.ts';
 import { describeOutcome } from '../explain/job-words.ts';
@@ -58,8 +59,9 @@ function survivorsItem({ id }: Job, pids: number[], host: string | undefined): N
   };
 }
 
-function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, result: JobResult): void {
+function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, reported: JobResult): void {
   const { ledger } = draft;
+  const result = change ? attributed(ledger, change.task, job, reported) : reported;
   const { outcome, contamination, runs } = result;
   job.result = result;
   noteJobEnded(ledger, job, draft);

@@ -39,6 +39,9 @@ const FAILED: Partial<Record<Request['kind'], string>> = {
   'publish-candidate': 'its candidate could not be published: ',
 };
 
+/** Work goes on without these, so they may be given up. */
+const HAS_A_WAY_ROUND: Array<Request['kind']> = ['rerun', 'statuses', 'publish-candidate', 'discard'];
+
 const NOT_MERGED = {
   queued: "it was handed to the forge's merge queue",
   moved: 'the base or the branch moved just before the merge',
@@ -140,7 +143,7 @@ function recordMerge(ledger: Recording, change: Change, sha: string, result: Mer
   const before = troubleWith(ledger, 'merge', subject);
   if (result.state === 'queued') {
     // Other failures stay counted: a forge's queue that throws the change out each time must not be fed for ever.
-    if (before?.cause === 'refused' || before?.cause === 'push-denied')
+    if (before && ['refused', 'push-denied', 'outage'].includes(before.cause))
       ledger.troubles = withoutTrouble(ledger, subject, 'merge');
     return recorded;
   }
@@ -173,16 +176,18 @@ function recordFailure(
     });
     return;
   }
-  let cause: Trouble['cause'] = 'unknown';
-  if (denied && (action === 'publish' || action === 'merge'))
-    cause = troubleWith(ledger, action, subject)?.cause === 'own-push-denied' ? 'own-push-denied' : 'push-denied';
+  let cause: Trouble['cause'] = HAS_A_WAY_ROUND.includes(action) ? 'unknown' : 'outage';
+  if (action === 'publish' || action === 'merge') {
+    if (troubleWith(ledger, action, subject)?.cause === 'own-push-denied') cause = 'own-push-denied';
+    else if (denied) cause = 'push-denied';
+  }
   ledger.troubles = withFailure(ledger, { action, subject, cause, detail: (FAILED[action] ?? '') + message, at });
 }
 
-/** The remote takes such pushes. Those that it denied are tried at once, and a new denial is their own fault. */
+/** The remote takes such pushes. Those that failed are tried at once, and a new failure is their own fault. */
 function notePushTaken(ledger: Recording, action: 'publish' | 'merge'): void {
   ledger.troubles = ledger.troubles.map((one) =>
-    one.action === action && one.cause === 'push-denied'
+    one.action === action && (one.cause === 'push-denied' || one.cause === 'outage')
       ? { ...one, cause: 'own-push-denied', count: 1, until: one.at }
       : one,
   );

@@ -1,3 +1,4 @@
+import { TaskError } from '../../model/errors.ts';
 import type { Wording } from '../../model/message/branch.ts';
 import { short, someOf } from '../../model/text/text.ts';
 import { commitTree, contains, mergeTrees, resolveRef } from '../commits.ts';
@@ -45,7 +46,7 @@ export async function commitWork(
 ): Promise<Committed> {
   const { branch, worktree: folder } = place;
   const since = (await isOwnRepository(folder)) ? await readNote(folder, PLACED) : undefined;
-  if (since === undefined) throw new Error(`${folder}/.git was removed or replaced`);
+  if (since === undefined) throw new TaskError(`${folder}/.git was removed or replaced`);
   const { commit: at = since, branch: on } = await readHead(folder);
   const merging = await readRef(folder, 'MERGE_HEAD');
   const left = on === branch ? undefined : await readRef(folder, `refs/heads/${branch}`);
@@ -113,11 +114,11 @@ export async function fastForward(root: string, place: Worktree, sha: string): P
   const { branch, worktree: folder } = place;
   const [{ commit: at }, was] = await Promise.all([readHead(folder), recordOf(root, branch)]);
   await undoHalfMove(root, folder, at);
-  if (at === undefined || was === undefined) throw new Error(`${folder} is at no commit of ${branch}`);
-  if (at !== was && (await resetsSinceOurMove(folder)).length > 0) throw new Error(`${folder} has been reset`);
+  if (at === undefined || was === undefined) throw new TaskError(`${folder} is at no commit of ${branch}`);
+  if (at !== was && (await resetsSinceOurMove(folder)).length > 0) throw new TaskError(`${folder} has been reset`);
   for (const commit of new Set([was, at, (await readRef(folder, `refs/heads/${branch}`)) ?? at])) {
     const held = await contains(root, sha, commit).catch(() => false);
-    if (!held) throw new Error(`${commit === was ? branch : folder} has a commit that was not there a moment ago`);
+    if (!held) throw new TaskError(`${commit === was ? branch : folder} has a commit that was not there a moment ago`);
   }
   await settleAt(root, place, { from: at, to: sha, was });
 }
@@ -126,8 +127,8 @@ export async function fastForward(root: string, place: Worktree, sha: string): P
 async function commitFiles(root: string, folder: string, parents: string[], message: string): Promise<string> {
   const edits = await workIn(root, folder);
   const unmerged = edits.filter(({ kind }) => kind === 'unmerged').map(({ path }) => path);
-  if (unmerged.length > 0) throw new Error(`the agent left unmerged paths: ${someOf(unmerged)}`);
-  if (await isHalfRebased(folder)) throw new Error('the agent left a rebase unfinished: continue or abort it');
+  if (unmerged.length > 0) throw new TaskError(`the agent left unmerged paths: ${someOf(unmerged)}`);
+  if (await isHalfRebased(folder)) throw new TaskError('the agent left a rebase unfinished: continue or abort it');
   await stage(root, folder, edits);
 
   const env = await withOwnObjects(root, folder);

@@ -9,6 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
+import { TaskError } from '../../model/errors.ts';
 import { ifPresent, listIfPresent, readIfPresent, renameFirmly } from '../../os/files.ts';
 import { outlastLock } from '../dead-locks.ts';
 
@@ -79,7 +80,7 @@ export async function writablePath(folder: string, name: string): Promise<string
   const path = join(realpathSync.native(folder), '.git', name);
   mkdirSync(dirname(path), { recursive: true });
   if (relative(realpathSync.native(dirname(path)), dirname(path)) !== '')
-    throw new Error(`${dirname(path)} is a link. Replace it with the folder itself`);
+    throw new TaskError(`${dirname(path)} is a link. Replace it with the folder itself`);
   return path;
 }
 

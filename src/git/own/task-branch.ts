@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { TaskError } from '../../model/errors.ts';
 import { git } from '../git.ts';
 import { PLACED, readHead, removeNote, writeHead, writeNote } from './git-dir.ts';
 import { moveFiles, MOVING } from './move-files.ts';
@@ -24,7 +25,7 @@ export async function recordOf(root: string, branch: string): Promise<string | u
   const line = await git(root, ['for-each-ref', '--format=%(objectname) %(worktreepath)', `refs/heads/${branch}`]);
   const [, sha, checkout] = /^(\w+) (.*)/.exec(line) ?? [];
   // Moving it would make that checkout's files look like a revert.
-  if (checkout) throw new Error(`${branch} is checked out in ${checkout}. Switch to another branch there`);
+  if (checkout) throw new TaskError(`${branch} is checked out in ${checkout}. Switch to another branch there`);
   return sha;
 }
 
@@ -40,7 +41,7 @@ export async function settleAt(
   const before = await readHead(folder);
   if (from !== to) await moveFiles(root, folder, from, to);
   await lendObjects(root, folder);
-  if ((await readHead(folder)).commit !== before.commit) throw new Error(`somebody is committing in ${folder}`);
+  if ((await readHead(folder)).commit !== before.commit) throw new TaskError(`somebody is committing in ${folder}`);
   await writeHead(folder, branch, to);
   await Promise.all([MOVING, 'MERGE_MSG', ...UNDER_WAY].map((name) => removeNote(folder, name)));
   if (was !== to) await git(root, ['update-ref', `refs/heads/${branch}`, to, was]);

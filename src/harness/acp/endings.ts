@@ -1,6 +1,6 @@
 import type { ErrorResponse, StopReason } from '@agentclientprotocol/sdk';
 import type { Ending } from '../session.ts';
-import { answerOf, providerError } from '../trouble.ts';
+import { answerOf, isUnexplained, providerError } from '../trouble.ts';
 
 const AUTH_REQUIRED = -32000;
 const STATUS = /(?:^|\b(?:HTTP|status|code|Error)\W{1,3})([45]\d\d)\b/i;
@@ -27,15 +27,17 @@ export function endingOfError({ code, message, data }: ErrorResponse, began: boo
   // Gemini CLI gives the provider's status as the code.
   const status = code >= 400 && code < 600 ? code : [message, ...words].map(statusIn).find(Boolean);
   const ending = providerError(detail, status);
-  if (ending.status !== 'failed') return ending;
+  if (!isUnexplained(ending) || (status ?? 0) >= 500) return ending;
   if (code === AUTH_REQUIRED && status === undefined) return { status: 'unavailable', cause: 'login', detail };
   return began ? ending : { status: 'unavailable', cause: 'unknown', detail };
 }
 
 /** The program has been trying again and again. It rarely says why, and a rate limit is the usual reason. */
 export function endingOfRetries(notice: string): Ending {
-  const ending = providerError(notice, statusIn(notice));
-  return ending.status === 'unavailable' ? ending : { status: 'unavailable', cause: 'limit', detail: notice };
+  const status = statusIn(notice);
+  const ending = providerError(notice, status);
+  const explained = ending.status === 'unavailable' && (status !== undefined || !isUnexplained(ending));
+  return explained ? ending : { status: 'unavailable', cause: 'limit', detail: notice };
 }
 
 function statusIn(text: string): number | undefined {

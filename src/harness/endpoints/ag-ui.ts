@@ -59,7 +59,7 @@ async function step(agent: HttpAgent, session: Session<EndpointHarness>): Promis
   if (thrown) throw thrown;
   if (error)
     return providerError([error.code, error.message].filter(Boolean).join(': '), Number(error.code) || undefined);
-  if (finished === undefined) return { status: 'failed', reason: 'the stream ended without RUN_FINISHED' };
+  if (finished === undefined) return providerError('the stream ended without RUN_FINISHED');
 
   for (const usage of finished.usage ?? []) {
     countTokens(session.meter, usage.inputTokens ?? usage.totalTokens, usage.inputTokens && usage.outputTokens);

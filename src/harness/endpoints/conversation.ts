@@ -61,13 +61,6 @@ export function shortened(steps: Step[]): Step[] | undefined {
     : [];
 }
 
-/** No status or code is common to providers, so their words tell. A rate limit speaks of tokens too. */
-export function isContextFull(detail: string, status: number | undefined): boolean {
-  const words =
-    /context[ _-](?:length|window|size|limit)|maximum (?:context|prompt|number of tokens)|(?:prompt|input) is too long|input token count|reduce the length/i;
-  return status === 413 || (status !== 429 && words.test(detail));
-}
-
 /** Some servers refuse a conversation that has broken arguments in it. The tool's result has said what was wrong. */
 function parsed(input: string): unknown {
   try {

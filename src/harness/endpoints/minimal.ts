@@ -2,9 +2,9 @@ import { APICallError, type LanguageModelV3Message } from '@ai-sdk/provider';
 import { getErrorMessage } from '@ai-sdk/provider-utils';
 import type { EndpointHarness } from '../../config/agents/harnesses.ts';
 import type { Ending, Session } from '../session.ts';
-import { answerOf, providerError, retryTime } from '../trouble.ts';
+import { answerOf, isContextFull, providerError, retryTime } from '../trouble.ts';
 import { chat, type ChatReply } from './chat.ts';
-import { isContextFull, messagesOf, shortened, type Step } from './conversation.ts';
+import { messagesOf, shortened, type Step } from './conversation.ts';
 import { takeSteps, withCauses } from './endpoint.ts';
 import { callTool } from './tools.ts';
 
@@ -30,7 +30,7 @@ export async function runMinimal(session: Session<EndpointHarness>): Promise<End
       reply = await chat(session, messages());
     } catch (error) {
       const { detail, status, until } = describe(error);
-      if (!isContextFull(detail, status)) return failure(detail, status, until);
+      if (!isContextFull(detail, status)) return providerError(detail, status, until);
       // That is the harness's fault, so the task goes to the next one.
       const tooSmall = `the prompt alone does not fit the model's context. Give it a larger one: ${detail}`;
       return trim() ? undefined : { status: 'unavailable', cause: 'unknown', detail: tooSmall };
@@ -63,11 +63,4 @@ function describe(error: unknown): { detail: string; status?: number; until?: nu
   // Gemini wraps its error in a list, which the library does not read.
   const said = data === undefined && responseBody ? responseBody : withCauses(error);
   return { detail: `${status ?? ''} ${said}`.trim(), status, until: retryTime(responseHeaders?.['retry-after']) };
-}
-
-function failure(detail: string, status?: number, until?: number): Ending {
-  // What is said when a server goes away in mid-reply.
-  if ((status ?? 0) < 400 && /\bterminated\b|ended without a finish reason/.test(detail))
-    return { status: 'unavailable', cause: 'outage', detail };
-  return providerError(detail, status, until);
 }

@@ -19,6 +19,7 @@ interface Result {
   result?: string;
   errors?: string[];
   stop_reason?: string;
+  terminal_reason?: string;
   api_error_status?: number | null;
   total_cost_usd?: number;
   permission_denials?: Array<{ tool_name: string; tool_input?: unknown }>;
@@ -152,6 +153,8 @@ function endingOf(result: Result, limit: RateLimit | undefined): Ending {
   if (result.stop_reason === 'refusal') return { status: 'refused', reason: detail };
   // `subtype` is "success" even for an error.
   if (!result.is_error) return answerOf(result.result);
+  if (result.subtype === 'error_max_turns' || result.terminal_reason === 'prompt_too_long')
+    return { status: 'failed', reason: detail };
   if (limit?.status === 'rejected' && !isBilled(limit))
     return providerError(detail, 429, limit.resetsAt && limit.resetsAt * SECOND);
   return providerError(detail, result.api_error_status ?? undefined);

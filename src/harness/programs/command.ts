@@ -1,7 +1,7 @@
 import type { CommandHarness } from '../../config/agents/harnesses.ts';
 import { printable, tail } from '../../model/text/text.ts';
 import type { Ending, HarnessDescriptor, Session } from '../session.ts';
-import { limitNotice } from '../trouble.ts';
+import { crash, limitNotice } from '../trouble.ts';
 import { describeExit, lastLines, launch, notStarted } from './program.ts';
 
 const EX_TEMPFAIL = 75;
@@ -32,5 +32,6 @@ async function runCommand(session: Session<CommandHarness>): Promise<Ending> {
     const detail = lastLines(exit.stderr) || lastLines(output) || `it exited with code ${EX_TEMPFAIL}`;
     return { status: 'unavailable', cause: 'unknown', detail };
   }
-  return notStarted(exit) ?? { status: 'failed', reason: describeExit(exit), before: output };
+  if (session.signal.aborted) return { status: 'failed', reason: 'was stopped', before: output };
+  return notStarted(exit) ?? { ...crash(describeExit(exit)), before: output };
 }

@@ -72,6 +72,7 @@ function ompReader({ meter, noteText, noteTool }: Session): EventReader<Event> {
 function endingOf({ stopReason, errorStatus, errorMessage, content }: Message): Ending {
   if (stopReason === 'stop') return answerOf(content.flatMap((block) => block.text ?? []).join('\n'));
   const detail = errorMessage ?? `it stopped early (${stopReason})`;
+  if (stopReason === 'length') return { status: 'failed', reason: detail };
   if (errorStatus === undefined && /refus/i.test(detail)) return { status: 'refused', reason: detail };
   const wait = /retry-after-ms=(\d+)/.exec(detail)?.[1];
   return providerError(detail, errorStatus, wait === undefined ? undefined : Date.now() + Number(wait));

@@ -93,6 +93,8 @@ function opencodeReader({ meter, say, noteText, noteTool }: Session): EventReade
 function failure({ name, data = {} }: Fault): Ending {
   const detail = data.message ?? name;
   if (name === 'ContentFilterError') return { status: 'refused', reason: detail };
+  if (name === 'ContextOverflowError' || name === 'MessageOutputLengthError')
+    return { status: 'failed', reason: detail };
   const status = name === 'ProviderAuthError' ? 401 : data.statusCode;
   return providerError(detail, status, retryTime(data.responseHeaders?.['retry-after']));
 }

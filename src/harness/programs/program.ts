@@ -8,7 +8,7 @@ import { lineSplitter } from '../../os/lines.ts';
 import { runProgram, wrapped } from '../../os/process/run-program.ts';
 import { sandboxFault } from '../../sandbox/bubblewrap.ts';
 import type { Ending, Session } from '../session.ts';
-import { providerError } from '../trouble.ts';
+import { crash, isUnexplained, providerError } from '../trouble.ts';
 
 export interface Launch {
   /** Defaults, which the harness's `env` may override. */
@@ -87,12 +87,14 @@ export async function runJsonProgram<Event>(
 export function endingOfExit(session: Session, exit: Exit, began: boolean): Ending {
   const missing = notStarted(exit);
   if (missing) return missing;
-  if (exit.code === 0) return { status: 'failed', reason: 'ended without an answer' };
   // What is on standard error when a run is ended from outside is not why it ended.
   if (session.signal.aborted) return { status: 'failed', reason: 'was stopped' };
-  const error = providerError(describeExit(exit));
+  if (exit.code === 0) return crash('ended without an answer');
+  const detail = describeExit(exit);
+  const error = providerError(detail);
+  if (!isUnexplained(error)) return error;
   // Before its first event no model has seen the task, so the fault is in a flag, a setting or the installation.
-  return began || error.status !== 'failed' ? error : { status: 'unavailable', cause: 'unknown', detail: error.reason };
+  return began ? crash(detail) : { status: 'unavailable', cause: 'unknown', detail };
 }
 
 /** Runs the harness's program with the prompt on standard input, and hands over its output in whole lines. */

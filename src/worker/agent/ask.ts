@@ -2,7 +2,14 @@ import { harnessNamed } from '../../config/agents/harnesses.ts';
 import { identity } from '../../git/commits.ts';
 import { agentGitVariables } from '../../git/own/settings.ts';
 import { runHarness } from '../../harness/run.ts';
-import { type Agent, type AgentEnding, type AgentReply, harnessSubject, type Role } from '../../model/agent.ts';
+import {
+  type Agent,
+  type AgentEnding,
+  type AgentReply,
+  harnessSubject,
+  type Role,
+  type Unavailable,
+} from '../../model/agent.ts';
 import { followUpsIn } from '../../model/proposal.ts';
 import { formatDuration } from '../../model/time.ts';
 import { jobEmail, watchForContamination } from './contamination.ts';
@@ -53,7 +60,7 @@ export async function ask(context: JobContext, agent: Agent, cwd: string, prompt
 
   context.signal.throwIfAborted();
   if (silence.signal.aborted)
-    return { status: 'failed', reason: `it was silent for ${formatDuration(limit)}, and its processes were idle` };
+    return unavailable(reply, 'crash', `it was silent for ${formatDuration(limit)}, and its processes were idle`);
   if (reply.status === 'answered') await saveArtifact(folder, `${name}.md`, wholeText(reply));
   return (await outOfReach(context, agent, reply)) ?? reply;
 }
@@ -65,11 +72,14 @@ async function outOfReach(context: JobContext, agent: Agent, reply: AgentReply):
   const { sandboxNeedsOf } = await import('../../harness/probe.ts');
   const detail = await sandboxNeedsOf(spec.config, root, agent, reply, { signal });
   signal.throwIfAborted();
-  if (detail === undefined) return undefined;
-  const unavailable = { subject: harnessSubject(agent.alias), cause: 'sandbox', detail } as const;
-  reply.run.unavailable = unavailable;
-  delete reply.run.failed;
-  return { status: 'unavailable', unavailable };
+  return detail === undefined ? undefined : unavailable(reply, 'sandbox', detail);
+}
+
+/** Puts a run down to its harness after all. */
+function unavailable({ run }: AgentReply, cause: Unavailable['cause'], detail: string): AgentEnding {
+  run.unavailable = { subject: harnessSubject(run.alias), cause, detail };
+  delete run.failed;
+  return { status: 'unavailable', unavailable: run.unavailable };
 }
 
 /** The agent's text. Without one, the job ends here. */

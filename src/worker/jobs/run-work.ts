@@ -1,20 +1,61 @@
+import { tmpdir } from 'node:os';
 import { SigningError, trySigning } from '../../git/signing.ts';
-import { writes } from '../../model/agent.ts';
-import { SIGNER } from '../../model/allowance.ts';
+import { type Unavailable, writes } from '../../model/agent.ts';
+import { MACHINE, SIGNER } from '../../model/allowance.ts';
+import { messageOf, TaskError } from '../../model/errors.ts';
 import type { Outcome } from '../../model/job.ts';
-import type { JobContext } from '../context.ts';
+import { oneLine } from '../../model/text/text.ts';
+import { diskFault } from '../../os/disk.ts';
+import { type JobContext, Stopped } from '../context.ts';
 
-/** A signer that fails costs the task nothing, and is tried before a model is paid for work that could not be committed. */
+const FULL = 2 ** 20;
+/** A tool that has run out of room often removes what it had written. */
+const NEARLY_FULL = 2 ** 31;
+const NO_ROOM = /ENOSPC|no space left on device/i;
+
+/** Runs a job to its outcome. The disk and the signer are tried before a model is paid for work that could not be kept. */
 export async function runWork(context: JobContext): Promise<Outcome> {
-  const { root, spec, runs } = context;
+  const { root, spec } = context;
+  const fault = diskOutcome(context, FULL);
+  if (fault) return fault;
+  let outcome: Outcome;
   try {
     if (spec.job.agents.some(({ role }) => writes(role))) await trySigning(root);
-    return await runKind(context);
+    outcome = await runKind(context);
   } catch (error) {
-    if (!(error instanceof SigningError)) throw error;
-    const unavailable = { subject: SIGNER, cause: 'login', detail: error.message } as const;
-    return { kind: 'unavailable', unavailable, edited: runs.some(({ role }) => writes(role)) };
+    outcome = outcomeOfError(context, error);
   }
+  if (!mayBeTheDisk(outcome)) return outcome;
+  return diskOutcome(context, NO_ROOM.test(JSON.stringify(outcome)) ? NEARLY_FULL : FULL) ?? outcome;
+}
+
+/** What a step of the orchestrator's own throws is the machine's fault, unless the step knows it for the task's. */
+export function outcomeOfError(context: JobContext, error: unknown): Outcome {
+  const { signal, spec } = context;
+  const cause: unknown = signal.aborted && !(error instanceof Stopped) ? signal.reason : error;
+  if (cause instanceof Stopped) return cause.outcome;
+  const detail = oneLine(messageOf(cause), 600);
+  if (cause instanceof SigningError) return unavailable(context, { subject: SIGNER, cause: 'login', detail });
+  // A watch only asks the forge, and belongs to no task.
+  if (cause instanceof TaskError || spec.job.work.kind === 'watch') return { kind: 'failed', reason: detail };
+  return unavailable(context, { subject: MACHINE, cause: 'crash', detail });
+}
+
+/** The audit takes failing checks for an answer, so any outcome of its own may rest on a full disk. */
+function mayBeTheDisk(outcome: Outcome): boolean {
+  if ('pass' in outcome) return !outcome.pass;
+  return ['failed', 'blocked', 'unavailable', 'audited'].includes(outcome.kind);
+}
+
+function diskOutcome(context: JobContext, least: number): Outcome | undefined {
+  const { spec, folder } = context;
+  if (spec.job.work.kind === 'watch') return undefined;
+  const [detail] = [spec.worktrees, folder.artifacts, tmpdir()].flatMap((path) => diskFault(path, least) ?? []);
+  return detail === undefined ? undefined : unavailable(context, { subject: MACHINE, cause: 'crash', detail });
+}
+
+function unavailable({ runs }: JobContext, what: Unavailable): Outcome {
+  return { kind: 'unavailable', unavailable: what, edited: runs.some(({ role }) => writes(role)) };
 }
 
 /** Each kind loads only its own code, which keeps a waiting supervisor small. */

@@ -3,9 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { runnerNamed } from '../../config/runners.ts';
 import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
 import { knownSecrets, valuesOf, withProseMasked } from '../../harness/secrets.ts';
-import { messageOf } from '../../model/errors.ts';
 import type { JobResult, Outcome } from '../../model/job.ts';
-import { oneLine } from '../../model/text/text.ts';
 import { SECOND } from '../../model/time.ts';
 import { readIfPresent } from '../../os/files.ts';
 import { WAITS_VARIABLE } from '../../os/locks/machine-lock.ts';
@@ -21,7 +19,7 @@ import {
 import { removeJobScratch } from '../../store/job-scratch.ts';
 import { wakeTick } from '../../store/wake.ts';
 import { type JobContext, Stopped } from '../context.ts';
-import { runWork } from '../jobs/run-work.ts';
+import { outcomeOfError, runWork } from '../jobs/run-work.ts';
 import { inAllocation } from './allocation.ts';
 import { openLog } from './job-log.ts';
 import { startWatchdog } from './watchdog.ts';
@@ -65,12 +63,12 @@ export async function supervise(root: string, id: string): Promise<void> {
     endProcesses: watchdog.endProcesses,
   };
 
-  const reached = await Promise.race([runWork(context), watchdog.overdue]).catch((error: unknown): Outcome => {
-    const cause: unknown = stop.signal.aborted && !(error instanceof Stopped) ? stop.signal.reason : error;
-    return cause instanceof Stopped ? cause.outcome : { kind: 'failed', reason: oneLine(messageOf(cause), 600) };
-  });
+  const reached = await Promise.race([runWork(context), watchdog.overdue]).catch((error: unknown) =>
+    outcomeOfError(context, error),
+  );
   const outcome = (await allocation?.settle(reached)) ?? reached;
-  log.heading('reason' in outcome && outcome.reason ? `${outcome.kind}: ${outcome.reason}` : outcome.kind);
+  const why = outcome.kind === 'unavailable' ? outcome.unavailable.detail : 'reason' in outcome && outcome.reason;
+  log.heading(why ? `${outcome.kind}: ${why}` : outcome.kind);
 
   // The result frees the job's slot, so it is only written once every process of the job is gone.
   if (!(await watchdog.endProcesses())) {

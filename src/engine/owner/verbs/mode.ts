@@ -3,7 +3,7 @@ import type { Ledger } from '../../../model/ledger.ts';
 import type { Remedy } from '../../../model/remedy.ts';
 import { isPaused } from '../../../model/trouble.ts';
 import type { LedgerView } from '../../situation.ts';
-import { deniedPushes, PUSH } from '../../troubles.ts';
+import { outageName, PUSH } from '../../troubles.ts';
 
 /** Something that `resume` lifts, under the name that `--only` takes. A cool-down's name is its subject. */
 export interface Impediment {
@@ -18,7 +18,10 @@ export function impediments(ledger: LedgerView, now: number): Impediment[] {
     contamination !== undefined && { name: 'contamination', words: `the CONTAMINATION halt (${contamination.task})` },
     recovered !== undefined && { name: 'notice', words: 'the notice of a recovered ledger' },
     baseJobs.some(brokeDown) && { name: 'base-check', words: 'the broken checks of the base' },
-    deniedPushes(ledger).length > 0 && { name: PUSH, words: 'the pause after refused pushes' },
+    ...[...new Set(troubles.flatMap((trouble) => outageName(trouble) ?? []))].map((name) => ({
+      name,
+      words: name === PUSH ? 'the pause after refused pushes' : `the pause of the ${name}`,
+    })),
     ...troubles
       .filter((trouble) => trouble.action === 'job' && isPaused(trouble, now))
       .map(({ subject }) => ({ name: subject, words: `the cool-down of ${subject.replace(':', ' ')}` })),
@@ -28,20 +31,16 @@ export function impediments(ledger: LedgerView, now: number): Impediment[] {
 /** The ledger after `resume`, which says that the owner has mended what halted the work or cooled a harness down. */
 export function resumed(ledger: Ledger, only?: string): Ledger {
   const lifts = (name: string): boolean => only === undefined || only === name;
-  const { instantFailures } = ledger.allowance;
   return {
     ...ledger,
     ...(lifts('pause') && { mode: 'running' }),
     ...(lifts('contamination') && { contamination: undefined }),
     ...(lifts('notice') && { recovered: undefined }),
     ...(lifts('base-check') && { baseJobs: ledger.baseJobs.filter((job) => !brokeDown(job)) }),
-    troubles: ledger.troubles.filter(
-      ({ action, subject, cause }) => !(action === 'job' ? lifts(subject) : cause === 'push-denied' && lifts(PUSH)),
-    ),
-    allowance: {
-      ...ledger.allowance,
-      instantFailures: instantFailures?.filter(({ alias }) => !lifts(`harness:${alias}`)),
-    },
+    troubles: ledger.troubles.filter((trouble) => {
+      const name = trouble.action === 'job' ? trouble.subject : outageName(trouble);
+      return name === undefined || !lifts(name);
+    }),
   };
 }
 

@@ -2,6 +2,7 @@ import { InputError } from '../../../model/errors.ts';
 import type { Change } from '../../../model/ledger.ts';
 import { listed, plural } from '../../../model/text/text.ts';
 import { troubleWith, withoutTrouble } from '../../../model/trouble.ts';
+import { taskServed } from '../../blame.ts';
 import { fixRounds, openQuestion } from '../../change/failures/blockers.ts';
 import { factsOf, pullOf } from '../../change/state.ts';
 import { handBackStep } from '../../change/without-agent.ts';
@@ -74,7 +75,9 @@ function forgetHistory(draft: Commanding, task: string, change: Change | undefin
     for (const other of ledger.changes)
       if (ledger.base.red.includes(other.base) && !handBackStep(other)) other.retryFrom = other.jobs.length;
   }
-  ledger.troubles = withoutTrouble(ledger, task, ...DELIVERIES, 'statuses', 'record-done');
+  ledger.troubles = withoutTrouble(ledger, task, ...DELIVERIES, 'statuses', 'record-done').filter(
+    (one) => one.action !== 'serve' || taskServed(one) !== task,
+  );
 }
 
 function resetChange(draft: Commanding, change: Change): string {
