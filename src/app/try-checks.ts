@@ -12,6 +12,7 @@ import { type DoctorContext, fail, ok, warn } from '../setup/doctor/check.ts';
 import { type Checked, checkCommit } from '../worker/checkout/check-commit.ts';
 import { describeNeeds, type Needed, sandboxNeeds } from '../worker/checkout/sandbox-needs.ts';
 import { passesWithoutSource } from '../worker/checkout/without-source.ts';
+import { linkSiblings } from '../worker/checkout/siblings.ts';
 import { inForeground } from './foreground-job.ts';
 
 /** A run of `setup` and the checks on the base's tip, outside any job. It is evidence for nothing. */
@@ -46,7 +47,8 @@ export async function tryChecks({ root, config, view, calls, signal, announce }:
 
   const { git, ledger } = view.world;
   const slot = Math.max(0, ...runningJobs(ledger).map((running) => running.job.slot)) + 1;
-  const baseHasPassed = ledger.base.checks === checksKey(config) && ledger.base.green.length > 0;
+  const baseHasPassed =
+    ledger.base.checks === checksKey(config) && (ledger.base.last_green ?? ledger.base.green[0]) !== undefined;
   const { checks, inSetup, needed, blind, ms, log } = await rehearse({
     root,
     config,
@@ -94,6 +96,7 @@ export async function rehearse({
       const log = relative(process.cwd(), context.folder.log);
       announce?.(`Running ${commandsOf(config)} on ${base}. Its output is in ${log}, and --no-checks skips it.`);
       const began = performance.now();
+      await linkSiblings(context);
       const checked = await checkCommit(context, { sha: tip });
       const ms = performance.now() - began;
       const blind = doubts && checked.pass && (await passesWithoutSource(context, tip));

@@ -27,6 +27,10 @@ const ownFile = textSchema.refine(
   'must be a path inside the repository, such as .env.',
 );
 
+const sibling = textSchema
+  .regex(/^\.\.[\\/](?!\.|_clean\b)[^\\/]+[\\/]?$/, 'must be a folder beside the repository, such as ../common.')
+  .transform((path) => `../${path.slice(3).replace(/[\\/]$/, '')}`);
+
 /** The config with its defaults filled in. Durations are milliseconds. docs/configuration.md explains each key. */
 export type Config = z.infer<typeof configSchema> & {
   /** No key of the file: the PLAN that has replaced its `roadmap`. */
@@ -45,6 +49,7 @@ export const configSchema = z.strictObject({
   interval: durationSchema.prefault('10m'),
   setup: commands,
   copy: listOf(ownFile).default([]),
+  siblings: listOf(sibling).default([]),
   checks: commands,
   checks_fresh: z.boolean().default(false),
   checks_keep: listOf(ownFile).default([]),

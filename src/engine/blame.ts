@@ -19,9 +19,9 @@ export function faultOf({ base }: LedgerView, { work, result, ...job }: Job): Un
   // The very same commit has passed, so it is the machine or the network that has changed.
   if (outcome?.kind === 'failed' && outcome.inSetup && base.green.includes(job.base))
     return { subject: SETUP, cause: 'unknown', detail: outcome.reason };
-  if (work.kind === 'check-base' && outcome?.kind === 'checked' && !outcome.pass)
-    return { subject: BASE, cause: 'outage', detail: 'its checks fail' };
-  return undefined;
+  if (work.kind !== 'check-base' || !outcome || outcome.kind === 'cancelled') return undefined;
+  const passed = outcome.kind === 'checked' && outcome.pass;
+  return passed ? undefined : { subject: BASE, cause: 'outage', detail: 'its checks fail' };
 }
 
 /** The result as it counts for the task: an error of a harness or of the machine that only this task meets is its own. */

@@ -10,6 +10,7 @@ import { withJobsEndedOnce } from './dispatch/jobs.ts';
 import { newDraft } from './draft.ts';
 import { actionItems } from './explain/action-items.ts';
 import { taskViews } from './explain/task-views.ts';
+import { rerunUnstartedCi } from './gates/unstarted-ci.ts';
 import { holdRenamedTasks } from './owner/renamed-tasks.ts';
 import { endStoppedJobs, withdrawFromForgeQueue, withExactRemedies } from './owner/stopped.ts';
 import { noteThrownOut } from './queue/record.ts';
@@ -44,6 +45,7 @@ export function plan(world: World): Plan {
   discussQuestions(draft);
   adoptLabelled(draft);
   raiseRepair(draft);
+  rerunUnstartedCi(draft);
   const { queue, train, parked, awaitsBaseCheck, awaitsForge } = advanceChanges(draft, ending);
   dispatchTasks(draft, parked);
   noteOffered(draft);

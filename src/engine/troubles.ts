@@ -51,7 +51,7 @@ export function followClock({ ledger, now }: Draft<'troubles' | 'changes' | 'bas
     if (dated && dated.at > now) dated.at = now;
   for (const job of [...baseJobs, ...changes.flatMap(({ jobs }) => jobs)])
     if (job.result && job.started_at > now) job.started_at = now;
-  for (const time of ['doubted_at', 'mended_at'] as const) if ((base[time] ?? 0) > now) base[time] = now;
+  for (const time of ['doubted_at', 'mended_at', 'passed_at'] as const) if ((base[time] ?? 0) > now) base[time] = now;
 }
 
 /** The latest failure to push, merge or dequeue a change. */

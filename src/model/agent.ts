@@ -18,6 +18,8 @@ export const agentSchema = z.object({
   model: z.string().optional(),
   /** What a critic looks for. */
   focus: z.string().optional(),
+  /** It has the one try that follows spent attempts or rounds. */
+  escalated: z.boolean().optional(),
 });
 
 /** How much of a subscription's weekly allowance is gone, from 0 to 1. */
@@ -27,7 +29,7 @@ export const weeklyUseSchema = z.object({ used: z.number(), resets_at: z.number(
 /** A harness, the hardware rig or a runner could not serve. It costs the task nothing. */
 export type Unavailable = z.infer<typeof unavailableSchema>;
 export const unavailableSchema = z.object({
-  /** What cools down: `harness:<alias>`, `hardware`, `signer`, `setup`, `machine`, `base` or `runner:<name>`. */
+  /** What cools down: `harness:<alias>`, `hardware`, `signer`, `setup`, `machine`, `base`, `ci` or `runner:<name>`. */
   subject: z.string(),
   /**
    * `outage`: it reported an error. `crash`: it broke off or fell silent, and did not say why. Either may yet be shown

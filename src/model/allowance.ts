@@ -15,6 +15,9 @@ export const MACHINE = 'machine';
 /** What cools down while the base fails its checks. They are run again after each pause. */
 export const BASE = 'base';
 
+/** What cools down while the forge fails CI jobs without running them. They are rerun after each pause. */
+export const CI = 'ci';
+
 /** What a job that passed `budget.per_task` names as unavailable. Nothing cools down: the budget keeps its task waiting. */
 export const TASK_BUDGET = 'budget';
 

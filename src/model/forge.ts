@@ -103,6 +103,8 @@ export interface Ci {
   appeared?: Appeared[];
   /** All that has appeared has passed, and `checks` are those that have yet to appear. */
   absent?: boolean;
+  /** Pending, since the forge has failed `checks` without running a step of them. `attempt` names those runs. */
+  unstarted?: boolean;
   /** On a failure that can be rerun: names these very runs, so that a rerun's failure has another value. */
   attempt?: string;
   /** Failed checks that gate nothing: scheduled ones, and on the base those that are not required or are no tests. */

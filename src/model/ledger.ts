@@ -167,6 +167,10 @@ const finished = z.object({
   summary: text.optional(),
   /** One entry for each role, harness and model, with its spend summed. */
   runs: z.array(agentRunSchema),
+  /** The harness that it was first drafted by, and whether that needed no further attempt and no fix round. */
+  draft: z.object({ by: text, held: z.boolean() }).optional(),
+  /** The harness that it was escalated to. */
+  needed: text.optional(),
   /** For the forecast. */
   took: timing.optional(),
   /** The owner has allowed the task to run again. */
@@ -210,6 +214,8 @@ const baseRecord = z.object({
   passed: sha.optional(),
   /** The last commit that was green. It is kept when the world turns that commit red. */
   last_green: sha.optional(),
+  /** When the latest run began that passed the checks, on any commit but a repair's. The world was in order then. */
+  passed_at: time.optional(),
   /** The tip was red at the last tick, and when it last stopped being so. */
   failing: z.boolean().optional(),
   mended_at: time.optional(),

@@ -35,19 +35,19 @@ export interface Occupant extends SandboxFolders {
 /** An absolute path in a shell line, unless output is sent to it. */
 const NAMED_PATH = /(?<!>\s*|[\w/.])\/[^\s'";&|)]+/g;
 
-type Settings = Pick<Config, 'sandbox' | 'env_file'>;
+type Settings = Pick<Config, 'sandbox' | 'env_file'> & Partial<Pick<Config, 'siblings'>>;
 
 /** The arguments that go before a program to run it in the sandbox. Nothing if the config has none. */
 export async function sandboxWrapper(
-  { sandbox, env_file }: Settings,
+  { sandbox, env_file, siblings }: Settings,
   occupant: Occupant,
 ): Promise<string[] | undefined> {
-  return sandbox && bubblewrap(await sandboxMounts({ sandbox, env_file }, occupant), occupant.cwd);
+  return sandbox && bubblewrap(await sandboxMounts({ sandbox, env_file, siblings }, occupant), occupant.cwd);
 }
 
 /** Whatever these do not name can be read, and not written. */
 export async function sandboxMounts(
-  { sandbox, env_file }: Settings & { sandbox: SandboxConfig },
+  { sandbox, env_file, siblings = [] }: Settings & { sandbox: SandboxConfig },
   occupant: Occupant,
 ): Promise<Mount[]> {
   const { root, cwd, temp, writable, readable = [] } = occupant;
@@ -76,6 +76,10 @@ export async function sandboxMounts(
     ]),
     ...['/tmp', '/var/tmp'].map((path): Rule => ({ path, access: 'write', source: temp })),
     ...rules('read', [...named.filter((path) => !isWritable(path)), ...configured(sandbox.read)]),
+    ...rules(
+      'read',
+      siblings.map((path) => join(cwd, path)),
+    ),
     ...configured(sandbox.write).map((path): Rule => ({ path, access: 'write', source: sandbox.copies?.[path] })),
     ...rules('hide', hidden),
     ...rules('read', [...readable, ...(await borrowedObjects(cwd))]),

@@ -62,7 +62,7 @@ export function world(tasks: Array<Task | string> = [], config: object = {}, { h
     config: parsed,
     ledger: {
       ...emptyLedger(),
-      base: { first: TIP, checks: checksKey(parsed), green: [TIP], red: [] },
+      base: { first: TIP, checks: checksKey(parsed), green: [TIP], red: [], passed_at: NOW },
     } as World['ledger'],
     roadmap: { tasks: tasks.map((one) => (typeof one === 'string' ? task(one) : one)), problems: [] },
     git: {

@@ -153,6 +153,7 @@ export const agentsConfigShape = {
       diagnoser: route.optional(),
       fixer: route.optional(),
       rebaser: route.optional(),
+      escalation: route.optional(),
       critic: listOf(critic).optional(),
     })
     .prefault({}),

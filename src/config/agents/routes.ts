@@ -45,7 +45,7 @@ export function rolesOf(alias: string, config: AgentsConfig): Role[] {
   return ROLES.filter((role) =>
     role === 'critic'
       ? config.roles.critic?.some(({ harness }) => harness === alias)
-      : aliasesOf(role, config).includes(alias),
+      : aliasesOf(role, config).includes(alias) || (role === 'fixer' && config.roles.escalation?.includes(alias)),
   );
 }
 

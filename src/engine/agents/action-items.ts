@@ -1,6 +1,6 @@
 import { harnessNamed } from '../../config/agents/harnesses.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
-import { BASE, MACHINE, SETUP, SIGNER } from '../../model/allowance.ts';
+import { BASE, CI, MACHINE, SETUP, SIGNER } from '../../model/allowance.ts';
 import type { Need } from '../../model/plan.ts';
 import { isPaused, type Trouble } from '../../model/trouble.ts';
 import { resumeOf } from '../owner/verbs/mode.ts';
@@ -14,6 +14,7 @@ type Item = Need & { stuck: boolean };
 const EFFECTS = new Map([
   [SIGNER, 'Nothing can be committed'],
   [SETUP, 'No job can start'],
+  [CI, 'The forge starts no CI job'],
   [MACHINE, 'No job can run'],
 ]);
 
@@ -24,8 +25,11 @@ export function allowanceItems(context: AgentContext): Item[] {
   const items = context.ledger.troubles
     .filter((trouble) => trouble.action === 'job' && isPaused(trouble, context.now) && isInUse(trouble, context))
     .filter(
-      ({ cause, count }) =>
-        cause === 'login' || cause === 'sandbox' || cause === 'unknown' || count >= FAILURES_TO_TELL,
+      ({ subject, cause, count }) =>
+        cause === 'login' ||
+        cause === 'sandbox' ||
+        cause === 'unknown' ||
+        count >= (subject === CI ? 1 : FAILURES_TO_TELL),
     )
     .map((cooldown) => itemFor(cooldown, context));
   const stopped = stopNotice(context);

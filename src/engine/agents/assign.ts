@@ -2,7 +2,7 @@ import { harnessNamed, type RoutedRole } from '../../config/agents/harnesses.ts'
 import { isIndependent } from '../../config/agents/lineage.ts';
 import { agentsFor, routeOf, routesAskedBy, soleOutsiders } from '../../config/agents/routes.ts';
 import type { Config } from '../../config/config.ts';
-import { type Agent, harnessSubject } from '../../model/agent.ts';
+import { type Agent, harnessSubject, writes } from '../../model/agent.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
@@ -10,6 +10,7 @@ import { isPaused, troubleWith } from '../../model/trouble.ts';
 import { coolingDown } from '../troubles.ts';
 import { budgetDelay, ceilingDelay } from './budget.ts';
 import type { AgentContext } from './context.ts';
+import { escalators } from './escalation.ts';
 import { editorsOf, signOffCounts } from './independence.ts';
 import { localTime } from './local-time.ts';
 
@@ -22,13 +23,17 @@ export function assignAgents(
   task: Task,
   change: Change | undefined,
   context: AgentContext,
+  escalated = false,
 ): Agent[] | Delay {
   const overBudget = budgetDelay(task, change, context);
   if (overBudget) return overBudget;
 
   const agents = purpose === 'review' ? criticsAtHand(context) : [];
   for (const role of rolesFor(purpose, context.config)) {
-    const candidates = candidatesFor(role, task, change, context.config);
+    const candidates =
+      escalated && change && writes(role)
+        ? escalators(change, context.config, role)
+        : candidatesFor(role, task, change, context.config);
     const agent = candidates.find((candidate) => delayOf(candidate, context) === undefined);
     if (agent === undefined) return soonest(candidates, context) ?? noHarness(role, task, change, context.config);
     agents.push(agent);

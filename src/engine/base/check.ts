@@ -1,3 +1,4 @@
+import { BASE } from '../../model/allowance.ts';
 import { forgeDigest } from '../../model/digest.ts';
 import { runnerDelay } from '../agents/cooldowns.ts';
 import { endJob, isRunning } from '../dispatch/jobs.ts';
@@ -7,7 +8,11 @@ import { checksKey } from '../gates/evidence.ts';
 import { rerunStep } from '../gates/reruns.ts';
 import { remember } from '../settle/finish.ts';
 import { behindForge, halt } from '../situation.ts';
-import { checksOfTip, knownGreen, localHealth, needsRetest } from './health.ts';
+import { coolingDown } from '../troubles.ts';
+import { checksOfTip, hasPassed, knownGreen, localHealth, needsRetest, turnedRedByItself } from './health.ts';
+
+/** How many runs on one tip are kept besides its reruns, since a red one is tried for as long as it is red. */
+const RUNS_KEPT = 30;
 
 /** Notes the tip as green or red, so that a later failure on top of it can be blamed rightly. */
 export function rememberBaseHealth(draft: Draft<'base'>): void {
@@ -17,16 +22,26 @@ export function rememberBaseHealth(draft: Draft<'base'>): void {
   } = draft;
   record.first ??= git.tip;
   record.green = localHealth(draft)?.state === 'green' ? remember(knownGreen(draft), git.tip) : knownGreen(draft);
-  if (record.checks !== checksKey(draft.config)) delete record.passed;
+  if (record.checks !== checksKey(draft.config)) Object.assign(record, { passed: undefined, last_green: undefined });
   record.checks = checksKey(draft.config);
-  if (draft.base.state === 'red') record.red = remember(record.red, git.tip);
+  record.last_green = record.green.includes(git.tip) ? git.tip : (record.green.at(-1) ?? record.last_green);
+  // Whatever has turned this commit red may have turned those before it too.
+  if (turnedRedByItself(draft)) Object.assign(record, { green: [], passed: undefined });
+
+  const red = draft.base.state === 'red';
+  if (red) record.red = remember(record.red, git.tip);
+  if (record.failing && !red) record.mended_at = draft.now;
+  record.failing = red || undefined;
 }
 
 /** Plans the runs that the base's health is read from. `awaited`: a change waits to learn whether the base fails too. */
 export function testBase(draft: Draft<'base' | 'baseJobs' | 'next_job'>, awaited: boolean): void {
   const { ledger, git, config, snapshot } = draft;
   const current = checksOfTip(draft);
-  const outdated = ledger.baseJobs.filter((job) => job.work.kind === 'check-base' && !current.includes(job));
+  const kept = current
+    .slice(Math.max(0, current.findLastIndex(hasPassed)))
+    .slice(-RUNS_KEPT - config.limits.check_reruns);
+  const outdated = ledger.baseJobs.filter((job) => job.work.kind === 'check-base' && !kept.includes(job));
   for (const job of outdated.filter(isRunning)) endJob(draft, { job }, 'cancelled');
   ledger.baseJobs = ledger.baseJobs.filter((job) => isRunning(job) || !outdated.includes(job));
   if (halt(draft) || !snapshot || behindForge(draft)) return;
@@ -42,9 +57,15 @@ export function testBase(draft: Draft<'base' | 'baseJobs' | 'next_job'>, awaited
   const noCi = ci.state === 'off' || ci.state === 'silent';
   const pushedByOthers = noCi && git.tip !== ledger.base.first && config.checks.length > 0;
   const wanted = pushedByOthers || current.length > 0 || awaited;
-  const decided = ['green', 'red'].includes(localHealth(draft)?.state ?? '') && !needsRetest(draft);
+  const state = localHealth(draft)?.state;
+  const due =
+    state === 'red'
+      ? needsRetest(draft) || !coolingDown(ledger, BASE, draft.now)
+      : state === 'green'
+        ? awaited
+        : wanted;
   const occupied = ledger.baseJobs.some((job) => job.work.kind === 'check-base' && isRunning(job));
-  if (wanted && !decided && !occupied && !runnerDelay(draft, config.checks_runner))
+  if (due && !occupied && !runnerDelay(draft, config.checks_runner))
     startJob(draft, { jobs: ledger.baseJobs }, { kind: 'check-base', sha: git.tip, key: checksKey(config) });
 }
 

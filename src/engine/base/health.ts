@@ -31,20 +31,34 @@ export function needsRetest(situation: Situation): boolean {
   return localHealth(situation)?.state === 'red' && localHealth(situation, fresh)?.state !== 'red';
 }
 
+/** The latest runs count, since the world can turn a commit red that has passed, and green again. */
 export function localHealth(situation: Situation, jobs: Job[] = checksOfTip(situation)): BaseHealth | undefined {
-  const outcomes = jobs.flatMap((job) => job.result?.outcome ?? []);
-  const passed = outcomes.some((outcome) => outcome.kind === 'checked' && outcome.pass);
+  const lastPass = jobs.findLastIndex(hasPassed);
+  const detail = failureIn(situation, jobs.slice(lastPass + 1));
+  if (detail !== undefined) return { state: 'red', detail };
   const vouched = isTrainsTip(situation) && situation.ledger.base.checks === checksKey(situation.config);
-  if (passed || vouched || knownGreen(situation).includes(situation.git.tip))
+  if (lastPass >= 0 || vouched || knownGreen(situation).includes(situation.git.tip))
     return { state: 'green', detail: 'the checks pass' };
-  const failed = jobs.findLast((job) => failedCheck(job.result?.outcome) && isBelieved(job, jobs, situation.config));
-  const check = failedCheck(failed?.result?.outcome);
-  if (check) return { state: 'red', detail: describeFailure(failureOf(check)) };
-  const broken = outcomes.filter(({ kind }) => kind === 'failed');
-  if (broken[1]) return { state: 'red', detail: describeOutcome(broken[1]) };
-  const deadEnd = goingNowhere(jobs);
-  if (deadEnd !== undefined) return { state: 'red', detail: deadEnd };
   return jobs.length > 0 ? { state: 'checking', detail: 'the checks are running' } : undefined;
+}
+
+export function hasPassed({ result }: Job): boolean {
+  return result?.outcome.kind === 'checked' && result.outcome.pass;
+}
+
+/** Whether the tip fails the checks that it has passed, so that no commit is the cause. */
+export function turnedRedByItself(situation: Situation): boolean {
+  const { ledger, git, config } = situation;
+  const tested = config.merge.up_to_date && ledger.finished.findLast(({ commit }) => commit)?.commit === git.tip;
+  return (ledger.base.last_green === git.tip || tested) && localHealth(situation)?.state === 'red';
+}
+
+function failureIn({ config }: Situation, jobs: Job[]): string | undefined {
+  const failed = jobs.findLast((job) => failedCheck(job.result?.outcome) && isBelieved(job, jobs, config));
+  const check = failedCheck(failed?.result?.outcome);
+  if (check) return describeFailure(failureOf(check));
+  const broken = jobs.flatMap(({ result }) => (result?.outcome.kind === 'failed' ? result.outcome : []));
+  return broken[1] ? describeOutcome(broken[1]) : goingNowhere(jobs);
 }
 
 function hostedHealth(situation: Situation): BaseHealth | undefined {

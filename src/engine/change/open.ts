@@ -10,7 +10,10 @@ export function openChange(draft: Draft<'changes'>, fields: Pick<Change, 'task' 
   const { ledger, git } = draft;
   const stem = safeName(fields.task);
   const pinned = new Set(ledger.changes.map(({ branch }) => branch.toLowerCase()));
-  const taken = (name: string): boolean => git.taken.has(name) || pinned.has(BRANCH_PREFIX + name);
+  const taken = (name: string): boolean =>
+    git.taken.has(name) ||
+    draft.config.siblings.some((path) => path.toLowerCase() === `../${name}`) ||
+    pinned.has(BRANCH_PREFIX + name);
   let name = stem;
   for (let copy = 2; taken(name.toLowerCase()); copy++) name = `${stem}-${copy}`;
 

@@ -30,6 +30,8 @@ export interface JobSpec {
   front?: string;
   /** Some commit of the base has passed the checks as they are configured now. */
   baseHasPassed?: boolean;
+  /** For the base and its repair: what checks that test only what differs are to compare with. */
+  lastGreen?: string;
   /** For a job that has agents. */
   spent?: SpentSoFar;
   /** The forge has CI and pull requests of its own. */
@@ -95,7 +97,8 @@ export function jobSpec(world: World, ledger: Ledger, job: Job): JobSpec {
     base: world.git.base,
     worktrees: world.git.worktrees,
     front: ledger.front?.task,
-    baseHasPassed: ledger.base.green.length > 0,
+    baseHasPassed: ledger.base.last_green !== undefined,
+    lastGreen: job.work.kind === 'check-base' || change?.repairs !== undefined ? lastGreen(world, ledger) : undefined,
     spent: job.agents.length > 0 ? spentSoFar(ledger, change, world) : undefined,
     hosted: 'unknown' in world.forge || world.forge.hosted,
     rerun: runsLike(job, change?.jobs ?? ledger.baseJobs).some(({ result }) => failedCheck(result?.outcome)),
@@ -103,6 +106,11 @@ export function jobSpec(world: World, ledger: Ledger, job: Job): JobSpec {
     tracked: job.work.kind === 'watch' ? trackedChanges(ledger) : undefined,
     pageSize: ledger.forge_page?.size,
   };
+}
+
+function lastGreen({ git }: World, { base }: Ledger): string | undefined {
+  const commit = base.last_green ?? base.first;
+  return commit === git.tip ? undefined : commit;
 }
 
 export function taskFor({ roadmap, config }: World, change: Change): Task {

@@ -6,6 +6,7 @@ import type { Task } from '../../model/task.ts';
 import { assignAgents, type Purpose } from '../agents/assign.ts';
 import { runnerDelay, signerDelay } from '../agents/cooldowns.ts';
 import { yieldDelay } from '../blame.ts';
+import { isEscalation } from '../change/failures/blockers.ts';
 import type { Draft } from '../draft.ts';
 import { gateOf } from '../gates/table.ts';
 import type { Situation } from '../situation.ts';
@@ -67,7 +68,8 @@ function agentsInSlot(situation: Situation, work: Work, task: Task, change: Chan
   if (occupied) return occupied;
   if (kind !== 'implement' && kind !== 'fix' && kind !== 'review') return [];
   const purpose = work.kind === 'fix' ? purposeOfFix(work, change) : kind;
-  return capDelay(situation, kind) ?? assignAgents(purpose, task, change, situation);
+  const escalated = change !== undefined && isEscalation(work, change, situation.config);
+  return capDelay(situation, kind) ?? assignAgents(purpose, task, change, situation, escalated);
 }
 
 /** A clash with the base, what the audit or the screen finds, and a BLOCK that lists its own leave nothing to diagnose. */

@@ -1,9 +1,11 @@
+import { CI } from '../../model/allowance.ts';
 import type { Ci } from '../../model/forge.ts';
 import type { Failure } from '../../model/job.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Remedy } from '../../model/remedy.ts';
 import { someOf } from '../../model/text/text.ts';
 import { formatDuration } from '../../model/time.ts';
+import { troubleWith } from '../../model/trouble.ts';
 import { clashSince } from '../change/failures/clash.ts';
 import { fixStep, waitForRepair } from '../change/failures/fix.ts';
 import type { ChangeState, ChangeWithHead } from '../change/state.ts';
@@ -72,6 +74,14 @@ export function forgeObjection({ git }: Situation, { change, facts, head, pull }
 function forgeDelay(situation: Situation, state: ChangeWithHead): Delay | undefined {
   const { change, pull } = state;
   const remedy: Remedy = { verb: 'why', task: change.task };
+  if (pull?.ci.unstarted && pull.head === state.head) {
+    const until = troubleWith(situation.ledger, 'job', CI)?.until;
+    return {
+      reason: 'ci',
+      detail: `the forge did not start ${someOf(pull.ci.checks)}, and will be asked again`,
+      until,
+    };
+  }
   const awaited = awaitedFromForge(state);
   if (awaited !== undefined) {
     const limit = situation.config.limits.ci_timeout;

@@ -53,6 +53,7 @@ export function checksKey(config: Config): string {
 }
 
 /** A check that failed for want of a folder must run again once the sandbox allows it. With none, stored keys still match. */
-export function checksAsRun({ checks, sandbox }: Config): unknown {
-  return sandbox ? [checks, { ...sandbox, required: undefined }] : checks;
+export function checksAsRun({ checks, sandbox, siblings }: Config): unknown {
+  const run = sandbox ? [checks, { ...sandbox, required: undefined }] : checks;
+  return siblings.length > 0 ? [run, siblings] : run;
 }

@@ -6,10 +6,11 @@ import type { Change } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
 import { plural, short } from '../../model/text/text.ts';
 import { runnerDelay } from '../agents/cooldowns.ts';
+import { checksOfTip, turnedRedByItself } from '../base/health.ts';
 import { clashSince } from '../change/failures/clash.ts';
 import { fixStep, waitForRepair } from '../change/failures/fix.ts';
 import type { ChangeWithHead } from '../change/state.ts';
-import { type Step, update, wait } from '../change/step.ts';
+import { start, type Step, update, wait } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
 import { checksAsRun, type Evidence, latest, sameChange, sameTree } from './evidence.ts';
 import { evidenceFor, type Gate, jobGate } from './gate.ts';
@@ -99,23 +100,39 @@ function failureToMend(state: ChangeWithHead, verify: Evidence<'checked'>): Fail
   };
 }
 
-/** No fixer is spent on a failed check until the base under the change is known to pass it. */
+/** No fixer is spent on a failed check until the base under the change has passed it, and it can still be passed now. */
 function blameLocalBase(
   situation: Situation,
-  { change, head }: ChangeWithHead,
+  { change, task, head }: ChangeWithHead,
   verify: Evidence<'checked'>,
 ): Step | undefined {
-  // A candidate's parent is no commit of the base.
-  const under = (isSpeculative(verify.job.work) ? undefined : verify.diff?.base) ?? change.base;
-  const shareable = verify.checks.some((check) => !check.pass && check.source === 'check');
-  if (!shareable || change.repairs !== undefined || situation.ledger.base.green.includes(under)) return undefined;
+  const check = failedCheck(verify);
+  if (check?.source !== 'check') return undefined;
+  if (change.repairs !== undefined) return outageStep(situation, change, check);
   if (situation.base.state === 'red') return waitForRepair(situation);
-  if (under !== situation.git.tip) return update(head, situation.git.tip);
+
+  const { green, mended_at = 0, passed_at = 0 } = situation.ledger.base;
+  const { work, started_at } = verify.job;
+  // A candidate's parent is no commit of the base.
+  const under = (isSpeculative(work) ? undefined : verify.diff?.base) ?? change.base;
+  if (!green.includes(under) && under !== situation.git.tip) return update(head, situation.git.tip);
+  if (green.includes(under)) {
+    if (started_at < mended_at) return start({ kind: 'verify', sha: head, key: verifyKey(situation.config, task) });
+    if (started_at <= passed_at) return undefined;
+  }
   return wait({
     reason: 'base-check',
     detail: `${describeChecks(verify)}; seeing whether ${situation.git.base} fails too`,
     until: runnerDelay(situation, situation.config.checks_runner)?.until,
   });
+}
+
+/** A repair that leaves the same failure on a base that no commit broke may be up against an outage, so it gets no fixer. */
+function outageStep(situation: Situation, { task, retryFrom }: Change, { command }: CheckResult): Step | undefined {
+  const same = checksOfTip(situation).some(({ result }) => failedCheck(result?.outcome)?.command === command);
+  if (!same || retryFrom > 0 || !turnedRedByItself(situation)) return undefined;
+  const detail = `${command} still fails, and the cause is outside the repository. It is run again until it passes. If code can mend it, retry`;
+  return wait({ reason: 'attempts', detail, remedy: { verb: 'retry', task } });
 }
 
 function describeChecks({ pass, checks }: OutcomeOf<'checked'>): string {

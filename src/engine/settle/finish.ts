@@ -1,7 +1,9 @@
 import type { AgentRun } from '../../model/agent.ts';
-import type { Change } from '../../model/ledger.ts';
+import type { Change, Finished } from '../../model/ledger.ts';
 import type { Event } from '../../model/plan.ts';
 import { oneLine, short, tail } from '../../model/text/text.ts';
+import { wasEscalation } from '../agents/escalation.ts';
+import { failedInSetup, fixRounds } from '../change/failures/blockers.ts';
 import { summariesOf } from '../dispatch/briefing.ts';
 import type { Editing } from '../draft.ts';
 import { timingOf } from '../forecast/timing.ts';
@@ -48,6 +50,8 @@ export function finish(
     evidence,
     summary: (merged && tail(summariesOf(change).join('\n\n'), LONGEST_SUMMARY)) || undefined,
     runs: sumRuns(change.jobs.flatMap((job) => job.result?.runs ?? [])),
+    draft: merged && firstDraft(change),
+    needed: change.jobs.findLast(wasEscalation)?.agents.at(-1)?.alias,
     took: timingOf(change, ledger, world),
     leftover: { branch, worktree, ...(cancelled && !merged && { change }) },
     untold: merged && change.tracker !== undefined ? { tracker: change.tracker } : undefined,
@@ -68,6 +72,18 @@ export function finish(
   }
   const message = `merged${merged.commit === undefined ? '' : ` as ${short(merged.commit)}`}: ${evidence.join('; ')}`;
   return { at: world.now, kind: 'merged', task, message };
+}
+
+function firstDraft(change: Change): Finished['draft'] {
+  const [first] = change.jobs.filter(
+    ({ work, result }) =>
+      work.kind === 'implement' &&
+      ['done', 'failed'].includes(result?.outcome.kind ?? '') &&
+      !failedInSetup(result?.outcome),
+  );
+  const by = first?.agents.at(-1)?.alias;
+  const held = first?.result?.outcome.kind === 'done' && fixRounds({ ...change, retryFrom: 0 }) === 0;
+  return by === undefined ? undefined : { by, held };
 }
 
 export function remember(commits: string[], sha: string): string[] {

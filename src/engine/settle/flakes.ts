@@ -13,7 +13,11 @@ const REMEMBERED_FLAKES = 100;
 export function noteFlake(draft: Draft<'flakes'>, job: Job, change: Change | undefined): void {
   const outcome = job.result?.outcome;
   if (outcome?.kind !== 'checked' || !('key' in job.work)) return;
-  const failed = failedCheck(runsLike(job, change?.jobs ?? draft.ledger.baseJobs).at(-2)?.result?.outcome);
+  // A base that has been red by itself for a while has had an outage.
+  if (!change && draft.ledger.base.failing && draft.ledger.base.last_green === job.work.sha) return;
+  const before = runsLike(job, change?.jobs ?? draft.ledger.baseJobs).at(-2);
+  if (change && before && before.started_at < (draft.ledger.base.mended_at ?? 0)) return;
+  const failed = failedCheck(before?.result?.outcome);
   if (!failed || failed.source === 'roadmap') return;
   // A setup command is only listed when it fails.
   if (!outcome.pass && !outcome.checks.some(({ command, pass }) => pass && command === failed.command)) return;

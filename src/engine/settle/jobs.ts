@@ -4,6 +4,7 @@ import type { Change } from '../../model/ledger.ts';
 import type { Need } from '../../model/plan.ts';
 import { formatDuration, MINUTE } from '../../model/time.ts';
 import { noteJobEnded } from '../agents/note-job-ended.ts';
+import { hasPassed } from '../base/health.ts';
 import { attributed } from '../blame.ts';
 import { endJob, runningJobs } from '../dispatch/jobs.ts';
 import { type Draft, note } from '../draft.ts';
@@ -66,6 +67,8 @@ function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, 
   job.result = result;
   noteJobEnded(ledger, job, draft);
   if (change && (outcome.kind === 'done' || outcome.kind === 'updated')) change.base = outcome.base;
+  if (hasPassed(job) && change?.repairs === undefined)
+    ledger.base.passed_at = Math.max(ledger.base.passed_at ?? 0, job.started_at);
   if (change && contamination !== undefined) {
     ledger.contamination ??= { task: change.task, job: job.id, detail: contamination };
   }

@@ -34,6 +34,12 @@ export function checksOf(commit: Commit, on: 'pull' | 'base'): GithubCheck[] {
   const incidental = (run: WorkflowRun | null): boolean =>
     run !== null && (on === 'base' ? !['push', 'merge_group'].includes(run.event) : run.event === 'schedule');
 
+  // With `push` and `pull_request` in one concurrency group, the later run cancels the earlier.
+  const isTwin = (run: WorkflowRun, other: WorkflowRun | null): boolean =>
+    run.workflow.databaseId === other?.workflow.databaseId &&
+    run.workflow.name === other.workflow.name &&
+    !incidental(run);
+
   const jobs = latest(
     contexts.filter((context) => context.__typename === 'CheckRun'),
     ({ name, checkSuite }) => [checkSuite.app?.databaseId, workflowKey(checkSuite.workflowRun), name],
@@ -41,7 +47,11 @@ export function checksOf(commit: Commit, on: 'pull' | 'base'): GithubCheck[] {
   ).map((job): GithubCheck => {
     const check = { ...fromJob(job), incidental: incidental(job.checkSuite.workflowRun) };
     // A workflow cannot be rerun before it ends, and while it is rerun its old failure is still listed.
-    const unsettled = check.state === 'fail' && running.some(({ run }) => run.databaseId === check.run);
+    const unsettled =
+      check.state === 'fail' &&
+      running.some(
+        ({ run }) => run.databaseId === check.run || (check.cancelled && isTwin(run, job.checkSuite.workflowRun)),
+      );
     return unsettled ? { ...check, state: 'pending', cancelled: false } : check;
   });
 
@@ -54,6 +64,10 @@ export function checksOf(commit: Commit, on: 'pull' | 'base'): GithubCheck[] {
   const workflows = [...new Set([...newest, ...running])].flatMap(({ run, status, conclusion }) => {
     const state = stateOf(status, conclusion);
     if (jobs.some((job) => job.run === run.databaseId && job.state === state)) return [];
+    const ranInstead = suites.some(
+      (twin) => isTwin(twin.run, run) && !['CANCELLED', 'SKIPPED'].includes(twin.conclusion ?? ''),
+    );
+    if (conclusion === 'CANCELLED' && ranInstead) return [];
     const attempt = conclusion === 'STARTUP_FAILURE' ? undefined : `${run.databaseId}@${run.updatedAt}`;
     const facts = {
       run: run.databaseId,
@@ -97,7 +111,16 @@ function joined<T>(first: Page<T> | undefined, next: Page<T>): Page<T> {
   return { nodes: [...(first?.nodes ?? []), ...next.nodes], pageInfo: { ...next.pageInfo, endCursor } };
 }
 
-function fromJob({ databaseId, name, status, conclusion, title, detailsUrl, checkSuite }: CheckRun): GithubCheck {
+function fromJob({
+  databaseId,
+  name,
+  status,
+  conclusion,
+  title,
+  detailsUrl,
+  steps,
+  checkSuite,
+}: CheckRun): GithubCheck {
   const run = checkSuite.workflowRun?.databaseId;
   return {
     name,
@@ -105,6 +128,8 @@ function fromJob({ databaseId, name, status, conclusion, title, detailsUrl, chec
     partOf: checkSuite.workflowRun?.workflow.name,
     state: stateOf(status, conclusion),
     cancelled: conclusion === 'CANCELLED',
+    // Past the account's minutes or its spending limit, each job is a failure with no steps.
+    unstarted: run !== undefined && conclusion === 'FAILURE' && steps?.totalCount === 0,
     app: checkSuite.app?.databaseId,
     details: [conclusion, title, detailsUrl],
     ...(run && { run, job: databaseId, attempt: String(databaseId) }),

@@ -10,7 +10,7 @@ fragment Contexts on StatusCheckRollupContextConnection {
     __typename
     ... on StatusContext { context state description targetUrl }
     ... on CheckRun {
-      databaseId name status conclusion title detailsUrl
+      databaseId name status conclusion title detailsUrl steps { totalCount }
       checkSuite { app { databaseId } workflowRun { ...Run } }
     }
   }

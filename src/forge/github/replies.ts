@@ -28,6 +28,7 @@ export interface CheckRun {
   conclusion: string | null;
   title: string | null;
   detailsUrl: string | null;
+  steps?: { totalCount: number } | null;
   checkSuite: { app: { databaseId: number } | null; workflowRun: WorkflowRun | null };
 }
 
@@ -129,6 +130,7 @@ const context = z.discriminatedUnion('__typename', [
     conclusion: maybeText,
     title: maybeText,
     detailsUrl: maybeText,
+    steps: z.object({ totalCount: z.number() }).nullish(),
     checkSuite: z.object({ app: z.object({ databaseId: z.number() }).nullable(), workflowRun }),
   }),
   z.object({

@@ -11,6 +11,8 @@ export interface Check {
   identity?: string;
   /** It failed only in that it was ended early. */
   cancelled?: boolean;
+  /** It failed without running a step. */
+  unstarted?: boolean;
   /** Started by something other than this commit, such as a schedule. */
   incidental?: boolean;
   /** A whole workflow, which can hold a change back but is no proof that a check ran. */
@@ -48,10 +50,11 @@ export function unreadCi(): Ci {
 }
 
 /** Any failure gates a pull request, but for one that is not required and that the base has too. */
-export function pullCi(checks: Check[], standard: Standard): Ci {
+export function pullCi(all: Check[], standard: Standard): Ci {
+  const checks = all.filter((check) => !isSuperseded(check, all));
   const required = requirements(standard);
   const brokenBefore = standard.baseChecks.filter(
-    (check) => check.state === 'fail' && !check.incidental && !check.cancelled,
+    (check) => check.state === 'fail' && !check.incidental && !check.cancelled && !check.unstarted,
   );
   // A job that needs a failed one is skipped, so that failure may be why a required check never ran.
   const allRan = !checks.some((check) => check.state === 'skipped' && !isOptional(check, required));
@@ -118,7 +121,10 @@ function judge(all: Check[], gates: (check: Check) => boolean, missing: Requirem
   const failed = gating('fail');
   if (failed.length > 0) {
     const attempt = failed.flatMap((check) => check.attempt ?? []).sort();
-    return { state: 'fail', checks: names(failed), advisory, ...(attempt.length > 0 && { attempt: attempt.join() }) };
+    const runs = { checks: names(failed), advisory, ...(attempt.length > 0 && { attempt: attempt.join() }) };
+    const unstarted =
+      failed.some((check) => check.unstarted) && failed.every((check) => check.unstarted || check.cancelled);
+    return unstarted ? { state: 'pending', unstarted, ...runs } : { state: 'fail', ...runs };
   }
   const awaited = names([...gating('pending'), ...missing]);
   if (gating('pending').length > 0) return { state: 'pending', checks: awaited, advisory };
@@ -126,6 +132,14 @@ function judge(all: Check[], gates: (check: Check) => boolean, missing: Requirem
     return { state: missing.length > 0 ? 'pending' : 'pass', checks: awaited, advisory };
   }
   return { state: ci === 'none' && missing.length === 0 ? 'off' : 'silent', checks: awaited, advisory };
+}
+
+/** A cancelled job says nothing if the same job has run on the same commit for another event. A rerun would cancel that one. */
+function isSuperseded({ cancelled, identity }: Check, checks: Check[]): boolean {
+  if (!cancelled || identity === undefined) return false;
+  return checks.some(
+    (twin) => twin.identity === identity && !twin.cancelled && !twin.incidental && twin.state !== 'skipped',
+  );
 }
 
 function requirements({ ci, required }: Standard): Requirement[] {

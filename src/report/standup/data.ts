@@ -19,6 +19,7 @@ import type { Proposal } from '../../model/proposal.ts';
 import { oneLine, short, someOf } from '../../model/text/text.ts';
 import { HOUR } from '../../model/time.ts';
 import { forecastLines } from '../forecast-words.ts';
+import { harnessRecords } from './harness-records.ts';
 
 /** All that the standup's template is given. Text in it is raw. */
 export interface StandupData {
@@ -28,6 +29,8 @@ export interface StandupData {
   spend: string;
   /** Each harness and model that ran for the day's work, with its roles. */
   agents: string;
+  /** By harness: how many of its tasks merged at the first try, and what each cost. */
+  records: string;
   actionItems: Listed<ActionItem>;
   shipped: Listed<Line>;
   inFlight: Listed<Line>;
@@ -72,6 +75,7 @@ export function standupData(view: View, health: ActionItem[], draft = false): St
     forecast: forecastLines(view),
     spend: spendOn(ledger.allowance, day) ?? '',
     agents: agentsSince(ledger, midnight),
+    records: harnessRecords(ledger.finished),
     actionItems: listed(
       [...health, ...plan.actionItems].map((item) => ({ ...publicItem(item), message: oneLine(item.message, 400) })),
       8,
@@ -129,12 +133,15 @@ function agentsSince({ changes, finished }: Ledger, since: number): string {
   return [...roles].map(([agent, played]) => `${agent} as ${[...played].join(', ')}${denied(agent)}`).join('; ');
 }
 
-function shipped({ task, title, pr, commit, evidence, runs }: Finished): Line {
+function shipped({ task, title, pr, commit, evidence, runs, needed }: Finished): Line {
   const authors = [...new Set(runs.filter(({ role }) => writes(role)).map(describeAgent))];
   const where = [pr !== undefined && `#${pr}`, commit !== undefined && short(commit)].filter(Boolean).join(', ');
   const spend = runs.some(({ usd, tokens }) => (usd ?? tokens) !== undefined) && describeSpend(runs);
   const drafted = authors.length > 0 && `drafted by ${authors.join(', ')}`;
-  return line({ task, title }, [where, drafted, ...evidence, spend].filter(Boolean).join('; '));
+  return line(
+    { task, title },
+    [where, drafted, needed && `needed ${needed}`, ...evidence, spend].filter(Boolean).join('; '),
+  );
 }
 
 function doing({ world, plan }: View, change: Change, draft: boolean): string {

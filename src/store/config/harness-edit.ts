@@ -103,7 +103,7 @@ function apply(edit: HarnessEdit, document: Document): void {
     put(document, ['roles', edit.role], routeValue([first, ...route.filter((entry) => entry !== first)]));
   } else {
     put(document, ['harnesses', alias], null);
-    for (const role of ROLES) unroute(document, 'roles', role, alias);
+    for (const role of [...ROLES, 'escalation']) unroute(document, 'roles', role, alias);
     for (const tier of Object.keys(sectionOf(document, 'tiers'))) unroute(document, 'tiers', tier, alias);
   }
 }

@@ -8,6 +8,14 @@ import { jobFolder } from '../../store/job-folder.ts';
 
 const LONGEST_REPLY = 30_000;
 
+const EARLIER_FINDINGS =
+  'Check in the code whether each of these findings still holds, and whether mending it broke anything. Do not ask for a mend to be undone without saying why the finding was wrong.';
+
+/** A reviewer that starts afresh each round finds something new each round, and the change never merges. */
+function laterReview(sha: string): string {
+  return `This is a later review: judge these findings, and what has been changed since ${short(sha)}. What you newly find in code that was there at ${short(sha)} blocks only if it is wrong or unsafe. Note anything else as a FOLLOW-UP line, and do not block for it.`;
+}
+
 /** All that the last agent to stop short had to say. The ledger has only one line of it. */
 export async function lastExplanation(root: string, { stopped }: Briefing): Promise<string | undefined> {
   for (const { job, role } of stopped) {
@@ -24,9 +32,8 @@ export async function earlierFindings(root: string, { reviews }: Briefing): Prom
     const said = (await repliesIn(root, job, 'reviewer')) || fenced(reason ?? 'Nothing is kept.');
     return `${short(sha)} ${reason === undefined ? 'got no verdict' : 'was blocked'}:\n\n${said}`;
   });
-  const advice =
-    'Check in the code whether each of these findings still holds, and whether mending it broke anything. Do not ask for a mend to be undone without saying why the finding was wrong.';
-  return [advice, ...(await Promise.all(told))].join('\n\n');
+  const judged = reviews.findLast(({ job, reason }) => job !== undefined && reason !== undefined);
+  return [EARLIER_FINDINGS, ...(judged ? [laterReview(judged.sha)] : []), ...(await Promise.all(told))].join('\n\n');
 }
 
 export function prerequisiteReports({ prerequisites }: Briefing): string | undefined {

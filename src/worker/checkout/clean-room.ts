@@ -3,6 +3,7 @@ import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type CleanCheckout, moveCheckout, type Submodules } from '../../git/clean-checkout.ts';
+import { resolveRef } from '../../git/commits.ts';
 import { DIFF_TREE, gitList } from '../../git/git.ts';
 import { commonDir } from '../../git/own/git-dir.ts';
 import { short } from '../../model/text/text.ts';
@@ -47,7 +48,7 @@ export interface Contents {
 }
 
 /** No dot starts the name, since some tools refuse any path with a hidden folder in it. */
-const ROOMS = '_clean';
+export const ROOMS = '_clean';
 
 /** A change to one of these alters files that git sees no reason to write again. */
 const SHAPES_FILES = /(^|\/)\.git(attributes|modules)$/;
@@ -93,7 +94,8 @@ export async function moveRoom(context: JobContext, room: CleanRoom, sha: string
   context.log.heading(`setting the ${room.contents ? 'warm' : 'empty'} clean room ${room.path} to ${short(sha)}`);
   const gitDir = await commonDir(root);
   // Checks compare with the base under one of these names.
-  const refs = { [`refs/heads/${spec.base}`]: spec.job.base, [`refs/remotes/origin/${spec.base}`]: spec.job.base };
+  const base = (spec.lastGreen && (await resolveRef(root, `${spec.lastGreen}^{commit}`))) ?? spec.job.base;
+  const refs = { [`refs/heads/${spec.base}`]: base, [`refs/remotes/origin/${spec.base}`]: base };
 
   // Files that a killed move wrote are in no index, and would be taken for build output.
   if (room.contents?.moving) await moveCheckout(room, { gitDir, sha: room.contents.sha, refs });

@@ -122,7 +122,8 @@ async function diagnose(context: JobContext, sha: string, sections: Sections): P
   });
   const reply = await ask(context, diagnoser, cwd, prompt);
   // The fixer has the failure itself, so a round is not thrown away for want of advice.
-  return reply.status === 'failed' ? undefined : answerOf(diagnoser, reply);
+  const brokeOff = reply.status === 'failed' || (reply.status === 'unavailable' && reply.unavailable.cause === 'crash');
+  return brokeOff ? undefined : answerOf(diagnoser, reply);
 }
 
 async function detailsOf(context: JobContext, { job, hostedCi }: Failure, sha: string): Promise<string> {

@@ -21,6 +21,7 @@ export async function runWork(context: JobContext): Promise<Outcome> {
   let outcome: Outcome;
   try {
     if (spec.job.agents.some(({ role }) => writes(role))) await trySigning(root);
+    if (spec.config.siblings.length > 0) await (await import('../checkout/siblings.ts')).linkSiblings(context);
     outcome = await runKind(context);
   } catch (error) {
     outcome = outcomeOfError(context, error);

@@ -53,7 +53,13 @@ function root(state: GithubState, viewer: Viewer) {
     const suites = state.suites.filter(({ sha }) => sha === oid);
     const contexts = [
       ...suites.flatMap((suite) =>
-        suite.jobs.map((job) => ({ __typename: 'CheckRun', databaseId: job.id, ...job, checkSuite: suiteNode(suite) })),
+        suite.jobs.map((job) => ({
+          __typename: 'CheckRun',
+          databaseId: job.id,
+          ...job,
+          steps: { totalCount: job.conclusion === 'FAILURE' && job.log === undefined ? 0 : 3 },
+          checkSuite: suiteNode(suite),
+        })),
       ),
       ...state.latestStatuses(oid).map((status) => ({ __typename: 'StatusContext', ...status })),
     ];

@@ -47,6 +47,7 @@ export interface FakeJob {
   name: string;
   status: string;
   conclusion?: string;
+  /** A failure without one has run no step. */
   log?: string;
 }
 

@@ -1,10 +1,11 @@
 import type { Config } from '../../../config/config.ts';
 import { digest } from '../../../model/digest.ts';
-import { type Failure, isSpeculative, type Job, type Outcome } from '../../../model/job.ts';
+import { type Failure, isSpeculative, type Job, type Outcome, type Work } from '../../../model/job.ts';
 import type { Change } from '../../../model/ledger.ts';
 import type { Delay } from '../../../model/plan.ts';
 import type { Remedy } from '../../../model/remedy.ts';
 import type { Task } from '../../../model/task.ts';
+import { escalators, wasEscalation } from '../../agents/escalation.ts';
 import { type Evidence, latest } from '../../gates/evidence.ts';
 import { renamedTaskDelay } from '../../owner/renamed-tasks.ts';
 import { lastAskedAt } from '../../people/requests.ts';
@@ -42,7 +43,6 @@ export function changeBlocker(situation: Situation, { change, task, facts, pull 
   }
   if (pull?.state === 'closed') return { reason: 'closed', detail: `pull request #${pull.number} was closed`, remedy };
 
-  const outcomes = countedOutcomes(change);
   const asked = openQuestion(change);
   if (asked) {
     return {
@@ -51,13 +51,13 @@ export function changeBlocker(situation: Situation, { change, task, facts, pull 
       remedy: { verb: 'answer', task: change.task },
     };
   }
-  const failed = outcomes.flatMap((outcome) => (outcome.kind === 'failed' ? [outcome.reason] : []));
-  if (failed.length >= FAILED_ATTEMPTS) {
-    return {
-      reason: 'attempts',
-      detail: `two attempts failed, the last because ${failed.at(-1)}${unmended(change)}`,
-      remedy,
-    };
+  const spent = spentAttempts(change);
+  const escalates =
+    spent && ['implement', 'fix'].includes(spent.job.work.kind) && escalators(change, situation.config).length > 0;
+  if (spent && !escalates) {
+    const count = spent.count === FAILED_ATTEMPTS ? 'two' : spent.count;
+    const detail = `${count} attempts failed, the last because ${spent.reason}${unmended(change)}`;
+    return { reason: 'attempts', detail, remedy };
   }
   const detail = goingNowhere(standingJobs(change));
   return detail === undefined ? undefined : { reason: 'attempts', detail, remedy };
@@ -102,9 +102,25 @@ function unmended({ jobs }: Change): string {
   return ` (it was to mend: ${describeFailure({ ...work.failure, output: result?.output ?? work.failure.output })})`;
 }
 
-/** Setup that fails before any agent has run is the fault of the base or of the machine, and never of the task. */
-function countedOutcomes(change: Change): Outcome[] {
-  return standingJobs(change).flatMap(({ result }) => (result && !failedInSetup(result.outcome) ? result.outcome : []));
+/** The last failed attempt, if none is left. An escalation that has got further gives the change its way again. */
+function spentAttempts(change: Change): (Evidence<'failed'> & { count: number }) | undefined {
+  // Setup that fails before any agent has run is the fault of the base or of the machine, and never of the task.
+  const jobs = standingJobs(change).filter(({ result }) => !failedInSetup(result?.outcome));
+  const count = jobs.filter(({ result }) => result?.outcome.kind === 'failed').length;
+  const last = latest({ jobs: jobs.slice(Math.max(0, jobs.findLastIndex(wasEscalation))) }, 'failed');
+  return last && count >= FAILED_ATTEMPTS ? { ...last, count } : undefined;
+}
+
+/** Whether this work is past the change's attempts or rounds, and so is for `roles.escalation`. */
+export function isEscalation(work: Work, change: Change, { limits }: Config): boolean {
+  if (work.kind !== 'implement' && work.kind !== 'fix') return false;
+  if (spentAttempts(change)) return true;
+  return work.kind === 'fix' && mayEscalate(work) && fixRounds(change) >= limits.fix_rounds;
+}
+
+/** What the audit or the screen finds blocks nothing for want of a round, and no model stops the base from moving. */
+export function mayEscalate({ cause, failure }: Pick<Extract<Work, { kind: 'fix' }>, 'cause' | 'failure'>): boolean {
+  return cause !== 'audit' && cause !== 'screen' && !failure.clash && failure.request === undefined;
 }
 
 export function failedInSetup(outcome: Outcome | undefined): boolean {

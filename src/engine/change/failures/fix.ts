@@ -1,10 +1,11 @@
 import type { Failure, FixKind } from '../../../model/job.ts';
 import type { Change } from '../../../model/ledger.ts';
 import { commandLine } from '../../../model/remedy.ts';
+import { escalators } from '../../agents/escalation.ts';
 import type { Situation } from '../../situation.ts';
 import type { ChangeWithHead } from '../state.ts';
 import { start, type Step, wait } from '../step.ts';
-import { describeFailure, fixRounds } from './blockers.ts';
+import { describeFailure, fixRounds, mayEscalate } from './blockers.ts';
 
 /** Sends a fixer, while the change has a round left. */
 export function fixStep(
@@ -14,15 +15,18 @@ export function fixStep(
   failure: Failure,
 ): Step {
   const limit = exhausted(situation, change, failure);
-  if (limit === undefined) return start({ kind: 'fix', sha: head, cause, failure });
+  const { caps, limits } = situation.config;
+  const noFixer = caps.fixers === 0 || limits.fix_rounds === 0;
+  const escalates = (): boolean =>
+    !noFixer && mayEscalate({ cause, failure }) && escalators(change, situation.config).length > 0;
+  if (limit === undefined || escalates()) return start({ kind: 'fix', sha: head, cause, failure });
   const block = cause === 'review' && failure.request === undefined;
   const mistaken = block
     ? `. If the reviewer is mistaken: ${commandLine({ verb: 'overrule', task: change.task })}`
     : '';
   const detail = `${describeFailure(failure)} (${limit})${mistaken}`;
   // A retry runs failed checks again, but never a review. With no fixer allowed, it would leave this as it is.
-  const { caps, limits } = situation.config;
-  const byHand = cause === 'review' && (caps.fixers === 0 || limits.fix_rounds === 0);
+  const byHand = cause === 'review' && noFixer;
   return wait({ reason: 'fix-rounds', detail, remedy: { verb: byHand ? 'take' : 'retry', task: change.task } });
 }
 
