@@ -1,6 +1,5 @@
 import { stallItem, stillSince, tasksLeft } from '../engine/explain/outlook.ts';
 import type { View } from '../engine/ports.ts';
-import { deniedPushes } from '../engine/troubles.ts';
 import type { Ledger } from '../model/ledger.ts';
 import type { ActionItem } from '../model/plan.ts';
 import { oneLine } from '../model/text/text.ts';
@@ -53,7 +52,9 @@ export function tickItems(
   ledger?: Ledger,
 ): ActionItem[] {
   // The plan has one item for all of these.
-  const refused = ledger ? deniedPushes(ledger).map(({ subject, detail }) => `${subject}: ${detail}`) : [];
+  const refused = (ledger?.troubles ?? [])
+    .filter((one) => one.cause === 'push-denied')
+    .map(({ subject, detail }) => `${subject}: ${detail}`);
   const messages = failures
     .filter((failure) => !refused.includes(failure))
     .map((failure) => `In the last tick, ${failure}`);

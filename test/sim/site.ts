@@ -35,8 +35,8 @@ export function newSite({ config, files, behaviour, ci, rules, checklist, store 
   const now = () => time;
   const git = fakeGit(files, { checklist });
   const runCi = (commit: Commit) => {
-    const { starts, ends, pass } = ci!(commit);
-    return { starts: time + starts, ends: time + ends, pass };
+    const run = ci!(commit);
+    return { ...run, starts: time + run.starts, ends: time + run.ends };
   };
   const hosted = ci && fakeHostedForge(git, now, runCi, rules);
   const worker = fakeWorker(git, behaviour);

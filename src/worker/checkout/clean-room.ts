@@ -94,7 +94,7 @@ export async function moveRoom(context: JobContext, room: CleanRoom, sha: string
   context.log.heading(`setting the ${room.contents ? 'warm' : 'empty'} clean room ${room.path} to ${short(sha)}`);
   const gitDir = await commonDir(root);
   // Checks compare with the base under one of these names.
-  const base = (spec.lastGreen && (await resolveRef(root, `${spec.lastGreen}^{commit}`))) ?? spec.job.base;
+  const base = (spec.lastGreen && (await resolveRef(root, spec.lastGreen))) ?? spec.job.base;
   const refs = { [`refs/heads/${spec.base}`]: base, [`refs/remotes/origin/${spec.base}`]: base };
 
   // Files that a killed move wrote are in no index, and would be taken for build output.

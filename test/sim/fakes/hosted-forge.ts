@@ -23,6 +23,8 @@ export interface Run {
   starts: number;
   ends: number;
   pass: boolean;
+  /** It fails without running a step. */
+  unstarted?: boolean;
 }
 
 /** The rules of the base, and the habits of its CI. */
@@ -84,6 +86,7 @@ export function fakeHostedForge(git: Git, now: () => number, runCi: (commit: Com
     const run = runs.get(head);
     if (!run || now() < run.starts) return ci('silent');
     if (now() < run.ends) return ci('pending', { checks: ['test'] });
+    if (run.unstarted) return ci('pending', { checks: ['test'], unstarted: true, attempt: String(run.attempt) });
     if (rules.onCandidates === 'lint' && head.stacks) return ci('pass', { passed: ['lint'] });
     return run.pass
       ? ci('pass', { passed: ['lint', 'test'] })
