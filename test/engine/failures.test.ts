@@ -74,11 +74,11 @@ test('jobs that keep dying reach the owner', () => {
   expect(planned(w).states).toEqual({ T1: 'blocked' });
 });
 
-test('an action that keeps failing backs off, and at last reaches the owner', () => {
+test('an action that keeps failing backs off, is one action item, and is never given up', () => {
   const w = world();
   drafted(w).verified();
   const pauses = [];
-  for (let result = planned(w); result.states.T1 !== 'blocked'; result = planned(w)) {
+  for (let result = planned(w); !result.waits[0] || result.waits[0].until; result = planned(w)) {
     w.ledger = result.ledger;
     if (result.actions.length > 0) recordResult(w.ledger, result.actions[0], { kind: 'failed', message: 'denied' }, w);
     else {
@@ -87,7 +87,14 @@ test('an action that keeps failing backs off, and at last reaches the owner', ()
     }
   }
   expect(pauses).toEqual([5, 20, 80, 320]);
-  expect(planned(w).actionItems[0].message).toBe('publish failed: denied (6 times)');
+  expect(planned(w)).toMatchObject({
+    states: { T1: 'active' },
+    actionItems: [
+      { message: expect.stringContaining('publish failed: denied'), command: 'orchestrator resume --only push' },
+    ],
+  });
+  w.now += 3_600_000;
+  expect(planned(w).does).toEqual(['publish T1']);
 });
 
 /** Ticks an hour apart, in which the remote refuses the pushes of these tasks. */

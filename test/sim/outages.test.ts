@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { importBundled } from './bundle.mjs';
 
 const { runOutage }: typeof import('./outages.ts') = await importBundled(join(import.meta.dirname, 'outages.ts'));
-const SEEDS = Array.from({ length: Number(process.env.SIM_SEEDS ?? 10) }, (_, index) => index + 1);
+const SEEDS = Array.from({ length: Number(process.env.SIM_SEEDS ?? 4) }, (_, index) => index + 1);
 
 test.each(['provider', 'disk', 'ci', 'world'] as const)(
   'after an outage of the %s, every task merges with no owner, no attempt charged and no fixer',

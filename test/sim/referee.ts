@@ -176,10 +176,16 @@ export function newReferee(fakes: Fakes) {
     const head = git.at(job.work.sha);
     const clash = failure.clash !== undefined;
     const spent = owner.fixes.get(branch)?.filter((one) => one === clash).length ?? 0;
+    // The one try past the last round is for a model that has had no hand in the change.
+    const fresh = !clash && !editors.get(branch)?.includes(job.agents.at(-1)!.lineage);
     // A blunted check gets one round of its own before it is held.
     const blunts = git.ownPaths(head, git.at(job.base)).some((path) => path.startsWith(TESTS.blunted));
     if (failure.held) must(blunts && !askedWhy.has(branch), `${task.id} gets a round before a hold that it is not due`);
-    else must(spent < config.limits[clash ? 'clash_rounds' : 'fix_rounds'], `${task.id} exceeds its fix rounds`);
+    else
+      must(
+        spent < config.limits[clash ? 'clash_rounds' : 'fix_rounds'] + Number(fresh),
+        `${task.id} exceeds its fix rounds`,
+      );
     const ciRuns = Number((failure.hostedCi && hosted?.ciOf(head).attempt) || Infinity);
     must(ciRuns > config.limits.check_reruns, `${task.id} got a fixer before its CI was rerun`);
     if (failure.hostedCi && task.file !== '')

@@ -49,7 +49,7 @@ test("each of version 2's slots becomes a trouble, with its count and what was l
     expect.objectContaining({ detail: 'A rule forbids it.', sha: 'd'.repeat(40) }),
   );
   expect(ledger.changes.filter(({ enqueued }) => enqueued).map(({ task }) => task)).toEqual(['T5', 'T6']);
-  expect(ledger.allowance).toEqual({ instantFailures: [{ alias: 'second', count: 2 }] });
+  expect(ledger.allowance).toEqual({});
   expect(text).not.toMatch(/lastFailure|statusFailure|cooldowns/);
 });
 

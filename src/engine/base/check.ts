@@ -7,9 +7,17 @@ import type { Draft } from '../draft.ts';
 import { checksKey } from '../gates/evidence.ts';
 import { rerunStep } from '../gates/reruns.ts';
 import { remember } from '../settle/finish.ts';
-import { behindForge, halt } from '../situation.ts';
+import { behindForge, halt, type Situation } from '../situation.ts';
 import { coolingDown } from '../troubles.ts';
-import { checksOfTip, hasPassed, knownGreen, localHealth, needsRetest, turnedRedByItself } from './health.ts';
+import {
+  checksOfTip,
+  hasPassed,
+  hasPassedBefore,
+  knownGreen,
+  localHealth,
+  needsRetest,
+  turnedRedByItself,
+} from './health.ts';
 
 /** How many runs on one tip are kept besides its reruns, since a red one is tried for as long as it is red. */
 const RUNS_KEPT = 30;
@@ -56,7 +64,9 @@ export function testBase(draft: Draft<'base' | 'baseJobs' | 'next_job'>, awaited
   // The first tip is left alone: in a new project the checks may be for the first task to write.
   const noCi = ci.state === 'off' || ci.state === 'silent';
   const pushedByOthers = noCi && git.tip !== ledger.base.first && config.checks.length > 0;
-  const wanted = pushedByOthers || current.length > 0 || awaited;
+  // If the checks now fail here too, on a commit that has passed them, then no commit is the cause.
+  const doubted = ci.state === 'fail' && config.checks.length > 0 && hasPassedBefore(draft);
+  const wanted = pushedByOthers || current.length > 0 || awaited || doubted;
   const state = localHealth(draft)?.state;
   const due =
     state === 'red'
@@ -67,6 +77,10 @@ export function testBase(draft: Draft<'base' | 'baseJobs' | 'next_job'>, awaited
   const occupied = ledger.baseJobs.some((job) => job.work.kind === 'check-base' && isRunning(job));
   if (due && !occupied && !runnerDelay(draft, config.checks_runner))
     startJob(draft, { jobs: ledger.baseJobs }, { kind: 'check-base', sha: git.tip, key: checksKey(config) });
+}
+
+function passedSince({ ledger }: Situation, time = 0): boolean {
+  return (ledger.base.passed_at ?? 0) >= time;
 }
 
 /** Keeps one small job polling the forge for as long as a task waits for it, so that no tick has to. */

@@ -48,9 +48,13 @@ export function hasPassed({ result }: Job): boolean {
 
 /** Whether the tip fails the checks that it has passed, so that no commit is the cause. */
 export function turnedRedByItself(situation: Situation): boolean {
-  const { ledger, git, config } = situation;
-  const tested = config.merge.up_to_date && ledger.finished.findLast(({ commit }) => commit)?.commit === git.tip;
-  return (ledger.base.last_green === git.tip || tested) && localHealth(situation)?.state === 'red';
+  return localHealth(situation)?.state === 'red' && hasPassedBefore(situation);
+}
+
+/** The orchestrator's own merge has passed as the change's head. */
+export function hasPassedBefore({ ledger, git, config }: Situation): boolean {
+  const merged = ledger.finished.findLast(({ commit }) => commit)?.commit === git.tip;
+  return ledger.base.last_green === git.tip || (merged && config.merge.up_to_date);
 }
 
 function failureIn({ config }: Situation, jobs: Job[]): string | undefined {

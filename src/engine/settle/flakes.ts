@@ -3,9 +3,10 @@ import type { Job } from '../../model/job.ts';
 import type { Change, Flake, Rerun } from '../../model/ledger.ts';
 import { short } from '../../model/text/text.ts';
 import { usefulLines } from '../../model/text/useful-lines.ts';
+import { hasPassed } from '../base/health.ts';
 import { pullOf } from '../change/state.ts';
 import { type Draft, note } from '../draft.ts';
-import { failedCheck, runsLike } from '../gates/reruns.ts';
+import { failedCheck, isBelieved, runsLike } from '../gates/reruns.ts';
 
 const REMEMBERED_FLAKES = 100;
 
@@ -13,8 +14,8 @@ const REMEMBERED_FLAKES = 100;
 export function noteFlake(draft: Draft<'flakes'>, job: Job, change: Change | undefined): void {
   const outcome = job.result?.outcome;
   if (outcome?.kind !== 'checked' || !('key' in job.work)) return;
-  // A base that has been red by itself for a while has had an outage.
-  if (!change && draft.ledger.base.failing && draft.ledger.base.last_green === job.work.sha) return;
+  // A failure that the base has had for long enough to be red is an outage.
+  if (!change && draft.ledger.base.failing) return;
   const before = runsLike(job, change?.jobs ?? draft.ledger.baseJobs).at(-2);
   if (change && before && before.started_at < (draft.ledger.base.mended_at ?? 0)) return;
   const failed = failedCheck(before?.result?.outcome);
@@ -23,6 +24,16 @@ export function noteFlake(draft: Draft<'flakes'>, job: Job, change: Change | und
   if (!outcome.pass && !outcome.checks.some(({ command, pass }) => pass && command === failed.command)) return;
   const output = usefulLines(failed.output ?? '');
   record(draft, { check: failed.command, sha: job.work.sha, task: change?.task, output });
+}
+
+/** The checks pass again on a tip that was red by them, so what CI has failed meanwhile gets its reruns afresh. */
+export function noteOutageOver({ ledger, config }: Draft<'changes' | 'base'>, job: Job): void {
+  if (job.work.kind !== 'check-base' || !hasPassed(job)) return;
+  const earlier = runsLike(job, ledger.baseJobs).slice(0, -1);
+  const last = earlier.at(-1);
+  if (!last || hasPassed(last) || !isBelieved(last, earlier.slice(earlier.findLastIndex(hasPassed) + 1), config))
+    return;
+  for (const owner of [ledger.base, ...ledger.changes]) owner.rerun = undefined;
 }
 
 /** Records the forge's checks that have passed their rerun. */

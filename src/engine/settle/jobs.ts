@@ -11,7 +11,7 @@ import { type Draft, note } from '../draft.ts';
 import { describeOutcome } from '../explain/job-words.ts';
 import { collectProposals } from '../proposals/collect.ts';
 import { halt } from '../situation.ts';
-import { doubtFailure, noteFlake } from './flakes.ts';
+import { doubtFailure, noteFlake, noteOutageOver } from './flakes.ts';
 
 /** How long a recorded job may fail to spawn before it is given up. */
 const SPAWN_TIMEOUT = 30 * MINUTE;
@@ -77,6 +77,7 @@ function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, 
   const kind = `${job.work.kind}-ended`;
   note(draft, { kind, task: change?.task, job: job.id, message: describeOutcome(outcome), agents });
   noteFlake(draft, job, change);
+  noteOutageOver(draft, job);
   if (change) collectProposals(draft, job, change.task);
   if (change) doubtFailure(draft, job, change);
 }

@@ -65,18 +65,15 @@ test('a job from before the limit does not lift it', () => {
   expect(assign()).toMatchObject({ reason: 'cooldown' });
 });
 
-test('three instant failures in a row trip the breaker; slow ones, and an answer between, do not', () => {
+test('a crash is tried again at once twice, and the third is a pause and an action item', () => {
   const { assign, context, start, end } = scene();
-  const fail = (ms: number) => end(start(sonnet), { kind: 'failed', reason: 'unknown option' }, { failed: true, ms });
-  [50, 50, HOUR].forEach(fail);
-  end(start(sonnet), DONE);
-  [50, 50].forEach(fail);
-  expect(assign()).toEqual(['sonnet']);
-  fail(50);
-  expect(assign()).toMatchObject({
-    reason: 'cooldown',
-    detail: expect.stringContaining('3 times in a row (unknown option)'),
-  });
+  const crash = () => end(start(sonnet), unavailable('sonnet', { cause: 'crash', detail: 'unknown option' }));
+  crash();
+  crash();
+  expect([assign(), allowanceItems(context)]).toEqual([['sonnet'], []]);
+  crash();
+  expect(assign()).toMatchObject({ reason: 'cooldown', until: context.now + MINUTE });
+  expect(allowanceItems(context)).toMatchObject([{ message: expect.stringContaining('(3 tries): unknown option') }]);
   expect(ledgerSchema.parse(context.ledger)).toEqual(context.ledger);
 });
 
