@@ -15,12 +15,12 @@ const fixture = (name: string) => join(import.meta.dirname, '../fixtures/v1', na
 
 /** The fixture with the keys that version 2 renames and the failures that version 3 moves, and nothing else changed. */
 function inVersion3(name: string) {
-  const names = { chores: 'baseJobs', fingerprint: 'key', forgiven: 'retryFrom', misfires: 'instantFailures' };
+  const names = { chores: 'baseJobs', fingerprint: 'key', forgiven: 'retryFrom' };
   const text = readFileSync(fixture(name), 'utf8');
   const old = JSON.parse(
     Object.entries(names).reduce((sofar, [was, now]) => sofar.replaceAll(`"${was}`, `"${now}`), text),
   );
-  const { cooldowns: troubles, ...allowance } = old.allowance;
+  const { cooldowns: troubles, misfires: _breaker, ...allowance } = old.allowance;
   const changes = old.changes.map(({ snag, ...change }) => {
     const { kind: cause, message: detail, ...rest } = snag ?? {};
     if (snag) troubles.push({ action: 'merge', subject: change.task, cause, detail, until: snag.at, ...rest });

@@ -72,7 +72,7 @@ export function testBase(draft: Draft<'base' | 'baseJobs' | 'next_job'>, awaited
     state === 'red'
       ? needsRetest(draft) || !coolingDown(ledger, BASE, draft.now)
       : state === 'green'
-        ? awaited
+        ? awaited || (doubted && !passedSince(draft, ledger.base.rerun?.at))
         : wanted;
   const occupied = ledger.baseJobs.some((job) => job.work.kind === 'check-base' && isRunning(job));
   if (due && !occupied && !runnerDelay(draft, config.checks_runner))
