@@ -138,7 +138,12 @@ async function runUntil(
   const timer = left > LONGEST_TIMER ? undefined : setTimeout(stop, left);
   const ending = await runSession({ ...session, signal: AbortSignal.any([session.signal, halt.signal]) }, root);
   clearTimeout(timer);
-  return halt.signal.aborted && ending.status !== 'answered' ? halted() : ending;
+  if (halt.signal.aborted && ending.status !== 'answered') return halted();
+  // How a run breaks off when it is ended from outside says nothing about its harness.
+  const brokeOff = ending.status === 'unavailable' && (ending.cause === 'crash' || ending.cause === 'outage');
+  return brokeOff && session.signal.aborted
+    ? { status: 'failed', reason: 'was stopped', before: ending.before }
+    : ending;
 }
 
 async function runSession(bare: Session, root: string): Promise<Ending> {
@@ -150,7 +155,7 @@ async function runSession(bare: Session, root: string): Promise<Ending> {
     session.say('The model refused. Asking once more.');
     return await adapter.run(session);
   } catch (error) {
-    return bare.signal.aborted ? { status: 'failed', reason: messageOf(error) } : crash(messageOf(error));
+    return crash(messageOf(error));
   }
 }
 

@@ -56,7 +56,7 @@ test('an error that one task meets while another is served is its own, even with
     reason: 'attempts',
     detail: expect.stringContaining('at capacity (4 times, while the harness drafter served other tasks)'),
   });
-  expect(w.ledger.troubles.filter(({ action }) => action === 'job')).toEqual([]);
+  expect(planned(w).actionItems.map(({ task }) => task)).toEqual(['T1', 'T2']);
 });
 
 test('a pause keeps its length when the clock is set back', () => {
@@ -72,7 +72,7 @@ test('a failed check costs no fixer until the base has passed it again', () => {
   w.ledger.base.passed_at = NOW - HOUR;
   drafted(w).verified({ pass: false });
   expect(turn(w, { main: checked(true) }).does).toEqual(['check-base']);
-  expect(turn(w).does).toEqual(['fix-ci T1']);
+  expect(turn(w).does).toEqual(['fix T1']);
 });
 
 test('a base that the world has turned red takes the blame, and is tried until it passes', () => {

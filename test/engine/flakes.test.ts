@@ -23,6 +23,7 @@ test.each([0, 1, 3])('with check_reruns %i, a fixer is only sent once they have 
   const w = world([], { limits: { check_reruns } });
   drafted(w);
   for (let run = 0; run <= check_reruns; run++) ends(w, 'verify T1', checked(w, { test: false }));
+  if (check_reruns > 0) ends(w, 'check-base', checked(w, { test: true }));
   expect(planned(w).does).toEqual(['fix T1']);
   expect(planned(w).ledger.flakes).toBeUndefined();
 });
@@ -66,6 +67,7 @@ test('when a fixer finds nothing to change the commit is tested again, until the
   expect(planned(passing).does).toEqual(['publish T1']);
 
   ends(w, 'verify T1', checked(w, { 'npm test': false }));
+  ends(w, 'check-base', checked(w, { 'npm test': true }));
   expect(planned(w).actionItems).toMatchObject([{ message: 'npm test failed: EPIPE (no fix round is left of 1)' }]);
 });
 

@@ -29,7 +29,7 @@ function hosted(config = {}) {
 }
 
 test('a rerun on the base is sent until the forge takes it, and its pass is a flake', async () => {
-  const w = world([], {}, { hosted: true });
+  const w = world([], { checks: [] }, { hosted: true });
   w.forge.base.ci = red('1');
   for (const rerun of [badGateway, badGateway, ok]) {
     expect(await tick(w, { rerun })).toEqual(['rerun']);

@@ -88,7 +88,7 @@ test('a reader is put in the mode ask rather than plan, in which Cursor would wa
 
 test('an agent that only ever asks for what it may not have comes to an end', async () => {
   const reply = await play({ turns: Array.from({ length: 9 }, () => [{ ask: 'fetch' }]) });
-  expect(reply).toMatchObject({ status: 'failed', reason: 'ended without an answer' });
+  expect(reply).toMatchObject({ unavailable: { cause: 'crash', detail: 'ended without an answer' } });
   expect(reply.sent('session/prompt')).toHaveLength(6);
 });
 
@@ -122,7 +122,7 @@ test.each([
   [
     'a crash',
     { turns: [['VERDICT: BLOCK a bug', { exit: 3 }]] },
-    { reason: 'exited with code 3', before: 'VERDICT: BLOCK a bug' },
+    { unavailable: { cause: 'crash', detail: 'exited with code 3' }, before: 'VERDICT: BLOCK a bug' },
   ],
   [
     'endless retries',
@@ -183,10 +183,11 @@ test.each([
   [['Error: 429 slow down'], { cause: 'limit' }],
   [['Half an answer', 'Error: 503 gone'], { cause: 'outage' }],
   [['exceeded retry limit, last status: 429'], { cause: 'limit' }],
-  [['Error: 400 too long'], { status: 'failed' }],
+  [['Error: 400 too long'], { status: 'unavailable', cause: 'outage' }],
+  [['Error: 400 the prompt is too long'], { status: 'failed' }],
   [['Error: 429 is not handled.\nVERDICT: BLOCK it retries for ever'], { status: 'answered' }],
   [['The test prints ', 'Error: rate limit'], { status: 'answered' }],
-  [[], { status: 'failed' }],
+  [[], { status: 'unavailable', cause: 'crash' }],
 ])('end_turn after %j', (pieces, expected) => {
   expect(endingOfTurn('end_turn', pieces)).toMatchObject(expected);
 });

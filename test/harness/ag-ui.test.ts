@@ -70,11 +70,15 @@ test('a reviewer is offered only reading tools', async () => {
 });
 
 test.each([
-  ['ends without RUN_FINISHED', [say('RESULT: done')], { reason: 'the stream ended without RUN_FINISHED' }],
+  [
+    'ends without RUN_FINISHED',
+    [say('RESULT: done')],
+    { unavailable: { cause: 'outage', detail: 'the stream ended without RUN_FINISHED' } },
+  ],
   [
     'ends in an error',
     [say('RESULT: done'), { type: 'RUN_ERROR', message: 'the crew broke' }],
-    { reason: 'the crew broke' },
+    { unavailable: { cause: 'outage', detail: 'the crew broke' } },
   ],
   [
     'meets a limit',
@@ -82,7 +86,7 @@ test.each([
     { unavailable: { cause: 'limit' } },
   ],
   ['is cancelled', [say('RESULT: done'), { ...FINISHED, outcome: { type: 'cancelled' } }], { status: 'failed' }],
-  ['says nothing', [FINISHED], { reason: 'ended without an answer' }],
+  ['says nothing', [FINISHED], { unavailable: { cause: 'crash', detail: 'ended without an answer' } }],
 ])('a run that %s is no answer', async (_, events, expected) => {
   expect(await run([events])).toMatchObject(expected);
 });

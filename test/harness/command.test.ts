@@ -67,7 +67,7 @@ test.each([
   [
     'a crash',
     'console.error("rate limit test broke"); process.exit(3)',
-    { reason: 'exited with code 3: rate limit test broke' },
+    { unavailable: { cause: 'crash', detail: 'exited with code 3: rate limit test broke' } },
   ],
 ])('%s', async (_, script, expected) => {
   expect(await run(script)).toMatchObject(expected);
@@ -101,7 +101,7 @@ test.each([
 test('shortening an error leaves no part of a secret', async () => {
   vi.stubEnv('MY_API_KEY', `made-up-${'secret'.repeat(60)}`);
   const reply = await run('console.error("bad", process.env.MY_API_KEY); process.exit(1)', { env: ['MY_API_KEY'] });
-  expect(reply).toMatchObject({ reason: 'exited with code 1: bad ***' });
+  expect(reply).toMatchObject({ unavailable: { cause: 'crash', detail: 'exited with code 1: bad ***' } });
 });
 
 test('a wrapper gets the command as its arguments', async () => {

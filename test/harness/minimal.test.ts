@@ -120,7 +120,13 @@ test.each([
     1,
   ],
   ['an outage', { status: 503, headers: { 'retry-after-ms': '1' } }, {}, { unavailable: { cause: 'outage' } }, 3],
-  ['a request that is wrong', { status: 400, error: { message: 'bad tool: connect' } }, {}, { status: 'failed' }, 1],
+  [
+    'a request that is wrong',
+    { status: 400, error: { message: 'bad tool: connect' } },
+    {},
+    { unavailable: { cause: 'outage' } },
+    1,
+  ],
   [
     'a model that no task could use',
     { status: 400, error: { message: 'a does not support tools' } },

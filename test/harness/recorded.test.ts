@@ -45,7 +45,7 @@ describe.each(['claude', 'codex', 'opencode', 'omp'])('%s', (kind) => {
   test.each([
     ['login', { unavailable: { cause: 'login' } }],
     ['refusal', { reason: expect.stringContaining('refused twice') }],
-    ['hang', { reason: 'ended without an answer' }],
+    ['hang', { unavailable: { cause: 'crash', detail: 'ended without an answer' } }],
   ])('%s', async (name, expected) => {
     expect(await replay(kind, name)).toMatchObject(expected);
   });

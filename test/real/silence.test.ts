@@ -29,7 +29,7 @@ test.skipIf(process.platform === 'win32')(
       { kind: 'done' },
       { kind: 'done' },
       { kind: 'done' },
-      { kind: 'failed', reason: expect.stringContaining('silent for 6s') },
+      { kind: 'unavailable', unavailable: { cause: 'crash', detail: expect.stringContaining('silent for 6s') } },
     ]);
   },
 );

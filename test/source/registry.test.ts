@@ -43,11 +43,10 @@ test('a tracker that stays down becomes an action item, and its task does not ru
   expect(merged).toEqual(['A']);
   expect(plans.at(-1).actionItems).toEqual([
     {
-      task: 'A',
-      message: 'its tracker could not be told: the tracker is down (6 times)',
-      remedy: { verb: 'retry', task: 'A' },
-      command: 'orchestrator retry A',
-      holds_up: 1,
+      message:
+        'A tracker takes no writes: its tracker could not be told: the tracker is down. The work is kept, and it is tried again',
+      remedy: { verb: 'resume', lifts: 'tracker', alone: false },
+      command: 'orchestrator resume --only tracker',
     },
   ]);
 });

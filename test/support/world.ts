@@ -9,6 +9,7 @@ import type { Ci, ForgeSnapshot, Pull } from '../../src/model/forge.ts';
 import type { Diff, Job, Outcome, Work } from '../../src/model/job.ts';
 import { type Change, emptyLedger } from '../../src/model/ledger.ts';
 import type { Task } from '../../src/model/task.ts';
+import { withFailure } from '../../src/model/trouble.ts';
 import { planJson } from '../../src/report/plan-json.ts';
 
 export const NOW = Date.UTC(2030, 0, 15, 12);
@@ -108,6 +109,15 @@ export function addJob(w: TestWorld, jobs: Job[], work: Work, outcome?: Outcome)
   if (outcome) job.result = { outcome, ended_at: w.now - 500, runs: agents };
   else w.jobs.set(id, { state: 'running', pid: 123 });
   jobs.push(job);
+  // As when a tick settles it: a base that has failed is not tried again at once.
+  if (work.kind === 'check-base' && outcome && !('pass' in outcome && outcome.pass))
+    w.ledger.troubles = withFailure(w.ledger, {
+      action: 'job',
+      subject: 'base',
+      cause: 'outage',
+      detail: '',
+      at: w.now,
+    });
   return job;
 }
 

@@ -9,15 +9,8 @@ import { rerunStep } from '../gates/reruns.ts';
 import { remember } from '../settle/finish.ts';
 import { behindForge, halt, type Situation } from '../situation.ts';
 import { coolingDown } from '../troubles.ts';
-import {
-  checksOfTip,
-  hasPassed,
-  hasPassedBefore,
-  knownGreen,
-  localHealth,
-  needsRetest,
-  turnedRedByItself,
-} from './health.ts';
+import { knownGreen, localHealth, needsRetest, turnedRedByItself } from './health.ts';
+import { checksOfTip, hasPassed, hasPassedBefore } from './runs.ts';
 
 /** How many runs on one tip are kept besides its reruns, since a red one is tried for as long as it is red. */
 const RUNS_KEPT = 30;

@@ -6,6 +6,7 @@ import { describeOutcome } from '../explain/job-words.ts';
 import { checksKey } from '../gates/evidence.ts';
 import { failedCheck, failureOf, isBelieved, rerunStep } from '../gates/reruns.ts';
 import { behindForge, isTrainsTip, type Situation } from '../situation.ts';
+import { checksOfTip, hasPassed, hasPassedBefore } from './runs.ts';
 
 /** How the base's tip stands, by the local checks and the forge's CI together. A failure is rerun before it is red. */
 export function baseHealth(situation: Situation): BaseHealth {
@@ -17,11 +18,6 @@ export function baseHealth(situation: Situation): BaseHealth {
 /** The commits that are known to pass the checks as they are configured now. */
 export function knownGreen({ ledger, config }: Situation): string[] {
   return ledger.base.checks === checksKey(config) ? ledger.base.green : [];
-}
-
-export function checksOfTip({ ledger, git, config }: Situation): Job[] {
-  const key = checksKey(config);
-  return ledger.baseJobs.filter(({ work }) => work.kind === 'check-base' && work.sha === git.tip && work.key === key);
 }
 
 /** Whether the tip is red only by failures from before a repair found nothing to mend. It stays red meanwhile. */
@@ -42,19 +38,9 @@ export function localHealth(situation: Situation, jobs: Job[] = checksOfTip(situ
   return jobs.length > 0 ? { state: 'checking', detail: 'the checks are running' } : undefined;
 }
 
-export function hasPassed({ result }: Job): boolean {
-  return result?.outcome.kind === 'checked' && result.outcome.pass;
-}
-
 /** Whether the tip fails the checks that it has passed, so that no commit is the cause. */
 export function turnedRedByItself(situation: Situation): boolean {
   return localHealth(situation)?.state === 'red' && hasPassedBefore(situation);
-}
-
-/** The orchestrator's own merge has passed as the change's head. */
-export function hasPassedBefore({ ledger, git, config }: Situation): boolean {
-  const merged = ledger.finished.findLast(({ commit }) => commit)?.commit === git.tip;
-  return ledger.base.last_green === git.tip || (merged && config.merge.up_to_date);
 }
 
 function failureIn({ config }: Situation, jobs: Job[]): string | undefined {

@@ -6,7 +6,7 @@ import type { Change } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
 import { plural, short } from '../../model/text/text.ts';
 import { runnerDelay } from '../agents/cooldowns.ts';
-import { checksOfTip, hasPassedBefore, localHealth, turnedRedByItself } from '../base/health.ts';
+import { checksOfTip, hasPassedBefore } from '../base/runs.ts';
 import { clashSince } from '../change/failures/clash.ts';
 import { fixStep, waitForRepair } from '../change/failures/fix.ts';
 import type { ChangeWithHead } from '../change/state.ts';
@@ -129,13 +129,12 @@ function blameLocalBase(
 
 /** A repair that leaves the same failure on a base that no commit broke may be up against an outage, so it gets no fixer. */
 function outageStep(situation: Situation, { task, retryFrom }: Change, { command }: CheckResult): Step | undefined {
-  if (hasPassedBefore(situation) && localHealth(situation)?.state === 'checking')
-    return wait({
-      reason: 'base-check',
-      detail: `${command} failed; seeing whether ${situation.git.base} fails it too`,
-    });
-  const same = checksOfTip(situation).some(({ result }) => failedCheck(result?.outcome)?.command === command);
-  if (!same || retryFrom > 0 || !turnedRedByItself(situation)) return undefined;
+  if (retryFrom > 0 || !hasPassedBefore(situation)) return undefined;
+  const runs = checksOfTip(situation);
+  const last = runs.findLast(({ result }) => result?.outcome.kind === 'checked');
+  if (!last && runs.some(({ result }) => !result))
+    return wait({ reason: 'base-check', detail: `${command} failed; seeing whether ${situation.git.base} fails too` });
+  if (failedCheck(last?.result?.outcome)?.command !== command) return undefined;
   const detail = `${command} still fails, and the cause is outside the repository. It is run again until it passes. If code can mend it, retry`;
   return wait({ reason: 'attempts', detail, remedy: { verb: 'retry', task } });
 }

@@ -3,7 +3,7 @@ import type { Job } from '../../model/job.ts';
 import type { Change, Flake, Rerun } from '../../model/ledger.ts';
 import { short } from '../../model/text/text.ts';
 import { usefulLines } from '../../model/text/useful-lines.ts';
-import { hasPassed } from '../base/health.ts';
+import { hasPassed } from '../base/runs.ts';
 import { pullOf } from '../change/state.ts';
 import { type Draft, note } from '../draft.ts';
 import { failedCheck, isBelieved, runsLike } from '../gates/reruns.ts';

@@ -4,7 +4,7 @@ import type { Change } from '../../model/ledger.ts';
 import type { Need } from '../../model/plan.ts';
 import { formatDuration, MINUTE } from '../../model/time.ts';
 import { noteJobEnded } from '../agents/note-job-ended.ts';
-import { hasPassed } from '../base/health.ts';
+import { hasPassed } from '../base/runs.ts';
 import { attributed } from '../blame.ts';
 import { endJob, runningJobs } from '../dispatch/jobs.ts';
 import { type Draft, note } from '../draft.ts';

@@ -32,6 +32,5 @@ async function runCommand(session: Session<CommandHarness>): Promise<Ending> {
     const detail = lastLines(exit.stderr) || lastLines(output) || `it exited with code ${EX_TEMPFAIL}`;
     return { status: 'unavailable', cause: 'unknown', detail };
   }
-  if (session.signal.aborted) return { status: 'failed', reason: 'was stopped', before: output };
   return notStarted(exit) ?? { ...crash(describeExit(exit)), before: output };
 }

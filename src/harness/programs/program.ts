@@ -8,7 +8,7 @@ import { lineSplitter } from '../../os/lines.ts';
 import { runProgram, wrapped } from '../../os/process/run-program.ts';
 import { sandboxFault } from '../../sandbox/bubblewrap.ts';
 import type { Ending, Session } from '../session.ts';
-import { crash, isUnexplained, providerError } from '../trouble.ts';
+import { answerOf, crash, isUnexplained, providerError } from '../trouble.ts';
 
 export interface Launch {
   /** Defaults, which the harness's `env` may override. */
@@ -89,7 +89,7 @@ export function endingOfExit(session: Session, exit: Exit, began: boolean): Endi
   if (missing) return missing;
   // What is on standard error when a run is ended from outside is not why it ended.
   if (session.signal.aborted) return { status: 'failed', reason: 'was stopped' };
-  if (exit.code === 0) return crash('ended without an answer');
+  if (exit.code === 0) return answerOf(undefined);
   const detail = describeExit(exit);
   const error = providerError(detail);
   if (!isUnexplained(error)) return error;

@@ -118,7 +118,7 @@ test('a harness whose runner is unavailable is passed over', () => {
   const { assign, context, start, end } = scene({ roles: { implementer: ['qwen', 'sonnet'], reviewer: 'codex' } });
   context.config.harnesses.qwen!.runner = 'rack';
   end(start(agent('implementer', 'qwen')), unavailable('runner:rack'), { failed: true, ms: 1 });
-  expect([assign(), context.ledger.troubles]).toEqual([['sonnet'], []]);
+  expect([assign(), context.ledger.troubles.map(({ subject }) => subject)]).toEqual([['sonnet'], ['runner:rack']]);
 });
 
 test("a subagent's model counts as an editor", () => {

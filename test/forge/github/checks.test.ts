@@ -160,3 +160,26 @@ test('a failure that the base shares still gates when a required check was skipp
   state.run(head, jobs);
   expect(await ci()).toMatchObject({ state: 'fail', checks: ['build'] });
 });
+
+test("a failure with no steps is the forge's, unless another job has really failed", async () => {
+  const { state, head, ci } = await githubWithPull();
+  state.jobsStart = false;
+  const suite = state.run(head, { test: 'FAILURE', lint: 'FAILURE' });
+  expect(await ci()).toMatchObject({ state: 'pending', unstarted: true, attempt: expect.any(String) });
+  suite.jobs[0].log = 'Error: 1 test failed';
+  expect(await ci()).toMatchObject({ state: 'fail' });
+});
+
+test.each([
+  [{}, 'pending'],
+  [{ test: 'IN_PROGRESS' }, 'pending'],
+  [{ test: 'SUCCESS' }, 'pass'],
+  [{ test: 'FAILURE' }, 'fail'],
+  [{ test: 'CANCELLED' }, 'fail'],
+  [{ test: 'SKIPPED', lint: 'SUCCESS' }, 'fail'],
+])('a run that was cancelled beside a twin with %j is %s', async (twin, expected) => {
+  const { state, head, ci } = await githubWithPull();
+  state.run(head, { test: 'CANCELLED' }, { event: 'push' });
+  state.run(head, twin);
+  expect((await ci()).state).toBe(expected);
+});

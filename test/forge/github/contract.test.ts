@@ -3,7 +3,11 @@ import { hostedContract } from '../hosted-contract.ts';
 import { fakeGithub } from '../support/fake-github.ts';
 import { hostedRig } from '../support/hosted-rig.ts';
 
-const setUp = async () => hostedRig(await fakeGithub());
+async function setUp() {
+  const github = await fakeGithub();
+  github.state.jobsStart = true;
+  return hostedRig(github);
+}
 
 forgeContract(setUp);
 hostedContract(setUp);

@@ -57,7 +57,7 @@ function root(state: GithubState, viewer: Viewer) {
           __typename: 'CheckRun',
           databaseId: job.id,
           ...job,
-          steps: { totalCount: job.conclusion === 'FAILURE' && job.log === undefined ? 0 : 3 },
+          steps: { totalCount: job.conclusion === 'FAILURE' && job.log === undefined && !state.jobsStart ? 0 : 3 },
           checkSuite: suiteNode(suite),
         })),
       ),

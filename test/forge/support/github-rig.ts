@@ -15,6 +15,7 @@ interface Options {
 /** The adapter and a fake GitHub that has one open, tracked pull request. There is no checkout, so nothing is pushed. */
 export async function githubWithPull({ token = 'owner', ci = 'auto', deadline }: Options = {}) {
   const github = await fakeGithub();
+  github.state.jobsStart = true;
   const { state } = github;
   const tree = state.git('mktree')!;
   const commit = (branch: string, ...parents: string[]) => {

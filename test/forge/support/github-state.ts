@@ -47,7 +47,7 @@ export interface FakeJob {
   name: string;
   status: string;
   conclusion?: string;
-  /** A failure without one has run no step. */
+  /** A failure without one has run no step, unless `jobsStart` is set. */
   log?: string;
 }
 
@@ -81,6 +81,8 @@ export class GithubState {
   fields: Record<string, 'unknown' | 'forbidden' | 'null'> = {};
   /** The pull requests whose checks have been asked for, in order. */
   checksRead: number[] = [];
+  /** Set where every job is to have run its steps, whether or not its own log can still be read. */
+  jobsStart = false;
   /** Called when a workflow is run again. */
   onRerun = (_suite: FakeSuite) => {};
   readonly bare: string;

@@ -13,6 +13,7 @@ type Project = ReturnType<typeof project>;
 export async function githubProject(options: Options = {}) {
   const p = project({ ...options, config: { forge: { kind: 'github' }, ...options.config } });
   const github = await fakeGithub(join(p.home, 'origin.git'));
+  github.state.jobsStart = true;
   p.git('remote', 'set-url', 'origin', github.url);
   p.env.GITHUB_TOKEN = github.tokens.owner;
   return { p, github };

@@ -39,6 +39,7 @@ test('plan needs no repository and writes nothing', async () => {
 
 test('import adopts an open pull request with its pass, and leaves the file as it was', async () => {
   const github = await fakeGithub();
+  github.state.jobsStart = true;
   const repo = project({
     roadmap: '- [ ] pkg94 Guard\n',
     remote: github.state.bare,
