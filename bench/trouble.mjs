@@ -13,13 +13,16 @@ const SCENARIO = {
   renamer: 'T10',
   flaky: 0.2,
   odd: 0.1,
+  /** From and until which minute the provider is down, and the checks fail on every commit. */
+  outages: { provider: [90, 150], world: [300, 420] },
   minutes: { implementer: 50, check: 5, reviewer: 5, diagnoser: 5, fixer: 15, rebaser: 15 },
 };
 
 export async function measure() {
   // The figures are counts, so the two may share the machine.
   const commands = [COMMAND, join(builtRelease(), 'dist', 'orchestrator.js')];
-  const [ours, release] = await Promise.all(commands.map((command) => runRoadmap(command)));
+  // The release would leave an outage to the owner, so it has none.
+  const [ours, release] = await Promise.all([runRoadmap(commands[0]), runRoadmap(commands[1], { outages: {} })]);
   const row = (figure, show, value, limit, unit) => ({
     figure: `Ordinary trouble, beside the first release: ${figure}`,
     measured: show(ours),
@@ -46,25 +49,27 @@ export async function runRoadmap(command, changes = {}) {
       files: { 'api.mjs': 'export function reply() {}\n', 'CHANGELOG.md': '# Changelog\n\n## Unreleased\n\n' },
     },
   );
-  writeFileSync(join(project.home, 'scenario.json'), JSON.stringify({ ...SCENARIO, ...changes }));
+  const scenario = { ...SCENARIO, ...changes };
+  writeFileSync(join(project.home, 'scenario.json'), JSON.stringify(scenario));
   for (let clock = 0; clock < Infinity;) {
     writeFileSync(join(project.home, 'clock'), String(clock));
     for (const { file, due } of running(project)) if (due <= clock) rmSync(file);
+    const ends = Object.values(scenario.outages).flatMap(([from, end]) => (from <= clock && clock < end ? end : []));
     do await until(() => running(project).every(({ due }) => due > clock), 'the jobs to end or to wait');
-    while (await ticks(project));
-    clock = Math.min(...running(project).map(({ due }) => due));
+    while (ticks(project, ends.length > 0));
+    clock = Math.min(...ends, ...running(project).map(({ due }) => due));
   }
   const runs = project.calls().flatMap((call) => (call.startsWith('check') ? [] : call.split(' ')[0]));
   return { ...judgeMain(project), runs, stuck: JSON.parse(project.run('status', '--json')).action_items };
 }
 
-/** Whether the tick did anything. A harness that rests, on the real clock, is waited for with the simulated one stopped. */
-async function ticks(project) {
-  const rests = () => project.ledger().troubles.some(({ action, until }) => action === 'job' && until > Date.now());
+/** Whether the tick did anything. Pauses are on the real clock, so outside an outage they are cut short. */
+function ticks(project, inOutage) {
   const { actions } = JSON.parse(project.run('tick', '--json')).plan;
-  if (!rests()) return actions.length > 0;
-  await until(() => !rests(), 'a harness to rest');
-  return true;
+  const pauses = inOutage ? [] : (project.ledger().troubles ?? []);
+  const paused = pauses.filter(({ action, until }) => action === 'job' && until > Date.now());
+  for (const { subject } of paused) project.run('resume', '--only', subject);
+  return actions.length + paused.length > 0;
 }
 
 /** `due` is NaN for a job that is not waiting for the clock. */

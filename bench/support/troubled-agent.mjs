@@ -8,7 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const [home, role = process.env.ORCHESTRATOR_ROLE] = process.argv.slice(2);
 const { ORCHESTRATOR_TASK: task, ORCHESTRATOR_ARTIFACTS: artifacts } = process.env;
 const read = (path) => readFileSync(path, 'utf8');
-const { seed, minutes, renamer, flaky, odd } = JSON.parse(read(join(home, 'scenario.json')));
+const { seed, minutes, renamer, flaky, odd, outages } = JSON.parse(read(join(home, 'scenario.json')));
 
 const ODD_WORDINGS = [
   (answer) => `${answer}\n\nLet me know if you would like anything else.`,
@@ -17,6 +17,12 @@ const ODD_WORDINGS = [
   (answer) => `**${answer}**`,
   () => 'All of it is in place.',
 ];
+
+// No model runs for a request that is turned away.
+if (role !== 'check' && isOut('provider')) {
+  console.error('Selected model is at capacity.');
+  process.exit(1);
+}
 
 const call = `${role} ${task}`;
 const turn = read(join(home, 'calls'))
@@ -35,7 +41,9 @@ async function check() {
   for (const path of stale) console.log(`SyntaxError: ${path} imports what is not there`);
   const flakes = draw('flake') < flaky;
   if (flakes) console.log('Error: read ECONNRESET');
-  process.exitCode = flakes || stale.length > 0 ? 1 : 0;
+  const down = isOut('world');
+  if (down) console.log('Error: the package registry cannot be reached');
+  process.exitCode = down || flakes || stale.length > 0 ? 1 : 0;
 }
 
 async function answer(prompt) {
@@ -70,6 +78,11 @@ function callers() {
 
 function exported() {
   return /function (\w+)/.exec(read('api.mjs'))[1];
+}
+
+function isOut(what) {
+  const [[from, end] = [], clock] = [outages[what], Number(read(join(home, 'clock')))];
+  return from <= clock && clock < end;
 }
 
 /** In [0, 1), by nothing but the seed and which call this is, so both builds meet the same luck. */

@@ -91,11 +91,13 @@ test.each([
 });
 
 test.each([
-  ['claude', '', 'unavailable'],
-  ['claude', 'console.log("{}");', 'failed'],
-  ['command', '', 'failed'],
-])('a %s harness that dies after printing %j is %s', async (kind, start, status) => {
-  expect(await run(`${start} console.error("unknown option"); process.exit(1)`, { kind })).toMatchObject({ status });
+  ['claude', '', 'unknown'],
+  ['claude', 'console.log("{}");', 'crash'],
+  ['command', '', 'crash'],
+])('a %s harness that dies after printing %j is unavailable: %s', async (kind, start, cause) => {
+  expect(await run(`${start} console.error("unknown option"); process.exit(1)`, { kind })).toMatchObject({
+    unavailable: { cause },
+  });
 });
 
 test('shortening an error leaves no part of a secret', async () => {
