@@ -12,6 +12,7 @@ import { describeOutcome } from './job-words.ts';
 
 /** Fewer may be the network's hiccup. */
 const REFUSALS_TO_TELL = 3;
+const ERRORS_TO_TELL = 5;
 
 const OUTAGES: Record<string, string> = {
   tracker: 'A tracker takes no writes',
@@ -97,7 +98,9 @@ export function actionItems(
 
 /** One item for all the tasks that an outage keeps waiting. It goes by itself once the action succeeds. */
 function outageItems(situation: Situation): Need[] {
-  const lasting = situation.ledger.troubles.filter(({ count }) => count >= REFUSALS_TO_TELL);
+  const lasting = situation.ledger.troubles.filter(
+    ({ cause, count }) => count >= (cause === 'outage' ? ERRORS_TO_TELL : REFUSALS_TO_TELL),
+  );
   return [...new Map(lasting.map((trouble) => [outageName(trouble), trouble]))].flatMap(([name, trouble]) => {
     if (name === undefined) return [];
     const what = trouble.cause === 'push-denied' ? 'The remote takes no push' : (OUTAGES[name] ?? 'The forge fails');
