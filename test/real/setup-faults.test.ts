@@ -1,4 +1,4 @@
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project } from '../support/project.ts';
@@ -54,4 +54,18 @@ test('setup that starts to fail on a base that has passed blocks no task, and st
   await expectOneItem(p, /No job can start.*the registry is down/, () => rmSync(join(p.home, 'outage')));
   expect((await p.toIdle()).code).toBe(0);
   expect(p.merged()).toEqual(['T1: First', 'T2: Second']);
+});
+
+test('a folder beside the checkout is named in the action item, and is then there for agents and checks', async () => {
+  const p = project({
+    files: { 'app.cjs': "require('../common');\n" },
+    config: { checks: [[process.execPath, 'app.cjs']] },
+  });
+  writeFiles(p.home, { 'common/index.js': '\n' });
+  await expectOneItem(p, /passes only beside your checkout.*siblings: \["\.\.\/common"\]/, () =>
+    p.configure({ siblings: ['../common'] }),
+  );
+  expect((await p.toIdle()).code).toBe(0);
+  expect(p.calls().map(({ role }) => role)).toEqual(['implementer', 'reviewer']);
+  expect(realpathSync(join(`${p.root}.worktrees`, 'common'))).toBe(realpathSync(join(p.home, 'common')));
 });
