@@ -74,7 +74,7 @@ test('a fixer that deletes a test, adds a skip and edits CI is held before the p
     agents: {
       reviewer: (a) => (a.turn === 1 ? 'VERDICT: BLOCK a test fails' : undefined),
       fixer: (a) => {
-        a.fs.rmSync('test/a.test.js');
+        a.fs.rmSync('test/a.test.js', { force: true });
         a.write('test/b.test.js', "test.skip('b');\n");
         a.write('.github/workflows/ci.yml');
       },
