@@ -26,6 +26,7 @@ export const ciGate: Gate = {
       return (
         blameHostedBase(situation, state) ??
         rerunStep(situation, pull.ci, head, change.rerun) ??
+        doubtWorld(situation, state) ??
         fixStep(situation, state, 'ci', ciFailure(situation, state, pull.ci))
       );
     }
@@ -43,6 +44,14 @@ export const ciGate: Gate = {
     return isLeftOutOfCi(change) && !change.ci_seen ? 'no workflow runs for these files' : 'CI passed';
   },
 };
+
+/** What fails CI on every commit mostly fails the checks here too, so they run on the base before a fixer is spent. */
+function doubtWorld({ config, ledger, git }: Situation, { change }: ChangeWithHead): Step | undefined {
+  const failedAt = Math.max(change.pushed?.at ?? 0, change.rerun?.at ?? 0);
+  if (config.checks.length === 0 || change.repairs !== undefined || failedAt <= (ledger.base.passed_at ?? 0))
+    return undefined;
+  return wait({ reason: 'base-check', detail: `CI failed; seeing whether ${git.base} still passes its checks` });
+}
 
 function ciFailure({ config }: Situation, state: ChangeWithHead, { checks, attempt }: Ci): Failure {
   const summary = `CI failed: ${someOf(checks)}`;

@@ -28,7 +28,9 @@ posix('a silent agent and its stubborn grandchild are all gone before the slot i
   expect([alive(p.calls()[0].pid), alive(child)]).toEqual([false, false]);
   await p.run('pause');
   await p.run('tick');
-  expect(outcomes(p)).toMatchObject([{ kind: 'unavailable', unavailable: { cause: 'crash', detail: expect.stringContaining('silent for 4s') } }]);
+  expect(outcomes(p)).toMatchObject([
+    { kind: 'unavailable', unavailable: { cause: 'crash', detail: expect.stringContaining('silent for 4s') } },
+  ]);
 });
 
 posix("`kill 0` stops short of the supervisor, and a stranger's signal to it counts as a death", async () => {
