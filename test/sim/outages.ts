@@ -17,9 +17,10 @@ const MINUTES = { implement: 40, fix: 10, review: 5, verify: 5, audit: 5, 'check
 /** What the tasks were charged, and what the owner was told, is read from the fakes and the plans' action items. */
 export async function runOutage(outage: Outage, seed: number) {
   const random = seeded(seed);
-  const from = NOW + random.between(MINUTE, HOUR);
-  const until = from + random.between(HOUR, random.pick([3 * HOUR, DAY])!);
-  const isOut = (kind: Outage): boolean => kind === outage && from <= site.now() && site.now() < until;
+  const [delay, length] = [random.between(MINUTE, HOUR), random.between(HOUR, random.pick([3 * HOUR, DAY])!)];
+  // A base that fails before anything has passed on it is simply red, so the world waits for the first merge.
+  let from = outage === 'world' ? Infinity : NOW + delay;
+  const isOut = (kind: Outage): boolean => kind === outage && from <= site.now() && site.now() < from + length;
   const ids = Array.from({ length: TASKS }, (_, index) => `T${index + 1}`);
   const roadmap = ids.map((id, index) =>
     taskFile(
@@ -64,12 +65,13 @@ export async function runOutage(outage: Outage, seed: number) {
   const left = () => roadmapOf(site.git.tip().tree).tasks.filter(({ status }) => status !== 'done').length;
   const [charged, trace] = [new Set<string>(), [] as string[]];
   let told = false;
-  while (left() > 0 && site.now() < until + DAY) {
+  while (left() > 0 && site.now() < NOW + length + DAY) {
     const ticked = await tick(site.ports);
     if (!('plan' in ticked)) throw new Error('the lock is held');
     for (const { task = 'main', kind, message } of ticked.events)
       trace.push(`${((site.now() - NOW) / MINUTE).toFixed(1)}m${isOut(outage) ? '!' : ''} ${task} ${kind}: ${message}`);
     const { actionItems, ledger } = ticked.plan;
+    if (from === Infinity && left() < TASKS) from = site.now() + delay / 4;
     told ||= actionItems.length > 0;
     for (const { task, message } of actionItems) if (task && ids.includes(task)) charged.add(`${task}: ${message}`);
     for (const { task, jobs } of ledger.changes)
