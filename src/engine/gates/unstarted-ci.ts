@@ -1,4 +1,5 @@
 import { CI } from '../../model/allowance.ts';
+import type { Ci } from '../../model/forge.ts';
 import type { Rerun } from '../../model/ledger.ts';
 import { someOf } from '../../model/text/text.ts';
 import { HOUR } from '../../model/time.ts';
@@ -6,17 +7,25 @@ import { isPaused, troubleWith, withFailure, withoutTrouble } from '../../model/
 import type { Draft } from '../draft.ts';
 import { halt } from '../situation.ts';
 
+/** A commit that CI runs on, and where its reruns are recorded. */
+interface Tested {
+  owner: { rerun?: Rerun } | undefined;
+  sha: string;
+  ci: Ci;
+  about: { task?: string; candidate?: true };
+}
+
 const USUAL_CAUSE = 'The usual cause is used-up Actions minutes or a spending limit, so look at the billing page';
 
 /** CI that never ran a step is the forge's fault. It is asked for again after each pause, and uses none of a commit's reruns. */
 export function rerunUnstartedCi(draft: Draft<'troubles' | 'changes' | 'base'>): void {
   const { ledger, snapshot, now } = draft;
   if (!snapshot?.hosted || halt(draft)) return;
-  const pullsOf = (owner: { pr?: number; rerun?: Rerun } | undefined, task: string, candidate?: true) =>
+  const pullsOf = (owner: { pr?: number; rerun?: Rerun } | undefined, task: string, candidate?: true): Tested[] =>
     snapshot.pulls
       .filter(({ number, state }) => number === owner?.pr && state === 'open')
       .map(({ head, ci }) => ({ owner, sha: head, ci, about: { task, candidate } }));
-  const commits = [
+  const commits: Tested[] = [
     ...ledger.changes.flatMap((change) => [
       ...pullsOf(change, change.task),
       ...pullsOf(change.candidate, change.task, true),
