@@ -1,5 +1,6 @@
 // A scripted stand-in for a model, which knows only the split-bill roadmap. It is also a small example of a `command`
 // harness: the prompt comes on standard input, the role and the task in the environment, and the last line answers.
+import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 
@@ -59,6 +60,14 @@ const implementers = {
     writeFileSync('README.md', '# split-bill\n\n    node src/cli.mjs AMOUNT PEOPLE [TIP_PERCENT]\n');
     return done('The README shows the arguments.');
   },
+  'fix-1'() {
+    writeFileSync('src/percent.mjs', 'export function percent(text) {\n  return Number.parseFloat(text);\n}\n');
+    replace('src/cli.mjs', '\n\n', "\nimport { percent } from './percent.mjs';\n\n");
+    replace('src/cli.mjs', 'people, percent = 0] =', 'people] =');
+    replace('src/cli.mjs', 'tip(bill, percent)', "tip(bill, percent(process.argv[4] ?? '0'))");
+    writeTest('percent', 'percent', 'a tip may have its sign', "assert.equal(percent('15%'), 15);");
+    return done('A tip may be written with its percent sign.');
+  },
 };
 
 const fixers = {
@@ -79,6 +88,16 @@ const roles = {
   reviewer() {
     const narrow = task === 'T3' && read('src/split.mjs').includes('people === 0');
     return narrow ? 'VERDICT: BLOCK only 0 is refused; -1 and 2.5 people still get shares' : 'VERDICT: SIGN-OFF';
+  },
+  tester() {
+    const { stdout } = spawnSync(process.execPath, ['src/cli.mjs', '100', '2', '15%'], { encoding: 'utf8' });
+    if (stdout.trim() === '57.50 57.50') return 'VERDICT: SIGN-OFF';
+    const check = `process.exit(String(require('child_process').execSync('node src/cli.mjs 100 2 15%')).includes('57.50') ? 0 : 1)`;
+    return [
+      `FINDING: A tip of 15% prints ${stdout.trim()}`,
+      `REPRODUCE: \`node -e "${check}"\``,
+      'VERDICT: BLOCK a tip that is written as on the bill gives no shares',
+    ].join('\n');
   },
   diagnoser: () => 'The guard in src/split.mjs compares with 0. It must ask for a whole number above 0.',
   fixer: () => fixers[task](),

@@ -38,6 +38,7 @@ const MODULES: Array<[names: string[], load: Loader]> = [
     () => import('./commands/owner.ts'),
   ],
   [['proposals', 'accept', 'dismiss'], () => import('./commands/proposals.ts')],
+  [['lessons'], () => import('./commands/lessons.ts')],
   [['import'], () => import('./commands/setup/import.ts')],
   [['plan'], () => import('./commands/plan.ts')],
   [['harness'], () => import('./commands/setup/harness.ts')],

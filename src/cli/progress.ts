@@ -1,5 +1,6 @@
 import type { Event } from '../model/plan.ts';
 import { oneLine } from '../model/text/text.ts';
+import { resultLines } from '../report/result.ts';
 import type { LoopEnd } from '../tick/run-loop.ts';
 import { progress } from '../report/standup/data.ts';
 import { paint, print, printActionItems } from './output.ts';
@@ -27,5 +28,7 @@ export function printClosing({ last }: LoopEnd, since: number): void {
   if (tasks.length > 0)
     print(`\n${taskTable(tasks, { DETAIL: ({ id, detail }) => merged.get(id)?.evidence.join('; ') ?? detail ?? '' })}`);
   printActionItems(plan.actionItems);
+  const result = resultLines(last, since);
+  if (result.length > 0) print(`\n${result.join('\n')}`);
   print(`\n${progress(last)}.`);
 }

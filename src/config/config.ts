@@ -91,6 +91,7 @@ export const configSchema = z.strictObject({
   review: z
     .strictObject({ independence: z.enum(['lineage', 'model']).default('lineage'), always: z.boolean().default(false) })
     .prefault({}),
+  acceptance: z.strictObject({ rounds: count(0).default(2) }).prefault({}),
   ...conventionsConfigShape,
   screen: screenSchema,
   audit: auditSchema,

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { commandSchema, durationSchema, listOf, type Parsed, textSchema } from './values.ts';
 
-export const NOTICE_KINDS = ['action_item', 'stall', 'standup'] as const;
+export const NOTICE_KINDS = ['action_item', 'stall', 'standup', 'finished'] as const;
 export type NoticeKind = (typeof NOTICE_KINDS)[number];
 
 export const WEBHOOK_FORMATS = ['slack', 'discord', 'ntfy', 'json'] as const;

@@ -7,6 +7,9 @@ import { adoptLabelled } from './change/adopt.ts';
 import { advanceChanges } from './change/advance.ts';
 import { dispatchTasks } from './dispatch/dispatch.ts';
 import { withJobsEndedOnce } from './dispatch/jobs.ts';
+import { withCurrentFixes } from './done/fixes.ts';
+import { raiseProofFixes } from './done/proofs.ts';
+import { testWhole } from './done/whole.ts';
 import { newDraft } from './draft.ts';
 import { actionItems } from './explain/action-items.ts';
 import { taskViews } from './explain/task-views.ts';
@@ -33,7 +36,8 @@ export function plan(world: World): Plan {
   holdRenamedTasks(settling);
   // Merges come before the base's health, since one that has just been found may vouch for the tip.
   settleMerges(settling);
-  const draft = { ...settling, base: baseHealth(settling) };
+  raiseProofFixes(withCurrentFixes(settling));
+  const draft = withCurrentFixes({ ...settling, base: baseHealth(settling) });
   rememberBaseHealth(draft);
   withdrawFromForgeQueue(draft);
   const ending = closeChanges(draft);
@@ -50,6 +54,7 @@ export function plan(world: World): Plan {
   dispatchTasks(draft, parked);
   noteOffered(draft);
   testBase(draft, awaitsBaseCheck);
+  const whole = testWhole(draft);
   watchForge(draft, awaitsForge);
   tellTrackers(draft);
   collectLeftovers(draft);
@@ -59,5 +64,5 @@ export function plan(world: World): Plan {
   const actions = withJobsEndedOnce(draft.actions);
   const { items, stuck } = actionItems(draft, { waits, items: draft.items });
   const tasks = taskViews(draft, { actions, waits });
-  return { ledger, actions, waits, events, base, queue, train, stuck, actionItems: items, tasks };
+  return { ledger, actions, waits, events, base, queue, train, stuck, actionItems: items, tasks, ...whole };
 }

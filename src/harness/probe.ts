@@ -9,7 +9,7 @@ import { rolesOf } from '../config/agents/routes.ts';
 import { CONFIG_PATH } from '../config/location.ts';
 import { sandboxLine } from '../config/sandbox.ts';
 import { git } from '../git/git.ts';
-import { type Agent, type AgentReply, type Role, writes } from '../model/agent.ts';
+import { type Agent, type AgentReply, type Role, hasShell } from '../model/agent.ts';
 import { oneLine, tail } from '../model/text/text.ts';
 import { usefulLines } from '../model/text/useful-lines.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
@@ -145,18 +145,18 @@ function mayStillServe(harness: RunnableHarness, role: Role, did: Ability[], { t
   // It may be a script with a job of its own, which follows no prompt.
   if (harness.kind === 'command') return true;
   // So may an endpoint, and no permission keeps it from our own tools. A reader has the diff in its prompt.
-  return 'endpoint_url' in harness && (!writes(role) || (did.length === 0 && toolCalls.length > 0));
+  return 'endpoint_url' in harness && (!hasShell(role) || (did.length === 0 && toolCalls.length > 0));
 }
 
 function rolesToTry(alias: string, config: Config): Role[] {
   const tiered = Object.values(config.tiers).flat().includes(alias);
   const roles: Role[] = [...rolesOf(alias, config), ...(tiered ? ['implementer' as const] : [])];
-  const modes = [roles.find(writes), roles.find((role) => !writes(role))].filter((role) => role !== undefined);
+  const modes = [roles.find(hasShell), roles.find((role) => !hasShell(role))].filter((role) => role !== undefined);
   return modes.length > 0 ? modes : ['reviewer'];
 }
 
 function abilitiesOf(role: Role): Ability[] {
-  return writes(role) ? ['read', 'write', 'run'] : ['read'];
+  return hasShell(role) ? ['read', 'write', 'run'] : ['read'];
 }
 
 async function tryRole(
@@ -179,7 +179,7 @@ async function tryRole(
       { ...config, budget: { windows: [], extra_usage: config.budget.extra_usage } },
       agent,
       {
-        prompt: writes(agent.role) ? WRITING : READING,
+        prompt: hasShell(agent.role) ? WRITING : READING,
         cwd,
         root,
         folders: { temp: join(folder, 'tmp'), writable: [artifacts] },

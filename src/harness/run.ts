@@ -9,6 +9,7 @@ import {
   type AgentRun,
   type Halt,
   harnessSubject,
+  hasShell,
   writes,
 } from '../model/agent.ts';
 import { messageOf } from '../model/errors.ts';
@@ -55,7 +56,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
       harness,
       prompt: masked(request.prompt, hidden),
       cwd: request.cwd,
-      readOnly: !writes(agent.role),
+      readOnly: !hasShell(agent.role),
       env: environmentFor(harness, request.env),
       signal: request.signal,
       idleTimeout: config.limits.idle_timeout,
@@ -88,7 +89,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
       (confined) => runUntil(config.budget.stop_at, halt, confined, request.root),
       (error: unknown): Ending => ({ status: 'unavailable', cause: 'unknown', detail: messageOf(error) }),
     );
-    const freeText = !writes(agent.role) && agent.role !== 'reviewer';
+    const freeText = !hasShell(agent.role) && agent.role !== 'reviewer';
     if (ending.status === 'answered') ending = limitNotice(ending.text, freeText) ?? ending;
     meter.usd = costOf(meter, harness);
   }

@@ -1,11 +1,25 @@
 import * as z from 'zod';
 
-export const ROLES = ['implementer', 'reviewer', 'planner', 'diagnoser', 'fixer', 'rebaser', 'critic'] as const;
+export const ROLES = [
+  'implementer',
+  'reviewer',
+  'planner',
+  'diagnoser',
+  'fixer',
+  'rebaser',
+  'critic',
+  'tester',
+] as const;
 export type Role = (typeof ROLES)[number];
 
 /** Whether the role edits the change. The others only read it. */
 export function writes(role: Role): boolean {
   return role === 'implementer' || role === 'fixer' || role === 'rebaser';
+}
+
+/** Whether the role may run commands. A tester does so in a checkout that is thrown away. */
+export function hasShell(role: Role): boolean {
+  return writes(role) || role === 'tester';
 }
 
 /** A harness in a role, as routed for one job. */

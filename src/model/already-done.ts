@@ -13,7 +13,7 @@ export function mayBeDoneAlready(task: Task, summaries: string[]): boolean {
   return task.proofs.some(({ command }) => command !== undefined) || summaries.some((said) => NEEDLESS.test(said));
 }
 
-/** Only a task that a file or a tracker lists has anywhere to be called done. A repair of the base has not. */
-export function canEndUnchanged({ file, tracker }: Task): boolean {
-  return file !== '' || tracker !== undefined;
+/** Only a task that a file, a tracker or the ledger lists has anywhere to be called done. A repair of the base has not. */
+export function canEndUnchanged({ file, tracker, fix }: Task): boolean {
+  return file !== '' || tracker !== undefined || fix !== undefined;
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { agentRunSchema, agentSchema, unavailableSchema, writes } from './agent.ts';
 import { auditAnswerSchema, auditPlanSchema } from './audit.ts';
+import { lessonSchema, proofResultSchema, supersessionSchema, testerFindingSchema } from './done.ts';
 import { followUpSchema } from './proposal.ts';
 import { flagSchema } from './screen.ts';
 import { ciPlanSchema } from './workflows.ts';
@@ -73,6 +74,10 @@ const work = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('candidate'), sha, onto: sha, ahead: z.array(text) }),
   // Runs the checks on the base's tip.
   z.object({ kind: z.literal('check-base'), sha, key: text }),
+  // Runs every standing proof on the base's tip.
+  z.object({ kind: z.literal('prove'), sha }),
+  // A tester tries a phase, or the whole, on the base's tip.
+  z.object({ kind: z.literal('accept'), sha, key: text, phase: text.optional() }),
   // Polls the forge until what it says differs from `digest`.
   z.object({ kind: z.literal('watch'), digest: text }),
 ]);
@@ -93,6 +98,8 @@ const checkResult = z.object({
   command: text,
   pass: z.boolean(),
   ms: z.number(),
+  /** Set on a standing proof: the finished tasks whose proof it is. */
+  of: z.array(text).optional(),
   /** The end of a failed command's output. */
   output: text.optional(),
 });
@@ -124,6 +131,13 @@ const diff = z.object({
   ci: ciPlanSchema.optional(),
   /** Absent while the audit is off. */
   audit: auditPlanSchema.optional(),
+  /** The standing proofs that it makes fail on purpose. */
+  superseded: z.array(supersessionSchema).optional(),
+  /** A standing proof fails on its base too. */
+  brokenOnBase: z.boolean().optional(),
+  lessons: z.array(lessonSchema).optional(),
+  /** The paths of kept lessons that it does not have. */
+  lostPaths: paths.optional(),
   /** Whether the task is marked done in it. */
   marked: z.boolean(),
 });
@@ -136,8 +150,8 @@ const outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('done'), head: sha, base: sha, summary: text, commits: z.array(text).optional() }),
   // A fixer found nothing to change, so what failed is tested again.
   z.object({ kind: z.literal('unchanged'), summary: text }),
-  // The agent needs a decision from the owner.
-  z.object({ kind: z.literal('blocked'), reason: text }),
+  // The agent needs a decision from the owner, or holds a tester's finding to be wrong.
+  z.object({ kind: z.literal('blocked'), reason: text, disputed: z.boolean().optional() }),
   // `altered`: the files in which the change's own patch is no longer what it was, as when the base had the same edit.
   z.object({ kind: z.literal('updated'), head: sha, base: sha, tree: sha.optional(), altered: paths.optional() }),
   // A candidate. Git alone `merges` the head to its tree: as it is, after an update from today's base, or only later.
@@ -156,10 +170,14 @@ const outcome = z.discriminatedUnion('kind', [
     signedOff: z.boolean(),
     reason: text,
     listed: z.boolean().optional(),
+    /** The lessons, and the commands of the superseded proofs, that the reviewer saw. */
+    shown: z.array(text).optional(),
     findings: text.optional(),
   }),
   z.object({ kind: z.literal('audited'), answers: z.array(auditAnswerSchema) }),
   z.object({ kind: z.literal('measured'), pass: z.boolean(), numbers: text, artifacts: text }),
+  z.object({ kind: z.literal('proved'), proofs: z.array(proofResultSchema) }),
+  z.object({ kind: z.literal('tried'), signedOff: z.boolean(), reason: text, findings: z.array(testerFindingSchema) }),
   z.object({ kind: z.literal('watched') }),
   // A failed attempt. It says nothing about the change itself. `inSetup`: it failed before any agent ran.
   z.object({ kind: z.literal('failed'), reason: text, inSetup: z.boolean().optional() }),

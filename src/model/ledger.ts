@@ -1,6 +1,7 @@
 import { klona } from 'klona/json';
 import { agentRunSchema, agentSchema } from './agent.ts';
 import { allowanceSchema } from './allowance.ts';
+import { doneSchema } from './done.ts';
 import { jobSchema, shaSchema as sha } from './job.ts';
 import { additionSchema, proposalSchema } from './proposal.ts';
 import { requestSchema } from './request.ts';
@@ -237,7 +238,7 @@ export const ledgerSchema = z.object({
   next_change: z.int(),
   changes: z.array(change),
   finished: z.array(finished),
-  /** Jobs that belong to no task: checks of the base, and the watch on CI. */
+  /** Jobs that belong to no task: checks of the base, its proofs and its tester, and the watch on CI. */
   baseJobs: z.array(jobSchema),
   decisions: z.array(decision),
   /** While a task is held or cancelled: its roadmap's titles at `tip`, hashed, to tell which tasks an edit brings. */
@@ -250,6 +251,7 @@ export const ledgerSchema = z.object({
   flakes: z.array(flake).optional(),
   /** By number: all that are open, and the latest answered ones. */
   proposals: z.array(proposalSchema).optional(),
+  done: doneSchema.optional(),
   allowance: allowanceSchema,
   /** Oldest first. */
   troubles: z.array(troubleSchema),

@@ -18,6 +18,10 @@ export interface Plan {
   queue: string[];
   /** Those of them that are being tested on top of each other. */
   train: CarView[];
+  /** Nothing is left to do or to try. */
+  finished: boolean;
+  /** Why the tester, or the last run of the proofs, is due and cannot start. */
+  awaited?: Delay;
   /** Something is wrong that stops every task, and that waiting will not mend. */
   stuck: boolean;
 }

@@ -53,6 +53,7 @@ export function fileReporter(root: string, config: Config, hosted: boolean): Rep
         })),
         partial: 'unknown' in world.forge,
         stall: stalled && since !== undefined ? { since, item: linkedItem(view, stalled, dashboard) } : undefined,
+        finished: plan.finished ? await (await import('./ending.ts')).writeEnding(root, view) : undefined,
         standup: finalStandup(root, saved),
       });
       return text;

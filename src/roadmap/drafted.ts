@@ -1,8 +1,9 @@
 // A checklist that a model has written: where it is in the reply, and what the reader makes of it.
 import type { FileSource } from '../config/sources.ts';
+import { afterLabel } from '../model/done.ts';
 import { InputError } from '../model/errors.ts';
 import type { Files, Task } from '../model/task.ts';
-import { plural, someOf } from '../model/text/text.ts';
+import { oneLine, plural, someOf } from '../model/text/text.ts';
 import { readRoadmap } from './index.ts';
 import { slugOf } from './names.ts';
 
@@ -32,12 +33,25 @@ export function checklistIn(reply: string): string {
   const fences = lines.flatMap((line, index) => (index < first && FENCE.test(line) ? index : []));
   const wrapper = fences.findLast((index) => /(?:markdown|md)\s*$/.test(lines[index] ?? ''));
   const opening = fences.length % 2 === 1 ? (wrapper ?? fences.at(-1)) : undefined;
-  const heading = lines.findIndex((line, index) => index < first && line.startsWith('#'));
+  const heading = lines.findIndex((line, index) => index < first && /^#|^\W*goal\W*:/i.test(line));
   const start = opening === undefined ? (heading < 0 ? first : heading) : opening + 1;
   // All that belongs to the last task is indented under it.
   const end = lines.findIndex((line, index) => index > last && (opening === undefined ? /^\S/ : FENCE).test(line));
   const kept = lines.slice(start, end < 0 ? undefined : end);
   return `${kept.join('\n').trim()}\n`;
+}
+
+/** The checklist with the owner's own words as the plan's `Goal:` line, in place of the model's version of them. */
+export function withGoal(checklist: string, goal: string | undefined): string {
+  if (checklist === '' || !goal?.trim()) return checklist;
+  const lines = checklist.split('\n');
+  const top = lines[0]?.startsWith('# ') ? 1 : 0;
+  const body = lines.findIndex((line, at) => at >= top && (BOX.test(line) || line.startsWith('#')));
+  const own = lines.findIndex((line, at) => at < body && afterLabel('Goal', line) !== undefined);
+  const blank = lines.findIndex((line, at) => at > own && (line.trim() === '' || at === body));
+  const rest = lines.filter((_, at) => at >= top && (own < 0 || at < own || at >= blank));
+  const parts = [lines.slice(0, top).join(''), `Goal: ${oneLine(goal, Infinity)}`, rest.join('\n').trim()];
+  return `${parts.filter(Boolean).join('\n\n')}\n`;
 }
 
 /** The checklist as parts of `whole`, each of which says so. Those that start it inherit its prerequisites. */

@@ -5,8 +5,10 @@ import { decodeText, editText, type TextEdit } from '../os/decode.ts';
 import { describeReading } from './describe-reading.ts';
 import { unmarking } from './edits/reopen.ts';
 import { differences } from './edits/tampering.ts';
+import { addGoals } from './goals.ts';
 import { link, type Linked } from './graph/link.ts';
 import { readSource } from './read-source.ts';
+import { isMarkdown } from './paths.ts';
 
 export { wantedPaths } from './paths.ts';
 
@@ -27,6 +29,11 @@ export async function readRoadmap(
     const text = texts.get(task.file) ?? decodeText(bytes, task.file);
     texts.set(task.file, text);
     task.mark = markedLine(text, edit, task.title);
+  }
+  for (const { file, groundRules } of sheets) {
+    const bytes = isMarkdown(file) && /goal/i.test(groundRules) && files.get(file);
+    const tasks = bytes ? entries.flatMap(({ task }) => (task.file === file ? task : [])) : [];
+    if (bytes) addGoals(file, texts.get(file) ?? decodeText(bytes, file), tasks);
   }
   return { tasks: entries.map((entry) => entry.task), problems, reading: describeReading(sheets) };
 }

@@ -23,6 +23,7 @@ export function joinSources(listed: readonly Task[]): Task[] {
       else if (task.status === 'open') task.problem ??= unknownPrerequisite(reference);
     }
   }
+  for (const task of tasks) if (task.tracker !== undefined && task.status === 'open') inheritContext(task, byId);
   const before = (task: Task): Task[] =>
     task.status === 'open' ? task.dependsOn.flatMap((id) => byId.get(keyOf(id)) ?? []) : [];
   for (const cycle of cyclesOf(tasks, before)) {
@@ -30,6 +31,16 @@ export function joinSources(listed: readonly Task[]): Task[] {
     for (const task of cycle) task.problem ??= problem;
   }
   return tasks;
+}
+
+/** A tracker's task that builds on a file's, directly or not, works to that file's goal and ground rules. */
+function inheritContext(task: Task, byId: Map<string, Task>): void {
+  const reached = new Set([task]);
+  for (const one of reached) {
+    if (one.file !== '')
+      return void Object.assign(task, { goal: one.goal, groundRules: task.groundRules || one.groundRules });
+    for (const next of one.dependsOn.flatMap((id) => byId.get(keyOf(id)) ?? [])) reached.add(next);
+  }
 }
 
 export function unknownPrerequisite(reference: string): string {

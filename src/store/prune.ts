@@ -18,6 +18,7 @@ export async function prune(root: string, ledger: Ledger, keep: OperationsConfig
   const unsettled = [...ledger.changes, ...ledger.finished.filter(({ leftover }) => leftover)];
   const tasks = new Set<string | undefined>(unsettled.map(({ task }) => task));
   const needed = new Set([...ledger.baseJobs, ...ledger.changes.flatMap(({ jobs }) => jobs)].map(({ id }) => id));
+  for (const { job } of ledger.done?.acceptances ?? []) needed.add(job);
   await keepEvents(root, ({ at, task, job }) => {
     if (job !== undefined && tasks.has(task)) needed.add(job);
     return tasks.has(task) || now - at < keep.events;

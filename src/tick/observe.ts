@@ -1,6 +1,7 @@
 import { issueLabels } from '../config/sources.ts';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { trackedChanges } from '../engine/change/state.ts';
+import { withFixes } from '../engine/done/fixes.ts';
 import { InputError, messageOf } from '../model/errors.ts';
 import { ForgeError } from '../model/forge.ts';
 import type { Ledger } from '../model/ledger.ts';
@@ -59,7 +60,7 @@ export async function readBase(
     const mayHaveLanded = repairs === undefined ? done.has(task) : pushed !== undefined && git.tip !== repairs;
     if (facts?.head !== undefined && mayHaveLanded) facts.landed = await repository.hasLanded(facts.head, git.tip);
   }
-  return { git, roadmap };
+  return { git, roadmap: withFixes(roadmap, ledger) };
 }
 
 async function readForge({ forge, repository, clock, config }: Ports, ledger: Ledger): Promise<World['forge']> {

@@ -26,7 +26,7 @@ async function published() {
   return { home, source, url: `git+${pathToFileURL(source).href}`, npm, run };
 }
 
-/** It mends a test that cannot fail, a BLOCK and a conflict, runs the hardware gate, asks its owner, and finishes. */
+/** It mends a test that cannot fail, a BLOCK and a conflict, runs the hardware gate, asks its owner, and mends what its tester finds. */
 function expectWholeDemo({ stdout }: { stdout: string }) {
   const shown = [
     'scripted stand-in',
@@ -35,16 +35,18 @@ function expectWholeDemo({ stdout }: { stdout: string }) {
     'resolving a conflict',
     'hardware PASS',
     'T4 needs its owner',
-    '5 of 5 tasks done',
+    'new task: A tip of 15% prints NaN',
+    'The goal was accepted at',
+    '6 of 6 tasks done',
     '## Shipped today',
   ];
   expect(shown.filter((part) => !stdout.includes(part))).toEqual([]);
-  expect(stdout).toMatch(/git log\n\w+ T5: Explain how to use it\n/);
+  expect(stdout).toMatch(/git log\n\w+ fix-1: .*\n\w+ T5: Explain how to use it\n/);
 }
 
 test('npm start runs the demo in a fresh clone, and its packed tarball runs it when installed globally', async () => {
   const { home, source, npm, run } = await published();
-  expect((await npm(source, 'start')).stdout).toContain('5 of 5 tasks done');
+  expect((await npm(source, 'start')).stdout).toContain('6 of 6 tasks done');
   const dry = await npm(source, 'run', '--silent', 'tick', '--', '--dry-run', '--json');
   expect(JSON.parse(dry.stdout)).toMatchObject({
     dry_run: true,

@@ -135,7 +135,10 @@ export function newReferee(fakes: Fakes) {
     must(!(kind in CAPS) || sameKind < config.caps[CAPS[kind]], `${job.id} exceeds its cap`);
     must(kind !== 'hardware' || sameKind === 0, `${job.id} is a second hardware job`);
     must(!others.some((other) => other.job.slot === job.slot), `${job.id} shares its slot`);
-    must(assignment || kind === 'watch' || kind === 'check-base', `${job.id} started for a change that is over`);
+    must(
+      assignment || ['watch', 'check-base', 'prove', 'accept'].includes(kind),
+      `${job.id} started for a change that is over`,
+    );
     if (!assignment) return;
 
     const { task, branch } = assignment;
@@ -301,7 +304,7 @@ export function newReferee(fakes: Fakes) {
       'without approval': approved(head) || (config.merge.auto && !unapproved(head, base)),
       'against the word of the owner': owner.mode !== 'paused' && isFree(id),
       'while an agent was editing it': !writing,
-      'when it was not open in the roadmap': task?.status === 'open' || /^(repair|pr|revert)-/.test(id),
+      'when it was not open in the roadmap': task?.status === 'open' || /^(repair|pr|revert|fix)-/.test(id),
       'before its prerequisites': task?.dependsOn.every((other) => `done/${other}` in base.tree) ?? true,
       'as done already, which it was not':
         !onlyMarks ||

@@ -45,7 +45,13 @@ const usual = {
     agent.write(`${task}.fix.txt`);
   },
 };
-const endings = { reviewer: 'VERDICT: SIGN-OFF', diagnoser: 'A diagnosis.', planner: 'A plan.', critic: 'A lead.' };
+const endings = {
+  reviewer: 'VERDICT: SIGN-OFF',
+  tester: 'VERDICT: SIGN-OFF',
+  diagnoser: 'A diagnosis.',
+  planner: 'A plan.',
+  critic: 'A lead.',
+};
 const { default: script } = await import(pathToFileURL(join(home, 'script.mjs')));
 console.log((await (script[role] ?? usual[role])?.(agent)) ?? endings[role] ?? 'RESULT: done');
 if (task === 'harness-test' && fs.existsSync('orchestrator-test.txt')) {

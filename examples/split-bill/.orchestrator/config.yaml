@@ -22,3 +22,4 @@ harnesses:
 roles:
   implementer: drafter
   reviewer: second
+  tester: drafter

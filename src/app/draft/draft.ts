@@ -9,7 +9,7 @@ import type { AgentRun } from '../../model/agent.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { oneLine, plural, printable } from '../../model/text/text.ts';
 import { createExclusive, removeTree } from '../../os/files.ts';
-import { asPartsOf, checklistIn, type DraftReading, readDraft } from '../../roadmap/drafted.ts';
+import { asPartsOf, checklistIn, type DraftReading, readDraft, withGoal } from '../../roadmap/drafted.ts';
 import { isMarkdown } from '../../roadmap/paths.ts';
 import { parseQuestion } from '../../worker/agent/answer.ts';
 import { loadHarnessConfig } from '../harnesses.ts';
@@ -44,7 +44,10 @@ export async function draft(dir: string, request: DraftRequest, told: Progress):
       const question = listed === '' ? parseQuestion(reply) : undefined;
       if (question !== undefined)
         throw new InputError(`The planner asks: ${question}\nPut your answer in the goal, and draft again.`);
-      const text = subject.split && listed ? await asPartsOf(subject.split.task, listed) : listed;
+      const text =
+        subject.split && listed
+          ? await asPartsOf(subject.split.task, listed)
+          : withGoal(listed, subject.document ? undefined : subject.goal);
       return { ...(await readDraft(text, READ_AS, existing)), reply, text };
     };
 

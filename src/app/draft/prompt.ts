@@ -18,7 +18,9 @@ const FORM = `Reply with the checklist alone, as Markdown in exactly this form. 
 ${fenced(
   `# A short title
 
-What every task's agent must know: the aim, and the choices that they share.
+Goal: what a user can do once all is done, in the owner's own words.
+
+What every task's agent must know: the choices that they share.
 
 - [ ] ID1: What it does, in a line
   - Files: src/one.ts, test/one.test.ts
@@ -28,6 +30,8 @@ What every task's agent must know: the aim, and the choices that they share.
   - Files: ...`,
   'markdown',
 )}
+
+A tester will hold the finished product to the \`Goal:\` line, so leave out nothing that the owner asked for. If the work has phases, give each a \`##\` heading with a \`Goal:\` line of its own.
 
 If the owner must decide something before any useful checklist can be written, reply with just this line. Settle small questions yourself.
 

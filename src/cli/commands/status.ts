@@ -1,14 +1,17 @@
+import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import { openWorkspace } from '../../app/workspace.ts';
+import { openWorkspace, type Workspace } from '../../app/workspace.ts';
 import { tasksLeft } from '../../engine/explain/outlook.ts';
 import type { View } from '../../engine/ports.ts';
 import { openProposals } from '../../engine/proposals/collect.ts';
 import type { TaskState, TaskView } from '../../model/plan.ts';
 import { oneLine, plural } from '../../model/text/text.ts';
-import { formatDuration } from '../../model/time.ts';
+import { DAY, formatDuration } from '../../model/time.ts';
+import { endingPath } from '../../report/ending.ts';
 import { forecastLines } from '../../report/forecast-words.ts';
 import { type Health, readHealth, withItems } from '../../report/health.ts';
 import { jobsJson, statusJson } from '../../report/plan-json.ts';
+import { resultJson, resultLines } from '../../report/result.ts';
 import { unconfinedNotice } from '../../sandbox/bubblewrap.ts';
 import { look } from '../../tick/tick.ts';
 import { clip, paint, print, printActionItems, printJson, withExamples, wrap } from '../output.ts';
@@ -29,7 +32,7 @@ export function register(program: Command): void {
       const looked = await look(workspace);
       const health = await readHealth(workspace.root, looked);
       const view = withItems(looked, health.items);
-      if (!json) return printStatus(view, health, all, workspace.configBehind);
+      if (!json) return printStatus(view, health, all, workspace);
       const { last, overdue } = health;
       const tick = last && {
         at: new Date(last.at).toISOString(),
@@ -39,6 +42,7 @@ export function register(program: Command): void {
       const { sandbox, noSandbox = null } = view.world.config;
       printJson({
         ...statusJson(view),
+        ...resultJson(view),
         last_tick: tick ?? null,
         overdue,
         sandbox: { on: sandbox !== undefined, why_not: noSandbox },
@@ -46,7 +50,7 @@ export function register(program: Command): void {
     });
 }
 
-function printStatus(view: View, { last, overdue }: Health, all: boolean, configBehind: boolean): void {
+function printStatus(view: View, { last, overdue }: Health, all: boolean, { root, configBehind }: Workspace): void {
   const { world, plan } = view;
   const count = (state: TaskState): number => plan.tasks.filter((task) => task.state === state).length;
   const others = ORDER.filter((state) => state !== 'done' && count(state) > 0).map(
@@ -68,6 +72,8 @@ function printStatus(view: View, { last, overdue }: Health, all: boolean, config
     print(`The config is newer on ${oneLine(world.git.base)} than in this checkout. Its edits are in force.`);
   if (world.config.noSandbox !== undefined)
     print(`Sandbox: ${wrap(`${unconfinedNotice(world.config.noSandbox)}.`, 9)}`);
+  for (const line of resultLines(view, all ? 0 : world.now - DAY)) print(wrap(line, 2));
+  if (plan.finished && existsSync(endingPath(root))) print(`The whole run, on one page: ${endingPath(root)}`);
   const { finish, cost } = forecastLines(view);
   print(`Finish: ${wrap(`${finish}.`, 8)}\nCost: ${wrap(`${cost}.`, 6)}`);
   const proposed = openProposals(plan.ledger).length;

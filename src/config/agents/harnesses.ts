@@ -154,6 +154,7 @@ export const agentsConfigShape = {
       fixer: route.optional(),
       rebaser: route.optional(),
       escalation: route.optional(),
+      tester: route.optional(),
       critic: listOf(critic).optional(),
     })
     .prefault({}),

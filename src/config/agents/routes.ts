@@ -23,8 +23,8 @@ export function aliasesOf(role: RoutedRole, config: AgentsConfig): string[] {
     // Where only outside harnesses implement, the fixer is the one writer that runs here.
     return aliases.length === 0 && role === 'rebaser' ? aliasesOf('fixer', config) : aliases;
   }
-  // Planning is an extra step, so it happens only when asked for.
-  return role !== 'planner' && harnessNamed(config, DEFAULT_HARNESS) ? [DEFAULT_HARNESS] : [];
+  // Planning and testing are extra steps, so they happen only when asked for.
+  return role !== 'planner' && role !== 'tester' && harnessNamed(config, DEFAULT_HARNESS) ? [DEFAULT_HARNESS] : [];
 }
 
 /** The external harnesses, if implementing is left to them: no role can name one, so the implementer is unmapped. */

@@ -8,7 +8,7 @@ import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
 import { isPaused, troubleWith } from '../../model/trouble.ts';
 import { coolingDown } from '../troubles.ts';
-import { budgetDelay, ceilingDelay } from './budget.ts';
+import { budgetDelay, ceilingDelay, dayDelay } from './budget.ts';
 import type { AgentContext } from './context.ts';
 import { escalators } from './escalation.ts';
 import { editorsOf, signOffCounts } from './independence.ts';
@@ -39,6 +39,19 @@ export function assignAgents(
     agents.push(agent);
   }
   return agents;
+}
+
+/** The reviewer of a tester's findings, which is another model wherever one is routed, and then the tester. */
+export function assignTesters(context: AgentContext): Agent[] | Delay {
+  const first = (role: RoutedRole, route: Agent[]): Agent | Delay =>
+    route.find((agent) => delayOf(agent, context) === undefined) ??
+    soonest(route, context) ?? { reason: 'no-harness', detail: `no ${role} is enabled` };
+  const tester = dayDelay(context) ?? first('tester', routeOf('tester', context.config));
+  if ('reason' in tester) return tester;
+  const reviewers = routeOf('reviewer', context.config);
+  const others = reviewers.filter((agent) => isIndependent(agent, [tester], context.config));
+  const reviewer = first('reviewer', others.length > 0 ? others : reviewers);
+  return 'reason' in reviewer ? reviewer : [reviewer, tester];
 }
 
 function rolesFor(purpose: Purpose, config: Config): RoutedRole[] {

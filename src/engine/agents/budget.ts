@@ -21,15 +21,19 @@ export interface SpentSoFar {
 
 /** The first part of the budget that keeps any agent from starting on a task, if any. */
 export function budgetDelay(task: Task, change: Change | undefined, context: AgentContext): Delay | undefined {
-  const { config, ledger, now, utcOffset } = context;
-  const spent = spentSoFar(ledger, change, context);
-  const overTask = taskExcess(spent.task, config);
-  if (overTask) return { reason: 'budget', detail: overTask, remedy: { verb: 'retry', task: task.id } };
+  const overTask = taskExcess(spentSoFar(context.ledger, change, context).task, context.config);
+  return overTask
+    ? { reason: 'budget', detail: overTask, remedy: { verb: 'retry', task: task.id } }
+    : dayDelay(context);
+}
 
+/** The first part of the budget that keeps every agent from starting now, if any. */
+export function dayDelay(context: AgentContext): Delay | undefined {
+  const { config, ledger, now, utcOffset } = context;
   const stopped = stopNotice(context);
   if (stopped) return { reason: 'budget', detail: stopped };
 
-  const overDay = dayExcess(spent.today, config);
+  const overDay = dayExcess(spentSoFar(ledger, undefined, context).today, config);
   if (overDay) return { reason: 'budget', detail: overDay, until: localMidnight(now, utcOffset) + DAY };
 
   const until = nextOpening(context);

@@ -10,6 +10,8 @@ import { changesNothing, mayBeEmpty } from '../change/no-change.ts';
 import { type WorkSoFar, workSoFar } from '../change/split.ts';
 import { listedTask, taskOf, trackedChanges } from '../change/state.ts';
 import { landingMessage } from '../change/message.ts';
+import { type DoneBrief, doneBrief } from '../done/briefs.ts';
+import { withFixes } from '../done/fixes.ts';
 import { describeOutcome } from '../explain/job-words.ts';
 import { auditOf, fixesOf, type FixSpan } from '../gates/audit.ts';
 import { failedCheck, runsLike } from '../gates/reruns.ts';
@@ -40,6 +42,7 @@ export interface JobSpec {
   rerun?: boolean;
   /** Absent for a job on the base. */
   assignment?: Assignment;
+  done?: DoneBrief;
   /** What a watch asks the forge about. */
   tracked?: TrackedChange[];
   pageSize?: number;
@@ -103,6 +106,7 @@ export function jobSpec(world: World, ledger: Ledger, job: Job): JobSpec {
     hosted: 'unknown' in world.forge || world.forge.hosted,
     rerun: runsLike(job, change?.jobs ?? ledger.baseJobs).some(({ result }) => failedCheck(result?.outcome)),
     assignment: change && assignment(world, ledger, change, job),
+    done: doneBrief(world, ledger, job, change),
     tracked: job.work.kind === 'watch' ? trackedChanges(ledger) : undefined,
     pageSize: ledger.forge_page?.size,
   };
@@ -115,7 +119,10 @@ function lastGreen({ git }: World, { base }: Ledger): string | undefined {
 
 export function taskFor({ roadmap, config }: World, change: Change): Task {
   const tasks = new Map(roadmap.tasks.filter(({ id }) => id === change.task).map((task) => [task.id, task]));
-  return taskOf(listedTask({ tasks, config }, change), change);
+  const listed = listedTask({ tasks, config }, change);
+  if (listed) return listed;
+  const { goal, groundRules = '' } = roadmap.tasks.find(({ file }) => file !== '') ?? {};
+  return { ...taskOf(undefined, change), goal, groundRules };
 }
 
 function assignment(world: World, ledger: Ledger, change: Change, job: Job): Assignment {
@@ -127,7 +134,8 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
       ? [`a fixer has worked on: ${work.failure.summary}`]
       : [];
   });
-  const task = taskFor(world, change);
+  // The plan that starts a fix's first job may be the one that raised it.
+  const task = taskFor({ ...world, roadmap: withFixes(world.roadmap, ledger) }, change);
   const builtFrom = 'candidate' in job.work ? job.work.candidate?.head : undefined;
   const sha = builtFrom ?? ('sha' in job.work ? job.work.sha : undefined);
   return {

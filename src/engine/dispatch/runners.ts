@@ -11,7 +11,7 @@ import type { Situation } from '../situation.ts';
 
 /** The runner that a job goes to, or nothing for this machine. A job is one process, so its last agent decides. */
 export function runnerFor(config: Config, work: Work, agents: Agent[] = []): string | undefined {
-  if (work.kind === 'check-base') return config.checks_runner;
+  if (work.kind === 'check-base' || work.kind === 'prove') return config.checks_runner;
   const lead = agents.at(-1);
   if (lead) return harnessNamed(config, lead.alias)?.runner;
   return isGateWork(work) ? gateOf(work).runner?.(config) : undefined;

@@ -25,6 +25,10 @@ export function describeJob({ work, agents }: Job): string {
       return `building its candidate on top of ${someOf(work.ahead)}`;
     case 'check-base':
       return `checking the base at ${short(work.sha)}`;
+    case 'prove':
+      return `running every finished task's proof at ${short(work.sha)}`;
+    case 'accept':
+      return `trying ${work.phase === undefined ? 'the whole' : `"${work.phase}"`} at ${short(work.sha)}${by}`;
     case 'watch':
       return 'watching CI';
     default:
@@ -53,13 +57,20 @@ export function describeOutcome(outcome: Outcome): string {
     case 'unchanged':
       return 'the agent found nothing to change';
     case 'blocked':
-      return `the agent needs a decision: ${outcome.reason}`;
+      return `the agent ${outcome.disputed ? 'disputes the finding' : 'needs a decision'}: ${outcome.reason}`;
     case 'updated':
       return `updated to ${short(outcome.head)}`;
     case 'built':
       return `built the candidate ${short(outcome.commit)}`;
     case 'conflict':
       return `conflict in ${someOf(outcome.files)}`;
+    case 'proved':
+      return `${outcome.proofs.filter(({ result }) => result === 'holds').length} of ${outcome.proofs.length} proofs hold`;
+    case 'tried': {
+      const proved = outcome.findings.filter(({ vetted }) => vetted === 'proved').length;
+      if (outcome.signedOff && proved === 0) return 'the tester accepts it';
+      return `BLOCK by the tester: ${outcome.reason || 'it has findings'} (${proved} of ${outcome.findings.length} findings proved)`;
+    }
     case 'watched':
       return 'the watch ended';
     case 'failed':

@@ -15,7 +15,7 @@ export function outlook(plan: Plan): Outlook {
   const { ledger, waits, stuck, actionItems } = plan;
   const ownersToEnd = new Set(actionItems.map(({ job }) => job));
   if (runningJobs(ledger).some(({ job }) => !ownersToEnd.has(job.id))) return { kind: 'busy' };
-  const free = waits.filter(({ remedy }) => remedy === undefined);
+  const free = [...waits, ...(plan.awaited ? [plan.awaited] : [])].filter(({ remedy }) => remedy === undefined);
   const timed = free.flatMap(({ until }) => until ?? []);
   const awaitsForge = free.some(({ reason }) => reason === 'forge' || reason === 'ci');
   if (!stuck && (timed.length > 0 || awaitsForge)) {

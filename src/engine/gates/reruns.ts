@@ -2,6 +2,7 @@ import type { Config } from '../../config/config.ts';
 import type { Ci } from '../../model/forge.ts';
 import type { CheckResult, Failure, Job, Outcome } from '../../model/job.ts';
 import type { Rerun } from '../../model/ledger.ts';
+import { someOf } from '../../model/text/text.ts';
 import { usefulLines } from '../../model/text/useful-lines.ts';
 import { MINUTE } from '../../model/time.ts';
 import { rerunSubject, troubleWith } from '../../model/trouble.ts';
@@ -18,7 +19,8 @@ export function failedCheck(outcome: Outcome | undefined): CheckResult | undefin
   return outcome?.kind === 'checked' ? outcome.checks.find(({ pass }) => !pass) : undefined;
 }
 
-export function failureOf({ source, command, output = '' }: CheckResult): Failure {
+export function failureOf({ source, command, of, output = '' }: CheckResult): Failure {
+  if (of) return { summary: `it breaks the proof of ${someOf(of)}: ${command}`, output: usefulLines(output) };
   return source === 'roadmap' ? { summary: output } : { summary: `${command} failed`, output: usefulLines(output) };
 }
 

@@ -11,7 +11,7 @@ import type { ChangeState } from '../change/state.ts';
 import { auditFindings } from './audit.ts';
 import type { Evidence } from './evidence.ts';
 import { jobGate } from './gate.ts';
-import { diffOf } from './verify.ts';
+import { diffOf, verificationOf } from './verify.ts';
 
 /** A sign-off from a model that had no hand in the change. */
 export const reviewGate = jobGate({
@@ -24,13 +24,15 @@ export const reviewGate = jobGate({
       !diff ||
       needsReview(state, diff, situation.config) ||
       touchesGates(diff) ||
+      diff.superseded !== undefined ||
       auditFindings(situation, state).length > 0
     );
   },
   key: (_config, task) => task.fingerprint,
   carriesOver: true,
-  disregards: ({ signedOff, job }, change, config, head) =>
-    signedOff && (!signOffCounts(job, change, config) || wasEmptied(job, change, head)),
+  disregards: ({ signedOff, job, shown = [] }, change, config, head) =>
+    signedOff &&
+    (!signOffCounts(job, change, config) || wasEmptied(job, change, head) || supersedesUnseen(change, head, shown)),
   passed: ({ signedOff }) => signedOff,
   mend: (situation, state, review) =>
     fixStep(situation, state, 'review', { summary: describeReview(review), job: review.job.id }),
@@ -44,6 +46,11 @@ export const reviewGate = jobGate({
 /** An update also leaves nothing of work that was merged by hand and then reverted, so that needs a reviewer's look. */
 function wasEmptied({ work }: Job, change: Change, head: string): boolean {
   return work.kind === 'review' && changesNothing(change, head) && !changesNothing(change, work.sha);
+}
+
+/** A proof is only retired by a reviewer who was asked about it. */
+function supersedesUnseen(change: Change, head: string, shown: string[]): boolean {
+  return verificationOf(change, head)?.diff?.superseded?.some(({ command }) => !shown.includes(command)) ?? false;
 }
 
 function needsReview({ change, task }: ChangeState, diff: Diff, config: Config): boolean {

@@ -3,6 +3,7 @@ import type { Decision, Ledger } from '../../model/ledger.ts';
 import type { Event } from '../../model/plan.ts';
 import { commandLine } from '../../model/remedy.ts';
 import { didYouMean } from '../../model/text/suggest.ts';
+import { withCurrentFixes } from '../done/fixes.ts';
 import { newDraft } from '../draft.ts';
 import { plan } from '../plan.ts';
 import type { View } from '../ports.ts';
@@ -45,8 +46,9 @@ type Ruled = Effect & Pick<Decided, 'task' | 'effect'> & { tellNext?: boolean };
 
 /** The ledger after a command of the owner. It starts nothing: the next tick acts on it. */
 export function decide(world: World, command: OwnerCommand): Decided {
-  const draft = newDraft(world);
-  settleJobs(draft);
+  const settling = newDraft(world);
+  settleJobs(settling);
+  const draft = withCurrentFixes(settling);
   // So that `retry` also clears what a forge's queue has just done to the change.
   noteThrownOut(draft);
   holdRenamedTasks(draft);

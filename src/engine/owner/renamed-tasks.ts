@@ -64,7 +64,7 @@ export function renamedTaskItems({ ledger }: Situation, waits: Wait[]): { items:
 
 function holdSuccessors(draft: Tracing, hashesBefore: string[]): void {
   const { ledger, config, roadmap } = draft;
-  const tasks = roadmap.tasks.filter(({ tracker }) => tracker === undefined);
+  const tasks = roadmap.tasks.filter(({ tracker, fix }) => tracker === undefined && !fix);
   // Titles are counted, since several tasks may have the same one.
   const gained = new Map<string, number>();
   for (const hash of roadmap.tasks.map(hashOfTitle)) gained.set(hash, (gained.get(hash) ?? 0) + 1);

@@ -5,6 +5,8 @@ import { oneLine, short, tail } from '../../model/text/text.ts';
 import { wasEscalation } from '../agents/escalation.ts';
 import { failedInSetup, fixRounds } from '../change/failures/blockers.ts';
 import { summariesOf } from '../dispatch/briefing.ts';
+import { keepLessons } from '../done/lessons.ts';
+import { keepProofs } from '../done/proofs.ts';
 import type { Editing } from '../draft.ts';
 import { timingOf } from '../forecast/timing.ts';
 import { checksKey } from '../gates/evidence.ts';
@@ -15,7 +17,7 @@ import { recordRevert } from '../change/revert.ts';
 import { decisionOn } from '../situation.ts';
 
 /** The parts of the ledger that change when a change is over. */
-export type Finishing = 'changes' | 'finished' | 'decisions' | 'base';
+export type Finishing = 'changes' | 'finished' | 'decisions' | 'base' | 'done';
 
 const REMEMBERED_COMMITS = 100;
 /** Every tick reads the ledger, so it may not grow by a page for each task. */
@@ -62,6 +64,8 @@ export function finish(
   if (!merged) return { at: world.now, kind: 'dropped', task, message: 'closed without a merge' };
 
   ledger.decisions = ledger.decisions.filter((decision) => decision.task !== task);
+  keepProofs(ledger, change, world.now);
+  keepLessons(ledger, change);
   if (change.reverts) recordRevert(ledger, change.reverts);
   if (change.tested?.head === merged.head) ledger.base.passed = change.tested.tree;
   // A hosted forge pins only the head, so what it merged may hold a push that slipped in.
@@ -91,7 +95,7 @@ export function remember(commits: string[], sha: string): string[] {
 }
 
 /** Runs with unknown figures are kept apart from the others, so that a sum never hides them. */
-function sumRuns(runs: AgentRun[]): AgentRun[] {
+export function sumRuns(runs: AgentRun[]): AgentRun[] {
   const sums = new Map<string, AgentRun>();
   for (const { role, alias, lineage, model, tokens, usd, denied = [] } of runs) {
     const key = JSON.stringify([role, alias, model, tokens === undefined, usd === undefined]);

@@ -7,6 +7,9 @@ import { noteJobEnded } from '../agents/note-job-ended.ts';
 import { hasPassed } from '../base/runs.ts';
 import { attributed } from '../blame.ts';
 import { endJob, runningJobs } from '../dispatch/jobs.ts';
+import { settleAcceptance } from '../done/acceptance.ts';
+import { noteDispute } from '../done/fixes.ts';
+import { settleProofs } from '../done/proofs.ts';
 import { type Draft, note } from '../draft.ts';
 import { describeOutcome } from '../explain/job-words.ts';
 import { collectProposals } from '../proposals/collect.ts';
@@ -24,6 +27,8 @@ export type Settled =
   | 'allowance'
   | 'troubles'
   | 'contamination'
+  | 'done'
+  | 'decisions'
   | 'proposals';
 
 /** Moves the results of finished jobs into the ledger, and deals with jobs that a dying process left behind. */
@@ -69,8 +74,8 @@ function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, 
   if (change && (outcome.kind === 'done' || outcome.kind === 'updated')) change.base = outcome.base;
   if (hasPassed(job) && change?.repairs === undefined)
     ledger.base.passed_at = Math.max(ledger.base.passed_at ?? 0, job.started_at);
-  if (change && contamination !== undefined) {
-    ledger.contamination ??= { task: change.task, job: job.id, detail: contamination };
+  if (contamination !== undefined) {
+    ledger.contamination ??= { task: change?.task ?? 'acceptance', job: job.id, detail: contamination };
   }
   if (job.work.kind === 'watch') return;
   const agents = runs.map(({ role, alias, model }) => ({ role, alias, model }));
@@ -80,4 +85,7 @@ function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, 
   noteOutageOver(draft, job);
   if (change) collectProposals(draft, job, change.task);
   if (change) doubtFailure(draft, job, change);
+  if (change) noteDispute(draft, job, change.task);
+  settleProofs(draft, job);
+  settleAcceptance(draft, job);
 }

@@ -10,6 +10,7 @@ import type { LinkedItem } from './links.ts';
 
 export type Notice =
   | { event: 'action_item' | 'stall'; items: LinkedItem[] }
+  | { event: 'finished'; text: string }
   | { event: 'standup'; date: string; text: string };
 
 /** What a command reads and a `json` webhook is sent. Its keys are a public contract. */
@@ -55,6 +56,8 @@ export async function deliver(root: string, notifier: Notifier, notice: Notice):
 function compose(root: string, notice: Notice, markdown: boolean): Message {
   const { event } = notice;
   const repository = oneLine(basename(root), 80);
+  if (event === 'finished')
+    return { event, repository, title: `${repository} is finished`, text: notice.text, items: [] };
   if (event === 'standup')
     return { event, repository, title: `${repository}: standup ${notice.date}`, text: notice.text, items: [] };
   const { items } = notice;

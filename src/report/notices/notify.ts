@@ -17,6 +17,8 @@ export interface News {
   partial: boolean;
   stall?: { since: number; item: ActionItem };
   standup?: { day: string; read: () => Promise<string | undefined> };
+  /** The page for the whole run, once nothing is left. */
+  finished?: { key: string; text: string };
 }
 
 /** What one notifier has been told. */
@@ -24,6 +26,7 @@ interface Heard {
   items: string[];
   stall?: number;
   standup?: string;
+  finished?: string;
   error?: string;
 }
 
@@ -48,7 +51,7 @@ export async function notifierItems(root: string, notifiers: Notifier[]): Promis
 }
 
 async function tell(root: string, notifier: Notifier, news: News, before: Heard): Promise<Heard> {
-  const { stall, standup } = news;
+  const { stall, standup, finished } = news;
   const current = new Map(news.items.map((item) => [keyOf(item), item]));
   const unresolved = new Set([...current.keys(), ...(news.dormant ?? []).map(keyOf)]);
   const heard: Heard = { ...before, items: before.items.filter((key) => news.partial || unresolved.has(key)) };
@@ -61,6 +64,8 @@ async function tell(root: string, notifier: Notifier, news: News, before: Heard)
     heard.items.push(...fresh.map(([key]) => key));
     if (stall && stall.since !== heard.stall) await send({ event: 'stall', items: [stall.item] });
     heard.stall = stall?.since ?? heard.stall;
+    if (finished && finished.key !== heard.finished) await send({ event: 'finished', text: finished.text });
+    heard.finished = finished?.key ?? heard.finished;
     const text = standup && standup.day !== heard.standup && (await standup.read());
     if (text) await send({ event: 'standup', date: standup.day, text });
     return { ...heard, standup: standup?.day ?? heard.standup, error: undefined };

@@ -19,12 +19,15 @@ import type { Proposal } from '../../model/proposal.ts';
 import { oneLine, short, someOf } from '../../model/text/text.ts';
 import { HOUR } from '../../model/time.ts';
 import { forecastLines } from '../forecast-words.ts';
+import { resultLines } from '../result.ts';
 import { harnessRecords } from './harness-records.ts';
 
 /** All that the standup's template is given. Text in it is raw. */
 export interface StandupData {
   day: string;
   progress: string;
+  /** Whether the goal is met, and the proofs hold. */
+  result: string[];
   forecast?: { finish: string; cost: string };
   spend: string;
   /** Each harness and model that ran for the day's work, with its roles. */
@@ -72,6 +75,7 @@ export function standupData(view: View, health: ActionItem[], draft = false): St
   return {
     day,
     progress: progress(view),
+    result: resultLines(view, midnight),
     forecast: forecastLines(view),
     spend: spendOn(ledger.allowance, day) ?? '',
     agents: agentsSince(ledger, midnight),

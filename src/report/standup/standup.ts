@@ -14,6 +14,7 @@ const OWN_FOLDER = join('.orchestrator', 'standup');
 const NONE: Listed<never> = { entries: [], more: 0, others: '' };
 const BLANK = {
   progress: '',
+  result: [],
   actionItems: NONE,
   inFlight: NONE,
   blocked: NONE,

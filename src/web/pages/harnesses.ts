@@ -30,6 +30,7 @@ const ROLE_WORDS: Record<Role, [does: string, unmapped: string]> = {
   fixer: ['Mends failed checks and answers reviews', 'As the implementer'],
   rebaser: ['Resolves conflicts', 'As the implementer'],
   critic: ['Gives the reviewer leads; all of them run', 'No critic'],
+  tester: ['Uses the finished product, to see that it meets its goal', 'No acceptance'],
 };
 
 export async function harnessesPage(c: Context<InSite>): Promise<Response> {

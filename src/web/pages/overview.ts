@@ -29,6 +29,7 @@ import {
   when,
 } from './parts.ts';
 import { proposalsCard } from './proposals.ts';
+import { resultCard } from './result.ts';
 
 const MERGES_SHOWN = 5;
 const BASE_TONES = { green: 'good', red: 'bad', checking: 'active', unknown: 'plain' } as const;
@@ -63,7 +64,7 @@ export async function overviewPage(c: Context<InSite>): Promise<Response> {
       ${await actionItemsCard(site, view, seenBy(c))} ${proposalsCard(site, view)}
       <div class="columns" id="state">
         <div>${running(site, view)} ${queue(site, view)} ${merged(site, view)}</div>
-        <div>${outlook(view)} ${base(view)} ${hardware(site, view)}</div>
+        <div>${await resultCard(site, view)} ${outlook(view)} ${base(view)} ${hardware(site, view)}</div>
       </div>`,
   );
 }

@@ -1,6 +1,6 @@
 import type { Agent } from '../../model/agent.ts';
 import { fenced, oneLine, tail } from '../../model/text/text.ts';
-import { assignmentOf, failure, type JobContext } from '../context.ts';
+import { failure, type JobContext } from '../context.ts';
 import type { AnswerForm } from './answer-forms.ts';
 import { lastLine } from './answer.ts';
 import { answerOf, ask, wholeText } from './ask.ts';
@@ -44,14 +44,19 @@ export async function askForAnswer<Answer>(
   // Asked about an empty reply, a model could only make its answer up.
   if (first.whole === '') throw failure(`the ${agent.role} failed: ended without an answer`);
   const answer =
-    first.answer ?? (await run(requestToState(assignmentOf(context).task.id, agent, form, first.whole))).answer;
+    first.answer ?? (await run(requestToState(context.spec.assignment?.task.id, agent, form, first.whole))).answer;
   if (answer) return { ...first, answer };
   const ending = oneLine(lastLine(first.text), 120);
   throw failure(`the ${agent.role}'s last line was not a ${form.label} line, even when asked again, but "${ending}"`);
 }
 
-function requestToState<Answer>(task: string, { role }: Agent, form: AnswerForm<Answer>, said: string): string {
-  return `You have just worked on task ${task} as its ${role}. Your reply did not end with the line that a program reads. This is what you wrote:
+function requestToState<Answer>(
+  task: string | undefined,
+  { role }: Agent,
+  form: AnswerForm<Answer>,
+  said: string,
+): string {
+  return `You have just worked on ${task === undefined ? 'a product' : `task ${task}`} as its ${role}. Your reply did not end with the line that a program reads. This is what you wrote:
 
 ${fenced(tail(said, RECALLED))}
 

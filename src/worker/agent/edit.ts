@@ -121,10 +121,10 @@ async function maskFor({ root, spec }: JobContext): Promise<(text: string) => st
   return (text) => masked(text, secrets);
 }
 
-/** A tracker's task has no mark. If it needs no change either, an empty commit is what merges. */
+/** A tracker's task has no mark, and nor has a fix. If it needs no change either, an empty commit is what merges. */
 async function withOwnCommit(context: JobContext, head: string): Promise<string> {
   const { task } = assignmentOf(context);
-  if (task.tracker === undefined || (await baseUnder(context, head)) !== head) return head;
+  if ((task.tracker ?? task.fix) === undefined || (await baseUnder(context, head)) !== head) return head;
   return ownCommit(
     context,
     `${head}^{tree}`,

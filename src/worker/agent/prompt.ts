@@ -14,9 +14,16 @@ import { answerRules } from './answer-forms.ts';
 import { messageSection } from './commit-message.ts';
 import { conventionsIn } from './conventions.ts';
 import { earlierFindings, lastExplanation, prerequisiteReports } from './earlier-words.ts';
+import { lessonsSection } from './lessons.ts';
 
 /** Headed parts of a prompt. Empty ones are left out. */
 export type Sections = Record<string, string | undefined>;
+
+const SUPERSEDES =
+  'The proofs of finished tasks whose files you touch are run too, and must go on passing. Only if your task calls for the very behaviour that breaks one, leave it, and write a line `SUPERSEDES: <its task> <why>` before your last. The reviewer decides.';
+
+const LESSON =
+  'If you lost time on something about this repository that the next agent would meet too, note it just before your last line. Name the file that it concerns in backticks. Most tasks have none.\n\n    LESSON: <the fact, with its path>';
 
 type Asking = Pick<JobContext, 'root' | 'spec'>;
 
@@ -36,6 +43,9 @@ export async function buildPrompt(context: Asking, role: Role, sections: Section
     [`The task: ${task.id}`]: `${task.file === '' ? '' : `From ${task.file}, line ${task.line}:\n\n`}${fenced(task.text, 'markdown')}`,
     "The author's instructions": task.prompt && (beginsWork(role) ? task.prompt : quotedPrompt(task.prompt)),
     Acceptance: bullets([...task.acceptance, ...unseen.map(({ text }) => `Proof: ${text}`)]),
+    'The goal that the task serves': bullets(
+      [task.goal ?? [], task.phaseGoal ? `${task.phaseGoal.title}: ${task.phaseGoal.goal}` : []].flat(),
+    ),
     "The roadmap's ground rules": task.groundRules && fenced(task.groundRules, 'markdown'),
     'Commands that must pass': commands.length > 0 ? fenced(commands.join('\n')) : undefined,
     ...(writes(role) && (await forWriters(context, role))),
@@ -81,6 +91,8 @@ async function forWriters({ root, spec }: Asking, role: Role): Promise<Sections>
         : undefined,
     Setup: setup.length > 0 ? `${when}\n\n${fenced(setup.map(showCommand).join('\n'))}` : undefined,
     'The audit': spec.config.audit.enabled && role !== 'rebaser' ? AUDIT_AHEAD : undefined,
+    "Finished tasks' proofs": spec.done?.guarded ? SUPERSEDES : undefined,
+    Lessons: [lessonsSection(spec.done?.lessons ?? [], own ? worktree : root) ?? [], LESSON].flat().join('\n\n'),
     "The repository's conventions": await conventionsIn(own ? worktree : root),
     "Paths that need the owner's approval to change": guarded.length > 0 ? fenced(guarded.join('\n')) : undefined,
   };
@@ -115,6 +127,6 @@ export async function skillOf(root: string, role: Role | 'drafter'): Promise<str
   return splitFrontMatter(text).body;
 }
 
-function bullets(items: string[]): string {
+export function bullets(items: string[]): string {
   return items.map((item) => `- ${item.replaceAll('\n', '\n  ')}`).join('\n');
 }

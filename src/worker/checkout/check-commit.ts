@@ -18,6 +18,9 @@ export interface Trial {
   reuse?: Reuse;
   /** In place of the task's. */
   proofs?: string[];
+  /** Run last, each whatever came of the one before, if all else has passed or `evenIfRed`. They do not decide `pass`. */
+  standing?: string[];
+  evenIfRed?: boolean;
   /** Leaves out the checks. */
   onlyProofs?: boolean;
   /** How long the checks and proofs may take, unless the checks have been slower than half of that in this room. */
@@ -38,6 +41,8 @@ export interface Checked {
   /** Build output of earlier commits may have been there. */
   reused?: boolean;
   rewritten?: string[];
+  /** Absent if they were not run. */
+  standing?: CheckResult[];
 }
 
 /** Runs a trial in a clean room. */
@@ -88,7 +93,27 @@ async function checkOnce(context: JobContext, room: CleanRoom, trial: Trial, loc
     slowestMs: Math.max(room.contents?.slowestMs ?? 0, late ? 0 : Math.round(performance.now() - began)),
   });
   const rewritten = trial.watchesFiles ? await modifiedIn(room, await commonDir(root)) : undefined;
-  return { pass, checks, inSetup: false, late, reused, rewritten };
+  const standing =
+    trial.standing && (pass || trial.evenIfRed) ? await runEach(context, trial.standing, place, checks) : undefined;
+  return { pass, checks, inSetup: false, late, reused, rewritten, standing };
+}
+
+/** One that `ran` already is not repeated. One that hangs has failed, and does not use up the time of the others. */
+async function runEach(
+  context: JobContext,
+  commands: string[],
+  place: Place,
+  ran: CheckResult[],
+): Promise<CheckResult[]> {
+  const results = ran.filter(({ command }) => commands.includes(command));
+  for (const command of commands.filter((one) => !ran.some((result) => result.command === one))) {
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(failure('it took too long')), context.spec.config.limits.idle_timeout);
+    const timed = { ...context, signal: AbortSignal.any([context.signal, late.signal]) };
+    results.push(...(await runChecks(timed, 'proof', [command], place).finally(() => clearTimeout(timer))));
+    context.signal.throwIfAborted();
+  }
+  return results;
 }
 
 /** Sets the room to `sha`, with nothing else in it but what may stay. Says whether the installers' work has stayed. */

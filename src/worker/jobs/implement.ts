@@ -3,6 +3,7 @@ import { fastForward } from '../../git/own/commit-work.ts';
 import { contains, mergeTrees, resolveRef } from '../../git/commits.ts';
 import { openWorktree, worktreeState } from '../../git/worktree.ts';
 import { mayBeDoneAlready } from '../../model/already-done.ts';
+import { labelledLines } from '../../model/done.ts';
 import type { Outcome } from '../../model/job.ts';
 import { fenced } from '../../model/text/text.ts';
 import { parseQuestion, withoutAnswer } from '../agent/answer.ts';
@@ -18,6 +19,9 @@ import { ownCommit } from '../checkout/own-commit.ts';
 const RESUMED =
   'An earlier attempt left work in this worktree. Look at `git status` and `git log`, keep what is sound, and go on from there.';
 
+const DISPUTE =
+  'Testers can be wrong. If the behaviour is right as it is, or the command asks for the wrong thing, change nothing. Write a line `DISPUTE: <why>`, and end with `RESULT: done`. The task is then dropped, and the owner is told.';
+
 /** Drafts the task in its own worktree, after a planner if there is one. */
 export async function implement(context: JobContext): Promise<Outcome> {
   const { task, repairs, adds, worktree } = assignmentOf(context);
@@ -30,8 +34,11 @@ export async function implement(context: JobContext): Promise<Outcome> {
     "The forge's CI log": repairs && (await hostedLog(context, repairs)),
     'The plan': await planFor(context, start),
     'Work that it inherits': await inheritedWork(context),
+    'If the finding is wrong': task.fix === 'finding' ? DISPUTE : undefined,
     'Work so far': untouched ? undefined : RESUMED,
   });
+  const [disputed] = task.fix === 'finding' ? labelledLines('DISPUTE', summary) : [];
+  if (disputed !== undefined) return { kind: 'blocked', reason: disputed, disputed: true };
   const work = await commitEdit(context, task.title);
   if (
     !adds &&

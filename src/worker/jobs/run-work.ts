@@ -90,6 +90,10 @@ async function runKind(context: JobContext): Promise<Outcome> {
         : (await import('./fix.ts')).fix(context, work);
     case 'check-base':
       return (await import('./check-base.ts')).checkBase(context, work.sha);
+    case 'prove':
+      return (await import('./prove.ts')).prove(context, work.sha);
+    case 'accept':
+      return (await import('./accept.ts')).accept(context, work.sha);
     case 'watch':
       return (await import('./watch.ts')).watch(context, work.digest);
   }

@@ -1,17 +1,28 @@
+import { touchedProofs } from '../../model/done.ts';
 import type { CheckResult, Outcome } from '../../model/job.ts';
 import { someOf } from '../../model/text/text.ts';
+import { lessonsAt } from '../agent/lessons.ts';
 import { inspect } from '../audit/inspect.ts';
-import { checkCommit } from '../checkout/check-commit.ts';
+import { checkCommit, proofsOf } from '../checkout/check-commit.ts';
 import { newlyRewritten } from '../checkout/rewritten-files.ts';
+import { judgeStanding } from '../checkout/standing-proofs.ts';
 import type { JobContext } from '../context.ts';
 
-/** Inspects the change, then runs the checks and the task's runnable proofs on exactly `sha`. */
+/** Inspects the change, then runs the checks, its own proofs and those of the tasks whose files it touches on exactly `sha`. */
 export async function verify(context: JobContext, sha: string): Promise<Outcome> {
   const { diff, faults } = await inspect(context, sha);
   if (faults.length > 0) return { kind: 'checked', pass: false, diff, checks: [ownFinding(context, faults)] };
-  const { pass, checks, rewritten = [] } = await checkCommit(context, { sha, watchesFiles: true });
+  const others = context.spec.done?.proofs?.filter(({ command }) => !proofsOf(context).includes(command)) ?? [];
+  const atStake = touchedProofs(others, diff.files);
+  const trial = { sha, watchesFiles: true, standing: atStake.map(({ command }) => command) };
+  const { pass, checks, rewritten = [], standing = [] } = await checkCommit(context, trial);
   const stale = pass ? await newlyRewritten(context, { sha, base: diff.base }, rewritten) : [];
-  if (stale.length === 0) return { kind: 'checked', pass, checks, diff };
+  if (!pass) return { kind: 'checked', pass, checks, diff };
+  if (stale.length === 0) {
+    const { checks: proved, ...found } = await judgeStanding(context, diff.base, atStake, standing);
+    const whole = { ...diff, ...found, ...(await lessonsAt(context, sha)) };
+    return { kind: 'checked', pass: proved.every((proof) => proof.pass), checks: [...checks, ...proved], diff: whole };
+  }
   const fault = `The checks rewrite ${someOf(stale, 10)}, as they do not on the base, so they did not test what is committed. Run them, and commit what they write, or have git ignore it.`;
   return { kind: 'checked', pass: false, diff, checks: [...checks, ownFinding(context, [fault])] };
 }

@@ -15,11 +15,13 @@ export interface TaskScenario {
   /** The program implements, and with `planning` plans first, which is a role that only reads. */
   turns: Turn[];
   planning?: Turn[];
+  /** It is the tester, and no more. */
+  tests?: boolean;
   /** The namespace makes this process root, and this runs the command as somebody else. */
   asUser?: boolean;
 }
 
-const { kind, command, root, turns, planning, asUser, modules } = (await json(process.stdin)) as TaskScenario & {
+const { kind, command, root, turns, planning, tests, asUser, modules } = (await json(process.stdin)) as TaskScenario & {
   modules: string;
 };
 const plans = (body: object) => planning !== undefined && !JSON.stringify(body).includes('RESULT: done');
@@ -28,6 +30,7 @@ const path = join(root, '.orchestrator/config.yaml');
 const config = parse(readFileSync(path, 'utf8'));
 config.harnesses.drafter = { ...pinnedHarness(kind, modules, server.url), lineage: 'scripted' };
 if (planning) config.roles.planner = 'drafter';
+if (tests) config.roles.tester = 'drafter';
 writeFileSync(path, stringify(config));
 // Whoever has used Claude Code has this file, which in the sandbox can be written but not replaced.
 writeFileSync(join(homedir(), '.claude.json'), '{}');

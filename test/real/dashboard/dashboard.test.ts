@@ -31,7 +31,7 @@ test('follows the demo to its end without a reload, and answers its question by 
   await page.keyboard.type(' up.\n');
   await page.getByText('T4: answered').waitFor();
   expect((await run()).exitCode).toBe(0);
-  await page.getByRole('heading', { name: '5 of 5 tasks done' }).waitFor();
+  await page.getByRole('heading', { name: '6 of 6 tasks done' }).waitFor();
   expect(loads).toBe(0);
 
   await follow('Roadmap');

@@ -80,7 +80,8 @@ function readRoadmap(tree: Tree): Roadmap {
     const [title, after] = fingerprint.split(/[|:]/);
     const dependsOn = after.split(',').filter((other) => `task/${other}` in tree);
     const status = `done/${id}` in tree ? 'done' : 'open';
-    return task(id, { title, text: `- [ ] ${id}: ${title}`, fingerprint, status, dependsOn });
+    const proofs = fingerprint.endsWith(':proved') ? [{ text: '', command: `broken/${id}` }] : [];
+    return task(id, { title, text: `- [ ] ${id}: ${title}`, fingerprint, status, dependsOn, proofs });
   });
   return { tasks, problems: [] };
 }

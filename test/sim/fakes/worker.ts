@@ -14,6 +14,8 @@ export interface Behaviour {
   draft(task: string, tree: Tree): Edits;
   /** Whether a fixer's edit mends anything. */
   mends(task: string): boolean;
+  /** Does the job otherwise than `usual`, where a simulation has proofs and testers. */
+  perform?(spec: JobSpec, usual: () => Outcome): Outcome;
   /** Whether this run of the checks fails for no fault in the tree. */
   flakes?(): boolean;
   /** Whether this candidate comes out otherwise than a forge would merge it, and its job fails to notice. */
@@ -33,7 +35,10 @@ export function fakeWorker(git: Git, behaviour: Behaviour): Worker {
       }
       return behaviour.duration(spec);
     },
-    finish: (spec) => behaviour.mishap(spec) ?? perform(git, behaviour, spec),
+    finish(spec) {
+      const usual = () => perform(git, behaviour, spec);
+      return behaviour.mishap(spec) ?? behaviour.perform?.(spec, usual) ?? usual();
+    },
   };
 }
 
@@ -43,6 +48,7 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
   const passes = (sha: string) => defectsIn(git.at(sha).tree, 'checks').length === 0 && !behaviour.flakes?.();
   if (work.kind === 'check-base') return checked('check', passes(work.sha));
 
+  if (work.kind === 'prove' || work.kind === 'accept') throw new Error('this simulation has no proof and no tester');
   // The referee has noted it.
   if (!spec.assignment) return { kind: 'lost' };
   const { task, branch, repairs, reverts } = spec.assignment;

@@ -50,7 +50,7 @@ export const revert: Rule<'revert'> = {
     const message = [
       `${id} will take ${short(commit)} out of ${draft.git.base}, through the gates`,
       listed &&
-        `${listed.file === '' ? `Reopen ${task} in its tracker. It` : `${task} is then open again, and`} waits for you`,
+        `${listed.file === '' && !listed.fix ? `Reopen ${task} in its tracker. It` : `${task} is then open again, and`} waits for you`,
       builtOn,
     ];
     return { message: message.filter(Boolean).join('. '), said };

@@ -1,0 +1,152 @@
+import { routeOf } from '../../config/agents/routes.ts';
+import { digest } from '../../model/digest.ts';
+import type { Acceptance, FixTask, TesterFinding } from '../../model/done.ts';
+import type { Job, Outcome } from '../../model/job.ts';
+import type { Delay } from '../../model/plan.ts';
+import type { FollowUp } from '../../model/proposal.ts';
+import type { Roadmap, Task } from '../../model/task.ts';
+import { fenced, short } from '../../model/text/text.ts';
+import { DAY } from '../../model/time.ts';
+import { assignTesters } from '../agents/assign.ts';
+import { runnerDelay } from '../agents/cooldowns.ts';
+import { runnerFor } from '../dispatch/runners.ts';
+import { startJob } from '../dispatch/start.ts';
+import type { Draft } from '../draft.ts';
+import { describeOutcome } from '../explain/job-words.ts';
+import { collectProposals } from '../proposals/collect.ts';
+import { sumRuns } from '../settle/finish.ts';
+import { cancelledTasks, type LedgerView, type Situation } from '../situation.ts';
+import { fixState, raiseFix } from './fixes.ts';
+
+/** A test that gives no answer is repeated at once, and then once a day. */
+const [TRIES_AT_ONCE, TRIES] = [2, 5];
+
+/** What a tester is asked to accept: a phase, or without `phase` the whole. */
+export interface Scope {
+  phase?: string;
+  goals: string[];
+  tasks: Task[];
+  key: string;
+}
+
+export function scopeOf({ tasks: all }: Roadmap, phase?: string): Scope {
+  const tasks = all.filter((task) => !task.fix && (phase === undefined || task.phaseGoal?.title === phase));
+  const ofPhases = tasks.flatMap((task) => (task.phaseGoal ? `${task.phaseGoal.title}: ${task.phaseGoal.goal}` : []));
+  const goals = [...new Set([...(phase === undefined ? tasks.flatMap(({ goal }) => goal ?? []) : []), ...ofPhases])];
+  return {
+    phase,
+    goals,
+    tasks,
+    key: digest([goals, tasks.flatMap(({ id, status }) => (status === 'done' ? id : []))]),
+  };
+}
+
+/** The last test of the scope as it stands now. */
+export function acceptanceOf(ledger: LedgerView, { phase, key }: Pick<Scope, 'phase' | 'key'>): Acceptance | undefined {
+  return ledger.done?.acceptances?.find((one) => one.phase === phase && one.key === key);
+}
+
+export function fixesFrom(ledger: LedgerView, { job }: Acceptance): FixTask[] {
+  return ledger.done?.fixes?.filter(({ found }) => found === job) ?? [];
+}
+
+/** What a tester is to try now. Once the roadmap has `ended`, the test of the whole stands for those of its phases. */
+export function scopeToTest(situation: Situation, ended: boolean): Scope | undefined {
+  const { roadmap, ledger, config } = situation;
+  if (routeOf('tester', config).length === 0) return undefined;
+  if (ended) return [scopeOf(roadmap)].find((whole) => isDue(situation, whole));
+  const cancelled = cancelledTasks(ledger);
+  const merged = new Set(ledger.finished.filter(({ end }) => end === 'merged').map(({ task }) => task));
+  const phasesOf = (tasks: Task[]): Set<string> => new Set(tasks.flatMap(({ phaseGoal }) => phaseGoal?.title ?? []));
+  const left = roadmap.tasks.filter(({ id, status, fix }) => !fix && status === 'open' && !cancelled.has(id));
+  if (left.length === 0) return undefined;
+  const unfinished = phasesOf(left);
+  return [...phasesOf(roadmap.tasks.filter(({ id }) => merged.has(id)))]
+    .filter((phase) => !unfinished.has(phase))
+    .map((phase) => scopeOf(roadmap, phase))
+    .find((scope) => isDue(situation, scope));
+}
+
+function isDue({ ledger, git, config, now }: Situation, scope: Scope): boolean {
+  const last = acceptanceOf(ledger, scope);
+  if (!last) return scope.tasks.some(({ status }) => status === 'done');
+  if (last.answers > config.acceptance.rounds) return false;
+  if (last.state === 'not-tried') {
+    const changed = last.sha !== git.tip || !routeOf('tester', config).some(({ alias }) => alias === last.by);
+    return changed || last.failures < TRIES_AT_ONCE || (last.failures < TRIES && now - last.at >= DAY);
+  }
+  const states = fixesFrom(ledger, last).map((fix) => fixState(ledger, fix));
+  return states.includes('merged') && !states.includes('open') && last.sha !== git.tip;
+}
+
+/** Starts the tester, or says why it cannot start now. */
+export function startTester(draft: Draft<'baseJobs' | 'next_job'>, { phase, key }: Scope): Delay | undefined {
+  const agents = assignTesters(draft);
+  if (!Array.isArray(agents)) return agents;
+  const work = { kind: 'accept', sha: draft.git.tip, phase, key } as const;
+  const delay = runnerDelay(draft, runnerFor(draft.config, work, agents));
+  if (!delay) startJob(draft, { jobs: draft.ledger.baseJobs }, work, agents);
+  return delay;
+}
+
+/** Takes in a tester's answer. A proved finding becomes a task while a round is left, and any other a proposal. */
+export function settleAcceptance(draft: Draft<'done' | 'proposals'>, job: Job): void {
+  const { work, result, id } = job;
+  if (work.kind !== 'accept' || !result) return;
+  const { outcome } = result;
+  const { phase, key, sha } = work;
+  const done = (draft.ledger.done ??= {});
+  done.runs = sumRuns([...(done.runs ?? []), ...result.runs]);
+  if (isNoTry(outcome)) return;
+
+  const before = acceptanceOf(draft.ledger, work);
+  const [answers, failures] = [before?.answers ?? 0, before?.sha === sha ? before.failures : 0];
+  const record = (rest: Pick<Acceptance, 'state' | 'reason' | 'answers' | 'failures'>): void => {
+    const others = done.acceptances?.filter((one) => one.phase !== phase) ?? [];
+    done.acceptances = [...others, { phase, key, sha, job: id, at: draft.now, by: job.agents.at(-1)?.alias, ...rest }];
+  };
+  if (outcome.kind !== 'tried')
+    return record({ state: 'not-tried', reason: describeOutcome(outcome), answers, failures: failures + 1 });
+
+  const proved = outcome.findings.filter(({ vetted }) => vetted === 'proved');
+  const state = outcome.signedOff && proved.length === 0 ? 'accepted' : 'open';
+  record({ state, reason: outcome.reason || (proved[0]?.title ?? ''), answers: answers + 1, failures: 0 });
+  const proposed: FollowUp[] = [];
+  for (const finding of outcome.findings) {
+    const { title, command = '' } = finding;
+    // One that is being mended, or that was disputed or cancelled, is not raised again.
+    if (done.fixes?.some((fix) => fix.commands.includes(command) && fixState(draft.ledger, fix) !== 'merged')) continue;
+    if (proved.includes(finding) && answers < draft.config.acceptance.rounds)
+      raiseFix(draft, { title, brief: briefFor(finding, sha), commands: [command], found: id, phase });
+    else proposed.push({ title, detail: whyNoTask(finding) });
+  }
+  const followUps = [...proposed, ...(result.followUps ?? [])];
+  collectProposals(draft, { ...job, result: { ...result, followUps } }, 'acceptance');
+}
+
+/** What ended the job will pass, or needs the owner, and is not the tester's doing. */
+function isNoTry(outcome: Outcome): boolean {
+  if (outcome.kind !== 'unavailable') return outcome.kind === 'cancelled';
+  return ['limit', 'login', 'sandbox'].includes(outcome.unavailable.cause);
+}
+
+function briefFor({ title, detail, command, output = '' }: TesterFinding, sha: string): string {
+  return [
+    `A tester used the product at ${short(sha)} and found: ${title}`,
+    detail,
+    `The orchestrator ran this, and it failed:\n\n${fenced(`$ ${command}\n${output}`)}`,
+    'Mend the cause, not only this one case, and add a test for it.',
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function whyNoTask({ vetted, command, output, detail }: TesterFinding): string {
+  const why = {
+    proved: `No round was left to mend it. This fails: ${command}`,
+    'no-command': 'The tester gave no command that shows it.',
+    passes: `The tester's command did not fail: ${command}`,
+    rejected: `The reviewer rejected it: ${output}`,
+  };
+  return `${detail}\n${why[vetted]}`.trim();
+}

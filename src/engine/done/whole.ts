@@ -1,0 +1,37 @@
+import type { Delay } from '../../model/plan.ts';
+import { runnerDelay } from '../agents/cooldowns.ts';
+import { isRunning } from '../dispatch/jobs.ts';
+import type { Draft } from '../draft.ts';
+import { behindForge, cancelledTasks, halt, type Situation } from '../situation.ts';
+import { scopeToTest, startTester } from './acceptance.ts';
+import { proofsAreDue, runProofs } from './proofs.ts';
+
+/** `finished`: nothing is left to do or to try. `awaited`: why a test that is due cannot start. */
+export interface Whole {
+  finished: boolean;
+  awaited?: Delay;
+}
+
+/** Plans what looks at finished work as a whole: first the proofs, then the tester. No task waits for either. */
+export function testWhole(draft: Draft<'done' | 'baseJobs' | 'next_job'>): Whole {
+  const { ledger, config } = draft;
+  ledger.baseJobs = ledger.baseJobs.filter((job) => isRunning(job) || !['prove', 'accept'].includes(job.work.kind));
+  if (halt(draft) || behindForge(draft) || draft.base.state === 'red') return { finished: false };
+  const ended = hasEnded(draft);
+  const runs = (kind: string): boolean => ledger.baseJobs.some((job) => job.work.kind === kind && isRunning(job));
+  // A draining orchestrator only takes its open changes to their end.
+  if (ledger.mode === 'draining') return { finished: false };
+
+  runProofs(draft, ended);
+  if (ended && proofsAreDue(draft, ended))
+    return { finished: false, awaited: runnerDelay(draft, config.checks_runner) };
+  if (runs('accept')) return { finished: false };
+  const scope = scopeToTest(draft, ended);
+  if (!scope) return { finished: ended };
+  return { finished: false, awaited: runs('check-base') ? undefined : startTester(draft, scope) };
+}
+
+function hasEnded({ ledger, roadmap }: Situation): boolean {
+  const cancelled = cancelledTasks(ledger);
+  return ledger.changes.length === 0 && roadmap.tasks.every(({ id, status }) => status !== 'open' || cancelled.has(id));
+}

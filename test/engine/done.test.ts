@@ -1,0 +1,96 @@
+import { expect, test } from 'vitest';
+import { touchedProofs } from '../../src/model/done.ts';
+import { DAY } from '../../src/model/time.ts';
+import { withGoal } from '../../src/roadmap/drafted.ts';
+import { readRoadmap } from '../../src/roadmap/index.ts';
+import { joinSources } from '../../src/roadmap/join.ts';
+import { findingsIn } from '../../src/worker/agent/findings.ts';
+import { addJob, drafted, mergeable, NOW, planned, task, TIP, world } from '../support/world.ts';
+
+const roles = { implementer: 'drafter', reviewer: 'second', tester: 'drafter' };
+const proved = task('T0', { status: 'done', proofs: [{ text: '', command: 'prove' }] });
+
+test('a change runs ten proofs at most, and first those of the tasks that share its rarer files', () => {
+  const proofs = Array.from({ length: 500 }, (_, n) => ({
+    command: `${n}`,
+    tasks: [],
+    files: ['index.js', `src/${n}`],
+  }));
+  const chosen = touchedProofs(proofs, ['index.js', 'src/7/a.js']).map(({ command }) => command);
+  expect(chosen).toEqual(['7', '499', '498', '497', '496', '495', '494', '493', '492', '491']);
+  expect(touchedProofs(proofs, ['other.js'])).toEqual([]);
+});
+
+test('the daily run of the proofs holds up no merge', () => {
+  const w = world([proved]);
+  mergeable(w);
+  w.ledger.done = { proved: { at: NOW - DAY + 1 } };
+  expect(planned(w).does).toEqual(['merge T1']);
+  w.now++;
+  expect(planned(w).does).toEqual(['merge T1', 'prove']);
+});
+
+test('the daily run gives way to a job that needs the lock of the checks', () => {
+  const w = world([proved], { checks_lock: 'db' });
+  drafted(w);
+  addJob(w, w.ledger.baseJobs, { kind: 'prove', sha: TIP });
+  expect(planned(w).does).toEqual(['verify T1', 'end-job']);
+});
+
+test('a sign-off does not retire a proof that its reviewer was not shown', () => {
+  const w = world([proved]);
+  drafted(w)
+    .verified({ superseded: [{ command: 'prove', tasks: ['T0'], why: 'it is replaced' }] })
+    .published()
+    .reviewed();
+  expect(planned(w).does).toEqual(['review T1']);
+});
+
+test('a finished phase is tested while the next one starts', () => {
+  const w = world([task('T1', { status: 'done', phaseGoal: { title: 'One', goal: 'It runs' } }), 'T2'], { roles });
+  w.ledger.finished.push({ task: 'T1', title: '', end: 'merged', at: NOW, evidence: [], runs: [] });
+  expect(planned(w).does).toEqual(['dispatch T2', 'accept']);
+});
+
+test('the tester waits for the budget, and the run is not finished meanwhile', () => {
+  const w = world([task('T1', { status: 'done' })], { roles, budget: { per_day: { usd: 1 } } });
+  w.ledger.allowance.spend = [{ day: '2030-01-15', runs: 1, usd: 2, tokens: 0, unpriced: 0, uncounted: 0 }];
+  expect(planned(w)).toMatchObject({ does: [], finished: false, awaited: { reason: 'budget' } });
+});
+
+test('with no proof and no tester, a finished roadmap starts nothing', () => {
+  expect(planned(world([task('T1', { status: 'done' })]))).toMatchObject({ does: [], finished: true });
+});
+
+test("goals are read for the plan and each phase, and reach an issue that comes after a file's task", async () => {
+  const text =
+    '# Plan\r\n\r\nGoal: it all\r\nworks.\r\n\r\n## One\r\n\r\n**Goal**: it starts\r\n\r\n- [ ] T1: A\r\n\r\n## Two\r\n\r\n- [ ] T2: B\r\n  Goal: its own\r\n';
+  const { tasks } = await readRoadmap([{ path: 'R.md' }], new Map([['R.md', Buffer.from(text)]]));
+  expect(tasks.map(({ goal, phaseGoal }) => [goal, phaseGoal])).toEqual([
+    ['it all works.', { title: 'One', goal: 'it starts' }],
+    ['it all works.', undefined],
+  ]);
+  const issue = joinSources([...tasks, task('#1', { file: '', tracker: 'issues', elsewhere: ['T2'] })]).at(-1);
+  expect(issue).toMatchObject({ goal: 'it all works.', groundRules: tasks[0].groundRules });
+});
+
+test("a draft has the owner's own words as its goal", () => {
+  const wanted = '# Plan\n\nGoal: my words\n\nRules.\n\n- [ ] T1: A\n';
+  expect(withGoal('# Plan\n\nRules.\n\n- [ ] T1: A\n', 'my\nwords')).toBe(wanted);
+  expect(withGoal('# Plan\n\n**Goal:** less\nthan that\n\nRules.\n\n- [ ] T1: A\n', 'my words')).toBe(wanted);
+});
+
+test('findings are read as models write them, and the form itself is none', () => {
+  const reply = [
+    'FINDING: <title>\nREPRODUCE: `<a command that fails now, and passes once this is mended>`',
+    '**FINDING 1:** One\nI saw it.\n**REPRODUCE:** `! sh a.sh` (exits 1)',
+    '### FINDING: Two\nREPRODUCE:\n```sh\ncd x\ntest `ls`\n```',
+    'FINDING: One again\nREPRODUCE: ! sh a.sh',
+    'FINDING: Three\nVERDICT: BLOCK no',
+  ];
+  expect(findingsIn(reply.join('\n'))).toEqual([
+    { title: 'One', detail: 'I saw it.', command: '! sh a.sh' },
+    { title: 'Two', detail: '', command: 'cd x\ntest `ls`' },
+    { title: 'Three', detail: '', command: undefined },
+  ]);
+});
