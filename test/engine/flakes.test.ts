@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { jobSpec } from '../../src/engine/dispatch/job-spec.ts';
 import { checksKey } from '../../src/engine/gates/evidence.ts';
 import { verifyKey } from '../../src/engine/gates/verify.ts';
 import { usefulLines } from '../../src/model/text/useful-lines.ts';
@@ -124,3 +125,17 @@ test.each([
     "thread 'sum' panicked at src/lib.rs:3:5: | assertion failed: 1 == 2 | test result: FAILED. 1 failed",
   ],
 ])('the useful lines of %j are %j', (output, lines) => expect(usefulLines(output)).toBe(lines));
+
+test("a sign-off from before the forge's CI flaked is asked for again, and the reviewer is told", () => {
+  const w = world([], {}, { hosted: true });
+  const first = mergeable(w);
+  const sha = first.facts.head;
+  first.change.rerun = { sha, attempt: '1', at: (w.now += 1000), checks: ['race'] };
+  w.now += 1000;
+  const { does, ledger, actions } = planned(w);
+  expect(does).toEqual(['review T1']);
+  const { job } = actions.find((action) => action.kind === 'start');
+  expect(jobSpec(w, ledger, job).assignment.flaked).toMatchObject([{ command: "race (in the forge's CI)" }]);
+  ends(w, 'review T1', { kind: 'reviewed', signedOff: true, reason: '', findings: '' });
+  expect(planned(w).does).toEqual(['merge T1']);
+});

@@ -14,6 +14,7 @@ import { type DoneBrief, doneBrief } from '../done/briefs.ts';
 import { withFixes } from '../done/fixes.ts';
 import { describeOutcome } from '../explain/job-words.ts';
 import { auditOf, fixesOf, type FixSpan } from '../gates/audit.ts';
+import { ciFlakesOf } from '../gates/ci-flakes.ts';
 import { failedCheck, runsLike } from '../gates/reruns.ts';
 import { flakesOf, verificationOf } from '../gates/verify.ts';
 import { decisionOn } from '../situation.ts';
@@ -156,7 +157,10 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
         ? (verificationOf(change, job.work.sha)?.checks ?? [])
         : [],
     audited: job.work.kind === 'review' ? auditOf(change, job.work.sha) : undefined,
-    flaked: job.work.kind === 'review' ? flakesOf(change, job.work.sha) : undefined,
+    flaked:
+      job.work.kind === 'review'
+        ? [...flakesOf(change, job.work.sha), ...ciFlakesOf(ledger, change, job.work.sha)]
+        : undefined,
     fixes: isGateWork(job.work) ? fixesOf(change, sha ?? job.work.sha) : undefined,
     greenBases: job.work.kind === 'audit' ? ledger.base.green : undefined,
     briefing: briefing(ledger, change, task),

@@ -32,7 +32,10 @@ export const reviewGate = jobGate({
   carriesOver: true,
   disregards: ({ signedOff, job, shown = [] }, change, config, head) =>
     signedOff &&
-    (!signOffCounts(job, change, config) || wasEmptied(job, change, head) || supersedesUnseen(change, head, shown)),
+    (!signOffCounts(job, change, config) ||
+      wasEmptied(job, change, head) ||
+      supersedesUnseen(change, head, shown) ||
+      missedFlake(job, change)),
   passed: ({ signedOff }) => signedOff,
   mend: (situation, state, review) =>
     fixStep(situation, state, 'review', { summary: describeReview(review), job: review.job.id }),
@@ -51,6 +54,11 @@ function wasEmptied({ work }: Job, change: Change, head: string): boolean {
 /** A proof is only retired by a reviewer who was asked about it. */
 function supersedesUnseen(change: Change, head: string, shown: string[]): boolean {
   return verificationOf(change, head)?.diff?.superseded?.some(({ command }) => !shown.includes(command)) ?? false;
+}
+
+/** The review runs beside CI, so it may have begun before CI failed. Once the rerun has passed, it is asked for again. */
+function missedFlake({ work, started_at }: Job, { rerun }: Change): boolean {
+  return work.kind === 'review' && rerun?.sha === work.sha && rerun.checks === undefined && started_at < rerun.at;
 }
 
 function needsReview({ change, task }: ChangeState, diff: Diff, config: Config): boolean {
