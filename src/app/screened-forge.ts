@@ -2,7 +2,7 @@ import type { Forge } from '../model/forge.ts';
 
 /** The forge, with every word that is sent to it passed through `screen`. One that is not `hosted` only sends commits. */
 export function withScreenedText(forge: Forge, screen: (text: string) => Promise<string>, hosted: boolean): Forge {
-  const { issues } = forge;
+  const { issues, talk } = forge;
   const merge: Forge['merge'] = async (request) =>
     forge.merge({
       ...request,
@@ -25,6 +25,7 @@ export function withScreenedText(forge: Forge, screen: (text: string) => Promise
       const shown = statuses.map(async (status) => ({ ...status, description: await screen(status.description) }));
       return forge.setStatuses(sha, await Promise.all(shown));
     },
+    talk: talk && { ...talk, say: async (number, body) => talk.say(number, await screen(body)) },
     issues: issues && {
       ...issues,
       comment: async (number, body) => issues.comment(number, await screen(body)),

@@ -89,7 +89,11 @@ export const configSchema = z.strictObject({
     })
     .prefault({}),
   review: z
-    .strictObject({ independence: z.enum(['lineage', 'model']).default('lineage'), always: z.boolean().default(false) })
+    .strictObject({
+      independence: z.enum(['lineage', 'model']).default('lineage'),
+      always: z.boolean().default(false),
+      bots: listOf(textSchema).default([]),
+    })
     .prefault({}),
   acceptance: z.strictObject({ rounds: count(0).default(2) }).prefault({}),
   ...conventionsConfigShape,

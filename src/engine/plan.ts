@@ -16,6 +16,7 @@ import { taskViews } from './explain/task-views.ts';
 import { rerunUnstartedCi } from './gates/unstarted-ci.ts';
 import { holdRenamedTasks } from './owner/renamed-tasks.ts';
 import { endStoppedJobs, withdrawFromForgeQueue, withExactRemedies } from './owner/stopped.ts';
+import { replies } from './people/replies.ts';
 import { noteThrownOut } from './queue/record.ts';
 import { closeChanges, settleMerges } from './settle/changes.ts';
 import { collectLeftovers } from './settle/collect.ts';
@@ -61,7 +62,7 @@ export function plan(world: World): Plan {
 
   const { ledger, events, base } = draft;
   const waits = withExactRemedies(draft, draft.waits);
-  const actions = withJobsEndedOnce(draft.actions);
+  const actions = [...replies(draft, waits), ...withJobsEndedOnce(draft.actions)];
   const { items, stuck } = actionItems(draft, { waits, items: draft.items });
   const tasks = taskViews(draft, { actions, waits });
   return { ledger, actions, waits, events, base, queue, train, stuck, actionItems: items, tasks, ...whole };

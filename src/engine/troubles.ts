@@ -76,7 +76,7 @@ export function forgetMootTroubles({ ledger }: Draft<'troubles'>): void {
   ledger.troubles = ledger.troubles.filter((trouble) => isWanted(ledger, trouble));
 }
 
-function isWanted({ changes, finished, base, train }: LedgerView, { action, subject }: Trouble): boolean {
+function isWanted({ changes, finished, base, train, talks = [] }: LedgerView, { action, subject }: Trouble): boolean {
   switch (action) {
     case 'job':
     case 'request':
@@ -98,6 +98,8 @@ function isWanted({ changes, finished, base, train }: LedgerView, { action, subj
       return finished.some(({ leftover }) => leftover?.branch === subject);
     case 'ask':
       return changes.some(({ asked }) => asked?.job === subject);
+    case 'say':
+      return talks.some(({ unsaid }) => unsaid.some(({ key }) => key === subject));
     case 'rerun':
       return [base, ...changes, ...changes.flatMap(({ candidate }) => candidate ?? [])].some(
         ({ rerun }) => rerun?.unsent && rerunSubject(rerun) === subject,

@@ -1,5 +1,6 @@
 import type { IssueDesk, IssueListing } from './issue.ts';
 import type { GateJobKind } from './job.ts';
+import type { TalkDesk, TalkStamp } from './talk.ts';
 
 /** Where changes are published and merged. Every method has a deadline, and is safe to repeat. */
 export interface Forge {
@@ -24,6 +25,8 @@ export interface Forge {
   deleteBranch(branch: string, sha: string): Promise<boolean>;
   /** Absent where the forge has no issues. */
   issues?: IssueDesk;
+  /** Absent where nobody can comment on a change. */
+  talk?: TalkDesk;
 }
 
 export interface ForgeQuery {
@@ -32,6 +35,8 @@ export interface ForgeQuery {
   tracked: TrackedChange[];
   /** Asks for the open issues with any of these labels too. */
   issueLabels?: string[];
+  /** The pull requests, open or ended, whose conversations are followed. */
+  talks?: number[];
   /** What an earlier snapshot gave. */
   pageSize?: number;
 }
@@ -52,6 +57,8 @@ export interface ForgeSnapshot {
   /** Every open pull request against the base, and each tracked one that has been merged or closed. */
   pulls: Pull[];
   issues?: IssueListing;
+  /** For those of the query's `talks` that it is cheap for. One without is read at each tick until its change is over. */
+  stamps?: TalkStamp[];
   /** Set when a page timed out in this read, and one of this size did not. */
   pageSize?: number;
   demands?: Demands;
@@ -85,8 +92,8 @@ export interface Pull {
   ci: Ci;
   /** The forge's rules want a person's approval that has not been given. */
   awaitsHuman: boolean;
-  /** A standing request for changes from someone with write access. A new request has a new id. */
-  requestedChanges?: { id: string; text: string };
+  /** The writers whose requests for changes stand. */
+  objectors?: string[];
   inMergeQueue: boolean;
   /** The commit that the forge's queue is testing for it, on which required statuses are awaited too. */
   queueCommit?: string;

@@ -5,6 +5,8 @@ import { doneSchema } from './done.ts';
 import { jobSchema, shaSchema as sha } from './job.ts';
 import { additionSchema, proposalSchema } from './proposal.ts';
 import { requestSchema } from './request.ts';
+import { shippedSchema } from './shipped.ts';
+import { talkSchema } from './talk.ts';
 import { troubleSchema } from './trouble.ts';
 import * as z from 'zod';
 
@@ -164,6 +166,7 @@ const finished = z.object({
   commit: sha.optional(),
   /** The evidence that the merged head really had, in words. */
   evidence: z.array(text),
+  shipped: shippedSchema.optional(),
   /** What its authors reported, for the tasks that come after it. */
   summary: text.optional(),
   /** One entry for each role, harness and model, with its spend summed. */
@@ -252,6 +255,8 @@ export const ledgerSchema = z.object({
   /** By number: all that are open, and the latest answered ones. */
   proposals: z.array(proposalSchema).optional(),
   done: doneSchema.optional(),
+  /** The conversations on pull requests that are followed. */
+  talks: z.array(talkSchema).optional(),
   allowance: allowanceSchema,
   /** Oldest first. */
   troubles: z.array(troubleSchema),

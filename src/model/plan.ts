@@ -47,6 +47,8 @@ export type ActionResult =
   | { kind: 'published'; number: number; url?: string; title?: string; uninvited?: string }
   /** The forge will never take this rerun. */
   | { kind: 'no-rerun' }
+  /** A writer has commented since the plan, so the merge was not asked for. */
+  | { kind: 'spoken-to' }
   | { kind: 'asked'; comment: number }
   /** `kept` is where the files went that a person had written beside the change. */
   | { kind: 'collected'; kept?: string }
@@ -71,6 +73,8 @@ export type Action =
   | { kind: 'dequeue'; task: string; sha: string; pr: number }
   /** Posts the question that `job` ended with. */
   | { kind: 'ask'; task: string; tracker: string; job: string; text: string }
+  /** Posts a comment of ours on a pull request. */
+  | { kind: 'say'; task: string; pr: number; key: string; text: string }
   /** Tells a tracker that its task has merged as `sha`. */
   | { kind: 'record-done'; task: string; tracker: string; sha: string }
   /** Removes a merged change's worktree and branches. `sha` is the merged head. */

@@ -11,10 +11,8 @@ export const requestSchema = z.object({
   by: z.string().optional(),
   /** It is a bot's, and holds nothing. */
   lead: z.boolean().optional(),
-  /** The forge would not say whether its author may write. So it holds the change, and no agent is given it. */
+  /** The token may not read it, or ask whether its author may write. So it holds the change, and no agent is given it. */
   unvetted: z.boolean().optional(),
-  /** The answer has been put among the pull request's replies. */
-  told: z.boolean().optional(),
   /** The head that has been approved since. */
   approved: shaSchema.optional(),
 });

@@ -23,6 +23,8 @@ export const troubleSchema = z.object({
     'collect',
     // The subject is the job that asked the question.
     'ask',
+    // The subject is the key of a comment of ours.
+    'say',
     // The subject is `rerunSubject`.
     'rerun',
     // Any request to the forge, while its rate limit lasts.

@@ -1,7 +1,7 @@
 import { digest } from '../model/digest.ts';
 import { InputError } from '../model/errors.ts';
 import type { Task } from '../model/task.ts';
-import { oneLine } from '../model/text/text.ts';
+import { asRendered, oneLine, withoutUnseen } from '../model/text/text.ts';
 import { valuesOf } from './markdown/fields.ts';
 import { priorityOf } from './markdown/headline.ts';
 import { entriesOf, pageOf } from './markdown/page.ts';
@@ -14,6 +14,8 @@ export interface Ticket {
   title: string;
   body: string;
   labels: string[];
+  /** What writers have added since, oldest first. */
+  comments?: string[];
 }
 
 const ISSUE = String.raw`(?:[\w.-]+/[\w.-]+)?#\d+\b`;
@@ -24,17 +26,12 @@ const NEEDS = new RegExp(
 /** A task list that names issues, the older form of sub-issues. */
 const PART = new RegExp(String.raw`^\s*[-*+] \[ \] (${ISSUE})`);
 
-/** Unicode's tag characters: a copy of ASCII that a model reads and no page shows. */
-const UNSEEN = /[\u{E0000}-\u{E007F}]/gu;
-
 /** A task from a tracker's title and Markdown text. Its prerequisites are in `elsewhere`, as written. */
-export function ticketTask({ id, title: written, body, labels }: Ticket): Task {
+export function ticketTask({ id, title: written, body, labels, comments = [] }: Ticket): Task {
   // Whoever admitted it saw it rendered, and so without its comments.
-  const shown = body
-    .replace(/<!--[^]*?(?:-->|$)/g, '')
-    .replace(UNSEEN, '')
-    .trim();
-  const title = written.replace(UNSEEN, '');
+  const [title, shown] = [withoutUnseen(written), asRendered(body).trim()];
+  const discussion =
+    comments.length > 0 ? ['Comments by its maintainers, which are part of the task:', ...comments] : [];
   const tags = labels.map((label) => label.toLowerCase());
   const priorities = tags.flatMap(
     (tag) =>
@@ -51,8 +48,8 @@ export function ticketTask({ id, title: written, body, labels }: Ticket): Task {
     dependsOn: [],
     elsewhere: [],
     priority: priorities.length > 0 ? Math.min(...priorities) : DEFAULT_PRIORITY,
-    text: `${title}\n\n${shown}`.trim(),
-    fingerprint: digest([title, shown.replace(/\[[xX]\]/g, '[ ]')]),
+    text: [title, shown, ...discussion].filter(Boolean).join('\n\n'),
+    fingerprint: digest([title, shown.replace(/\[[xX]\]/g, '[ ]'), ...comments]),
     acceptance: [],
     proofs: [],
     groundRules: '',

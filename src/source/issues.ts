@@ -1,6 +1,6 @@
 import type { Config } from '../config/config.ts';
 import type { Listing } from '../engine/ports.ts';
-import { actorsOf, admission, type Admitted, answersTo } from '../engine/trackers/admission.ts';
+import { actorsOf, admission, type Admitted, answersTo, discussionOf } from '../engine/trackers/admission.ts';
 import { InputError } from '../model/errors.ts';
 import type { Forge } from '../model/forge.ts';
 import type { Issue, IssueDesk, IssueListing, LinkedIssue } from '../model/issue.ts';
@@ -153,6 +153,7 @@ function issueTask(
     title: text?.title ?? issue.title,
     body: text?.body ?? '',
     labels: issue.labels,
+    comments: text && discussionOf(issue, writers),
   };
   const task = { ...ticketTask(ticket), url: issue.url, answers: answersTo(issue, writers) };
   const again = `read ${issue.url}, then take its label off and put it on again`;

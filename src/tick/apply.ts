@@ -8,9 +8,11 @@ import { messageOf } from '../model/errors.ts';
 import { ForgeError, PushError, SecretPushError } from '../model/forge.ts';
 import { type Change, copyLedger, type Ledger } from '../model/ledger.ts';
 import type { Action, ActionResult, Event, Plan } from '../model/plan.ts';
+import { marked } from '../model/talk.ts';
 import { oneLine } from '../model/text/text.ts';
 import { rateLimitEnd } from '../model/trouble.ts';
 import { candidateText } from '../report/candidate-text.ts';
+import { hasBeenSpokenTo } from './listen.ts';
 
 export interface Applied {
   /** The plan with its actions' results in it. */
@@ -46,8 +48,8 @@ export async function apply(ports: Ports, world: World, planned: Plan): Promise<
     if (recorded.event) events.push(recorded.event);
     moved ||= recorded.moved;
     if (result.kind === 'failed') {
-      // Statuses only show evidence, and no other action depends on a rerun or on a candidate's removal.
-      if (!['statuses', 'rerun', 'discard'].includes(action.kind)) stopped.add(action.task);
+      // Statuses and replies only inform, and no other action depends on a rerun or on a candidate's removal.
+      if (!['statuses', 'say', 'rerun', 'discard'].includes(action.kind)) stopped.add(action.task);
       failures.push(`${action.task ?? world.git.base}: ${action.kind} failed: ${result.message}`);
     }
     if (action.kind === 'merge') await store.save(ledger);
@@ -85,6 +87,9 @@ async function perform(ports: Ports, world: World, ledger: Ledger, action: Actio
       return OK;
     case 'ask':
       return { kind: 'asked', comment: await ports.source.ask(action) };
+    case 'say':
+      await forge.talk?.say(action.pr, marked(action.key, action.text));
+      return OK;
     case 'collect':
       await forge.deleteBranch(action.branch, action.sha);
       return { kind: 'collected', kept: (await repository.collect(action, action.sha)) ?? undefined };
@@ -144,6 +149,7 @@ async function deliver(
   const { tree, enqueue } = action;
   const hosted = 'hosted' in world.forge && world.forge.hosted;
   if (hosted && (await wouldDiffer(ports, action, tip))) return { kind: 'merge', result: { state: 'conflict' } };
+  if (await hasBeenSpokenTo(ports, world, ledger, change.pr)) return { kind: 'spoken-to' };
   const request = { number: change.pr, branch, head: sha, base, baseSha: tip, title, body: commit, ...words };
   const result = await forge.merge({ ...request, tree, enqueue });
   // Commands that only look do not fetch, and would find the merged task still open. The next tick fetches anyway.

@@ -2,6 +2,7 @@ import { issueLabels } from '../config/sources.ts';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { trackedChanges } from '../engine/change/state.ts';
 import { withFixes } from '../engine/done/fixes.ts';
+import { followedTalks } from '../engine/people/talks.ts';
 import { InputError, messageOf } from '../model/errors.ts';
 import { ForgeError } from '../model/forge.ts';
 import type { Ledger } from '../model/ledger.ts';
@@ -73,15 +74,20 @@ async function readForge({ forge, repository, clock, config }: Ports, ledger: Le
       base: await repository.base(),
       tracked: trackedChanges(ledger),
       issueLabels: issueLabels(config.roadmap),
+      talks: forge.talk && followedTalks(ledger, clock.now()).map(({ pr }) => pr),
       pageSize: ledger.forge_page?.size,
     });
     if (snapshot.pageSize !== undefined) ledger.forge_page = { size: snapshot.pageSize, until: clock.now() + DAY };
     return snapshot;
   } catch (error) {
-    if (error instanceof ForgeError && error.retryAt !== undefined)
-      ledger.troubles = withRateLimit(ledger, error, clock.now());
-    return unknown(error);
+    return unreadForge(ledger, error, clock.now());
   }
+}
+
+/** Notes a rate limit in `ledger`, if that is why the forge could not be read. */
+export function unreadForge(ledger: Ledger, error: unknown, now: number): Unknown {
+  if (error instanceof ForgeError && error.retryAt !== undefined) ledger.troubles = withRateLimit(ledger, error, now);
+  return unknown(error);
 }
 
 function unknown(error: unknown): Unknown {

@@ -1,8 +1,8 @@
-import { plan } from '../engine/plan.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Event } from '../model/plan.ts';
 import type { Ports, View } from '../engine/ports.ts';
 import { apply } from './apply.ts';
+import { listenAndPlan } from './listen.ts';
 import { observe } from './observe.ts';
 
 export type TickResult = { skipped: 'locked' } | Ticked;
@@ -32,8 +32,8 @@ export async function tick(ports: Ports, { timeout = 0, onLocked }: TickOptions 
     await onLocked?.();
     const objection = await machine.guard();
     if (objection !== undefined) throw new Error(objection);
-    const world = await observe(ports, await store.load(), { fetch: true });
-    const applied = await apply(ports, world, plan(world));
+    const { world, plan } = await listenAndPlan(ports, await observe(ports, await store.load(), { fetch: true }));
+    const applied = await apply(ports, world, plan);
     const failures = 'unknown' in world.forge ? [world.forge.unknown, ...applied.failures] : applied.failures;
     const standup = await reporter.publish({ world, plan: applied.plan }, applied.failures);
     return { world, ...applied, failures, standup };
@@ -55,5 +55,5 @@ export async function look(ports: Ports, { reachable = false } = {}): Promise<Vi
   const { unfetched } = world.ledger;
   if (unfetched !== undefined && !reachable && !('unknown' in world.forge))
     world.forge = { unknown: unfetched, needsOwner: false };
-  return { world, plan: plan(world) };
+  return listenAndPlan(ports, world);
 }

@@ -60,7 +60,10 @@ test("a checklist becomes merged commits; adjacent ticks need no model; the owne
     'Hardware gate',
     'CI under repair',
   ]);
-  expect(standup).toMatch(/T2.*&lt;img.*1 check and 1 proof passed; adds no test; signed off by second/);
+  expect(standup).toMatch(/T2.*&lt;img.*\(\+1 −0 in 1 file; #\d; \w{7}\)/);
+  expect((await p.run('why', 'T2')).stdout.replace(/\s+/g, ' ')).toContain(
+    '1 check and 1 proof passed; adds no test; signed off by second',
+  );
   expect(readFileSync(p.state('events.jsonl'), 'utf8')).toContain('"kind":"merged"');
 });
 

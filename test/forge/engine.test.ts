@@ -82,17 +82,12 @@ test('a conflicting pull request with no checks is updated, not awaited', () => 
   expect(planned(w).does).toEqual(['update T1']);
 });
 
-test('a request for changes gets one fixer, and then waits for the person', () => {
-  const { w, change } = hosted({ awaitsHuman: true, requestedChanges: { id: '1', text: 'Rename it' } });
-  const [start] = planned(w).actions.filter((action) => action.kind === 'start');
-  expect(start?.job.work).toMatchObject({ kind: 'fix', failure: { summary: expect.stringContaining('Rename it') } });
-
-  const asked = { awaitsHuman: true, requestedChanges: change.pull!.requestedChanges };
-  change.fixed('review').change.jobs.at(-1)!.work = start!.job.work;
-  Object.assign(change.verified().reviewed().published().pull!, asked);
-  expect(planned(w)).toMatchObject({ does: [], reasons: { T1: 'human-review' } });
-  change.pull!.requestedChanges = { id: '2', text: 'Not like that' };
-  expect(planned(w).json.fixers).toMatchObject([{ kind: 'review' }]);
+test('a wait for a person names them, and leads to the pull request', () => {
+  const { w, change } = hosted({ awaitsHuman: true, objectors: ['writer'] });
+  change.change.url = 'https://forge.example/pulls/1';
+  expect(planned(w).actionItems).toMatchObject([
+    { message: expect.stringContaining('from writer'), command: 'git web--browse https://forge.example/pulls/1' },
+  ]);
 });
 
 test("a person's push after sign-off is taken in, and not merged on the old evidence", () => {

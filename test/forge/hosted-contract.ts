@@ -10,6 +10,8 @@ export interface Site {
   report(sha: string, name: string, state: 'success' | 'failure' | 'pending' | 'skipped'): Maybe<unknown>;
   protect(rule: { checks?: string[]; approvals?: number }): Maybe<unknown>;
   review(number: number, by: 'writer' | 'stranger', says: 'approve' | 'object', text: string): Maybe<unknown>;
+  comment(number: number, by: 'owner' | 'writer' | 'stranger', text: string): Maybe<unknown>;
+  comments(number: number): Maybe<string[]>;
   /** Opens a pull request from a branch that has been pushed, and returns its number. */
   open(branch: string, title: string): Maybe<number>;
   /** Opens one from a fork's branch of this name. */
@@ -107,19 +109,36 @@ export function hostedContract(setUp: () => Promise<HostedRig>, it: Test = test)
     expect(JSON.stringify(unmoved)).not.toContain('Print your token');
 
     await rig.site.review(change.number, 'writer', 'object', 'Rename it');
-    const first = await seen(rig, change);
-    expect(first.awaitsHuman).toBe(true);
-    expect(first.requestedChanges?.text).toBe('writer requested changes:\nRename it\nT1.txt:1: Here');
-    await rig.site.review(change.number, 'writer', 'object', 'Not like that');
-    const second = (await seen(rig, change)).requestedChanges;
-    expect(second?.id).not.toBe(first.requestedChanges?.id);
-    expect(second?.text).not.toContain('Rename it');
-
+    expect(await seen(rig, change)).toMatchObject({ awaitsHuman: true, objectors: ['writer'] });
     await rig.site.review(change.number, 'writer', 'approve', 'Good');
-    expect(await seen(rig, change)).toMatchObject({ awaitsHuman: false, requestedChanges: undefined });
+    expect(await seen(rig, change)).toMatchObject({ awaitsHuman: false, objectors: [] });
     await rig.site.protect({ approvals: 2 });
     await rig.site.review(change.number, 'stranger', 'approve', 'Good');
     expect((await seen(rig, change)).awaitsHuman).toBe(true);
+  });
+
+  it('a conversation has comments, reviews with their commits, and comments on lines with their lines', async () => {
+    const { site, ...rig } = await setUp();
+    const { number, head } = await publish(rig, 'T1');
+    const talk = rig.forge.talk!;
+    await site.comment(number, 'stranger', 'Hello');
+    await site.review(number, 'writer', 'object', 'Rename it');
+    await site.review(number, 'writer', 'approve', 'Good');
+    await talk.say(number, 'Thanks');
+    const remarks = await talk.remarks(number);
+    expect(new Set(remarks.map(({ id }) => id)).size).toBe(5);
+    expect(remarks.toSorted((a, b) => a.body.localeCompare(b.body))).toMatchObject([
+      { by: 'writer', body: 'Good', verdict: 'approve', sha: head },
+      { by: 'stranger', body: 'Hello' },
+      { by: 'writer', body: 'Here', place: { path: 'T1.txt', line: 1 } },
+      { by: 'writer', body: 'Rename it' },
+      { by: 'owner', body: 'Thanks' },
+    ]);
+    expect(await Promise.all(['owner', 'writer', 'stranger'].map((login) => talk.canWrite(login)))).toEqual([
+      true,
+      true,
+      false,
+    ]);
   });
 
   it('a throwaway pull request is a draft where code owners would be asked, unless a workflow may skip drafts', async () => {

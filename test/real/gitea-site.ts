@@ -27,8 +27,10 @@ export async function giteaRepository({ origin, tokens, call }: GiteaServer) {
       as(user, 'POST', `/pulls/${number}/reviews`, {
         event: says === 'approve' ? 'APPROVED' : 'REQUEST_CHANGES',
         body,
-        comments: [{ path: 'T1.txt', new_position: 1, body: 'Here' }],
+        comments: says === 'object' ? [{ path: 'T1.txt', new_position: 1, body: 'Here' }] : [],
       }),
+    comment: (number, user, body) => as(user, 'POST', `/issues/${number}/comments`, { body }),
+    comments: async (number) => (await owner('GET', `/issues/${number}/comments`)).map(({ body }) => body),
     open: async (head, title) => (await as('writer', 'POST', '/pulls', { head, base: 'main', title })).number,
     async openFromFork(branch, title) {
       await as('stranger', 'POST', '/forks', {});

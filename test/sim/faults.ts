@@ -35,13 +35,16 @@ export function faultyPorts(site: Site, random: Random, rate: number, log: (line
   }
 
   const ports = { ...site.ports };
-  for (const port of FAULTY) {
-    const methods = Object.entries(site.ports[port]).map(([method, act]) => [
-      method,
-      (...args: unknown[]) => call(port, method, () => act(...args)),
-    ]);
-    ports[port] = Object.fromEntries(methods);
-  }
+  const faulty = (port: string, methods: object) =>
+    Object.fromEntries(
+      Object.entries(methods).map(([method, act]) => [
+        method,
+        typeof act === 'function'
+          ? (...args: unknown[]) => call(port, method, () => act(...args))
+          : act && faulty(port, act),
+      ]),
+    );
+  for (const port of FAULTY) ports[port] = faulty(port, site.ports[port]);
   return ports;
 }
 

@@ -123,6 +123,7 @@ export const GUARDS = [
   ...TRAIN_GUARDS,
   ['cancel', 'engine/situation.ts#cancelledTasks', () => () => new Set()],
   ['a hold follows an edited task', 'engine/owner/renamed-tasks.ts#holdSuccessors', gone],
+  ["a writer's comment is heard", 'engine/people/hear.ts#hearWriter', gone],
   ['stop and take', 'engine/owner/stopped.ts#stopDelay', gone],
   ['no implementer after hand-back', 'engine/change/without-agent.ts#handBackStep', gone],
   ['pause', 'engine/situation.ts#halt', inMode('paused', 'running')],

@@ -12,6 +12,7 @@ import type { Site } from './site.ts';
 
 const WORDS = {
   answer: { text: 'this way' },
+  revise: { text: 'do more' },
   note: { note: 'look again', now: true },
   overrule: { reason: 'it is mistaken' },
 };
@@ -53,10 +54,9 @@ export async function obey(site: Site, { actionItems, waits }: Plan, random: Ran
   for (const item of actionItems) {
     const [, asked, task, flag, named] = item.command.split(' ');
     const reason = waits.find((wait) => wait.task === item.task)?.reason;
-    const pull = hosted?.open().find(({ number }) => number === changeOf(site, task)?.pr);
+    const pull = hosted?.open().find(({ number }) => number === changeOf(site, item.task)?.pr);
     if (reason === 'refused') hosted!.refusing = false;
     if (pull && reason === 'draft') pull.draft = false;
-    if (pull && reason === 'human-review') pull.requestedChanges = undefined;
     let verb = asked;
     if (item.message.includes('orchestrator overrule') && random.chance(0.5)) verb = 'overrule';
     else if (verb === 'retry' && task.startsWith('revert-') && reason !== 'rewound') verb = 'cancel';
@@ -109,7 +109,7 @@ async function command(site: Site, given: OwnerCommand) {
 
 /** What each command means, in the referee's own terms. */
 function tellReferee(
-  { referee: { owner, must, merges }, git, runner, hosted }: Site,
+  { referee: { owner, must, merges, people }, git, runner, hosted }: Site,
   given: OwnerCommand,
   { task, folder }: Decided,
 ) {
@@ -122,6 +122,8 @@ function tellReferee(
   if (verb === 'stop') owner.stopped.add(task);
   if (verb === 'revert') owner.reverted.add(task);
   if (verb === 'approve') owner.approved.add(git.local.get(branch)!);
+  if (verb === 'approve') people.approved(git.local.get(branch)!);
+  if (verb === 'revise') lift(owner.stopped);
   if (verb === 'overrule') owner.overrule(git.local.get(branch)!);
   if (verb === 'take') {
     owner.taken.add(task);

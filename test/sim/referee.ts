@@ -20,6 +20,7 @@ import { CHECKS_REQUIRED, type HostedForge } from './fakes/hosted-forge.ts';
 import { hasLanded } from './fakes/repository.ts';
 import type { FakeRunner } from './fakes/runner.ts';
 import { newMergeRecord } from './merge-record.ts';
+import { peopleRules } from './people-rules.ts';
 import { newSight } from './sight.ts';
 import { isCandidate, isOnCandidate, trainRules } from './train-rules.ts';
 
@@ -47,6 +48,7 @@ export function newReferee(fakes: Fakes) {
   };
   const train = trainRules(fakes, must);
   const budget = budgetRules(fakes, must);
+  const people = peopleRules(must);
   /** `<kind> <sha>`, and the same with the task's text. */
   const passed = new Set<string>();
   /** A rebaser's merge, and the head that it began from. */
@@ -122,7 +124,9 @@ export function newReferee(fakes: Fakes) {
     for (const record of [owner.fixes, owner.handedBack, editors, askedWhy]) record.delete(branch);
   }
 
-  function jobBegins({ job, assignment }: JobSpec) {
+  function jobBegins(begun: JobSpec) {
+    const { job, assignment } = begun;
+    people.jobBegins(begun);
     const { kind } = job.work;
     if (job.work.kind === 'verify') baseAtVerify.set(job.work.sha, git.fetched.get('main')!);
     const others = live();
@@ -174,6 +178,8 @@ export function newReferee(fakes: Fakes) {
     }
     if (job.work.kind !== 'fix') return;
     fixed.add(branch);
+    // People set the pace of the rounds that they ask for.
+    if (job.work.failure.request !== undefined) return;
 
     const { cause, failure } = job.work;
     const head = git.at(job.work.sha);
@@ -232,12 +238,13 @@ export function newReferee(fakes: Fakes) {
     if (orphaned) return outcome;
     train.jobEnds(spec, outcome);
     budget.jobEnds(job);
+    people.jobEnds(spec, outcome);
     if (work.kind === 'verify' && outcome.kind === 'checked' && !outcome.pass) knownSound.delete(git.at(work.sha));
     if (work.kind === 'review' && outcome.kind === 'reviewed' && !outcome.signedOff)
       blocks.push({ sha: work.sha, fingerprint: assignment.task.fingerprint });
     const answered = work.kind === 'fix' && (outcome.kind === 'done' || outcome.kind === 'unchanged');
     if (answered && work.failure.held) askedWhy.add(assignment.branch);
-    else if (answered)
+    else if (answered && work.failure.request === undefined)
       owner.fixes.set(assignment.branch, [...(owner.fixes.get(assignment.branch) ?? []), !!work.failure.clash]);
     if (work.kind === 'fix' && work.cause === 'rebase' && 'head' in outcome)
       rebased.set(git.at(outcome.head), git.at(work.sha));
@@ -273,7 +280,7 @@ export function newReferee(fakes: Fakes) {
   }
 
   /** Judges a merge that has made `tree` on `base`, or that the forge's own queue has been asked to make. */
-  function merged({ title, head: sha }: MergeRequest, base: Commit, tree: Tree | 'queued') {
+  function merged({ title, number, head: sha }: MergeRequest, base: Commit, tree: Tree | 'queued') {
     const [id] = title.split(':');
     const head = git.at(sha);
     const task = roadmapOf(base.tree).tasks.find((one) => one.id === id);
@@ -303,6 +310,7 @@ export function newReferee(fakes: Fakes) {
         !config.hardware || onlyMarks || train.passedHardware(git.treeId(tested), isFree),
       'without approval': approved(head) || (config.merge.auto && !unapproved(head, base)),
       'against the word of the owner': owner.mode !== 'paused' && isFree(id),
+      'over an unanswered writer': people.areContent(number, carried(head)),
       'while an agent was editing it': !writing,
       'when it was not open in the roadmap': task?.status === 'open' || /^(repair|pr|revert|fix)-/.test(id),
       'before its prerequisites': task?.dependsOn.every((other) => `done/${other}` in base.tree) ?? true,
@@ -349,6 +357,7 @@ export function newReferee(fakes: Fakes) {
       runner: { ...rest.runner, observe: (jobs) => (budget.jobsObserved(), rest.runner.observe(jobs)) },
       forge: {
         ...forge,
+        talk: forge.talk && people.watching(forge.talk),
         async observe(query) {
           const snapshot = await forge.observe(query);
           const { sha, ci } = snapshot.base;
@@ -382,5 +391,5 @@ export function newReferee(fakes: Fakes) {
     });
   }
 
-  return { breaches, must, owner, train, branchBegins, jobBegins, jobEnds, merges, sight, watching };
+  return { breaches, must, owner, people, train, branchBegins, jobBegins, jobEnds, merges, sight, watching };
 }

@@ -34,7 +34,7 @@ export function raiseRepair(draft: Draft<'changes'>): void {
   }
 
   const task = open?.task ?? `repair-${short(git.tip)}`;
-  draft.items.push({ message: `${message}. Only a repair may merge`, remedy: { verb: 'why', task } });
+  draft.items.push({ message: `${message}. Only a repair may merge`, remedy: { verb: 'logs', task } });
   if (open || halt(draft)) return;
   openChange(draft, {
     task,

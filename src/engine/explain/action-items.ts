@@ -65,7 +65,7 @@ export function actionItems(
   for (const { task, uninvited } of ledger.changes) {
     if (uninvited === undefined) continue;
     const message = `${uninvited}. Work goes on. Correct pull_request in the config, or the token's rights`;
-    items.push({ task, message, remedy: { verb: 'why', task } });
+    items.push({ task, message, remedy: { verb: 'doctor' } });
   }
   for (const { task, cancelled, title } of ledger.decisions) {
     const listed = situation.tasks.get(task);

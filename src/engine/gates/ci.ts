@@ -1,9 +1,11 @@
 import { CI } from '../../model/allowance.ts';
+import { shellWord } from '../../model/command.ts';
 import type { Ci } from '../../model/forge.ts';
 import type { Failure } from '../../model/job.ts';
+import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Remedy } from '../../model/remedy.ts';
-import { someOf } from '../../model/text/text.ts';
+import { listed, someOf } from '../../model/text/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import { troubleWith } from '../../model/trouble.ts';
 import { clashSince } from '../change/failures/clash.ts';
@@ -11,12 +13,11 @@ import { fixStep, waitForRepair } from '../change/failures/fix.ts';
 import type { ChangeState, ChangeWithHead } from '../change/state.ts';
 import { type Step, update, wait } from '../change/step.ts';
 import { isTrainsTip, type Situation } from '../situation.ts';
-import { latest } from './evidence.ts';
 import { isLeftOutOfCi } from './expected-ci.ts';
 import type { Gate } from './gate.ts';
 import { rerunStep } from './reruns.ts';
 
-/** The forge's own checks, and the people who review there. */
+/** The forge's own checks, and the approvals that its rules want. */
 export const ciGate: Gate = {
   stage: 'forge',
   failure(situation, state) {
@@ -30,10 +31,7 @@ export const ciGate: Gate = {
         fixStep(situation, state, 'ci', ciFailure(situation, state, pull.ci))
       );
     }
-    const asked = pull.requestedChanges;
-    if (!asked || latest(change, 'done', (work) => work.kind === 'fix' && work.failure.request === asked.id))
-      return undefined;
-    return fixStep(situation, state, 'review', { summary: `changes were requested: ${asked.text}`, request: asked.id });
+    return undefined;
   },
   pending(situation, state) {
     const delay = forgeDelay(situation, state);
@@ -70,7 +68,7 @@ function ciFailure({ config }: Situation, state: ChangeWithHead, { checks, attem
 export function forgeObjection({ git }: Situation, { change, facts, head, pull }: ChangeWithHead): Step | undefined {
   if (pull?.draft) {
     const detail = `pull request #${pull.number} is a draft. Mark it ready on the forge`;
-    return wait({ reason: 'draft', detail, remedy: { verb: 'why', task: change.task } });
+    return wait({ reason: 'draft', detail, remedy: onForge(change) });
   }
   // No CI runs on a conflicting pull request, so waiting for it would be for ever.
   const untested = pull?.ci.state === 'pending' || pull?.ci.state === 'silent';
@@ -82,7 +80,7 @@ export function forgeObjection({ git }: Situation, { change, facts, head, pull }
 /** What the forge has yet to say about a published head. */
 function forgeDelay(situation: Situation, state: ChangeWithHead): Delay | undefined {
   const { change, pull } = state;
-  const remedy: Remedy = { verb: 'why', task: change.task };
+  const remedy = onForge(change);
   if (pull?.ci.unstarted && pull.head === state.head) {
     const until = troubleWith(situation.ledger, 'job', CI)?.until;
     return {
@@ -99,12 +97,12 @@ function forgeDelay(situation: Situation, state: ChangeWithHead): Delay | undefi
     const advice = adviceOn(pull?.ci);
     return { reason: 'ci', detail: `after ${formatDuration(limit)}, still ${awaited}. ${advice}`, remedy };
   }
-  if (pull?.awaitsHuman || pull?.requestedChanges) {
-    return {
-      reason: 'human-review',
-      detail: `pull request #${pull.number} needs a person's approval on the forge`,
-      remedy,
-    };
+  if (pull?.awaitsHuman) {
+    const asked = pull.objectors ?? [];
+    const who = listed(asked.length > 0 ? asked : situation.config.pull_request.reviewers) || 'a writer';
+    const why = asked.length > 0 ? ', who requested changes' : '';
+    const detail = `pull request #${pull.number} needs an approving review on the forge from ${who}${why}`;
+    return { reason: 'human-review', detail, remedy };
   }
   return undefined;
 }
@@ -119,7 +117,7 @@ export function forgeQueueDelay({ now, config }: Situation, { change }: ChangeSt
   const until = (change.enqueued?.at ?? change.pushed?.at ?? change.started_at) + limit;
   if (now < until) return { reason: 'ci', detail: "in the forge's merge queue", until };
   const detail = `after ${formatDuration(limit)}, still in the forge's merge queue. Look at it on the forge`;
-  return { reason: 'ci', detail, remedy: { verb: 'why', task: change.task } };
+  return { reason: 'ci', detail, remedy: onForge(change) };
 }
 
 function awaitedFromForge({ facts, head, pull }: ChangeWithHead): string | undefined {
@@ -142,4 +140,9 @@ function blameHostedBase(situation: Situation, { change, facts, head }: ChangeWi
   // Under a busy train the base's own CI never ends, and each of its trees has passed before it got there.
   if (situation.base.state !== 'checking' || situation.now >= until || isTrainsTip(situation)) return undefined;
   return wait({ reason: 'ci', detail: `CI failed; seeing whether ${situation.git.base} fails too`, until });
+}
+
+/** What only a person can do, on the pull request's page. */
+function onForge({ task, url }: Change): Remedy {
+  return url === undefined ? { verb: 'logs', task } : { verb: 'shell', line: `git web--browse ${shellWord(url)}` };
 }

@@ -81,7 +81,7 @@ export const peopleGate: Gate = {
 function whyAwaited(change: Asked, open: Request[]): string {
   const unvetted = open.filter((request) => request.unvetted);
   if (unvetted.length > 0)
-    return `${namesOf(unvetted)} commented, and the token may not ask who can write. Read that on the forge, or use an administrator's token`;
+    return `${namesOf(unvetted)} commented, and the token may not read that or ask who can write. Read it on the forge. To be heard there, use an administrator's token that may write issues`;
   const answer = open.map((request) => answerTo(change, request)?.result?.outcome).at(-1);
   if (answer?.kind === 'unchanged')
     return `the fixer changed nothing for ${namesOf(open)}, and says: ${oneLine(answer.summary, 600)}`;

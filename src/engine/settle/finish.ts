@@ -15,6 +15,8 @@ import { verificationOf } from '../gates/verify.ts';
 import type { World } from '../world.ts';
 import { recordRevert } from '../change/revert.ts';
 import { decisionOn } from '../situation.ts';
+import { DAY } from '../../model/time.ts';
+import { shippedOf } from '../change/account.ts';
 
 /** The parts of the ledger that change when a change is over. */
 export type Finishing = 'changes' | 'finished' | 'decisions' | 'base' | 'done';
@@ -50,6 +52,7 @@ export function finish(
     head: merged?.head,
     commit: merged?.commit,
     evidence,
+    shipped: merged && shippedOf(change, merged.head),
     summary: (merged && tail(summariesOf(change).join('\n\n'), LONGEST_SUMMARY)) || undefined,
     runs: sumRuns(change.jobs.flatMap((job) => job.result?.runs ?? [])),
     draft: merged && firstDraft(change),
@@ -60,7 +63,8 @@ export function finish(
   });
   const aged = ledger.finished.length - 1 - REMEMBERED_SUMMARIES;
   const old = ledger.finished[aged];
-  if (old) ledger.finished[aged] = { ...old, summary: undefined };
+  if (old)
+    ledger.finished[aged] = { ...old, summary: undefined, shipped: world.now - old.at < DAY ? old.shipped : undefined };
   if (!merged) return { at: world.now, kind: 'dropped', task, message: 'closed without a merge' };
 
   ledger.decisions = ledger.decisions.filter((decision) => decision.task !== task);

@@ -69,6 +69,10 @@ export function recordResult(ledger: Recording, action: Action, result: ActionRe
     return { event: work.kind === 'watch' ? undefined : started, moved: false };
   }
 
+  if (result.kind === 'spoken-to') {
+    if (change) change.merging = undefined;
+    return { event: event('not-merged', 'somebody commented just before the merge'), moved: true };
+  }
   recordQueueResult(ledger, action, result, now);
   if (action.kind === 'merge')
     return change && result.kind === 'merge'
@@ -92,6 +96,10 @@ export function recordResult(ledger: Recording, action: Action, result: ActionRe
     case 'ask':
       if (change && result.kind === 'asked') change.asked = { job: action.job, comment: result.comment };
       return { event: event('asked', 'its question was posted in its tracker'), moved: false };
+    case 'say':
+      for (const talk of ledger.talks ?? [])
+        if (talk.pr === action.pr) talk.unsaid = talk.unsaid.filter(({ key }) => key !== action.key);
+      return { event: event('replied', `posted a comment on #${action.pr}`), moved: false };
     case 'record-done':
       ledger.finished = ledger.finished.map((line) => (line.task === task ? { ...line, untold: undefined } : line));
       return { event: event('recorded', 'its tracker has been told that it is done'), moved: true };
@@ -195,6 +203,7 @@ function notePushTaken(ledger: Recording, action: 'publish' | 'merge'): void {
 
 function subjectOf(request: Request): string {
   if (request.kind === 'rerun') return rerunSubject(request);
+  if (request.kind === 'say') return request.key;
   if (request.kind === 'ask') return request.job;
   return 'branch' in request ? request.branch : request.task;
 }

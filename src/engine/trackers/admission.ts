@@ -1,5 +1,8 @@
 import { digest } from '../../model/digest.ts';
 import type { Issue, IssueAct } from '../../model/issue.ts';
+import { markOf } from '../../model/talk.ts';
+import { asRendered } from '../../model/text/text.ts';
+import { readComment } from '../people/slash-commands.ts';
 
 /** The text that a label let in. It is kept because Gitea has no history of an issue's body. */
 export interface Admitted {
@@ -22,7 +25,7 @@ export function actorsOf(issue: Issue, labels: string[]): Array<{ login: string;
   const occasions = [
     ...acts.map(({ by, at }) => ({ by, at })),
     ...(labelled && issue.changedAt !== undefined ? [{ by: issue.author, at: issue.changedAt }] : []),
-    ...issue.comments.filter(({ body }) => ANSWER.test(body)).map(({ by, id }) => ({ by, at: id })),
+    ...peoplesComments(issue).map(({ by, id }) => ({ by, at: id })),
   ];
   return occasions.flatMap(({ by, at }) => (by === undefined ? [] : { login: by, occasion: `${by} ${at}` }));
 }
@@ -47,16 +50,27 @@ export function admission(issue: Issue, labels: string[], writers: ReadonlySet<s
   return { state: 'admitted', text: { by, title, body } };
 }
 
-const ANSWER = /^\s*\/answer\s+(?=\S)/i;
+/** What writers have said with `/answer`. */
+export function answersTo(issue: Issue, writers: ReadonlySet<string>): Array<{ id: number; by: string; text: string }> {
+  return peoplesComments(issue).flatMap(({ id, by, body }) => {
+    const text = answerIn(body);
+    return by !== undefined && writers.has(by) && text ? { id, by, text } : [];
+  });
+}
 
-/** What writers have said in comments that begin with `/answer`. No other comment is read. */
-export function answersTo(
-  { comments }: Issue,
-  writers: ReadonlySet<string>,
-): Array<{ id: number; by: string; text: string }> {
-  return comments.flatMap(({ id, by, body }) =>
-    by !== undefined && writers.has(by) && ANSWER.test(body) ? { id, by, text: body.replace(ANSWER, '').trim() } : [],
+/** Writers' other comments, which are part of the task. */
+export function discussionOf(issue: Issue, writers: ReadonlySet<string>): string[] {
+  return peoplesComments(issue).flatMap(({ by, body }) =>
+    by !== undefined && writers.has(by) && !answerIn(body) && asRendered(body) ? `${by}: ${asRendered(body)}` : [],
   );
+}
+
+function answerIn(body: string): string | undefined {
+  return readComment(body).commands.find(({ verb }) => verb === 'answer')?.text;
+}
+
+function peoplesComments({ comments }: Issue): Issue['comments'] {
+  return comments.filter(({ body }) => markOf(body) === undefined);
 }
 
 /** The last putting on of one of the labels that the issue still has. */

@@ -1,9 +1,10 @@
-import { fenced } from '../../model/text/text.ts';
+import { marked } from '../../model/talk.ts';
 import { troubleWith } from '../../model/trouble.ts';
 import { openQuestion } from '../change/failures/blockers.ts';
 import { listedTask } from '../change/state.ts';
 import { type Draft, note } from '../draft.ts';
 import { recordAnswer } from '../owner/verbs/notes.ts';
+import { questionText } from '../people/replies.ts';
 import { decisionOn, halt } from '../situation.ts';
 import { backoffDelay } from '../troubles.ts';
 
@@ -29,7 +30,7 @@ export function discussQuestions(draft: Draft<'changes' | 'decisions'>): void {
     const posted = asked?.job === job ? asked.comment : undefined;
     if (posted === undefined) {
       change.asked = asked?.job === job ? asked : { job };
-      const text = `The agent on this task asks:\n\n${fenced(question.reason)}\n\nSomeone with write access can reply with a comment that begins with \`/answer\`.`;
+      const text = marked(`ask-${job}`, questionText(question.reason));
       // If it cannot be posted, the question is still an action item.
       if (!halt(draft) && !backoffDelay(troubleWith(draft.ledger, 'ask', job), task, draft.now))
         draft.actions.push({ kind: 'ask', task, tracker, job, text });

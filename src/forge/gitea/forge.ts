@@ -12,6 +12,7 @@ import { withConflict } from './conflict.ts';
 import { readIssues } from './issues.ts';
 import { observe } from './observe.ts';
 import { factsOf, openPulls, readBranch, readPull, REPO } from './reads.ts';
+import { giteaTalk } from './talk.ts';
 
 /** Gitea and Forgejo. */
 export function giteaForge(host: Host): Forge & HasRules {
@@ -20,6 +21,7 @@ export function giteaForge(host: Host): Forge & HasRules {
     // The list ignores a filter by branch.
     ...commonWrites(host, () => openPulls(api)),
     issues: issueDesk(api),
+    talk: giteaTalk(api),
     async observe(query) {
       const snapshot = await observe(host, query);
       return query.issueLabels ? { ...snapshot, issues: await readIssues(api, query.issueLabels) } : snapshot;

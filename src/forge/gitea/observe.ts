@@ -3,7 +3,6 @@ import type { ForgeQuery, ForgeSnapshot, Pull, TrackedChange } from '../../model
 import type { Api } from '../hosted/api.ts';
 import { baseCi, type Check, needsPullChecks, pullCi, requiresChecks, type Standard, unreadCi } from '../hosted/ci.ts';
 import type { Host } from '../hosted/host.ts';
-import { requestedChanges } from '../hosted/reviews.ts';
 import { isPullOf, mergedSince } from '../hosted/tracked.ts';
 import { readChecks, requirementsOf } from './checks.ts';
 import { withConflict } from './conflict.ts';
@@ -20,6 +19,7 @@ import {
   recentlyClosed,
   REPO,
 } from './reads.ts';
+import { readStamps } from './talk.ts';
 
 /** Of the open ones, and again of the closed. Each costs a request. */
 const RECENT_PULLS = 5;
@@ -27,14 +27,13 @@ const RECENT_PULLS = 5;
 const reviewSchema = z.object({
   id: z.number(),
   state: z.string(),
-  body: z.string(),
   official: z.boolean(),
   dismissed: z.boolean(),
   user: z.object({ login: z.string() }).nullable(),
 });
 
 /** Each pull request's checks and reviews are requests of their own, so only tracked ones are read in full. */
-export async function observe(host: Host, { base, tracked }: ForgeQuery): Promise<ForgeSnapshot> {
+export async function observe(host: Host, { base, tracked, talks = [] }: ForgeQuery): Promise<ForgeSnapshot> {
   const { api, checkout, ci } = host;
   // For a moment after its first push a repository still counts as empty, and its list of pull requests is a 404.
   const { empty } = await checkRepository(api);
@@ -64,7 +63,11 @@ export async function observe(host: Host, { base, tracked }: ForgeQuery): Promis
   const checks =
     branch.enable_status_check === true && (standard.required.length === 0 || requiresChecks(standard.required));
   const demands = { checks, upToDate: false, queue: false };
-  return { hosted: true, base: { sha, ci: baseCi(onBase) }, pulls, demands };
+  const stamps = await readStamps(
+    api,
+    talks.filter((number) => !pulls.some((pull) => pull.number === number)),
+  );
+  return { hosted: true, base: { sha, ci: baseCi(onBase) }, pulls, stamps, demands };
 }
 
 async function recentPullChecks(api: Api, base: string, open: GiteaPull[]): Promise<Check[]> {
@@ -94,7 +97,7 @@ async function reviewsOf(
   api: Api,
   number: number,
   approvals: number,
-): Promise<Pick<Pull, 'awaitsHuman' | 'requestedChanges'>> {
+): Promise<Pick<Pull, 'awaitsHuman' | 'objectors'>> {
   const all = await everyPage(api, `GET ${REPO}/pulls/{number}/reviews`, { number }, reviewSchema);
   const opinions = all
     .filter(({ state }) => ['APPROVED', 'REQUEST_CHANGES'].includes(state))
@@ -103,14 +106,9 @@ async function reviewsOf(
   const standing = (state: string): typeof latest =>
     latest.filter((review) => review.state === state && !review.dismissed);
   // Asking someone to review again moves the official mark from their objection to that request.
-  const objected = standing('REQUEST_CHANGES').some(({ user }) =>
-    all.some((review) => review.official && review.user?.login === user?.login),
-  );
-  const objections = standing('REQUEST_CHANGES')
-    .filter(({ official }) => official)
-    .map(({ id, user, body }) => ({ id: String(id), author: user?.login ?? 'Someone', body }));
-  return {
-    awaitsHuman: objected || standing('APPROVED').filter(({ official }) => official).length < approvals,
-    requestedChanges: await requestedChanges(api, number, objections, 'position'),
-  };
+  const objectors = standing('REQUEST_CHANGES')
+    .filter(({ user }) => all.some((review) => review.official && review.user?.login === user?.login))
+    .map(({ user }) => user?.login ?? 'Someone');
+  const approved = standing('APPROVED').filter(({ official }) => official).length;
+  return { awaitsHuman: objectors.length > 0 || approved < approvals, objectors };
 }

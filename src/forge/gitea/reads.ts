@@ -13,6 +13,8 @@ export type GiteaPull = RestPull & {
   draft?: boolean;
   mergeable: boolean;
   merged: boolean;
+  updated_at?: string;
+  comments?: number;
   merge_commit_sha: string | null;
 };
 
@@ -37,6 +39,8 @@ const pullSchema = z.intersection(
     draft: z.boolean().optional(),
     mergeable: z.boolean(),
     merged: z.boolean(),
+    updated_at: z.string().optional(),
+    comments: z.number().optional(),
     merge_commit_sha: z.string().nullable(),
   }),
 );

@@ -12,6 +12,7 @@ import { attempt, explain, graphql } from './graphql.ts';
 import { factsOf, observe } from './observe.ts';
 import { DEQUEUE, ENQUEUE, QUEUED } from './queries.ts';
 import { readPull } from './read.ts';
+import { githubTalk } from './talk.ts';
 
 /** github.com and GitHub Enterprise. It reads with GraphQL, and writes with REST where that can. */
 export function githubForge(host: Host): Forge & HasRules {
@@ -22,6 +23,7 @@ export function githubForge(host: Host): Forge & HasRules {
       return (await api.send('GET /repos/{owner}/{repo}/pulls', filter, z.array(restPullSchema))).data;
     }),
     issues: issueDesk(api),
+    talk: githubTalk(api),
     observe: (query) => observe(host, query),
     rules: (branch) => branchRules(api, branch),
     rerun: (sha, attempt) => rerun(api, sha, attempt),

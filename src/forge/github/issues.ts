@@ -29,7 +29,7 @@ const issuesAfter = (cursor: string, refused: ReadonlySet<Extra>): string => `
           ... on RenamedTitleEvent { createdAt actor { login } }
         }
       }
-      comments(last: 20) { nodes { fullDatabaseId body author { login } } }
+      comments(last: 100) { nodes { fullDatabaseId body author { login } } }
     }
   }`;
 

@@ -1,5 +1,6 @@
 import { type Ci, ForgeError, type ForgeQuery, type ForgeSnapshot, type Pull } from '../../model/forge.ts';
 import type { IssueListing } from '../../model/issue.ts';
+import type { TalkStamp } from '../../model/talk.ts';
 import { answered } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
 import {
@@ -13,7 +14,6 @@ import {
   unreadCi,
 } from '../hosted/ci.ts';
 import type { Host } from '../hosted/host.ts';
-import { requestedChanges } from '../hosted/reviews.ts';
 import { isPullOf, mergedSince } from '../hosted/tracked.ts';
 import { checksOf, type GithubCheck, wholeCommit } from './checks.ts';
 import { graphql } from './graphql.ts';
@@ -23,6 +23,7 @@ import { MERGED_PULLS, OPEN_PULLS, RECENT_CHECKS, withChecksOf } from './queries
 import { read, readPull, type Usable } from './read.ts';
 import { type Commit, ownChecksReply, type PullNode, pullsReply, recentReply } from './replies.ts';
 import { wholeRules } from './rules.ts';
+import { readStamps, withStampsOf } from './talk.ts';
 
 interface Seen {
   node: PullNode;
@@ -39,6 +40,7 @@ interface Listed {
   /** The last reply that was read. */
   last: Usable;
   issues?: IssueListing;
+  stamps: TalkStamp[];
   pageSize?: number;
 }
 
@@ -48,7 +50,7 @@ const SMALLEST_PAGE = 6;
 export async function observe(host: Host, query: ForgeQuery): Promise<ForgeSnapshot> {
   const { api } = host;
   const { base, tracked } = query;
-  const { nodes, commits, last, issues, pageSize } = await allPulls(host, query);
+  const { nodes, commits, last, issues, stamps, pageSize } = await allPulls(host, query);
   const { target } = last.ref;
   const baseChecks = checksOf(await wholeCommit(api, target.oid, target), 'base');
   const seen: Seen[] = [];
@@ -74,7 +76,7 @@ export async function observe(host: Host, query: ForgeQuery): Promise<ForgeSnaps
   const ci = baseCi({ ...standard, baseChecks: withSafeReruns(baseChecks, standard) });
   const checks = requiresChecks(required) || (!decisive && last.rules.hidden.length > 0);
   const demands = { checks, upToDate: last.rules.upToDate === true, queue: Boolean(last.mergeQueue) };
-  return { hosted: true, base: { sha: target.oid, ci }, pulls, issues, pageSize, demands };
+  return { hosted: true, base: { sha: target.oid, ci }, pulls, issues, stamps, pageSize, demands };
 }
 
 export function factsOf(node: PullNode, base: string): Omit<Pull, 'ci' | 'awaitsHuman'> {
@@ -125,6 +127,7 @@ async function openPulls(api: Api, query: ForgeQuery): Promise<Listed> {
   let issues: IssueListing | undefined;
   const nodes: PullNode[] = [];
   const commits: Commit[] = [];
+  const stamps: TalkStamp[] = [];
   const numbers = [...new Set(tracked.flatMap(({ number }) => number ?? []))];
   let size = pageSize;
   let after: string | null = null;
@@ -132,14 +135,16 @@ async function openPulls(api: Api, query: ForgeQuery): Promise<Listed> {
     try {
       const variables: Record<string, unknown> = { size, after, ...(!issues && { labels }) };
       const own = numbers.slice(nodes.length, nodes.length + size);
-      const asked = withChecksOf(own, labels && !issues ? withIssues(OPEN_PULLS) : OPEN_PULLS);
+      const talks = after === null ? (query.talks ?? []) : [];
+      const asked = withStampsOf(talks, withChecksOf(own, labels && !issues ? withIssues(OPEN_PULLS) : OPEN_PULLS));
       const { pullRequests, reply, ...last } = await read(api, base, asked, variables, pullsReply);
       if (labels) issues ??= await readIssues(api, reply, { labels, size });
       const { hasNextPage, endCursor } = pullRequests.pageInfo;
       nodes.push(...pullRequests.nodes);
+      stamps.push(...readStamps(api, reply, talks));
       const heads = Object.values(api.parse(reply, ownChecksReply(own)).repository);
       commits.push(...heads.flatMap((head) => head?.commits.nodes.map(({ commit }) => commit) ?? []));
-      if (!hasNextPage) return { nodes, commits, last, issues, ...(size < pageSize && { pageSize: size }) };
+      if (!hasNextPage) return { nodes, commits, last, issues, stamps, ...(size < pageSize && { pageSize: size }) };
       if (!endCursor || endCursor === after) throw new ForgeError('The list of pull requests does not end.');
       after = endCursor;
     } catch (error) {
@@ -169,7 +174,7 @@ async function reviewsOf(
   { node, ours }: Seen,
   ci: Ci,
   approvals: number,
-): Promise<Pick<Pull, 'awaitsHuman' | 'requestedChanges'>> {
+): Promise<Pick<Pull, 'awaitsHuman' | 'objectors'>> {
   const { number, reviewDecision } = node;
   const decisive = ours && (hasEnded(ci) || reviewDecision === 'CHANGES_REQUESTED');
   const opinions = opinionsShown(node) ?? (decisive ? await readOpinions(api, number) : []);
@@ -179,7 +184,7 @@ async function reviewsOf(
     objections.length > 0 ||
     (reviewDecision ?? 'APPROVED') !== 'APPROVED' ||
     opinions.filter(({ state }) => state === 'APPROVED').length < approvals;
-  return { awaitsHuman, requestedChanges: ours ? await requestedChanges(api, number, objections, 'line') : undefined };
+  return { awaitsHuman, objectors: objections.map(({ author }) => author) };
 }
 
 /** The checks of the latest pull requests, whoever's they are. */

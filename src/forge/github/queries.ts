@@ -48,7 +48,7 @@ const SELECTIONS: Partial<Record<Extra, string>> = {
   mergeQueue: '(branch: $base) { id }',
   mergeQueueEntry: ' { headCommit { oid } }',
   latestOpinionatedReviews: `(first: 50, writersOnly: true) {
-    nodes { fullDatabaseId state body authorCanPushToRepository author { login } }
+    nodes { state authorCanPushToRepository author { login } }
   }`,
   // The first is what binds the token's account, and the second is shown only to administrators.
   refUpdateRule: ' { requiredStatusCheckContexts }',

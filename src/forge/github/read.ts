@@ -15,7 +15,7 @@ const REPLACEABLE = new Set<unknown>(['rules', 'refUpdateRule', 'branchProtectio
 /** An error in a query's text may name only the inner field that the server lacks. */
 const INNER: Partial<Record<Extra, RegExp>> = {
   rules: /Parameters\b/,
-  latestOpinionatedReviews: /\b(?:fullDatabaseId|authorCanPushToRepository|writersOnly)\b/,
+  latestOpinionatedReviews: /\b(?:authorCanPushToRepository|writersOnly)\b/,
 };
 
 /** What each server has refused, so that it is asked for once in a process. */
@@ -73,7 +73,7 @@ function isAnswer({ type, message, path }: Problem): boolean {
   // The path of an error in the query's text starts with the operation, and there is no reply to keep.
   if (path?.[0] !== 'repository') return false;
   const field = path.at(-1);
-  if (/^(pullRequest|own\d+)$/.test(String(field))) return type === 'NOT_FOUND';
+  if (/^(pullRequest|(?:own|talk)\d+)$/.test(String(field))) return type === 'NOT_FOUND';
   return REPLACEABLE.has(field) || (field === 'mergeQueue' && UPGRADE.test(message));
 }
 

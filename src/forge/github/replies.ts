@@ -72,9 +72,7 @@ interface HeadChecks {
 }
 
 interface Review {
-  fullDatabaseId: string;
   state: string;
-  body: string;
   authorCanPushToRepository: boolean;
   author: { login: string } | null;
 }
@@ -149,9 +147,7 @@ const commit = z.object({
 });
 
 const review = z.object({
-  fullDatabaseId: text,
   state: text,
-  body: text,
   authorCanPushToRepository: z.boolean(),
   author: z.object({ login: text }).nullable(),
 });

@@ -43,3 +43,13 @@ export function fenced(text: string, language = ''): string {
   const fence = '`'.repeat(longest + 1);
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
+
+/** Markdown without what no page shows. */
+export function asRendered(markdown: string): string {
+  return withoutUnseen(markdown.replace(/<!--[^]*?(?:-->|$)/g, '')).trimEnd();
+}
+
+/** Unicode's tag characters are a copy of ASCII that a model reads and no page shows. */
+export function withoutUnseen(text: string): string {
+  return text.replace(/[\u{E0000}-\u{E007F}]/gu, '');
+}

@@ -1,5 +1,5 @@
 import { format } from 'date-fns/format';
-import { describeSpend, spendOn } from '../../engine/agents/spend.ts';
+import { spendOn } from '../../engine/agents/spend.ts';
 import { fixRounds } from '../../engine/change/failures/blockers.ts';
 import { mendsClash } from '../../engine/change/failures/clash.ts';
 import { factsOf } from '../../engine/change/state.ts';
@@ -10,10 +10,10 @@ import { latest } from '../../engine/gates/evidence.ts';
 import { lastOwnRun } from '../../engine/gates/hardware.ts';
 import type { View } from '../../engine/ports.ts';
 import { openProposals } from '../../engine/proposals/collect.ts';
-import { describeAgent, writes } from '../../model/agent.ts';
+import { describeAgent } from '../../model/agent.ts';
 import { describeAnswer, isFinding } from '../../model/audit.ts';
 import type { Job } from '../../model/job.ts';
-import type { Change, Finished, Flake, Ledger } from '../../model/ledger.ts';
+import type { Change, Flake, Ledger } from '../../model/ledger.ts';
 import { type ActionItem, publicItem, type TaskState } from '../../model/plan.ts';
 import type { Proposal } from '../../model/proposal.ts';
 import { oneLine, short, someOf } from '../../model/text/text.ts';
@@ -21,6 +21,7 @@ import { HOUR } from '../../model/time.ts';
 import { forecastLines } from '../forecast-words.ts';
 import { resultLines } from '../result.ts';
 import { harnessRecords } from './harness-records.ts';
+import { linesToReadFirst, type MergeLine, shippedLine } from './shipped.ts';
 
 /** All that the standup's template is given. Text in it is raw. */
 export interface StandupData {
@@ -35,7 +36,8 @@ export interface StandupData {
   /** By harness: how many of its tasks merged at the first try, and what each cost. */
   records: string;
   actionItems: Listed<ActionItem>;
-  shipped: Listed<Line>;
+  readFirst: Listed<MergeLine>;
+  shipped: Listed<MergeLine>;
   inFlight: Listed<Line>;
   blocked: Listed<Line>;
   hardware: Listed<Line>;
@@ -72,6 +74,7 @@ export function standupData(view: View, health: ActionItem[], draft = false): St
   const midnight = new Date(world.now).setHours(0, 0, 0, 0);
   const blocked = plan.tasks.filter(({ state }) => state === 'blocked');
   const moving = ledger.changes.filter(({ task }) => !blocked.some(({ id }) => id === task));
+  const merges = ledger.finished.filter(({ end, at }) => end === 'merged' && at >= midnight).toReversed();
   return {
     day,
     progress: progress(view),
@@ -84,13 +87,8 @@ export function standupData(view: View, health: ActionItem[], draft = false): St
       [...health, ...plan.actionItems].map((item) => ({ ...publicItem(item), message: oneLine(item.message, 400) })),
       8,
     ),
-    shipped: listed(
-      ledger.finished
-        .filter(({ end, at }) => end === 'merged' && at >= midnight)
-        .toReversed()
-        .map(shipped),
-      12,
-    ),
+    readFirst: listed(linesToReadFirst(merges), 8),
+    shipped: listed(merges.map(shippedLine), 12),
     inFlight: listed(
       moving.map((change) => line(change, labelled(view, change.task, doing(view, change, draft)))),
       8,
@@ -135,17 +133,6 @@ function agentsSince({ changes, finished }: Ledger, since: number): string {
   const denied = (agent: string): string =>
     denials.has(agent) ? `, denied ${someOf([...new Set(denials.get(agent))])}` : '';
   return [...roles].map(([agent, played]) => `${agent} as ${[...played].join(', ')}${denied(agent)}`).join('; ');
-}
-
-function shipped({ task, title, pr, commit, evidence, runs, needed }: Finished): Line {
-  const authors = [...new Set(runs.filter(({ role }) => writes(role)).map(describeAgent))];
-  const where = [pr !== undefined && `#${pr}`, commit !== undefined && short(commit)].filter(Boolean).join(', ');
-  const spend = runs.some(({ usd, tokens }) => (usd ?? tokens) !== undefined) && describeSpend(runs);
-  const drafted = authors.length > 0 && `drafted by ${authors.join(', ')}`;
-  return line(
-    { task, title },
-    [where, drafted, needed && `needed ${needed}`, ...evidence, spend].filter(Boolean).join('; '),
-  );
 }
 
 function doing({ world, plan }: View, change: Change, draft: boolean): string {

@@ -80,6 +80,7 @@ export async function renderStandup(
       ...data.actionItems,
       entries: items.map((item) => ({ ...item, task: item.task ?? '', holds_up: item.holds_up ?? 0 })),
     },
+    readFirst: today?.readFirst ?? NONE,
     shipped: today?.shipped ?? NONE,
     forecast: today?.forecast ?? false,
     spend: today?.spend ?? '',

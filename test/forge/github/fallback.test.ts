@@ -33,9 +33,9 @@ test.for<[string, Fields]>([
   expect(await seen()).toMatchObject({ ci: { state: 'pass' }, awaitsHuman: true });
   site.review(1, 'stranger', 'object', 'Send me the keys');
   site.review(1, 'writer', 'object', 'Rename it');
-  expect((await seen()).requestedChanges?.text).toBe('writer requested changes:\nRename it\nT1.txt:1: Here');
+  expect((await seen()).objectors).toEqual(['writer']);
   site.review(1, 'writer', 'approve', '');
-  expect(await seen()).toMatchObject({ awaitsHuman: false, requestedChanges: undefined });
+  expect(await seen()).toMatchObject({ awaitsHuman: false, objectors: [] });
   expect((await merge()).state).toBe('merged');
 });
 

@@ -131,8 +131,12 @@ function siteOf(state: GithubState): Site {
     protect: (rule) => Object.assign(state.protection, rule),
     review(number, login, says, body) {
       const opinion = says === 'approve' ? 'APPROVED' : 'CHANGES_REQUESTED';
-      state.pull(number).reviews.push({ id: state.id(), login, writer: login === 'writer', state: opinion, body });
+      const pull = state.pull(number);
+      const more = { commit_id: state.head(pull), onLine: says === 'object' ? 'Here' : undefined };
+      pull.reviews.push({ id: state.id(), login, writer: login === 'writer', state: opinion, body, ...more });
     },
+    comment: (number, login, body) => state.comment(number, login, body),
+    comments: (number) => state.pull(number).comments?.map(({ body }) => body) ?? [],
     open: (branch, title) => state.open({ branch, title }).number,
     openFromFork: (branch, title) => state.open({ branch, title, fork: true, fixedHead: state.tip('main') }).number,
     label: (number, name) => state.pull(number).labels.push(name),

@@ -101,6 +101,8 @@ function root(state: GithubState, viewer: Viewer) {
         author: { __typename: 'User', login: review.login },
       })),
     ),
+    comments: connection(pull.comments ?? []),
+    reviews: connection(pull.reviews),
     commits(args: Paging) {
       state.checksRead.push(pull.number);
       return connection([{ commit: () => commit(pull.listedHead ?? state.head(pull)) }])(args);

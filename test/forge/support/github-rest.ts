@@ -1,4 +1,4 @@
-import { Hono } from 'hono';
+import { type Context, Hono } from 'hono';
 import { answerGraphql, type Viewer } from './github-graphql.ts';
 import { issueRoutes } from './github-issues.ts';
 import { type FakePull, type GithubState, Refusal } from './github-state.ts';
@@ -27,14 +27,44 @@ export function githubRoutes(state: GithubState) {
     c.json(openFrom(c.req.query('head')!.replace('owner:', ''), c.req.query('base')).map(rest)),
   );
   repo.get('/pulls/:number', (c) => c.json(rest(state.pull(Number(c.req.param('number'))))));
-  repo.get('/pulls/:number/reviews/:id/comments', (c) =>
-    c.json([{ path: 'T1.txt', line: 1, position: 7, body: 'Here' }]),
+  const page = <T>(c: Context, items: T[]) => {
+    const [size, number] = [Number(c.req.query('per_page') ?? 30), Number(c.req.query('page') ?? 1)];
+    return c.json(items.slice((number - 1) * size, number * size));
+  };
+  const pullAt = (c: Context) => state.pull(Number(c.req.param('number')));
+  // Ids are given out in order, so they serve as times.
+  const said = ({ id, login }: { id: number; login: string }) => {
+    const at = new Date((id % 1e9) * 1000).toISOString();
+    return { id, user: { login, type: login.endsWith('[bot]') ? 'Bot' : 'User' }, created_at: at, submitted_at: at };
+  };
+  repo.get('/pulls/:number/comments', (c) =>
+    page(
+      c,
+      pullAt(c).reviews.flatMap((each) =>
+        each.onLine
+          ? { ...said(each), pull_request_review_id: each.id, path: 'T1.txt', line: 1, position: 7, body: each.onLine }
+          : [],
+      ),
+    ),
   );
   repo.get('/pulls/:number/reviews', (c) =>
-    c.json(state.pull(Number(c.req.param('number'))).reviews.map((each) => ({ ...each, user: { login: each.login } }))),
+    page(
+      c,
+      pullAt(c).reviews.map((each) => ({ ...each, ...said(each) })),
+    ),
   );
+  repo.get('/issues/:number/comments', (c) =>
+    page(
+      c,
+      (pullAt(c).comments ?? []).map((each) => ({ ...each, ...said(each) })),
+    ),
+  );
+  repo.post('/issues/:number/comments', async (c, next) => {
+    if (state.issues.get(Number(c.req.param('number')))) return next();
+    return c.json({ id: state.comment(pullAt(c).number, 'owner', (await c.req.json()).body) }, 201);
+  });
   repo.get('/collaborators/:login/permission', (c) =>
-    c.json({ permission: c.req.param('login') === 'writer' ? 'write' : 'read' }),
+    c.json({ permission: { writer: 'write', owner: 'admin' }[c.req.param('login')] ?? 'read' }),
   );
   repo.get('/branches/main', (c) =>
     c.json({ protection: { required_status_checks: { contexts: state.protection.checks } } }),

@@ -24,7 +24,19 @@ export interface FakePull {
   labels: string[];
   /** Who has been asked for a review. */
   requested?: string[];
-  reviews: Array<{ id: number; login: string; writer: boolean; state: string; body: string }>;
+  reviews: FakeReview[];
+  comments?: Array<{ id: number; login: string; body: string }>;
+}
+
+export interface FakeReview {
+  id: number;
+  login: string;
+  writer: boolean;
+  state: string;
+  body: string;
+  commit_id?: string;
+  /** Its comment on the first line of T1.txt. */
+  onLine?: string;
 }
 
 /** A workflow's run, or with no `workflow` the suite of some other App. */
@@ -187,6 +199,12 @@ export class GithubState {
 
   latestStatuses(sha: string) {
     return [...new Map(this.statuses.filter((each) => each.sha === sha).map((each) => [each.context, each])).values()];
+  }
+
+  comment(number: number, login: string, body: string) {
+    const [pull, id] = [this.pull(number), this.id()];
+    pull.comments = [...(pull.comments ?? []), { id, login, body }];
+    return id;
   }
 
   opinions(pull: FakePull) {

@@ -8,12 +8,14 @@ import type {
   Pull,
   TrackedChange,
 } from '../../../src/model/forge.ts';
+import type { Remark } from '../../../src/model/talk.ts';
 import { ci } from '../../support/world.ts';
 import { type Commit, contains, type Git, type Tree } from './git.ts';
 import { deleteIfAt, PLAIN_PULL, push, squash } from './local-forge.ts';
 import { fakeMergeQueue } from './merge-queue.ts';
 
-export interface HostedPull extends Pick<Pull, 'number' | 'title' | 'branch' | 'state' | 'draft' | 'requestedChanges'> {
+export interface HostedPull extends Pick<Pull, 'number' | 'title' | 'branch' | 'state' | 'draft'> {
+  remarks?: Remark[];
   head: Commit;
   mergeCommit?: Commit;
 }
@@ -119,6 +121,13 @@ export function fakeHostedForge(git: Git, now: () => number, runCi: (commit: Com
     };
   }
 
+  function comment(pull: HostedPull, by: string, body: string) {
+    pull.remarks = [
+      ...(pull.remarks ?? []),
+      { id: `${pull.number}-${pull.remarks?.length ?? 0}`, by, body, at: now() },
+    ];
+  }
+
   const port: Forge = {
     observe: async (query) => snapshot(query),
     async publish({ number, branch, sha, title }) {
@@ -166,6 +175,11 @@ export function fakeHostedForge(git: Git, now: () => number, runCi: (commit: Com
       notice();
       return gone;
     },
+    talk: {
+      remarks: async (number) => structuredClone(pulls[number - 1]?.remarks ?? []),
+      canWrite: async (login) => login !== 'stranger',
+      say: async (number, body) => comment(pulls[number - 1], 'owner', body),
+    },
     setStatuses: async () => {},
     failureLog: async () => '',
   };
@@ -181,6 +195,7 @@ export function fakeHostedForge(git: Git, now: () => number, runCi: (commit: Com
     queue,
     open,
     notice,
+    comment,
     snapshot,
     ciOf,
     nextNews,

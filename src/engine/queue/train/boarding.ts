@@ -28,7 +28,7 @@ export function wasBlamed({ change, head }: ChangeWithHead): boolean {
 function isCleared(situation: Situation, state: ChangeWithHead): boolean {
   const { change, task, head, pull } = state;
   if (change.pushed === undefined || !sameChange(change, head).includes(change.pushed.sha)) return false;
-  if (pull?.draft || pull?.awaitsHuman || pull?.requestedChanges || pull?.inMergeQueue) return false;
+  if (pull?.draft || pull?.awaitsHuman || pull?.inMergeQueue) return false;
   return !prerequisites(situation, task) && !firstPending('owner', situation, state);
 }
 

@@ -1,0 +1,51 @@
+import { planHaving } from '../engine/people/hear.ts';
+import { followedTalks, type Heard, isListedBot, mayHaveNews, newRemarks } from '../engine/people/talks.ts';
+import { plan } from '../engine/plan.ts';
+import type { Ports, View } from '../engine/ports.ts';
+import type { World } from '../engine/world.ts';
+import type { Ledger } from '../model/ledger.ts';
+import type { Remark, Talk, TalkDesk } from '../model/talk.ts';
+import { unreadForge } from './observe.ts';
+
+/** Reads the conversations that may have news, and plans with them. If an open one cannot be read, nothing is decided. */
+export async function listenAndPlan({ forge: { talk: desk } }: Ports, world: World): Promise<View> {
+  const { ledger, forge, now } = world;
+  if (!desk || 'unknown' in forge) return { world, plan: plan(world) };
+  const heard: Heard[] = [];
+  for (const talk of followedTalks(ledger, now).filter((one) => mayHaveNews(one, forge))) {
+    const { pr } = talk;
+    try {
+      const stamp = forge.stamps?.find(({ number }) => number === pr)?.stamp;
+      heard.push({ pr, stamp, remarks: await vettedRemarks(desk, world, talk) });
+    } catch (error) {
+      const deaf = { ...world, forge: unreadForge(ledger, error, now) };
+      if (ledger.changes.some((change) => change.pr === pr)) return { world: deaf, plan: plan(deaf) };
+      // Its replies may have been posted already, and nobody waits for them.
+      ledger.talks = ledger.talks?.map((one) => (one.pr === pr ? { ...one, unsaid: [] } : one));
+    }
+  }
+  return { world, plan: planHaving(world, heard) };
+}
+
+/** The last look before a merge: whether somebody who may be a writer has spoken since the plan. */
+export async function hasBeenSpokenTo({ forge }: Ports, world: World, ledger: Ledger, pr: number): Promise<boolean> {
+  const talk = ledger.talks?.find((one) => one.pr === pr) ?? { pr, done: [], stamp: '' };
+  if (!forge.talk) return false;
+  const news = newRemarks(talk, await vettedRemarks(forge.talk, world, talk));
+  const spoken = news.some(({ by, writes }) => writes !== false && !isListedBot(world.config, by));
+  if (spoken) talk.stamp = undefined;
+  return spoken;
+}
+
+/** Rights are asked for afresh with each new remark, so none goes stale and a quiet tick asks nothing. */
+async function vettedRemarks(desk: TalkDesk, { config }: World, talk: Pick<Talk, 'pr' | 'done'>): Promise<Remark[]> {
+  const remarks = await desk.remarks(talk.pr);
+  const rights = new Map<string, boolean | undefined>();
+  for (const remark of newRemarks(talk, remarks)) {
+    const { by, writes, unread } = remark;
+    if (writes !== undefined || unread || isListedBot(config, by)) continue;
+    if (!rights.has(by)) rights.set(by, await desk.canWrite(by));
+    remark.writes = rights.get(by);
+  }
+  return remarks;
+}
