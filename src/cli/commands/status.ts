@@ -19,6 +19,7 @@ import { taskTable } from '../task-table.ts';
 
 const ORDER: TaskState[] = ['active', 'blocked', 'ready', 'waiting', 'skipped', 'done'];
 const ITEMS_SHOWN = 4;
+const RESULT_LINES = 5;
 /** The lines of a small terminal that are left for action items and tasks. */
 const ROOM = 14;
 
@@ -72,7 +73,10 @@ function printStatus(view: View, { last, overdue }: Health, all: boolean, { root
     print(`The config is newer on ${oneLine(world.git.base)} than in this checkout. Its edits are in force.`);
   if (world.config.noSandbox !== undefined)
     print(`Sandbox: ${wrap(`${unconfinedNotice(world.config.noSandbox)}.`, 9)}`);
-  for (const line of resultLines(view, all ? 0 : world.now - DAY)) print(wrap(line, 2));
+  const result = resultLines(view, all ? 0 : world.now - DAY);
+  const told = all ? result : result.slice(0, RESULT_LINES);
+  for (const line of told) print(wrap(line, 2));
+  if (told.length < result.length) print(`and ${result.length - told.length} more: orchestrator status --all`);
   if (plan.finished && existsSync(endingPath(root))) print(`The whole run, on one page: ${endingPath(root)}`);
   const { finish, cost } = forecastLines(view);
   print(`Finish: ${wrap(`${finish}.`, 8)}\nCost: ${wrap(`${cost}.`, 6)}`);
@@ -85,7 +89,7 @@ function printStatus(view: View, { last, overdue }: Health, all: boolean, { root
   const tasks = (all ? plan.tasks : tasksLeft(plan)).toSorted(
     (a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state),
   );
-  const shown = all ? tasks : tasks.slice(0, ROOM - 2 * Math.min(plan.actionItems.length, ITEMS_SHOWN));
+  const shown = all ? tasks : tasks.slice(0, ROOM - told.length - 2 * Math.min(plan.actionItems.length, ITEMS_SHOWN));
   const started = new Map(jobsJson(view).map(({ task, started_at }) => [task, Date.parse(started_at)]));
   const detail = ({ id, pr, detail }: TaskView): string => {
     const since = started.get(id);
