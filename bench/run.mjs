@@ -1,4 +1,4 @@
-// Usage: npm run bench [-- name...]. Prints each figure beside a baseline from the same run. See docs/performance.md.
+// Usage: npm run bench [-- name...]. Prints each figure beside a baseline from the same run. See docs/development/performance.md.
 import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, type } from 'node:os';

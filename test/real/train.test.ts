@@ -1,5 +1,5 @@
 // The merge train, through the built command. With TRAIN_CHECK_SECONDS set, the checks take that long, and each trial is
-// also run with the serial queue and timed against it: see docs/performance.md.
+// also run with the serial queue and timed against it: see docs/development/performance.md.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { git } from '../../src/git/git.ts';
