@@ -14,7 +14,15 @@ const STATE_STYLES: Record<TaskState, Style> = {
   ready: 'yellow',
 };
 
+let printed = 0;
+
+/** How many lines have been printed, for a command that must fit a screen. */
+export function linesPrinted(): number {
+  return printed;
+}
+
 export function print(text = ''): void {
+  printed += text.split('\n').length;
   process.stdout.write(`${text}\n`);
 }
 

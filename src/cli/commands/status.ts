@@ -14,14 +14,15 @@ import { jobsJson, statusJson } from '../../report/plan-json.ts';
 import { resultJson, resultLines } from '../../report/result.ts';
 import { unconfinedNotice } from '../../sandbox/bubblewrap.ts';
 import { look } from '../../tick/tick.ts';
-import { clip, paint, print, printActionItems, printJson, withExamples, wrap } from '../output.ts';
+import { clip, linesPrinted, paint, print, printActionItems, printJson, withExamples, wrap } from '../output.ts';
 import { taskTable } from '../task-table.ts';
 
 const ORDER: TaskState[] = ['active', 'blocked', 'ready', 'waiting', 'skipped', 'done'];
 const ITEMS_SHOWN = 4;
 const RESULT_LINES = 5;
-/** The lines of a small terminal that are left for action items and tasks. */
-const ROOM = 14;
+/** Of a screen's 24 lines, the table also takes a blank one, its heading and its footer, and the prompt takes one. */
+const ROOM = 20;
+const FEWEST_ROWS = 3;
 
 export function register(program: Command): void {
   withExamples(program.command('status'), 'status', 'status --all', 'status --json')
@@ -89,7 +90,7 @@ function printStatus(view: View, { last, overdue }: Health, all: boolean, { root
   const tasks = (all ? plan.tasks : tasksLeft(plan)).toSorted(
     (a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state),
   );
-  const shown = all ? tasks : tasks.slice(0, ROOM - told.length - 2 * Math.min(plan.actionItems.length, ITEMS_SHOWN));
+  const shown = all ? tasks : tasks.slice(0, Math.max(FEWEST_ROWS, ROOM - linesPrinted()));
   const started = new Map(jobsJson(view).map(({ task, started_at }) => [task, Date.parse(started_at)]));
   const detail = ({ id, pr, detail }: TaskView): string => {
     const since = started.get(id);
