@@ -37,7 +37,7 @@ test('follows the demo to its end without a reload, and answers its question by 
   await follow('Roadmap');
   expect(await page.locator('.node.done').count()).toBe(4);
   await page.getByRole('searchbox').pressSequentially('nobody');
-  await page.getByRole('heading', { name: '1 of 5 tasks' }).waitFor();
+  await page.getByRole('heading', { name: '1 of 6 tasks' }).waitFor();
   await page.locator('#tasks').getByRole('link').click();
   expect(await page.locator('#timeline').textContent()).toMatch(/implementer drafter[^]*BLOCK[^]*SIGN-OFF[^]*merged/);
   expect(await page.locator('#evidence').textContent()).toMatch(/head\s+pass/);
