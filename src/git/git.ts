@@ -193,11 +193,15 @@ async function runGit(dir: string, args: string[], options: GitOptions): Promise
   return result ?? { code: -1, bytes: Buffer.alloc(0), stdout: '', stderr: 'it did not run' };
 }
 
+/** Git ran to its end, and said no. */
+export class GitRefusal extends Error {}
+
 export function gitFailure(args: string[], { code, stdout, stderr }: GitResult): Error {
   if (stderr.includes('spawn git ENOENT'))
     return new Error('git is not on PATH. Install git, or add its folder to PATH.');
   const said = (stderr.trim() || stdout.trim() || `exit ${code}`).replace(/^hint:.*\n?/gm, '').trim();
-  return new Error(`git ${args[0]} failed: ${withoutCredentials(said)}`);
+  const message = `git ${args[0]} failed: ${withoutCredentials(said)}`;
+  return code > 0 ? new GitRefusal(message) : new Error(message);
 }
 
 /** A remote's URL may carry a password or a token. */

@@ -12,6 +12,10 @@ export const ROLES = [
 ] as const;
 export type Role = (typeof ROLES)[number];
 
+/** The keys of `roles` in the config. An escalation works as an implementer or a fixer. */
+export type RouteName = Role | 'escalation';
+export const ROUTE_NAMES: readonly RouteName[] = [...ROLES, 'escalation'];
+
 /** Whether the role edits the change. The others only read it. */
 export function writes(role: Role): boolean {
   return role === 'implementer' || role === 'fixer' || role === 'rebaser';
@@ -51,6 +55,8 @@ export const unavailableSchema = z.object({
    */
   cause: z.enum(['limit', 'login', 'outage', 'crash', 'sandbox', 'unknown']),
   detail: z.string(),
+  /** The machine's disk was seen to be full or read-only. */
+  disk: z.boolean().optional(),
   /** When it said that it would be back, in epoch milliseconds. */
   until: z.number().optional(),
 });

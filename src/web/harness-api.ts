@@ -4,7 +4,7 @@ import { loadHarnessConfig, tryHarness } from '../app/harnesses.ts';
 import type { Config } from '../config/config.ts';
 import { harnessNamed } from '../config/agents/harnesses.ts';
 import { listHarnesses } from '../harness/listing.ts';
-import { type Role, ROLES } from '../model/agent.ts';
+import { ROUTE_NAMES, type RouteName } from '../model/agent.ts';
 import { InputError } from '../model/errors.ts';
 import { loadConfig } from '../store/config/config-file.ts';
 import { editHarnesses, type HarnessEdit, noSuchHarness } from '../store/config/harness-edit.ts';
@@ -15,9 +15,9 @@ import { bodyOf, type InSite } from './requests.ts';
 const keys = z.record(z.string(), z.unknown());
 const addition = z.looseObject({ alias: z.string('a harness needs a name').trim() });
 const routing = z.strictObject({
-  ...Object.fromEntries(ROLES.map((role) => [role, z.array(z.string()).optional()])),
+  ...Object.fromEntries(ROUTE_NAMES.map((role) => [role, z.array(z.string()).optional()])),
   independence: z.enum(['lineage', 'model']).optional(),
-}) as z.ZodType<Partial<Record<Role, string[]> & { independence: Config['review']['independence'] }>>;
+}) as z.ZodType<Partial<Record<RouteName, string[]> & { independence: Config['review']['independence'] }>>;
 
 /** What `orchestrator harness` does. The pages add `?form`, to be read and answered in their forms' words. */
 export function harnessApi(): Hono<InSite> {
@@ -55,7 +55,14 @@ export function harnessApi(): Hono<InSite> {
     })
     .patch('/roles', async (c) => {
       const { independence, ...given } = await bodyOf(c, routing);
-      const edits = ROLES.flatMap((role): HarnessEdit[] => {
+      // The form sends every list, and an empty one must not undo `escalation: []`, which turns it off.
+      if (
+        isForm(c) &&
+        given.escalation?.length === 0 &&
+        (await loadConfig(c.var.site.root)).roles.escalation?.length === 0
+      )
+        given.escalation = undefined;
+      const edits = ROUTE_NAMES.flatMap((role): HarnessEdit[] => {
         const aliases = given[role];
         // One harness may be several critics, each with a focus of its own.
         return aliases ? [{ verb: 'route', role, route: role === 'critic' ? aliases : [...new Set(aliases)] }] : [];

@@ -129,6 +129,12 @@ test('one number of a price changes in place, and a critic that stays keeps its 
   expect(text()).toContain('      focus: security # 16\n    - second # 17\n    - main\n');
 });
 
+test('an escalation is routed like a role', async () => {
+  const { root, text } = checkout(COMMENTED);
+  expect(await editHarnesses(root, [{ verb: 'route', role: 'escalation', route: ['second'] }])).toEqual({});
+  expect(text()).toContain('  escalation: second\n');
+});
+
 test('a harness is only ready if it will get its work', () => {
   vi.stubEnv('LONG', 'a-token-that-is-long');
   vi.stubEnv('SHORT', 'short');

@@ -6,7 +6,7 @@ import type { Change } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
 import { plural, short } from '../../model/text/text.ts';
 import { runnerDelay } from '../agents/cooldowns.ts';
-import { checksOfTip, hasPassedBefore } from '../base/runs.ts';
+import { checksOfTip, hasPassed, hasPassedBefore } from '../base/runs.ts';
 import { clashSince } from '../change/failures/clash.ts';
 import { fixStep, waitForRepair } from '../change/failures/fix.ts';
 import type { ChangeWithHead } from '../change/state.ts';
@@ -108,7 +108,12 @@ function blameLocalBase(
 ): Step | undefined {
   const check = failedCheck(verify);
   if (check?.source !== 'check') return undefined;
-  if (change.repairs !== undefined) return outageStep(situation, change, check);
+  const again = (): Step => start({ kind: 'verify', sha: head, key: verifyKey(situation.config, task) });
+  if (change.repairs !== undefined) {
+    // The base has passed since, so what the repair failed by may have been an outage that is over.
+    const isOver = checksOfTip(situation).some((job) => hasPassed(job) && job.started_at > verify.job.started_at);
+    return isOver ? again() : outageStep(situation, change, check);
+  }
   if (situation.base.state === 'red') return waitForRepair(situation);
 
   const { green, mended_at = 0, passed_at = 0 } = situation.ledger.base;
@@ -117,7 +122,7 @@ function blameLocalBase(
   const under = (isSpeculative(work) ? undefined : verify.diff?.base) ?? change.base;
   if (!green.includes(under) && under !== situation.git.tip) return update(head, situation.git.tip);
   if (green.includes(under)) {
-    if (started_at < mended_at) return start({ kind: 'verify', sha: head, key: verifyKey(situation.config, task) });
+    if (started_at < mended_at) return again();
     if (started_at <= passed_at) return undefined;
   }
   return wait({

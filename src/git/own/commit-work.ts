@@ -2,7 +2,7 @@ import { TaskError } from '../../model/errors.ts';
 import type { Wording } from '../../model/message/branch.ts';
 import { short, someOf } from '../../model/text/text.ts';
 import { commitTree, contains, mergeTrees, resolveRef } from '../commits.ts';
-import { git, gitSays } from '../git.ts';
+import { git, GitRefusal, gitSays } from '../git.ts';
 import { type Accident, without } from './accidents.ts';
 import { noteByHand } from './by-hand.ts';
 import { gitOnFiles, stage, updateIndex } from './files.ts';
@@ -125,19 +125,25 @@ export async function fastForward(root: string, place: Worktree, sha: string): P
 
 /** A commit of the folder's files, or its HEAD if they are that. */
 async function commitFiles(root: string, folder: string, parents: string[], message: string): Promise<string> {
-  const edits = await workIn(root, folder);
+  const edits = await workIn(root, folder).catch(blameFolder);
   const unmerged = edits.filter(({ kind }) => kind === 'unmerged').map(({ path }) => path);
   if (unmerged.length > 0) throw new TaskError(`the agent left unmerged paths: ${someOf(unmerged)}`);
   if (await isHalfRebased(folder)) throw new TaskError('the agent left a rebase unfinished: continue or abort it');
-  await stage(root, folder, edits);
+  await stage(root, folder, edits).catch(blameFolder);
 
   const env = await withOwnObjects(root, folder);
   const [written, had] = await Promise.all([
-    gitOnFiles(root, folder, ['write-tree'], { env }),
+    gitOnFiles(root, folder, ['write-tree'], { env }).catch(blameFolder),
     git(root, ['rev-parse', `${parents[0]}^{tree}`], { env }),
   ]);
   const tree = written.stdout.trim();
   return tree === had && parents.length === 1 ? (parents[0] ?? '') : commitTree(root, tree, parents, message, env);
+}
+
+/** What git refuses in a folder's files or index was left there by the agent. The filters are the owner's, though. */
+function blameFolder(error: unknown): never {
+  const refused = error instanceof GitRefusal && !/filter .*failed/.test(error.message);
+  throw refused ? new TaskError(error.message) : error;
 }
 
 /** Some of the work is then in no file, but in the commits or the stash that the rebase has yet to apply. */

@@ -4,7 +4,7 @@ import { type Document, isAlias, isCollection, isMap, isScalar, parseDocument } 
 import { aliasFault, type Critic, HARNESS_KEYS, harnessSchema } from '../../config/agents/harnesses.ts';
 import type { Config } from '../../config/config.ts';
 import { CONFIG_PATH } from '../../config/location.ts';
-import { type Role, ROLES } from '../../model/agent.ts';
+import { type Role, ROUTE_NAMES, type RouteName } from '../../model/agent.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { didYouMean } from '../../model/text/suggest.ts';
 import { MINUTE } from '../../model/time.ts';
@@ -24,7 +24,7 @@ export type HarnessEdit =
   /** Also takes it out of every role and tier. */
   | { verb: 'remove'; alias: string }
   /** Replaces a role's harnesses. None unmaps the role. A critic that stays keeps its focus. */
-  | { verb: 'route'; role: Role; route: string[] }
+  | { verb: 'route'; role: RouteName; route: string[] }
   | { verb: 'independence'; of: Config['review']['independence'] }
   /** Makes it a role's first choice, and the others its fallbacks. */
   | { verb: 'prefer'; role: Role; alias: string };
@@ -103,7 +103,7 @@ function apply(edit: HarnessEdit, document: Document): void {
     put(document, ['roles', edit.role], routeValue([first, ...route.filter((entry) => entry !== first)]));
   } else {
     put(document, ['harnesses', alias], null);
-    for (const role of [...ROLES, 'escalation']) unroute(document, 'roles', role, alias);
+    for (const role of ROUTE_NAMES) unroute(document, 'roles', role, alias);
     for (const tier of Object.keys(sectionOf(document, 'tiers'))) unroute(document, 'tiers', tier, alias);
   }
 }

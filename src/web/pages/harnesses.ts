@@ -6,7 +6,7 @@ import { CONFIG_PATH } from '../../config/location.ts';
 import { runningJobs } from '../../engine/dispatch/jobs.ts';
 import { isLease } from '../../engine/dispatch/leases.ts';
 import { type HarnessView, listHarnesses } from '../../harness/listing.ts';
-import { type Role, ROLES } from '../../model/agent.ts';
+import { ROUTE_NAMES, type RouteName } from '../../model/agent.ts';
 import type { Ledger } from '../../model/ledger.ts';
 import type { InSite } from '../requests.ts';
 import type { Site } from '../site.ts';
@@ -22,7 +22,7 @@ const TONES = {
   'no-program': 'bad',
   'passed-over': 'warn',
 } as const;
-const ROLE_WORDS: Record<Role, [does: string, unmapped: string]> = {
+const ROLE_WORDS: Record<RouteName, [does: string, unmapped: string]> = {
   implementer: ['Drafts each task', 'None'],
   reviewer: ['Signs off; never an author of the change', 'None'],
   planner: ['Plans before the implementer starts', 'No planning'],
@@ -31,6 +31,7 @@ const ROLE_WORDS: Record<Role, [does: string, unmapped: string]> = {
   rebaser: ['Resolves conflicts', 'As the implementer'],
   critic: ['Gives the reviewer leads; all of them run', 'No critic'],
   tester: ['Uses the finished product, to see that it meets its goal', 'No acceptance'],
+  escalation: ['Has one try before a task is blocked', 'The next implementer'],
 };
 
 export async function harnessesPage(c: Context<InSite>): Promise<Response> {
@@ -53,7 +54,7 @@ export async function harnessesPage(c: Context<InSite>): Promise<Response> {
   </table>`;
   const routing = html`<form data-send="PATCH ${api(site, '/roles?form')}" autocomplete="off">
     <ul class="rows">
-      ${ROLES.map((role) => route(role, config))} ${independence(config)}
+      ${ROUTE_NAMES.map((role) => route(role, config))} ${independence(config)}
     </ul>
     <div class="buttons footer"><button class="primary">Save routing</button><output></output></div>
   </form>`;
@@ -132,8 +133,9 @@ function independence({ review }: Config): Html {
 }
 
 /** One list for each harness of the role, and a spare one to add another. */
-function route(role: Role, { roles, harnesses }: Config): Html {
-  const [does, unmapped] = ROLE_WORDS[role];
+function route(role: RouteName, { roles, harnesses }: Config): Html {
+  const [does, usual] = ROLE_WORDS[role];
+  const unmapped = role === 'escalation' && roles.escalation?.length === 0 ? 'Turned off' : usual;
   const chosen = (role === 'critic' ? roles.critic?.map(({ harness }) => harness) : roles[role]) ?? [];
   const routable = Object.keys(harnesses).filter((alias) => harnesses[alias]?.kind !== 'external');
   const lists = [...chosen, ''].map((current, index) => {

@@ -13,7 +13,9 @@ test("a nested repository does not merge as an empty link; an agent's edit to wh
     roadmap: '- [ ] T1: Nested\n- [ ] T2: Locked\n',
     config: {
       limits: { fix_rounds: 0 },
-      setup: [node("for (const name of ['deps.lock', 'stamp']) fs.writeFileSync(name, 'made')")],
+      setup: [
+        node("for (const name of ['deps.lock', 'stamp']) if (!fs.existsSync(name)) fs.writeFileSync(name, 'made')"),
+      ],
     },
     agents: {
       implementer: (a) => {

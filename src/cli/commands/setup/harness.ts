@@ -5,7 +5,7 @@ import { CONFIG_PATH } from '../../../config/location.ts';
 import { findCheckout } from '../../../git/checkout.ts';
 import { listHarnesses } from '../../../harness/listing.ts';
 import { describeDeeds, type Probe } from '../../../harness/probe.ts';
-import { type Role, ROLES } from '../../../model/agent.ts';
+import { type Role, ROLES, ROUTE_NAMES, type RouteName } from '../../../model/agent.ts';
 import { InputError } from '../../../model/errors.ts';
 import { printable } from '../../../model/text/text.ts';
 import { parseDuration } from '../../../model/time.ts';
@@ -50,9 +50,9 @@ export function register(program: Command): void {
 
   withExamples(harness.command('route'), 'harness route implementer main local', 'harness route planner')
     .description("set a role's harnesses, first choice first; none unmaps the role")
-    .addArgument(new Argument('<role>').choices(ROLES))
+    .addArgument(new Argument('<role>').choices(ROUTE_NAMES))
     .argument('[aliases...]')
-    .action((role: Role, route: string[]) => save([{ verb: 'route', role, route }], `Routed the ${role}`));
+    .action((role: RouteName, route: string[]) => save([{ verb: 'route', role, route }], `Routed the ${role}`));
 
   withExamples(harness.command('test [alias]'), 'harness test', 'harness test second')
     .description('have a harness, or each enabled one, read a file, and if it writes, write one and run a command')
