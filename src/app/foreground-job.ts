@@ -13,9 +13,9 @@ import { openLog } from '../worker/supervisor/job-log.ts';
 
 export interface Foreground extends Omit<JobSpec, 'job'> {
   /** The command that runs it. */
-  name: 'doctor' | 'take';
+  name: 'doctor' | 'take' | 'check-plan';
   root: string;
-  job: Pick<Job, 'work' | 'slot' | 'base'>;
+  job: Pick<Job, 'work' | 'slot' | 'base'> & Partial<Pick<Job, 'agents'>>;
   signal?: AbortSignal;
 }
 
@@ -38,7 +38,7 @@ export async function inForeground<T>(
   const endProcesses = async (): Promise<boolean> => (await endTree({ marker: folder.marker, seen: [] })).length === 0;
   const context: JobContext = {
     root,
-    spec: { ...spec, job: { ...job, id: folder.id, started_at: Date.now(), agents: [] } },
+    spec: { ...spec, job: { agents: [], ...job, id: folder.id, started_at: Date.now() } },
     folder,
     log: openLog(folder.log, valuesOf(await knownSecrets(spec.config, root))),
     signal: signal ? AbortSignal.any([signal, late.signal]) : late.signal,

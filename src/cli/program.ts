@@ -9,6 +9,7 @@ type Loader = () => Promise<{ register(program: Command): void }>;
 const MODULES: Array<[names: string[], load: Loader]> = [
   [['init'], () => import('./commands/setup/init.ts')],
   [['doctor'], () => import('./commands/setup/doctor.ts')],
+  [['check-plan'], () => import('./commands/setup/check-plan.ts')],
   [['draft'], () => import('./commands/setup/draft.ts')],
   [['demo'], () => import('./commands/setup/demo.ts')],
   [['tick'], () => import('./commands/tick.ts')],

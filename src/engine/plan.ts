@@ -17,6 +17,8 @@ import { rerunUnstartedCi } from './gates/unstarted-ci.ts';
 import { holdRenamedTasks } from './owner/renamed-tasks.ts';
 import { endStoppedJobs, withdrawFromForgeQueue, withExactRemedies } from './owner/stopped.ts';
 import { replies } from './people/replies.ts';
+import { orderedByReview } from './plan-review/order.ts';
+import { reviewPlan } from './plan-review/review.ts';
 import { noteThrownOut } from './queue/record.ts';
 import { closeChanges, settleMerges } from './settle/changes.ts';
 import { collectLeftovers } from './settle/collect.ts';
@@ -38,7 +40,7 @@ export function plan(world: World): Plan {
   // Merges come before the base's health, since one that has just been found may vouch for the tip.
   settleMerges(settling);
   raiseProofFixes(withCurrentFixes(settling));
-  const draft = withCurrentFixes({ ...settling, base: baseHealth(settling) });
+  const draft = withCurrentFixes({ ...settling, ...orderedByReview(settling), base: baseHealth(settling) });
   rememberBaseHealth(draft);
   withdrawFromForgeQueue(draft);
   const ending = closeChanges(draft);
@@ -52,7 +54,8 @@ export function plan(world: World): Plan {
   raiseRepair(draft);
   rerunUnstartedCi(draft);
   const { queue, train, parked, awaitsBaseCheck, awaitsForge } = advanceChanges(draft, ending);
-  dispatchTasks(draft, parked);
+  const awaitsReview = reviewPlan(draft);
+  dispatchTasks(draft, parked, awaitsReview);
   noteOffered(draft);
   testBase(draft, awaitsBaseCheck);
   const whole = testWhole(draft);

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { agentRunSchema, agentSchema, unavailableSchema, writes } from './agent.ts';
 import { auditAnswerSchema, auditPlanSchema } from './audit.ts';
 import { lessonSchema, proofResultSchema, supersessionSchema, testerFindingSchema } from './done.ts';
+import { planReviewed, planReviewWork } from './plan-review.ts';
 import { followUpSchema } from './proposal.ts';
 import { flagSchema } from './screen.ts';
 import { ciPlanSchema } from './workflows.ts';
@@ -78,6 +79,7 @@ const work = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('prove'), sha }),
   // A tester tries a phase, or the whole, on the base's tip.
   z.object({ kind: z.literal('accept'), sha, key: text, phase: text.optional() }),
+  planReviewWork,
   // Polls the forge until what it says differs from `digest`.
   z.object({ kind: z.literal('watch'), digest: text }),
 ]);
@@ -178,6 +180,7 @@ const outcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('measured'), pass: z.boolean(), numbers: text, artifacts: text }),
   z.object({ kind: z.literal('proved'), proofs: z.array(proofResultSchema) }),
   z.object({ kind: z.literal('tried'), signedOff: z.boolean(), reason: text, findings: z.array(testerFindingSchema) }),
+  planReviewed,
   z.object({ kind: z.literal('watched') }),
   // A failed attempt. It says nothing about the change itself. `inSetup`: it failed before any agent ran.
   z.object({ kind: z.literal('failed'), reason: text, inSetup: z.boolean().optional() }),

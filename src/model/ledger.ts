@@ -3,6 +3,7 @@ import { agentRunSchema, agentSchema } from './agent.ts';
 import { allowanceSchema } from './allowance.ts';
 import { doneSchema } from './done.ts';
 import { jobSchema, shaSchema as sha } from './job.ts';
+import { planReviewSchema } from './plan-review.ts';
 import { additionSchema, proposalSchema } from './proposal.ts';
 import { requestSchema } from './request.ts';
 import { shippedSchema } from './shipped.ts';
@@ -241,8 +242,9 @@ export const ledgerSchema = z.object({
   next_change: z.int(),
   changes: z.array(change),
   finished: z.array(finished),
-  /** Jobs that belong to no task: checks of the base, its proofs and its tester, and the watch on CI. */
+  /** Jobs that belong to no task: checks of the base, its proofs and its tester, the review of the plan, and the watch on CI. */
   baseJobs: z.array(jobSchema),
+  plan_review: planReviewSchema.optional(),
   decisions: z.array(decision),
   /** While a task is held or cancelled: its roadmap's titles at `tip`, hashed, to tell which tasks an edit brings. */
   titles: z.array(z.object({ plan: text.optional(), tip: sha, hashes: text })).optional(),

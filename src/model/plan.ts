@@ -109,6 +109,8 @@ export type WaitReason =
   | 'protected'
   | 'approval'
   | 'roadmap-problem'
+  | 'plan-review'
+  | 'not-work'
   | 'agent-blocked'
   | 'attempts'
   | 'fix-rounds'

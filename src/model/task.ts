@@ -17,6 +17,10 @@ export interface Task {
   status: 'open' | 'done' | 'skipped';
   /** Resolved ids. */
   dependsOn: string[];
+  /** Set where the plan's shape gives it prerequisites: those among `dependsOn` that the plan's words give. */
+  stated?: string[];
+  /** It is open, in a plan of no tool's format, and not a box with an id. So it waits for the review of the plan. */
+  loose?: boolean;
   /** Prerequisites as written, which another kind of source may have. They are resolved when the sources are joined. */
   elsewhere?: string[];
   /** The task of which it is a part, and whose unmerged work it inherits. */

@@ -41,7 +41,11 @@ export async function writeEnding(root: string, view: View): Promise<{ key: stri
     goals: whole?.goals ?? [],
     result: resultLines(view),
     time: formatDuration(ended - began),
-    cost: describeSpend([...lines.flatMap(({ runs }) => runs), ...(ledger.done?.runs ?? [])]),
+    cost: describeSpend([
+      ...lines.flatMap(({ runs }) => runs),
+      ...(ledger.done?.runs ?? []),
+      ...(ledger.plan_review?.runs ?? []),
+    ]),
     shipped: shipped.map(({ task, title, commit = '', reverted }) => ({
       task,
       title,

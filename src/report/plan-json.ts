@@ -110,7 +110,7 @@ export function jobsJson({ world, plan }: View): StatusJson['jobs'] {
     const started = new Date(started_at).toISOString();
     return [
       {
-        task: change?.task ?? null,
+        task: work.kind === 'plan-review' ? work.kind : (change?.task ?? null),
         kind: work.kind,
         id,
         started_at: started,

@@ -20,6 +20,8 @@ export interface ParsedTask extends Omit<Task, 'dependsOn' | 'fingerprint' | 'gr
   parallel?: boolean;
   /** Prerequisites that the format implies. */
   follows: ParsedTask[];
+  /** Those of `follows` that a sentence, a field or an arrow gives. */
+  mentioned?: ParsedTask[];
   /** What it says, line by line, without marks, layout or evidence. */
   wording: string[];
   /** The state of its steps' boxes. */

@@ -44,11 +44,16 @@ export function assignmentOf({ spec }: Pick<JobContext, 'spec'>): Assignment {
   return spec.assignment;
 }
 
+/** None for a job on the base, such as a check or a tester's. */
+export function taskIdOf({ assignment, job }: JobSpec): string | undefined {
+  return assignment?.task.id ?? (job.work.kind === 'plan-review' ? job.work.kind : undefined);
+}
+
 /** What every program in a job is told about it. */
 export function jobVariables({ spec, folder, env }: JobContext): Record<string, string> {
   return {
     ...env,
-    ORCHESTRATOR_TASK: spec.assignment?.task.id ?? '',
+    ORCHESTRATOR_TASK: taskIdOf(spec) ?? '',
     ORCHESTRATOR_ARTIFACTS: folder.artifacts,
     ORCHESTRATOR_SLOT: String(spec.job.slot),
   };

@@ -26,7 +26,7 @@ test('with one family it picks two models, runs neither, and writes a config tha
   const p = unconfigured(['claude'], { files: PACKAGE });
   const { code, stdout } = await p.run('init');
   expect(code).toBe(0);
-  expect(stdout).toMatch(/Merging is automatic[^]*Next: orchestrator doctor/);
+  expect(stdout).toMatch(/Merging is automatic[^]*orchestrator check-plan[^]*Next: orchestrator doctor/);
   expect(parseConfig(p.text())).toMatchObject({
     base: 'main',
     setup: ['npm ci'],

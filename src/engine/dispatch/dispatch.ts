@@ -10,13 +10,18 @@ import { openChange } from '../change/open.ts';
 import type { Draft } from '../draft.ts';
 import { renamedTaskDelay } from '../owner/renamed-tasks.ts';
 import { stopDelay } from '../owner/stopped.ts';
+import { withheldByReview } from '../plan-review/review.ts';
 import { cancelledTasks, halt, type Situation } from '../situation.ts';
 import { dispatchOrder } from './order.ts';
 import { hopelessWait, prerequisites } from './prerequisites.ts';
 import { admit, capDelay, startJob } from './start.ts';
 
 /** Starts the tasks that can start, and gives each of the others its reason. `parked` changes take up no room. */
-export function dispatchTasks(draft: Draft<'changes' | 'next_job'>, parked: ReadonlySet<string>): void {
+export function dispatchTasks(
+  draft: Draft<'changes' | 'next_job'>,
+  parked: ReadonlySet<string>,
+  awaitsReview: (task: Task) => Delay | undefined,
+): void {
   const { ledger } = draft;
   const started = new Set(ledger.changes.map(({ task }) => task));
   const cancelled = cancelledTasks(ledger);
@@ -32,9 +37,11 @@ export function dispatchTasks(draft: Draft<'changes' | 'next_job'>, parked: Read
       renamedTaskDelay(ledger, task.id) ??
       taskBlocker(task, draft.config) ??
       reopened(task, merged.get(task.id)) ??
+      withheldByReview(draft, task.id) ??
       prerequisites(draft, task) ??
       someoneElses(task, pulls.get(task.id)) ??
       startedElsewhere(draft, task.id) ??
+      awaitsReview(task) ??
       full ??
       sameFiles(task, active) ??
       admit(draft, { kind: 'implement' }, task, undefined);

@@ -17,6 +17,7 @@ import { auditOf, fixesOf, type FixSpan } from '../gates/audit.ts';
 import { ciFlakesOf } from '../gates/ci-flakes.ts';
 import { failedCheck, runsLike } from '../gates/reruns.ts';
 import { flakesOf, verificationOf } from '../gates/verify.ts';
+import { type PlanReading, planReading } from '../plan-review/parts.ts';
 import { decisionOn } from '../situation.ts';
 import type { World } from '../world.ts';
 import { type Briefing, briefing, summariesOf } from './briefing.ts';
@@ -44,6 +45,8 @@ export interface JobSpec {
   /** Absent for a job on the base. */
   assignment?: Assignment;
   done?: DoneBrief;
+  /** For the review of the plan. */
+  reading?: PlanReading;
   /** What a watch asks the forge about. */
   tracked?: TrackedChange[];
   pageSize?: number;
@@ -108,6 +111,7 @@ export function jobSpec(world: World, ledger: Ledger, job: Job): JobSpec {
     rerun: runsLike(job, change?.jobs ?? ledger.baseJobs).some(({ result }) => failedCheck(result?.outcome)),
     assignment: change && assignment(world, ledger, change, job),
     done: doneBrief(world, ledger, job, change),
+    reading: job.work.kind === 'plan-review' ? planReading(world, ledger, job.work) : undefined,
     tracked: job.work.kind === 'watch' ? trackedChanges(ledger) : undefined,
     pageSize: ledger.forge_page?.size,
   };

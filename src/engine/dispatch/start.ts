@@ -58,7 +58,8 @@ export function startJob(
 
 export function capDelay({ config, ledger }: Situation, kind: keyof typeof CAPS): Delay | undefined {
   const cap = config.caps[CAPS[kind]];
-  if (countRunning(ledger, kind) < cap) return undefined;
+  const onThePlan = kind === 'review' ? countRunning(ledger, 'plan-review') : 0;
+  if (countRunning(ledger, kind) + onThePlan < cap) return undefined;
   return { reason: 'cap', detail: `no slot is free (caps.${CAPS[kind]} is ${cap})` };
 }
 

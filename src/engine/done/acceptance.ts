@@ -13,6 +13,7 @@ import { runnerFor } from '../dispatch/runners.ts';
 import { startJob } from '../dispatch/start.ts';
 import type { Draft } from '../draft.ts';
 import { describeOutcome } from '../explain/job-words.ts';
+import { wishesOf } from '../plan-review/standing.ts';
 import { collectProposals } from '../proposals/collect.ts';
 import { sumRuns } from '../settle/finish.ts';
 import { cancelledTasks, type LedgerView, type Situation } from '../situation.ts';
@@ -55,10 +56,10 @@ export function scopeToTest(situation: Situation, ended: boolean): Scope | undef
   const { roadmap, ledger, config } = situation;
   if (routeOf('tester', config).length === 0) return undefined;
   if (ended) return [scopeOf(roadmap)].find((whole) => isDue(situation, whole));
-  const cancelled = cancelledTasks(ledger);
+  const leftOut = new Set([...cancelledTasks(ledger), ...wishesOf(situation)]);
   const merged = new Set(ledger.finished.filter(({ end }) => end === 'merged').map(({ task }) => task));
   const phasesOf = (tasks: Task[]): Set<string> => new Set(tasks.flatMap(({ phaseGoal }) => phaseGoal?.title ?? []));
-  const left = roadmap.tasks.filter(({ id, status, fix }) => !fix && status === 'open' && !cancelled.has(id));
+  const left = roadmap.tasks.filter(({ id, status, fix }) => !fix && status === 'open' && !leftOut.has(id));
   if (left.length === 0) return undefined;
   const unfinished = phasesOf(left);
   return [...phasesOf(roadmap.tasks.filter(({ id }) => merged.has(id)))]

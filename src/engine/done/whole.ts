@@ -2,6 +2,7 @@ import type { Delay } from '../../model/plan.ts';
 import { runnerDelay } from '../agents/cooldowns.ts';
 import { isRunning } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
+import { wishesOf } from '../plan-review/standing.ts';
 import { behindForge, cancelledTasks, halt, type Situation } from '../situation.ts';
 import { scopeToTest, startTester } from './acceptance.ts';
 import { proofsAreDue, runProofs } from './proofs.ts';
@@ -17,7 +18,8 @@ export function testWhole(draft: Draft<'done' | 'baseJobs' | 'next_job'>): Whole
   const { ledger, config } = draft;
   ledger.baseJobs = ledger.baseJobs.filter((job) => isRunning(job) || !['prove', 'accept'].includes(job.work.kind));
   if (halt(draft) || behindForge(draft) || draft.base.state === 'red') return { finished: false };
-  const ended = hasEnded(draft);
+  const wishes = wishesOf(draft);
+  const ended = hasEnded(draft, wishes);
   const runs = (kind: string): boolean => ledger.baseJobs.some((job) => job.work.kind === kind && isRunning(job));
   // A draining orchestrator only takes its open changes to their end.
   if (ledger.mode === 'draining') return { finished: false };
@@ -27,11 +29,12 @@ export function testWhole(draft: Draft<'done' | 'baseJobs' | 'next_job'>): Whole
     return { finished: false, awaited: runnerDelay(draft, config.checks_runner) };
   if (runs('accept')) return { finished: false };
   const scope = scopeToTest(draft, ended);
-  if (!scope) return { finished: ended };
+  if (!scope) return { finished: ended && hasEnded(draft, new Set()) };
   return { finished: false, awaited: runs('check-base') ? undefined : startTester(draft, scope) };
 }
 
-function hasEnded({ ledger, roadmap }: Situation): boolean {
-  const cancelled = cancelledTasks(ledger);
-  return ledger.changes.length === 0 && roadmap.tasks.every(({ id, status }) => status !== 'open' || cancelled.has(id));
+/** What is taken for a wish may wait for ever, so it must not keep the finished work from being tested. */
+function hasEnded({ ledger, roadmap }: Situation, wishes: Set<string>): boolean {
+  const leftOut = new Set([...cancelledTasks(ledger), ...wishes]);
+  return ledger.changes.length === 0 && roadmap.tasks.every(({ id, status }) => status !== 'open' || leftOut.has(id));
 }

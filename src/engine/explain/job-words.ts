@@ -1,6 +1,6 @@
 import { describeAgent } from '../../model/agent.ts';
 import type { GateWork, Job, Outcome } from '../../model/job.ts';
-import { short, someOf } from '../../model/text/text.ts';
+import { plural, short, someOf } from '../../model/text/text.ts';
 import { gateGiving, gateOf } from '../gates/table.ts';
 
 /** What a job is doing. */
@@ -29,6 +29,8 @@ export function describeJob({ work, agents }: Job): string {
       return `running every finished task's proof at ${short(work.sha)}`;
     case 'accept':
       return `trying ${work.phase === undefined ? 'the whole' : `"${work.phase}"`} at ${short(work.sha)}${by}`;
+    case 'plan-review':
+      return `reviewing ${plural(work.tasks.length, 'task')} of the plan${by}`;
     case 'watch':
       return 'watching CI';
     default:
@@ -71,6 +73,9 @@ export function describeOutcome(outcome: Outcome): string {
       if (outcome.signedOff && proved === 0) return 'the tester accepts it';
       return `BLOCK by the tester: ${outcome.reason || 'it has findings'} (${proved} of ${outcome.findings.length} findings proved)`;
     }
+    case 'plan-reviewed':
+      if (outcome.block !== undefined) return `BLOCK: ${outcome.block}`;
+      return `the plan was reviewed, with ${plural(outcome.remarks.length, 'remark')}`;
     case 'watched':
       return 'the watch ended';
     case 'failed':

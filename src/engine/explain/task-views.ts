@@ -1,4 +1,5 @@
 import type { Change, Ledger } from '../../model/ledger.ts';
+import { PLAN_REVIEW, PLAN_REVIEW_TITLE } from '../../model/plan-review.ts';
 import type { Action, Plan, TaskState, TaskView, Wait } from '../../model/plan.ts';
 import type { Roadmap, Task } from '../../model/task.ts';
 import type { Output } from '../draft.ts';
@@ -29,8 +30,12 @@ export function taskViews(situation: Situation, output: Pick<Output, 'waits' | '
     return view(task, { state: task.status, detail: task.skipReason, pr: merged.get(task.id) });
   });
   const unlisted = ledger.changes.filter(({ task }) => !situation.tasks.has(task));
+  // The review of the plan is listed while it runs or needs the owner.
+  const review = situation.tasks.has(PLAN_REVIEW) ? undefined : waits.get(PLAN_REVIEW);
+  const isShown = review && (review.remedy !== undefined || (review.reason === 'running' && !next.has(PLAN_REVIEW)));
   return [
     ...listed,
+    ...(isShown ? [reviewView(review)] : []),
     ...unlisted.map((change) => ({
       id: change.task,
       title: change.title,
@@ -38,6 +43,12 @@ export function taskViews(situation: Situation, output: Pick<Output, 'waits' | '
       ...live(change.task, change),
     })),
   ];
+}
+
+export function reviewView(wait: Wait | undefined): TaskView {
+  const state = wait ? stateOf(wait, wait.reason === 'running') : 'done';
+  const detail = wait?.detail ?? 'no task waits for it';
+  return { id: PLAN_REVIEW, title: PLAN_REVIEW_TITLE, state, detail, depends_on: [] };
 }
 
 /** A plan as it stands once its actions have left this ledger: what it merged is done, and what it started is active. */

@@ -1,9 +1,11 @@
+import { PLAN_REVIEW } from '../../model/plan-review.ts';
 import type { TaskState, TaskView, WaitReason } from '../../model/plan.ts';
 import { commandLine, type Remedy } from '../../model/remedy.ts';
 import { short } from '../../model/text/text.ts';
 import { auditInWords } from '../gates/audit.ts';
 import { resumeOf } from '../owner/verbs/mode.ts';
 import type { View } from '../ports.ts';
+import { reviewView } from './task-views.ts';
 
 /** One link of the chain of reasons. `why --json` prints it as it is. */
 export interface Reason {
@@ -41,6 +43,7 @@ export interface Causes {
 export function why({ world, plan }: View, task: string): Reason[] {
   const views = new Map(plan.tasks.map((view) => [view.id, view]));
   const waits = new Map(plan.waits.map((wait) => [wait.task, wait]));
+  if (!views.has(PLAN_REVIEW)) views.set(PLAN_REVIEW, reviewView(waits.get(PLAN_REVIEW)));
   // A change that this plan would open has no folder yet.
   const folders = new Map(world.ledger.changes.map((change) => [change.task, change.worktree]));
   const changes = new Map(plan.ledger.changes.map((change) => [change.task, change]));

@@ -29,7 +29,7 @@ export type TaskCommand<V extends Verb = Verb> = { [One in V]: { verb: One; task
 /** What the owner can say about one task or pull request. */
 export type OwnerCommand = TaskCommand | { verb: 'adopt'; pr: number; task?: string; lineage?: string };
 
-export type Commanding = Draft<Finishing | 'baseJobs' | 'troubles'>;
+export type Commanding = Draft<Finishing | 'baseJobs' | 'plan_review' | 'troubles'>;
 
 /** How a task stands when a command is given. */
 export interface Standing {

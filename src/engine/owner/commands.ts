@@ -1,10 +1,12 @@
 import { InputError } from '../../model/errors.ts';
 import type { Decision, Ledger } from '../../model/ledger.ts';
+import { PLAN_REVIEW } from '../../model/plan-review.ts';
 import type { Event } from '../../model/plan.ts';
 import { commandLine } from '../../model/remedy.ts';
 import { didYouMean } from '../../model/text/suggest.ts';
 import { withCurrentFixes } from '../done/fixes.ts';
 import { newDraft } from '../draft.ts';
+import { commandOnReview, commandsOnReview } from '../plan-review/commands.ts';
 import { plan } from '../plan.ts';
 import type { View } from '../ports.ts';
 import { noteThrownOut } from '../queue/record.ts';
@@ -78,6 +80,7 @@ export function resolveTask({ roadmap, ledger }: Pick<Situation, 'roadmap' | 'le
   const ids = [
     ...roadmap.tasks.map(({ id }) => id),
     ...[...ledger.changes, ...ledger.finished].map(({ task }) => task),
+    ...(ledger.plan_review || roadmap.tasks.some(({ loose }) => loose) ? [PLAN_REVIEW] : []),
   ];
   const found =
     ids.find((id) => id === given) ?? ids.find((id) => id.toLowerCase() === given.toLowerCase() || id === `#${given}`);
@@ -87,6 +90,8 @@ export function resolveTask({ roadmap, ledger }: Pick<Situation, 'roadmap' | 'le
 
 function commandOn<V extends Verb>(draft: Commanding, world: World, command: TaskCommand<V>): Ruled {
   const task = resolveTask(draft, command.task);
+  if (task === PLAN_REVIEW && isForReview(draft, command.verb))
+    return { task, ...commandOnReview(draft, command.verb) };
   const standing = standingOf(draft, task, plan(world).waits);
   const refusal = refusalOf(command.verb, draft, standing);
   if (refusal !== undefined) throw new InputError(refusal);
@@ -105,6 +110,11 @@ function commandOn<V extends Verb>(draft: Commanding, world: World, command: Tas
   return { ...done, task, effect, message: `no effect: ${needless}${instead}`, tellNext: rule.frees };
 }
 
+/** The roadmap may have a task of its own with the review's id, which gets the commands that the review has no use for. */
+function isForReview(situation: Situation, verb: Verb): boolean {
+  return !situation.tasks.has(PLAN_REVIEW) || commandsOnReview(situation).some((one) => one === verb);
+}
+
 function saysSomething({ held, cancelled, stopped, taken, notes }: Decision): boolean {
   return [held, cancelled, stopped, taken].includes(true) || notes.length > 0;
 }
@@ -115,6 +125,7 @@ export function effectiveCommands({ world, plan }: View): (task: string) => Verb
   const situation = newDraft(world);
   settleJobs(situation);
   return (task) => {
+    if (task === PLAN_REVIEW && !situation.tasks.has(task)) return commandsOnReview(situation);
     const standing = standingOf(situation, task, plan.waits);
     // What has left the roadmap and is over can only be brought back or taken out.
     const live = standing.change !== undefined || situation.tasks.get(task)?.status === 'open';

@@ -1,6 +1,7 @@
 import { harnessNamed } from '../../config/agents/harnesses.ts';
 import type { Job, JobResult } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
+import { PLAN_REVIEW } from '../../model/plan-review.ts';
 import type { Need } from '../../model/plan.ts';
 import { formatDuration, MINUTE } from '../../model/time.ts';
 import { noteJobEnded } from '../agents/note-job-ended.ts';
@@ -12,6 +13,7 @@ import { noteDispute } from '../done/fixes.ts';
 import { settleProofs } from '../done/proofs.ts';
 import { type Draft, note } from '../draft.ts';
 import { describeOutcome } from '../explain/job-words.ts';
+import { settlePlanReview } from '../plan-review/record.ts';
 import { collectProposals } from '../proposals/collect.ts';
 import { halt } from '../situation.ts';
 import { doubtFailure, noteFlake, noteOutageOver } from './flakes.ts';
@@ -23,6 +25,7 @@ export type Settled =
   | 'changes'
   | 'base'
   | 'baseJobs'
+  | 'plan_review'
   | 'flakes'
   | 'allowance'
   | 'troubles'
@@ -69,18 +72,19 @@ function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, 
   const { ledger } = draft;
   const result = change ? attributed(ledger, change.task, job, reported) : reported;
   const { outcome, contamination, runs } = result;
+  const task = job.work.kind === PLAN_REVIEW ? PLAN_REVIEW : change?.task;
   job.result = result;
   noteJobEnded(ledger, job, draft);
   if (change && (outcome.kind === 'done' || outcome.kind === 'updated')) change.base = outcome.base;
   if (hasPassed(job) && change?.repairs === undefined)
     ledger.base.passed_at = Math.max(ledger.base.passed_at ?? 0, job.started_at);
   if (contamination !== undefined) {
-    ledger.contamination ??= { task: change?.task ?? 'acceptance', job: job.id, detail: contamination };
+    ledger.contamination ??= { task: task ?? 'acceptance', job: job.id, detail: contamination };
   }
   if (job.work.kind === 'watch') return;
   const agents = runs.map(({ role, alias, model }) => ({ role, alias, model }));
   const kind = `${job.work.kind}-ended`;
-  note(draft, { kind, task: change?.task, job: job.id, message: describeOutcome(outcome), agents });
+  note(draft, { kind, task, job: job.id, message: describeOutcome(outcome), agents });
   noteFlake(draft, job, change);
   noteOutageOver(draft, job);
   if (change) collectProposals(draft, job, change.task);
@@ -88,4 +92,5 @@ function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, 
   if (change) noteDispute(draft, job, change.task);
   settleProofs(draft, job);
   settleAcceptance(draft, job);
+  settlePlanReview(draft, job);
 }

@@ -49,6 +49,7 @@ export function readChecklist(outline: Outline, { group_by, sequence: asked }: F
       ? rows.flatMap((it) => it.rows.map(({ node, parsed }) => [node, parsed] as const))
       : units.map((unit) => [unit.node, boxTask(outline, unit)] as const),
   );
+  for (const [{ box }, parsed] of tasks) parsed.loose = isTabular || !box || parsed.context !== undefined;
   const taken = isTabular ? [...tasks.keys()] : spans;
   const beside = isTabular ? [] : rows.filter(({ table }) => !isPartOf(spans, table));
   const unread = beside.flatMap(({ table, rows: own }) => unreadTable(outline, table, own, tasks));

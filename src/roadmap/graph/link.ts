@@ -41,12 +41,16 @@ export function link(sheets: Sheet[], withTrackers: boolean): Linked {
   const entries = sheets.flatMap(({ parsedTasks: own, groundRules }) =>
     own.map((parsed) => {
       const task = taskOf(parsed, idOf(parsed), prerequisites(parsed).map(idOf), groundRules);
+      const written = [...(stated.get(parsed) ?? [])].map(idOf);
+      if (task.status === 'open' && parsed.loose) task.loose = true;
+      if (task.status === 'open' && parsed.follows.length > 0)
+        task.stated = [...written, ...(parsed.mentioned ?? []).map(idOf), ...(parsed.elsewhere ?? [])];
       const { problem } = parsed;
       if (problem && task.status === 'open') {
         task.problem = `${task.file}:${task.line}: ${problem}`;
         problems.push({ file: task.file, line: task.line, message: `${task.id}: ${problem}` });
       }
-      return { task, parsed, stated: [...(stated.get(parsed) ?? [])].map(idOf) };
+      return { task, parsed, stated: written };
     }),
   );
   return { sheets, entries, problems };

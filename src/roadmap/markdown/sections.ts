@@ -6,7 +6,7 @@ const NOT_WORK =
   /^(?:(?:\p{L}+ ){0,2}(?:(?:success|acceptance|exit|completion) (?:criteria|metrics)|definition of done)(?: for .*| checklist)?|acceptance|done when|format validation|(?:status )?legend|(?:task|example|sample) (?:format|template|task))$/u;
 /** Names for a list of conditions, in a plan that has other tasks. Alone in a file, such a list may be the work. */
 const CONDITIONS =
-  /^(?:.*(?:\bcriteri|\bcrit[eè]r|kriterien|критери|验收(?:标准|条件|清单)|^验收|完了条件|완료 (?:조건|기준)|受け入れ).*|(?:\p{L}+ ){0,2}(?:verification|validation|testing|test|review|quality|qa|completion|merge|flight|implementation|done|final) (?:checklist|gates?)|(?:(?:final|manual|automated|overall|self|phase) )(?:verification|validation|checks?|review|testing|qa)|verification|verify|checkpoint|post completion|prerequisites|(?:open )?questions|before .*)$/u;
+  /^(?:.*(?:\bcriteri|\bcrit[eè]r|kriterien|критери|验收(?:标准|条件|清单)|^验收|完了条件|완료 (?:조건|기준)|受け入れ).*|(?:\p{L}+ ){0,2}(?:verification|validation|testing|test|review|quality|qa|completion|merge|flight|implementation|done|final) (?:checklist|gates?)|(?:(?:final|manual|automated|overall|self|phase) )(?:verification|validation|checks?|review|testing|qa)|verification|verify|checkpoint|post completion|before .*)$/u;
 export const CALLED_WORK: RegExp = /\b(?:tasks?|to.?dos?|steps)\b/i;
 const LATER =
   'op[tc]ion[an]?e?l|可选|deferred|postponed|future|later|someday(?: maybe)?|icebox|parking lot|nice to haves?|stretch|wish ?list|out of scope|non goals?|not planned|won ?t (?:do|fix)|declined|rejected|cancell?ed|dropped';

@@ -1,7 +1,8 @@
 import { entriesOf } from '../../config/sources.ts';
 import { tasksLeft } from '../../engine/explain/outlook.ts';
+import { unreviewedTasks } from '../../engine/plan-review/standing.ts';
 import { git, gitFailure, gitList, tryGit, withoutCredentials } from '../../git/git.ts';
-import { BRANCH_PREFIX } from '../../model/branches.ts';
+import { BRANCH_PREFIX, type GitFacts } from '../../model/branches.ts';
 import type { Finding } from '../../model/finding.ts';
 import { plural, someOf } from '../../model/text/text.ts';
 import { MINUTE } from '../../model/time.ts';
@@ -31,7 +32,7 @@ export async function checkRoadmap({ root, config, checkout, view }: DoctorConte
   if (!view) return [];
   const {
     roadmap,
-    git: { base, tip },
+    git: { base },
   } = view.world;
   const where = checkout.remote ? `${checkout.remote.name}/${base}` : base;
   const findings = [
@@ -42,6 +43,20 @@ export async function checkRoadmap({ root, config, checkout, view }: DoctorConte
           `${plural(roadmap.tasks.length, 'task')} on ${where}, ${tasksLeft(view.plan).length} left (read as ${roadmap.reading})`,
         ),
   ];
+  const unreviewed = unreviewedTasks({ roadmap, ledger: view.plan.ledger }).filter(({ loose }) => loose).length;
+  if (unreviewed > 0) {
+    const message = `${plural(unreviewed, 'task')} will wait for the review of the plan. To have its questions now: orchestrator check-plan`;
+    findings.push(ok('plan-review', message));
+  }
+  const unseen = await unpushedEdits({ root, config, checkout }, view.world.git);
+  return unseen === undefined ? findings : [...findings, warn('roadmap', unseen)];
+}
+
+/** What to tell an owner whose checkout has edits to the roadmap that the base lacks. */
+export async function unpushedEdits(
+  { root, config, checkout }: Pick<DoctorContext, 'root' | 'config' | 'checkout'>,
+  { base, tip }: Pick<GitFacts, 'base' | 'tip'>,
+): Promise<string | undefined> {
   // From where the checkout parted from the base: being behind it is no fault.
   const parted = (await tryGit(root, ['merge-base', 'HEAD', tip])).stdout.trim() || tip;
   const paths = ['--', ...wantedPaths(entriesOf(config.roadmap, 'path')).filter((path) => !path.startsWith('../'))];
@@ -51,11 +66,9 @@ export async function checkRoadmap({ root, config, checkout, view }: DoctorConte
     gitList(root, ['ls-files', '-z', '--others', '--exclude-standard', ...paths]),
   ]);
   const unseen = [...edited.filter((path) => differing.includes(path)), ...untracked];
-  if (unseen.length > 0) {
-    const remedy = checkout.remote ? 'Commit and push them' : 'Commit them';
-    findings.push(
-      warn('roadmap', `your edits to ${someOf(unseen)} are not on ${where}, so ticks do not see them. ${remedy}`),
-    );
-  }
-  return findings;
+  if (unseen.length === 0) return undefined;
+  const [where, remedy] = checkout.remote
+    ? [`${checkout.remote.name}/${base}`, 'Commit and push them']
+    : [base, 'Commit them'];
+  return `your edits to ${someOf(unseen)} are not on ${where}, so ticks do not see them. ${remedy}`;
 }

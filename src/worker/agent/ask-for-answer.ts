@@ -1,6 +1,6 @@
 import type { Agent } from '../../model/agent.ts';
 import { fenced, oneLine, tail } from '../../model/text/text.ts';
-import { failure, type JobContext } from '../context.ts';
+import { failure, type JobContext, taskIdOf } from '../context.ts';
 import type { AnswerForm } from './answer-forms.ts';
 import { lastLine } from './answer.ts';
 import { answerOf, ask, wholeText } from './ask.ts';
@@ -43,8 +43,7 @@ export async function askForAnswer<Answer>(
   const first = await run(prompt);
   // Asked about an empty reply, a model could only make its answer up.
   if (first.whole === '') throw failure(`the ${agent.role} failed: ended without an answer`);
-  const answer =
-    first.answer ?? (await run(requestToState(context.spec.assignment?.task.id, agent, form, first.whole))).answer;
+  const answer = first.answer ?? (await run(requestToState(taskIdOf(context.spec), agent, form, first.whole))).answer;
   if (answer) return { ...first, answer };
   const ending = oneLine(lastLine(first.text), 120);
   throw failure(`the ${agent.role}'s last line was not a ${form.label} line, even when asked again, but "${ending}"`);

@@ -120,7 +120,7 @@ export function checkResults(checks: CheckResult[]): string {
 }
 
 /** From the owner's checkout, never from a worktree: a change must not write its own reviewer's instructions. */
-export async function skillOf(root: string, role: Role | 'drafter'): Promise<string> {
+export async function skillOf(root: string, role: Role | 'drafter' | 'plan-reviewer'): Promise<string> {
   const path = join(root, '.orchestrator', 'skills', role, 'SKILL.md');
   const own = await unlessMissing(readFile(path));
   const text = decodeText(own ?? (await readFile(packagePath('skills', role, 'SKILL.md'))), path);

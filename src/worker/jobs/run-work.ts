@@ -20,7 +20,8 @@ export async function runWork(context: JobContext): Promise<Outcome> {
   if (fault) return fault;
   let outcome: Outcome;
   try {
-    if (spec.job.agents.some(({ role }) => writes(role))) await trySigning(root);
+    if (spec.job.work.kind === 'plan-review' || spec.job.agents.some(({ role }) => writes(role)))
+      await trySigning(root);
     if (spec.config.siblings.length > 0) await (await import('../checkout/siblings.ts')).linkSiblings(context);
     outcome = await runKind(context);
   } catch (error) {
@@ -94,6 +95,8 @@ async function runKind(context: JobContext): Promise<Outcome> {
       return (await import('./prove.ts')).prove(context, work.sha);
     case 'accept':
       return (await import('./accept.ts')).accept(context, work.sha);
+    case 'plan-review':
+      return (await import('./review-plan.ts')).reviewPlan(context, work);
     case 'watch':
       return (await import('./watch.ts')).watch(context, work.digest);
   }

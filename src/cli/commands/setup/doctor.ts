@@ -82,6 +82,7 @@ async function doctor(options: Options): Promise<void> {
   if (options.json) return printJson({ ok, findings });
   if (signal.aborted) return print('\nInterrupted.');
   if (!ok) return print(`\n${plural(failed(), 'check')} failed. Mend what is named above, and run this again.`);
+  print(`\nBefore you leave it alone, ${paint('cyan', 'orchestrator check-plan')} asks what only you can settle.`);
   const next = `${paint('cyan', 'orchestrator run')} to watch it work, or ${paint('cyan', 'orchestrator schedule install')}`;
   print((await readScheduleRecord(root)) ? '\nReady.' : `\nReady. Next: ${next}`);
 }

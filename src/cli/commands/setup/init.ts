@@ -29,6 +29,7 @@ export function register(program: Command): void {
       print('\nMerging is automatic: a change lands once its checks pass and a second model has signed it off.');
       print('To approve each one yourself, set merge.auto to false.');
       if (noSandbox !== undefined) print(`\nSandbox: ${wrap(`${unconfinedNotice(noSandbox)}.`, 9)}`);
+      print('\nBefore you leave it alone, orchestrator check-plan asks what only you can settle in the roadmap.');
       print(`\n${missing.length > 0 ? 'Then' : 'Next'}: ${paint('cyan', 'orchestrator doctor')}`);
     });
 }

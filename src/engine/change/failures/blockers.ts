@@ -14,7 +14,7 @@ import { otherCloneDelay } from '../foreign-pulls.ts';
 import { type ChangeState, listedTask } from '../state.ts';
 import { mendsClash } from './clash.ts';
 
-const FAILED_ATTEMPTS = 2;
+export const FAILED_ATTEMPTS = 2;
 
 /** The first thing that only the owner can clear from a change's way, if any. */
 export function changeBlocker(situation: Situation, { change, task, facts, pull }: ChangeState): Delay | undefined {

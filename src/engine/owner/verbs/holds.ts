@@ -2,8 +2,9 @@ import type { Decision } from '../../../model/ledger.ts';
 import { commandLine } from '../../../model/remedy.ts';
 import { listed, plural } from '../../../model/text/text.ts';
 import { isRunning } from '../../dispatch/jobs.ts';
+import { liftReviewRestraints, reviewRestraints } from '../../plan-review/commands.ts';
 import type { Situation } from '../../situation.ts';
-import type { Rule, Standing } from '../command.ts';
+import type { Commanding, Rule, Standing } from '../command.ts';
 import { takeUpKeptWork } from '../kept-work.ts';
 
 export const hold: Rule<'hold'> = {
@@ -41,24 +42,24 @@ export const cancel: Rule<'cancel'> = {
 
 export const release: Rule<'release'> = {
   frees: true,
-  needless: (_situation, { decision }) =>
-    restraintsOf(decision).length === 0 ? 'it is not held, stopped or cancelled' : undefined,
+  needless: (situation, { decision }) =>
+    restraintsOf(situation, decision).length === 0 ? 'it is not held, stopped or cancelled' : undefined,
   run(draft, { task, change, decision }) {
-    const lifted = `lifted ${listed(restraintsOf(decision))}`;
+    const lifted = `lifted ${listed(restraintsOf(draft, decision))}`;
     const kept = decision.cancelled && !change ? takeUpKeptWork(draft, task) : undefined;
-    liftRestraints(decision);
+    liftRestraints(draft, decision);
     return { message: kept ? `${lifted}: it goes on from its kept work, on ${kept.branch}` : lifted };
   },
 };
 
-/** What the owner has laid on a task and `release` lifts, in words. */
-export function restraintsOf({ held, stopped, cancelled }: Decision): string[] {
-  return [held && 'the hold', stopped && 'the stop', cancelled && 'the cancel'].filter(
-    (one) => typeof one === 'string',
-  );
+/** What the owner or the review of the plan has laid on a task and `release` lifts, in words. */
+export function restraintsOf(situation: Situation, { task, held, stopped, cancelled }: Decision): string[] {
+  const own = [held && 'the hold', stopped && 'the stop', cancelled && 'the cancel'];
+  return [...own.filter((one) => typeof one === 'string'), ...reviewRestraints(situation, task)];
 }
 
-export function liftRestraints(decision: Decision): void {
+export function liftRestraints(draft: Commanding, decision: Decision): void {
+  liftReviewRestraints(draft, decision.task);
   Object.assign(decision, { held: undefined, stopped: undefined, cancelled: undefined });
 }
 

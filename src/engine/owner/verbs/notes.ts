@@ -6,18 +6,21 @@ import { openQuestion } from '../../change/failures/blockers.ts';
 import { isRunning } from '../../dispatch/jobs.ts';
 import { type Evidence, latest } from '../../gates/evidence.ts';
 import { addRequest } from '../../people/requests.ts';
+import { answerDoubts } from '../../plan-review/commands.ts';
+import { doubtsAbout } from '../../plan-review/standing.ts';
 import type { Rule } from '../command.ts';
 
 export const answer: Rule<'answer'> = {
   frees: true,
-  refusal: (_situation, { task, change }) =>
-    change && openQuestion(change)
+  refusal: (situation, { task, change }) =>
+    (change ? openQuestion(change) : doubtsAbout(situation, task).length > 0)
       ? undefined
       : `${task} has no open question. To tell its agents something: ${commandLine({ verb: 'note', task })} "your note"`,
-  run(_draft, { change, decision }, { text }) {
+  run(draft, { change, decision }, { text }) {
     const said = ownWords(text, 'The answer is empty. Write it after the id of the task.');
     const question = change && openQuestion(change);
     if (question) recordAnswer(question, decision, said);
+    else answerDoubts(draft, decision, said);
     return { message: 'answered: its agent goes on with that', said };
   },
 };

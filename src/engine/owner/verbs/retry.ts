@@ -18,7 +18,7 @@ import { liftRestraints, restraintsOf } from './holds.ts';
 export const retry: Rule<'retry'> = {
   frees: true,
   needless: (situation, standing) =>
-    [...restraintsOf(standing.decision), ...countsOf(situation, standing)].length === 0 &&
+    [...restraintsOf(situation, standing.decision), ...countsOf(situation, standing)].length === 0 &&
     standing.wait?.remedy?.verb !== 'retry'
       ? 'nothing is held, and no counter has anything to reset'
       : undefined,
@@ -26,11 +26,11 @@ export const retry: Rule<'retry'> = {
     const { task, change, decision } = standing;
     const held = keepHold ? decision.held : undefined;
     const [restraints, counts] = [
-      restraintsOf({ ...decision, held: !held && decision.held }),
+      restraintsOf(draft, { ...decision, held: !held && decision.held }),
       countsOf(draft, standing),
     ];
     const old = change ? undefined : keptWork(draft.ledger, task)?.leftover;
-    liftRestraints(decision);
+    liftRestraints(draft, decision);
     decision.held = held;
     if (note) decision.notes.push(note);
     forgetHistory(draft, task, change);

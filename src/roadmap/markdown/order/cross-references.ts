@@ -63,8 +63,18 @@ function readProse({ outline, namedIn, isOrdered }: Plan, { line, end }: Node, p
   const needed = prose.flatMap((text) =>
     [...text.slice(0, 2000).matchAll(NEED)].flatMap(([, clause = '']) => namedIn(plain(clause)).flat()),
   );
-  const earlier = needed.filter((it) => it.status === 'open' && it.line < parsed.line && !isOrdered(it, parsed));
-  if (earlier.length > 0) parsed.follows = [...parsed.follows, ...earlier];
+  follow(
+    parsed,
+    needed.filter((it) => it.status === 'open' && it.line < parsed.line),
+    isOrdered,
+  );
+}
+
+/** Makes a task wait for earlier ones that the plan's words name, where it would not wait for them anyway. */
+function follow(parsed: ParsedTask, earlier: ParsedTask[], isOrdered: Plan['isOrdered']): void {
+  if (earlier.length === 0) return;
+  parsed.mentioned = [...(parsed.mentioned ?? []), ...earlier];
+  parsed.follows = [...parsed.follows, ...earlier.filter((it) => !isOrdered(it, parsed))];
 }
 
 /** A label that is not known may well mean "after", and waiting for an earlier task costs only time. */
@@ -82,7 +92,7 @@ function readFields({ outline, namedIn, isOrdered }: Plan, node: Node, parsed: P
     );
     if (open.length === 0) return [];
     const earlier = open.filter((other) => other.line < parsed.line);
-    parsed.follows = [...parsed.follows, ...earlier];
+    follow(parsed, earlier, isOrdered);
     const taken =
       earlier.length > 0 ? `${parsed.id} waits for ${someOf(earlier.map(({ id }) => id))}` : 'it is not read';
     const message = `"${oneLine(label, 40)}" names other tasks and is no known label, so ${taken}. Write "Depends on:", "Blocks:" or "Related:".`;
@@ -130,6 +140,10 @@ function followArrows(stages: ParsedTask[][], isOrdered: Plan['isOrdered']): voi
       group.filter(({ status }) => status !== 'skipped').slice(0, 1000),
     );
     for (const later of after)
-      later.follows = [...later.follows, ...before.filter((it) => it.line < later.line && !isOrdered(it, later))];
+      follow(
+        later,
+        before.filter((it) => it.line < later.line),
+        isOrdered,
+      );
   });
 }

@@ -23,8 +23,7 @@ export function withoutConditions(outline: Outline, units: Unit[], headings: Nod
   const numbered = new Set(rest.flatMap((unit) => (isLoose(unit) ? [] : (unit.node.parent ?? []))));
   const isAside = ({ node, headline }: Unit): boolean =>
     !headline.id && /[:：][*_]*$/.test(node.label ?? '') && node.parent !== undefined && numbered.has(node.parent);
-  const isRule = ({ node }: Unit): boolean =>
-    /\b(?:constraints|principles|guardrails|ground rules)\W*$/i.test(node.parent?.title ?? '');
+  const isRule = ({ node }: Unit): boolean => /\bconstraints\W*$/i.test(node.parent?.title ?? '');
   const items = rest.filter(({ node }) => node.kind === 'item');
   const hasOthers = !rest.every(isRule);
   const isClosing = headings.length === 0 && items.every(isLoose) && closesPhases(outline, items);

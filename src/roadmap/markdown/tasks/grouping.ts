@@ -59,6 +59,7 @@ function merged(outline: Outline, phase: Node | undefined, parsedTasks: ParsedTa
     line: (heading?.line ?? 0) + 1,
     status: open.length > 0 ? 'open' : required.length > 0 ? 'done' : 'skipped',
     skipReason: required.length > 0 ? undefined : parsedTasks[0]?.skipReason,
+    loose: open.some((parsed) => parsed.loose),
     problem: doubted && `Step ${doubted.id}, on line ${doubted.line}: ${doubted.problem}`,
     priority: required.reduce((first, parsed) => Math.min(first, parsed.priority), required[0]?.priority ?? 0),
     text: [plain(heading?.title ?? title), ...required.map((parsed) => parsed.text.replace(/^Under: .*\n\n/, ''))].join(

@@ -63,6 +63,7 @@ export function toneOf(job: Job): Tone {
   const { outcome } = result;
   const gate = gateGiving(outcome);
   if (gate) return gate.passed(outcome) ? 'good' : 'bad';
+  if (outcome.kind === 'plan-reviewed') return outcome.block === undefined ? 'good' : 'bad';
   if (outcome.kind === 'done' || outcome.kind === 'updated' || outcome.kind === 'built') return 'good';
   return outcome.kind === 'failed'
     ? 'bad'

@@ -1,9 +1,11 @@
 import type { Context } from 'hono';
 import { html } from 'hono/html';
 import { describeSpend } from '../../../engine/agents/spend.ts';
+import { reviewView } from '../../../engine/explain/task-views.ts';
 import type { View } from '../../../engine/ports.ts';
 import { type Job, shaSchema } from '../../../model/job.ts';
 import type { Change, Finished } from '../../../model/ledger.ts';
+import { PLAN_REVIEW } from '../../../model/plan-review.ts';
 import type { Event, TaskView } from '../../../model/plan.ts';
 import { oneLine } from '../../../model/text/text.ts';
 import { readEvents } from '../../../store/events.ts';
@@ -79,7 +81,8 @@ function taskNamed({ plan }: View, given: string): TaskView {
     state: end === 'merged' ? 'done' : 'skipped',
     depends_on: [],
   }));
-  const all = [...plan.tasks, ...former];
+  const review = plan.waits.find(({ task }) => task === PLAN_REVIEW);
+  const all = [...plan.tasks, ...former, ...(review || plan.ledger.plan_review ? [reviewView(review)] : [])];
   const task = all.find(({ id }) => id === given) ?? all.find(({ id }) => id.toLowerCase() === given.toLowerCase());
   if (!task) throw refusal(404, `There is no task "${oneLine(given, 80)}". The Roadmap page lists them.`);
   return task;
