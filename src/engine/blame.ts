@@ -1,11 +1,12 @@
 // Whose fault a job's end is. It counts against a task only when the task is shown to be its cause.
-import { harnessSubject, type Unavailable } from '../model/agent.ts';
+import { harnessSubject, type Unavailable, writes } from '../model/agent.ts';
 import { BASE, MACHINE, SETUP } from '../model/allowance.ts';
 import type { Job, JobResult } from '../model/job.ts';
 import type { Change } from '../model/ledger.ts';
 import type { Delay } from '../model/plan.ts';
 import { SECOND } from '../model/time.ts';
 import { isPaused, type Trouble, troubleWith, withoutTrouble } from '../model/trouble.ts';
+import { KEEPS_DYING, LOST_IN_A_ROW, lostInARow } from './change/failures/lost-jobs.ts';
 import type { Draft, Editing } from './draft.ts';
 import type { LedgerView, Situation } from './situation.ts';
 
@@ -24,27 +25,68 @@ export function faultOf({ base }: LedgerView, { work, result, ...job }: Job): Un
   return passed ? undefined : { subject: BASE, cause: 'outage', detail: 'its checks fail' };
 }
 
-/** The result as it counts for the task: an error of a harness or of the machine that only this task meets is its own. */
-export function attributed(ledger: Editing<'troubles'>, task: string, job: Job, result: JobResult): JobResult {
-  const { outcome, runs, ended_at: at } = result;
+/** The result as it counts for its owner: an error of a harness or of the machine that only one task meets is its own. */
+export function attributed(
+  ledger: Editing<'troubles'>,
+  change: Change | undefined,
+  job: Job,
+  reported: JobResult,
+): JobResult {
+  const result = isMachinesLoss(ledger, change, job, reported) ? asMachinesFault(job, reported) : reported;
+  const { outcome, runs, ended_at } = result;
+  if (!change) {
+    if (job.work.kind === 'check-base' && outcome.kind === 'checked' && outcome.pass)
+      noteAlone(ledger, job, suspectsOfMachine(ledger));
+    return result;
+  }
   const served = runs.filter((run) => !run.unavailable).map(({ alias }) => harnessSubject(alias));
   if (!['unavailable', 'cancelled', 'lost'].includes(outcome.kind)) served.push(serverOf(job, MACHINE));
   const error = errorIn(result);
   const server = error && serverOf(job, error.subject);
   if (outcome.kind !== 'cancelled' && outcome.kind !== 'lost')
-    for (const one of served) if (one !== server) noteServed(ledger, one, task);
+    for (const one of served) if (one !== server) noteServed(ledger, one, change.task, job);
   if (!error || server === undefined) return result;
 
-  const subject = `${server} ${task}`;
+  const subject = `${server} ${change.task}`;
   const before = troubleWith(ledger, 'serve', subject);
-  const count = before ? before.count + Number(before.alone === true) : 1;
+  // With nobody served in between, this is still the same trouble as before.
+  if (before && !before.alone) return result;
   const { cause, detail } = error;
-  const own: Trouble = { action: 'serve', subject, cause, detail, count, at, until: at, alone: before?.alone };
-  ledger.troubles = [...withOthers(withoutTrouble(ledger, subject, 'serve'), server, { alone: false }), own];
-  if (count < STRIKES || !own.alone) return result;
-  const reason = `${detail} (${count} times, while the ${error.subject.replace(':', ' ')} served other tasks)`;
+  const count = (before?.count ?? 0) + 1;
+  const strike: Trouble = { action: 'serve', subject, cause, detail, count, at: ended_at, until: ended_at };
+  ledger.troubles = [...withoutTrouble(ledger, subject, 'serve'), strike];
+  if (count < STRIKES) return result;
+  const reason = `${detail} (${count} times, while the ${error.subject.replace(':', ' ')} served other work)`;
   const failed = runs.map(({ unavailable, ...run }) => (unavailable ? { ...run, failed: true } : run));
   return { ...result, outcome: { kind: 'failed', reason }, runs: failed };
+}
+
+/**
+ * The errors of the machine that a passing check of the base would show to be one task's. A disk that was seen to be
+ * at fault is not among them, since it may have room for that check and none for the task.
+ */
+export function suspectsOfMachine({ troubles, changes }: LedgerView): Trouble[] {
+  return troubles.filter((one) => {
+    if (one.action !== 'serve' || one.alone || !one.subject.startsWith(`${MACHINE}:`)) return false;
+    const jobs = changes.find(({ task }) => task === taskServed(one))?.jobs ?? [];
+    const last = jobs.flatMap(({ result }) => errorIn(result) ?? []).findLast(({ subject }) => subject === MACHINE);
+    return last !== undefined && !last.disk;
+  });
+}
+
+/** A few jobs that die are simply run again. When they go on dying here, the machine is the first suspect. */
+function isMachinesLoss(ledger: LedgerView, change: Change | undefined, job: Job, { outcome }: JobResult): boolean {
+  if (outcome.kind !== 'lost' || job.runner !== undefined || job.lease) return false;
+  if (!change && job.work.kind !== 'check-base') return false;
+  const earlier = change
+    ? change.jobs.slice(change.retryFrom)
+    : ledger.baseJobs.filter(({ work }) => work.kind === 'check-base');
+  return lostInARow(earlier) >= LOST_IN_A_ROW - 1;
+}
+
+function asMachinesFault({ agents }: Job, result: JobResult): JobResult {
+  const unavailable: Unavailable = { subject: MACHINE, cause: 'crash', detail: KEEPS_DYING };
+  return { ...result, outcome: { kind: 'unavailable', unavailable, edited: agents.some(({ role }) => writes(role)) } };
 }
 
 /** After a pause, a task that has met the trouble lets another try first. Nothing else could show whose fault it is. */
@@ -71,6 +113,13 @@ export function taskServed({ subject }: Pick<Trouble, 'subject'>): string {
   return subject.slice(subject.indexOf(' ') + 1);
 }
 
+/** The tasks that have met an error of this harness, and have not been served by it since. */
+export function tasksThatMet({ troubles }: LedgerView, harness: string): string[] {
+  return troubles
+    .filter(({ action, subject }) => action === 'serve' && subject.startsWith(`${harness} `))
+    .map(taskServed);
+}
+
 /** A limit, a login or a setting is never a task's doing. */
 function errorIn(result: JobResult | undefined): Unavailable | undefined {
   if (result?.outcome.kind !== 'unavailable') return undefined;
@@ -85,12 +134,17 @@ function serverOf({ work }: Job, subject: string): string {
   return subject === MACHINE ? `${MACHINE}:${work.kind}` : subject;
 }
 
-function noteServed(ledger: Editing<'troubles'>, server: string, task: string): void {
-  ledger.troubles = withOthers(withoutTrouble(ledger, `${server} ${task}`, 'serve'), server, { alone: true });
+function noteServed(ledger: Editing<'troubles'>, server: string, task: string, job: Job): void {
+  ledger.troubles = withoutTrouble(ledger, `${server} ${task}`, 'serve');
+  const others = ledger.troubles.filter(
+    ({ action, subject }) => action === 'serve' && subject.startsWith(`${server} `),
+  );
+  noteAlone(ledger, job, others);
 }
 
-function withOthers(troubles: Trouble[], server: string, facts: Pick<Trouble, 'alone'>): Trouble[] {
-  return troubles.map((one) =>
-    one.action === 'serve' && one.subject.startsWith(`${server} `) ? { ...one, ...facts } : one,
+/** A job that began before a trouble says nothing about it. */
+function noteAlone(ledger: Editing<'troubles'>, witness: Job, suspects: Trouble[]): void {
+  ledger.troubles = ledger.troubles.map((one) =>
+    suspects.includes(one) && witness.started_at >= one.at ? { ...one, alone: true } : one,
   );
 }

@@ -1,5 +1,6 @@
 import type { Plan } from '../model/plan.ts';
 import { rememberBaseHealth, testBase, watchForge } from './base/check.ts';
+import { followBaseCi } from './base/ci-outage.ts';
 import { baseHealth } from './base/health.ts';
 import { raiseRepair } from './base/repair.ts';
 import { noteOffered } from './blame.ts';
@@ -13,7 +14,7 @@ import { testWhole } from './done/whole.ts';
 import { newDraft } from './draft.ts';
 import { actionItems } from './explain/action-items.ts';
 import { taskViews } from './explain/task-views.ts';
-import { rerunUnstartedCi } from './gates/unstarted-ci.ts';
+import { rerunUnstartedCi, withOwnUnstartedFailed } from './gates/unstarted-ci.ts';
 import { holdRenamedTasks } from './owner/renamed-tasks.ts';
 import { endStoppedJobs, withdrawFromForgeQueue, withExactRemedies } from './owner/stopped.ts';
 import { replies } from './people/replies.ts';
@@ -31,8 +32,9 @@ import type { World } from './world.ts';
 
 /** What to do next, and why not the rest. No I/O, no clock, no randomness, and `world` is left as it was. */
 export function plan(world: World): Plan {
-  const settling = newDraft(world);
-  followClock(settling);
+  const observed = newDraft(world);
+  followClock(observed);
+  const settling = { ...observed, snapshot: withOwnUnstartedFailed(observed) };
   settleJobs(settling);
   noteCiFlakes(settling);
   // Merging clears a task's hold, so copy the hold to any renamed or split tasks first.
@@ -42,6 +44,7 @@ export function plan(world: World): Plan {
   raiseProofFixes(withCurrentFixes(settling));
   const draft = withCurrentFixes({ ...settling, ...orderedByReview(settling), base: baseHealth(settling) });
   rememberBaseHealth(draft);
+  followBaseCi(draft);
   withdrawFromForgeQueue(draft);
   const ending = closeChanges(draft);
   endStoppedJobs(draft);

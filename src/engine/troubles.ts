@@ -47,7 +47,7 @@ export function followClock({ ledger, now }: Draft<'troubles' | 'changes' | 'bas
     one.at > now ? { ...one, at: now, until: now + one.until - one.at } : one,
   );
   const { base, baseJobs, changes } = ledger;
-  for (const dated of [base.rerun, ...changes.flatMap(({ rerun, pushed }) => [rerun, pushed])])
+  for (const dated of [base.rerun, ...changes.flatMap(({ rerun, base_rerun, pushed }) => [rerun, base_rerun, pushed])])
     if (dated && dated.at > now) dated.at = now;
   for (const job of [...baseJobs, ...changes.flatMap(({ jobs }) => jobs)])
     if (job.result && job.started_at > now) job.started_at = now;
@@ -101,8 +101,8 @@ function isWanted({ changes, finished, base, train, talks = [] }: LedgerView, { 
     case 'say':
       return talks.some(({ unsaid }) => unsaid.some(({ key }) => key === subject));
     case 'rerun':
-      return [base, ...changes, ...changes.flatMap(({ candidate }) => candidate ?? [])].some(
-        ({ rerun }) => rerun?.unsent && rerunSubject(rerun) === subject,
+      return [base.rerun, ...changes.flatMap((one) => [one.rerun, one.base_rerun, one.candidate?.rerun])].some(
+        (rerun) => rerun?.unsent && rerunSubject(rerun) === subject,
       );
   }
 }

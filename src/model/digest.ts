@@ -16,6 +16,7 @@ export function forgeDigest({ base, pulls }: ForgeSnapshot): string {
       pull.head,
       pull.ci.state,
       pull.ci.attempt,
+      pull.ci.onBase,
       pull.ci.appeared?.length,
       pull.mergeable,
       pull.queueCommit ?? pull.inMergeQueue,

@@ -114,6 +114,8 @@ export interface Ci {
   unstarted?: boolean;
   /** On a failure that can be rerun: names these very runs, so that a rerun's failure has another value. */
   attempt?: string;
+  /** On a pull request's failure: the base's runs of the same checks, where those can be run again and are only tests. */
+  onBase?: { attempt: string; running: boolean };
   /** Failed checks that gate nothing: scheduled ones, and on the base those that are not required or are no tests. */
   advisory: string[];
 }

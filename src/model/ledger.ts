@@ -27,6 +27,8 @@ const rerun = z.object({
   checks: z.array(text).optional(),
   /** Until the forge has taken the request. */
   unsent: z.boolean().optional(),
+  /** Runs of this commit that failed without a step: how many, since when, and when another commit's was seen to run. */
+  unstarted: z.object({ runs: z.number(), since: time, others_ran: time.optional() }).optional(),
 });
 
 /** A check that failed and then passed on one commit. Without a task, that was a commit of the base. */
@@ -122,6 +124,8 @@ const change = z.object({
   /** The commit statuses last shown on the forge. */
   shown: text.optional(),
   rerun: rerun.optional(),
+  /** The rerun of the base's CI that is to show whose fault a failure of this change's CI is. */
+  base_rerun: rerun.optional(),
   /** The last head that had passed all its own gates. */
   ready: sha.optional(),
   /** Its place in the merge queue. */
@@ -226,6 +230,8 @@ const baseRecord = z.object({
   mended_at: time.optional(),
   /** When a repair last found nothing to mend. */
   doubted_at: time.optional(),
+  /** The last tip that CI passed on, and whether it has since failed there, reruns and all. */
+  ci_passed: z.object({ sha, failing: z.boolean().optional() }).optional(),
   rerun: rerun.optional(),
 });
 

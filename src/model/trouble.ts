@@ -47,7 +47,7 @@ export const troubleSchema = z.object({
   detail: z.string(),
   /** The head that the forge would not merge, or found a secret in. */
   sha: shaSchema.optional(),
-  /** Of `serve`: another task has been served since, and none has met the same. */
+  /** Of `serve`: other work has been started and served since `at`, which is the last time that counted. */
   alone: z.boolean().optional(),
   /** Of `job`: the pause is over, and the tasks that have not met the trouble have had the first try. */
   offered: z.boolean().optional(),

@@ -1,10 +1,14 @@
 import { expect, test } from 'vitest';
+import { briefing } from '../../src/engine/dispatch/briefing.ts';
 import { jobSpec } from '../../src/engine/dispatch/job-spec.ts';
+import { checksKey } from '../../src/engine/gates/evidence.ts';
 import { resumed } from '../../src/engine/owner/verbs/mode.ts';
+import { recordResult } from '../../src/engine/settle/record-result.ts';
 import type { Outcome } from '../../src/model/job.ts';
 import { DAY, HOUR, MINUTE } from '../../src/model/time.ts';
 import { harnessRecords } from '../../src/report/standup/harness-records.ts';
-import { ci, drafted, moveBase, NOW, planned, sha, type TestWorld, TIP, world } from '../support/world.ts';
+import { earlierFindings } from '../../src/worker/agent/earlier-words.ts';
+import { addJob, ci, drafted, moveBase, NOW, planned, sha, type TestWorld, TIP, world } from '../support/world.ts';
 
 const error = (subject = 'harness:drafter'): Outcome => ({
   kind: 'unavailable',
@@ -49,14 +53,84 @@ test.each(['harness:drafter', 'machine'])(
   },
 );
 
-test('an error that one task meets while another is served is its own, even with one slot', () => {
-  const w = world(['T1', 'T2'], { caps: { implementers: 1 } });
-  for (let tries = 0; tries < 12; tries++) turn(w, { T1: error(), T2: { kind: 'blocked', reason: 'which?' } });
+const ASKS: Outcome = { kind: 'blocked', reason: 'which?' };
+const endsOf = (w: TestWorld, id: string) =>
+  w.ledger.changes.find(({ task }) => task === id).jobs.flatMap(({ result }) => result?.outcome.kind ?? []);
+
+test.each([1, 2])('an error that one task meets while others are served is its own, with %i slots', (implementers) => {
+  const others = ['T2', 'T3', 'T4', 'T5', 'T6', 'T7'];
+  const w = world(['T1', ...others], { caps: { implementers } });
+  const outcomes = { T1: error(), ...Object.fromEntries(others.map((id) => [id, ASKS])) };
+  for (let tries = 0; tries < 30; tries++) turn(w, outcomes);
   expect(planned(w).waits.find(({ task }) => task === 'T1')).toMatchObject({
     reason: 'attempts',
-    detail: expect.stringContaining('at capacity (4 times, while the harness drafter served other tasks)'),
+    detail: expect.stringContaining('at capacity (4 times, while the harness drafter served other work)'),
   });
-  expect(planned(w).actionItems.map(({ task }) => task)).toEqual(['T1', 'T2']);
+  expect(planned(w).actionItems.map(({ task }) => task)).toEqual(['T1', ...others]);
+});
+
+test.each([
+  ['began before the outage', -MINUTE, 1],
+  ['got through once during it', MINUTE, 2],
+])('a run that %s does not make an outage the fault of a task', (_what, start, strikes) => {
+  const w = world(['T1', 'T2']);
+  turn(w, { T1: error() });
+  const [job] = w.ledger.changes[1].jobs;
+  job.started_at += start;
+  w.jobs.set(job.id, { state: 'finished', result: { outcome: ASKS, ended_at: w.now + 2 * MINUTE, runs: job.agents } });
+  for (let tries = 0; tries < 12; tries++) turn(w, { T1: error() });
+  expect(new Set(endsOf(w, 'T1'))).toEqual(new Set(['unavailable']));
+  expect(w.ledger.troubles.find(({ action }) => action === 'serve').count).toBe(strikes);
+});
+
+test('a harness that fails on the only task left is an action item that names the task', () => {
+  const w = world(['T1']);
+  for (let tries = 0; tries < 11; tries++) turn(w, { T1: error() });
+  expect(turn(w, {}, 1000)).toMatchObject({
+    stuck: true,
+    actionItems: [{ message: expect.stringContaining('Only T1 has met this') }],
+  });
+});
+
+test.each([[['T1']], [['T1', 'T2']]])(
+  'the last tasks %j, which break a machine that passes the base, are blocked',
+  (ids) => {
+    const w = world(ids);
+    for (let tries = 0; tries < 20; tries++)
+      turn(w, { T1: error('machine'), T2: error('machine'), main: checked(true) });
+    expect(planned(w).reasons).toEqual(Object.fromEntries(ids.map((id) => [id, 'attempts'])));
+    expect(endsOf(w, 'T1').length).toBeLessThan(9);
+  },
+);
+
+test('a disk with room for the base and none for a task is not the fault of the task', () => {
+  const w = world(['T1']);
+  const unavailable = { subject: 'machine', cause: 'crash' as const, detail: 'it is full', disk: true };
+  for (let tries = 0; tries < 20; tries++)
+    turn(w, { T1: { kind: 'unavailable', unavailable, edited: false }, main: checked(true) });
+  expect(new Set(endsOf(w, 'T1'))).toEqual(new Set(['unavailable']));
+});
+
+test('jobs that keep dying block no task while those of the base die too, and do once those pass', () => {
+  const w = world(['T1']);
+  const lost: Outcome = { kind: 'lost' };
+  for (let tries = 0; tries < 30; tries++) turn(w, { T1: lost, main: lost });
+  expect(turn(w, { T1: lost, main: lost }, 1000)).toMatchObject({
+    base: { state: 'green' },
+    reasons: { T1: 'cooldown' },
+    actionItems: [{ message: expect.stringContaining('out of memory') }],
+  });
+  for (let tries = 0; tries < 30; tries++) turn(w, { T1: lost, main: checked(true) });
+  expect(planned(w).reasons).toEqual({ T1: 'attempts' });
+});
+
+test('a repair that failed in an outage is tested again once the base passes, and gets no fixer', () => {
+  const w = world([], {}, { hosted: true });
+  w.forge.base.ci = ci('pending');
+  Object.assign(drafted(w, 'repair').verified({ pass: false }).change, { repairs: TIP, brief: 'Mend it' });
+  addJob(w, w.ledger.baseJobs, { kind: 'check-base', sha: TIP, key: checksKey(w.config) }, checked(true)).started_at =
+    NOW;
+  expect(turn(w).does).toEqual(expect.arrayContaining(['verify repair']));
 });
 
 test('a pause keeps its length when the clock is set back', () => {
@@ -110,13 +184,90 @@ test('CI that never started is one item that names billing, and is rerun after e
       unstarted: true,
       attempt: id,
     });
-  expect(turn(w).does).toEqual(expect.arrayContaining(['rerun T1', 'rerun T2']));
+  expect(turn(w).does).toEqual(['rerun T1', 'rerun T2', 'watch']);
   expect(turn(w, {}, 1000).does).toEqual([]);
   const later = turn(w, {}, DAY);
   expect(later.does).toEqual(['rerun T1', 'rerun T2']);
   expect(later.actionItems).toMatchObject([{ message: expect.stringContaining('billing') }]);
   for (const pull of w.forge.pulls) pull.ci = ci('pass');
   expect(turn(w, {}, 1000).actionItems).toEqual([]);
+});
+
+test.each([
+  ['is its own failure once the CI of another has run since', 'pass', ['fix T1']],
+  ['is asked for again while no other has run', 'pending', ['rerun T1']],
+] as const)('CI that never starts on one commit %s', (_what, other, then) => {
+  const w = world([], {}, { hosted: true });
+  const [own, sound] = ['T1', 'T2'].map((id) => drafted(w, id).verified().published().reviewed());
+  sound.pull.draft = true;
+  const run = (attempt: string) => {
+    own.pull.ci = ci('pending', { checks: ['deploy'], unstarted: true, attempt });
+    w.ledger.base.passed_at = w.now + HOUR;
+    return turn(w).does.filter((action) => action.endsWith('T1'));
+  };
+  // The other's pass is from before the trouble.
+  for (const attempt of ['1', '2', '3', '4']) expect(run(attempt)).toEqual(['rerun T1']);
+  w.ledger.changes[1].pushed.at = w.now;
+  sound.pull.ci = ci(other);
+  // An outage may have ended after this run.
+  expect(run('5')).toEqual(['rerun T1']);
+  expect(run('6')).toEqual(then);
+});
+
+/** A change whose CI has failed twice, by a check that only the forge runs and that the base has passed. */
+function failedOnlyInCi() {
+  const w = world([], { checks: [] }, { hosted: true });
+  const { pull, change, facts } = drafted(w).verified().published().reviewed();
+  change.rerun = { sha: facts.head, attempt: '1', at: NOW, count: 1 };
+  const show = (onBase?: { attempt: string; running: boolean }) =>
+    (pull.ci = ci('fail', { checks: ['audit'], attempt: '2', onBase }));
+  const tick = (after = 1000) => {
+    const result = turn(w, {}, after);
+    for (const action of result.actions) if (action.kind === 'rerun') recordResult(w.ledger, action, { kind: 'ok' }, w);
+    return result;
+  };
+  show({ attempt: 'b1', running: false });
+  expect(tick().actions).toContainEqual({ kind: 'rerun', task: 'T1', sha: TIP, attempt: 'b1' });
+  expect(tick().reasons).toEqual({ T1: 'ci' });
+  show({ attempt: 'b2', running: true });
+  expect(tick(5 * MINUTE).reasons).toEqual({ T1: 'ci' });
+  return { w, show, tick };
+}
+
+test('a failure that only CI has gets its fixer once the base has passed that check again', () => {
+  const { show, tick } = failedOnlyInCi();
+  show({ attempt: 'b2', running: false });
+  expect(tick().does).toContain('fix T1');
+});
+
+test('a failure that only CI has, and the base has too, costs no fixer and is tried until it passes', () => {
+  const { w, show, tick } = failedOnlyInCi();
+  show();
+  for (let run = 2; run < 8; run++) {
+    w.forge.base.ci = ci('fail', { checks: ['audit'], attempt: `b${run}` });
+    expect(tick(run === 2 ? MINUTE : HOUR).does).toContain('rerun');
+    w.forge.base.ci = ci('pending', { checks: ['audit'] });
+    expect(tick().reasons.T1).toBe(run === 2 ? 'ci' : 'base-red');
+  }
+  w.forge.base.ci = ci('pass');
+  show({ attempt: 'b8', running: false });
+  expect(tick().actions).toContainEqual(expect.objectContaining({ kind: 'rerun', task: 'T1', attempt: '2' }));
+  expect(w.ledger.changes[0].jobs.map(({ work }) => work.kind)).not.toContain('fix');
+});
+
+test('a later review is held to the earlier findings and to what has changed since', async () => {
+  const w = world();
+  const draft = drafted(w).verified().published();
+  const told = () => earlierFindings('/nowhere', briefing(w.ledger, draft.change, draft.task));
+  expect(await told()).toBeUndefined();
+  draft.reviewed(false).fixed('review');
+  const judged = draft.facts.head.slice(0, 7);
+  draft.verified().reviewed(false).fixed('review');
+  Object.assign(draft.change.jobs.find(({ work }) => work.kind === 'review').work, { sha: sha('first') });
+  const words = await told();
+  expect(words).toContain(`judge these findings, and what has been changed since ${judged}`);
+  expect(words).toContain('blocks only if it is wrong or unsafe. Note anything else as a FOLLOW-UP');
+  expect(words.match(/it is unwired/g)).toHaveLength(2);
 });
 
 const harness = (lineage: string) => ({ kind: 'command', command: 'agent', lineage });

@@ -3,6 +3,7 @@ import { CONFIG_PATH } from '../../config/location.ts';
 import { BASE, CI, MACHINE, SETUP, SIGNER } from '../../model/allowance.ts';
 import type { Need } from '../../model/plan.ts';
 import { isPaused, type Trouble } from '../../model/trouble.ts';
+import { tasksThatMet } from '../blame.ts';
 import { resumeOf } from '../owner/verbs/mode.ts';
 import { stopNotice } from './budget.ts';
 import type { AgentContext } from './context.ts';
@@ -51,8 +52,10 @@ function itemFor({ subject, cause, detail, until, count }: Trouble, context: Age
   const name = subject === 'hardware' ? 'The hardware rig' : `The ${subject.replace(':', ' ')}`;
   const trouble = cause === 'login' ? 'needs a new login' : `is unavailable${count > 1 ? ` (${count} tries)` : ''}`;
   const what = EFFECTS.get(subject) ?? `${name} ${trouble}`;
+  const [met, another] = tasksThatMet(context.ledger, subject);
+  const hint = met !== undefined && another === undefined ? ` Only ${met} has met this, so it may be the cause.` : '';
   return {
-    message: `${what}: ${detail.replace(/\.$/, '')}. It is tried again at ${localTime(until, context.utcOffset)}.`,
+    message: `${what}: ${detail.replace(/\.$/, '')}.${hint} It is tried again at ${localTime(until, context.utcOffset)}.`,
     remedy: alias === undefined ? resumeOf(context, subject) : { verb: 'harness test', alias },
     stuck: ['login', 'sandbox', 'crash'].includes(cause) || subject === SETUP || count >= FAILURES_TO_GIVE_UP,
   };

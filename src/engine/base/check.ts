@@ -1,6 +1,8 @@
-import { BASE } from '../../model/allowance.ts';
+import { BASE, MACHINE } from '../../model/allowance.ts';
 import { forgeDigest } from '../../model/digest.ts';
+import { FREE_CRASHES, troubleWith } from '../../model/trouble.ts';
 import { runnerDelay } from '../agents/cooldowns.ts';
+import { suspectsOfMachine } from '../blame.ts';
 import { endJob, isRunning } from '../dispatch/jobs.ts';
 import { startJob } from '../dispatch/start.ts';
 import type { Draft } from '../draft.ts';
@@ -59,13 +61,16 @@ export function testBase(draft: Draft<'base' | 'baseJobs' | 'next_job'>, awaited
   const pushedByOthers = noCi && git.tip !== ledger.base.first && config.checks.length > 0;
   // If the checks now fail here too, on a commit that has passed them, then no commit is the cause.
   const doubted = ci.state === 'fail' && config.checks.length > 0 && hasPassedBefore(draft);
-  const wanted = pushedByOthers || current.length > 0 || awaited || doubted;
   const state = localHealth(draft)?.state;
+  // A pass shows that the machine works. A base that may be red is only put to that test once the trouble has lasted.
+  const lasted = (troubleWith(ledger, 'job', MACHINE)?.count ?? 0) > FREE_CRASHES;
+  const asWitness = (state === 'green' || lasted) && suspectsOfMachine(ledger).length > 0;
+  const wanted = pushedByOthers || current.length > 0 || awaited || doubted || asWitness;
   const due =
     state === 'red'
       ? needsRetest(draft) || !coolingDown(ledger, BASE, draft.now)
       : state === 'green'
-        ? awaited || (doubted && !passedSince(draft, ledger.base.rerun?.at))
+        ? awaited || asWitness || (doubted && !passedSince(draft, ledger.base.rerun?.at))
         : wanted;
   const occupied = ledger.baseJobs.some((job) => job.work.kind === 'check-base' && isRunning(job));
   if (due && !occupied && !runnerDelay(draft, config.checks_runner))

@@ -51,9 +51,16 @@ function failureIn({ config }: Situation, jobs: Job[]): string | undefined {
   return broken[1] ? describeOutcome(broken[1]) : goingNowhere(jobs);
 }
 
+/** Whether the tip's CI has used up its reruns, and is run again only to see whether an outage is over. It stays red meanwhile. */
+export function isRetriedInCi({ ledger: { base }, git, config }: Situation): boolean {
+  return base.rerun?.sha === git.tip && (base.rerun.count ?? 1) > config.limits.check_reruns;
+}
+
 function hostedHealth(situation: Situation): BaseHealth | undefined {
   const ci = behindForge(situation) ? undefined : situation.snapshot?.base.ci;
   if (ci?.state === 'pass') return { state: 'green', detail: 'CI passes' };
+  if (ci && ci.state !== 'silent' && ci.state !== 'off' && isRetriedInCi(situation))
+    return { state: 'red', detail: `CI failed: ${someOf(ci.checks)}` };
   if (ci?.state === 'pending') return { state: 'checking', detail: 'CI is running' };
   if (ci?.state !== 'fail') return undefined;
   const detail = `CI failed: ${someOf(ci.checks)}`;

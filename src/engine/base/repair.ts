@@ -4,7 +4,7 @@ import { type Draft, note } from '../draft.ts';
 import { latest } from '../gates/evidence.ts';
 import { resumeOf } from '../owner/verbs/mode.ts';
 import { halt, type Situation } from '../situation.ts';
-import { turnedRedByItself } from './health.ts';
+import { isRetriedInCi, turnedRedByItself } from './health.ts';
 import { checksOfTip } from './runs.ts';
 
 /** Raises one task to repair a red base. If that one does not mend it, the owner is asked. */
@@ -14,7 +14,9 @@ export function raiseRepair(draft: Draft<'changes'>): void {
   const unchanged = turnedRedByItself(draft) ? ', which has passed before' : '';
   const message = `${git.base} is red at ${short(git.tip)}${unchanged}: ${base.detail}`;
   const ran =
-    latest({ jobs: checksOfTip(draft) }, 'checked')?.pass === false || draft.snapshot?.base.ci.state === 'fail';
+    latest({ jobs: checksOfTip(draft) }, 'checked')?.pass === false ||
+    draft.snapshot?.base.ci.state === 'fail' ||
+    isRetriedInCi(draft);
   if (!ran) {
     // The jobs broke before any check could fail, which no change to the base would mend.
     draft.items.push({

@@ -9,6 +9,7 @@ export type Step =
   | { kind: 'publish-candidate'; sha: string; branch: string }
   | { kind: 'merge'; sha: string; tested?: Tested; enqueue?: boolean }
   | { kind: 'rerun'; rerun: Rerun; candidate?: boolean }
+  | { kind: 'rerun-base'; rerun: Rerun }
   | { kind: 'wait'; delay: Delay };
 
 export function start(work: Work): Step {

@@ -41,6 +41,9 @@ function recordIntent(change: Change, step: Exclude<Step, { kind: 'start' | 'wai
       Object.assign((candidate && change.candidate) || change, { rerun });
       return { kind: 'rerun', task, sha: rerun.sha, attempt: rerun.attempt, ...(candidate && { candidate }) };
     }
+    case 'rerun-base':
+      change.base_rerun = step.rerun;
+      return { kind: 'rerun', task, sha: step.rerun.sha, attempt: step.rerun.attempt };
     case 'merge': {
       const { tested, ...merge } = step;
       return { ...merge, task, ...(tested && { tree: tested.tree }) };

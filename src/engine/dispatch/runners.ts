@@ -4,7 +4,7 @@ import type { Agent } from '../../model/agent.ts';
 import { isGateWork, type Job, runnerSubject, type Work } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
-import { LOST_IN_A_ROW } from '../change/failures/blockers.ts';
+import { LOST_IN_A_ROW } from '../change/failures/lost-jobs.ts';
 import { describeJob } from '../explain/job-words.ts';
 import { gateOf } from '../gates/table.ts';
 import type { Situation } from '../situation.ts';

@@ -28,6 +28,7 @@ export const ciGate: Gate = {
         blameHostedBase(situation, state) ??
         rerunStep(situation, pull.ci, head, change.rerun) ??
         doubtWorld(situation, state) ??
+        doubtBaseCi(situation, state, pull.ci) ??
         fixStep(situation, state, 'ci', ciFailure(situation, state, pull.ci))
       );
     }
@@ -45,14 +46,35 @@ export const ciGate: Gate = {
 
 /** What fails CI on every commit mostly fails the checks here too, so they run on the base before a fixer is spent. */
 function doubtWorld({ config, ledger, git }: Situation, { change }: ChangeWithHead): Step | undefined {
-  const failedAt = Math.max(change.pushed?.at ?? 0, change.rerun?.at ?? 0);
+  const failedAt = ciStartedAt(change);
   if (config.checks.length === 0 || change.repairs !== undefined || failedAt <= (ledger.base.passed_at ?? 0))
     return undefined;
   return wait({ reason: 'base-check', detail: `CI failed; seeing whether ${git.base} still passes its checks` });
 }
 
-function ciFailure({ config }: Situation, state: ChangeWithHead, { checks, attempt }: Ci): Failure {
-  const summary = `CI failed: ${someOf(checks)}`;
+/** A check that only the forge runs may fail on every commit too, so the base runs it again before a fixer is spent. */
+function doubtBaseCi(situation: Situation, { change }: ChangeWithHead, ci: Ci): Step | undefined {
+  const { config, git, ledger, now, snapshot } = situation;
+  if (change.repairs !== undefined) return undefined;
+  const { onBase } = ci;
+  const asked = change.base_rerun && change.base_rerun.at >= ciStartedAt(change) ? change.base_rerun : undefined;
+  const until = Math.max(asked?.at ?? ciStartedAt(change), ledger.base.rerun?.at ?? 0) + config.limits.ci_timeout;
+  const undecided = onBase?.running || (asked && ['pending', 'fail'].includes(snapshot?.base.ci.state ?? ''));
+  if (undecided)
+    return now < until
+      ? wait({ reason: 'ci', detail: `CI failed; seeing whether ${git.base} fails too`, until })
+      : undefined;
+  if (!onBase || (asked && asked.attempt !== onBase.attempt)) return undefined;
+  const step = rerunStep(situation, { ...ci, attempt: onBase.attempt }, snapshot?.base.sha ?? git.tip, asked);
+  return step?.kind === 'rerun' ? { kind: 'rerun-base', rerun: step.rerun } : step;
+}
+
+function ciStartedAt({ pushed, rerun }: Change): number {
+  return Math.max(pushed?.at ?? 0, rerun?.at ?? 0);
+}
+
+function ciFailure({ config }: Situation, state: ChangeWithHead, { checks, attempt, unstarted }: Ci): Failure {
+  const summary = `CI failed${unstarted ? ' without running a step, while other commits ran' : ''}: ${someOf(checks)}`;
   // A tick fetches no log, but each fixer does.
   const read = state.change.jobs.findLast(({ work }) => work.kind === 'fix' && work.failure.summary === summary);
   return {
@@ -135,7 +157,9 @@ function blameHostedBase(situation: Situation, { change, facts, head }: ChangeWi
   if (change.repairs !== undefined) return undefined;
   if (situation.base.state === 'red') return waitForRepair(situation);
   // A rerun would test the old, broken base again.
-  if (!facts.containsTip && situation.ledger.base.red.includes(change.base)) return update(head, situation.git.tip);
+  const { red, mended_at = 0 } = situation.ledger.base;
+  if (!facts.containsTip && (red.includes(change.base) || ciStartedAt(change) < mended_at))
+    return update(head, situation.git.tip);
   const until = (change.pushed?.at ?? 0) + situation.config.limits.ci_timeout;
   // Under a busy train the base's own CI never ends, and each of its trees has passed before it got there.
   if (situation.base.state !== 'checking' || situation.now >= until || isTrainsTip(situation)) return undefined;

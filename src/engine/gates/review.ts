@@ -58,6 +58,8 @@ function supersedesUnseen(change: Change, head: string, shown: string[]): boolea
 
 /** The review runs beside CI, so it may have begun before CI failed. Once the rerun has passed, it is asked for again. */
 function missedFlake({ work, started_at }: Job, { rerun }: Change): boolean {
+  // CI that never started has not flaked.
+  if (rerun?.unstarted) return false;
   return work.kind === 'review' && rerun?.sha === work.sha && rerun.checks === undefined && started_at < rerun.at;
 }
 

@@ -15,7 +15,7 @@ export function awaitsVerdict(steps: Step[]): boolean {
   return steps.some((step) =>
     step.kind === 'wait'
       ? step.delay.remedy === undefined && ['ci', 'base-check'].includes(step.delay.reason)
-      : step.kind === 'rerun',
+      : step.kind === 'rerun' || step.kind === 'rerun-base',
   );
 }
 

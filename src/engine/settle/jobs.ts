@@ -70,7 +70,7 @@ function survivorsItem({ id }: Job, pids: number[], host: string | undefined): N
 
 function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, reported: JobResult): void {
   const { ledger } = draft;
-  const result = change ? attributed(ledger, change.task, job, reported) : reported;
+  const result = attributed(ledger, change, job, reported);
   const { outcome, contamination, runs } = result;
   const task = job.work.kind === PLAN_REVIEW ? PLAN_REVIEW : change?.task;
   job.result = result;

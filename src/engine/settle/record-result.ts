@@ -109,6 +109,11 @@ export function recordResult(ledger: Recording, action: Action, result: ActionRe
         ledger.troubles = withFailure(ledger, { action: 'rerun', subject, cause: 'refused', detail, at: now });
         return { event: event('not-rerun', detail), moved: true };
       }
+      if (change?.base_rerun?.sha === action.sha) {
+        change.base_rerun = { ...change.base_rerun, unsent: undefined, at: now };
+        const message = `running the base's CI at ${short(action.sha)} again, to see whether it fails too`;
+        return { event: event('rerun', message), moved: true };
+      }
       const owner = (action.candidate ? change?.candidate : change) ?? ledger.base;
       owner.rerun &&= { ...owner.rerun, unsent: undefined, at: now };
       return { event: event('rerun', `rerunning the failed CI jobs of ${short(action.sha)}`), moved: true };

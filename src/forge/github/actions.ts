@@ -15,11 +15,12 @@ const WINDOW = 1_000_000;
 
 /** Only the runs that `attempt` names: another failed workflow on the commit may be a deployment. */
 export async function rerun(api: Api, sha: string, attempt: string): Promise<'refused' | void> {
-  const failed = (await failedChecks(api, sha)).filter(
-    (check) => check.attempt && attempt.split(',').includes(check.attempt),
+  const named = checksOf(await wholeCommit(api, sha), 'pull').filter(
+    (check) => check.state !== 'pending' && check.attempt && attempt.split(',').includes(check.attempt),
   );
-  for (const run of new Set(failed.map((check) => check.run))) {
-    const what = failed.some((check) => check.run === run && check.job) ? 'rerun-failed-jobs' : 'rerun';
+  for (const run of new Set(named.map((check) => check.run))) {
+    const hasFailedJob = named.some((check) => check.run === run && check.job && check.state === 'fail');
+    const what = hasFailedJob ? 'rerun-failed-jobs' : 'rerun';
     try {
       await api.send(`POST /repos/{owner}/{repo}/actions/runs/{run}/${what}`, { run }, z.unknown());
     } catch (error) {

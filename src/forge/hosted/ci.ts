@@ -72,8 +72,27 @@ export function pullCi(all: Check[], standard: Standard): Ci {
   const ci = { ...judge(checks, gates, missing, standard), ...(unnamed && { appeared }) };
   const counts = (check: Check): boolean =>
     gates(check) && !check.workflow && !OWN_STATUS.test(check.name) && !isOptional(check, required);
+  const onBase = ci.state === 'fail' && runsOnBase(checks, gates, standard);
+  if (onBase) return { ...ci, onBase };
   const passed = checks.filter((check) => check.state === 'pass' && counts(check));
   return ci.state === 'pass' ? { ...ci, passed: names(passed) } : ci;
+}
+
+/** A workflow is run again as a whole, so one that has a job which the pull request did not run may deploy, and is left out. */
+function runsOnBase(checks: Check[], gates: (check: Check) => boolean, standard: Standard): Ci['onBase'] {
+  const jobs = standard.baseChecks.filter((job) => !job.incidental && !job.workflow && job.attempt !== undefined);
+  const isTestJob = (job: Check): boolean =>
+    checks.some((check) => check.identity === job.identity && check.state !== 'skipped') ||
+    requirements(standard).some((wanted) => meets(job, wanted));
+  const twins = jobs.filter(
+    ({ identity, partOf, state }) =>
+      (state === 'pass' || state === 'pending') &&
+      checks.some((check) => check.identity === identity && check.state === 'fail' && gates(check)) &&
+      jobs.every((job) => job.partOf !== partOf || isTestJob(job)),
+  );
+  if (twins.length === 0) return undefined;
+  const attempts = twins.flatMap(({ attempt }) => attempt ?? []).sort();
+  return { attempt: attempts.join(), running: twins.some(({ state }) => state === 'pending') };
 }
 
 /** Only tests count, since anything else may be a deployment. A required one may run on pull requests alone, so none is awaited. */

@@ -53,7 +53,9 @@ function diskOutcome(context: JobContext, least: number): Outcome | undefined {
   const { spec, folder } = context;
   if (spec.job.work.kind === 'watch') return undefined;
   const [detail] = [spec.worktrees, folder.artifacts, tmpdir()].flatMap((path) => diskFault(path, least) ?? []);
-  return detail === undefined ? undefined : unavailable(context, { subject: MACHINE, cause: 'crash', detail });
+  return detail === undefined
+    ? undefined
+    : unavailable(context, { subject: MACHINE, cause: 'crash', detail, disk: true });
 }
 
 function unavailable({ runs }: JobContext, what: Unavailable): Outcome {

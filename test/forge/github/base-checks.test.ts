@@ -56,3 +56,16 @@ test('a run that is over a month old is refused, and the token is not blamed', a
   push({ test: 'FAILURE' }).old = true;
   expect(await forge.rerun(base, (await baseCi()).attempt!)).toBe('refused');
 });
+
+test.for([
+  ['is run again for a failed pull request', { audit: 'SUCCESS' }, 2],
+  ['is left alone if it also deploys', { audit: 'SUCCESS', deploy: 'SUCCESS' }, 1],
+] as const)('a workflow that has passed on the base %s', async ([, jobs, attempts]) => {
+  const { state, pull, head, base, forge, push, observe } = await freePlan();
+  pull.state = 'OPEN';
+  state.run(head, { audit: 'FAILURE' });
+  const run = push(jobs);
+  const { onBase } = (await observe()).pulls[0].ci;
+  if (onBase) await forge.rerun(base, onBase.attempt);
+  expect(run.attempt).toBe(attempts);
+});

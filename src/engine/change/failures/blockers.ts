@@ -13,6 +13,7 @@ import type { Situation } from '../../situation.ts';
 import { otherCloneDelay } from '../foreign-pulls.ts';
 import { type ChangeState, listedTask } from '../state.ts';
 import { mendsClash } from './clash.ts';
+import { KEEPS_DYING, LOST_IN_A_ROW, lostInARow } from './lost-jobs.ts';
 
 export const FAILED_ATTEMPTS = 2;
 
@@ -149,7 +150,6 @@ export function openQuestion(change: Change): Evidence<'blocked'> | undefined {
   return latest({ jobs: standingJobs(change).filter(({ answer }) => answer === undefined) }, 'blocked');
 }
 
-export const LOST_IN_A_ROW = 8;
 const SAME_JOB_TIMES = 25;
 
 /**
@@ -160,18 +160,10 @@ export function goingNowhere(jobs: Job[]): string | undefined {
   const ended = jobs.flatMap((job) =>
     job.result && job.result.outcome.kind !== 'unavailable' ? [{ job, outcome: job.result.outcome }] : [],
   );
-  if (lostInARow(ended.map(({ outcome }) => outcome)) >= LOST_IN_A_ROW) {
-    return `${LOST_IN_A_ROW} jobs in a row died without a result. Is the machine out of memory or disk, or does a script kill processes by name?`;
-  }
+  if (lostInARow(jobs) >= LOST_IN_A_ROW) return KEEPS_DYING;
   const last = ended.at(-1);
   if (!last || ended.length < SAME_JOB_TIMES) return undefined;
   const work = digest(last.job.work);
   if (ended.filter(({ job }) => digest(job.work) === work).length < SAME_JOB_TIMES) return undefined;
   return `the same ${last.job.work.kind} job has run ${SAME_JOB_TIMES} times and led nowhere. The last, ${last.job.id}, ended as "${last.outcome.kind}"`;
-}
-
-/** A cancelled job says nothing about the others, so it does not break the row. */
-function lostInARow(outcomes: Outcome[]): number {
-  const telling = outcomes.filter(({ kind }) => kind !== 'cancelled');
-  return telling.length - 1 - telling.findLastIndex(({ kind }) => kind !== 'lost');
 }
