@@ -25,7 +25,9 @@ export const proofRecordSchema = z.object({
   command: text,
   /** What those tasks changed. */
   files: z.array(text),
-  /** Those of them that a tracker may no longer list. */
+  /** `files` also has what the merges show of tasks that finished before files were kept. */
+  traced: z.boolean().optional(),
+  /** Those of the tasks that a tracker may no longer list. */
   tracked: z.array(text).optional(),
   /** The last commit of the base on which it `held`, or else its task's merge, where it has yet to be seen to. */
   since: text.optional(),
@@ -40,6 +42,8 @@ export const proofRecordSchema = z.object({
 /** A standing proof, as a job is told of it. */
 export interface StandingProof extends ProofRecord {
   tasks: string[];
+  /** The merges from which the run of all proofs is to read its `files`. */
+  untraced?: string[];
 }
 
 export type ProofResult = z.infer<typeof proofResultSchema>;
@@ -48,6 +52,8 @@ export const proofResultSchema = z.object({
   result: z.enum(['holds', 'broken', 'never-held']),
   by: text.optional(),
   output: text.optional(),
+  /** What its `untraced` merges changed. */
+  files: z.array(text).optional(),
 });
 
 /** What a tester reports, and how it stood up. Only a `proved` one may become a task. */
@@ -80,14 +86,14 @@ export const fixTaskSchema = z.object({
 export type Acceptance = z.infer<typeof acceptanceSchema>;
 export const acceptanceSchema = z.object({
   phase: text.optional(),
-  /** Stands for the goal and the tasks that were done. */
+  /** Stands for the goal, and for the wording and the last merge of each task that was done. */
   key: text,
   sha: text,
   job: text,
   at: time,
   state: z.enum(['accepted', 'open', 'not-tried']),
   reason: text,
-  /** How many tests under this key have given an answer, and how many in a row on this commit have given none. */
+  /** How many tests under this key have given an answer, and how many in a row have given none. */
   answers: z.number(),
   failures: z.number(),
   /** The harness that tested. */
@@ -145,4 +151,11 @@ export function afterLabel(label: string, line: string): string | undefined {
 
 export function labelledLines(label: string, reply: string): string[] {
   return reply.split('\n').flatMap((line) => oneLine(afterLabel(label, line) ?? '', 400) || []);
+}
+
+/** A model that fills in every line of a form writes "none". "None of the tasks asks for it" is a reason. */
+const NO_DISPUTE = /^\P{L}*(?:(?:none|n\/?a|not applicable|no disputes?)(?:\P{L}*[-–—(.,;:!].*)?|no|nothing)?\P{L}*$/iu;
+
+export function disputeIn(reply: string): string | undefined {
+  return labelledLines('DISPUTE', reply).find((reason) => !NO_DISPUTE.test(reason));
 }

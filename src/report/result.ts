@@ -88,7 +88,7 @@ function proofLines({ plan: { ledger } }: View, proofs: ResultJson['proofs'], si
     if (state !== 'broken') return [];
     const merge = by && ledger.finished.findLast(({ commit }) => commit === by);
     return by === undefined
-      ? `${proof} fails, and no commit is the cause.`
+      ? `${proof} fails, and no commit was found to be the cause.`
       : `${proof} was broken by ${short(by)}${merge ? ` (${merge.task})` : ''}.`;
   });
   return [`${[`${count('holds')} of ${standing} proofs hold`, ...rest].filter(Boolean).join('; ')}.`, ...named];

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { proofsToRun } from '../../src/engine/done/proofs.ts';
+import { outlook } from '../../src/engine/explain/outlook.ts';
 import { touchedProofs } from '../../src/model/done.ts';
 import { DAY } from '../../src/model/time.ts';
 import { withGoal } from '../../src/roadmap/drafted.ts';
@@ -56,6 +58,23 @@ test('the tester waits for the budget, and the run is not finished meanwhile', (
   const w = world([task('T1', { status: 'done' })], { roles, budget: { per_day: { usd: 1 } } });
   w.ledger.allowance.spend = [{ day: '2030-01-15', runs: 1, usd: 2, tokens: 0, unpriced: 0, uncounted: 0 }];
   expect(planned(w)).toMatchObject({ does: [], finished: false, awaited: { reason: 'budget' } });
+});
+
+test('a run that ends with a test still due is left to the owner', () => {
+  const w = world([task('T1', { status: 'done' })], { roles, budget: { stop_at: '2030-01-01T00:00:00Z' } });
+  expect(outlook(planned(w))).toEqual({ kind: 'owner' });
+});
+
+test('the files of a task that finished before they were kept are asked for once', () => {
+  const w = world([proved]);
+  w.ledger.finished.push({ task: 'T0', title: '', end: 'merged', commit: 'old', at: NOW, evidence: [], runs: [] });
+  w.ledger.done = { proofs: [{ command: 'prove', files: [], since: TIP, held: true }] };
+  expect(proofsToRun(w)).toMatchObject([{ untraced: ['old'] }]);
+  const job = addJob(w, w.ledger.baseJobs, { kind: 'prove', sha: TIP });
+  const proofs = [{ command: 'prove', result: 'holds' as const, files: ['ROADMAP.md', 'a.js'] }];
+  w.jobs.set(job.id, { state: 'ended', result: { outcome: { kind: 'proved', proofs }, ended_at: NOW, runs: [] } });
+  const [proof] = proofsToRun({ ...w, ledger: planned(w).ledger });
+  expect([proof.files, proof.untraced]).toEqual([['a.js'], undefined]);
 });
 
 test('with no proof and no tester, a finished roadmap starts nothing', () => {

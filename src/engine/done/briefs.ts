@@ -6,7 +6,7 @@ import { verificationOf } from '../gates/verify.ts';
 import type { World } from '../world.ts';
 import { scopeOf } from './acceptance.ts';
 import { withFixes } from './fixes.ts';
-import { proofsAtStake, standingProofs } from './proofs.ts';
+import { proofsAtStake, proofsToRun } from './proofs.ts';
 
 /** What a job is told of finished work. */
 export interface DoneBrief {
@@ -33,7 +33,7 @@ export interface TesterBrief {
 export function doneBrief(world: World, ledger: Ledger, { work }: Job, change: Change | undefined): DoneBrief {
   const known = { roadmap: withFixes(world.roadmap, ledger), ledger };
   const lessons = ledger.done?.lessons;
-  if (work.kind === 'prove') return { proofs: standingProofs(known).filter(({ retired }) => !retired) };
+  if (work.kind === 'prove') return { proofs: proofsToRun(known) };
   if (work.kind === 'accept') return { tester: testerBrief(world, ledger, work.phase) };
   if (work.kind === 'review' && change) {
     const diff = verificationOf(change, work.sha)?.diff;

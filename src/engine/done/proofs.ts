@@ -23,7 +23,7 @@ type Known = { roadmap: Roadmap; ledger: LedgerView };
 /** Each command that is the proof of a finished task, once, the retired ones too. The roadmap says what the commands are. */
 export function standingProofs({ roadmap, ledger }: Known): StandingProof[] {
   const records = new Map(ledger.done?.proofs?.map((record) => [record.command, record]));
-  const merges = new Map(ledger.finished.flatMap(({ task, commit }) => (commit ? [[task, commit] as const] : [])));
+  const merges = mergesOf(ledger);
   const proofs = new Map<string, StandingProof>();
   const add = (task: string, command: string, listed: string[] = []): void => {
     const proof = proofs.get(command) ?? {
@@ -45,6 +45,22 @@ export function standingProofs({ roadmap, ledger }: Known): StandingProof[] {
   for (const { command, tracked = [] } of records.values())
     for (const task of tracked) if (!open.has(task)) add(task, command);
   return [...proofs.values()].map((proof) => withOwnersWord(proof, ledger));
+}
+
+/** The proofs for the run of all. The files of a task that finished before they were kept are read from its merge. */
+export function proofsToRun(known: Known): StandingProof[] {
+  const merges = mergesOf(known.ledger);
+  return standingProofs(known)
+    .filter(({ retired }) => !retired)
+    .map((proof) => {
+      const complete = proof.traced || (proof.merged_at !== undefined && proof.tasks.length === 1);
+      return complete ? proof : { ...proof, untraced: proof.tasks.flatMap((task) => merges.get(task) ?? []) };
+    });
+}
+
+/** The commit of each task's last merge. */
+export function mergesOf({ finished }: LedgerView): Map<string, string> {
+  return new Map(finished.flatMap(({ task, commit }) => (commit ? [[task, commit] as const] : [])));
 }
 
 /** To cancel the task that would mend a proof is to give that proof up. */
@@ -113,8 +129,14 @@ export function settleProofs(draft: Draft<'done'>, { work, result, started_at }:
     Object.assign(done.proved, { failures: earlier + 1, why: describeOutcome(outcome) });
     return;
   }
-  for (const { command, result: found, by, output = '' } of outcome.proofs) {
+  // Every change marks its task, so the roadmap's files say nothing of what a proof is about.
+  const marked = new Set(draft.roadmap.tasks.map(({ file }) => file));
+  for (const { command, result: found, by, output = '', files } of outcome.proofs) {
     const record = recordOf(draft.ledger, command);
+    if (files) {
+      record.files = [...new Set([...files.filter((file) => !marked.has(file)), ...record.files])].slice(-FILES_KEPT);
+      record.traced = true;
+    }
     if (record.retired || (record.merged_at ?? 0) > started_at) continue;
     if (found === 'holds') Object.assign(record, { since: work.sha, held: true, broken: undefined });
     else if (found === 'broken') record.broken = { at: work.sha, by: by ?? record.broken?.by, output };

@@ -21,7 +21,7 @@ export function outlook(plan: Plan): Outlook {
   if (!stuck && (timed.length > 0 || awaitsForge)) {
     return { kind: 'later', at: timed.length > 0 ? timed.reduce((a, b) => Math.min(a, b)) : undefined };
   }
-  return { kind: tasksLeft(plan).length > 0 ? 'owner' : 'done' };
+  return { kind: tasksLeft(plan).length > 0 || plan.awaited ? 'owner' : 'done' };
 }
 
 /** A harness that is tried and found unavailable every hour keeps jobs starting, and moves nothing. */

@@ -14,9 +14,9 @@ import { scratchAt } from '../checkout/checkouts.ts';
 import { copyListed, listedPaths } from '../checkout/copy-listed.ts';
 import { leadToRoom } from '../checkout/own-code.ts';
 import { runChecks } from '../checkout/run-command.ts';
-import { runOnBase } from '../checkout/standing-proofs.ts';
+import { steadyFailuresOnBase } from '../checkout/standing-proofs.ts';
+import { watchProduct } from '../checkout/watch-product.ts';
 import { failure, type JobContext } from '../context.ts';
-import { editsIn } from '../../git/own/files.ts';
 
 const FINDINGS_TAKEN = 5;
 const TASKS_TOLD = 200;
@@ -28,7 +28,7 @@ const ANSWER = `Report at most ${FINDINGS_TAKEN} findings, the gravest first, ea
 
 The orchestrator runs that command in a shell, in a fresh checkout after setup and the checks. It has none of the files that you made and no server that you started, so it must make, start and stop what it needs.
 
-A program reads your last line. End with one of these, and write nothing after it. Sign off only if you ran the product and saw it meet the goal. A sign-off does not count if a tracked file is left changed, so let the product work on copies.
+A program reads your last line. End with one of these, and write nothing after it. Sign off only if you ran the product and saw it meet the goal. A sign-off does not count if a tracked file is changed, a source file is added or another commit is checked out. So keep your own files in /tmp, and let the product work on copies.
 
 ${VERDICT.lines}`;
 
@@ -94,16 +94,14 @@ async function useProduct(
       'You can write that folder, your working directory, /tmp and package caches. What the sandbox refuses is no finding.',
     'Your answer': ANSWER,
   });
-  const changed = async (): Promise<string[]> =>
-    (await editsIn(root, cwd)).flatMap(({ kind, path }) => (kind === 'new' ? [] : path));
-  const bySetup = await changed();
+  const changes = await watchProduct(root, cwd, sha);
   context.env = { ...env, ...ownCode };
   const form = { ...VERDICT, unfinished: 'you neither saw the product miss its goal nor finished trying it' };
   const answered = await askForAnswer(context, { agent, cwd, prompt, form });
   context.env = env;
   // A server that it left would answer in place of the one that a command starts.
   await context.endProcesses();
-  const edited = answered.answer.signedOff ? (await changed()).filter((path) => !bySetup.includes(path)) : [];
+  const edited = answered.answer.signedOff ? await changes() : [];
   if (edited.length > 0)
     throw failure(`the tester changed ${someOf(edited)}, so what it signed off is not this commit`);
   return answered;
@@ -111,15 +109,9 @@ async function useProduct(
 
 /** The commands that fail in a clean room, and again in each rerun, with their output. */
 async function failuresOf(context: JobContext, sha: string, commands: string[]): Promise<Map<string, string>> {
-  let failing = new Map(commands.map((command) => [command, '']));
-  for (let run = 0; failing.size > 0 && run <= context.spec.config.limits.check_reruns; run++) {
-    const { standing } = await runOnBase(context, sha, [...failing.keys()]);
-    if (!standing) throw failure("setup failed, so the tester's commands could not be run");
-    failing = new Map(
-      standing.filter(({ pass }) => !pass).map(({ command, output = '' }) => [command, tail(output, 1500)]),
-    );
-  }
-  return failing;
+  const { failed, obstacle } = await steadyFailuresOnBase(context, sha, commands);
+  if (obstacle !== undefined) throw failure(`${obstacle} failed where the tester ran, so its commands show nothing`);
+  return new Map(failed.map(({ command, output = '' }) => [command, tail(output, 1500)]));
 }
 
 async function vet(

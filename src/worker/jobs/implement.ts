@@ -3,7 +3,7 @@ import { fastForward } from '../../git/own/commit-work.ts';
 import { contains, mergeTrees, resolveRef } from '../../git/commits.ts';
 import { openWorktree, worktreeState } from '../../git/worktree.ts';
 import { mayBeDoneAlready } from '../../model/already-done.ts';
-import { labelledLines } from '../../model/done.ts';
+import { disputeIn } from '../../model/done.ts';
 import type { Outcome } from '../../model/job.ts';
 import { fenced } from '../../model/text/text.ts';
 import { parseQuestion, withoutAnswer } from '../agent/answer.ts';
@@ -37,8 +37,9 @@ export async function implement(context: JobContext): Promise<Outcome> {
     'If the finding is wrong': task.fix === 'finding' ? DISPUTE : undefined,
     'Work so far': untouched ? undefined : RESUMED,
   });
-  const [disputed] = task.fix === 'finding' ? labelledLines('DISPUTE', summary) : [];
-  if (disputed !== undefined) return { kind: 'blocked', reason: disputed, disputed: true };
+  const disputed = task.fix === 'finding' ? disputeIn(summary) : undefined;
+  if (disputed !== undefined && (await worktreeState(context.root, worktree, base)) === 'clean')
+    return { kind: 'blocked', reason: disputed, disputed: true };
   const work = await commitEdit(context, task.title);
   if (
     !adds &&

@@ -19,7 +19,7 @@ export async function verify(context: JobContext, sha: string): Promise<Outcome>
   const stale = pass ? await newlyRewritten(context, { sha, base: diff.base }, rewritten) : [];
   if (!pass) return { kind: 'checked', pass, checks, diff };
   if (stale.length === 0) {
-    const { checks: proved, ...found } = await judgeStanding(context, diff.base, atStake, standing);
+    const { checks: proved, ...found } = await judgeStanding(context, { sha, base: diff.base }, atStake, standing);
     const whole = { ...diff, ...found, ...(await lessonsAt(context, sha)) };
     return { kind: 'checked', pass: proved.every((proof) => proof.pass), checks: [...checks, ...proved], diff: whole };
   }

@@ -73,8 +73,10 @@ test('a finding that the reviewer rejects is a proposal, and a disputed one is d
           ? 'VERDICT: SIGN-OFF'
           : 'FINDING: No logo\nREPRODUCE: `test -f logo`\nFINDING: No greeting\nREPRODUCE: `test -f fix-1.txt`\nVERDICT: BLOCK it is mute',
       reviewer: (agent) => (agent.prompt.includes('No logo') ? 'VERDICT: BLOCK nobody asked for one' : undefined),
-      implementer: (agent) =>
-        agent.turn === 1 ? 'DISPUTE: it greets by gesture\nRESULT: done' : agent.write('fix-1.txt'),
+      implementer: (agent) => {
+        if (agent.turn > 1) agent.write('fix-1.txt');
+        return 'DISPUTE: it greets by gesture\nRESULT: done';
+      },
     },
   });
   expect((await p.toIdle()).code).toBe(0);
@@ -87,4 +89,37 @@ test('a finding that the reviewer rejects is a proposal, and a disputed one is d
   expect((await p.json('status')).acceptance).toMatchObject([
     { state: 'accepted', sha: p.git('rev-parse', 'origin/main') },
   ]);
+});
+
+test('a proof is blamed on no change for what another proof left, and is reported though its history cannot be set up', async () => {
+  const p = project({
+    roadmap: `- [ ] T1: Greet\n  - Proof: \`test ! -f left && grep -q hello greet.txt\`\n- [ ] T2: More (after: T1)\n  - Proof: \`touch left\`\n`,
+    agents: { implementer: (agent) => agent.write('greet.txt', `hello ${agent.task}\n`) },
+  });
+  await p.toIdle();
+  expect(await p.states()).toEqual({ T1: 'done', T2: 'done' });
+  expect(p.calls('fixer')).toEqual([]);
+
+  p.configure({ setup: ['test -f needed'] });
+  p.push({ 'a.txt': 'a' });
+  p.push({ needed: '' });
+  const culprit = p.push({ 'greet.txt': 'bye\n' });
+  await p.toIdle();
+  expect(p.calls('implementer').at(-1).prompt).toContain(`Commit ${culprit.slice(0, 7)} broke it`);
+});
+
+test("a tester's command shows nothing where the checks fail", async () => {
+  const p = project({
+    roadmap: '- [x] T1: Greet\n',
+    config: { roles: { implementer: 'drafter', reviewer: 'second', tester: 'drafter' } },
+    agents: {
+      tester: (agent) => {
+        agent.write(`${agent.home}/down`);
+        return 'FINDING: Mute\nREPRODUCE: `test -f built`\nVERDICT: BLOCK it is mute';
+      },
+    },
+  });
+  p.configure({ checks: [`test ! -f ${p.home}/down`] });
+  expect((await p.toIdle()).stdout).toMatch(/not tried as a whole[^]*failed\s+where\s+the\s+tester\s+ran/);
+  expect(p.calls('reviewer')).toEqual([]);
 });
