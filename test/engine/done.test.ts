@@ -72,7 +72,7 @@ test('the files of a task that finished before they were kept are asked for once
   expect(proofsToRun(w)).toMatchObject([{ untraced: ['old'] }]);
   const job = addJob(w, w.ledger.baseJobs, { kind: 'prove', sha: TIP });
   const proofs = [{ command: 'prove', result: 'holds' as const, files: ['ROADMAP.md', 'a.js'] }];
-  w.jobs.set(job.id, { state: 'ended', result: { outcome: { kind: 'proved', proofs }, ended_at: NOW, runs: [] } });
+  w.jobs.set(job.id, { state: 'finished', result: { outcome: { kind: 'proved', proofs }, ended_at: NOW, runs: [] } });
   const [proof] = proofsToRun({ ...w, ledger: planned(w).ledger });
   expect([proof.files, proof.untraced]).toEqual([['a.js'], undefined]);
 });
