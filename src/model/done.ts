@@ -3,16 +3,6 @@ import * as z from 'zod';
 import { agentRunSchema } from './agent.ts';
 import { oneLine } from './text/text.ts';
 
-declare module './task.ts' {
-  interface Task {
-    /** The plan's `Goal:` line, and that of the phase that it is in. */
-    goal?: string;
-    phaseGoal?: { title: string; goal: string };
-    /** Set on a task `fix-<n>`: whether it is for a broken proof or for a tester's finding. */
-    fix?: 'proof' | 'finding';
-  }
-}
-
 const [text, time] = [z.string(), z.number()];
 
 /** A proof that a change makes fail on purpose, and why its author says so. */

@@ -35,6 +35,11 @@ export interface Task {
   proofs: Proof[];
   /** What the roadmap says around its tasks, which every agent is given. */
   groundRules: string;
+  /** The plan's `Goal:` line, and that of the phase that it is in. */
+  goal?: string;
+  phaseGoal?: { title: string; goal: string };
+  /** Set on a task `fix-<n>`: whether it is for a broken proof or for a tester's finding. */
+  fix?: 'proof' | 'finding';
   /** Paths that the task says it will touch. Tasks that share one do not run together. */
   files: string[];
   /** Its acceptance is the hardware gate. */

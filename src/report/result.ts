@@ -41,8 +41,10 @@ export function resultJson({ world, plan: { ledger, awaited } }: View): ResultJs
     return { phase: scope.phase, goals: scope.goals, state, sha, job, reason, open: open.map(({ task }) => task) };
   };
   const phases = ledger.done?.acceptances?.flatMap(({ phase }) => phase ?? []) ?? [];
-  const tested = phases.map((phase) => standing(scopeOf(roadmap, phase))).filter(({ job }) => job !== undefined);
-  return { proofs, acceptance: [standing(scopeOf(roadmap)), ...tested] };
+  const tested = phases
+    .map((phase) => standing(scopeOf({ roadmap, ledger }, phase)))
+    .filter(({ job }) => job !== undefined);
+  return { proofs, acceptance: [standing(scopeOf({ roadmap, ledger })), ...tested] };
 }
 
 /** The same in sentences. Retirements from before `since` are only counted. */

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { proofsToRun } from '../../src/engine/done/proofs.ts';
 import { outlook } from '../../src/engine/explain/outlook.ts';
 import { touchedProofs } from '../../src/model/done.ts';
+import type { Outcome } from '../../src/model/job.ts';
 import { DAY } from '../../src/model/time.ts';
 import { withGoal } from '../../src/roadmap/drafted.ts';
 import { readRoadmap } from '../../src/roadmap/index.ts';
@@ -58,6 +59,60 @@ test('the tester waits for the budget, and the run is not finished meanwhile', (
   const w = world([task('T1', { status: 'done' })], { roles, budget: { per_day: { usd: 1 } } });
   w.ledger.allowance.spend = [{ day: '2030-01-15', runs: 1, usd: 2, tokens: 0, unpriced: 0, uncounted: 0 }];
   expect(planned(w)).toMatchObject({ does: [], finished: false, awaited: { reason: 'budget' } });
+});
+
+type World = ReturnType<typeof world>;
+const MUTE: Outcome = { kind: 'failed', reason: 'no verdict' };
+const verdict = (signedOff: boolean): Outcome => ({ kind: 'tried', signedOff, reason: '', findings: [] });
+
+function merge(w: World, id: string, commit: string) {
+  w.ledger.finished.push({ task: id, title: '', end: 'merged', commit, at: NOW, evidence: [], runs: [] });
+}
+
+/** Plans at `tip` with a green base. If the tester starts, it ends with `outcome`, and its phase is returned. */
+function tested(w: World, tip: string, outcome: Outcome) {
+  w.git.tip = tip;
+  w.ledger.baseJobs = [];
+  addJob(w, w.ledger.baseJobs, { kind: 'check-base', sha: tip }, { kind: 'checked', pass: true, checks: [] });
+  const job = planned(w).ledger.baseJobs.find(({ work }) => work.kind === 'accept');
+  if (job?.work.kind !== 'accept') return undefined;
+  w.ledger.baseJobs.push(job);
+  w.jobs.set(job.id, { state: 'finished', result: { outcome, ended_at: ++w.now, runs: [] } });
+  w.ledger.done = planned(w).ledger.done;
+  return job.work.phase ?? 'whole';
+}
+
+test('a tester that never answers gets five tries at each phase however the base moves, and the phases take turns', () => {
+  const phase = (title: string) => task(title, { status: 'done', phaseGoal: { title, goal: 'It runs' } });
+  const w = world([phase('A'), phase('B'), 'T3'], { roles });
+  for (const id of ['A', 'B']) merge(w, id, id);
+  const tries = Array.from({ length: 14 }, (_, n) => tested(w, `tip${n}`, MUTE));
+  expect(tries.join('')).toBe('ABABABABAB');
+});
+
+test('an acceptance does not stand for a task that has merged again, or been reworded', () => {
+  const w = world([task('T1', { status: 'done' })], { roles });
+  merge(w, 'T1', 'first');
+  expect(tested(w, 'first', verdict(true))).toBe('whole');
+  expect(tested(w, 'pushed', verdict(true))).toBeUndefined();
+  merge(w, 'T1', 'second');
+  expect(tested(w, 'second', verdict(true))).toBe('whole');
+  w.roadmap.tasks[0].fingerprint = 'other words';
+  expect(tested(w, 'edited', verdict(true))).toBe('whole');
+});
+
+test("a goal that was not met is tried again after the owner's pushes, but not after every one for ever", () => {
+  const w = world([task('T1', { status: 'done' })], { roles, acceptance: { rounds: 0 } });
+  const tries = ['a', 'a', 'b', 'c', 'd', 'e'].map((tip) => tested(w, tip, verdict(false)) !== undefined);
+  expect(tries).toEqual([true, false, true, true, true, false]);
+  w.now += DAY;
+  expect(tested(w, 'e', verdict(true))).toBe('whole');
+});
+
+test.each(['paused', 'draining'] as const)('a %s run is done only if no test is due', (mode) => {
+  const [due, none] = [{ roles }, {}].map((config) => world([task('T1', { status: 'done' })], config));
+  due.ledger.mode = none.ledger.mode = mode;
+  expect([due, none].map((w) => outlook(planned(w)).kind)).toEqual(['owner', 'done']);
 });
 
 test('a run that ends with a test still due is left to the owner', () => {

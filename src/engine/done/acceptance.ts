@@ -18,9 +18,12 @@ import { collectProposals } from '../proposals/collect.ts';
 import { sumRuns } from '../settle/finish.ts';
 import { cancelledTasks, type LedgerView, type Situation } from '../situation.ts';
 import { fixState, raiseFix } from './fixes.ts';
+import { mergesOf } from './proofs.ts';
 
-/** A test that gives no answer is repeated at once, and then once a day. */
+/** A test that gives no answer is repeated at once, and then after a day or on another commit. */
 const [TRIES_AT_ONCE, TRIES] = [2, 5];
+/** Beyond its rounds, so many pushes may each have a goal that is not met tried again. Then it is once a day. */
+const PUSHES_TRIED = 3;
 
 /** What a tester is asked to accept: a phase, or without `phase` the whole. */
 export interface Scope {
@@ -30,15 +33,17 @@ export interface Scope {
   key: string;
 }
 
-export function scopeOf({ tasks: all }: Roadmap, phase?: string): Scope {
-  const tasks = all.filter((task) => !task.fix && (phase === undefined || task.phaseGoal?.title === phase));
+export function scopeOf({ roadmap, ledger }: { roadmap: Roadmap; ledger: LedgerView }, phase?: string): Scope {
+  const tasks = roadmap.tasks.filter((task) => !task.fix && (phase === undefined || task.phaseGoal?.title === phase));
   const ofPhases = tasks.flatMap((task) => (task.phaseGoal ? `${task.phaseGoal.title}: ${task.phaseGoal.goal}` : []));
   const goals = [...new Set([...(phase === undefined ? tasks.flatMap(({ goal }) => goal ?? []) : []), ...ofPhases])];
+  const merges = mergesOf(ledger);
+  const done = tasks.filter(({ status }) => status === 'done');
   return {
     phase,
     goals,
     tasks,
-    key: digest([goals, tasks.flatMap(({ id, status }) => (status === 'done' ? id : []))]),
+    key: digest([goals, done.map(({ id, fingerprint }) => [id, fingerprint, merges.get(id)])]),
   };
 }
 
@@ -55,29 +60,36 @@ export function fixesFrom(ledger: LedgerView, { job }: Acceptance): FixTask[] {
 export function scopeToTest(situation: Situation, ended: boolean): Scope | undefined {
   const { roadmap, ledger, config } = situation;
   if (routeOf('tester', config).length === 0) return undefined;
-  if (ended) return [scopeOf(roadmap)].find((whole) => isDue(situation, whole));
+  if (ended) return [scopeOf(situation)].find((whole) => isDue(situation, whole));
   const leftOut = new Set([...cancelledTasks(ledger), ...wishesOf(situation)]);
   const merged = new Set(ledger.finished.filter(({ end }) => end === 'merged').map(({ task }) => task));
   const phasesOf = (tasks: Task[]): Set<string> => new Set(tasks.flatMap(({ phaseGoal }) => phaseGoal?.title ?? []));
   const left = roadmap.tasks.filter(({ id, status, fix }) => !fix && status === 'open' && !leftOut.has(id));
   if (left.length === 0) return undefined;
   const unfinished = phasesOf(left);
+  // The one that has waited longest goes first, so that a phase which is due again and again keeps no other out.
+  const triedAt = (scope: Scope): number => acceptanceOf(ledger, scope)?.at ?? 0;
   return [...phasesOf(roadmap.tasks.filter(({ id }) => merged.has(id)))]
     .filter((phase) => !unfinished.has(phase))
-    .map((phase) => scopeOf(roadmap, phase))
+    .map((phase) => scopeOf(situation, phase))
+    .toSorted((a, b) => triedAt(a) - triedAt(b))
     .find((scope) => isDue(situation, scope));
 }
 
 function isDue({ ledger, git, config, now }: Situation, scope: Scope): boolean {
   const last = acceptanceOf(ledger, scope);
   if (!last) return scope.tasks.some(({ status }) => status === 'done');
-  if (last.answers > config.acceptance.rounds) return false;
+  const [moved, waited] = [last.sha !== git.tip, now - last.at >= DAY];
   if (last.state === 'not-tried') {
-    const changed = last.sha !== git.tip || !routeOf('tester', config).some(({ alias }) => alias === last.by);
-    return changed || last.failures < TRIES_AT_ONCE || (last.failures < TRIES && now - last.at >= DAY);
+    const replaced = !routeOf('tester', config).some(({ alias }) => alias === last.by);
+    return replaced || last.failures < TRIES_AT_ONCE || (last.failures < TRIES && (moved || waited));
   }
   const states = fixesFrom(ledger, last).map((fix) => fixState(ledger, fix));
-  return states.includes('merged') && !states.includes('open') && last.sha !== git.tip;
+  if (last.state === 'accepted' || !moved || states.includes('open')) return false;
+  const { rounds } = config.acceptance;
+  if (states.includes('merged') && last.answers <= rounds) return true;
+  const pushedByHand = !ledger.finished.some(({ commit }) => commit === git.tip);
+  return pushedByHand && (last.answers <= rounds + PUSHES_TRIED || waited);
 }
 
 /** Starts the tester, or says why it cannot start now. */
@@ -101,7 +113,7 @@ export function settleAcceptance(draft: Draft<'done' | 'proposals'>, job: Job): 
   if (isNoTry(outcome)) return;
 
   const before = acceptanceOf(draft.ledger, work);
-  const [answers, failures] = [before?.answers ?? 0, before?.sha === sha ? before.failures : 0];
+  const { answers = 0, failures = 0 } = before ?? {};
   const record = (rest: Pick<Acceptance, 'state' | 'reason' | 'answers' | 'failures'>): void => {
     const others = done.acceptances?.filter((one) => one.phase !== phase) ?? [];
     done.acceptances = [...others, { phase, key, sha, job: id, at: draft.now, by: job.agents.at(-1)?.alias, ...rest }];

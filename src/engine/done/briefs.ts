@@ -49,7 +49,7 @@ export function doneBrief(world: World, ledger: Ledger, { work }: Job, change: C
 }
 
 function testerBrief({ roadmap }: World, ledger: Ledger, phase: string | undefined): TesterBrief {
-  const { goals, tasks } = scopeOf(roadmap, phase);
+  const { goals, tasks } = scopeOf({ roadmap, ledger }, phase);
   const fixes = ledger.done?.fixes?.filter(({ found }) => found !== undefined) ?? [];
   return {
     goals,

@@ -17,12 +17,15 @@ export interface Whole {
 export function testWhole(draft: Draft<'done' | 'baseJobs' | 'next_job'>): Whole {
   const { ledger, config } = draft;
   ledger.baseJobs = ledger.baseJobs.filter((job) => isRunning(job) || !['prove', 'accept'].includes(job.work.kind));
-  if (halt(draft) || behindForge(draft) || draft.base.state === 'red') return { finished: false };
+  if ('unknown' in draft.forge || behindForge(draft)) return { finished: false };
   const wishes = wishesOf(draft);
   const ended = hasEnded(draft, wishes);
   const runs = (kind: string): boolean => ledger.baseJobs.some((job) => job.work.kind === kind && isRunning(job));
-  // A draining orchestrator only takes its open changes to their end.
-  if (ledger.mode === 'draining') return { finished: false };
+  const held = heldBack(draft);
+  if (held) {
+    const due = ended && (proofsAreDue(draft, ended) || scopeToTest(draft, ended));
+    return { finished: false, awaited: due ? held : undefined };
+  }
 
   runProofs(draft, ended);
   if (ended && proofsAreDue(draft, ended))
@@ -31,6 +34,12 @@ export function testWhole(draft: Draft<'done' | 'baseJobs' | 'next_job'>): Whole
   const scope = scopeToTest(draft, ended);
   if (!scope) return { finished: ended && hasEnded(draft, new Set()) };
   return { finished: false, awaited: runs('check-base') ? undefined : startTester(draft, scope) };
+}
+
+function heldBack(situation: Situation): Delay | undefined {
+  const { ledger, base, git } = situation;
+  if (ledger.mode === 'draining') return { reason: 'draining', detail: 'draining: only open changes go on' };
+  return halt(situation) ?? (base.state === 'red' ? { reason: 'base-red', detail: `${git.base} is red` } : undefined);
 }
 
 /** What is taken for a wish may wait for ever, so it must not keep the finished work from being tested. */
