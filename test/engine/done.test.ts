@@ -73,7 +73,7 @@ function merge(w: World, id: string, commit: string) {
 function tested(w: World, tip: string, outcome: Outcome) {
   w.git.tip = tip;
   w.ledger.baseJobs = [];
-  addJob(w, w.ledger.baseJobs, { kind: 'check-base', sha: tip }, { kind: 'checked', pass: true, checks: [] });
+  w.ledger.base.green = [tip];
   const job = planned(w).ledger.baseJobs.find(({ work }) => work.kind === 'accept');
   if (job?.work.kind !== 'accept') return undefined;
   w.ledger.baseJobs.push(job);

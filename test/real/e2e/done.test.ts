@@ -93,7 +93,7 @@ test('a finding that the reviewer rejects is a proposal, and a disputed one is d
 
 test('a proof is blamed on no change for what another proof left, and is reported though its history cannot be set up', async () => {
   const p = project({
-    roadmap: `- [ ] T1: Greet\n  - Proof: \`test ! -f left && grep -q hello greet.txt\`\n- [ ] T2: More (after: T1)\n  - Proof: \`touch left && grep -q T2 greet.txt\`\n`,
+    roadmap: `- [ ] T1: Greet\n  - Proof: \`test ! -f left && grep -q hello greet.txt\`\n- [ ] T2: More (after: T1)\n  - Proof: \`echo > left && grep -q T2 greet.txt\`\n`,
     agents: { implementer: (agent) => agent.write('greet.txt', `hello ${agent.task}\n`) },
   });
   const { stdout } = await p.toIdle();
