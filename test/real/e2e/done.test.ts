@@ -123,3 +123,20 @@ test("a tester's command shows nothing where the checks fail", async () => {
   expect((await p.toIdle()).stdout).toMatch(/not tried as a whole[^]*failed\s+where\s+the\s+tester\s+ran/);
   expect(p.calls('reviewer')).toEqual([]);
 });
+
+test('a change is not blamed for a proof that cannot be run on its base, and the run of all proofs takes it up', async () => {
+  const p = project({
+    roadmap: `${GREET}- [ ] T2: More (after: T1)\n`,
+    agents: {
+      implementer: (agent) => {
+        agent.write('greet.txt', agent.task === 'T2' ? 'bye\n' : 'hello\n');
+        if (agent.task === 'T2') for (const path of ['needed', `${agent.home}/strict`]) agent.write(path);
+      },
+    },
+  });
+  p.configure({ setup: [`test ! -f ${p.home}/strict || test -f needed`] });
+  const { stdout } = await p.toIdle();
+  expect(await p.states(), stdout).toEqual({ T1: 'done', T2: 'done', 'fix-1': 'done' });
+  expect(p.calls('fixer')).toEqual([]);
+  expect(p.calls('implementer').at(-1).prompt).toContain('No commit was found to be the cause');
+});
