@@ -158,5 +158,8 @@ test('a repository with commitlint, husky, signing, sign-offs, LFS and a submodu
   );
   expect(pull.labels).toMatchObject([{ name: 'automated' }]);
   expect(pull.requested_reviewers).toMatchObject([{ login: 'writer' }]);
-  expect((await hosted.site.text(second.pr)).body).toMatch(/blocked[^]*lacks a note[^]*signed off[^]*could be shorter/);
+  const { body } = await hosted.site.text(second.pr);
+  expect(body).toMatch(/blocked \w+, an earlier commit: The rename is not explained[^]*signed off[^]*could be shorter/);
+  // The findings of a superseded review say nothing of the present head.
+  expect(body).not.toContain('lacks a note');
 });
