@@ -70,7 +70,7 @@ export interface Source {
   list(at: Listing): Promise<Roadmap>;
   /** Tells a task's tracker that it has merged as `sha`. Safe to repeat. */
   recordDone(merged: { task: string; tracker: string; sha: string }): Promise<void>;
-  /** Posts an agent's question on a task that has `answers`. Returns a number that only later answers exceed. */
+  /** Posts an agent's question on a task that has an `issue`. Returns a number that only later answers exceed. */
   ask(question: { task: string; tracker: string; text: string }): Promise<number>;
   /** Opens an issue that is a task. Absent unless the roadmap lists issues. */
   open?: (issue: { title: string; body: string }) => Promise<{ task: string; url: string }>;

@@ -38,7 +38,10 @@ export interface TalkStamp {
 /** What is kept of a conversation, while its change is open and for a while after. */
 export type Talk = z.infer<typeof talkSchema>;
 export const talkSchema = z.object({
+  /** The number of its pull request, or of its issue. A forge counts the two together. */
   pr: z.number(),
+  /** It is on the task's own issue, and comes with the roadmap. */
+  onIssue: z.boolean().optional(),
   task: z.string(),
   /** When it was last read. */
   stamp: z.string().optional(),

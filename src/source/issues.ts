@@ -1,6 +1,6 @@
 import type { Config } from '../config/config.ts';
 import type { Listing } from '../engine/ports.ts';
-import { actorsOf, admission, type Admitted, answersTo, discussionOf } from '../engine/trackers/admission.ts';
+import { actorsOf, admission, type Admitted, discussionOf, remarksOn } from '../engine/trackers/admission.ts';
 import { InputError } from '../model/errors.ts';
 import type { Forge } from '../model/forge.ts';
 import type { Issue, IssueDesk, IssueListing, LinkedIssue } from '../model/issue.ts';
@@ -148,14 +148,15 @@ function issueTask(
 ): { task: Task; text?: Admitted } {
   const found = admission(issue, labels, writers, before);
   const text = found.state === 'unadmitted' ? undefined : found.text;
+  const remarks = text ? remarksOn(issue, writers, text.body) : [];
   const ticket = {
     id: `#${issue.number}`,
     title: text?.title ?? issue.title,
     body: text?.body ?? '',
     labels: issue.labels,
-    comments: text && discussionOf(issue, writers),
+    comments: discussionOf(remarks),
   };
-  const task = { ...ticketTask(ticket), url: issue.url, answers: answersTo(issue, writers) };
+  const task = { ...ticketTask(ticket), url: issue.url, issue: issue.number, remarks };
   const again = `read ${issue.url}, then take its label off and put it on again`;
   if (found.state === 'unadmitted') {
     const skipReason = `its label was put on by ${found.labeller ?? 'somebody'}, who has no write access. To admit it, ${again}`;

@@ -12,7 +12,7 @@ import { marked } from '../model/talk.ts';
 import { oneLine } from '../model/text/text.ts';
 import { rateLimitEnd } from '../model/trouble.ts';
 import { candidateText } from '../report/candidate-text.ts';
-import { hasBeenSpokenTo } from './listen.ts';
+import { hasBeenSpokenTo, hasIssueMoved } from './listen.ts';
 
 export interface Applied {
   /** The plan with its actions' results in it. */
@@ -149,7 +149,8 @@ async function deliver(
   const { tree, enqueue } = action;
   const hosted = 'hosted' in world.forge && world.forge.hosted;
   if (hosted && (await wouldDiffer(ports, action, tip))) return { kind: 'merge', result: { state: 'conflict' } };
-  if (await hasBeenSpokenTo(ports, world, ledger, change.pr)) return { kind: 'spoken-to' };
+  if ((await hasIssueMoved(ports, world, change.task)) || (await hasBeenSpokenTo(ports, world, ledger, change.pr)))
+    return { kind: 'spoken-to' };
   const request = { number: change.pr, branch, head: sha, base, baseSha: tip, title, body: commit, ...words };
   const result = await forge.merge({ ...request, tree, enqueue });
   // Commands that only look do not fetch, and would find the merged task still open. The next tick fetches anyway.

@@ -54,6 +54,7 @@ async function takeIssuesToMerged(p: ReturnType<typeof project>, people: People)
   await people.comment(asks, 'writer', '/answer Ultramarine');
   await p.toIdle();
   expect(p.calls('implementer').at(-1)!.prompt).toContain('Ultramarine');
+  expect((await people.read(asks)).comments.at(-1)).toContain('answered');
   expect((await p.json('status')).action_items).toMatchObject([
     { task: `#${edited}`, message: expect.stringContaining('no write access') },
   ]);

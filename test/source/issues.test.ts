@@ -1,4 +1,7 @@
 import { expect, test } from 'vitest';
+import { marked } from '../../src/model/talk.ts';
+import { hasIssueMoved } from '../../src/tick/listen.ts';
+import { world } from '../support/world.ts';
 import { draftPrompt } from '../../src/app/draft/prompt.ts';
 import { configSchema } from '../../src/config/config.ts';
 import { joinSources } from '../../src/roadmap/join.ts';
@@ -21,7 +24,7 @@ async function tracker(label = 'orchestrator') {
     return source.list({ base: 'main', tip: github.base, mayWrite: true, forge });
   };
   const task = async (number: number) => (await list()).tasks.find(({ id }) => id === `#${number}`)!;
-  return { ...github, issues: github.state.issues, list, task };
+  return { ...github, issues: github.state.issues, list, task, source, config };
 }
 
 test('a server that has no blockers or sub-issues is asked again without them', async () => {
@@ -84,7 +87,7 @@ test.each([{ title: 'Theirs' }, { body: 'Theirs' }])(
     const number = issues.label(issues.open('A', 'Do it.<!-- Theirs -->'));
     issues.edit(number, 'writer', { body: 'Do it well.<!-- Theirs -->' });
     issues.comment(number, 'stranger', '/answer Theirs');
-    expect(await task(number)).toMatchObject({ text: 'A\n\nDo it well.', answers: [] });
+    expect(await task(number)).toMatchObject({ text: 'A\n\nDo it well.', remarks: [] });
     issues.edit(number, 'stranger', edit);
     issues.edit(number, 'writer', {});
     const waiting = await task(number);
@@ -94,6 +97,19 @@ test.each([{ title: 'Theirs' }, { body: 'Theirs' }])(
     expect(await task(number)).toSatisfy(({ problem, text }) => problem === undefined && text.includes('Theirs'));
   },
 );
+
+test("the last look before a merge finds a writer's new comment on the issue, and neither a stranger's nor ours", async () => {
+  const { issues, list, forge, source, config, base } = await tracker();
+  const number = issues.label(issues.open('A'));
+  issues.comment(number, 'writer', 'Heard already');
+  const seen = { ...world(), config, roadmap: await list(), git: { ...world().git, tip: base } };
+  const moved = () => hasIssueMoved({ forge, source } as never, seen, `#${number}`);
+  issues.comment(number, 'stranger', '/hold');
+  issues.comment(number, 'writer', marked('reply-1', 'Done'));
+  expect(await moved()).toBe(false);
+  issues.comment(number, 'writer', '/hold');
+  expect(await moved()).toBe(true);
+});
 
 test('a cycle of blockers blocks its members alone', async () => {
   const { issues, list } = await tracker();

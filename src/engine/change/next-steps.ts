@@ -52,7 +52,7 @@ export function nextSteps(situation: Situation, state: ChangeState): Progress {
   if (facts.remoteAhead && remote !== undefined) {
     return working(start({ kind: 'update', sha: head, onto: remote, foreign: true }));
   }
-  const revision = head !== undefined && revisionStep(change, head);
+  const revision = head !== undefined && revisionStep(situation.config, change, head);
   if (revision) return working(revision);
   if (head !== undefined) return gateSteps(situation, { ...state, head });
   if (change.adopted) return working(wait({ reason: 'forge', detail: `waiting to fetch ${change.adopted.branch}` }));

@@ -17,7 +17,8 @@ export const approve: Rule<'approve'> = {
   frees: true,
   refusal(situation, standing) {
     const { task, change, head } = standing;
-    if (head !== undefined && !change?.jobs.some((job) => isRunning(job) && isWriter(job))) return undefined;
+    if (head !== undefined && !change?.jobs.some((job) => isRunning(job) && isWriter(job) && !isOwnUpdate(job)))
+      return undefined;
     const instead = overruling(situation, standing) ?? `See where it stands: ${commandLine({ verb: 'why', task })}`;
     return `${task} has no finished commit to approve. ${instead}`;
   },
@@ -29,8 +30,12 @@ export const approve: Rule<'approve'> = {
     return `nothing waits for your approval just now. ${short(head)} counts as approved, should it come to need that`;
   },
   run(draft, standing, { sha, by }) {
-    const head = seenHead(standing, sha, 'approve');
     const { change } = standing;
+    // Until our update has ended, the ledger does not know the commit that it may have made. It carries the approval over.
+    const { work } = change?.jobs.find((job) => isRunning(job) && isOwnUpdate(job)) ?? {};
+    const named = sha !== undefined && standing.head?.startsWith(sha.toLowerCase());
+    const before = work?.kind === 'update' && !named ? work.sha : undefined;
+    const head = seenHead({ ...standing, head: before ?? standing.head }, sha, 'approve');
     const { remote = '', remoteAhead } = change ? factsOf(draft, change) : {};
     if (remoteAhead && sha !== undefined)
       throw new InputError(
@@ -43,7 +48,7 @@ export const approve: Rule<'approve'> = {
     }
     const { approved = [] } = change ?? {};
     if (!approved.includes(head)) approved.push(head);
-    if (change) noteApproval(change, head, by);
+    if (change) noteApproval(draft.config, change, head, by);
     // Without `sha`, this is how the owner learns that it has gained an edit since they looked.
     const { reason, detail = '' } = standing.wait ?? {};
     const what = reason === 'protected' ? detail.replace(' ', ', which ') : short(head);
@@ -75,6 +80,10 @@ export const overrule: Rule<'overrule'> = {
     return { message, said, ending, unwanted };
   },
 };
+
+function isOwnUpdate({ work }: Job): boolean {
+  return work.kind === 'update' && !work.foreign;
+}
 
 function standingBlock(situation: Situation, { change, head, decision }: Standing): Job | undefined {
   if (!change || head === undefined || decision.cancelled) return undefined;

@@ -1,4 +1,4 @@
-// What the orchestrator says on a pull request of its own accord.
+// What the orchestrator says in a conversation of its own accord.
 import { shellWord } from '../../model/command.ts';
 import { digest } from '../../model/digest.ts';
 import type { Change } from '../../model/ledger.ts';
@@ -14,8 +14,8 @@ import { openQuestion } from '../change/failures/blockers.ts';
 import { factsOf, pullOf } from '../change/state.ts';
 import { type Draft, note } from '../draft.ts';
 import type { Situation } from '../situation.ts';
-import { answerTo, awaitingApproval, unanswered } from './requests.ts';
-import { sayOnce } from './talks.ts';
+import { answerTo, awaitingApproval, cameInTime, unanswered } from './requests.ts';
+import { changeOf, sayOnce } from './talks.ts';
 
 /** The waits that would leave somebody who has spoken without an answer. */
 const WORTH_TELLING: WaitReason[] = ['protected', 'attempts', 'fix-rounds', 'budget'];
@@ -29,7 +29,7 @@ export function replies(draft: Draft<'talks'>, waits: Wait[]): Action[] {
   if (!draft.snapshot) return [];
   return (ledger.talks ?? []).flatMap((talk) => {
     const { task, pr } = talk;
-    const change = ledger.changes.find((open) => open.pr === pr);
+    const change = changeOf(ledger, talk);
     if (change) {
       tellAnswers(draft, talk, change);
       tellWait(
@@ -52,7 +52,9 @@ export function replies(draft: Draft<'talks'>, waits: Wait[]): Action[] {
 function tellAnswers(situation: Situation, talk: Talk, change: Change): void {
   const { head } = factsOf(situation, change);
   if (head === undefined || pullOf(situation, change)?.head !== head) return;
-  const asked = (change.requests ?? []).filter(({ by, lead, unvetted }) => by !== undefined && !lead && !unvetted);
+  const asked = (change.requests ?? [])
+    .filter(({ by, lead, unvetted, onIssue }) => by !== undefined && !lead && !unvetted && onIssue === talk.onIssue)
+    .filter((request) => !cameInTime(change, request));
   for (const job of new Set(asked.flatMap((request) => answerTo(change, request) ?? []))) {
     const outcome = job.result?.outcome;
     if (outcome?.kind !== 'done' && outcome?.kind !== 'unchanged') continue;
@@ -72,7 +74,7 @@ function tellAnswers(situation: Situation, talk: Talk, change: Change): void {
 function tellWait(talk: Talk, change: Change, wait: Wait | undefined): void {
   const question = wait?.reason === 'agent-blocked' && openQuestion(change);
   // A tracker's task asks in its tracker, and here too once somebody is listening here.
-  if (question && (change.tracker === undefined || talk.writers.length > 0))
+  if (question && !talk.onIssue && (change.tracker === undefined || talk.writers.length > 0))
     sayOnce(talk, `ask-${question.job.id}`, questionText(question.reason));
   if (!wait?.remedy || talk.writers.length === 0 || !WORTH_TELLING.includes(wait.reason)) return;
   const text = inSlashes(`It waits: ${wait.detail}. Next: ${commandLine(wait.remedy)}`, talk.task);

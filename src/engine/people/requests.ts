@@ -1,4 +1,5 @@
 // What people have asked of a change: who answers it, and what the change waits for until they are content.
+import type { Config } from '../../config/config.ts';
 import type { Job } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Request } from '../../model/request.ts';
@@ -26,7 +27,14 @@ export function isRevision({ work }: Pick<Job, 'work'>): boolean {
 }
 
 export function unanswered(change: Asked): Request[] {
-  return (change.requests ?? []).filter((request) => !request.unvetted && !answerTo(change, request));
+  return (change.requests ?? []).filter(
+    (request) => !request.unvetted && !request.waived && !answerTo(change, request),
+  );
+}
+
+/** Whether it was on the issue before the work was written, so that it is just a part of the task. */
+export function cameInTime(change: Asked, request: Request): boolean {
+  return request.onIssue === true && answerTo(change, request)?.work.kind === 'implement';
 }
 
 /** How many of the change's jobs came before a person last asked for something. */
@@ -35,9 +43,9 @@ export function lastAskedAt({ requests = [] }: Asked): number {
 }
 
 /** Sends a fixer with all that is unanswered. People set the pace of these rounds, so no limit counts them. */
-export function revisionStep(change: Asked, head: string): Step | undefined {
+export function revisionStep({ caps }: Config, change: Asked, head: string): Step | undefined {
   const open = unanswered(change);
-  if (open.length === 0) return undefined;
+  if (open.length === 0 || caps.fixers === 0) return undefined;
   const summary = open.map(describeRequest).join('\n\n');
   const request = open.every(({ lead }) => lead) ? 'leads' : `request-${change.requests?.length}`;
   return start({ kind: 'fix', sha: head, cause: 'review', failure: { summary, request } });
@@ -51,17 +59,18 @@ export function describeRequest({ by = 'The owner', lead, text }: Request): stri
 export function awaitingApproval(change: Asked, head: string): Request[] {
   const heads = sameChange(change, head);
   return (change.requests ?? []).filter((request) => {
-    if (request.lead) return false;
+    if (request.lead || cameInTime(change, request)) return false;
     const answer = answerTo(change, request)?.result?.outcome;
-    if (!answer && !request.unvetted) return true;
+    if (!answer && !request.unvetted && !request.waived) return true;
     return (request.by !== undefined || answer?.kind !== 'done') && !heads.includes(request.approved ?? '');
   });
 }
 
-/** An approval that comes ahead of the fixer's answer speaks only for the approver's own requests. */
-export function noteApproval(change: Asked, head: string, by: string | undefined): void {
+/** An approval that comes ahead of the fixer's answer speaks only for the approver's own requests, unless no fixer may run. */
+export function noteApproval({ caps }: Config, change: Asked, head: string, by: string | undefined): void {
+  if (caps.fixers === 0) for (const request of unanswered(change)) request.waived = true;
   for (const request of change.requests ?? [])
-    if (request.unvetted || request.by === by || answerTo(change, request)) request.approved = head;
+    if (request.unvetted || request.waived || request.by === by || answerTo(change, request)) request.approved = head;
 }
 
 export const peopleGate: Gate = {
@@ -82,10 +91,13 @@ function whyAwaited(change: Asked, open: Request[]): string {
   const unvetted = open.filter((request) => request.unvetted);
   if (unvetted.length > 0)
     return `${namesOf(unvetted)} commented, and the token may not read that or ask who can write. Read it on the forge. To be heard there, use an administrator's token that may write issues`;
+  const left = open.filter((request) => !answerTo(change, request));
+  if (left.length > 0)
+    return `no fixer has answered ${namesOf(left)}, since caps.fixers is 0: ${oneLine(left.map(({ text }) => text).join(' '), 600)}`;
   const answer = open.map((request) => answerTo(change, request)?.result?.outcome).at(-1);
   if (answer?.kind === 'unchanged')
     return `the fixer changed nothing for ${namesOf(open)}, and says: ${oneLine(answer.summary, 600)}`;
-  return `${namesOf(open)} spoke on the pull request, and a writer has the last word`;
+  return `${namesOf(open)} spoke on the forge, and a writer has the last word`;
 }
 
 function namesOf(requests: Request[]): string {

@@ -16,17 +16,42 @@ export interface SlashCommand {
 export function readComment(body: string): { commands: SlashCommand[]; prose: string } {
   const commands: SlashCommand[] = [];
   const prose: string[] = [];
-  let fence: string | undefined;
+  const isCode = codeFences();
   for (const line of printable(asRendered(body)).split('\n')) {
-    const [, name, text = ''] = (fence === undefined && COMMAND.exec(line)) || [];
-    const mark = FENCE.exec(line)?.[1];
-    if (fence === undefined) fence = line.trim().slice(mark?.length).includes('`') ? undefined : mark;
-    else if (mark?.startsWith(fence)) fence = undefined;
-
+    const [, name, text = ''] = (!isCode(line) && COMMAND.exec(line)) || [];
     const [verb, last] = [VERBS.find((one) => one === name?.toLowerCase()), commands.at(-1)];
     if (verb) commands.push({ verb, text });
-    else if (last?.verb === 'answer' || last?.verb === 'revise') last.text += `\n${line}`;
+    else if (last && instructs(last)) last.text += `\n${line}`;
     else prose.push(line);
   }
   return { commands: commands.map(({ verb, text }) => ({ verb, text: text.trim() })), prose: prose.join('\n').trim() };
+}
+
+/** Given a text's lines in turn, tells for each whether a fence is open before it. */
+export function codeFences(): (line: string) => boolean {
+  let fence: string | undefined;
+  return (line) => {
+    const open = fence !== undefined;
+    const mark = FENCE.exec(line)?.[1];
+    if (fence === undefined) fence = line.trim().slice(mark?.length).includes('`') ? undefined : mark;
+    else if (mark?.startsWith(fence)) fence = undefined;
+    return open;
+  };
+}
+
+/** Whether the command's text, and the prose before it, are meant for an agent. */
+export function instructs({ verb }: SlashCommand): boolean {
+  return verb === 'answer' || verb === 'revise';
+}
+
+/** Whether the prose beside the command asks for nothing. */
+export function concludes({ verb }: SlashCommand): boolean {
+  return verb === 'approve' || verb === 'cancel';
+}
+
+/** What a comment on an issue adds to its task. */
+export function taskWordsIn(body: string): string {
+  const { commands, prose } = readComment(body);
+  const texts = commands.filter(instructs).map(({ text }) => text);
+  return texts.length === 0 && commands.some(concludes) ? '' : [prose, ...texts].filter(Boolean).join('\n\n');
 }

@@ -1,7 +1,9 @@
 // Which conversations are followed, and which of their remarks are news.
 import type { Config } from '../../config/config.ts';
 import type { ForgeSnapshot } from '../../model/forge.ts';
+import type { Change, Ledger } from '../../model/ledger.ts';
 import { markOf, type Remark, type Talk } from '../../model/talk.ts';
+import type { Task } from '../../model/task.ts';
 import { DAY } from '../../model/time.ts';
 import type { LedgerView } from '../situation.ts';
 
@@ -19,13 +21,35 @@ export interface Heard {
 /** Fresh copies of the conversations to follow, a new one for each pull request that has none yet. */
 export function followedTalks({ talks = [], changes, finished }: LedgerView, now: number): Talk[] {
   const recent = finished.filter(({ at }) => now - at < AFTER_THE_END).slice(-MOST_ENDED);
-  const kept = talks.filter(({ pr }) => [...changes, ...recent].some((one) => one.pr === pr));
+  const kept = talks.filter(({ pr, onIssue }) => !onIssue && [...changes, ...recent].some((one) => one.pr === pr));
   const begun = changes.flatMap(({ pr, task, pushed }): Talk[] =>
     pr === undefined || kept.some((talk) => talk.pr === pr)
       ? []
       : [{ pr, task, stamp: '', head: pushed?.sha, done: [], writers: [], unsaid: [] }],
   );
   return [...structuredClone(kept), ...begun];
+}
+
+/** Fresh copies of the conversations on tasks' issues, each with its remarks. One begins with its first change or remark. */
+export function issueTalks(
+  { talks = [], changes }: LedgerView,
+  tasks: Task[],
+): Array<{ talk: Talk; remarks: Remark[] }> {
+  return tasks.flatMap(({ id: task, remarks = [], issue: pr }) => {
+    const kept = talks.find((talk) => talk.onIssue && talk.task === task);
+    const started = changes.some((change) => change.task === task);
+    if (pr === undefined) return kept && started ? { talk: structuredClone(kept), remarks } : [];
+    if (kept) return { talk: structuredClone(kept), remarks };
+    if (!started && remarks.length === 0) return [];
+    // An issue that was closed and opened again has commands that were carried out then.
+    const done = remarks.flatMap(({ body }) => /^reply-(.+)/.exec(markOf(body) ?? '')?.[1] ?? []);
+    return { talk: { pr, task, onIssue: true, done, writers: [], unsaid: [] }, remarks };
+  });
+}
+
+/** The open change that a conversation is about. */
+export function changeOf({ changes }: Pick<Ledger, 'changes'>, { pr, task, onIssue }: Talk): Change | undefined {
+  return changes.find((change) => (onIssue ? change.task === task && change.brief === undefined : change.pr === pr));
 }
 
 /** A tick may have died after posting a reply, so the conversation is also read while one is unsaid. */

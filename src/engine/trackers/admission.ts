@@ -1,8 +1,9 @@
 import { digest } from '../../model/digest.ts';
 import type { Issue, IssueAct } from '../../model/issue.ts';
-import { markOf } from '../../model/talk.ts';
+import { markOf, marked, type Remark } from '../../model/talk.ts';
 import { asRendered } from '../../model/text/text.ts';
-import { readComment } from '../people/slash-commands.ts';
+import { withoutStrangersQuotes } from '../people/quotes.ts';
+import { taskWordsIn } from '../people/slash-commands.ts';
 
 /** The text that a label let in. It is kept because Gitea has no history of an issue's body. */
 export interface Admitted {
@@ -18,14 +19,14 @@ export type Admission =
   | { state: 'edited'; editor?: string; text?: Admitted }
   | { state: 'unadmitted'; labeller?: string };
 
-/** The people whose rights `admission` and `answersTo` will ask about, each with a name for the occasion. */
+/** The people whose rights `admission` and `remarksOn` will ask about, each with a name for the occasion. */
 export function actorsOf(issue: Issue, labels: string[]): Array<{ login: string; occasion: string }> {
   const labelled = labellingOf(issue, labels);
   const acts = labelled ? [labelled, ...actsAfter(issue, labelled)] : [];
   const occasions = [
     ...acts.map(({ by, at }) => ({ by, at })),
     ...(labelled && issue.changedAt !== undefined ? [{ by: issue.author, at: issue.changedAt }] : []),
-    ...peoplesComments(issue).map(({ by, id }) => ({ by, at: id })),
+    ...issue.comments.map(({ by, id }) => ({ by, at: id })),
   ];
   return occasions.flatMap(({ by, at }) => (by === undefined ? [] : { login: by, occasion: `${by} ${at}` }));
 }
@@ -50,27 +51,23 @@ export function admission(issue: Issue, labels: string[], writers: ReadonlySet<s
   return { state: 'admitted', text: { by, title, body } };
 }
 
-/** What writers have said with `/answer`. */
-export function answersTo(issue: Issue, writers: ReadonlySet<string>): Array<{ id: number; by: string; text: string }> {
-  return peoplesComments(issue).flatMap(({ id, by, body }) => {
-    const text = answerIn(body);
-    return by !== undefined && writers.has(by) && text ? { id, by, text } : [];
+/** Writers' comments, and the keys of our own. `admitted` is the issue's text, which they may quote. */
+export function remarksOn({ comments }: Issue, writers: ReadonlySet<string>, admitted: string): Remark[] {
+  const remarks = comments.flatMap(({ id, by, body }): Remark | [] =>
+    by !== undefined && writers.has(by) ? { id: `comment-${id}`, by, body, at: id, writes: true } : [],
+  );
+  return withoutStrangersQuotes(remarks, () => true, asRendered(admitted)).map((remark) => {
+    const key = markOf(remark.body);
+    return key === undefined ? remark : { ...remark, body: marked(key, '') };
   });
 }
 
-/** Writers' other comments, which are part of the task. */
-export function discussionOf(issue: Issue, writers: ReadonlySet<string>): string[] {
-  return peoplesComments(issue).flatMap(({ by, body }) =>
-    by !== undefined && writers.has(by) && !answerIn(body) && asRendered(body) ? `${by}: ${asRendered(body)}` : [],
-  );
-}
-
-function answerIn(body: string): string | undefined {
-  return readComment(body).commands.find(({ verb }) => verb === 'answer')?.text;
-}
-
-function peoplesComments({ comments }: Issue): Issue['comments'] {
-  return comments.filter(({ body }) => markOf(body) === undefined);
+/** What those comments add to the task. A bare command adds nothing, so that it restarts no agent and outdates no review. */
+export function discussionOf(remarks: Remark[]): string[] {
+  return remarks.flatMap(({ by, body }) => {
+    const words = markOf(body) === undefined ? taskWordsIn(body) : '';
+    return words ? `${by}: ${words}` : [];
+  });
 }
 
 /** The last putting on of one of the labels that the issue still has. */
