@@ -1,3 +1,5 @@
+import type { Remark } from './talk.ts';
+
 /** One unit of work, as the roadmap on the base states it. */
 export interface Task {
   /** The id that its author wrote, else a slug of its title. Unique in the roadmap. */
@@ -12,8 +14,10 @@ export interface Task {
   tracker?: string;
   /** Its page in its tracker. */
   url?: string;
-  /** What people with write access have answered there, oldest first. Absent where no question can be posted. */
-  answers?: Array<{ id: number; by: string; text: string }>;
+  /** Its number among the forge's issues, where it is one. */
+  issue?: number;
+  /** What writers have said on that issue, and the keys of our own comments there. */
+  remarks?: Remark[];
   status: 'open' | 'done' | 'skipped';
   /** Resolved ids. */
   dependsOn: string[];

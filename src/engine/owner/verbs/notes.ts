@@ -25,7 +25,7 @@ export const answer: Rule<'answer'> = {
   },
 };
 
-export function recordAnswer(question: Evidence<'blocked'>, decision: Pick<Decision, 'notes'>, said: string): void {
+function recordAnswer(question: Evidence<'blocked'>, decision: Pick<Decision, 'notes'>, said: string): void {
   question.job.answer = said;
   decision.notes.push(`In answer to "${oneLine(question.reason)}": ${said}`);
 }
