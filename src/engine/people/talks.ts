@@ -1,7 +1,7 @@
 // Which conversations are followed, and which of their remarks are news.
 import type { Config } from '../../config/config.ts';
 import type { ForgeSnapshot } from '../../model/forge.ts';
-import type { Change, Ledger } from '../../model/ledger.ts';
+import type { Change } from '../../model/ledger.ts';
 import { markOf, type Remark, type Talk } from '../../model/talk.ts';
 import type { Task } from '../../model/task.ts';
 import { DAY } from '../../model/time.ts';
@@ -48,7 +48,7 @@ export function issueTalks(
 }
 
 /** The open change that a conversation is about. */
-export function changeOf({ changes }: Pick<Ledger, 'changes'>, { pr, task, onIssue }: Talk): Change | undefined {
+export function changeOf({ changes }: { changes: readonly Change[] }, { pr, task, onIssue }: Talk): Change | undefined {
   return changes.find((change) => (onIssue ? change.task === task && change.brief === undefined : change.pr === pr));
 }
 
