@@ -109,7 +109,7 @@ function queueOrder(pulls: ListedPull[], old: PythonLedger, order: string): List
 
 /** That planner knows nothing of local checks or reviews, so they are taken as passed unless its ledger says BLOCK. */
 function addHistory(
-  draft: Draft<'changes' | 'decisions'>,
+  draft: Draft<'changes' | 'decisions' | 'base'>,
   change: Change,
   { pull, files }: ListedPull,
   entry: PullEntry | undefined,
@@ -123,6 +123,7 @@ function addHistory(
   const measured = hardwareResult(entry, sha);
 
   Object.assign(change, { pushed: { sha, at: now }, publishing: true });
+  draft.ledger.base.passed_at = now;
   addJob(
     change,
     { kind: 'verify', sha, key: verifyKey(config, task) },
