@@ -1,5 +1,5 @@
-import { chmodSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { split } from 'shlex';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
@@ -42,6 +42,7 @@ test.skipIf(process.platform !== 'linux')("the guide's commands print what it sh
       },
     },
   });
+  symlinkSync(join(dirname(process.execPath), 'npm'), join(p.home, 'bin', 'npm'));
   const config = join(p.root, '.orchestrator/config.yaml');
   rmSync(config);
   writeFiles(p.home, { crontab: '' });
