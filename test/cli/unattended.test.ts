@@ -137,6 +137,13 @@ test("skills install replaces its own files, and never the user's", async () => 
   expect(readFileSync(join(p.home, '.omp/agent/commands/plan-loop.md'), 'utf8')).toBe('mine');
 });
 
+test('the help groups the commands, and starts with the five that a newcomer needs', async () => {
+  const [first, ...others] = (await buildProgram([])).helpInformation().split('\n\n').slice(3);
+  expect(first.match(/^\S.*|(?<=^ {2})\w+/gm)).toEqual(['Start here:', 'init', 'doctor', 'run', 'status', 'standup']);
+  expect(others.find((group) => group.includes('\n  approve '))).toMatch(/^Decide about a task:/);
+  expect(others.filter((group) => group.startsWith('Commands:'))).toEqual([]);
+});
+
 test('every command has examples in its help, and is on the page of commands with its flags', async () => {
   const page = readFileSync(join(import.meta.dirname, '../../docs/commands.md'), 'utf8');
   const all = (command: Command): Command[] => command.commands.flatMap((one) => [one, ...all(one)]);
