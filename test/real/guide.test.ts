@@ -35,14 +35,15 @@ test.skipIf(process.platform !== 'linux')(
         'test/shop.test.mjs': "import '../src/shop.mjs';\n",
       },
       agents: {
-        implementer: ({ task, prompt, write }) => {
+        implementer: (agent) => {
+          const { task, prompt } = agent;
           if (task === 'T2' && !prompt.includes('Per API key'))
             return 'RESULT: blocked Is the limit per address or per API key?';
-          if (task === 'T3') write('README.md', 'Each API key may place 100 orders a minute.\n');
+          if (task === 'T3') agent.write('README.md', 'Each API key may place 100 orders a minute.\n');
           if (task === 'T1' || task === 'T2') {
-            write(`src/${task}.mjs`, `export const id = '${task}';\n`);
+            agent.write(`src/${task}.mjs`, `export const id = '${task}';\n`);
             const imports = `import assert from 'node:assert';\nimport { id } from '../src/${task}.mjs';\n`;
-            write(`test/${task}.test.mjs`, `${imports}assert.equal(id, '${task}');\n`);
+            agent.write(`test/${task}.test.mjs`, `${imports}assert.equal(id, '${task}');\n`);
           }
           return task === 'T1' ? 'GET /health answers 200.\nRESULT: done' : 'RESULT: done';
         },
