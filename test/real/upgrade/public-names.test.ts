@@ -85,9 +85,11 @@ test('every route of the release is still served', async () => {
 });
 
 async function commandsAndFlags(p: Project, words: string[] = []): Promise<string[]> {
-  const [, options, commands = ''] = /^Options:$(.*?)(?:^Commands:$(.*?))?(?:^Examples:|(?![^]))/ms.exec(
-    (await p.run(...words, '--help')).stdout,
-  );
+  // The commands stand under one heading, or in groups under several.
+  const [, options, commands = ''] =
+    /^Options:$(.*?)(?:^(?!Global|Examples)[A-Z][\w ]*:$(.*?))?(?:^Examples:|(?![^]))/ms.exec(
+      (await p.run(...words, '--help')).stdout,
+    );
   const flags = [...options.matchAll(/^ {2}(-[\w-]+)(?:, (-[\w-]+))?/gm)].flatMap((match) => match.slice(1));
   const names = [[], ...flags.filter(Boolean).map((flag) => [flag])].map((flag) => [...words, ...flag].join(' '));
   for (const [, name] of commands.matchAll(/^ {2}(?!help\b)([a-z][\w-]*)/gm))
