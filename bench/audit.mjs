@@ -96,7 +96,7 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const { values, positionals } = parseArgs({ options, allowPositionals: true });
   const [root = '.', revisions, check = values.check] = positionals;
   if (!/^[1-9]\d*$/.test(values.last ?? '1'))
-    throw new Error(`--last takes a number of commits, not "${values.last}".`);
+    throw new Error(`--last takes a number of commits, not "${String(values.last)}".`);
   const commits = await replay(resolve(root), { last: Number(values.last ?? Infinity), revisions, check });
   for (const { sha, unread } of commits) if (unread) console.error(`Only the paths of ${sha} were read: ${unread}`);
   const held = commits.filter(({ holds }) => holds.length > 0);

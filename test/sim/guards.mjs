@@ -166,12 +166,12 @@ export const GUARDS = [
   [
     'later commits are kept',
     'engine/settle/collect.ts#doubtAbout',
-    (real) => (line, leftover, facts) => real({ ...line, head: facts.head }, leftover, facts),
+    (real) => (line, facts) => real({ ...line, head: facts.head }, facts),
   ],
   [
     'unmerged work is kept',
     'engine/settle/collect.ts#doubtAbout',
-    (real) => (line, leftover, facts) => real(line, leftover, { ...facts, landed: true }),
+    (real) => (line, facts) => real(line, { ...facts, landed: true }),
   ],
   [
     'a blocked task has an action item',

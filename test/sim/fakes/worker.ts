@@ -48,7 +48,8 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
   const passes = (sha: string) => defectsIn(git.at(sha).tree, 'checks').length === 0 && !behaviour.flakes?.();
   if (work.kind === 'check-base') return checked('check', passes(work.sha));
 
-  if (work.kind === 'prove' || work.kind === 'accept') throw new Error('this simulation has no proof and no tester');
+  if (work.kind === 'prove' || work.kind === 'accept' || work.kind === 'plan-review')
+    throw new Error('this simulation has no proof, no tester and no loose plan');
   // The referee has noted it.
   if (!spec.assignment) return { kind: 'lost' };
   const { task, branch, repairs, reverts } = spec.assignment;
