@@ -3,7 +3,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { builtRelease } from '../scripts/release.mjs';
+import { builtRelease, RELEASES } from '../scripts/release.mjs';
 import { until } from './support/measure.mjs';
 import { checklist, COMMAND, removeRepositories, repository } from './support/repository.mjs';
 
@@ -20,11 +20,11 @@ const SCENARIO = {
 
 export async function measure() {
   // The figures are counts, so the two may share the machine.
-  const commands = [COMMAND, join(builtRelease(), 'dist', 'orchestrator.js')];
+  const commands = [COMMAND, join(builtRelease(RELEASES[1]), 'dist', 'orchestrator.js')];
   // The release would leave an outage to the owner, so it has none.
   const [ours, release] = await Promise.all([runRoadmap(commands[0]), runRoadmap(commands[1], { outages: {} })]);
   const row = (figure, show, value, limit, unit) => ({
-    figure: `Ordinary trouble, beside the first release: ${figure}`,
+    figure: `Ordinary trouble, beside commit ${RELEASES[1]}: ${figure}`,
     measured: show(ours),
     baseline: show(release),
     value,
