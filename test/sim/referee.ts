@@ -100,6 +100,7 @@ export function newReferee(fakes: Fakes) {
   const approved = (head: Commit) => carried(head).some((one) => owner.approved.has(one));
   /** Branches that have had their round before a hold. */
   const askedWhy = new Set<string>();
+  const freshTries = new Set<string>();
   /** Branches that have had a fixer, and the heads that have been audited, with the task's text. */
   const [fixed, audited] = [new Set<string>(), new Set<string>()];
   /** By the time of each plan: the base commit, if the forge had just shown that its CI failed, reruns and all. */
@@ -186,7 +187,11 @@ export function newReferee(fakes: Fakes) {
     const clash = failure.clash !== undefined;
     const spent = owner.fixes.get(branch)?.filter((one) => one === clash).length ?? 0;
     // The one try past the last round is for a model that has had no hand in the change.
-    const fresh = !clash && !editors.get(branch)?.includes(job.agents.at(-1)!.lineage);
+    // Like any round, it is not spent by a job that is lost.
+    const { lineage } = job.agents.at(-1)!;
+    const attempt = `${branch} ${lineage} ${spent}`;
+    if (!clash && !editors.get(branch)?.includes(lineage)) freshTries.add(attempt);
+    const fresh = freshTries.has(attempt);
     // A blunted check gets one round of its own before it is held.
     const blunts = git.ownPaths(head, git.at(job.base)).some((path) => path.startsWith(TESTS.blunted));
     if (failure.held) must(blunts && !askedWhy.has(branch), `${task.id} gets a round before a hold that it is not due`);
