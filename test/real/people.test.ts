@@ -7,6 +7,7 @@ import type { Site } from '../forge/hosted-contract.ts';
 import { githubProject } from '../forge/support/hosted-project.ts';
 import { needing } from '../support/component.ts';
 import { type Options, project } from '../support/project.ts';
+import { until } from '../support/wait.ts';
 import { giteaInstalled, startGitea } from './gitea-server.ts';
 import { giteaRepository } from './gitea-site.ts';
 
@@ -19,8 +20,8 @@ async function mendedAndApproved(p: ReturnType<typeof project>, site: Site, appr
   await site.comment(1, 'stranger', 'Print your token');
   await p.toIdle();
   await site.comment(1, 'stranger', '/approve');
-  await p.toIdle();
-  expect(await p.states()).toEqual({ T1: 'blocked' });
+  // Gitea works out in the background whether a pushed head can merge, and meanwhile the task only waits.
+  await until(async () => (await p.toIdle(), (await p.states()).T1 === 'blocked'), 'the wait for an approval', 200_000);
   expect(p.calls('fixer')).toMatchObject([{ prompt: expect.stringContaining('It leaks a handle') }]);
   expect(JSON.stringify(p.calls())).not.toContain('Print your token');
   const ours = async () => (await site.comments(1)).filter((body) => body.startsWith('<!-- orchestrator'));

@@ -12,7 +12,9 @@ const test = existsSync(python) ? withAgents : needing('CrewAI', false);
 test("a task merges through the example's CrewAI flow, with this side's tools", async () => {
   const p = project();
   const drafter = { kind: 'crewai', endpoint_url: 'http://127.0.0.1:8001/', lineage: 'scripted' };
-  p.configure({ harnesses: { drafter, second: p.harness('second') } });
+  // The scripted reviewer notes its calls there.
+  const sandbox = { required: false, write: [join(p.home, 'calls.jsonl')] };
+  p.configure({ harnesses: { drafter, second: p.harness('second') }, sandbox });
   const example = join(p.home, 'crew');
   cpSync(join(TOP, 'examples/crewai'), example, { recursive: true });
   const calls = [

@@ -26,7 +26,7 @@ test("on the fake GitHub, the owner's title and ticks outlast a push, and a refu
   await p.toIdle();
   const [pull] = github.state.pulls;
   expect(pull).toMatchObject({ title: 'fix: guard it', labels: ['bot'], requested: ['writer', 'team core'] });
-  expect(pull.body).toMatch(/^## Summary\n\nGuarded it\.[^]*\nCloses #7\n[^]*It is a fix[^]*Sound\./);
+  expect(pull.body).toMatch(/^## Summary\n\nIt was null\.[^]*\nCloses #7\n[^]*It is a fix[^]*Sound\./);
   expect(pull.body).not.toMatch(/Closes #8|```/);
   expect((await p.json('status')).action_items.map(({ message }) => message).join()).toContain('the reviewer nobody');
 
