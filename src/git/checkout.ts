@@ -8,7 +8,7 @@ import { readIfPresent } from '../os/files.ts';
 import { keptPath, statePath } from '../os/state-folder.ts';
 import { git, gitFailure, gitList, tryGit } from './git.ts';
 import { commonDir, OWNER_FILE } from './own/git-dir.ts';
-import { type Checkout, type Remote, remoteDefaultBranch, sharedRef } from './remote.ts';
+import { type Checkout, type Remote, REMOTE_HEAD, remoteDefaultBranch, sharedRef } from './remote.ts';
 
 /** Finds out the remote's default branch. */
 type Ask = (checkout: Checkout) => Promise<string | undefined>;
@@ -106,7 +106,7 @@ export async function notedDefaultBranch(checkout: Checkout): Promise<string | u
 /** Whether the last fetch is sure to have found the remote's HEAD at this branch's commit. It starts no process. */
 export async function headIsAt(checkout: Checkout, branch: string): Promise<boolean> {
   const common = await commonDir(checkout.root);
-  const refs = ['refs/orchestrator/remote/HEAD', sharedRef(checkout, branch)];
+  const refs = [REMOTE_HEAD, sharedRef(checkout, branch)];
   const [head, tip] = await Promise.all(refs.map((ref) => readIfPresent(join(common, ref))));
   return head !== undefined && head === tip;
 }

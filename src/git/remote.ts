@@ -26,7 +26,7 @@ export interface Remote {
 }
 
 /** Where the remote's HEAD was at the last fetch. A fetch cannot tell which branch that is. */
-const REMOTE_HEAD = 'refs/orchestrator/remote/HEAD';
+export const REMOTE_HEAD = 'refs/orchestrator/remote/HEAD';
 
 /** The ref that stands for a branch of the remote. With no remote, the local branch is the shared one. */
 export function sharedRef({ remote }: Checkout, branch: string): string {
