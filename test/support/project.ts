@@ -93,11 +93,14 @@ export function project(options: Options = {}) {
     });
     return { code: exitCode, stdout, stderr };
   };
-  const json = async (...args: string[]) => {
-    const { stdout, stderr } = await run(...args, '--json');
-    if (stdout === '') throw new Error(`orchestrator ${args.join(' ')} printed no JSON: ${stderr}`);
-    return JSON.parse(stdout);
-  };
+  /** A tick that finds the lock taken, as by a tick that a job woke, has no plan to give, so it is run again. */
+  const json = (...args: string[]) =>
+    until(async () => {
+      const { stdout, stderr } = await run(...args, '--json');
+      if (stdout === '') throw new Error(`orchestrator ${args.join(' ')} printed no JSON: ${stderr}`);
+      const printed = JSON.parse(stdout);
+      return args[0] === 'tick' && 'skipped' in printed ? undefined : printed;
+    }, 'the lock');
   const state = (...parts: string[]) => join(root, '.orchestrator', 'state', ...parts);
   // A result's temporary twin outlives it by a moment, and would vanish under a test that reads every file.
   const hasEnded = (id: string) =>
