@@ -6,9 +6,10 @@ import { raiseRepair } from './base/repair.ts';
 import { noteOffered } from './blame.ts';
 import { adoptLabelled } from './change/adopt.ts';
 import { advanceChanges } from './change/advance.ts';
+import { noteReopened } from './change/revert.ts';
 import { dispatchTasks } from './dispatch/dispatch.ts';
 import { withJobsEndedOnce } from './dispatch/jobs.ts';
-import { withCurrentFixes } from './done/fixes.ts';
+import { withCurrentTasks } from './done/fixes.ts';
 import { raiseProofFixes } from './done/proofs.ts';
 import { testWhole } from './done/whole.ts';
 import { newDraft } from './draft.ts';
@@ -41,8 +42,9 @@ export function plan(world: World): Plan {
   holdRenamedTasks(settling);
   // Merges come before the base's health, since one that has just been found may vouch for the tip.
   settleMerges(settling);
-  raiseProofFixes(withCurrentFixes(settling));
-  const draft = withCurrentFixes({ ...settling, ...orderedByReview(settling), base: baseHealth(settling) });
+  noteReopened(settling);
+  raiseProofFixes(withCurrentTasks(settling));
+  const draft = withCurrentTasks({ ...settling, ...orderedByReview(settling), base: baseHealth(settling) });
   rememberBaseHealth(draft);
   followBaseCi(draft);
   withdrawFromForgeQueue(draft);

@@ -187,6 +187,8 @@ const finished = z.object({
   /** The task that it took out again. */
   reverts: text.optional(),
   reverted: reversal.optional(),
+  /** It was reverted, and its source has not listed it as open since. Until then, that source's "done" is out of date. */
+  unreopened: z.boolean().optional(),
   /** Until it has been collected. */
   leftover: leftover.optional(),
   untold: untold.optional(),

@@ -19,6 +19,8 @@ export interface Task {
   /** What writers have said on that issue, and the keys of our own comments there. */
   remarks?: Remark[];
   status: 'open' | 'done' | 'skipped';
+  /** It is open because it was reverted, though its source still lists it as done. */
+  listedAsDone?: boolean;
   /** Resolved ids. */
   dependsOn: string[];
   /** Set where the plan's shape gives it prerequisites: those among `dependsOn` that the plan's words give. */

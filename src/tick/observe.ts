@@ -1,5 +1,6 @@
 import { issueLabels } from '../config/sources.ts';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
+import { withReverts } from '../engine/change/revert.ts';
 import { trackedChanges } from '../engine/change/state.ts';
 import { withFixes } from '../engine/done/fixes.ts';
 import { followedTalks } from '../engine/people/talks.ts';
@@ -61,7 +62,7 @@ export async function readBase(
     const mayHaveLanded = repairs === undefined ? done.has(task) : pushed !== undefined && git.tip !== repairs;
     if (facts?.head !== undefined && mayHaveLanded) facts.landed = await repository.hasLanded(facts.head, git.tip);
   }
-  return { git, roadmap: withFixes(roadmap, ledger) };
+  return { git, roadmap: withFixes(withReverts(roadmap, ledger), ledger) };
 }
 
 async function readForge({ forge, repository, clock, config }: Ports, ledger: Ledger): Promise<World['forge']> {

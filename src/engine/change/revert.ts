@@ -1,5 +1,6 @@
 import type { Change } from '../../model/ledger.ts';
-import type { Editing } from '../draft.ts';
+import type { Roadmap, Task } from '../../model/task.ts';
+import type { Draft, Editing } from '../draft.ts';
 import { latest, updatedFrom } from '../gates/evidence.ts';
 import { decisionOn, type LedgerView } from '../situation.ts';
 
@@ -20,7 +21,9 @@ export function recordRevert(
   { task, commit, reason }: NonNullable<Change['reverts']>,
 ): void {
   ledger.finished = ledger.finished.map((line) =>
-    line.task === task && line.commit === commit ? { ...line, released: true, reverted: { commit, reason } } : line,
+    line.task === task && line.commit === commit
+      ? { ...line, released: true, reverted: { commit, reason }, unreopened: true, untold: undefined }
+      : line,
   );
   const decision = decisionOn(ledger, task) ?? { task, notes: [] };
   if (!ledger.decisions.includes(decision)) ledger.decisions.push(decision);
@@ -28,4 +31,25 @@ export function recordRevert(
   decision.notes.push(
     `This task was merged once, as ${commit}, and the owner reverted it${reason === undefined ? '.' : `: ${reason}`}`,
   );
+}
+
+/** The roadmap in which a reverted task is open, also where the revert could not reopen it, as in a tracker. */
+export function withReverts(roadmap: Roadmap, { finished }: LedgerView): Roadmap {
+  const reverted = new Set(finished.filter(({ unreopened }) => unreopened).map(({ task }) => task));
+  if (reverted.size === 0) return roadmap;
+  const reopen = (task: Task): Task => {
+    const source = task.file === '' ? 'Its tracker' : task.file;
+    const problem = `${source} still lists it as done, though it was reverted. Reopen it there.`;
+    return { ...task, status: 'open', listedAsDone: true, problem };
+  };
+  const tasks = roadmap.tasks.map((task) => (task.status === 'done' && reverted.has(task.id) ? reopen(task) : task));
+  return { ...roadmap, tasks };
+}
+
+/** Once a source has listed a reverted task as open, it is believed again: the owner may go on to do the task by hand. */
+export function noteReopened({ ledger, tasks }: Draft<'finished'>): void {
+  for (const [at, line] of ledger.finished.entries()) {
+    const task = line.unreopened ? tasks.get(line.task) : undefined;
+    if (task?.status === 'open' && !task.listedAsDone) ledger.finished[at] = { ...line, unreopened: undefined };
+  }
 }

@@ -2,6 +2,7 @@ import { digest } from '../../model/digest.ts';
 import type { FixTask } from '../../model/done.ts';
 import type { Job } from '../../model/job.ts';
 import type { Roadmap, Task } from '../../model/task.ts';
+import { withReverts } from '../change/revert.ts';
 import { type Draft, note } from '../draft.ts';
 import { decisionOn, type LedgerView } from '../situation.ts';
 
@@ -15,9 +16,9 @@ export function withFixes(roadmap: Roadmap, ledger: LedgerView): Roadmap {
   return { ...roadmap, tasks: [...listed, ...own] };
 }
 
-/** For a draft in which a fix may just have been raised or merged. */
-export function withCurrentFixes<Current extends Pick<Draft, 'ledger' | 'roadmap' | 'tasks'>>(draft: Current): Current {
-  const roadmap = withFixes(draft.roadmap, draft.ledger);
+/** For a draft in which a fix may just have been raised or merged, or a revert has merged. */
+export function withCurrentTasks<Current extends Pick<Draft, 'ledger' | 'roadmap' | 'tasks'>>(draft: Current): Current {
+  const roadmap = withFixes(withReverts(draft.roadmap, draft.ledger), draft.ledger);
   if (roadmap === draft.roadmap) return draft;
   return { ...draft, roadmap, tasks: new Map(roadmap.tasks.map((task) => [task.id, task])) };
 }

@@ -10,7 +10,7 @@ import { decisionOn, type LedgerView, type Situation } from '../situation.ts';
 import { restraintVerb } from './renamed-tasks.ts';
 
 /** Why no job may run for a task that the owner has stopped or taken. */
-export function stopDelay({ ledger }: Situation, task: string): Delay | undefined {
+export function stopDelay({ ledger, tasks }: Situation, task: string): Delay | undefined {
   const { stopped, taken } = decisionOn(ledger, task) ?? {};
   if (!stopped && !taken) return undefined;
   const change = ledger.changes.find((open) => open.task === task);
@@ -22,9 +22,11 @@ export function stopDelay({ ledger }: Situation, task: string): Delay | undefine
   const reverted = change ? undefined : ledger.finished.findLast((line) => line.task === task)?.reverted;
   if (!reverted) return { reason: 'stopped', detail: 'stopped by the owner', remedy };
   const why = reverted.reason === undefined ? '' : ` (${reverted.reason})`;
+  const { listedAsDone, file } = tasks.get(task) ?? {};
+  const first = listedAsDone ? `. First reopen it in ${file || 'its tracker'}, which still lists it as done` : '';
   return {
     reason: 'reopened',
-    detail: `${short(reverted.commit)} was reverted${why}. It will not run again by itself`,
+    detail: `${short(reverted.commit)} was reverted${why}. It will not run again by itself${first}`,
     remedy,
   };
 }

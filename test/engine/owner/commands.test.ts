@@ -252,6 +252,33 @@ describe('revert', () => {
     say(w, verb);
     expect(nextSpec(w).assignment.notes.join()).toContain('reverted it: it breaks logins');
   });
+
+  test.each([
+    ['a command', { file: '', tracker: 'command' }, 'its tracker'],
+    ['the issues', { file: '', tracker: 'issues', issue: 1 }, 'its tracker'],
+    ['a Done heading', {}, 'ROADMAP.md'],
+  ])('leaves the task undone while %s says that it is done, until it has been reopened', (_, source, place) => {
+    const w = merged();
+    const [listed] = w.roadmap.tasks;
+    Object.assign(listed, source);
+    say(w, 'revert');
+    w.ledger.changes[0].merged = { head: sha('revert'), at: NOW };
+    const waiting = { does: [], reasons: { T1: 'reopened', T4: 'dependency' }, states: { T1: 'blocked' } };
+    expect(planned(w)).toMatchObject(waiting);
+    w.ledger = planned(w).ledger;
+    expect(planned(w)).toMatchObject(waiting);
+    expect(planned(w).actionItems[0].message).toContain(`reopen it in ${place}`);
+    expect(say(w, 'release').next.detail).toMatch(/still lists it as done/);
+    expect(planned(w).does).toEqual([]);
+
+    listed.status = 'open';
+    expect(planned(w).does).toEqual(['dispatch T1']);
+    say(w, 'stop');
+    w.ledger = planned(w).ledger;
+    // Done by hand, this time.
+    listed.status = 'done';
+    expect(planned(w).does).toEqual(['dispatch T4']);
+  });
 });
 
 test('the commands on offer are those that would have an effect', () => {
