@@ -84,6 +84,7 @@ export const configSchema = z.strictObject({
       up_to_date: z.boolean().default(true),
       /** Read it through `trainLength`, which knows its default. */
       train: count(1).optional(),
+      stack: count(0).default(8),
       union: listOf(textSchema).default(['CHANGELOG*', '**/CHANGELOG.md']),
       regenerate: z.record(textSchema, commandSchema).default({}),
     })

@@ -26,6 +26,15 @@ export interface GitFacts {
   candidates?: ReadonlyMap<string, { head: string; remote?: string }>;
 }
 
+/** The commit that a stacked change builds on: the base with unmerged changes on it. It is never pushed. */
+export interface Start {
+  commit: string;
+  /** The newest base commit in it. */
+  base: string;
+  /** The job that made it, whose work names those changes. */
+  job: string;
+}
+
 export interface BranchFacts {
   /** The local tip. Absent before the worktree is made. */
   head?: string;
@@ -38,6 +47,8 @@ export interface BranchFacts {
   /** The remote's branch was not pushed from here, and holds none of this change's work. */
   foreign?: boolean;
   containsTip: boolean;
+  /** The newest start in the branch's history, if the change is stacked. */
+  start?: Start;
   /** The base no longer contains the commit that the change builds on. */
   rewound: boolean;
   /** All that the branch changes is on the base too. Read only for a leftover, a repair, or a task that is done there. */

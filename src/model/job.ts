@@ -58,18 +58,25 @@ const failure = z.object({
 export type FixKind = z.infer<typeof fixKind>;
 const fixKind = z.enum(['rebase', 'screen', 'ci', 'audit', 'review', 'hardware']);
 
+/** A sound change that another is stacked on. Its own patch runs `from` one commit to `head`. */
+export type Layer = z.infer<typeof layer>;
+const layer = z.object({ task: text, from: sha, head: sha });
+
+/** Has the job make a new start for its change: the base's tip with these changes on it, bottom first. */
+const on = z.array(layer).optional();
+
 /** What a job is to do. `sha` is the head that it starts from, and the one that its evidence is about. */
 export type Work = z.infer<typeof work>;
 export type JobKind = Work['kind'];
 const work = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('implement') }),
+  z.object({ kind: z.literal('implement'), on }),
   // With no agent: commits what the owner left in the task's folder, undoes a merged task, or adds an accepted one.
   z.object({ kind: z.literal('hand-back') }),
   z.object({ kind: z.literal('revert') }),
   z.object({ kind: z.literal('add-task') }),
   gateWork,
   // Merges `onto` into the branch and marks the task. `foreign`: `onto` is somebody's push, not the base.
-  z.object({ kind: z.literal('update'), sha: sha.optional(), onto: sha, foreign: z.boolean() }),
+  z.object({ kind: z.literal('update'), sha: sha.optional(), onto: sha, foreign: z.boolean(), on }),
   z.object({ kind: z.literal('fix'), sha, cause: fixKind, failure }),
   // Puts `sha` on top of the tree `onto`, which is the base with the tasks `ahead` of it in the merge train.
   z.object({ kind: z.literal('candidate'), sha, onto: sha, ahead: z.array(text) }),
@@ -213,6 +220,8 @@ export const jobSchema = z.object({
   agents: z.array(agentSchema),
   /** The base's tip when it started. */
   base: sha,
+  /** For a stacked change: its start, which stands for the base in all that the job does. */
+  start: sha.optional(),
   /** For an agent that writes: the fingerprint of the task as it was given it. */
   wording: text.optional(),
   /** The configured runner that has it. Absent for this machine. */

@@ -82,6 +82,8 @@ export type Action =
 
 export type WaitReason =
   | 'dependency'
+  /** It has passed all that it can before the changes under it, which are `on`, have merged. */
+  | 'stack'
   | 'running'
   | 'cap'
   | 'same-files'
