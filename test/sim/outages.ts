@@ -18,8 +18,10 @@ const MINUTES = { implement: 40, fix: 10, review: 5, verify: 5, audit: 5, 'check
 export async function runOutage(outage: Outage, seed: number) {
   const random = seeded(seed);
   const [delay, length] = [random.between(MINUTE, HOUR), random.between(HOUR, random.pick([3 * HOUR, DAY])!)];
-  // A base that fails before anything has passed on it is simply red, so the world waits for the first merge.
-  let from = outage === 'world' ? Infinity : NOW + delay;
+  // The world mostly waits for the first merge. A base that fails before anything has passed on it cannot be told from
+  // a red one, so its repair may have fixers.
+  const neverGreen = outage === 'world' && seed % 3 === 0;
+  let from = outage === 'world' && !neverGreen ? Infinity : NOW + delay;
   const isOut = (kind: Outage): boolean => kind === outage && from <= site.now() && site.now() < from + length;
   const ids = Array.from({ length: TASKS }, (_, index) => `T${index + 1}`);
   const roadmap = ids.map((id, index) =>
@@ -49,8 +51,8 @@ export async function runOutage(outage: Outage, seed: number) {
       ? () => ({ starts: 0, ends: isOut('ci') ? SECOND : 8 * MINUTE, pass: !isOut('world'), unstarted: isOut('ci') })
       : undefined,
     behaviour: {
-      duration({ job }) {
-        if (job.work.kind === 'fix') fixers.push(job.id);
+      duration({ job, assignment }) {
+        if (job.work.kind === 'fix' && !(neverGreen && assignment?.repairs)) fixers.push(job.id);
         return job.work.kind === 'watch'
           ? 10 * MINUTE
           : random.between(SECOND, (MINUTES[job.work.kind] ?? 0.1) * MINUTE);
