@@ -15,7 +15,7 @@ import {
 } from '../markdown/order/order.ts';
 import { addSharedNeeds, sectionNeeds } from '../markdown/order/shared-needs.ts';
 import { groupNameOf } from '../markdown/references.ts';
-import { ancestorsOf, hasBoxes, type Node, type Outline } from '../markdown/syntax/outline.ts';
+import { ancestorsOf, hasBoxes, linesCovered, type Node, type Outline } from '../markdown/syntax/outline.ts';
 import { type Table, tablesOf } from '../markdown/syntax/tables.ts';
 import { boxTask } from '../markdown/tasks/box-task.ts';
 import { grouped } from '../markdown/tasks/grouping.ts';
@@ -59,19 +59,19 @@ export function readChecklist(outline: Outline, { group_by, sequence: asked }: F
   const fuller = listed.find((it) => hasOnlyPhases && listsPhases(it.table) && it.rows.length > units.length);
   if (fuller) unread.push(tableLeftOut(outline, fuller.table));
   if (!isTabular) readProgress(outline, tasks, tables);
-  const tasksState = statesItsOrder([...tasks.values()]);
+  const tasksStateOrder = statesItsOrder([...tasks.values()]);
   const shared = addSharedNeeds(outline, tasks, isTabular ? [] : tables);
   notePhases(outline, tasks);
 
   const sequence = asked ?? impliedSequence(units, [...tasks.values()]);
   const parsedTasks = group_by ? grouped(outline, tasks, group_by) : [...tasks.values()];
   putInSequence(parsedTasks, group_by && sequence !== 'none' ? 'tasks' : sequence);
-  const onlySectionsState = !tasksState && shared.every(({ subject }) => groupNameOf(subject));
-  if (sequence === 'none' && !asked && !group_by && onlySectionsState && statesItsOrder(parsedTasks))
-    orderSections(units, tasks, (phase) => shared.length + sectionNeeds(outline, phase).length === 0);
-  else if (sequence === 'none' && !asked && !group_by) {
-    if (statesItsOrder(parsedTasks)) orderSilentSteps(units, parsedTasks);
-    else orderUnderBullets(tasks);
+  if (sequence === 'none' && !asked && !group_by) {
+    const onlySectionsStateOrder = !tasksStateOrder && shared.every(({ subject }) => groupNameOf(subject));
+    if (!statesItsOrder(parsedTasks)) orderUnderBullets(tasks);
+    else if (onlySectionsStateOrder)
+      orderSections(units, tasks, (phase) => shared.length + sectionNeeds(outline, phase).length === 0);
+    else orderSilentSteps(units, parsedTasks);
   }
   const crossed =
     group_by || asked ? [] : readCrossReferences(outline, tasks, [...taken, ...shared], isOrderedBy(sequence));
@@ -96,7 +96,7 @@ function unreadTable(
   rows: TableTask[],
   tasks: ReadonlyMap<Node, ParsedTask>,
 ): Problem[] {
-  const resolve = resolverOf({ parsedTasks: [...tasks.values()], problems: [] });
+  const resolve = resolverOf([...tasks.values()]);
   const strangers = rows.filter(({ parsed: row }) => {
     const meant = resolve(row.id) ?? resolve(slugOf(row.title));
     return !meant && row.status === 'open' && row.boxStates !== '';
@@ -118,10 +118,9 @@ function shapeOf(nodes: Node[]): string {
 }
 
 /** How many outermost boxes are neither a task, nor in one, nor the list of the sections that hold tasks. */
-function conditionsBeside({ nodes, lines }: Outline, taken: readonly Node[]): number {
-  const inTask = new Uint8Array(lines.length);
-  for (const { line, end } of taken) inTask.fill(1, line, end);
-  return nodes.filter(
+function conditionsBeside(outline: Outline, taken: readonly Node[]): number {
+  const inTask = linesCovered(outline, taken);
+  return outline.nodes.filter(
     (node) =>
       node.box &&
       node.title &&

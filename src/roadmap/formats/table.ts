@@ -2,7 +2,7 @@ import type { TextEdit } from '../../os/decode.ts';
 import { checkTaskCount } from '../limits.ts';
 import { pathsOf, proofsOf } from '../markdown/details.ts';
 import { columnField, type Field, valuesOf } from '../markdown/fields.ts';
-import { headlineOf, priorityOf } from '../markdown/headline.ts';
+import { headlineOf, priorityOf, SKIPPING_TAGS } from '../markdown/headline.ts';
 import { groupNameOf, referencesOf } from '../markdown/references.ts';
 import { sectionAt } from '../markdown/sections.ts';
 import type { Node, Outline } from '../markdown/syntax/outline.ts';
@@ -40,12 +40,10 @@ export function tableTasks(outline: Outline, table: Table): TableTask[] {
     !PHASES.test(names[0] ?? '') &&
     columnField(names[0] ?? '') === 'other' &&
     new Set(table.rows.map(({ cells }) => cells[0]?.text)).size === table.rows.length;
-  const isDistinct = (column: number): boolean =>
-    new Set(table.rows.map(({ cells }) => cells[column]?.text).filter(Boolean)).size === table.rows.length;
   // Beside `Task`, a `Step` column that repeats itself only groups the rows.
   const titled = TITLES.flatMap((pattern) =>
     names.flatMap((name, column) => (pattern.test(name) ? column : [])),
-  ).filter((column) => names[column] !== 'step' || !names.includes('task') || isDistinct(column));
+  ).filter((column) => names[column] !== 'step' || !names.includes('task') || isDistinct(table.rows, column));
   const title = titled.find((column) => !holdsIds(column));
   const id = [columnOf(IDS), ...titled, firstNamesRows ? 0 : -1].find((column) => column >= 0 && holdsIds(column));
   const fields = table.columns.map(columnField);
@@ -83,9 +81,12 @@ export function tableTasks(outline: Outline, table: Table): TableTask[] {
 export function listsPhases({ columns, rows }: Table): boolean {
   const names = columns.map((column) => plain(column).toLowerCase());
   const column = names.findIndex((name) => WHOLE_PHASES.test(name));
-  const isDistinct =
-    new Set(rows.map(({ cells }) => cells[column]?.text || undefined).filter(Boolean)).size === rows.length;
-  return isDistinct && !names.some((name) => TITLES[1]?.test(name));
+  return isDistinct(rows, column) && !names.some((name) => TITLES[1]?.test(name));
+}
+
+/** Whether each row has a text of its own in the column. */
+function isDistinct(rows: Row[], column: number): boolean {
+  return new Set(rows.map(({ cells }) => cells[column]?.text).filter(Boolean)).size === rows.length;
 }
 
 /** A column of phases or steps orders the rows, as "Phase 2" above a list does. An empty cell continues the one above. */
@@ -132,8 +133,7 @@ function rowTask(outline: Outline, { columns }: Table, { line, cells }: Row, lay
   const standing = standingOfCell(status?.text ?? MARK.exec(cells[layout.title]?.text ?? '')?.[0] ?? byPlace);
   const isLater =
     standing.status === 'open' &&
-    ((layout.parent && sectionAt(layout.parent).later) ||
-      ['optional', 'deferred', 'struck out'].some((tag) => headline.tags.has(tag as 'optional')));
+    ((layout.parent && sectionAt(layout.parent).later) || SKIPPING_TAGS.some((tag) => headline.tags.has(tag)));
   return parsedTask({
     id: id ?? slugOf(title),
     context: id === undefined ? (layout.parent?.title ?? '') : undefined,

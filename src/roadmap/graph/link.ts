@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { InputError } from '../../model/errors.ts';
 import type { Problem, Task } from '../../model/task.ts';
 import { cycleProblem, unknownPrerequisite } from '../join.ts';
@@ -59,10 +59,7 @@ export function link(sheets: Sheet[], withTrackers: boolean): Linked {
 function taskOf(parsed: ParsedTask, id: string, dependsOn: string[], groundRules: string): Task {
   const { title, file, line, status, priority, text, acceptance, proofs, files, hardware, docs } = parsed;
   const { skipReason, prompt, role, modelTier, recommendedModel } = parsed;
-  const fingerprint = createHash('sha256')
-    .update([title, ...acceptance, ...parsed.wording].join('\n'))
-    .digest('hex')
-    .slice(0, 16);
+  const fingerprint = hash('sha256', [title, ...acceptance, ...parsed.wording].join('\n')).slice(0, 16);
   return {
     id,
     title,
@@ -107,7 +104,7 @@ function statedPrerequisites(
   }
 
   for (const sheet of sheets) {
-    const resolve = resolverOf(sheet);
+    const resolve = resolverOf(sheet.parsedTasks, sheet);
     for (const parsed of sheet.parsedTasks) {
       for (const reference of parsed.needs) {
         // Beside a tracker, #12 is an issue and no position.
@@ -145,7 +142,7 @@ function acrossSheets(sheets: Sheet[], idOf: (parsed: ParsedTask) => string): Re
   const originals = new Map(
     sheets.flatMap(({ parsedTasks }) => parsedTasks.map((d) => [{ ...d, id: idOf(d) }, d] as const)),
   );
-  const resolve = resolverOf({ parsedTasks: [...originals.keys()], problems: [] });
+  const resolve = resolverOf([...originals.keys()]);
   return (reference) =>
     /^(?:phase )?[\d.-]+$/i.test(reference) ? undefined : resolve(reference)?.map((d) => originals.get(d) ?? d);
 }

@@ -5,8 +5,8 @@ import type { ParsedTask, Sheet } from '../parsed-task.ts';
 export type Resolver = (reference: string) => ParsedTask[] | undefined;
 
 export function resolverOf(
-  { parsedTasks, finished = [], positional }: Omit<Sheet, 'file' | 'groundRules'>,
-  by = { titles: true },
+  parsedTasks: readonly ParsedTask[],
+  { finished = [], positional, byTitle = true }: Pick<Sheet, 'finished' | 'positional'> & { byTitle?: boolean } = {},
 ): Resolver {
   const ids = new Map<string, ParsedTask[]>(finished.map((id) => [keyOf(id), []]));
   const groups = new Map<string, ParsedTask[]>();
@@ -46,7 +46,7 @@ export function resolverOf(
     return titles.get(slugOf(reference));
   }
 
-  return (reference) => named(reference) ?? range(reference) ?? (by.titles ? titled(reference) : undefined);
+  return (reference) => named(reference) ?? range(reference) ?? (byTitle ? titled(reference) : undefined);
 }
 
 /** What a task may have been split from: DUR-2.b.a is part of DUR-2.b and of DUR-2, and T011a of T011. */

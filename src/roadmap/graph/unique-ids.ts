@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Problem } from '../../model/task.ts';
 import { append, slugOf } from '../names.ts';
@@ -46,7 +46,7 @@ function namesakesOf(parsedTasks: readonly ParsedTask[]): Map<string, ParsedTask
     const identity = `${parsed.context}\n${parsed.title}`;
     if (!firsts.has(parsed.id)) firsts.set(parsed.id, identity);
     const isPlain = parsed.context === undefined || (!written.has(parsed.id) && firsts.get(parsed.id) === identity);
-    const suffix = isPlain ? '' : `-${createHash('sha256').update(identity).digest('hex').slice(0, 6)}`;
+    const suffix = isPlain ? '' : `-${hash('sha256', identity).slice(0, 6)}`;
     append(namesakes, parsed.id + suffix, parsed);
   }
   return namesakes;

@@ -1,7 +1,7 @@
 import type { Proof } from '../../model/task.ts';
 import { valuesOf, type Field } from './fields.ts';
 import type { Outline } from './syntax/outline.ts';
-import { wordsOf } from './syntax/wording.ts';
+import { wordingOf } from './syntax/wording.ts';
 
 /** A proof runs only when it is one code span and nothing else, or a `Run:` line. */
 export function proofsOf(fields: readonly Field[]): Proof[] {
@@ -34,7 +34,7 @@ export function wordingAt(outline: Outline, start: number, end: number, fields: 
   const lines = outline.lines.slice(start, end);
   for (const field of fields)
     if (field.name === 'evidence' || field.name === 'status') lines.fill('', field.line - start, field.end - start);
-  return lines.map(wordsOf).filter((words) => words !== '');
+  return wordingOf(lines);
 }
 
 export function hasTag(fields: readonly Field[], tag: string): boolean {

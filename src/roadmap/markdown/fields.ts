@@ -1,5 +1,5 @@
 import { isIdList } from './references.ts';
-import { indentOf, isItem, type Node, type Outline } from './syntax/outline.ts';
+import { indentOf, isItem, type Node, type Outline, ownEndOf } from './syntax/outline.ts';
 import { cellsOf } from './syntax/tables.ts';
 import { plain, wordsOf } from './syntax/wording.ts';
 
@@ -155,6 +155,6 @@ export function columnField(column: string): FieldName {
 }
 
 /** The fields of a section, before its first subsection. */
-export function ownFieldsOf(outline: Outline, { line, end, children }: Node): Field[] {
-  return fieldsOf(outline, line + 1, children.find(({ kind }) => kind === 'heading')?.line ?? end);
+export function ownFieldsOf(outline: Outline, section: Node): Field[] {
+  return fieldsOf(outline, section.line + 1, ownEndOf(section));
 }

@@ -15,7 +15,8 @@ export interface Headline {
   tags: Set<Tag>;
 }
 
-export type Tag = 'hardware' | 'docs' | 'parallel' | 'optional' | 'deferred' | 'struck out';
+export const SKIPPING_TAGS = ['optional', 'deferred', 'struck out'] as const;
+type Tag = 'hardware' | 'docs' | 'parallel' | (typeof SKIPPING_TAGS)[number];
 
 const LEADING_ID = new RegExp(
   String.raw`^(?:(task|step|story|iteration|brief|id:) ?#?(?=\d|\S{1,17}\d))?([\[\x60(#]?)(${ID}(?:-\p{L}{1,8}-?\d{1,4}(?=\s*[:：—–·|\]]))?)([\]\x60)]?)(\s*[:：]|[.)](?=\s|$)|\s*[—–·|]|\s+-{1,2}(?=\s)|(?=\s|$))\s*`,

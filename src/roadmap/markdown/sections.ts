@@ -31,7 +31,7 @@ export interface Section {
   priority?: number;
 }
 
-export function sectionOf(title: string): Section {
+function sectionOf(title: string): Section {
   const text = plain(title.slice(0, 300));
   const name = text
     .normalize('NFC')
@@ -59,18 +59,17 @@ export function sectionOf(title: string): Section {
 
 /** Whether a box stands in a list of criteria or samples. */
 export function isCriterion(node: Node): boolean {
+  if (node.label !== undefined && sectionOf(node.label).notWork) return true;
   const ancestors = ancestorsOf(node);
   const at = ancestors.findIndex(({ kind }) => kind === 'heading');
   const heading = ancestors[at]?.title ?? '';
   // Numbered like the rest, the boxes of "Phase 7: Meet the success criteria" are work.
   const isStage = /^\W*(?:phase )?\d/i.test(heading) && /^\W*(?:T\d|\d+\.\d)/.test(node.title);
-  if (isStage && at === 0) return node.label !== undefined && sectionOf(node.label).notWork;
+  if (isStage && at === 0) return false;
   // Criteria may be sorted under headings of their own. The file's title says nothing about its sections.
   const isSorted = (ancestors[at + 1]?.level ?? 0) > 1 && !/\d/.test(heading) && !CALLED_WORK.test(heading);
   const nearest = at < 0 ? ancestors : ancestors.slice(0, at + (isSorted ? 2 : 1));
-  return (
-    nearest.some((above) => sectionAt(above).notWork) || (node.label !== undefined && sectionOf(node.label).notWork)
-  );
+  return nearest.some((above) => sectionAt(above).notWork);
 }
 
 /** Whether a box's list, or its section, is called a list of conditions. They may be sorted under headings there. */

@@ -4,7 +4,7 @@ import { resolverOf } from '../../graph/resolver.ts';
 import type { ParsedTask } from '../../parsed-task.ts';
 import { fieldsOf } from '../fields.ts';
 import { ID, isIdList, referencesOf } from '../references.ts';
-import type { Node, Outline } from '../syntax/outline.ts';
+import { linesCovered, type Node, type Outline, type Span } from '../syntax/outline.ts';
 import { plain, wordsOf } from '../syntax/wording.ts';
 
 /** Words that name other tasks and ask for no order. */
@@ -34,10 +34,10 @@ interface Plan {
 export function readCrossReferences(
   outline: Outline,
   tasks: ReadonlyMap<Node, ParsedTask>,
-  read: ReadonlyArray<Pick<Node, 'line' | 'end'>>,
+  read: readonly Span[],
   isOrdered: Plan['isOrdered'],
 ): Problem[] {
-  const resolve = resolverOf({ parsedTasks: [...tasks.values()], problems: [] }, { titles: false });
+  const resolve = resolverOf([...tasks.values()], { byTitle: false });
   const namedIn = (text: string): ParsedTask[][] =>
     [...text.slice(0, 2000).matchAll(MENTION)].flatMap(([, word, id = '']) => {
       // A bare number is a quantity or a requirement.
@@ -101,12 +101,8 @@ function readFields({ outline, namedIn, isOrdered }: Plan, node: Node, parsed: P
 }
 
 /** One problem a section, for the first line that names two open tasks with no order between them. */
-function readOutside(
-  { outline, namedIn, isOrdered }: Plan,
-  read: ReadonlyArray<Pick<Node, 'line' | 'end'>>,
-): Problem[] {
-  const isRead = new Uint8Array(outline.lines.length);
-  for (const { line, end } of read) isRead.fill(1, line, end);
+function readOutside({ outline, namedIn, isOrdered }: Plan, read: readonly Span[]): Problem[] {
+  const isRead = linesCovered(outline, read);
   const headings = new Set(outline.nodes.flatMap(({ kind, line }) => (kind === 'heading' ? line : [])));
   const problems: Problem[] = [];
   let reported = false;

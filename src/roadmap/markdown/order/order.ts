@@ -109,7 +109,7 @@ export function statesItsOrder(tasks: readonly ParsedTask[]): boolean {
 }
 
 function goesAgainstTheFile(tasks: readonly ParsedTask[]): boolean {
-  const resolve = resolverOf({ parsedTasks: [...tasks], problems: [], positional: true });
+  const resolve = resolverOf(tasks, { positional: true });
   const linesOf = (references: string[]): number[] => references.flatMap((it) => resolve(it)?.[0]?.line ?? []);
   return tasks.some(
     ({ line, needs, blocks }) => linesOf(needs).some((at) => at > line) || linesOf(blocks).some((at) => at < line),

@@ -1,13 +1,13 @@
-import { resolverOf } from '../../graph/resolver.ts';
+import { type Resolver, resolverOf } from '../../graph/resolver.ts';
 import { append } from '../../names.ts';
 import type { ParsedTask } from '../../parsed-task.ts';
 import { fieldNamed, fieldsOf, valuesOf } from '../fields.ts';
 import { countedNameOf, groupNameOf, isIdList, referencesOf } from '../references.ts';
-import { ancestorsOf, type Node, type Outline } from '../syntax/outline.ts';
+import { ancestorsOf, type Node, type Outline, ownEndOf, type Span } from '../syntax/outline.ts';
 import type { Table } from '../syntax/tables.ts';
 import { plain, wordsOf } from '../syntax/wording.ts';
 
-interface Statement extends Pick<Node, 'line' | 'end'> {
+interface Statement extends Span {
   subject: string;
   needs: string[];
 }
@@ -21,10 +21,8 @@ export function addSharedNeeds(
   tasks: ReadonlyMap<Node, ParsedTask>,
   tables: readonly Table[] = [],
 ): Statement[] {
-  const parsedTasks = [...tasks.values()];
-  let resolver: ReturnType<typeof resolverOf> | undefined;
-  const resolve = (reference: string): ParsedTask[] | undefined =>
-    (resolver ??= resolverOf({ parsedTasks, problems: [] }))(reference);
+  let resolver: Resolver | undefined;
+  const resolve: Resolver = (reference) => (resolver ??= resolverOf([...tasks.values()]))(reference);
   const ofSection = new Map<Node, string[]>();
   for (const [node, parsed] of tasks) {
     for (const section of ancestorsOf(node).filter(({ kind }) => kind === 'heading')) {
@@ -54,7 +52,7 @@ export function addSharedNeeds(
 
 /** What a section says before its first item or subsection, and after its last item. */
 export function sectionNeeds(outline: Outline, section: Node): string[] {
-  const end = section.children.find(({ kind }) => kind === 'heading')?.line ?? section.end;
+  const end = ownEndOf(section);
   const boxes = section.children.filter(({ kind, box }) => kind === 'item' && box);
   const fields = [
     ...fieldsOf(outline, section.line + 1, boxes[0]?.line ?? end),
@@ -81,19 +79,14 @@ function tableNeeds({ columns, rows }: Table): Statement[] {
 function closingNeeds(outline: Outline): Statement[] {
   const sections = outline.nodes.filter(({ kind, title }) => kind === 'heading' && /dependenc/i.test(title));
   return sections.flatMap((section) => {
-    const end = section.children.find(({ kind }) => kind === 'heading')?.line ?? section.end;
-    return outline.lines.slice(section.line + 1, end).flatMap((line, index) => {
-      const words = plain(wordsOf(line)).replace(/ ?\([^()]*\)/g, '');
+    return outline.lines.slice(section.line + 1, ownEndOf(section)).flatMap((text, index) => {
+      const line = section.line + 1 + index;
+      const words = plain(wordsOf(text)).replace(/ ?\([^()]*\)/g, '');
       const [, subjects = '', list = ''] =
         /^(.{1,200}?):? (?:depends? on|requires?|(?:is |are )?blocked by):? (.*)$/i.exec(words) ?? [];
-      if (outline.samples.has(section.line + 1 + index) || !isIdList(subjects)) return [];
+      if (outline.samples.has(line) || !isIdList(subjects)) return [];
       const needs = referencesOf(list).filter(isIdList);
-      return referencesOf(subjects).map((subject) => ({
-        subject,
-        needs,
-        line: section.line + 1 + index,
-        end: section.line + 2 + index,
-      }));
+      return referencesOf(subjects).map((subject) => ({ subject, needs, line, end: line + 1 }));
     });
   });
 }

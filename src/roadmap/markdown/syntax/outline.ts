@@ -39,7 +39,9 @@ export interface Node {
   children: Node[];
 }
 
-export interface Box {
+export type Span = Pick<Node, 'line' | 'end'>;
+
+interface Box {
   /** What stands between the brackets: 'x' for any mark, '' for none. */
   mark: string;
   /** Kiro's `[ ]*`. */
@@ -131,6 +133,18 @@ export function ancestorsOf(node: Node): Node[] {
 
 export function descendantsOf(node: Node): Node[] {
   return node.children.flatMap((child) => [child, ...descendantsOf(child)]);
+}
+
+/** Where a section's own text ends: at its first subsection, if it has one. */
+export function ownEndOf({ children, end }: Node): number {
+  return children.find(({ kind }) => kind === 'heading')?.line ?? end;
+}
+
+/** For each line, 1 if it lies in one of the spans. */
+export function linesCovered({ lines }: Outline, spans: Iterable<Span>): Uint8Array {
+  const covered = new Uint8Array(lines.length);
+  for (const { line, end } of spans) covered.fill(1, line, end);
+  return covered;
 }
 
 function nodeAt({ lines, offsets }: Outline, line: number, kind: Node['kind'], level: number): Node {

@@ -5,7 +5,7 @@ import { DEFAULT_PRIORITY, parsedTask, type ParsedTask } from '../../parsed-task
 import { standingOf, type Standing } from '../../status.ts';
 import { hasTag, pathsOf, proofsOf, wordingAt } from '../details.ts';
 import { fieldsOf, valuesOf, type Field } from '../fields.ts';
-import { headlineOf, priorityOf, type Headline } from '../headline.ts';
+import { headlineOf, priorityOf, SKIPPING_TAGS, type Headline } from '../headline.ts';
 import { countedNameOf, groupNameOf, referencesOf } from '../references.ts';
 import { sectionAt } from '../sections.ts';
 import { ancestorsOf, descendantsOf, isItem, type Node, type Outline } from '../syntax/outline.ts';
@@ -153,7 +153,7 @@ function standingAt({ node, headline }: Unit, steps: Node[], fields: Field[]): S
   const written = saysDone ? standingOf('done') : (unfinished ?? statuses[0] ?? standingOf(''));
   if (written.status === 'done' && !hasBoxes) return written;
 
-  const tag = (['optional', 'deferred', 'struck out'] as const).find((name) => headline.tags.has(name));
+  const tag = SKIPPING_TAGS.find((name) => headline.tags.has(name));
   const above = ancestorsOf(node);
   const later = above.find((section) => sectionAt(section).later);
   if (box?.optional || tag) return { status: 'skipped', skipReason: `it is ${tag ?? 'optional'}` };

@@ -26,7 +26,7 @@ export function grouped(
     [...groups].flatMap(([group, parsedTasks]) => parsedTasks.map((parsed) => [parsed, group] as const)),
   );
 
-  const resolve = resolverOf({ parsedTasks: [...tasks.values()], problems: [], positional: true });
+  const resolve = resolverOf([...tasks.values()], { positional: true });
   for (const [group, parsedTasks] of groups) {
     const required = parsedTasks.filter((parsed) => parsed.status !== 'skipped');
     const needs = [...new Set(required.flatMap((parsed) => parsed.needs))].flatMap((need) => {

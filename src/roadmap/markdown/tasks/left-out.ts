@@ -6,46 +6,39 @@ import { orDraftFrom } from '../../offer-draft.ts';
 import { headlineOf } from '../headline.ts';
 import { countedIn, numberingAt } from '../numbering.ts';
 import { sectionAt } from '../sections.ts';
-import { ancestorsOf, hasBoxes, isLegend, type Node, type Outline } from '../syntax/outline.ts';
+import { ancestorsOf, hasBoxes, isLegend, linesCovered, type Node, type Outline } from '../syntax/outline.ts';
 import { plain } from '../syntax/wording.ts';
 
 /** What looks like work and was not taken for it: open boxes beside the tasks, and a phase with none among others. */
 export function leftOut(outline: Outline, taken: readonly Node[], doubtful: readonly Node[]): Problem[] {
   const lists = new Map<Node | undefined, Node[]>();
   for (const node of doubtful.filter(isOpen)) append(lists, node.parent, node);
-  const problem = ({ line }: Node, message: string): Problem => ({ file: outline.file, line: line + 1, message });
+  const problem = (line: number, message: string): Problem => ({ file: outline.file, line: line + 1, message });
+  const quoted = ({ title }: Node): string => `"${oneLine(plain(title), 60)}"`;
   return [
-    ...[...lists.values()].flatMap(([first, ...more]) =>
-      first
-        ? problem(
-            first,
-            `${more.length > 0 ? `These ${more.length + 1} boxes are` : 'This box is'} taken for a condition, not for work, as the tasks here have another shape. Write work like the other tasks, and conditions under "Success criteria".`,
-          )
-        : [],
-    ),
-    ...outdoneByBoxes(outline, taken).map((node) =>
-      problem(
-        node,
-        `"${oneLine(plain(node.title), 60)}" and the headings that count on from it are left out, as the boxes are taken for the tasks. If those are conditions, put them under "Success criteria"; if not, give them ids; ${orDraftFrom(outline.file)}`,
-      ),
-    ),
-    ...strayBoxes(outline, taken).map((line) => ({
-      file: outline.file,
-      line: line + 1,
-      message:
-        'This looks like a box, but is not read as one. Start its line with "- [ ]" or "- [x]", outside any code.',
-    })),
-    ...[...emptyPhases(outline, taken), ...gapsInLists(outline, taken)].map((node) =>
-      problem(
-        node,
-        `"${oneLine(plain(node.title), 60)}" has no task in it, so it is left out. Give it a box, or add (later) to its title.`,
-      ),
-    ),
+    ...[...lists.values()].flatMap(([first, ...more]) => {
+      const boxes = more.length > 0 ? `These ${more.length + 1} boxes are` : 'This box is';
+      const message = `${boxes} taken for a condition, not for work, as the tasks here have another shape. Write work like the other tasks, and conditions under "Success criteria".`;
+      return first ? problem(first.line, message) : [];
+    }),
+    ...phasesPassedOverForBoxes(outline, taken).map((node) => {
+      const message = `${quoted(node)} and the headings that count on from it are left out, as the boxes are taken for the tasks. If those are conditions, put them under "Success criteria"; if not, give them ids; ${orDraftFrom(outline.file)}`;
+      return problem(node.line, message);
+    }),
+    ...strayBoxes(outline, taken).map((line) => {
+      const message =
+        'This looks like a box, but is not read as one. Start its line with "- [ ]" or "- [x]", outside any code.';
+      return problem(line, message);
+    }),
+    ...[...emptyPhases(outline, taken), ...gapsInLists(outline, taken)].map((node) => {
+      const message = `${quoted(node)} has no task in it, so it is left out. Give it a box, or add (later) to its title.`;
+      return problem(node.line, message);
+    }),
   ];
 }
 
 /** The first of several steps or phases with no box, where all the tasks are plain boxes that stand in no phase. */
-function outdoneByBoxes(outline: Outline, taken: readonly Node[]): Node[] {
+function phasesPassedOverForBoxes(outline: Outline, taken: readonly Node[]): Node[] {
   const stages = stagesOf(outline);
   const open = stages.filter(isOpen);
   if (open.length < 2 || taken.length === 0 || stages.some(hasBoxes)) return [];
@@ -95,9 +88,9 @@ const STRAY_BOX = /^[^\p{L}`|]{0,24}?(?:\[([ xX])\](?![(:[])|[☐⬜🔲◻□])
  * The first line outside the tasks with an open box that Markdown does not take for one. Where no task has a box or a
  * status, a marked one counts too, even in code: it may be all that says what is done.
  */
-function strayBoxes({ lines, nodes, samples }: Outline, taken: readonly Node[]): number[] {
-  const isRead = new Uint8Array(lines.length);
-  for (const { line, end } of taken) isRead.fill(1, line, end);
+function strayBoxes(outline: Outline, taken: readonly Node[]): number[] {
+  const { lines, nodes, samples } = outline;
+  const isRead = linesCovered(outline, taken);
   for (const { line, box } of nodes) if (box) isRead[line] = 1;
   const isTracked = taken.some(hasBoxes);
   const at = lines.findIndex((text, line) => {

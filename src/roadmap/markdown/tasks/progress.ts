@@ -4,7 +4,7 @@ import { standingOfCell } from '../../status.ts';
 import { columnField, ownFieldsOf, valuesOf } from '../fields.ts';
 import { headlineOf } from '../headline.ts';
 import { groupNameOf } from '../references.ts';
-import { ancestorsOf, hasBoxes, type Node, type Outline } from '../syntax/outline.ts';
+import { ancestorsOf, hasBoxes, linesCovered, type Node, type Outline } from '../syntax/outline.ts';
 import { cellsOf, type Table } from '../syntax/tables.ts';
 import { plain, wordsOf } from '../syntax/wording.ts';
 
@@ -25,13 +25,12 @@ export function readProgress(outline: Outline, tasks: ReadonlyMap<Node, ParsedTa
   const doubt = (parsed: ParsedTask, why: string): void => {
     if (unsettled.has(parsed)) parsed.problem ??= `${why}, ${SAY_WHICH}`;
   };
-  const resolve = resolverOf({ parsedTasks: [...tasks.values()], problems: [] });
+  const resolve = resolverOf([...tasks.values()]);
   const namedBy = (written: string): ParsedTask[] => {
     const text = plain(written.slice(0, 400)).replace(/^(?:\[x\]|[^\p{L}\d])+/iu, '');
     return resolve(groupNameOf(text) ?? headlineOf(text).id ?? text) ?? [];
   };
-  const isRead = new Uint8Array(outline.lines.length);
-  for (const { line, end } of tasks.keys()) isRead.fill(1, line, end);
+  const isRead = linesCovered(outline, tasks.keys());
 
   for (const { line, end, columns, rows } of tables) {
     const status = columns.findIndex((column) => columnField(column) === 'status');
