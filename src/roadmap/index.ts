@@ -1,16 +1,19 @@
 import type { FileSource } from '../config/sources.ts';
 import { InputError } from '../model/errors.ts';
 import type { Files, Roadmap, Task } from '../model/task.ts';
+import { plural } from '../model/text/text.ts';
 import { decodeText, editText, type TextEdit } from '../os/decode.ts';
-import { describeReading } from './describe-reading.ts';
-import { unmarking } from './edits/reopen.ts';
 import { differences } from './edits/tampering.ts';
 import { addGoals } from './goals.ts';
 import { link, type Linked } from './graph/link.ts';
+import { append } from './names.ts';
+import type { Sheet } from './parsed-task.ts';
 import { readSource } from './read-source.ts';
 import { isMarkdown } from './paths.ts';
 
 export { wantedPaths } from './paths.ts';
+
+const ORDERS = { tasks: 'in order', phases: 'phase after phase', none: 'in any order' };
 
 /**
  * The tasks of all sources, in order. A fault in one task blocks that task; an unreadable file is an `InputError`.
@@ -36,6 +39,27 @@ export async function readRoadmap(
     if (bytes) addGoals(file, texts.get(file) ?? decodeText(bytes, file), tasks);
   }
   return { tasks: entries.map((entry) => entry.task), problems, reading: describeReading(sheets) };
+}
+
+/** How the plan was read, in one line: "23 tasks from headings, in order; 5 boxes taken as conditions". */
+function describeReading(sheets: readonly Sheet[]): string {
+  const alike = new Map<string, Sheet[]>();
+  for (const sheet of sheets) {
+    const { reading, parsedTasks } = sheet;
+    if (!reading || parsedTasks.length === 0) continue;
+    const { from, sequence = 'none' } = reading;
+    const isStated =
+      sequence === 'none' &&
+      parsedTasks.some(({ needs, blocks, follows }) => needs.length + blocks.length + follows.length > 0);
+    append(alike, `from ${from}, ${isStated ? 'ordered by their prerequisites' : ORDERS[sequence]}`, sheet);
+  }
+  const kinds = [...alike].map(([how, members]) => {
+    const count = members.reduce((sum, { parsedTasks }) => sum + parsedTasks.length, 0);
+    return `${plural(count, 'task')} ${how}${members.length > 1 ? ` within each of ${members.length} plans` : ''}`;
+  });
+  const boxes = sheets.reduce((sum, { reading }) => sum + (reading?.conditions ?? 0), 0);
+  const conditions = boxes === 1 ? '1 box taken as a condition' : `${boxes} boxes taken as conditions`;
+  return [...(kinds.length > 0 ? kinds : ['no tasks']), ...(boxes > 0 ? [conditions] : [])].join('; ');
 }
 
 /** The line that a mark edits, as it is and as it becomes, if it has the task's title and so is no other task's. */
@@ -80,6 +104,34 @@ export async function markOpen(
   const after = (await read(sources, new Map([...files, ...reopened]))).entries.map(({ task }) => task.status);
   const exact = entries.every(({ task }, index) => after[index] === (task === is ? 'open' : task.status));
   return exact ? reopened : new Map();
+}
+
+/** A file's text, and the line on which a task starts in it. */
+interface Place {
+  text: string;
+  line: number;
+}
+
+/**
+ * The edits that take off again the `marks` that were made on `before`, from a file that has moved on since. Each mark
+ * is known by what stands just before it, such as `[` or `"status": `, and is looked for nearest to where it was in its task.
+ */
+function unmarking(before: Place, marks: TextEdit[], now: Place): TextEdit[] {
+  const lines = now.text.split('\n');
+  const found = marks.flatMap((mark): TextEdit[] => {
+    const above = before.text.slice(0, mark.start).split('\n');
+    const lead = /\S*\s*$/.exec(above.at(-1) ?? '')?.[0] ?? '';
+    const expected = lines.slice(0, Math.max(0, now.line + above.length - before.line - 1)).join('\n').length;
+    const marked = new RegExp((lead + mark.text).replace(/\W/g, String.raw`\$&`), 'gi');
+    const distance = (index: number): number => Math.abs(now.text.lastIndexOf('\n', index) - expected);
+    const [nearest] = [...now.text.matchAll(marked)]
+      .map(({ index }) => index)
+      .toSorted((a, b) => distance(a) - distance(b));
+    if (nearest === undefined) return [];
+    const start = nearest + lead.length;
+    return [{ start, end: start + mark.text.length, text: before.text.slice(mark.start, mark.end) }];
+  });
+  return [...new Map(found.map((edit) => [edit.start, edit])).values()];
 }
 
 /** One sentence for each thing that the change for `taskId` did to the roadmap and may not. */

@@ -6,6 +6,11 @@ export function keyOf(name: string): string {
     .replace(/(?<!\d)0+(?=\d)/g, '');
 }
 
+/** What stands before the first digit, which the ids of one series share. */
+export function prefixOf(id: string): string {
+  return id.replace(/\d.*/s, '');
+}
+
 /** An id made of a title's first words, in any script. */
 export function slugOf(title: string): string {
   const words = title

@@ -1,4 +1,4 @@
-import { append, keyOf, slugOf } from '../names.ts';
+import { append, keyOf, prefixOf, slugOf } from '../names.ts';
 import type { ParsedTask, Sheet } from '../parsed-task.ts';
 
 /** The tasks that a reference means: none when it names finished work, and undefined when it names nothing known. */
@@ -32,7 +32,7 @@ export function resolverOf(
 
   function range(reference: string): ParsedTask[] | undefined {
     const [, from = '', to = ''] = /^(.{0,40}?\d[a-z]?)(?:-|\.\.)(.{0,40}\d[a-z]?)$/i.exec(reference) ?? [];
-    const prefix = /^\d/.test(to) ? (/^\D*/.exec(from)?.[0] ?? '') : '';
+    const prefix = /^\d/.test(to) ? prefixOf(from) : '';
     const [first, last] = [named(from)?.at(0), named(prefix + to)?.at(-1)].map((end) => end && positions.get(end));
     if (first === undefined || last === undefined || first > last) return undefined;
     return parsedTasks.slice(first, last + 1).filter((parsed) => parsed.status !== 'skipped');

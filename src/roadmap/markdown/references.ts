@@ -1,3 +1,5 @@
+import { prefixOf } from '../names.ts';
+
 /** The shape of an id: T2, DUR-4.b, pkg94, t019.1, 3.10, 01-02. */
 export const ID: string = String.raw`(?:\p{L}{1,16}(?:[-_]\p{L}{1,16}){0,2}[-_]?)?\d{1,9}[a-zA-Z]?(?:\.[\p{L}\d]{1,4}(?![\p{L}\d])|-\d{1,4}|-[a-zA-Z](?![\p{L}\d])){0,8}`;
 
@@ -30,13 +32,14 @@ export function referencesOf(written: string): string[] {
     else if (group) return [`${group} ${words}`];
     const bare = words.replace(FILLER, '').replace(GROUP, '$1_');
     const parts = bare.split(/[\s/]+/).map((part) => part.replace(/^#|[.:]$/g, ''));
-    if (!IS_ID.test(parts[0] ?? '')) return [words];
+    const [first = ''] = parts;
+    if (!IS_ID.test(first)) return [words];
     // After a word of prose, a bare number is a quantity.
     const prose = parts.findIndex((part) => !IS_ID.test(part));
     return parts
       .filter(
         (part, index) =>
-          IS_ID.test(part) && (prose < 0 || index < prose || (!/^\d/.test(part) && sameSeries(part, parts[0]))),
+          IS_ID.test(part) && (prose < 0 || index < prose || (!/^\d/.test(part) && prefixOf(part) === prefixOf(first))),
       )
       .map((part) => part.replace(/^(phase|milestone|stage|wave|sprint|epic)_/i, '$1 '));
   });
@@ -59,8 +62,4 @@ export function groupNameOf(title: string): string | undefined {
 /** The same for a heading that counts under any word, such as "Feature 2". */
 export function countedNameOf(title: string): string | undefined {
   return /^[^\p{L}\d]{0,12}(\p{L}{3,20} \d{1,3}(?:\.\d+)?)(?![\p{L}\d])/u.exec(title)?.[1];
-}
-
-function sameSeries(id: string, other = ''): boolean {
-  return /^\D*/.exec(id)?.[0] === /^\D*/.exec(other)?.[0];
 }

@@ -1,4 +1,4 @@
-import { append } from '../../names.ts';
+import { append, prefixOf } from '../../names.ts';
 import { fieldsOf, ownFieldsOf } from '../fields.ts';
 import { headlineOf } from '../headline.ts';
 import { countedIn, numberingAt, repeatsItsParent } from '../numbering.ts';
@@ -63,7 +63,7 @@ const TRACKING_FIELDS = new Set(['acceptance', 'status', 'needs']);
 const TASK_FIELDS = new Set([...TRACKING_FIELDS, 'proof', 'files']);
 
 export function seriesOf(node: Node): string {
-  return `${node.level} ${numberingAt(node)?.word ?? /^\D*/.exec(node.title)?.[0]}`;
+  return `${node.level} ${numberingAt(node)?.word ?? prefixOf(node.title)}`;
 }
 
 export function isTaskHeading(node: Node): boolean {

@@ -1,14 +1,15 @@
 import { checkTaskCount } from '../../limits.ts';
-import { append, keyOf, slugOf } from '../../names.ts';
-import { headlineOf } from '../headline.ts';
+import { append, keyOf, prefixOf, slugOf } from '../../names.ts';
+import { type Headline, headlineOf } from '../headline.ts';
 import { numberingAt, numberingOf } from '../numbering.ts';
 import { groupNameOf } from '../references.ts';
 import { isCriterion } from '../sections.ts';
 import { ancestorsOf, descendantsOf, hasBoxes, type Node, type Outline } from '../syntax/outline.ts';
 import { type Unit, unitOf } from './box-task.ts';
 import { type Units, withoutConditions } from './conditions.ts';
-import { settleIds } from './false-ids.ts';
 import { besides, isTaskHeading, sectionsAsTasks, seriesOf } from './task-headings.ts';
+
+const TOPICS = /^(?:AI|BE|CD|CI|DB|DX|FE|JS|ML|NB|OS|PR|QA|TS|UI|UX)$/;
 
 /** Which boxes and headings are the tasks. */
 export function unitsOf(outline: Outline): Units {
@@ -33,7 +34,9 @@ export function unitsOf(outline: Outline): Units {
     ...[...headed, ...sections].map((node) => headingUnit(outline, node)),
   ].sort((a, b) => a.node.line - b.node.line);
   const all = numberedList(outline, found) ?? found;
-  settleIds(all);
+  // What looks like an id on one line may not be one among the others, and the other way round.
+  dropFalseIds(all);
+  takeLetterIds(all);
   qualifyRestarts(all);
   return { units: all, doubtful };
 }
@@ -103,6 +106,40 @@ function headingUnit(outline: Outline, node: Node): Unit {
   const { kind, word, number, rest } = numbering;
   const id = kind === 'phase' ? slugOf(`${word} ${number}`) : number;
   return { node, headline: { ...unit.headline, id, isBare: false, title: rest || unit.headline.whole } };
+}
+
+/** "S3 uploads" and "OAuth2 login" have no id, but "S3 Uploads" beside "S4 Downloads" has. A repeated P1 is a priority. */
+function dropFalseIds(units: Unit[]): void {
+  const series = new Map<string, string[]>();
+  for (const { headline } of units) if (headline.id) append(series, prefixOf(headline.id), headline.id);
+  const sizes = new Map([...series].map(([name, ids]) => [name, new Set(ids).size]));
+  const referred = new Set(units.flatMap(({ headline }) => headline.needs));
+  for (const { headline } of units) {
+    const { id } = headline;
+    if (id === undefined) continue;
+    const name = prefixOf(id);
+    if (/^P\d$/.test(id) && (series.get(name)?.length ?? 0) > (sizes.get(name) ?? 0)) {
+      Object.assign(headline, { id: undefined, priority: Number(id.slice(1)) });
+      continue;
+    }
+    const isUsual = /^(?:[Tt]|pkg|task-?|(?!UTF|SHA|ISO|RFC|GPT|AES|CVE)[A-Z]{2,}-)$/.test(name);
+    if (headline.isBare && !isUsual && sizes.get(name) === 1 && !referred.has(id))
+      Object.assign(headline, { id: undefined, title: headline.whole });
+  }
+}
+
+/** "A: One" has an id. "UI: Add a button" has a topic, unless it is the only one and another task refers to it. */
+function takeLetterIds(units: Unit[]): void {
+  const lettered = new Map<string, Headline[]>();
+  for (const { headline } of units) {
+    const letters = headline.id === undefined && /^([A-Z]{1,2}) ?[:：] ?\S/.exec(headline.title)?.[1];
+    if (letters) append(lettered, letters, headline);
+  }
+  const referred = new Set(units.flatMap(({ headline }) => headline.needs));
+  for (const [id, headlines] of lettered) {
+    if (id.length === 2 && (headlines.length > 1 || (TOPICS.test(id) && !referred.has(id)))) continue;
+    for (const headline of headlines) Object.assign(headline, { id, title: headline.title.replace(/^.+?[:：] ?/, '') });
+  }
 }
 
 /** Where each phase counts from 1 again, "Step 2" of "Phase 3" is 3.2. */
