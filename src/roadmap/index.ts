@@ -134,16 +134,17 @@ function unmarking(before: Place, marks: TextEdit[], now: Place): TextEdit[] {
   return [...new Map(found.map((edit) => [edit.start, edit])).values()];
 }
 
-/** One sentence for each thing that the change for `taskId` did to the roadmap and may not. */
+/** One sentence for each thing that the change for `taskId` did to the roadmap and may not. It may add the task `mayAdd`. */
 export async function tampering(
   sources: readonly FileSource[],
   before: Files,
   after: Files,
   taskId: string,
+  mayAdd?: string,
 ): Promise<string[]> {
   const original = await read(sources, before);
   try {
-    return differences(original, await read(sources, after), taskId);
+    return differences(original, await read(sources, after), taskId, mayAdd);
   } catch (error) {
     if (error instanceof InputError) return [`The change makes the roadmap unreadable: ${error.message}`];
     throw error;

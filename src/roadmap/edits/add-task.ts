@@ -30,18 +30,14 @@ export async function additionFaults(
   after: Files,
   { title }: FollowUp,
 ): Promise<string[]> {
-  const faults = await tampering(sources, before, after, '');
   const compared = await compare(sources, before, after);
+  const faults = await tampering(sources, before, after, '', compared?.added[0]?.id);
   if (!compared) return faults;
   const { added, reordered, newProblems } = compared;
   const [task] = added;
   if (task?.status !== 'open' || added.length > 1 || gistOf(task.title) !== gistOf(title))
     return [`The change must add one open task to the roadmap, with the title "${title}".`];
-  return [
-    ...faults.filter((fault) => fault !== `The change adds task ${task.id}.`),
-    ...reordered.map(({ id }) => `The change alters what task ${id} comes after.`),
-    ...newProblems,
-  ];
+  return [...faults, ...reordered.map(({ id }) => `The change alters what task ${id} comes after.`), ...newProblems];
 }
 
 /** As a box in a section of follow-ups, or as the next numbered heading. Where tasks run in order, `after` goes unsaid. */

@@ -3,8 +3,8 @@ import { oneLine } from '../../model/text/text.ts';
 import type { Entry, Linked } from '../graph/link.ts';
 import { wordingOf } from '../markdown/syntax/wording.ts';
 
-/** What the change for one task did to the roadmap, beyond marking that task and adding notes. */
-export function differences(before: Linked, after: Linked, taskId: string): string[] {
+/** What the change for one task did to the roadmap, beyond marking that task and adding notes or the task `mayAdd`. */
+export function differences(before: Linked, after: Linked, taskId: string, mayAdd?: string): string[] {
   const now = new Map(after.entries.map((entry) => [entry.task.id, entry]));
   const known = new Set(before.entries.map((entry) => entry.task.id));
   const found = before.entries.flatMap((entry) => {
@@ -12,7 +12,7 @@ export function differences(before: Linked, after: Linked, taskId: string): stri
     const current = now.get(id);
     return current ? taskDifferences(entry, current, id === taskId) : [`The change removes or renames task ${id}.`];
   });
-  for (const id of now.keys()) if (!known.has(id)) found.push(`The change adds task ${id}.`);
+  for (const id of now.keys()) if (!known.has(id) && id !== mayAdd) found.push(`The change adds task ${id}.`);
 
   const order = (ids: Iterable<string>): string[] =>
     [...ids].filter((id) => id !== taskId && known.has(id) && now.has(id));
