@@ -1,8 +1,6 @@
-import type { RunnableHarness } from '../config/agents/harnesses.ts';
+import type { AcpHarness, EndpointHarness, RunnableHarness } from '../config/agents/harnesses.ts';
 import { programName } from '../config/agents/program-name.ts';
 import { knownAgent } from './acp/known-agents.ts';
-import { acp } from './acp/descriptor.ts';
-import { agUiHarness, minimal } from './endpoints/descriptors.ts';
 import { claude } from './programs/claude.ts';
 import { codex } from './programs/codex.ts';
 import { commandHarness } from './programs/command.ts';
@@ -11,6 +9,22 @@ import { opencode } from './programs/opencode.ts';
 import type { HarnessDescriptor, Needs } from './session.ts';
 
 type Kind = RunnableHarness['kind'];
+
+// Each of these three adapters brings a large library, so it is only loaded when it runs.
+
+const acp: HarnessDescriptor<AcpHarness> = {
+  run: async (session) => (await import('./acp/run.ts')).runAcp(session),
+  moreNeeds: ({ command }) => [knownAgent(command) ?? []].flat(),
+};
+
+const minimal: HarnessDescriptor<EndpointHarness> = {
+  run: async (session) => (await import('./endpoints/minimal.ts')).runMinimal(session),
+  caveat: async (harness) => (await import('./endpoints/ollama.ts')).smallContext(harness),
+};
+
+const agUiHarness: HarnessDescriptor<EndpointHarness> = {
+  run: async (session) => (await import('./endpoints/ag-ui.ts')).runAgUi(session),
+};
 
 /** Every kind of harness that runs here. `init` prefers the earlier programs. */
 export const HARNESSES: Record<Kind, HarnessDescriptor> = {

@@ -16,6 +16,7 @@ const INSTRUCTIONS = /^((AGENTS|CLAUDE|GEMINI|QWEN)(\.\w+)?\.md|opencode\.jsonc?
 /** How long a program gets to save its state once its input is closed. */
 const GRACE = 3 * SECOND;
 
+/** Any program that speaks the Agent Client Protocol. */
 export async function runAcp(session: Session<AcpHarness>): Promise<Ending> {
   if (session.readOnly) await setAside(session.cwd, HIDDEN, INSTRUCTIONS, READ_BY_BUN);
   const stop = new AbortController();

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Needs } from '../session.ts';
-import { readSettings } from './settings-file.ts';
+import { readSettings } from './program.ts';
 
 /** The keys of settings.json that can hold a login, or the way to one. */
 const LOGIN_KEYS = /^(env|apiKeyHelper|(aws|gcp)\w+)$/;

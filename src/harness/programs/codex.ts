@@ -5,8 +5,7 @@ import { MINUTE } from '../../model/time.ts';
 import { canNest } from '../../sandbox/bubblewrap.ts';
 import { countTokens, type Ending, type HarnessDescriptor, type Session } from '../session.ts';
 import { answerOf, providerError } from '../trouble.ts';
-import { type EventReader, flag, runJsonProgram } from './program.ts';
-import { readSettings } from './settings-file.ts';
+import { type EventReader, flag, readSettings, runJsonProgram } from './program.ts';
 
 type Item =
   | { type: 'agent_message'; text: string }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import type { Command } from '../../model/command.ts';
 import type { ProgramHarness } from '../../config/agents/harnesses.ts';
@@ -125,6 +126,15 @@ export async function launch(session: Session, command: Command, options: Launch
 
 export function flag(name: string, value: string | undefined): string[] {
   return value === undefined ? [] : [name, value];
+}
+
+/** A JSON file of an agent program's own. If it is missing or damaged, that is for the program to say. */
+export function readSettings(path: string): Record<string, unknown> {
+  try {
+    return { ...(JSON.parse(readFileSync(path, 'utf8').trim()) as object) };
+  } catch {
+    return {};
+  }
 }
 
 /** What shells answer when a program is missing or cannot be run. No task is to blame for that. */
