@@ -10,7 +10,7 @@ import { CONFIG_PATH } from '../config/location.ts';
 import { sandboxLine } from '../config/sandbox.ts';
 import { git } from '../git/git.ts';
 import { type Agent, type AgentReply, type Role, hasShell } from '../model/agent.ts';
-import { oneLine, tail } from '../model/text/text.ts';
+import { listed, oneLine, tail } from '../model/text/text.ts';
 import { usefulLines } from '../model/text/useful-lines.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
 import { removeTree } from '../os/files.ts';
@@ -133,14 +133,12 @@ function failedToBegin(reply: AgentReply): boolean {
 
 /** Such as "as implementer it read a file, wrote one and ran a command; as reviewer it read a file". */
 export function describeDeeds({ did }: Probe & { ok: true }): string {
-  const words = (abilities: Ability[]): string =>
-    new Intl.ListFormat('en-GB').format(abilities.map((ability) => ABILITIES[ability].done));
   return Object.entries(did)
-    .map(([role, abilities]) => `as ${role} it ${words(abilities)}`)
+    .map(([role, abilities]) => `as ${role} it ${listed(abilities.map((ability) => ABILITIES[ability].done))}`)
     .join('; ');
 }
 
-/** Whether one that did not do as it was asked may yet do its job. */
+/** Whether a harness that did not do all that the test asked may still work in this role. */
 function mayStillServe(harness: RunnableHarness, role: Role, did: Ability[], { toolCalls }: AgentReply): boolean {
   // It may be a script with a job of its own, which follows no prompt.
   if (harness.kind === 'command') return true;

@@ -14,16 +14,16 @@ import {
 } from '../model/agent.ts';
 import { messageOf } from '../model/errors.ts';
 import { oneLine, printable, tail } from '../model/text/text.ts';
+import { LONGEST_TIMER } from '../model/time.ts';
 import { sandboxWrapper } from '../sandbox/sandbox.ts';
 import { environmentFor, ownValues } from './environment.ts';
 import { HARNESSES, stateOf } from './registry.ts';
 import { masked, secretsForModels, secretsOf } from './secrets.ts';
 import type { Ending, Meter, Session } from './session.ts';
-import { crash, limitNotice } from './trouble.ts';
+import { crash, limitNotice, unavailable } from './trouble.ts';
 
 type Halted = Ending | ({ status: 'unavailable'; before?: string } & Halt);
 
-const LONGEST_TIMER = 2 ** 31 - 1;
 const MESSAGES_KEPT = 100_000;
 const DENIED_KEPT = 10;
 const READING_TOOLS = /^(read|read_file|grep|glob|search|list|list_files)$/i;
@@ -43,7 +43,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
   const denied = new Set<string>();
   const harness = harnessNamed(config, agent.alias);
 
-  let ending: Halted = { status: 'unavailable', cause: 'unknown', detail: 'the config has no such harness to run' };
+  let ending: Halted = unavailable('unknown', 'the config has no such harness to run');
   if (harness !== undefined && harness.kind !== 'external') {
     const hidden = await secretsForModels(config, request.root);
     meter.onCount = () => {
@@ -87,7 +87,7 @@ export async function runHarness(config: Config, agent: Agent, request: AgentReq
     };
     ending = await inSandbox(config, session, request).then(
       (confined) => runUntil(config.budget.stop_at, halt, confined, request.root),
-      (error: unknown): Ending => ({ status: 'unavailable', cause: 'unknown', detail: messageOf(error) }),
+      (error: unknown) => unavailable('unknown', messageOf(error)),
     );
     const freeText = !hasShell(agent.role) && agent.role !== 'reviewer';
     if (ending.status === 'answered') ending = limitNotice(ending.text, freeText) ?? ending;

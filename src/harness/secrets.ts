@@ -81,8 +81,12 @@ export function isConfigWord(value: string, config: Config): boolean {
 /** The secrets that are kept from a model. */
 export async function secretsForModels(config: Config, root: string): Promise<string[]> {
   const secrets = valuesOf(await knownSecrets(config, root)).filter((value) => !isConfigWord(value, config));
-  const words = await Promise.all(secrets.map((value) => isRepositoryWord(value, root)));
-  return secrets.filter((_, index) => !words[index]);
+  return withoutRepositoryWords(secrets, root);
+}
+
+async function withoutRepositoryWords(values: string[], root: string): Promise<string[]> {
+  const words = await Promise.all(values.map((value) => isRepositoryWord(value, root)));
+  return values.filter((_, index) => !words[index]);
 }
 
 /** Also masks the piece of a secret that is left where a text has been shortened, before or after the `…`. */
@@ -106,9 +110,8 @@ export function masked(text: string, secrets: string[]): string {
 /** Text that is to leave the machine, without known secrets and providers' tokens. */
 export async function screenedText(text: string, config: Config, root: string): Promise<string> {
   const found = valuesOf(await secretsToScreen(config, root)).filter((value) => text.includes(value));
-  const words = await Promise.all(found.map((value) => isRepositoryWord(value, root)));
   const tokens = await (await import('./token-shapes.ts')).tokensIn(text);
-  return masked(text, [...valuesOf(tokens), ...found.filter((_, index) => !words[index])]);
+  return masked(text, [...valuesOf(tokens), ...(await withoutRepositoryWords(found, root))]);
 }
 
 /** A copy of data that is to be stored, with secrets masked in its prose alone. */

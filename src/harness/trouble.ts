@@ -7,6 +7,14 @@ const NOTICE_SEQUEL = /^\W*(please |your limit |try again|resets? |upgrade |visi
 const NO_PROSE = /^\W*\d*$/;
 const BAD_MODEL = /\bmodel\b.{0,80}\b(not found|not exist|not supported)|\binvalid model|does not support tools/i;
 
+/** A longer wait for a provider is the cool-down's job, which holds no slot. */
+export const LONGEST_WAIT: number = 30 * SECOND;
+
+/** The harness could not serve, which costs the task nothing. */
+export function unavailable(cause: Trouble['cause'], detail: string, until?: number): Ending {
+  return { status: 'unavailable', cause, detail, ...(until !== undefined && { until }) };
+}
+
 /** A final text, unless there is none. */
 export function answerOf(text: string | undefined): Ending {
   return text?.trim() ? { status: 'answered', text } : crash('ended without an answer');
@@ -14,7 +22,7 @@ export function answerOf(text: string | undefined): Ending {
 
 /** The program broke off, and did not say why. That is not shown to be the task's fault. */
 export function crash(detail: string): Ending {
-  return { status: 'unavailable', cause: 'crash', detail };
+  return unavailable('crash', detail);
 }
 
 /** Whether a provider's error says that the conversation no longer fits. */
@@ -36,7 +44,7 @@ export function limitNotice(output: string, freeText = false): Ending | undefine
   if (freeText && !/^\W*your?\b/i.test(first) && !NO_PROSE.test(sequel) && !NOTICE_SEQUEL.test(sequel))
     return undefined;
   const epoch = /\|(\d{10})$/.exec(first)?.[1];
-  return { status: 'unavailable', cause: 'limit', detail, ...(epoch && { until: Number(epoch) * SECOND }) };
+  return unavailable('limit', detail, epoch === undefined ? undefined : Number(epoch) * SECOND);
 }
 
 /**
@@ -46,7 +54,7 @@ export function limitNotice(output: string, freeText = false): Ending | undefine
 export function providerError(detail: string, status?: number, until?: number): Ending {
   const cause = causeOf(detail, status);
   if (cause === 'outage' && isContextFull(detail, status)) return { status: 'failed', reason: detail };
-  return { status: 'unavailable', cause, detail, ...(until !== undefined && { until }) };
+  return unavailable(cause, detail, until);
 }
 
 /** Whether nothing is known of an error but that it happened. */

@@ -2,6 +2,8 @@ export const SECOND = 1000;
 export const MINUTE = 60_000;
 export const HOUR = 3_600_000;
 export const DAY = 86_400_000;
+/** With a longer delay, `setTimeout` fires at once. */
+export const LONGEST_TIMER: number = 2 ** 31 - 1;
 
 const UNITS: Record<string, number> = { s: SECOND, m: MINUTE, h: HOUR, d: DAY };
 

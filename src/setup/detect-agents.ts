@@ -2,6 +2,7 @@ import { inferLineage, makerOf } from '../config/agents/lineage.ts';
 import { KNOWN_AGENTS } from '../harness/acp/known-agents.ts';
 import { HARNESSES } from '../harness/registry.ts';
 import type { Detection } from '../harness/session.ts';
+import { listed } from '../model/text/text.ts';
 import { findProgram } from '../os/paths.ts';
 
 /** Who writes and who reviews, as the inside of each harness's braces. */
@@ -40,9 +41,7 @@ export function detectAgents(isPresent = (name: string): boolean => findProgram(
   const keys = (model = ''): string => `${first?.keys}, model: ${model}`;
   const pairing = { found, drafter: keys(first?.models?.[0]), second: keys(first?.models?.[1]), oneFamily: true };
   if (present.length === 0) {
-    const names = PROGRAMS.map(({ program }) => program)
-      .join(', ')
-      .replace(/, (?=[^,]*$)/, ' and ');
+    const names = listed(PROGRAMS.map(({ program }) => program));
     return { ...pairing, missing: `none of ${names} is on PATH. Install ${first?.program}, or replace both` };
   }
   // Which models a user has depends on the account.

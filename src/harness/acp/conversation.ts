@@ -11,6 +11,7 @@ import {
 import type { AcpHarness } from '../../config/agents/harnesses.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Ending, Session } from '../session.ts';
+import { unavailable } from '../trouble.ts';
 import { chooseMode, chooseModel } from './choices.ts';
 import { endingOfError, endingOfTurn } from './endings.ts';
 import type { Transcript } from './transcript.ts';
@@ -54,7 +55,7 @@ export async function converse(
     await agent.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
     const opened = await agent.request('session/new', { cwd: session.cwd, mcpServers: [] });
     const fault = await chooseModel(agent, opened, session, command);
-    if (fault !== undefined) return { status: 'unavailable', cause: 'unknown', detail: fault };
+    if (fault !== undefined) return unavailable('unknown', fault);
     await chooseMode(agent, opened, session);
 
     let text = session.readOnly ? `${session.prompt}\n\n${ONLY_READ}\n` : session.prompt;

@@ -1,6 +1,6 @@
 import type { ErrorResponse, StopReason } from '@agentclientprotocol/sdk';
 import type { Ending } from '../session.ts';
-import { answerOf, isUnexplained, providerError } from '../trouble.ts';
+import { answerOf, isUnexplained, providerError, unavailable } from '../trouble.ts';
 
 const AUTH_REQUIRED = -32000;
 const STATUS = /(?:^|\b(?:HTTP|status|code|Error)\W{1,3})([45]\d\d)\b/i;
@@ -28,8 +28,8 @@ export function endingOfError({ code, message, data }: ErrorResponse, began: boo
   const status = code >= 400 && code < 600 ? code : [message, ...words].map(statusIn).find(Boolean);
   const ending = providerError(detail, status);
   if (!isUnexplained(ending) || (status ?? 0) >= 500) return ending;
-  if (code === AUTH_REQUIRED && status === undefined) return { status: 'unavailable', cause: 'login', detail };
-  return began ? ending : { status: 'unavailable', cause: 'unknown', detail };
+  if (code === AUTH_REQUIRED && status === undefined) return unavailable('login', detail);
+  return began ? ending : unavailable('unknown', detail);
 }
 
 /** The program has been trying again and again. It rarely says why, and a rate limit is the usual reason. */
@@ -37,7 +37,7 @@ export function endingOfRetries(notice: string): Ending {
   const status = statusIn(notice);
   const ending = providerError(notice, status);
   const explained = ending.status === 'unavailable' && (status !== undefined || !isUnexplained(ending));
-  return explained ? ending : { status: 'unavailable', cause: 'limit', detail: notice };
+  return explained ? ending : unavailable('limit', notice);
 }
 
 function statusIn(text: string): number | undefined {

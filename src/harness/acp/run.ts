@@ -5,6 +5,7 @@ import { SECOND } from '../../model/time.ts';
 import { endingOfExit, type Exit, launch, LONGEST_EVENT } from '../programs/program.ts';
 import { READ_BY_BUN, setAside } from '../programs/set-aside.ts';
 import type { Ending, Session } from '../session.ts';
+import { unavailable } from '../trouble.ts';
 import { converse } from './conversation.ts';
 import { knownAgent } from './known-agents.ts';
 import { openTranscript } from './transcript.ts';
@@ -42,7 +43,7 @@ export async function runAcp(session: Session<AcpHarness>): Promise<Ending> {
   if (ending) return ending;
   if (transcript.began() || exit.code !== 0) return endingOfExit(session, exit, transcript.began());
   const detail = 'it exited without speaking the Agent Client Protocol. Its command may need an argument such as --acp';
-  return { status: 'unavailable', cause: 'unknown', detail };
+  return unavailable('unknown', detail);
 }
 
 function commandOf({ command, args = [], model }: AcpHarness): string[] {

@@ -1,6 +1,7 @@
 import type { PromptResponse, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
-import { formatDuration, MINUTE, SECOND } from '../../model/time.ts';
+import { formatDuration, LONGEST_TIMER, MINUTE, SECOND } from '../../model/time.ts';
 import type { Ending, Session } from '../session.ts';
+import { unavailable } from '../trouble.ts';
 import { endingOfRetries } from './endings.ts';
 import { usageReader } from './usage.ts';
 
@@ -27,7 +28,6 @@ const REMARK = /^(Info|Warning): [^\n]+$/;
 const MOST_RETRIES = 4;
 const SHORTEST_WAIT = 30 * SECOND;
 const SHORTEST_START = 5 * MINUTE;
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 export function openTranscript(session: Session, stop: () => void): Transcript {
   const usage = usageReader(session.meter);
@@ -48,17 +48,9 @@ export function openTranscript(session: Session, stop: () => void): Transcript {
     clearTimeout(timer);
     if (closed || [...calls.values()].some(({ status }) => status !== 'completed' && status !== 'failed')) return;
     const wait = Math.min(Math.max(session.idleTimeout / 2, began ? SHORTEST_WAIT : SHORTEST_START), LONGEST_TIMER);
-    const ending: Ending = began
-      ? {
-          status: 'unavailable',
-          cause: 'limit',
-          detail: `no word from its model for ${formatDuration(wait)}: a rate limit, or an outage`,
-        }
-      : {
-          status: 'unavailable',
-          cause: 'unknown',
-          detail: `it opened no session in ${formatDuration(wait)}. It may be waiting for a login`,
-        };
+    const ending = began
+      ? unavailable('limit', `no word from its model for ${formatDuration(wait)}: a rate limit, or an outage`)
+      : unavailable('unknown', `it opened no session in ${formatDuration(wait)}. It may be waiting for a login`);
     timer = setTimeout(() => giveUp(ending), wait);
   }
 

@@ -11,7 +11,7 @@ import * as z from 'zod';
 import type { EndpointHarness } from '../../config/agents/harnesses.ts';
 import { SECOND } from '../../model/time.ts';
 import { countTokens, countUsd, type Session } from '../session.ts';
-import { retryTime } from '../trouble.ts';
+import { LONGEST_WAIT, retryTime } from '../trouble.ts';
 import { tokenOf } from './endpoint.ts';
 import { toolSpecs } from './tools.ts';
 
@@ -29,9 +29,6 @@ const chunkSchema = z.object({
   model: z.string().nullish(),
   choices: z.array(z.object({ delta: z.object({ reasoning_content: z.string().nullish() }).nullish() })),
 });
-
-/** A longer wait is the cool-down's job, which holds no slot. */
-const LONGEST_WAIT = 30 * SECOND;
 
 /** One request to an endpoint that speaks OpenAI's chat completions. It throws the provider's last error. */
 export async function chat(session: Session<EndpointHarness>, prompt: LanguageModelV3Message[]): Promise<ChatReply> {

@@ -1,6 +1,7 @@
 import type { EndpointHarness } from '../../config/agents/harnesses.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Ending, Session } from '../session.ts';
+import { unavailable } from '../trouble.ts';
 
 const DEFAULT_STEPS = 100;
 
@@ -10,9 +11,8 @@ export async function takeSteps(
   step: () => Promise<Ending | undefined>,
 ): Promise<Ending> {
   const { auth_env_var: variable, max_steps: steps = DEFAULT_STEPS } = harness;
-  if (variable !== undefined && tokenOf(harness) === undefined) {
-    return { status: 'unavailable', cause: 'login', detail: `the variable ${variable} is not set` };
-  }
+  if (variable !== undefined && tokenOf(harness) === undefined)
+    return unavailable('login', `the variable ${variable} is not set`);
   for (let taken = 0; taken < steps; taken++) {
     signal.throwIfAborted();
     const ending = await step();

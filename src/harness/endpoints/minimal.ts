@@ -2,7 +2,7 @@ import { APICallError, type LanguageModelV3Message } from '@ai-sdk/provider';
 import { getErrorMessage } from '@ai-sdk/provider-utils';
 import type { EndpointHarness } from '../../config/agents/harnesses.ts';
 import type { Ending, Session } from '../session.ts';
-import { answerOf, isContextFull, providerError, retryTime } from '../trouble.ts';
+import { answerOf, isContextFull, providerError, retryTime, unavailable } from '../trouble.ts';
 import { chat, type ChatReply } from './chat.ts';
 import { messagesOf, shortened, type Step } from './conversation.ts';
 import { takeSteps, withCauses } from './endpoint.ts';
@@ -33,7 +33,7 @@ export async function runMinimal(session: Session<EndpointHarness>): Promise<End
       if (!isContextFull(detail, status)) return providerError(detail, status, until);
       // That is the harness's fault, so the task goes to the next one.
       const tooSmall = `the prompt alone does not fit the model's context. Give it a larger one: ${detail}`;
-      return trim() ? undefined : { status: 'unavailable', cause: 'unknown', detail: tooSmall };
+      return trim() ? undefined : unavailable('unknown', tooSmall);
     }
     const { text, calls, finish, outputTokens = 0 } = reply;
     if (text) session.noteText(text);

@@ -1,7 +1,7 @@
 import type { CommandHarness } from '../../config/agents/harnesses.ts';
 import { printable, tail } from '../../model/text/text.ts';
 import type { Ending, HarnessDescriptor, Session } from '../session.ts';
-import { crash, limitNotice } from '../trouble.ts';
+import { crash, limitNotice, unavailable } from '../trouble.ts';
 import { describeExit, lastLines, launch, notStarted } from './program.ts';
 
 const EX_TEMPFAIL = 75;
@@ -30,7 +30,7 @@ async function runCommand(session: Session<CommandHarness>): Promise<Ending> {
   if (exit.code === 0) return { status: 'answered', text: output };
   if (exit.code === EX_TEMPFAIL) {
     const detail = lastLines(exit.stderr) || lastLines(output) || `it exited with code ${EX_TEMPFAIL}`;
-    return { status: 'unavailable', cause: 'unknown', detail };
+    return unavailable('unknown', detail);
   }
   return notStarted(exit) ?? { ...crash(describeExit(exit)), before: output };
 }

@@ -4,14 +4,13 @@ import type { Command } from '../../model/command.ts';
 import type { ProgramHarness } from '../../config/agents/harnesses.ts';
 import { tail } from '../../model/text/text.ts';
 import { usefulLines } from '../../model/text/useful-lines.ts';
-import { SECOND } from '../../model/time.ts';
 import { lineSplitter } from '../../os/lines.ts';
 import { runProgram, wrapped } from '../../os/process/run-program.ts';
 import { sandboxFault } from '../../sandbox/bubblewrap.ts';
 import type { Ending, Session } from '../session.ts';
-import { answerOf, crash, isUnexplained, providerError } from '../trouble.ts';
+import { answerOf, crash, isUnexplained, LONGEST_WAIT, providerError, unavailable } from '../trouble.ts';
 
-export interface Launch {
+interface Launch {
   /** Defaults, which the harness's `env` may override. */
   env?: NodeJS.ProcessEnv;
   /** In place of the prompt, for a program that is talked to while it runs. */
@@ -38,8 +37,6 @@ export interface EventReader<Event> {
   ending: () => Ending | undefined;
 }
 
-/** A longer wait is the cool-down's job, which holds no slot. */
-const TIMEOUT = 30 * SECOND;
 /** An event may carry a whole file or an image. */
 export const LONGEST_EVENT: number = 8 * 2 ** 20;
 
@@ -56,7 +53,7 @@ export async function runJsonProgram<Event>(
   let began = false;
   const backingOff: BackingOff = (error) => {
     clearTimeout(timer);
-    timer = setTimeout(() => asleep.abort(error), TIMEOUT);
+    timer = setTimeout(() => asleep.abort(error), LONGEST_WAIT);
   };
 
   const exit = await launch(
@@ -80,7 +77,7 @@ export async function runJsonProgram<Event>(
   );
   clearTimeout(timer);
 
-  if (asleep.signal.aborted) return { status: 'unavailable', cause: 'limit', detail: String(asleep.signal.reason) };
+  if (asleep.signal.aborted) return unavailable('limit', String(asleep.signal.reason));
   return reader.ending() ?? endingOfExit(session, exit, began);
 }
 
@@ -95,7 +92,7 @@ export function endingOfExit(session: Session, exit: Exit, began: boolean): Endi
   const error = providerError(detail);
   if (!isUnexplained(error)) return error;
   // Before its first event no model has seen the task, so the fault is in a flag, a setting or the installation.
-  return began ? crash(detail) : { status: 'unavailable', cause: 'unknown', detail };
+  return began ? crash(detail) : unavailable('unknown', detail);
 }
 
 /** Runs the harness's program with the prompt on standard input, and hands over its output in whole lines. */
@@ -141,7 +138,7 @@ export function readSettings(path: string): Record<string, unknown> {
 export function notStarted(exit: Exit): Ending | undefined {
   const missing = [126, 127, 9009].includes(exit.code) || /^'.*' is not recognized as an internal/.test(exit.stderr);
   if (!missing && sandboxFault(exit.code, exit.stderr) === undefined) return undefined;
-  return { status: 'unavailable', cause: 'unknown', detail: lastLines(exit.stderr) || 'its program was not found' };
+  return unavailable('unknown', lastLines(exit.stderr) || 'its program was not found');
 }
 
 export function describeExit({ code, stderr }: Exit): string {
