@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { listOf, type Parsed, textSchema } from './values.ts';
 
-export const TITLE_FIELDS = ['id', 'title', 'subject', 'type', 'description'] as const;
+const TITLE_FIELDS = ['id', 'title', 'subject', 'type', 'description'] as const;
 export const TITLE_FIELD = /\{\{?\s*(\w+)\s*\}\}?/g;
 
 const TITLE_HINT = `must be quoted text with some of ${TITLE_FIELDS.map((name) => `{${name}}`).join(', ')}, such as "[{id}] {title}".`;

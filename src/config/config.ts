@@ -9,10 +9,9 @@ import { runnersConfigShape } from './runners.ts';
 import { sandboxSchema } from './sandbox.ts';
 import { screenSchema } from './screen.ts';
 import { sourceEntrySchema } from './sources.ts';
-import { commandSchema, durationSchema, listOf, shareSchema, sizeSchema, textSchema } from './values.ts';
+import { commandSchema, count, durationSchema, listOf, shareSchema, sizeSchema, textSchema } from './values.ts';
 
 const commands = listOf(commandSchema).default([]);
-const count = (least: number): z.ZodInt => z.int('must be a whole number.').min(least, `must be at least ${least}.`);
 const memory = z.union(
   [
     shareSchema.transform((share) => ({ share })),

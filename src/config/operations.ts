@@ -1,12 +1,9 @@
 import * as z from 'zod';
 import { commandSchema, durationSchema, listOf, type Parsed, textSchema } from './values.ts';
 
-export const NOTICE_KINDS = ['action_item', 'stall', 'standup', 'finished'] as const;
-export type NoticeKind = (typeof NOTICE_KINDS)[number];
+const NOTICE_KINDS = ['action_item', 'stall', 'standup', 'finished'] as const;
 
-export const WEBHOOK_FORMATS = ['slack', 'discord', 'ntfy', 'json'] as const;
-export type WebhookFormat = (typeof WEBHOOK_FORMATS)[number];
-
+export type WebhookFormat = NonNullable<Notifier['format']>;
 export type Notifier = z.infer<typeof notifierSchema>;
 // No message repeats the value: a webhook's address is often its password.
 const notifierSchema = z
@@ -23,7 +20,7 @@ const notifierSchema = z
       .optional(),
     command: commandSchema.optional(),
     /** Inferred from the address when absent. */
-    format: z.enum(WEBHOOK_FORMATS).optional(),
+    format: z.enum(['slack', 'discord', 'ntfy', 'json']).optional(),
     on: listOf(z.enum(NOTICE_KINDS)).default([...NOTICE_KINDS]),
   })
   .refine(

@@ -1,8 +1,7 @@
 import type { Agent } from '../model/agent.ts';
 import type { Config } from './config.ts';
-import { harnessNamed } from './agents/harnesses.ts';
-import { isIndependent, lineageOf } from './agents/lineage.ts';
-import { agentsFor, routeOf } from './agents/routes.ts';
+import { isIndependent } from './agents/lineage.ts';
+import { agentsFor, outsiders, routeOf } from './agents/routes.ts';
 
 const WRITERS = ['implementer', 'fixer', 'rebaser'] as const;
 
@@ -25,12 +24,4 @@ export function whyPassedOver(alias: string, config: Config): string | undefined
   if (reviewer && authors.length > 0 && !authors.some((author) => isIndependent(reviewer, [author], config)))
     return 'it is never the reviewer, since it is independent of no implementer';
   return undefined;
-}
-
-function outsiders(config: Config): Agent[] {
-  return Object.keys(config.harnesses).flatMap((alias): Agent[] => {
-    const harness = harnessNamed(config, alias);
-    if (harness?.kind !== 'external' || harness.enabled === false) return [];
-    return [{ role: 'implementer', alias, lineage: lineageOf(harness) ?? '', model: harness.model }];
-  });
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { commandSchema, textSchema } from './values.ts';
 
-export const ROADMAP_FORMATS = [
+const ROADMAP_FORMATS = [
   'checklist',
   'report',
   'briefs',
@@ -15,13 +15,10 @@ export const ROADMAP_FORMATS = [
   'cursor',
   'gsd',
 ] as const;
-export type RoadmapFormat = (typeof ROADMAP_FORMATS)[number];
 
-export const GROUPINGS = ['phase', 'file'] as const;
-export type Grouping = (typeof GROUPINGS)[number];
-
-export const SEQUENCES = ['tasks', 'phases', 'none'] as const;
-export type Sequence = (typeof SEQUENCES)[number];
+export type RoadmapFormat = NonNullable<FileSource['format']>;
+export type Grouping = NonNullable<FileSource['group_by']>;
+export type Sequence = NonNullable<FileSource['sequence']>;
 
 /** Tasks in files that are committed on the base. */
 export type FileSource = z.infer<typeof fileSourceSchema>;
@@ -33,9 +30,9 @@ export const fileSourceSchema = z.strictObject({
   /** The folder of a report's package specs. */
   specs: textSchema.optional(),
   /** Makes one task of all the boxes of a phase or a file. */
-  group_by: z.enum(GROUPINGS).optional(),
+  group_by: z.enum(['phase', 'file']).optional(),
   /** What waits for what, beside the stated prerequisites. By default the plan's shape says. */
-  sequence: z.enum(SEQUENCES).optional(),
+  sequence: z.enum(['tasks', 'phases', 'none']).optional(),
   /** The Task Master tag to read. */
   tag: textSchema.optional(),
 });

@@ -20,18 +20,10 @@ const SIZE_HINT = 'must be a size with its unit, such as 500KB, 5MB or 2GB.';
 export const sizeSchema: z.ZodType<number, string> = z
   .string(SIZE_HINT)
   .regex(/^\d+(\.\d+)? ?[KMGT]i?B?$/i, SIZE_HINT)
-  .transform(
-    (text) =>
-      Number.parseFloat(text) *
-      1024 **
-        ('KMGT'.indexOf(
-          text
-            .replace(/[\d. ]/g, '')
-            .charAt(0)
-            .toUpperCase(),
-        ) +
-          1),
-  );
+  .transform((text) => {
+    const unit = text.replace(/[\d. ]/g, '').charAt(0);
+    return Number.parseFloat(text) * 1024 ** ('KMGT'.indexOf(unit.toUpperCase()) + 1);
+  });
 
 const SHARE_HINT = 'must be a percentage from 1% to 100%, such as 90%.';
 
@@ -40,6 +32,11 @@ export const shareSchema: z.ZodType<number, string> = z
   .string(SHARE_HINT)
   .regex(/^(100|[1-9]\d?(\.\d+)?)%$/, SHARE_HINT)
   .transform((text) => Number.parseFloat(text) / 100);
+
+/** A whole number, from `least` up. */
+export function count(least: number): z.ZodInt {
+  return z.int('must be a whole number.').min(least, `must be at least ${least}.`);
+}
 
 export const textSchema: z.ZodString = z.string().trim().min(1, 'must not be empty.');
 

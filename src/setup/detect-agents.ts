@@ -1,4 +1,4 @@
-import { inferLineage, makerOf } from '../config/agents/lineage.ts';
+import { inferLineage } from '../config/agents/lineage.ts';
 import { KNOWN_AGENTS } from '../harness/acp/known-agents.ts';
 import { HARNESSES } from '../harness/registry.ts';
 import type { Detection } from '../harness/session.ts';
@@ -52,7 +52,7 @@ export function detectAgents(isPresent = (name: string): boolean => findProgram(
 
 /** The families that a program is known to give. One with a maker of its own needs no model to review. */
 function offersOf({ program, keys, models }: Program): Array<{ family: string; writes: string; reviews: string }> {
-  const maker = makerOf(program);
+  const maker = inferLineage(program);
   if (maker) return [{ family: maker, writes: models ? `${keys}, model: ${models[0]}` : keys, reviews: keys }];
   return (models ?? []).flatMap((model) => {
     const [family, named] = [inferLineage(model), `${keys}, model: ${model}`];

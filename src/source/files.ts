@@ -5,7 +5,7 @@ import { entriesOf } from '../config/sources.ts';
 import type { Checkout } from '../git/remote.ts';
 import { InputError } from '../model/errors.ts';
 import type { Roadmap } from '../model/task.ts';
-import { wantedPaths } from '../roadmap/paths.ts';
+import { cleanPath } from '../roadmap/paths.ts';
 import { placeInConfig } from '../store/config/config-file.ts';
 import { cachedRoadmap } from '../store/roadmap-cache.ts';
 import { roadmapFilesAt } from '../store/roadmap-files.ts';
@@ -23,9 +23,8 @@ async function roadmapAt({ root, remote }: Checkout, config: Config, base: strin
   const roadmap = entriesOf(config.roadmap, 'path');
   const files = await roadmapFilesAt(root, tip, roadmap);
   for (const source of roadmap) {
-    const [path = ''] = wantedPaths([source]);
-    if (files.has(path) || [...files.keys()].some((file) => path === '' || path === '.' || file.startsWith(`${path}/`)))
-      continue;
+    const path = cleanPath(source.path);
+    if (files.has(path) || [...files.keys()].some((file) => path === '.' || file.startsWith(`${path}/`))) continue;
     const where = remote ? `${remote.name}/${base}` : base;
     const remedy = existsSync(join(root, path))
       ? `It is read from there, not from your checkout: commit it${remote ? ` and push it to ${base}` : ` on ${base}`}.`

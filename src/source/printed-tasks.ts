@@ -37,35 +37,7 @@ type Ticket = z.infer<typeof ticketSchema>;
 
 /** The tasks in what a tracker's command has printed. */
 export function printedTasks(output: string, command: Command): Task[] {
-  return tasksOf(ticketsIn(output, command));
-}
-
-function ticketsIn(output: string, command: Command): Ticket[] {
-  const refusal = (cause: string): InputError =>
-    new InputError(
-      `The roadmap's command ${showCommand(command)} ${cause}. It must print a JSON list such as [{"id": "T1", "title": "Add a route"}], and all else on standard error.`,
-    );
-  let json: { tasks?: unknown; data?: unknown } | null;
-  try {
-    json = JSON.parse(output.trim()) as typeof json;
-  } catch {
-    throw refusal(
-      output.trim() === ''
-        ? 'printed nothing'
-        : `printed something that is not JSON ("${oneLine(output.slice(0, 1000), 60)}")`,
-    );
-  }
-  const parsed = z.array(ticketSchema).safeParse(json?.tasks ?? json?.data ?? json);
-  if (parsed.success) return parsed.data;
-  const { path: [index, ...key] = [], message } = parsed.error.issues[0] ?? {};
-  throw refusal(
-    typeof index === 'number'
-      ? `printed a task, number ${index + 1}, with a fault in ${key.join('.') || 'its form'} (${message})`
-      : 'printed JSON that is no list of tasks',
-  );
-}
-
-function tasksOf(tickets: Ticket[]): Task[] {
+  const tickets = ticketsIn(output, command);
   const byId = new Map(tickets.map((ticket) => [ticket.id, ticket]));
   const parts = tickets.flatMap((ticket) => linked(ticket, 'parent-child').map((of) => ({ of, id: ticket.id })));
   /** What an epic waits for, its children wait for too. */
@@ -103,6 +75,31 @@ function tasksOf(tickets: Ticket[]): Task[] {
       elsewhere: [...waitsFor, ...parts.filter(({ of }) => of === id).map((part) => part.id)],
     };
   });
+}
+
+function ticketsIn(output: string, command: Command): Ticket[] {
+  const refusal = (cause: string): InputError =>
+    new InputError(
+      `The roadmap's command ${showCommand(command)} ${cause}. It must print a JSON list such as [{"id": "T1", "title": "Add a route"}], and all else on standard error.`,
+    );
+  let json: { tasks?: unknown; data?: unknown } | null;
+  try {
+    json = JSON.parse(output.trim()) as typeof json;
+  } catch {
+    throw refusal(
+      output.trim() === ''
+        ? 'printed nothing'
+        : `printed something that is not JSON ("${oneLine(output.slice(0, 1000), 60)}")`,
+    );
+  }
+  const parsed = z.array(ticketSchema).safeParse(json?.tasks ?? json?.data ?? json);
+  if (parsed.success) return parsed.data;
+  const { path: [index, ...key] = [], message } = parsed.error.issues[0] ?? {};
+  throw refusal(
+    typeof index === 'number'
+      ? `printed a task, number ${index + 1}, with a fault in ${key.join('.') || 'its form'} (${message})`
+      : 'printed JSON that is no list of tasks',
+  );
 }
 
 function linked({ depends_on, dependencies }: Ticket, ...types: string[]): string[] {

@@ -10,6 +10,7 @@ interface TimeWindow {
 
 const DAYS = ['sun', 'mon', 'tue', 'wed', 'thu', 'fri', 'sat'];
 const DAY_MINUTES = 1440;
+const AMOUNT_HINT = 'must be like { usd: 5 } or { tokens: 2000000 }.';
 const WINDOW_HINT = 'must be local hours, such as 22:00-07:00, Sat-Sun or Mon-Fri 19:00-23:30.';
 const TIME_HINT = 'must be a date and a time, such as 2027-01-03 18:00 (local) or 2027-01-03T18:00:00Z.';
 
@@ -18,7 +19,7 @@ export type Amount = NonNullable<z.infer<typeof amount>>;
 const amount = z
   .strictObject(
     { usd: positive, tokens: positive },
-    { error: onWrongType('must be like { usd: 5 } or { tokens: 2000000 }.') },
+    { error: ({ code }) => (code === 'invalid_type' ? AMOUNT_HINT : undefined) },
   )
   .optional();
 
@@ -48,10 +49,6 @@ export const budgetSchema = z
     extra_usage: z.boolean().default(false),
   })
   .prefault({});
-
-function onWrongType(message: string): (issue: { code?: string }) => string | undefined {
-  return (issue) => (issue.code === 'invalid_type' ? message : undefined);
-}
 
 function parseWindow(text: string): TimeWindow | undefined {
   const match = /^(?=.)(?:([a-z]{3})(?:-([a-z]{3}))?)? *(?:(\d\d?:[0-5]\d) ?- ?(\d\d?:[0-5]\d))?$/.exec(

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Role } from '../../model/agent.ts';
 import { budgetSchema } from './budget.ts';
-import { commandSchema, listOf, type Parsed, textSchema } from '../values.ts';
+import { commandSchema, count, listOf, type Parsed, textSchema } from '../values.ts';
 
 export type HarnessConfig = z.infer<typeof harnessSchema>;
 export type CommandHarness = z.infer<typeof commandHarness>;
@@ -115,7 +115,7 @@ const endpointHarness = z.strictObject({
   endpoint_url: url,
   /** The variable that holds its bearer token. */
   auth_env_var: variable.optional(),
-  max_steps: z.int('must be a whole number.').min(1, 'must be at least 1.').optional(),
+  max_steps: count(1).optional(),
   ...local,
 });
 

@@ -24,14 +24,9 @@ export function lineageOf(harness: HarnessConfig): string | undefined {
   const stated = harness.lineage?.toLowerCase();
   // `lineage: claude` must not pass for a family other than anthropic.
   if (stated !== undefined) return (/^[a-z]+$/.test(stated) ? inferLineage(stated) : undefined) ?? stated;
-  return (
-    inferLineage(harness.model ?? '') ?? makerOf(harness.kind === 'acp' ? programName(harness.command) : harness.kind)
-  );
-}
-
-/** The family of a program's own models. A program that has a maker is named like them. */
-export function makerOf(program: string): string | undefined {
-  return inferLineage(program);
+  // A program that has a maker is named like that maker's models.
+  const program = harness.kind === 'acp' ? programName(harness.command) : harness.kind;
+  return inferLineage(harness.model ?? '') ?? inferLineage(program);
 }
 
 export function inferLineage(model: string): string | undefined {

@@ -29,7 +29,11 @@ export function aliasesOf(role: RoutedRole, config: AgentsConfig): string[] {
 
 /** The external harnesses, if implementing is left to them: no role can name one, so the implementer is unmapped. */
 export function soleOutsiders(config: AgentsConfig): Agent[] {
-  if (aliasesOf('implementer', config).length > 0) return [];
+  return aliasesOf('implementer', config).length > 0 ? [] : outsiders(config);
+}
+
+/** The enabled external harnesses. */
+export function outsiders(config: AgentsConfig): Agent[] {
   return Object.entries(config.harnesses)
     .filter(([, { kind, enabled }]) => kind === 'external' && enabled !== false)
     .map(([alias, harness]) => ({
