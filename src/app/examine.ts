@@ -3,21 +3,19 @@ import { InputError, messageOf } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
 import { checkHarnesses, checkIndependence } from '../setup/doctor/agents.ts';
 import { type Check, fail, type DoctorContext } from '../setup/doctor/check.ts';
-import { checkLfs, checkSigning } from '../setup/doctor/commits.ts';
-import { checkFilters } from '../setup/doctor/filters.ts';
+import { checkFilters, checkLfs, checkSigning } from '../setup/doctor/commits.ts';
 import { checkBase, checkForge, checkRules } from '../setup/doctor/forge.ts';
 import {
   checkDisk,
   checkEnvFile,
   checkLaunchd,
   checkNotifiers,
+  checkSleep,
   checkTicks,
   checkToken,
 } from '../setup/doctor/machine.ts';
-import { checkOwnerTasks } from '../setup/doctor/owner-tasks.ts';
-import { checkGit, checkRemote, checkRoadmap } from '../setup/doctor/repository.ts';
+import { checkGit, checkOwnerTasks, checkRemote, checkRoadmap } from '../setup/doctor/repository.ts';
 import { checkSandbox } from '../setup/doctor/sandbox.ts';
-import { checkSleep } from '../setup/doctor/sleep.ts';
 import { checkRunners } from '../runner/slurm/doctor.ts';
 import { checkTrain } from '../setup/doctor/train.ts';
 import { look } from '../tick/tick.ts';
@@ -45,7 +43,7 @@ const CHECKS: Array<[name: string, check: Check]> = [
   ['independence', checkIndependence],
   ['harnesses', checkHarnesses],
   ['runners', checkRunners],
-  ['sleep', (context) => checkSleep(context)],
+  ['sleep', checkSleep],
   ['launchd', checkLaunchd],
   ['ticks', checkTicks],
   ['needs you', checkOwnerTasks],

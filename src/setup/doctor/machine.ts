@@ -7,8 +7,11 @@ import { worktreesFolder } from '../../git/checkout.ts';
 import { tryGit } from '../../git/git.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
+import { SECOND } from '../../model/time.ts';
 import { packagePath } from '../../os/package-files.ts';
 import { configuredPath } from '../../os/paths.ts';
+import { runProgram } from '../../os/process/run-program.ts';
+import { awakeCommands } from '../../os/stay-awake.ts';
 import { deliver } from '../../report/notices/deliver.ts';
 import { readHealth } from '../../report/health.ts';
 import { fail, ok, type DoctorContext, warn } from './check.ts';
@@ -33,6 +36,27 @@ export async function checkDisk({ root }: DoctorContext): Promise<Finding[]> {
       `only ${free.toFixed(1)} GB is free, and each open change has a worktree. Free some`,
     ),
   ];
+}
+
+/** Whether a running job keeps the machine awake, and when it sleeps all the same. */
+export async function checkSleep({ root }: DoctorContext): Promise<Finding[]> {
+  const awake =
+    'a running job keeps the machine awake. It still sleeps when its lid is closed, and while no job runs, as in a wait for a limit to reset';
+  if (process.platform === 'win32')
+    return [ok('sleep', `${awake}. On battery, Modern Standby overrules that after five minutes`)];
+  if (process.platform === 'darwin') return [ok('sleep', awake)];
+
+  // With no input, `cat` ends at once, so each command only shows whether it is allowed.
+  const allowed = async (command: string[] | undefined): Promise<boolean> =>
+    command !== undefined &&
+    (await runProgram(command, { cwd: root, env: process.env, signal: AbortSignal.timeout(10 * SECOND) })).exitCode ===
+      0;
+  const [whole, idleOnly] = awakeCommands(process.pid);
+  if (await allowed(whole)) return [ok('sleep', awake)];
+  const remedy = 'If this machine suspends by itself, turn that off in its power settings';
+  return (await allowed(idleOnly))
+    ? [warn('sleep', `systemd lets a job hold off its own idle action, but not a desktop's suspend. ${remedy}`)]
+    : [ok('sleep', `there is no systemd here that could keep the machine awake. ${remedy}`)];
 }
 
 export async function checkLaunchd({ root, config: { env_file, standup_dir } }: DoctorContext): Promise<Finding[]> {

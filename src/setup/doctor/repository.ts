@@ -4,13 +4,15 @@ import { unreviewedTasks } from '../../engine/plan-review/standing.ts';
 import { git, gitFailure, gitList, tryGit, withoutCredentials } from '../../git/git.ts';
 import { BRANCH_PREFIX, type GitFacts } from '../../model/branches.ts';
 import type { Finding } from '../../model/finding.ts';
-import { plural, someOf } from '../../model/text/text.ts';
+import { protectedBy } from '../../model/path-kinds.ts';
+import { oneLine, plural, someOf } from '../../model/text/text.ts';
 import { MINUTE } from '../../model/time.ts';
 import { wantedPaths } from '../../roadmap/index.ts';
 import { type DoctorContext, fail, ok, warn } from './check.ts';
 
 /** `merge-tree --write-tree` came with it. */
 const OLDEST_GIT = '2.38';
+const TASKS_LISTED = 10;
 
 export async function checkGit({ root }: DoctorContext): Promise<Finding[]> {
   const version = /\d+\.\d+(\.\d+)?/.exec(await git(root, ['version']))?.[0] ?? '0';
@@ -71,4 +73,24 @@ export async function unpushedEdits(
     ? [`${checkout.remote.name}/${base}`, 'Commit and push them']
     : [base, 'Commit them'];
   return `your edits to ${someOf(unseen)} are not on ${where}, so ticks do not see them. ${remedy}`;
+}
+
+/** The tasks that need the owner now, and those that say they will edit a protected path. */
+export function checkOwnerTasks({ config, view }: DoctorContext): Finding[] {
+  if (!view) return [];
+  const isProtected = protectedBy(config.protected);
+  const written = new Map(view.world.roadmap.tasks.map((task) => [task.id, task]));
+  const needs = tasksLeft(view.plan).flatMap(({ id, state, detail }) => {
+    if (state === 'blocked') return [`${id}: ${oneLine(detail ?? '', 200)}`];
+    const { files = [], text = '' } = written.get(id) ?? {};
+    const named = [...files, ...(text.match(/[\w./-]*[\w/-]/g) ?? [])];
+    const guarded = [...new Set(named.filter((path) => /[./]/.test(path) && isProtected(path)))];
+    return guarded.length > 0 ? [`${id} names ${someOf(guarded)}, where an edit waits for your approval`] : [];
+  });
+  const shown = needs.slice(0, TASKS_LISTED);
+  if (needs.length > TASKS_LISTED) shown.push(`and ${needs.length - TASKS_LISTED} more tasks`);
+  if (!config.merge.auto) shown.push('merge.auto is off, so each change waits for your approval');
+  return shown.length > 0
+    ? shown.map((line) => warn('needs you', line))
+    : [ok('needs you', 'nothing, as far as the roadmap shows')];
 }

@@ -13,8 +13,7 @@ import { isDocument } from '../../model/path-kinds.ts';
 import type { Task } from '../../model/task.ts';
 import { MINUTE } from '../../model/time.ts';
 import type { ListedPull } from './listed-pulls.ts';
-import { addJob } from './past-job.ts';
-import { hardwareResult, type PullEntry, type PythonLedger } from './python-ledger.ts';
+import { addJob, hardwareResult, type PullEntry, type PythonLedger } from './python-ledger.ts';
 
 /** What the Python planner is given. */
 export interface PlannerInput {

@@ -1,29 +1,16 @@
 import * as z from 'zod';
-import type { Outcome } from '../../model/job.ts';
+import type { Job, Outcome, Work } from '../../model/job.ts';
+import type { Change } from '../../model/ledger.ts';
 import { readJson } from './json-file.ts';
 
 /** The state file of the Python roadmap_orchestrator. */
 export interface PythonLedger {
   pulls: Map<number, PullEntry>;
-  dispatches: Dispatch[];
-}
-
-export interface PullEntry {
-  head_sha?: string | null;
-  hw_result?: string | null;
-  hw_numbers?: unknown;
-  hw_artifact?: unknown;
-  last_action?: string | null;
-  last_action_ts?: string | null;
-}
-
-export interface Dispatch {
-  name: string;
-  branch?: string | null;
-  pr_number?: number | null;
+  dispatches: Array<z.infer<typeof dispatchSchema> & { name: string }>;
 }
 
 const word = z.string().nullish();
+export type PullEntry = z.infer<typeof entrySchema>;
 const entrySchema = z.object({
   head_sha: word,
   hw_result: word,
@@ -32,7 +19,7 @@ const entrySchema = z.object({
   last_action: word,
   last_action_ts: word,
 });
-const dispatchesSchema = z.record(z.string(), z.object({ branch: word, pr_number: z.coerce.number().nullish() }));
+const dispatchSchema = z.object({ branch: word, pr_number: z.coerce.number().nullish() });
 
 // Agents wrote to this file by hand, so keys that mean nothing here are passed over.
 const ledgerSchema = z
@@ -42,7 +29,7 @@ const ledgerSchema = z
     impl_dispatches: impl_dispatches ?? {},
     ...Object.fromEntries(Object.entries(rest).filter(([key]) => /^\d+$/.test(key))),
   }))
-  .pipe(z.object({ impl_dispatches: dispatchesSchema }).catchall(entrySchema));
+  .pipe(z.object({ impl_dispatches: z.record(z.string(), dispatchSchema) }).catchall(entrySchema));
 
 export async function readPythonLedger(path: string): Promise<PythonLedger> {
   const { impl_dispatches, ...pulls } = await readJson(
@@ -72,4 +59,18 @@ export function hardwareResult(
 
 function textOf(value: unknown): string {
   return typeof value === 'string' ? value : value === null || value === undefined ? '' : JSON.stringify(value);
+}
+
+/** Enters work that the Python orchestrator did. Without an outcome, it is still running. */
+export function addJob(change: Change, work: Work, outcome: Outcome | undefined, at: number): void {
+  const job: Job = {
+    id: `imported-${change.pr ?? change.task}-${work.kind}-${change.jobs.length + 1}`,
+    work,
+    started_at: at,
+    slot: 0,
+    agents: [],
+    base: change.base,
+    result: outcome && { outcome, ended_at: at, runs: [] },
+  };
+  change.jobs.push(job);
 }

@@ -6,8 +6,7 @@ import type { Pull } from '../../model/forge.ts';
 import type { Ledger } from '../../model/ledger.ts';
 import type { Event } from '../../model/plan.ts';
 import { oneLine } from '../../model/text/text.ts';
-import { addJob } from './past-job.ts';
-import { hardwareResult, type PullEntry, type PythonLedger } from './python-ledger.ts';
+import { addJob, hardwareResult, type PullEntry, type PythonLedger } from './python-ledger.ts';
 
 /** What became of one entry of the Python ledger. */
 export interface Imported {
