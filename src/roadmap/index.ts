@@ -11,8 +11,6 @@ import type { Sheet } from './parsed-task.ts';
 import { readSource } from './read-source.ts';
 import { isMarkdown } from './paths.ts';
 
-export { wantedPaths } from './paths.ts';
-
 const ORDERS = { tasks: 'in order', phases: 'phase after phase', none: 'in any order' };
 
 /**

@@ -1,7 +1,7 @@
 import { InputError } from '../model/errors.ts';
 
 export const MAX_FILE_BYTES: number = 20 * 1024 * 1024;
-export const MAX_TASKS = 50_000;
+const MAX_TASKS = 50_000;
 const MAX_LINES = 2_000_000;
 export const MAX_NESTING = 32;
 /** A reference to a phase or a range stands for many, so a small file could otherwise ask for billions. */

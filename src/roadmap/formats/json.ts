@@ -8,7 +8,6 @@ export type { Node as JsonNode };
 
 export interface JsonFile {
   file: string;
-  text: string;
   root: Node;
   lineAt(offset: number): number;
 }
@@ -28,7 +27,7 @@ export function parseJson(file: string, saved: string): JsonFile {
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true });
   const [error] = errors;
-  if (root && !error) return { file, text, root, lineAt };
+  if (root && !error) return { file, root, lineAt };
   const cause = error
     ? printParseErrorCode(error.error)
         .replace(/\B[A-Z]/g, ' $&')

@@ -7,7 +7,7 @@ import type { Finding } from '../../model/finding.ts';
 import { protectedBy } from '../../model/path-kinds.ts';
 import { oneLine, plural, someOf } from '../../model/text/text.ts';
 import { MINUTE } from '../../model/time.ts';
-import { wantedPaths } from '../../roadmap/index.ts';
+import { wantedPaths } from '../../roadmap/paths.ts';
 import { type DoctorContext, fail, ok, warn } from './check.ts';
 
 /** `merge-tree --write-tree` came with it. */
