@@ -82,3 +82,18 @@ test('a topic is no id, unless a task refers to it', async () => {
   );
   expect(graphOf(roadmap)).toEqual({ 'ui-one': [], 'gc-two': [], 'gc-three': [], DB: [], T5: ['DB'] });
 });
+
+test('a bracket that names no rank leaves the priority alone', async () => {
+  expect((await read('- [ ] T1: Export (P1) (customer priority)\n')).tasks).toMatchObject([{ priority: 1 }]);
+});
+
+test.each([
+  [
+    'ralph',
+    'prd.json',
+    JSON.stringify({ userStories: [{ id: 'US-1', title: 'A', passes: false, labels: ['Hardware'] }] }),
+  ],
+  ['backlog-md', 'backlog/tasks/task-1 - A.md', '---\nid: task-1\ntitle: A\nstatus: To Do\nlabels: [Hardware]\n---\n'],
+] as const)('a label of %s asks for the hardware in any case', async (format, path, text) => {
+  expect((await read(text, path, { format })).tasks).toMatchObject([{ hardware: true }]);
+});

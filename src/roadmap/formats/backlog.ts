@@ -67,7 +67,7 @@ function taskOf(path: string, files: Files, standing: (status: string) => Standi
     text: `${title}\n\n${parts.text}`,
     wording: [title, ...parts.wording],
     priority: priorityOf(scalarIn(values, 'priority') ?? '') ?? DEFAULT_PRIORITY,
-    hardware: tags.has('hardware') || listIn(values, 'labels').includes('hardware'),
+    hardware: tags.has('hardware') || listIn(values, 'labels').some((label) => label.toLowerCase() === 'hardware'),
     docs: tags.has('docs'),
     aliases: aliasesOf(id),
     needs: listIn(values, 'dependencies'),

@@ -60,7 +60,7 @@ function storyOf(json: JsonFile, story: JsonNode, keys = STORY_KEYS): ParsedTask
   ];
   const text = parts.filter((part) => part !== '').join('\n\n');
   const passes = textAt(story, 'passes').toLowerCase();
-  const labels = listAt(story, 'labels');
+  const labels = listAt(story, 'labels').map((label) => label.toLowerCase());
   return parsedTask({
     id: textAt(story, 'id') || slugOf(title),
     title,

@@ -116,7 +116,7 @@ function readTags(inside: string, found: Headline): boolean {
   for (const word of words) {
     if (word === 'hardware' || word === 'docs') found.tags.add(word);
     else if (word === 'p' || word === 'parallel') found.tags.add('parallel');
-    else found.priority = priorityOf(word.replace('priority:', ''));
+    else found.priority = priorityOf(word.replace('priority:', '')) ?? found.priority;
   }
   return true;
 }
