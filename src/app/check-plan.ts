@@ -3,7 +3,6 @@ import { CONFIG_PATH } from '../config/location.ts';
 import { dayExcess, spentSoFar } from '../engine/agents/budget.ts';
 import { localDay } from '../engine/agents/local-time.ts';
 import { withSpend } from '../engine/agents/note-job-ended.ts';
-import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { newDraft } from '../engine/draft.ts';
 import { describeOutcome } from '../engine/explain/job-words.ts';
 import { firstPart, planReading } from '../engine/plan-review/parts.ts';
@@ -18,7 +17,7 @@ import { plural } from '../model/text/text.ts';
 import { unpushedEdits } from '../setup/doctor/repository.ts';
 import { observe } from '../tick/observe.ts';
 import { reviewPlan } from '../worker/jobs/review-plan.ts';
-import { inForeground } from './foreground-job.ts';
+import { type Foreground, inForeground, spareSlot } from './foreground-job.ts';
 import { withLedger } from './owner.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -102,19 +101,18 @@ async function askReviewer(
 ): Promise<Reviewed> {
   const { config, git, utcOffset } = world;
   const ledger = await store.load();
-  const slot = Math.max(0, ...runningJobs(ledger).map((running) => running.job.slot)) + 1;
-  const job = {
+  const job: Foreground = {
     name: 'check-plan',
     root,
     signal,
-    job: { work, slot, base: git.tip, agents: [agent] },
+    job: { work, slot: spareSlot(ledger), base: git.tip, agents: [agent] },
     // The owner is here and has asked for it, so the budget's amounts apply, and its hours do not.
     config: { ...config, budget: { ...config.budget, stop_at: undefined } },
     base: git.base,
     worktrees: git.worktrees,
     spent: spentSoFar(ledger, undefined, world),
     reading: planReading(world, ledger, work),
-  } satisfies Parameters<typeof inForeground>[0];
+  };
   return inForeground(job, (context) =>
     reviewPlan(context, work).finally(async () => {
       runs.push(...context.runs);

@@ -29,8 +29,7 @@ export async function fitSandbox(
   if (tip === undefined || config.setup.length + config.checks.length === 0) return {};
   const git = { base, tip, worktrees: worktreesFolder(root) };
   try {
-    const { checks, needed, log } = await rehearse({ root, config, git, slot: 1, baseHasPassed: false, ...told });
-    const failed = checks.find(({ pass }) => !pass);
+    const { failed, needed, log } = await rehearse({ root, config, git, slot: 1, baseHasPassed: false, ...told });
     if (!failed) return { found: 'the checks pass in it' };
     if (!needed) return { missing: `checks: ${failed.command} fails on ${base}. Its output is in ${log}` };
     if (!needed.sandbox) return { missing: `sandbox: ${describeNeeds(failed, needed)}` };

@@ -1,7 +1,9 @@
 import { mkdir } from 'node:fs/promises';
 import type { JobSpec } from '../engine/dispatch/job-spec.ts';
+import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { knownSecrets, valuesOf } from '../harness/secrets.ts';
 import type { Job } from '../model/job.ts';
+import type { Ledger } from '../model/ledger.ts';
 import { formatDuration } from '../model/time.ts';
 import { removeTree } from '../os/files.ts';
 import { endTree, newMarker } from '../os/process/tree.ts';
@@ -19,7 +21,12 @@ export interface Foreground extends Omit<JobSpec, 'job'> {
   signal?: AbortSignal;
 }
 
-/** Gives `run` what a job has, in this process, and ends all that it starts. No ledger knows of it. */
+/** A slot above those of all running jobs. */
+export function spareSlot(ledger: Ledger): number {
+  return Math.max(0, ...runningJobs(ledger).map(({ job }) => job.slot)) + 1;
+}
+
+/** Calls `run` with a job's context in this process, and ends every process that it starts. The ledger has no such job. */
 export async function inForeground<T>(
   { name, root, job, signal, ...spec }: Foreground,
   run: (context: JobContext) => Promise<T>,

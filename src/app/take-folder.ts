@@ -1,5 +1,4 @@
 import { dirname } from 'node:path';
-import { runningJobs } from '../engine/dispatch/jobs.ts';
 import type { Decided } from '../engine/owner/commands.ts';
 import { keptFolder, noteByHand } from '../git/own/by-hand.ts';
 import { openWorktree } from '../git/worktree.ts';
@@ -7,7 +6,7 @@ import { messageOf } from '../model/errors.ts';
 import type { Ledger } from '../model/ledger.ts';
 import { usefulLines } from '../model/text/useful-lines.ts';
 import { prepareCheckout } from '../worker/checkout/prepare.ts';
-import { inForeground } from './foreground-job.ts';
+import { inForeground, spareSlot } from './foreground-job.ts';
 import type { Workspace } from './workspace.ts';
 
 /** Makes a task's folder ready for a person, as for an agent. Returns what they should know of it. */
@@ -18,8 +17,7 @@ export async function takeFolder(
 ): Promise<string[]> {
   const { worktree, start, base } = folder;
   const head = await openWorktree(root, folder, start, base);
-  const slot = Math.max(0, ...runningJobs(ledger).map(({ job }) => job.slot)) + 1;
-  const job = { work: { kind: 'hand-back' }, slot, base: base.tip } as const;
+  const job = { work: { kind: 'hand-back' }, slot: spareSlot(ledger), base: base.tip } as const;
   const fault = await inForeground(
     { name: 'take', root, job, config, base: base.name, worktrees: dirname(worktree) },
     async (context) => {

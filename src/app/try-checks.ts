@@ -1,10 +1,10 @@
 import { relative } from 'node:path';
 import type { Config } from '../config/config.ts';
-import { runningJobs } from '../engine/dispatch/jobs.ts';
 import { checksKey } from '../engine/gates/evidence.ts';
 import type { GitFacts } from '../model/branches.ts';
 import { showCommand } from '../model/command.ts';
 import type { Finding } from '../model/finding.ts';
+import type { CheckResult } from '../model/job.ts';
 import { short } from '../model/text/text.ts';
 import { formatDuration } from '../model/time.ts';
 import { usefulLines } from '../model/text/useful-lines.ts';
@@ -13,7 +13,7 @@ import { type Checked, checkCommit } from '../worker/checkout/check-commit.ts';
 import { describeNeeds, type Needed, sandboxNeeds } from '../worker/checkout/sandbox-needs.ts';
 import { passesWithoutSource } from '../worker/checkout/without-source.ts';
 import { linkSiblings } from '../worker/checkout/siblings.ts';
-import { inForeground } from './foreground-job.ts';
+import { inForeground, spareSlot } from './foreground-job.ts';
 
 /** A run of `setup` and the checks on the base's tip, outside any job. It is evidence for nothing. */
 export interface Rehearsal {
@@ -23,13 +23,14 @@ export interface Rehearsal {
   slot: number;
   baseHasPassed: boolean;
   /** After a pass, tries again with the source files taken away. */
-  doubts?: boolean;
+  alsoWithoutSource?: boolean;
   signal: AbortSignal;
   announce?: (text: string) => void;
 }
 
-export interface Rehearsed extends Checked {
-  /** Set when it is the sandbox that it failed by. */
+export interface Rehearsed extends Pick<Checked, 'inSetup'> {
+  failed?: CheckResult;
+  /** Set when the sandbox caused the failure. */
   needed?: Needed;
   /** The checks pass with the source files taken away too. */
   blind?: boolean;
@@ -38,7 +39,8 @@ export interface Rehearsed extends Checked {
 }
 
 /** For `doctor`. */
-export async function tryChecks({ root, config, view, calls, signal, announce }: DoctorContext): Promise<Finding[]> {
+export async function tryChecks(doctor: DoctorContext): Promise<Finding[]> {
+  const { config, view, calls } = doctor;
   const named = commandsOf(config);
   if (!view || named === '') return [];
   if (!calls.checks) return [ok('checks', `not run: ${named}`)];
@@ -46,20 +48,10 @@ export async function tryChecks({ root, config, view, calls, signal, announce }:
     return [warn('checks', `not run, since they belong on the runner ${config.checks_runner}: ${named}`)];
 
   const { git, ledger } = view.world;
-  const slot = Math.max(0, ...runningJobs(ledger).map((running) => running.job.slot)) + 1;
   const baseHasPassed =
     ledger.base.checks === checksKey(config) && (ledger.base.last_green ?? ledger.base.green[0]) !== undefined;
-  const { checks, inSetup, needed, blind, ms, log } = await rehearse({
-    root,
-    config,
-    git,
-    slot,
-    baseHasPassed,
-    doubts: true,
-    signal,
-    announce,
-  });
-  const failed = checks.find(({ pass }) => !pass);
+  const rehearsal = { ...doctor, git, slot: spareSlot(ledger), baseHasPassed, alsoWithoutSource: true };
+  const { failed, inSetup, needed, blind, ms, log } = await rehearse(rehearsal);
   const where = `in a clean checkout of ${git.base} at ${short(git.tip)}`;
   if (blind) {
     const causes =
@@ -78,16 +70,8 @@ export async function tryChecks({ root, config, view, calls, signal, announce }:
   return [fail(inSetup ? 'setup' : 'checks', `${failed.command} failed ${where}: ${why}. ${remedy}`)];
 }
 
-export async function rehearse({
-  root,
-  config,
-  git,
-  slot,
-  baseHasPassed,
-  doubts,
-  signal,
-  announce,
-}: Rehearsal): Promise<Rehearsed> {
+export async function rehearse(rehearsal: Rehearsal): Promise<Rehearsed> {
+  const { root, config, git, slot, baseHasPassed, alsoWithoutSource, signal, announce } = rehearsal;
   const { base, tip, worktrees } = git;
   const job = { work: { kind: 'check-base', sha: tip, key: checksKey(config) }, slot, base: tip } as const;
   return inForeground(
@@ -97,11 +81,11 @@ export async function rehearse({
       announce?.(`Running ${commandsOf(config)} on ${base}. Its output is in ${log}, and --no-checks skips it.`);
       const began = performance.now();
       await linkSiblings(context);
-      const checked = await checkCommit(context, { sha: tip });
+      const { pass, checks, inSetup } = await checkCommit(context, { sha: tip });
       const ms = performance.now() - began;
-      const blind = doubts && checked.pass && (await passesWithoutSource(context, tip));
-      const failed = checked.checks.find(({ pass }) => !pass);
-      return { ...checked, ms, blind, log, needed: failed && (await sandboxNeeds(context, tip, failed)) };
+      const blind = alsoWithoutSource && pass && (await passesWithoutSource(context, tip));
+      const failed = checks.find((check) => !check.pass);
+      return { failed, inSetup, ms, blind, log, needed: failed && (await sandboxNeeds(context, tip, failed)) };
     },
   );
 }

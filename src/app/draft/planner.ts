@@ -12,7 +12,7 @@ import { git } from '../../git/git.ts';
 import type { Checkout } from '../../git/remote.ts';
 import { makeScratch } from '../../git/scratch.ts';
 import { runHarness } from '../../harness/run.ts';
-import { type Agent, type AgentRun, describeAgent } from '../../model/agent.ts';
+import { type AgentRun, describeAgent } from '../../model/agent.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { formatDuration } from '../../model/time.ts';
 import { fileStore } from '../../store/file-store.ts';
@@ -60,7 +60,9 @@ export async function openPlanner(checkout: Checkout, config: Config, temp: stri
       throw new Error(`The draft is over the budget: ${passed.detail}.\nRaise that in ${CONFIG_PATH} to go on.`);
   }
 
-  async function ask(prompt: string, [agent, ...others]: Agent[]): Promise<string> {
+  /** A harness that gives no answer leaves the list, and the next is asked. */
+  async function ask(prompt: string): Promise<string> {
+    const [agent, ...others] = agents;
     if (!agent) throw new Error('no harness is left');
     keepToBudget();
     told.step(`Asking ${describeAgent(agent)}.`);
@@ -87,7 +89,7 @@ export async function openPlanner(checkout: Checkout, config: Config, temp: stri
     if (others.length === 0) throw new Error(`${why}\nTry it with: orchestrator harness test ${agent.alias}`);
     told.step(why);
     agents.shift();
-    return ask(prompt, others);
+    return ask(prompt);
   }
-  return { ask: (prompt) => ask(prompt, [...agents]), runs };
+  return { ask, runs };
 }
