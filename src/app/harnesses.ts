@@ -1,10 +1,13 @@
+import { harnessNamed } from '../config/agents/harnesses.ts';
 import type { Config } from '../config/config.ts';
+import { type HarnessView, listHarnesses } from '../harness/listing.ts';
 import { type Probe, type ProbeOptions, testHarness } from '../harness/probe.ts';
 import { harnessSubject } from '../model/agent.ts';
 import type { Trouble } from '../model/trouble.ts';
 import { onThisMachine } from '../sandbox/availability.ts';
 import { loadConfig } from '../store/config/config-file.ts';
 import { loadEnvFile } from '../store/config/env-file.ts';
+import { noSuchHarness } from '../store/config/harness-edit.ts';
 import { fileStore } from '../store/file-store.ts';
 import { loadLedger } from '../store/ledger-file.ts';
 import { withLedger } from './owner.ts';
@@ -16,8 +19,13 @@ export async function loadHarnessConfig(root: string): Promise<Config> {
   return onThisMachine(config);
 }
 
+export async function harnessViews(root: string): Promise<HarnessView[]> {
+  return listHarnesses(await loadHarnessConfig(root), await loadLedger(root), Date.now());
+}
+
 /** The owner's test of a harness. A pass shows that it is back, so it ends a cool-down. */
 export async function tryHarness(config: Config, root: string, alias: string, options: ProbeOptions): Promise<Probe> {
+  if (!harnessNamed(config, alias)) throw noSuchHarness(alias, Object.keys(config.harnesses));
   const began = Date.now();
   const probe = await testHarness(config, root, alias, options);
   const disproved = ({ action, subject, at }: Trouble): boolean =>

@@ -1,14 +1,12 @@
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
-import { loadHarnessConfig, tryHarness } from '../app/harnesses.ts';
+import { harnessViews, loadHarnessConfig, tryHarness } from '../app/harnesses.ts';
 import type { Config } from '../config/config.ts';
 import { harnessNamed } from '../config/agents/harnesses.ts';
-import { listHarnesses } from '../harness/listing.ts';
 import { ROUTE_NAMES, type RouteName } from '../model/agent.ts';
 import { InputError } from '../model/errors.ts';
 import { loadConfig } from '../store/config/config-file.ts';
-import { editHarnesses, type HarnessEdit, noSuchHarness } from '../store/config/harness-edit.ts';
-import { loadLedger } from '../store/ledger-file.ts';
+import { editHarnesses, type HarnessEdit } from '../store/config/harness-edit.ts';
 import { inFormWords, typed } from './harness-fields.ts';
 import { bodyOf, type InSite } from './requests.ts';
 
@@ -22,11 +20,7 @@ const routing = z.strictObject({
 /** What `orchestrator harness` does. The pages add `?form`, to be read and answered in their forms' words. */
 export function harnessApi(): Hono<InSite> {
   return new Hono<InSite>()
-    .get('/harnesses', async (c) => {
-      const { root } = c.var.site;
-      const config = await loadHarnessConfig(root);
-      return c.json({ harnesses: listHarnesses(config, await loadLedger(root), Date.now()) });
-    })
+    .get('/harnesses', async (c) => c.json({ harnesses: await harnessViews(c.var.site.root) }))
     .post('/harnesses', async (c) => {
       const { alias, ...given } = await bodyOf(c, addition);
       const read = typed(given, isForm(c) ? String(given.kind) : undefined);
@@ -46,7 +40,6 @@ export function harnessApi(): Hono<InSite> {
       const { site } = c.var;
       const alias = c.req.param('alias');
       const config = await loadHarnessConfig(site.root);
-      if (!harnessNamed(config, alias)) throw noSuchHarness(alias, Object.keys(config.harnesses));
       const probe = await site.change(() => tryHarness(config, site.root, alias, { signal: c.req.raw.signal }));
       const message = probe.ok
         ? `Answered in ${probe.latency_ms} ms${probe.warning ? `, but ${probe.warning}` : ''}`

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { claimTask, completeTask, type Completion, releaseTask } from '../app/leases.ts';
+import { claimTask, completeTask, releaseTask } from '../app/leases.ts';
 import { openWorkspace } from '../app/workspace.ts';
 import { claim } from '../engine/dispatch/leases.ts';
 import { withoutCredentials } from '../git/git.ts';
@@ -7,11 +7,6 @@ import { masked, secretsOf } from '../harness/secrets.ts';
 import { shaSchema } from '../model/job.ts';
 import { buildPrompt } from '../worker/agent/prompt.ts';
 import type { Site } from './site.ts';
-
-export type LeaseRequest =
-  | { action: 'claim_task' }
-  | ({ action: 'complete_task' } & Completion)
-  | { action: 'release_task'; lease: string; blocked?: string };
 
 interface Answer {
   /** For a model or a person. */
@@ -27,7 +22,8 @@ const WHAT_TO_SEND =
 const LEASE_ANSWER =
   'Send complete_task with the pushed commit as `sha`, and a few sentences on what you changed as `summary`. If the code already does all that the task asks, push the starting commit as it is, and begin the summary with "Already done". If the owner must decide something first, send release_task with the question as `blocked`.';
 
-export const leaseRequest: z.ZodType<LeaseRequest> = z.discriminatedUnion(
+type LeaseRequest = z.infer<typeof leaseRequest>;
+export const leaseRequest = z.discriminatedUnion(
   'action',
   [
     z.object({ action: z.literal('claim_task') }),

@@ -1,21 +1,14 @@
 import { Argument, type Command, InvalidArgumentError } from 'commander';
-import { loadHarnessConfig, tryHarness } from '../../../app/harnesses.ts';
-import { HARNESS_KINDS, harnessNamed } from '../../../config/agents/harnesses.ts';
+import { harnessViews, loadHarnessConfig, tryHarness } from '../../../app/harnesses.ts';
+import { HARNESS_KINDS } from '../../../config/agents/harnesses.ts';
 import { CONFIG_PATH } from '../../../config/location.ts';
 import { findCheckout } from '../../../git/checkout.ts';
-import { listHarnesses } from '../../../harness/listing.ts';
 import { describeDeeds, type Probe } from '../../../harness/probe.ts';
 import { type Role, ROLES, ROUTE_NAMES, type RouteName } from '../../../model/agent.ts';
 import { InputError } from '../../../model/errors.ts';
 import { printable } from '../../../model/text/text.ts';
 import { parseDuration } from '../../../model/time.ts';
-import {
-  editHarnesses,
-  type HarnessEdit,
-  type HarnessKeys,
-  noSuchHarness,
-} from '../../../store/config/harness-edit.ts';
-import { loadLedger } from '../../../store/ledger-file.ts';
+import { editHarnesses, type HarnessEdit, type HarnessKeys } from '../../../store/config/harness-edit.ts';
 import { paint, print, printJson, table, withExamples } from '../../output.ts';
 
 /** The rest are the config's keys, in camel case. */
@@ -77,7 +70,7 @@ function withKeyOptions(command: Command): Command {
 
 async function list({ json }: { json?: boolean }): Promise<void> {
   const { root } = await findCheckout('.');
-  const harnesses = listHarnesses(await loadHarnessConfig(root), await loadLedger(root), Date.now());
+  const harnesses = await harnessViews(root);
   if (json) return printJson({ harnesses });
   const rows = harnesses.map(({ alias, kind, model, lineage, roles, state, detail }) => [
     alias,
@@ -118,7 +111,6 @@ async function save(edits: HarnessEdit[], done: string): Promise<void> {
 async function test(alias: string | undefined, { timeout, json }: { timeout?: number; json?: boolean }): Promise<void> {
   const { root } = await findCheckout('.');
   const config = await loadHarnessConfig(root);
-  if (alias !== undefined && !harnessNamed(config, alias)) throw noSuchHarness(alias, Object.keys(config.harnesses));
   const callable = Object.entries(config.harnesses).filter(
     ([, { kind, enabled }]) => kind !== 'external' && enabled !== false,
   );
