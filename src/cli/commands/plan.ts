@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { plan } from '../../engine/plan.ts';
 import { planJson } from '../../report/plan-json.ts';
 import { standupData } from '../../report/standup/data.ts';
@@ -9,6 +9,7 @@ import { readInput } from '../../setup/python/json-file.ts';
 import { readListedPulls } from '../../setup/python/listed-pulls.ts';
 import { offlineWorld } from '../../setup/python/offline-world.ts';
 import { readPythonLedger } from '../../setup/python/python-ledger.ts';
+import { wholeNumber } from '../arguments.ts';
 import { printJson, withExamples } from '../output.ts';
 
 interface Options {
@@ -31,7 +32,7 @@ export function register(program: Command): void {
     .requiredOption('--next-stage-report <FILE>', 'the report whose section 2 orders the merge queue')
     .option('--prs-json <FILE>', 'the open pull requests, from gh pr list --json (default: none is open)')
     .option('--eligible <IDS>', 'the packages that may start, in order, separated by commas', '')
-    .option('--in-flight <N>', 'how many implementers are at work', count, 0)
+    .option('--in-flight <N>', 'how many implementers are at work', wholeNumber('Give a whole number, such as 1.'), 0)
     .option('--gpu-lock-free', 'the hardware slot is free')
     .option('--dry-run', 'only echoed in the output: this command never changes anything')
     .option('--json', 'the output is always JSON')
@@ -55,9 +56,4 @@ async function sectionTwo(path: string): Promise<string> {
   const outline = outlineOf(path, await readInput(path));
   const section = numberedSection(outline, 2);
   return section ? outline.lines.slice(section.line, section.end).join('\n') : '';
-}
-
-function count(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number, such as 1.');
-  return Number(text);
 }

@@ -1,16 +1,19 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { giveProposalAnswer } from '../../app/proposals.ts';
 import { openWorkspace } from '../../app/workspace.ts';
 import type { ProposalCommand } from '../../engine/proposals/answer.ts';
 import { openProposals } from '../../engine/proposals/collect.ts';
 import { oneLine, printable } from '../../model/text/text.ts';
 import { look } from '../../tick/tick.ts';
+import { wholeNumber } from '../arguments.ts';
 import { paint, print, printJson, withExamples, wrap } from '../output.ts';
 
 interface Flags {
   json?: boolean;
   title?: string;
 }
+
+const proposalNumber = wholeNumber('Give its number, as orchestrator proposals lists it.', /^[#F]?\d+$/i);
 
 export function register(program: Command): void {
   withExamples(program.command('proposals'), 'proposals')
@@ -53,9 +56,4 @@ async function list({ json }: Flags): Promise<void> {
 async function answer(given: ProposalCommand, json: boolean | undefined): Promise<void> {
   const reply = await giveProposalAnswer('.', given);
   return json ? printJson(reply) : print(printable(reply.message));
-}
-
-function proposalNumber(text: string): number {
-  if (!/^[#F]?\d+$/i.test(text)) throw new InvalidArgumentError('Give its number, as orchestrator proposals lists it.');
-  return Number(text.replace(/\D/, ''));
 }

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError } from 'commander';
+import { collect } from '../arguments.ts';
 import { print, withExamples } from '../output.ts';
 
 interface Options {
@@ -14,7 +15,7 @@ export function register(program: Command): void {
     .argument('[workspaces...]', 'repositories, each DIR or NAME=DIR (default: this one)')
     .option('--port <N>', 'the port to listen on; 0 picks a free one', portNumber, 4747)
     .option('--host <ADDRESS>', 'the address to listen on', '127.0.0.1')
-    .option('--allow-host <NAME>', 'also answer to this host name; may be repeated', another)
+    .option('--allow-host <NAME>', 'also answer to this host name; may be repeated', collect)
     .action(async (dirs: string[], { port, host, allowHost = [] }: Options) => {
       const { startServer } = await import('../../web/server.ts');
       const { url, names, exposed } = await startServer(dirs.length > 0 ? dirs : ['.'], { port, host, allowHost });
@@ -23,10 +24,6 @@ export function register(program: Command): void {
       if (exposed) print('Other machines can reach it, and it does not encrypt: put it behind a TLS proxy or a VPN.');
       await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
     });
-}
-
-function another(name: string, names: string[] = []): string[] {
-  return [...names, name];
 }
 
 function portNumber(text: string): number {

@@ -9,6 +9,7 @@ import { InputError } from '../../../model/errors.ts';
 import { printable } from '../../../model/text/text.ts';
 import { parseDuration } from '../../../model/time.ts';
 import { editHarnesses, type HarnessEdit, type HarnessKeys } from '../../../store/config/harness-edit.ts';
+import { collect } from '../../arguments.ts';
 import { paint, print, printJson, table, withExamples } from '../../output.ts';
 
 /** The rest are the config's keys, in camel case. */
@@ -144,10 +145,6 @@ function isShellLine(command: string[], kind: unknown): boolean {
 
 function snakeCase(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
 }
 
 function collectRole(value: string, earlier: string[] = []): string[] {
