@@ -3,7 +3,7 @@ import { mkdir, open, writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { worktreesFolder } from '../git/checkout.ts';
 import { messageOf } from '../model/errors.ts';
-import type { JobState } from '../model/job.ts';
+import type { JobState, Outcome } from '../model/job.ts';
 import type { Runner } from '../engine/ports.ts';
 import { SECOND } from '../model/time.ts';
 import { detach } from '../os/process/detach.ts';
@@ -25,7 +25,8 @@ import {
 import { removeJobScratch } from '../store/job-scratch.ts';
 import { readResult } from '../store/job-result.ts';
 
-const TIME_TO_STOP = 8 * SECOND;
+/** How long a signalled supervisor has to write its result. */
+export const TIME_TO_STOP = 8 * SECOND;
 const WILL_NOT_END = 'some of its processes will not end';
 
 /** Runs each job as a detached supervisor on this machine. */
@@ -53,10 +54,15 @@ export function localRunner(root: string): Runner {
       await createExclusive(folder.ending, as).catch(() => undefined);
       // Claiming the folder keeps out a supervisor that is only now starting.
       if (!(await claimFolder(folder))) await endProcesses(folder);
-      await removeJobScratch(worktreesFolder(root), id);
-      await writeResult(folder, { outcome: { kind: as }, ended_at: Date.now(), runs: [] });
+      await conclude(root, id, { kind: as });
     },
   };
+}
+
+/** Cleans up after a job whose supervisor is gone or never began, and gives it a result unless it has one. */
+export async function conclude(root: string, id: string, outcome: Outcome): Promise<void> {
+  await removeJobScratch(worktreesFolder(root), id);
+  await writeResult(jobFolder(root, id), { outcome, ended_at: Date.now(), runs: [] });
 }
 
 /** Liveness is read before the result: the other way round, a job that ends in between would look lost. */

@@ -24,8 +24,7 @@ export function mountsFor(rules: Rule[]): Mount[] {
   const real = inOrder(found.map(({ mount }) => mount));
   // A link that is itself out of sight leads nowhere, so what it led to is put in its place.
   const linked = found.flatMap(({ given, mount }) => {
-    const over = mountAt(real, given);
-    const unseen = over !== undefined && (over.access === 'hide' || over.source !== over.path);
+    const unseen = conceals(mountAt(real, given));
     return given !== mount.path && mount.access !== 'hide' && unseen ? [{ ...mount, path: given }] : [];
   });
   return inOrder([...real, ...linked]);
@@ -34,6 +33,11 @@ export function mountsFor(rules: Rule[]): Mount[] {
 /** The mount that decides about a path. */
 export function mountAt(mounts: Mount[], path: string): Mount | undefined {
   return mounts.findLast((mount) => isWithin(path, mount.path));
+}
+
+/** Whether a mount hides what is at its path, or shows something else there. */
+export function conceals(mount: Mount | undefined): boolean {
+  return mount !== undefined && (mount.access === 'hide' || mount.source !== mount.path);
 }
 
 export function isWithin(path: string, folder: string): boolean {
@@ -45,7 +49,7 @@ function inOrder(mounts: Mount[]): Mount[] {
   return [...byPath.values()].toSorted((a, b) => a.path.length - b.path.length);
 }
 
-function realPath(path: string): string | undefined {
+export function realPath(path: string): string | undefined {
   try {
     return realpathSync(path);
   } catch {

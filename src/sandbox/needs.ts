@@ -1,11 +1,11 @@
-import { existsSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { cp, mkdir, rm, rmdir, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, extname, join, relative } from 'node:path';
 import type { Config } from '../config/config.ts';
 import { type SandboxConfig, SSH_AGENT } from '../config/sandbox.ts';
 import { worktreesFolder } from '../git/checkout.ts';
-import { isWithin, type Mount, mountAt } from './mounts.ts';
+import { conceals, isWithin, type Mount, mountAt, realPath } from './mounts.ts';
 import { sandboxMounts } from './sandbox.ts';
 
 // Finds out by trial what a program that fails in the sandbox lacks there. Its output only says where to look first.
@@ -36,7 +36,7 @@ const LARGEST_COPY = { entries: 3000, bytes: 50e6 };
 const PATH_IN_TEXT = /(?<=['"`‘])\/[^'"`’\n]+(?=['"`’])|(?<![\w.~])\/[\w.][^\s'"`’:;,()[\]]*/g;
 const DEVICES = /^(nvidia.*|dri|kfd|kvm|fuse)$/;
 
-/** The settings with the least added that lets it pass. Nothing if the sandbox is not what it fails by. */
+/** The settings with the least added that lets it pass. Nothing if the sandbox is not the cause. */
 export async function findNeeds(failing: Failing, trial: Trial): Promise<SandboxConfig | undefined> {
   const { root, config, scratch, state, withheld = [] } = failing;
   const cwd = join(scratch, 'cwd');
@@ -133,7 +133,7 @@ function pathsNamed(output: string, { root, scratch }: Failing, mounts: Mount[])
     path === '/var/tmp' || ['/tmp', root, home, scratch].some((folder) => isWithin(folder, path));
   return [...paths].slice(-40).flatMap((path): Grant[] => {
     const mount = mountAt(mounts, path);
-    const unseen = mount !== undefined && (mount.access === 'hide' || mount.source !== mount.path);
+    const unseen = conceals(mount);
     if (mount?.access === 'write' && !unseen) return [];
     if (/^\/(proc|sys|dev|usr|bin|lib|etc)\b/.test(path) || isWithin(path, realOr(worktreesFolder(root)))) return [];
     if (statOf(path)?.isSocket()) return unseen ? [{ key: 'write', value: path }] : [];
@@ -215,9 +215,5 @@ function statOf(path: string, look: (path: string) => Stats = statSync): Stats |
 }
 
 function realOr(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch {
-    return path;
-  }
+  return realPath(path) ?? path;
 }

@@ -4,11 +4,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { runnerNamed } from '../../config/runners.ts';
 import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
 import type { Runner } from '../../engine/ports.ts';
-import { worktreesFolder } from '../../git/checkout.ts';
 import { shellWord } from '../../model/command.ts';
 import { digest } from '../../model/digest.ts';
 import { messageOf } from '../../model/errors.ts';
-import type { Job, JobState, Outcome } from '../../model/job.ts';
+import type { JobState } from '../../model/job.ts';
 import { SECOND } from '../../model/time.ts';
 import { detach } from '../../os/process/detach.ts';
 import { createExclusive, readIfPresent, writeAtomic } from '../../os/files.ts';
@@ -19,16 +18,14 @@ import {
   jobFolder,
   showsLife,
   survivorsOf,
-  writeResult,
   writeSpec,
 } from '../../store/job-folder.ts';
-import { removeJobScratch } from '../../store/job-scratch.ts';
 import { readResult } from '../../store/job-result.ts';
+import { conclude, TIME_TO_STOP } from '../local.ts';
 import { cancel, lookUp, SlurmError, type SlurmJob, submit } from './client.ts';
 import { lostOutcome, refusedOutcome } from './outcomes.ts';
 import { environmentForSlurm, requirePaths, supervisorCommand, withheldNotice } from './submission.ts';
 
-const TIME_TO_STOP = 8 * SECOND;
 /** `run` observes every few seconds between ticks, which is more than a controller should be asked. */
 const ANSWER_KEEPS = 30 * SECOND;
 
@@ -71,7 +68,7 @@ export function slurmRunner(root: string): Runner {
       await detach('supervisor', [root, spec.job.id, '--wake'], { cwd: root });
       const id = await reach(() => submitJob(root, folder, spec)).catch(async (error: unknown) => {
         // Slurm may have taken the job and lost its reply. Whoever claims the folder first decides whether it runs.
-        if (await claimFolder(folder)) await conclude(root, spec.job, refusedOutcome(spec.job, error));
+        if (await claimFolder(folder)) await conclude(root, spec.job.id, refusedOutcome(spec.job, error));
         throw error;
       });
       await writeAtomic(folder.submitted, id);
@@ -91,7 +88,7 @@ export function slurmRunner(root: string): Runner {
         throw new Error(`Slurm has yet to end job ${job.id}. A later tick looks again`);
       }
       const cancelled = (await readIfPresent(folder.ending)) === 'cancelled';
-      await conclude(root, job, cancelled ? { kind: 'cancelled' } : await lostOutcome(job, folder, last, began));
+      await conclude(root, job.id, cancelled ? { kind: 'cancelled' } : await lostOutcome(job, folder, last, began));
     },
   };
 }
@@ -146,9 +143,4 @@ async function hasEnded(folder: JobFolder, released: boolean): Promise<boolean> 
   if (released && !(await showsLife(folder))) return true;
   for (const end = Date.now() + TIME_TO_STOP; !existsSync(folder.result) && Date.now() < end;) await sleep(50);
   return existsSync(folder.result);
-}
-
-async function conclude(root: string, { id }: Job, outcome: Outcome): Promise<void> {
-  await removeJobScratch(worktreesFolder(root), id);
-  await writeResult(jobFolder(root, id), { outcome, ended_at: Date.now(), runs: [] });
 }
