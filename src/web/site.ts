@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
+import { remoteBranch } from '../engine/change/state.ts';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
+import { fetchBranches, remoteTips } from '../git/remote.ts';
 import { InputError } from '../model/errors.ts';
 import type { View } from '../engine/ports.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
@@ -11,7 +13,7 @@ import { stampOf } from '../store/stamp.ts';
 import { wakeTick } from '../store/wake.ts';
 import { look } from '../tick/tick.ts';
 import { openWorkspace, type Workspace } from '../app/workspace.ts';
-import { fetchPushes } from './notice-pushes.ts';
+import { needsApproval } from './shown-change.ts';
 
 /** A workspace as it is served. */
 export interface Site {
@@ -119,4 +121,17 @@ function asksAServer({ world: { forge, ledger } }: View): boolean {
 async function asStatusShows(workspace: Workspace): Promise<View> {
   const view = await look(workspace);
   return withItems(view, (await readHealth(workspace.root, view)).items);
+}
+
+/** Fetches the branches that await approval and that somebody has pushed to. It uses git alone, so it costs no API request. */
+async function fetchPushes({ checkout }: Workspace, view: View): Promise<boolean> {
+  const awaiting = view.plan.ledger.changes.filter(({ task, pushed }) => pushed && needsApproval(view, task));
+  if (awaiting.length === 0 || !checkout.remote) return false;
+  const tips = await remoteTips(checkout, awaiting.map(remoteBranch));
+  const moved = awaiting.filter((change) => {
+    const known = view.world.git.branches.get(change.branch)?.remote;
+    return (tips.get(remoteBranch(change)) ?? known) !== known;
+  });
+  if (moved.length > 0) await fetchBranches(checkout, moved.map(remoteBranch));
+  return moved.length > 0;
 }

@@ -1,9 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
+import { entriesOf } from '../../config/sources.ts';
 import { type Committed, commitWork, fastForward, fetchedTip } from '../../git/own/commit-work.ts';
 import { changedPaths, mergeBase } from '../../git/commits.ts';
 import { unpublished } from '../../git/history.ts';
 import { authorsCommits, authorsMessage } from '../../git/own/seal.ts';
 import { settleAt } from '../../git/own/task-branch.ts';
 import { commitToPush } from '../../git/signing.ts';
+import { treeWith } from '../../git/tree-files.ts';
 import { wordingFor } from '../../git/wording.ts';
 import { worktreeState } from '../../git/worktree.ts';
 import { masked, screenedText, secretsForModels } from '../../harness/secrets.ts';
@@ -19,7 +22,6 @@ import { releaseEdited } from '../checkout/prepare.ts';
 import { baseOf } from '../checkout/checkouts.ts';
 import { findMissing, leftOutRemark, leftOutSection } from '../checkout/left-out.ts';
 import { roadmapAt, tasksAt, withMark } from '../checkout/marks.ts';
-import { withoutNewTasks } from './new-tasks.ts';
 import { buildPrompt, type Sections } from './prompt.ts';
 import { ownCommit } from '../checkout/own-commit.ts';
 import { screenCommit } from '../screen/screen-commit.ts';
@@ -108,6 +110,23 @@ export async function markEdit(context: JobContext, work: string, summary: strin
     commits: await messagesIn(context, head),
     summary: `${summary}\n\n${await leftOutRemark(context)}`.trim(),
   };
+}
+
+/** `work`, or a commit on top of it without the tasks that its agent wrote into the roadmap. Those become follow-ups. */
+async function withoutNewTasks(context: JobContext, base: string, work: string): Promise<string> {
+  const { root, spec, log, runs } = context;
+  if (assignmentOf(context).adds || !runs.some(({ role }) => writes(role))) return work;
+  const [before, after] = [await roadmapAt(context, base), await roadmapAt(context, work)];
+  if (isDeepStrictEqual(before, after)) return work;
+  const { withoutAddedTasks } = await import('../../roadmap/edits/lift-tasks.ts');
+  const lifted = await withoutAddedTasks(entriesOf(spec.config.roadmap, 'path'), before, after);
+  if (!lifted) return work;
+  log.heading('the tasks that it added to the roadmap are taken out, and put to the owner');
+  const followUps = lifted.followUps.map((followUp) => ({ ...followUp, title: log.mask(followUp.title) }));
+  context.followUps = [...followUps, ...(context.followUps ?? [])];
+  const gone = [...lifted.edited].flatMap(([path, { length }]) => (length === 0 && !before.has(path) ? path : []));
+  const why = 'Propose new tasks to the owner';
+  return ownCommit(context, await treeWith(root, work, lifted.edited, gone), [work], why, `chore: ${why}`);
 }
 
 async function messagesIn(context: JobContext, head: string): Promise<string[]> {

@@ -1,9 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
 import { type Role, writes } from '../../model/agent.ts';
 import { showCommand } from '../../model/command.ts';
 import { splitFrontMatter } from '../../model/text/front-matter.ts';
 import type { CheckResult } from '../../model/job.ts';
+import { PROPOSAL_FORM } from '../../model/message/proposed.ts';
 import { fenced } from '../../model/text/text.ts';
 import { decodeText } from '../../os/decode.ts';
 import { unlessMissing } from '../../os/files.ts';
@@ -11,7 +13,6 @@ import { packagePath } from '../../os/package-files.ts';
 import { AUDIT_AHEAD } from '../audit/words-for-agents.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { answerRules } from './answer-forms.ts';
-import { messageSection } from './commit-message.ts';
 import { conventionsIn } from './conventions.ts';
 import { earlierFindings, lastExplanation, prerequisiteReports } from './earlier-words.ts';
 import { lessonsSection } from './lessons.ts';
@@ -24,6 +25,12 @@ const SUPERSEDES =
 
 const LESSON =
   'If you lost time on something about this repository that the next agent would meet too, note it just before your last line. Name the file that it concerns in backticks. Most tasks have none.\n\n    LESSON: <the fact, with its path>';
+
+const CONVENTIONAL =
+  'This repository uses Conventional Commits, and its releases are made from them. Word yours as `type(scope): description`, with the types and scopes that `git log` shows, and add a `BREAKING CHANGE:` paragraph if users must change something.';
+
+const COMMITS_KEPT =
+  'The change lands as one commit. If you commit, the words and trailers of your commits are kept in it. Leave closing issues to the orchestrator.';
 
 type Asking = Pick<JobContext, 'root' | 'spec'>;
 
@@ -111,6 +118,23 @@ async function earlierWork(context: Asking, role: Role): Promise<Sections> {
     'Earlier attempts': bullets(setbacks),
     'Why the last attempt stopped': await lastExplanation(context.root, briefing),
   };
+}
+
+/** What a role is told of the message that the change lands with. */
+function messageSection({ config, assignment, job }: JobSpec, role: Role): string | undefined {
+  const message = assignment?.message;
+  if (message === undefined) return undefined;
+  const conventional = config.commit.style === 'conventional';
+  const asItStands = `The change would land with this message:\n\n${fenced(message)}`;
+  // What an outside agent pushes is never made again.
+  const kept = job.lease && config.commit.sign_off ? `${COMMITS_KEPT} Commit with --signoff.` : COMMITS_KEPT;
+  if (role === 'implementer' && !conventional) return kept;
+  if (role === 'implementer')
+    return `${CONVENTIONAL} ${kept} Or give the whole message at the end of your summary, in ${PROPOSAL_FORM}.`;
+  if (role === 'fixer')
+    return `${asItStands}\n\nOnly if that is wrong, give a whole new one at the end of your summary, in ${PROPOSAL_FORM}.`;
+  if (role !== 'reviewer' && role !== 'critic') return undefined;
+  return `${asItStands}\n\nIt is a claim, and no evidence. Its style is no finding, but a false statement in it is${conventional ? ', and so is a breaking change that it does not declare' : ''}.`;
 }
 
 export function checkResults(checks: CheckResult[]): string {

@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { keepBaseIgnores } from '../../git/own/base-ignores.ts';
-import { editsIn, untrackedIn } from '../../git/own/files.ts';
+import { editsIn, restore, untrackedIn } from '../../git/own/files.ts';
 import { isAmong, type Preparation, preparationOf, recordPreparation } from '../../git/own/preparation.ts';
 import { listFiles } from '../../git/tree-files.ts';
 import { secretsIn } from '../../harness/filed-secrets.ts';
@@ -12,7 +12,7 @@ import type { CheckResult } from '../../model/job.ts';
 import type { JobContext } from '../context.ts';
 import { copyListed, listedPaths } from './copy-listed.ts';
 import { runChecks } from './run-command.ts';
-import { undoEdits } from './stray-files.ts';
+import { keepCopies } from './stray-files.ts';
 
 /** Past this many, the files that `setup` made are noted by their folders. */
 const LISTED_SINGLY = 200;
@@ -35,28 +35,26 @@ export async function prepareCheckout(context: JobContext, cwd: string, head: st
   await recordPreparation(cwd, { ...preparation, unfinished: setup.length > 0, at: Date.now() });
   if (setup.length === 0) return [];
 
-  const agents = await editsIn(root, cwd);
+  const beforeSetup = await editsIn(root, cwd);
   const failed = await runSetup(context, cwd, spec.config.limits.check_reruns);
   if (failed.length > 0) return failed;
 
-  const known = new Set(agents.map(({ path }) => path));
+  const known = new Set(beforeSetup.map(({ path }) => path));
   const edits = (await editsIn(root, cwd)).filter(({ path }) => !known.has(path));
-  const each = edits.filter(({ kind }) => kind === 'new');
-  const made = (each.length > LISTED_SINGLY ? await untrackedIn(root, cwd, 'new') : each)
+  const newFiles = edits.filter(({ kind }) => kind === 'new');
+  const made = (newFiles.length > LISTED_SINGLY ? await untrackedIn(root, cwd, 'new') : newFiles)
     .map(({ path }) => path)
-    .filter((path) => !isAmong(path, copied) && !agents.some((edit) => isAmong(edit.path, [path])));
+    .filter((path) => !isAmong(path, copied) && !beforeSetup.some((edit) => isAmong(edit.path, [path])));
   await recordPreparation(cwd, {
     untracked: [...copied, ...made],
     ignored: (await untrackedIn(root, cwd, 'ignored')).map(({ path }) => path),
     made: await Promise.all(made.map(async (path) => ({ path, hash: await hashOf(join(cwd, path)) }))),
     at: Date.now(),
   });
-  await undoEdits(
-    context,
-    cwd,
-    head,
-    edits.filter(({ kind }) => kind === 'changed'),
-  );
+  // What `setup` did to tracked files is no part of the change.
+  const changed = edits.filter(({ kind }) => kind === 'changed');
+  await keepCopies(context, cwd, changed);
+  await restore(root, cwd, head, changed);
   return [];
 }
 

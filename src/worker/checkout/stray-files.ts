@@ -1,17 +1,11 @@
 import { cp, lstat, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { abortMerge, mergeUnderWay } from '../../git/merge/open-merge.ts';
-import { type GitPath, onDisk, restore, stagedIn } from '../../git/own/files.ts';
+import { type GitPath, onDisk, stagedIn } from '../../git/own/files.ts';
 import { workIn } from '../../git/own/preparation.ts';
 import { someOf } from '../../model/text/text.ts';
 import { unlessMissing } from '../../os/files.ts';
 import type { JobContext } from '../context.ts';
-
-/** Undoes what `setup` did to tracked files, which is no part of the change. */
-export async function undoEdits(context: JobContext, cwd: string, head: string, edited: GitPath[]): Promise<void> {
-  await keepCopies(context, cwd, edited);
-  await restore(context.root, cwd, head, edited);
-}
 
 /** Gives up a merge that a rebaser left unfinished, once the conflict has been resolved some other way. */
 export async function closeOpenMerge(context: JobContext, cwd: string, head: string): Promise<void> {

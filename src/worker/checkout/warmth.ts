@@ -1,9 +1,10 @@
 // What a room keeps from one run to the next: what `setup` made, and what `checks_keep` names.
 import { join } from 'node:path';
 import { modifiedIn, untrackedOf } from '../../git/clean-checkout.ts';
-import { mergeBase } from '../../git/commits.ts';
-import { git } from '../../git/git.ts';
+import { changedPaths, mergeBase } from '../../git/commits.ts';
+import { git, tryGit } from '../../git/git.ts';
 import { commonDir } from '../../git/own/git-dir.ts';
+import type { Command } from '../../model/command.ts';
 import { digest } from '../../model/digest.ts';
 import type { CheckResult } from '../../model/job.ts';
 import { matcher } from '../../model/path-kinds.ts';
@@ -11,7 +12,6 @@ import { readJsonIfWhole, writeAtomic } from '../../os/files.ts';
 import type { JobContext } from '../context.ts';
 import { type CleanRoom, noteContents } from './clean-room.ts';
 import { listedPaths } from './copy-listed.ts';
-import { installersOf, installsOwnCode, sameManifests } from './installers.ts';
 import { type Place, runChecks } from './run-command.ts';
 import { type Listing, listUntracked, sweep, type Untracked } from './sweep.ts';
 
@@ -31,6 +31,13 @@ export type Reuse = 'never' | 'unless-deleted' | 'always';
  * have another tree. So it runs again, over the dependencies that it finds there.
  */
 const NO_COMMIT = '';
+
+/** Commands that only fetch what manifests name. Any other may read any file, and so runs for every commit. */
+const INSTALLER =
+  /^(npm (ci|install|i)|(pnpm|bun) (install|i)|yarn( install)?|bundle( install)?|go mod download|cargo fetch|mix deps\.get)( --?[\w=-]+)*$/;
+
+const MANIFEST =
+  /(^|\/)([^/]*[.-]lock(\.\w+|b)?|package\.json|npm-shrinkwrap\.json|pnpm-workspace\.yaml|\.(npmrc|yarnrc(\.yml)?|pnpmfile\.cjs|nvmrc|tool-versions)|Gemfile|[^/]*\.(gemspec|patch|tgz)|go\.(mod|sum|work)|Cargo\.toml|mix\.exs|pyproject\.toml|setup\.(py|cfg)|[^/]*requirements[^/]*\.txt)$/;
 
 /** Removes what earlier runs made and must not stay. Says whether the installers' work is there, and need not be done. */
 export async function clearRoom(
@@ -99,6 +106,27 @@ export async function setUpRoom(
   }
   await noteContents(room, { setUp: { sha, key: digest(setup) } });
   return [];
+}
+
+/** The commands that `setup` begins with and that only install. */
+function installersOf(setup: Command[]): Command[] {
+  const other = setup.findIndex(
+    (command) => !INSTALLER.test(typeof command === 'string' ? command.trim() : command.join(' ')),
+  );
+  return other < 0 ? setup : setup.slice(0, other);
+}
+
+/** Whether both commits name the same dependencies. */
+async function sameManifests(root: string, from: string, to: string): Promise<boolean> {
+  const changed = from === to ? [] : await changedPaths(root, from, to).catch(() => undefined);
+  return changed !== undefined && !changed.some((path) => MANIFEST.test(path));
+}
+
+/** Whether an installer runs the project's own scripts, or copies its own packages, and so may read any file. */
+async function installsOwnCode(root: string, sha: string): Promise<boolean> {
+  const scripts = String.raw`"(pre|post)?(install|prepare)"[[:space:]]*:|"(file|link|portal):`;
+  const args = ['grep', '--quiet', '--text', '-E', scripts, sha, '--', 'package.json', '*/package.json'];
+  return (await tryGit(root, args, { env: { GIT_LITERAL_PATHSPECS: '0' } })).code !== 1;
 }
 
 async function mayBeStale({ root }: JobContext, { contents }: CleanRoom, reuse: Reuse): Promise<boolean> {
