@@ -10,7 +10,7 @@ import { endTree, newMarker } from '../os/process/tree.ts';
 import { makeIgnoredFolder, statePath } from '../os/state-folder.ts';
 import { jobFolder } from '../store/job-folder.ts';
 import { removeJobScratch } from '../store/job-scratch.ts';
-import { failure, type JobContext, Stopped } from '../worker/context.ts';
+import { failsAfter, type JobContext, Stopped } from '../worker/context.ts';
 import { openLog } from '../worker/supervisor/job-log.ts';
 
 export interface Foreground extends Omit<JobSpec, 'job'> {
@@ -36,19 +36,15 @@ export async function inForeground<T>(
   await makeIgnoredFolder(statePath(root));
   await removeTree(folder.path);
   await mkdir(folder.artifacts, { recursive: true });
-  const late = new AbortController();
   const limit = spec.config.limits.job_timeout;
-  const timer = setTimeout(
-    () => late.abort(failure(`it ran past limits.job_timeout, ${formatDuration(limit)}`)),
-    limit,
-  );
+  const late = failsAfter(limit, `it ran past limits.job_timeout, ${formatDuration(limit)}`);
   const endProcesses = async (): Promise<boolean> => (await endTree({ marker: folder.marker, seen: [] })).length === 0;
   const context: JobContext = {
     root,
     spec: { ...spec, job: { agents: [], ...job, id: folder.id, started_at: Date.now() } },
     folder,
     log: openLog(folder.log, valuesOf(await knownSecrets(spec.config, root))),
-    signal: signal ? AbortSignal.any([signal, late.signal]) : late.signal,
+    signal: signal ? AbortSignal.any([signal, late]) : late,
     endProcesses,
     runs: [],
     env: { [folder.marker]: '1' },
@@ -58,7 +54,6 @@ export async function inForeground<T>(
   } catch (error) {
     throw inWords(error);
   } finally {
-    clearTimeout(timer);
     await endProcesses();
     await removeJobScratch(spec.worktrees, folder.id);
   }

@@ -39,6 +39,13 @@ export function failure(reason: string): Stopped {
   return new Stopped({ kind: 'failed', reason });
 }
 
+/** As `AbortSignal.timeout`, but it aborts with a job's failure. */
+export function failsAfter(ms: number, reason: string): AbortSignal {
+  const late = new AbortController();
+  setTimeout(() => late.abort(failure(reason)), ms).unref();
+  return late.signal;
+}
+
 export function assignmentOf({ spec }: Pick<JobContext, 'spec'>): Assignment {
   if (!spec.assignment) throw new Error(`job ${spec.job.id} has no task`);
   return spec.assignment;

@@ -5,7 +5,7 @@ import type { CheckResult } from '../../model/job.ts';
 import { oneLine } from '../../model/text/text.ts';
 import { SECOND } from '../../model/time.ts';
 import { type Checked, checkCommit, type Trial } from '../checkout/check-commit.ts';
-import { assignmentOf, failure, type JobContext } from '../context.ts';
+import { assignmentOf, failsAfter, type JobContext } from '../context.ts';
 import { type Fault, withFault } from './faults.ts';
 import { hasNewTests, unmeasured } from './questions.ts';
 import type { Survey } from './survey.ts';
@@ -56,17 +56,14 @@ export async function plantFaults(context: JobContext, sha: string, survey: Surv
 
 /** Nothing if the time ran out first. */
 async function runUntil(context: JobContext, end: number, trial: Trial): Promise<Checked | undefined> {
-  const over = new AbortController();
-  const timer = setTimeout(() => over.abort(failure('audit.mutant_time is used up')), end - performance.now());
+  const over = failsAfter(end - performance.now(), 'audit.mutant_time is used up');
   try {
-    const checked = await checkCommit({ ...context, signal: AbortSignal.any([context.signal, over.signal]) }, trial);
+    const checked = await checkCommit({ ...context, signal: AbortSignal.any([context.signal, over]) }, trial);
     context.signal.throwIfAborted();
-    return over.signal.aborted ? undefined : checked;
+    return over.aborted ? undefined : checked;
   } catch (error) {
-    if (error === over.signal.reason) return undefined;
+    if (error === over.reason) return undefined;
     throw error;
-  } finally {
-    clearTimeout(timer);
   }
 }
 

@@ -4,7 +4,7 @@ import { commonDir } from '../../git/own/git-dir.ts';
 import { digest } from '../../model/digest.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { CheckResult } from '../../model/job.ts';
-import { failure, type JobContext } from '../context.ts';
+import { failsAfter, type JobContext } from '../context.ts';
 import { type CleanRoom, emptyRoom, moveRoom, noteContents, withCleanRoom } from './clean-room.ts';
 import { copyListed, listedPaths } from './copy-listed.ts';
 import { leadToRoom } from './own-code.ts';
@@ -53,7 +53,7 @@ export async function checkCommit(context: JobContext, trial: Trial): Promise<Ch
   );
 }
 
-/** Has the room hold what the checks build for `sha`. They only run if another commit has been there since. */
+/** Makes sure that the room holds the checks' build of `sha`. They run only if it does not hold that already. */
 export async function buildIn(context: JobContext, room: CleanRoom, sha: string): Promise<Checked> {
   const isBuilt = (): boolean => room.contents?.sha === sha && room.contents.built === commandsKey(context);
   if (isBuilt()) {
@@ -83,7 +83,7 @@ async function checkOnce(context: JobContext, room: CleanRoom, trial: Trial, loc
   const failedSetup = await setUpRoom(context, room, place, installed);
   if (failedSetup.length > 0) return { pass: false, checks: failedSetup, inSetup: true, late: context.signal.aborted };
 
-  const [timed, began] = [withinLimit(context, room, trial), performance.now()];
+  const [timed, began] = [withTrialLimit(context, room, trial), performance.now()];
   const checks = await runChecks(timed, 'check', trial.onlyProofs ? [] : spec.config.checks, place);
   if (allPass(checks)) checks.push(...(await runChecks(timed, 'proof', proofs, place)));
   const pass = allPass(checks);
@@ -98,7 +98,7 @@ async function checkOnce(context: JobContext, room: CleanRoom, trial: Trial, loc
   return { pass, checks, inSetup: false, late, reused, rewritten, standing };
 }
 
-/** One that `ran` already is not repeated. One that hangs has failed, and does not use up the time of the others. */
+/** Runs the commands that are not in `ran`. A command that hangs fails, and does not use up the others' time. */
 async function runEach(
   context: JobContext,
   commands: string[],
@@ -107,10 +107,8 @@ async function runEach(
 ): Promise<CheckResult[]> {
   const results = ran.filter(({ command }) => commands.includes(command));
   for (const command of commands.filter((one) => !ran.some((result) => result.command === one))) {
-    const late = new AbortController();
-    const timer = setTimeout(() => late.abort(failure('it took too long')), context.spec.config.limits.idle_timeout);
-    const timed = { ...context, signal: AbortSignal.any([context.signal, late.signal]) };
-    results.push(...(await runChecks(timed, 'proof', [command], place).finally(() => clearTimeout(timer))));
+    const timed = withTimeLimit(context, context.spec.config.limits.idle_timeout);
+    results.push(...(await runChecks(timed, 'proof', [command], place)));
     context.signal.throwIfAborted();
   }
   return results;
@@ -141,11 +139,13 @@ async function copyIn(context: JobContext, room: CleanRoom, sha: string): Promis
   await copyListed(context, room.path, tracked);
 }
 
-function withinLimit(context: JobContext, { contents }: CleanRoom, { limit }: Trial): JobContext {
+function withTrialLimit(context: JobContext, { contents }: CleanRoom, { limit }: Trial): JobContext {
   if (limit === undefined || contents?.slowestMs === undefined) return context;
-  const late = new AbortController();
-  setTimeout(() => late.abort(failure('it took too long')), Math.max(limit, 2 * contents.slowestMs)).unref();
-  return { ...context, signal: AbortSignal.any([context.signal, late.signal]) };
+  return withTimeLimit(context, Math.max(limit, 2 * contents.slowestMs));
+}
+
+function withTimeLimit(context: JobContext, ms: number): JobContext {
+  return { ...context, signal: AbortSignal.any([context.signal, failsAfter(ms, 'it took too long')]) };
 }
 
 export function proofsOf({ spec }: JobContext): string[] {
