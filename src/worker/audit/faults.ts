@@ -12,7 +12,7 @@ export interface Fault {
   rank: number;
 }
 
-export const MOST_FAULTS = 5;
+const MOST_FAULTS = 5;
 
 const SWAPS: Record<string, string> = {
   '===': '!==',

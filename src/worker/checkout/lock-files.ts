@@ -80,7 +80,7 @@ export async function regenerate(context: JobContext, top: string, lock: LockFil
 }
 
 /** The lines that `after` has in place of like ones of `before`, where `merged` has gone back to the old ones. */
-export function undoneUpgrades(before: string, after: string, merged: string): string[] {
+function undoneUpgrades(before: string, after: string, merged: string): string[] {
   const linesOf = (text: string): Set<string> => new Set(text.split('\n').map((line) => line.trim().replace(/,$/, '')));
   const [old, upgraded, now] = [linesOf(before), linesOf(after), linesOf(merged)];
   const withoutVersion = (line: string): string => line.replace(/[\w+/=]{40,}|\d+(\.\d+)+(-[a-z]+\.?\d+)?/g, '#');
