@@ -54,7 +54,7 @@ export async function perform(site: Site, alias: string, request: LeaseRequest):
 }
 
 async function lease(site: Site, alias: string): Promise<Answer> {
-  // An idle harness polls. Asking the shared look first spares the lock, a fetch and the forge, unless the base has moved.
+  // An idle harness polls. Trying the cached view first spares the lock, a fetch and the forge, unless the base has moved.
   const [{ world }, workspace] = await Promise.all([site.view(), openWorkspace(site.root)]);
   const likely = claim(world, alias);
   if ('reason' in likely && !(await workspace.repository.isStale(world.git.tip).catch(() => false)))

@@ -28,10 +28,10 @@ export interface Site {
   change<T>(action: () => Promise<T>, options?: { wake: boolean }): Promise<T>;
 }
 
-/** A look is kept for `least` even if the ledger or the config changes, and for `most` if neither does. */
+/** A view is cached for `least` even if the ledger or the config changes, and for `most` if neither does. */
 const KEPT = { local: { least: SECOND / 2, most: 3 * SECOND }, remote: { least: 15 * SECOND, most: 2 * MINUTE } };
 
-/** Between two questions to the remote, while a change awaits approval and somebody is looking. */
+/** How often the remote is polled for pushes, while a change awaits approval and a page is open. */
 const PUSH_POLL = 4 * SECOND;
 
 export async function openSites(dirs: string[]): Promise<Site[]> {

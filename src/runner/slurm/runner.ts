@@ -43,7 +43,7 @@ export function slurmRunner(root: string): Runner {
     });
   }
 
-  /** An old answer will only do if it has every job alive: that frees nothing and starts nothing. */
+  /** The cached answer is used only if it shows every job alive, since acting on that frees and starts nothing. */
   async function ask(names: string[]): Promise<Map<string, SlurmJob>> {
     const alive = names.every((name) => (answer.jobs.get(name)?.phase ?? 'over') !== 'over');
     if (!alive || performance.now() - answer.at > ANSWER_KEEPS)

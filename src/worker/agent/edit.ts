@@ -62,7 +62,7 @@ export async function commitEdit(context: JobContext, what: string): Promise<str
   return withCleanHistory(context, second);
 }
 
-/** Makes one commit of those that were never pushed, if they hold something that the files no longer do. */
+/** Squashes the commits that were never pushed, if one holds what the screen or the forge would refuse, such as a secret. */
 async function withCleanHistory(context: JobContext, { head, parent }: Committed): Promise<string> {
   const { root, spec } = context;
   const assignment = assignmentOf(context);
@@ -140,7 +140,7 @@ async function maskFor({ root, spec }: JobContext): Promise<(text: string) => st
   return (text) => masked(text, secrets);
 }
 
-/** A tracker's task has no mark, and nor has a fix. If it needs no change either, an empty commit is what merges. */
+/** A tracker's task and a fix get no mark in the roadmap. If no code changed either, an empty commit is made to merge. */
 async function withOwnCommit(context: JobContext, head: string): Promise<string> {
   const { task } = assignmentOf(context);
   if ((task.tracker ?? task.fix) === undefined || (await baseUnder(context, head)) !== head) return head;

@@ -77,8 +77,8 @@ export async function releaseEdited(cwd: string): Promise<void> {
 }
 
 /**
- * Has the folder's commits leave out what the base ignores, and the paths of `copy` whoever puts a file there. Returns
- * the record of that, and the files among those paths that git tracks.
+ * Keeps two things out of the folder's commits: what the base ignores, and the paths of `copy`, whoever writes there.
+ * Returns the updated preparation, and the files among those paths that git tracks.
  */
 export async function keepOut(
   { root, spec }: JobContext,

@@ -15,7 +15,7 @@ import { listedPaths } from './copy-listed.ts';
 import { type Place, runChecks } from './run-command.ts';
 import { type Listing, listUntracked, sweep, type Untracked } from './sweep.ts';
 
-/** What the installers at the start of `setup` made, and what all of it made. */
+/** The files that the installers at the start of `setup` made, or those that all of `setup` made. */
 type Layer = 'installed' | 'set-up';
 
 /**
@@ -27,8 +27,8 @@ type Layer = 'installed' | 'set-up';
 export type Reuse = 'never' | 'unless-deleted' | 'always';
 
 /**
- * In place of the commit that was set up, if its installer rewrote tracked files. A run that skipped the installer would
- * have another tree. So it runs again, over the dependencies that it finds there.
+ * Recorded in place of the commit that was set up, if its installer rewrote tracked files. Skipping the installer would
+ * then test another tree, so it runs again, over the dependencies that are there.
  */
 const NO_COMMIT = '';
 
@@ -39,7 +39,7 @@ const INSTALLER =
 const MANIFEST =
   /(^|\/)([^/]*[.-]lock(\.\w+|b)?|package\.json|npm-shrinkwrap\.json|pnpm-workspace\.yaml|\.(npmrc|yarnrc(\.yml)?|pnpmfile\.cjs|nvmrc|tool-versions)|Gemfile|[^/]*\.(gemspec|patch|tgz)|go\.(mod|sum|work)|Cargo\.toml|mix\.exs|pyproject\.toml|setup\.(py|cfg)|[^/]*requirements[^/]*\.txt)$/;
 
-/** Removes what earlier runs made and must not stay. Says whether the installers' work is there, and need not be done. */
+/** Removes what earlier runs made and must not stay. True if the dependencies are still installed, so no installer need run. */
 export async function clearRoom(
   context: JobContext,
   room: CleanRoom,
@@ -74,7 +74,7 @@ export async function clearRoom(
     if (intact) break;
   }
   if (!intact) await sweep(untracked, new Map(), keep);
-  // A mixed tree has not been asked about deletions, so they still count for the next commit.
+  // Deletions are not checked for a mixed tree, so they still count for the next commit.
   if (builds && (reuse !== 'always' || room.contents?.since === undefined))
     await noteContents(room, { since: await mergeBase(root, sha, spec.job.base), ...(stale && { lostFiles: false }) });
   return intact && installed;
