@@ -1,7 +1,8 @@
 import { styleText } from 'node:util';
 import type { Command } from 'commander';
+import { stackInWords, type StackView } from '../engine/explain/stacks.ts';
 import type { ActionItem, TaskState } from '../model/plan.ts';
-import { oneLine, plural } from '../model/text/text.ts';
+import { oneLine, plural, printable } from '../model/text/text.ts';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -85,9 +86,14 @@ export function printActionItems(items: ActionItem[], most: number = items.lengt
     const label = task === undefined ? '' : `${oneLine(task)}: `;
     const weight = holds_up ? ` (holds up ${plural(holds_up, 'other task')})` : '';
     print(`  ${label && paint('bold', label)}${wrap(oneLine(message, 600) + weight, 2 + label.length)}`);
-    print(`    ${paint('cyan', oneLine(command, 1000))}`);
+    print(`    ${paint('cyan', oneLine(command, Infinity))}`);
   }
   if (items.length > most) print(`  and ${items.length - most} more: orchestrator status --all`);
+}
+
+export function printStack(stack: StackView, withCommand: boolean): void {
+  print(`Stack: ${wrap(oneLine(stackInWords(stack), 1000), 7)}`);
+  if (withCommand && stack.command !== undefined) print(`       ${paint('cyan', printable(stack.command))}`);
 }
 
 /** Ends a command's help with examples. */

@@ -29,6 +29,7 @@ const GROUPS: Record<string, Module[]> = {
   ],
   'Look closer:': [
     [['why'], () => import('./commands/why.ts')],
+    [['diff'], () => import('./commands/diff.ts')],
     [['logs'], () => import('./commands/logs.ts')],
     [['lessons'], () => import('./commands/lessons.ts')],
     [['serve'], () => import('./commands/serve.ts')],

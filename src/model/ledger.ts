@@ -78,6 +78,10 @@ const train = z.object({
   branches: z.array(throwaway).optional(),
 });
 
+/** The owner's last approval of a change, and since when it could have been given. For the forecast. */
+export type ApprovalWait = z.infer<typeof approvalWait>;
+const approvalWait = z.object({ since: time, until: time });
+
 /** A task that has been started, or a pull request that has been adopted. */
 export type Change = z.infer<typeof change>;
 const change = z.object({
@@ -112,6 +116,7 @@ const change = z.object({
   requests: z.array(requestSchema).optional(),
   /** Heads that the owner has approved. */
   approved: z.array(sha),
+  approval_wait: approvalWait.optional(),
   /** The flags of the screen that the owner has allowed. */
   waived: z.array(text).optional(),
   /** Recorded before the first push. */
@@ -156,9 +161,12 @@ const leftover = z.object({
 /** A merge that its task's tracker has yet to hear of. */
 const untold = z.object({ tracker: text });
 
-/** Milliseconds with the implementer, in the gates and their fixes, and at the front of the queue. */
+/**
+ * Milliseconds with the implementer, in the gates and their fixes until it was sound, at the front of the queue, and on
+ * the way from sound to the queue. Older lines count that last stretch among the gates.
+ */
 export type Timing = z.infer<typeof timing>;
-const timing = z.tuple([time, time, time]);
+const timing = z.tuple([time, time, time, time.default(0)]);
 
 /** What is left of a change once it is over. */
 export type Finished = z.infer<typeof finished>;
@@ -182,6 +190,7 @@ const finished = z.object({
   needed: text.optional(),
   /** For the forecast. */
   took: timing.optional(),
+  approval_wait: approvalWait.optional(),
   /** The owner has allowed the task to run again. */
   released: z.boolean().optional(),
   /** The task that it took out again. */

@@ -27,11 +27,20 @@ type TaskVerb =
   | 'cancel'
   | 'revert'
   | 'why'
+  | 'diff'
   | 'logs';
 
 /** The remedy as a command that is safe to paste, whatever a task's id holds. The owner fills in what is in quotes. */
 export function commandLine(remedy: Remedy): string {
   return remedy.verb === 'shell' ? remedy.line : ['orchestrator', remedy.verb, ...argumentsOf(remedy)].join(' ');
+}
+
+/** One command that approves several changes, each at the commit that is named. */
+export function approvalLine(commits: Array<{ task: string; sha: string }>): string {
+  const tasks = commits.map(({ task }) => shellWord(task));
+  const pins = ['--sha', commits.map(({ sha }) => short(sha)).join(',')];
+  const words = commits.some(({ task }) => task.startsWith('-')) ? [...pins, '--', ...tasks] : [...tasks, ...pins];
+  return ['orchestrator', 'approve', ...words].join(' ');
 }
 
 function argumentsOf(remedy: Remedy): string[] {

@@ -15,12 +15,16 @@ export function forecastLines(view: View): { finish: string; cost: string } {
   return { finish: finishWords(made, view), cost };
 }
 
-function finishWords({ left, blocked, halted, finish }: Forecast, { world: { now, config } }: View): string {
+function finishWords({ left, blocked, halted, approvals, finish }: Forecast, { world: { now, config } }: View): string {
   if (left === 0) return 'no task is left to do';
   if (config.caps.implementers === 0) return 'unknown, since caps.implementers is 0';
   if (!finish) return `unknown until ${FEWEST_SAMPLES} tasks have merged`;
   const moment = format(finish.likely, finish.likely - now < 6 * DAY ? 'EEE HH:mm' : 'd MMM yyyy');
-  const provisos = [halted && 'work goes on now', blocked > 0 && `you unblock ${plural(blocked, 'task')} now`];
+  const provisos = [
+    halted && 'work goes on now',
+    blocked > 0 && `you unblock ${plural(blocked, 'task')} now`,
+    approvals && `you approve ${approvals === 'at-once' ? 'at once' : 'at your usual hours'}`,
+  ];
   const proviso = provisos.filter(Boolean).join(' and ');
   return `in ${between(roughly(finish.low - now), roughly(finish.high - now))}, around ${moment}${proviso && `, if ${proviso}`}`;
 }

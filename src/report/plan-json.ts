@@ -1,4 +1,5 @@
 import { runningJobs } from '../engine/dispatch/jobs.ts';
+import { type StackView, stackViews } from '../engine/explain/stacks.ts';
 import { type Forecast, forecast } from '../engine/forecast/forecast.ts';
 import { sameTree } from '../engine/gates/evidence.ts';
 import { lastOwnRun } from '../engine/gates/hardware.ts';
@@ -45,9 +46,11 @@ export interface StatusJson {
   }>;
   queue: string[];
   train: CarView[];
+  stacks: StackView[];
   action_items: ActionItem[];
   /** The times are null when no task is left, or too few have merged to tell. */
-  forecast: Record<'earliest' | 'likely' | 'latest', string | null> & Pick<Forecast, 'left' | 'blocked' | 'halted'>;
+  forecast: Record<'earliest' | 'likely' | 'latest', string | null> &
+    Pick<Forecast, 'left' | 'blocked' | 'halted' | 'approvals'>;
   spend: Forecast['spend'];
 }
 
@@ -95,6 +98,7 @@ export function statusJson(view: View): StatusJson {
     jobs: jobsJson(view),
     queue: plan.queue,
     train: plan.train,
+    stacks: stackViews(view),
     action_items: plan.actionItems.map(publicItem),
     forecast: { earliest: time(finish?.low), likely: time(finish?.likely), latest: time(finish?.high), ...counts },
     spend,

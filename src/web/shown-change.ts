@@ -1,13 +1,12 @@
 import type { Context } from 'hono';
 import { taskFor } from '../engine/dispatch/job-spec.ts';
-import { needsOwner } from '../engine/gates/audit.ts';
+import { guardedIn, ownRange, startOf } from '../engine/explain/reading.ts';
 import { latest, sameChange } from '../engine/gates/evidence.ts';
+import { commitToApprove, runningOwnUpdate } from '../engine/owner/approvals.ts';
 import type { View } from '../engine/ports.ts';
-import { isFinding } from '../model/audit.ts';
 import { shaSchema } from '../model/job.ts';
 import type { Change } from '../model/ledger.ts';
-import { protectedBy } from '../model/path-kinds.ts';
-import { differenceOf, type Patch, patchOf, type PathTest } from './patches.ts';
+import { differenceOf, type Patch, patchOf } from '../git/patches.ts';
 
 /** An open change as one page shows it. A page stays with the commit that it first showed. */
 export interface ShownChange {
@@ -52,7 +51,7 @@ export async function shownChange(
   const moved = sameChange(change, head).includes(first) ? undefined : await moveSince(root, view, task, first);
   const onlyMarked = moved !== undefined && isOwnMark(view, change, moved);
   const sha = onlyMarked ? head : first;
-  const patch = await patchOf(root, `${view.world.git.tip}...${sha}`, guardedIn(view, change));
+  const patch = await patchOf(root, ownRange(view.world, change, sha), guardedIn(view, change));
   return { task, sha, head, patch, awaitsApproval: needsApproval(view, task), move: onlyMarked ? undefined : moved };
 }
 
@@ -78,41 +77,22 @@ export async function moveSince(
   const { change, head } = openChange(view, task) ?? {};
   const to = until ?? head;
   if (!change || to === undefined || to === from) return undefined;
-  const difference = await differenceOf(root, { base: view.world.git.tip, from, to }, guardedIn(view, change));
+  const [baseThen, base] = [startOf(view.world, change, from), startOf(view.world, change, to)];
+  const difference = await differenceOf(root, { base, baseThen, from, to }, guardedIn(view, change));
   return { from, to, difference };
 }
 
-export function needsApproval({ plan }: View, task: string): boolean {
-  return plan.waits.some((wait) => wait.task === task && ['screen', 'protected', 'approval'].includes(wait.reason));
-}
-
-/** The files of a change whose edits only the owner may allow. */
-export function guardedIn({ world }: View, change: Pick<Change, 'jobs'>): PathTest {
-  const {
-    deletedTests = [],
-    skips = [],
-    submodules = [],
-    linked = [],
-    dropped = [],
-    audit,
-  } = latest(change, 'checked')?.diff ?? {};
-  const answers = [...(audit?.answers ?? []), ...(latest(change, 'audited')?.answers ?? [])];
-  const held = answers.filter((answer) => isFinding(answer) && needsOwner(answer, world.config));
-  const named = new Set([
-    ...deletedTests,
-    ...skips,
-    ...submodules,
-    ...linked,
-    ...dropped,
-    ...held.flatMap(({ files }) => files),
-  ]);
-  const isProtected = protectedBy(world.config.protected);
-  return (path) => named.has(path) || isProtected(path);
+export function needsApproval({ world, plan }: View, task: string): boolean {
+  const change = plan.ledger.changes.find((open) => open.task === task);
+  const wait = plan.waits.find((one) => one.task === task);
+  return change !== undefined && (wait?.reason === 'screen' || commitToApprove(world, change, wait) !== undefined);
 }
 
 function openChange({ world, plan }: View, task: string): { change: Change; head?: string } | undefined {
   const change = plan.ledger.changes.find((open) => open.task === task);
   const facts = change && world.git.branches.get(change.branch);
   // A push that no tick has taken in yet is where the change is going.
-  return change && { change, head: facts?.remoteAhead && !facts.foreign ? facts.remote : facts?.head };
+  if (change && facts?.remoteAhead && !facts.foreign) return { change, head: facts.remote };
+  // Our own update moves the branch a moment before its result says that it is the same change.
+  return change && { change, head: runningOwnUpdate(change) ?? facts?.head };
 }

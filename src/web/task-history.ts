@@ -14,7 +14,7 @@ import { leaseResult } from '../runner/lease.ts';
 import { jobFolder } from '../store/job-folder.ts';
 import { readResult } from '../store/job-result.ts';
 import { CI_LOG } from '../worker/agent/hosted-log.ts';
-import { differenceOf, type Patch } from './patches.ts';
+import { differenceOf, type Patch } from '../git/patches.ts';
 
 /** One job's part of a task's story. */
 export interface Chapter {

@@ -8,13 +8,17 @@ import { DAY, HOUR, MINUTE } from '../../src/model/time.ts';
 import { forecastLines } from '../../src/report/forecast-words.ts';
 import { statusJson } from '../../src/report/plan-json.ts';
 import { drafted, NOW, task, type TestWorld, world } from '../support/world.ts';
+import { say } from './owner/support.ts';
 
 const ids = (count: number) => Array.from({ length: count }, (_, index) => `T${index + 1}`);
 const chain = (count: number) => ids(count).map((id, index) => task(id, { dependsOn: index ? [`T${index}`] : [] }));
 const viewOf = (w: TestWorld) => ({ world: w, plan: plan(w) });
 const hoursLeft = (w: TestWorld) => (forecast(viewOf(w)).finish!.likely - NOW) / HOUR;
 
-function withHistory(w: TestWorld, { merges = 3, took = [HOUR, 0, 0] as Timing, spent = { usd: 2 } as object } = {}) {
+function withHistory(
+  w: TestWorld,
+  { merges = 3, took = [HOUR, 0, 0, 0] as Timing, spent = { usd: 2 } as object } = {},
+) {
   for (const id of ids(merges)) {
     const runs = [{ role: 'implementer' as const, alias: 'drafter', lineage: 'qwen', ...spent }];
     w.ledger.finished.push({ task: `old-${id}`, title: id, end: 'merged', at: NOW, evidence: [], runs, took });
@@ -35,18 +39,21 @@ test('it is unknown until three tasks have merged', () => {
 });
 
 test.each([
-  ['the slots', ids(6), {}, [HOUR, 0, 0], 3],
-  ['a chain', chain(6), {}, [HOUR, HOUR, 0], 12],
-  ['the queue', ids(6), { caps: { implementers: 6 }, merge: { train: 1 } }, [HOUR, 0, HOUR], 7],
-  ['one run of the gates in a train', ids(6), { caps: { implementers: 6 } }, [HOUR, 0, HOUR], 2],
-  ['caps.open', ids(6), { caps: { open: 1 } }, [HOUR, HOUR, 0], 12],
+  ['the slots', ids(6), {}, [HOUR, 0, 0, 0], 3],
+  ['a chain without stacks', chain(6), { merge: { stack: 0 } }, [HOUR, HOUR, 0, HOUR], 18],
+  ['the work on a stacked chain, and one landing', chain(6), {}, [HOUR, HOUR, 0, HOUR], 13],
+  ['the landings of a stacked chain', chain(6), {}, [HOUR, 0, 0, 3 * HOUR], 19],
+
+  ['the queue', ids(6), { caps: { implementers: 6 }, merge: { train: 1 } }, [HOUR, 0, HOUR, 0], 7],
+  ['one run of the gates in a train', ids(6), { caps: { implementers: 6 } }, [HOUR, 0, HOUR, 0], 2],
+  ['caps.open', ids(6), { caps: { open: 1 } }, [HOUR, HOUR, 0, 0], 12],
 ])('the time is bound by %s', (_, tasks, config, took, hours) => {
   expect(hoursLeft(withHistory(world(tasks, config), { took: took as Timing }))).toBe(hours);
 });
 
 test('work that is under way counts for what is left of it, and work that can never start not at all', () => {
   const w = withHistory(world([task('S', { status: 'skipped' }), task('T2', { dependsOn: ['S'] })]), {
-    took: [HOUR, HOUR, HOUR],
+    took: [HOUR, HOUR, HOUR, 0],
   });
   drafted(w).verified().published().reviewed();
   expect([hoursLeft(w), forecast(viewOf(w)).left]).toEqual([1, 1]);
@@ -80,7 +87,7 @@ test.each([
   expect(forecastLines(viewOf(withHistory(world(ids(2)), { spent }))).cost).toMatch(words);
 });
 
-test('a merge keeps its three times, without its wait behind another', () => {
+test('a merge keeps its four times, without its wait behind another', () => {
   const w = withHistory(world(), { merges: 1 });
   const { change, facts } = drafted(w).verified().published().reviewed();
   const minutes = [
@@ -95,7 +102,51 @@ test('a merge keeps its three times, without its wait behind another', () => {
     queued_at: NOW - 9 * MINUTE,
     merged: { head: facts.head, at: NOW + MINUTE },
   });
-  expect(plan(w).ledger.finished.at(-1)!.took).toEqual([40 * MINUTE, 11 * MINUTE, MINUTE]);
+  expect(plan(w).ledger.finished.at(-1)!.took).toEqual([40 * MINUTE, 10 * MINUTE, MINUTE, MINUTE]);
+});
+
+/** An owner who has approved at 09:00 and at 18:00, whatever had come since. It is noon. */
+function withOwner(w: TestWorld) {
+  const waits = [
+    [-42, -27],
+    [-27, -18],
+    [-18, -3],
+  ];
+  for (const [index, [since, until]] of waits.entries())
+    w.ledger.finished[index].approval_wait = { since: NOW + since * HOUR + MINUTE, until: NOW + until * HOUR };
+  return w;
+}
+
+test.each([
+  ['one task at each', 0, 30],
+  ['two at each', 1, 21],
+  ['all at the first', 8, 6],
+])("a chain of three that needs approvals ends with one of the owner's sittings: %s", (_, stack, hours) => {
+  const w = withOwner(withHistory(world(chain(3), { merge: { auto: false, stack } })));
+  expect(hoursLeft(w)).toBe(hours);
+  expect(forecastLines(viewOf(w)).finish).toMatch(/if you approve at your usual hours$/);
+});
+
+test('slower work that would miss a sitting widens the range to the next one', () => {
+  const w = withOwner(withHistory(world(chain(5), { merge: { auto: false } })));
+  const { likely, high } = forecast(viewOf(w)).finish!;
+  expect([likely - NOW, high - NOW]).toEqual([6 * HOUR, 21 * HOUR]);
+});
+
+test('until the owner has approved anything, the words say that no wait for that is counted', () => {
+  const w = withHistory(world(chain(3), { merge: { auto: false } }));
+  expect([hoursLeft(w), forecastLines(viewOf(w)).finish]).toEqual([3, expect.stringMatching(/approve at once$/)]);
+});
+
+test('an approval is kept with the time since the review, and that wait is not taken for work', () => {
+  const w = world([], { merge: { auto: false } });
+  const { change, facts } = drafted(w).verified().published().reviewed();
+  const reviewed = change.jobs.at(-1)!.result!.ended_at;
+  w.now += DAY;
+  say(w, 'approve');
+  Object.assign(change, { queued_at: w.now, merged: { head: facts.head, at: w.now } });
+  const { took, approval_wait } = plan(w).ledger.finished.at(-1)!;
+  expect([took![3], approval_wait]).toEqual([0, { since: reviewed, until: w.now }]);
 });
 
 test('a weekend of waiting for the owner does not count as work', () => {

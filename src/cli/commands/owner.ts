@@ -3,7 +3,7 @@ import { giveCommand, type Reply } from '../../app/give-command.ts';
 import type { OwnerCommand } from '../../engine/owner/command.ts';
 import { interruptGit } from '../../git/git.ts';
 import { InputError } from '../../model/errors.ts';
-import { printable } from '../../model/text/text.ts';
+import { plural, printable } from '../../model/text/text.ts';
 import { print, printJson, withExamples } from '../output.ts';
 
 interface Flags {
@@ -70,8 +70,9 @@ export function register(program: Command): void {
     "allow this commit's protected edits, or its merge when merge.auto is off",
     'approve T3 T4',
     'approve T3 --sha 4f2a9c1',
+    'approve T3 T4 --sha 4f2a9c1,07be3d5',
   )
-    .option(...SHA)
+    .option('--sha <SHA>', 'only if the change is still at this commit; for several tasks, one each, with commas')
     .action(approveEach);
   command(
     'overrule <task>',
@@ -123,13 +124,18 @@ export async function say(given: OwnerCommand, json: boolean | undefined): Promi
 }
 
 /** One task that cannot be approved keeps none of the others from it. */
-async function approveEach([task = '', ...more]: string[], { sha, json }: Flags): Promise<void> {
-  if (more.length === 0) return say({ verb: 'approve', task, sha }, json);
-  if (sha !== undefined) throw new InputError('--sha names the commit of one task. Approve the others separately.');
+async function approveEach(tasks: string[], { sha, json }: Flags): Promise<void> {
+  // PowerShell passes a list with commas on as one with spaces.
+  const shas = sha?.trim().split(/[\s,]+/);
+  if (shas && (shas.length !== tasks.length || shas.includes('')))
+    throw new InputError(
+      `--sha names ${plural(shas.filter(Boolean).length, 'commit')} for ${plural(tasks.length, 'task')}. Give one for each, in the same order, with commas between them.`,
+    );
+  if (tasks.length === 1) return say({ verb: 'approve', task: tasks[0] ?? '', sha: shas?.[0] }, json);
   const [replies, refusals]: [Reply[], string[]] = [[], []];
-  for (const one of new Set([task, ...more])) {
+  for (const [task, seen] of new Map(tasks.map((one, at) => [one, shas?.[at]]))) {
     try {
-      replies.push(await giveCommand('.', { verb: 'approve', task: one }));
+      replies.push(await giveCommand('.', { verb: 'approve', task, sha: seen }));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       refusals.push(error.message);

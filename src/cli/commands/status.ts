@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { openWorkspace, type Workspace } from '../../app/workspace.ts';
 import { tasksLeft } from '../../engine/explain/outlook.ts';
+import { stackViews, withStacksFolded } from '../../engine/explain/stacks.ts';
 import type { View } from '../../engine/ports.ts';
 import { openProposals } from '../../engine/proposals/collect.ts';
 import type { TaskState, TaskView } from '../../model/plan.ts';
@@ -14,11 +15,22 @@ import { jobsJson, statusJson } from '../../report/plan-json.ts';
 import { resultJson, resultLines } from '../../report/result.ts';
 import { unconfinedNotice } from '../../sandbox/bubblewrap.ts';
 import { look } from '../../tick/tick.ts';
-import { clip, linesPrinted, paint, print, printActionItems, printJson, withExamples, wrap } from '../output.ts';
+import {
+  clip,
+  linesPrinted,
+  paint,
+  print,
+  printActionItems,
+  printJson,
+  printStack,
+  withExamples,
+  wrap,
+} from '../output.ts';
 import { taskTable } from '../task-table.ts';
 
 const ORDER: TaskState[] = ['active', 'blocked', 'ready', 'waiting', 'skipped', 'done'];
 const ITEMS_SHOWN = 4;
+const STACKS_SHOWN = 2;
 const RESULT_LINES = 5;
 /** Of a screen's 24 lines, the table also takes a blank one, its heading and its footer, and the prompt takes one. */
 const ROOM = 20;
@@ -85,7 +97,11 @@ function printStatus(view: View, { last, overdue }: Health, all: boolean, { root
   if (proposed > 0) print(`Agents propose ${plural(proposed, 'follow-up')}: orchestrator proposals`);
   const cars = plan.train.map((car) => `${oneLine(car.task)} (${car.state})`);
   if (cars.length > 1) print(`Train: ${wrap(`${cars.join(', then ')}.`, 7)}`);
-  printActionItems(plan.actionItems, all ? undefined : ITEMS_SHOWN);
+  const stacks = stackViews(view);
+  for (const stack of all ? stacks : stacks.slice(0, STACKS_SHOWN)) printStack(stack, all);
+  if (!all && stacks.length > STACKS_SHOWN)
+    print(`and ${plural(stacks.length - STACKS_SHOWN, 'more stack')}: orchestrator status --all`);
+  printActionItems(all ? plan.actionItems : withStacksFolded(view), all ? undefined : ITEMS_SHOWN);
 
   const tasks = (all ? plan.tasks : tasksLeft(plan)).toSorted(
     (a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state),

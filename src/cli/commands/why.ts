@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { openWorkspace } from '../../app/workspace.ts';
+import { stackWith } from '../../engine/explain/stacks.ts';
 import { stateInWords } from '../../engine/explain/task-views.ts';
 import { causesIn, type Reason, why } from '../../engine/explain/why.ts';
 import { resolveTask } from '../../engine/owner/commands.ts';
@@ -8,7 +9,7 @@ import { oneLine, plural } from '../../model/text/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import { readHealth } from '../../report/health.ts';
 import { look } from '../../tick/tick.ts';
-import { paint, paintState, print, printActionItems, printJson, withExamples, wrap } from '../output.ts';
+import { paint, paintState, print, printActionItems, printJson, printStack, withExamples, wrap } from '../output.ts';
 
 const SHOWN = 8;
 
@@ -24,7 +25,8 @@ export function register(program: Command): void {
       // When ticks have stopped, or something holds up every task, that is the real reason.
       const general = [...(await readHealth(workspace.root, view)).items, ...view.plan.actionItems];
       const items = chain[0]?.state === 'done' ? [] : general.filter((item) => item.task === undefined);
-      if (json) return printJson({ task, chain, action_items: items.map(publicItem) });
+      const stack = stackWith(view, task);
+      if (json) return printJson({ task, chain, stack, action_items: items.map(publicItem) });
 
       const { direct, roots, between } = causesIn(view, chain);
       printReasons(chain.slice(0, 1), '', view.world.now);
@@ -32,6 +34,7 @@ export function register(program: Command): void {
       printReasons(direct, '  ', view.world.now);
       if (roots.length > 0) print(`At the root${between > 0 ? `, behind ${plural(between, 'other task')}` : ''}:`);
       printReasons(roots, '  ', view.world.now);
+      if (stack) printStack(stack, true);
       printActionItems(items);
     });
 }

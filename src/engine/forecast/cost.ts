@@ -1,7 +1,7 @@
 import type { AgentRun } from '../../model/agent.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Plan } from '../../model/plan.ts';
-import { mean, rangeAround, type Range, sum } from './range.ts';
+import { mean, type Range, spreadOf, sum } from './range.ts';
 import { FEWEST_SAMPLES, samplesOf, type TaskLeft } from './work-left.ts';
 
 /** In one unit. A figure is null while it is unknown. */
@@ -29,8 +29,9 @@ export function costIn(unit: 'usd' | 'tokens', { ledger }: Plan, left: TaskLeft[
   if (samples.length < FEWEST_SAMPLES) return { so_far: spent, expected: null, partial };
   const usual = mean(samples);
   const rest = sum(left.map(({ change }) => (change ? Math.max(0, usual - total(runsOf(change))) : usual)));
-  const { low, likely, high } = rangeAround(rest, samples, left.length);
-  return { so_far: spent, expected: { low: spent + low, likely: spent + likely, high: spent + high }, partial };
+  const spread = spreadOf(samples, left.length);
+  const expected = { low: spent + rest / spread, likely: spent + rest, high: spent + rest * spread };
+  return { so_far: spent, expected, partial };
 }
 
 function runsOf({ jobs }: Change): AgentRun[] {

@@ -1,44 +1,97 @@
 import type { Change, Timing } from '../../model/ledger.ts';
 import type { View } from '../ports.ts';
-import { playOut } from './play-out.ts';
-import { mean, type Range, rangeAround, sum } from './range.ts';
+import { nextApproval, pastApprovals } from './approvals.ts';
+import { playOut, type Trial } from './play-out.ts';
+import { mean, type Range, spreadOf, sum } from './range.ts';
 import { draftedAt, timeAtWork } from './timing.ts';
 import { FEWEST_SAMPLES, samplesOf, type TaskLeft } from './work-left.ts';
 
 /** Trials are many for a short roadmap, where one long task matters, and one for a long one, where they even out. */
 const TRIALS = { most: 12, tasksInAll: 500 };
+/** The least spread where approvals are awaited, however regular the owner's hours have been. */
+const UNPUNCTUAL = 1.1;
 const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 
-/** How long the tasks that are left should take, in milliseconds, or nothing while too few have merged to tell. */
-export function timeLeft(view: View, left: TaskLeft[]): Range | undefined {
-  const samples = samplesOf(view.plan.ledger.finished, ({ took }) => took).sort((a, b) => sum(a) - sum(b));
+/** When work goes on, and how many times longer all of it takes for the hours in which no agent may start. */
+export interface Calendar {
+  start: number;
+  stretch: number;
+}
+
+/** When the last of the tasks that are left should merge, or nothing while too few have merged to tell. */
+export function finishTime(view: View, left: TaskLeft[], { start, stretch }: Calendar): Range | undefined {
+  const { config } = view.world;
+  const { finished } = view.plan.ledger;
+  const samples = samplesOf(finished, ({ took }) => took).sort((a, b) => sum(a) - sum(b));
   if (samples.length < FEWEST_SAMPLES) return undefined;
+  const past = pastApprovals(view.plan.ledger);
+  const heldShare = config.merge.auto
+    ? mean(samplesOf(finished, (line) => Number(line.approval_wait !== undefined)))
+    : 1;
+
   const count = Math.min(TRIALS.most, Math.ceil(TRIALS.tasksInAll / left.length));
-  const trials = Array.from({ length: count }, (_, trial) => {
-    let draw = (trial + 0.5) / count;
-    // Each task gets a merged one's times. Steps of the golden ratio cover them evenly, with no randomness.
-    return playOut(left, view.world.config, ({ change }) => {
-      draw = (draw + GOLDEN_RATIO) % 1;
-      return change ? restOf(view, change, samples, draw) : pick(samples, draw);
+  const trialsAt = (pace: number): number[] =>
+    Array.from({ length: count }, (_, index) => {
+      // Each task gets a merged one's times. Steps of an irrational size cover them evenly, with no randomness.
+      const first = (index + 0.5) / count;
+      const [times, holds] = [stepsFrom(first, GOLDEN_RATIO), stepsFrom(first, Math.SQRT2)];
+      let sitting = -1;
+      const trial: Trial = {
+        timingFor: (task) =>
+          scaled(
+            task.change ? restOf(view, task, task.change, samples, times()) : pick(samples, times()),
+            pace * stretch,
+          ),
+        approvedAt({ approval }, now) {
+          const draw = holds();
+          if (approval === 'given' || (approval !== 'awaited' && draw >= heldShare)) return now;
+          // One sitting approves all that waits.
+          if (sitting < now) sitting = nextApproval(past, start + now, draw) - start;
+          return sitting;
+        },
+      };
+      return playOut(left, config, trial);
     });
-  });
-  const [likely, totals] = [mean(trials), samples.map(sum)];
-  return rangeAround(likely, totals, Math.min(left.length, (2 * likely) / (mean(totals) || 1)));
+
+  const usual = trialsAt(1);
+  const likely = mean(usual);
+  // The implementer's time varies most, and it sets the pace whenever the slots are full.
+  const drafting = samples.map(([implementing]) => implementing);
+  const spread = spreadOf(drafting, Math.min(left.length, (2 * likely) / (stretch * mean(samples.map(sum)) || 1)));
+  // Slower work may miss a sitting of the owner's, or make no difference at all, so it has to be played out.
+  const [low, high] =
+    past.length === 0
+      ? [likely / spread, likely * spread]
+      : [Math.min(likely / UNPUNCTUAL, ...trialsAt(1 / spread)), Math.max(likely * UNPUNCTUAL, ...trialsAt(spread))];
+  const at = (ms: number): number => Math.round(start + ms);
+  return { low: at(low), likely: at(likely), high: at(high) };
 }
 
 /** What an open change has yet to take, judged by the merged ones that took longer over the stage that it is in. */
-function restOf({ world }: View, change: Change, samples: Timing[], draw: number): Timing {
+function restOf({ world }: View, { sound }: TaskLeft, change: Change, samples: Timing[], draw: number): Timing {
+  const [, , queue, landing] = pick(samples, draw);
+  if (change.queued_at !== undefined) return [0, 0, queue, 0];
+  if (sound) return [0, 0, queue, landing];
   const drafted = draftedAt(change);
-  if (change.queued_at !== undefined) return [0, 0, pick(samples, draw)[2]];
   const stage = drafted === undefined ? 0 : 1;
   const spent = timeAtWork(change.jobs, drafted ?? change.started_at, world.now, world);
   const longer = samples.filter((sample) => sample[stage] > spent);
   const like = pick(longer.length > 0 ? longer : samples, draw);
   // One that has outlasted them all is not therefore about to end.
   const rest = longer.length > 0 ? like[stage] - spent : like[stage] / 2;
-  return stage === 0 ? [rest, like[1], like[2]] : [0, rest, like[2]];
+  return stage === 0 ? [rest, like[1], like[2], like[3]] : [0, rest, like[2], like[3]];
 }
 
 function pick(samples: Timing[], draw: number): Timing {
-  return samples[Math.floor(draw * samples.length)] ?? [0, 0, 0];
+  return samples[Math.floor(draw * samples.length)] ?? [0, 0, 0, 0];
+}
+
+function scaled([implementing, gates, queue, landing]: Timing, factor: number): Timing {
+  return [implementing * factor, gates * factor, queue * factor, landing * factor];
+}
+
+/** Gives another number from 0 to 1 each time. */
+function stepsFrom(first: number, step: number): () => number {
+  let draw = first;
+  return () => (draw = (draw + step) % 1);
 }

@@ -1,8 +1,9 @@
 import type { Config } from '../../config/config.ts';
 import { DAY, MINUTE } from '../../model/time.ts';
 import type { View } from '../ports.ts';
+import { pastApprovals } from './approvals.ts';
 import { type Cost, costIn } from './cost.ts';
-import { timeLeft } from './finish-time.ts';
+import { finishTime } from './finish-time.ts';
 import type { Range } from './range.ts';
 import { workLeft } from './work-left.ts';
 
@@ -13,6 +14,8 @@ export interface Forecast {
   blocked: number;
   /** Work is paused or halted, or the remote is out of reach. The forecast takes it that it goes on now. */
   halted: boolean;
+  /** How the owner is taken to give the approvals that are known to be needed: `at-once`, until one has been given. */
+  approvals?: 'as-usual' | 'at-once';
   /** When the last should merge, in epoch milliseconds. Absent when none is left, or too few have merged to tell. */
   finish?: Range;
   spend: { usd: Cost; tokens: Cost };
@@ -23,14 +26,15 @@ export function forecast(view: View): Forecast {
   const { world, plan } = view;
   const { mode, contamination, unfetched } = plan.ledger;
   const left = workLeft(view);
-  const working = left.length > 0 && world.config.caps.implementers > 0 ? timeLeft(view, left) : undefined;
-  const [start, share] = [agentsBackAt(view), shareOfWeek(world.config)];
-  const at = (ms: number): number => Math.round(start + ms / share);
+  const calendar = { start: agentsBackAt(view), stretch: 1 / shareOfWeek(world.config) };
+  const knowsOwner = pastApprovals(plan.ledger).length > 0;
+  const unapproved = left.some(({ approval }) => approval === 'awaited' || (!approval && !world.config.merge.auto));
   return {
     left: left.length,
-    blocked: left.filter(({ blocked }) => blocked).length,
+    blocked: left.filter(({ blocked, approval }) => blocked || (approval === 'awaited' && !knowsOwner)).length,
     halted: mode !== 'running' || (contamination ?? unfetched) !== undefined || plan.stuck,
-    finish: working && { low: at(working.low), likely: at(working.likely), high: at(working.high) },
+    approvals: unapproved ? (knowsOwner ? 'as-usual' : 'at-once') : undefined,
+    finish: left.length > 0 && world.config.caps.implementers > 0 ? finishTime(view, left, calendar) : undefined,
     spend: { usd: costIn('usd', plan, left), tokens: costIn('tokens', plan, left) },
   };
 }

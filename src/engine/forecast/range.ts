@@ -10,15 +10,14 @@ const DEVIATIONS = 1.64;
 const LEAST_VARIATION = 0.3;
 
 /**
- * The range around a sum of `terms` figures that are like the `samples`. It is wide while there are few samples to
- * tell their mean, and when so few terms are left that a long one is not evened out.
+ * By what factor a sum of `terms` figures that are like the `samples` may miss its likely value. It is large while there
+ * are few samples to tell their mean, and when so few terms are left that a long one is not evened out.
  */
-export function rangeAround(likely: number, samples: number[], terms: number): Range {
+export function spreadOf(samples: number[], terms: number): number {
   const average = mean(samples);
   const variance = sum(samples.map((sample) => (sample - average) ** 2)) / (samples.length - 1);
   const variation = Math.max(LEAST_VARIATION, average > 0 ? Math.sqrt(variance) / average : 0);
-  const spread = Math.exp(DEVIATIONS * variation * Math.sqrt(1 / (samples.length - 2) + 1 / Math.max(1, terms)));
-  return { low: likely / spread, likely, high: likely * spread };
+  return Math.exp(DEVIATIONS * variation * Math.sqrt(1 / (samples.length - 2) + 1 / Math.max(1, terms)));
 }
 
 export function sum(figures: number[]): number {

@@ -1,6 +1,7 @@
 import { trainLength } from '../../config/train.ts';
 import type { Job } from '../../model/job.ts';
 import type { Change, Timing } from '../../model/ledger.ts';
+import { latest } from '../gates/evidence.ts';
 import type { LedgerView } from '../situation.ts';
 import type { World } from '../world.ts';
 
@@ -15,11 +16,21 @@ export function timingOf(change: Change, { finished }: LedgerView, world: Pace):
   // The wait behind others is their time, not this change's. In a train it is being tested all the while.
   const before = trainLength(world.config) > 1 ? undefined : finished.findLast(({ end }) => end === 'merged');
   const turn = Math.max(queued_at, before?.at ?? 0);
+  const sound = Math.min(reviewedAt(change) ?? queued_at, queued_at);
+  // Nor is the wait for an approval its time, or that on a stack, which ends with the move to the base.
+  const moved = change.jobs.findLast((job) => job.work.kind === 'update' && job.started_at < queued_at)?.started_at;
+  const free = Math.min(Math.max(sound, change.approval_wait?.until ?? 0, moved ?? 0), queued_at);
   return [
     timeAtWork(change.jobs, started_at, drafted, world),
-    timeAtWork(change.jobs, drafted, queued_at, world),
+    timeAtWork(change.jobs, drafted, sound, world),
     timeAtWork(change.jobs, turn, merged.at, world),
+    timeAtWork(change.jobs, free, queued_at, world),
   ];
+}
+
+/** When its last review ended. */
+export function reviewedAt(change: Change): number | undefined {
+  return latest(change, 'reviewed')?.job.result?.ended_at;
 }
 
 /** When a tick first found the implementer's work done. */

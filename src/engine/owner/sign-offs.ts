@@ -4,12 +4,14 @@ import { commandLine } from '../../model/remedy.ts';
 import { short } from '../../model/text/text.ts';
 import { changeState, factsOf } from '../change/state.ts';
 import { isRunning, isWriter } from '../dispatch/jobs.ts';
+import { reviewedAt } from '../forecast/timing.ts';
 import { sameChange } from '../gates/evidence.ts';
 import { evidenceFor } from '../gates/gate.ts';
 import { reviewGate } from '../gates/review.ts';
 import { waivers } from '../gates/screen.ts';
 import { noteApproval } from '../people/requests.ts';
 import type { Situation } from '../situation.ts';
+import { commitToApprove } from './approvals.ts';
 import type { Rule, Standing } from './command.ts';
 import { ownWords } from './verbs/notes.ts';
 
@@ -23,8 +25,8 @@ export const approve: Rule<'approve'> = {
     return `${task} has no finished commit to approve. ${instead}`;
   },
   needless(situation, standing) {
-    const { wait, head = '' } = standing;
-    if (wait?.remedy?.verb === 'approve') return undefined;
+    const { head = '' } = standing;
+    if (isAwaited(situation, standing)) return undefined;
     const block = overruling(situation, standing);
     if (block !== undefined) return `an approval does not lift a BLOCK. ${block}`;
     return `nothing waits for your approval just now. ${short(head)} counts as approved, should it come to need that`;
@@ -47,6 +49,8 @@ export const approve: Rule<'approve'> = {
       return { message: `lifted the screen's hold on ${short(head)}: it still has to pass every other gate` };
     }
     const { approved = [] } = change ?? {};
+    if (change && isAwaited(draft, standing))
+      change.approval_wait = { since: reviewedAt(change) ?? draft.now, until: draft.now };
     if (!approved.includes(head)) approved.push(head);
     if (change) noteApproval(draft.config, change, head, by);
     // Without `sha`, this is how the owner learns that it has gained an edit since they looked.
@@ -80,6 +84,12 @@ export const overrule: Rule<'overrule'> = {
     return { message, said, ending, unwanted };
   },
 };
+
+function isAwaited(situation: Situation, { change, wait }: Standing): boolean {
+  return (
+    wait?.remedy?.verb === 'approve' || (change !== undefined && commitToApprove(situation, change, wait) !== undefined)
+  );
+}
 
 function isOwnUpdate({ work }: Job): boolean {
   return work.kind === 'update' && !work.foreign;

@@ -58,6 +58,7 @@ export function finish(
     draft: merged && firstDraft(change),
     needed: change.jobs.findLast(wasEscalation)?.agents.at(-1)?.alias,
     took: timingOf(change, ledger, world),
+    approval_wait: change.approval_wait,
     leftover: { branch, worktree, ...(cancelled && !merged && { change }) },
     untold: merged && change.tracker !== undefined ? { tracker: change.tracker } : undefined,
   });

@@ -53,3 +53,13 @@ export function asRendered(markdown: string): string {
 export function withoutUnseen(text: string): string {
   return text.replace(/[\u{E0000}-\u{E007F}]/gu, '');
 }
+
+/** Marks that reorder or hide text could make code read as other than it runs. */
+export function visible(line: string): string {
+  return line
+    .replace(/\r$/, '')
+    .replace(
+      /(?!\t)[\p{Cc}\u2028-\u202E\u2066-\u2069]/gu,
+      (mark) => `<U+${mark.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`,
+    );
+}

@@ -5,6 +5,7 @@ import { mendsClash } from '../../engine/change/failures/clash.ts';
 import { factsOf } from '../../engine/change/state.ts';
 import { isRunning } from '../../engine/dispatch/jobs.ts';
 import { describeJob, describeOutcome } from '../../engine/explain/job-words.ts';
+import { stackInWords, stackViews, withStacksFolded } from '../../engine/explain/stacks.ts';
 import { auditOf } from '../../engine/gates/audit.ts';
 import { latest } from '../../engine/gates/evidence.ts';
 import { lastOwnRun } from '../../engine/gates/hardware.ts';
@@ -38,6 +39,7 @@ export interface StandupData {
   actionItems: Listed<ActionItem>;
   readFirst: Listed<MergeLine>;
   shipped: Listed<MergeLine>;
+  stacks: Listed<{ task?: string; words: string }>;
   inFlight: Listed<Line>;
   blocked: Listed<Line>;
   hardware: Listed<Line>;
@@ -84,11 +86,15 @@ export function standupData(view: View, health: ActionItem[], draft = false): St
     agents: agentsSince(ledger, midnight),
     records: harnessRecords(ledger.finished),
     actionItems: listed(
-      [...health, ...plan.actionItems].map((item) => ({ ...publicItem(item), message: oneLine(item.message, 400) })),
+      [...health, ...withStacksFolded(view)].map((item) => ({
+        ...publicItem(item),
+        message: oneLine(item.message, 400),
+      })),
       8,
     ),
     readFirst: listed(linesToReadFirst(merges), 8),
     shipped: listed(merges.map(shippedLine), 12),
+    stacks: listed(stackViews(view).map((stack) => ({ task: stack.changes[0]?.task, words: stackInWords(stack) }))),
     inFlight: listed(
       moving.map((change) => line(change, labelled(view, change.task, doing(view, change, draft)))),
       8,

@@ -16,6 +16,7 @@ const BLANK = {
   progress: '',
   result: [],
   actionItems: NONE,
+  stacks: NONE,
   inFlight: NONE,
   blocked: NONE,
   hardware: NONE,

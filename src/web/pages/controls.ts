@@ -24,11 +24,13 @@ export interface Action extends Face {
   /** What it answers, where the request does not say. Text that was typed for one question is never sent for the next. */
   key?: string;
   off?: boolean;
+  /** The page to go on to, once it has succeeded. */
+  next?: string;
 }
 
 /** A button that sends a request. Its key holds the whole request, so an update never changes what it does in place. */
 export function button(action: Action): Html {
-  const { url, method = 'POST', body = {}, style, about, confirm, fields, variant, key, off } = action;
+  const { url, method = 'POST', body = {}, style, about, confirm, fields, variant, key, off, next } = action;
   const json = JSON.stringify(body);
   const face = ({ label, hint }: Face, adds: object = {}): Html =>
     html`<button
@@ -47,6 +49,7 @@ export function button(action: Action): Html {
     data-send="${method} ${url}"
     data-body="${json}"
     data-confirm="${confirm}"
+    data-next="${next}"
   >
     ${fields}${face(action)}${variant && face(variant, variant.body)}
   </form>`;

@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import type { InSite } from '../requests.ts';
+import { approvalsPage } from './approvals.ts';
 import { harnessFormPage } from './harness-form.ts';
 import { harnessesPage } from './harnesses.ts';
 import { artifact, jobPage } from './task/job.ts';
@@ -13,6 +14,7 @@ export function pages(): Hono<InSite> {
   return new Hono<InSite>()
     .get('/', overviewPage)
     .get('/roadmap', roadmapPage)
+    .get('/approvals', approvalsPage)
     .get('/task', taskPage)
     .get('/jobs/:job', jobPage)
     .get('/jobs/:job/artifact', artifact)

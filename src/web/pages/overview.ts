@@ -3,6 +3,7 @@ import { html } from 'hono/html';
 import { spendOn } from '../../engine/agents/spend.ts';
 import { runningJobs } from '../../engine/dispatch/jobs.ts';
 import { describeJob } from '../../engine/explain/job-words.ts';
+import { inReadingOrder, stackViews } from '../../engine/explain/stacks.ts';
 import type { View } from '../../engine/ports.ts';
 import { formatDuration } from '../../model/time.ts';
 import { forecastLines } from '../../report/forecast-words.ts';
@@ -30,6 +31,7 @@ import {
 } from './parts.ts';
 import { proposalsCard } from './proposals.ts';
 import { resultCard } from './result.ts';
+import { stacksCard } from './stacks.ts';
 
 const MERGES_SHOWN = 5;
 const BASE_TONES = { green: 'good', red: 'bad', checking: 'active', unknown: 'plain' } as const;
@@ -61,12 +63,23 @@ export async function overviewPage(c: Context<InSite>): Promise<Response> {
         ${progressBar(tasks)}
         <p class="legend">${legend}</p>
       </div>
-      ${await actionItemsCard(site, view, seenBy(c))} ${proposalsCard(site, view)}
+      ${approvalsNotice(site, view)} ${await actionItemsCard(site, view, seenBy(c))} ${proposalsCard(site, view)}
       <div class="columns" id="state">
-        <div>${running(site, view)} ${queue(site, view)} ${merged(site, view)}</div>
+        <div>
+          ${running(site, view)} ${stacksCard(site, view, stackViews(view))} ${queue(site, view)} ${merged(site, view)}
+        </div>
         <div>${await resultCard(site, view)} ${outlook(view)} ${base(view)} ${hardware(site, view)}</div>
       </div>`,
   );
+}
+
+/** One change is as quickly read from its action item. */
+function approvalsNotice(site: Site, view: View): Html {
+  const { length } = inReadingOrder(view).filter(({ to_approve }) => to_approve !== undefined);
+  return html`<div class="notice active spread" id="approvals" ${length < 2 && 'hidden'}>
+    <p><b>${length} changes wait for your approval.</b></p>
+    <a class="button primary" href="${link(site, '/approvals')}">Read them in order</a>
+  </div>`;
 }
 
 function running(site: Site, view: View): Html {

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import { short } from '../../../model/text/text.ts';
-import type { Patch } from '../../patches.ts';
+import type { Patch } from '../../../git/patches.ts';
 import type { Move, ShownChange } from '../../shown-change.ts';
 import type { Site } from '../../site.ts';
 import { diff } from './diff.ts';
@@ -10,20 +10,28 @@ import { commandButton } from './task-commands.ts';
 /** The most lines of a diff that an action item shows in place. */
 const ITEM_LINES = 24;
 
-/** A change's diff, its guarded edits first. Approve comes right after those. */
-export function changeCard(site: Site, shown: ShownChange): Html {
+/** For a change that is read as one of several: the page of the next, and the decisions other than Approve. */
+interface Sitting {
+  next: string;
+  others: Html;
+}
+
+/** A change's diff, its guarded edits first. Approve comes right after those, or in a sitting after all. */
+export function changeCard(site: Site, shown: ShownChange, sitting?: Sitting): Html {
   const { sha, patch, awaitsApproval, move } = shown;
   const whole = patch?.files.every(({ guarded, lines }) => !guarded || lines) === true;
   const approval = whole
-    ? html`${approveButton(site, shown)}
-        <p class="muted">It holds for this commit alone, which still has to pass every other gate.</p>`
+    ? html`${approveButton(site, shown, sitting?.next)}
+      ${!sitting && html`<p class="muted">It holds for this commit alone, which still has to pass every other gate.</p>`}`
     : html`<p>This page cannot show all that needs approval. Read it in git, and approve it on the command line.</p>`;
+  const offered = awaitsApproval && !move && approval;
+  const decision =
+    (offered || sitting) && html`<div class="buttons approval" id="approval">${offered}${sitting?.others}</div>`;
+  const rest = diff(patch, ({ guarded }) => !guarded);
   return card(
     'diff',
     html`Diff ${commit(sha)} ${move && html`<span class="muted">as it was when this page showed it first</span>`}`,
-    html`${pin(shown)}${patch && diff(patch, ({ guarded }) => guarded)}
-    ${awaitsApproval && !move && html`<div class="buttons approval" id="approval">${approval}</div>`}
-    ${diff(patch, ({ guarded }) => !guarded)}`,
+    html`${pin(shown)}${patch && diff(patch, ({ guarded }) => guarded)}${sitting ? [rest, decision] : [decision, rest]}`,
   );
 }
 
@@ -73,9 +81,9 @@ function newCommitLink(site: Site, id: string, { from, to }: Move): Html {
   return html`<a class="button" href="${url}" data-key="${to}">Go on to ${short(to)}</a>`;
 }
 
-function approveButton(site: Site, { task, sha }: ShownChange): Html {
+function approveButton(site: Site, { task, sha }: ShownChange, next?: string): Html {
   const label = `Approve ${short(sha)}`;
-  return commandButton(site, 'approve', task, { label, body: { sha }, style: 'primary', about: `of ${task}` });
+  return commandButton(site, 'approve', task, { label, body: { sha }, style: 'primary', about: `of ${task}`, next });
 }
 
 /** Tells the page's script which commit has been shown. */

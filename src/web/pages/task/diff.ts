@@ -1,5 +1,6 @@
 import { html } from 'hono/html';
-import type { FilePatch, Patch } from '../../patches.ts';
+import type { FilePatch, Patch } from '../../../git/patches.ts';
+import { visible } from '../../../model/text/text.ts';
 import { badge, empty, type Html } from '../parts.ts';
 
 /** A longer file starts folded, unless it is guarded. */
@@ -17,7 +18,8 @@ export function diff(patch: Patch | undefined, wanted: (file: FilePatch) => bool
   ${more > 0 && html`<p class="notice warn">And ${more} more. See all with <code>${patch.command}</code></p>`}`;
 }
 
-function file({ name, guarded, added, removed, notes, lines }: FilePatch, command: string): Html {
+function file({ name, guarded, added, removed, header, lines }: FilePatch, command: string): Html {
+  const notes = header.filter((line) => !/^(diff|index|---|\+\+\+) /.test(line));
   const body = lines
     ? html`<pre class="diff"><code>${[
         ...notes.map((line) => html`<span class="hunk">${visible(line)}</span>`),
@@ -32,14 +34,4 @@ function file({ name, guarded, added, removed, notes, lines }: FilePatch, comman
     </summary>
     ${body}
   </details>`;
-}
-
-/** Marks that reorder or hide text could make code read as other than it runs. */
-function visible(line: string): string {
-  return line
-    .replace(/\r$/, '')
-    .replace(
-      /(?!\t)[\p{Cc}\u2028-\u202E\u2066-\u2069]/gu,
-      (mark) => `<U+${mark.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`,
-    );
 }

@@ -17,7 +17,7 @@ export interface TaskCommands {
   buttons(verbs: PlainVerb[]): Html[];
   answer(): Html | undefined;
   overrule(shown: ShownChange | undefined): Html | undefined;
-  revise(): Html | undefined;
+  revise(next?: string): Html | undefined;
   note(): Html | undefined;
   revert(): Html | undefined;
 }
@@ -99,8 +99,9 @@ export function commandsIn(site: Site, view: View): (task: string) => TaskComman
               fields: textField('reason', 'Why the BLOCK is mistaken', task),
             })
           : undefined,
-      revise: () =>
+      revise: (next) =>
         form('revise', {
+          next,
           label: 'Revise',
           hint: 'Sends it back to a fixer with your words. It costs no fix round',
           fields: textField('text', 'What to change', task),

@@ -1,6 +1,8 @@
 import type { Context } from 'hono';
 import { html } from 'hono/html';
 import { describeSpend } from '../../../engine/agents/spend.ts';
+import { guardedIn } from '../../../engine/explain/reading.ts';
+import { stackWith } from '../../../engine/explain/stacks.ts';
 import { reviewView } from '../../../engine/explain/task-views.ts';
 import type { View } from '../../../engine/ports.ts';
 import { type Job, shaSchema } from '../../../model/job.ts';
@@ -9,9 +11,9 @@ import { PLAN_REVIEW } from '../../../model/plan-review.ts';
 import type { Event, TaskView } from '../../../model/plan.ts';
 import { oneLine } from '../../../model/text/text.ts';
 import { readEvents } from '../../../store/events.ts';
-import { patchOf } from '../../patches.ts';
+import { patchOf } from '../../../git/patches.ts';
 import { type InSite, refusal } from '../../requests.ts';
-import { guardedIn, moveSince, seenBy, shownChange } from '../../shown-change.ts';
+import { moveSince, seenBy, shownChange } from '../../shown-change.ts';
 import type { Site } from '../../site.ts';
 import { jobsOf } from '../../task-history.ts';
 import { changeCard, differenceCard, movedNotice } from './approval.ts';
@@ -19,6 +21,7 @@ import { diff } from './diff.ts';
 import { artifactList } from './job.ts';
 import { page } from '../layout.ts';
 import { card, commit, type Html, stateBadges } from '../parts.ts';
+import { stacksCard } from '../stacks.ts';
 import { standingCard } from './standing.ts';
 import { story } from './story.ts';
 import { commandsIn, EVERY_BUTTON } from './task-commands.ts';
@@ -48,6 +51,7 @@ export async function taskPage(c: Context<InSite>): Promise<Response> {
   const edits = shown
     ? (decisive || shown.patch?.files.length !== 0) && changeCard(site, shown)
     : await mergedCard(site, view, finished);
+  const stack = stackWith(view, id);
   const commands = commandsIn(site, view)(id);
 
   return page(
@@ -60,7 +64,8 @@ export async function taskPage(c: Context<InSite>): Promise<Response> {
       <div class="buttons" id="controls" data-steady>${commands.buttons(EVERY_BUTTON)}</div>
       ${shown?.move && [movedNotice(site, id, shown.move), differenceCard('difference', shown.move)]}
       ${standingCard(site, view, id, html`${commands.answer()}${commands.overrule(shown)}${commands.revise()}${commands.note()}${commands.revert()}`)}
-      ${earlier && differenceCard('since', earlier)} ${decisive && edits}
+      ${stacksCard(site, view, stack ? [stack] : [])} ${earlier && differenceCard('since', earlier)}
+      ${decisive && edits}
       <div class="columns" id="history">
         <div>${card('timeline', 'Story', await story(site, jobs, events))}</div>
         <div>

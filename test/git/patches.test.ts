@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { matcher } from '../../src/model/path-kinds.ts';
 import { changeCard } from '../../src/web/pages/task/approval.ts';
-import { differenceOf, patchOf } from '../../src/web/patches.ts';
+import { differenceOf, patchOf } from '../../src/git/patches.ts';
 import type { Site } from '../../src/web/site.ts';
 import { project } from '../support/project.ts';
 import { writeFiles } from '../support/temp.ts';

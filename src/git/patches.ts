@@ -1,7 +1,7 @@
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { git, gitList } from '../git/git.ts';
+import { git, gitList } from './git.ts';
 import { removeTree } from '../os/files.ts';
 import { eachLine } from '../os/lines.ts';
 
@@ -12,8 +12,8 @@ export interface FilePatch {
   guarded: boolean;
   added: number;
   removed: number;
-  /** What git's header says of a new mode, a rename or a binary file. */
-  notes: string[];
+  /** Git's lines before the first hunk, which tell of a new mode, a rename or a binary file. */
+  header: string[];
   /** Absent when there was no room for it. */
   lines?: string[];
 }
@@ -51,14 +51,15 @@ export function patchOf(root: string, range: string, isGuarded: PathTest): Promi
   return read(root, range, isGuarded).catch(() => undefined);
 }
 
-/** What became of a change between two of its heads, without the files that only the base changed meanwhile. */
+/** What became of a change between two of its heads, without the files that only the base changed meanwhile. A stacked change may have had another base then. */
 export async function differenceOf(
   root: string,
-  { base, from, to }: { base: string; from: string; to: string },
+  { base, baseThen = base, from, to }: { base: string; baseThen?: string; from: string; to: string },
   isGuarded: PathTest,
 ): Promise<Patch | undefined> {
   try {
-    const own = new Set((await Promise.all([from, to].map((sha) => pathsIn(root, `${base}...${sha}`)))).flat());
+    const ranges = [`${baseThen}...${from}`, `${base}...${to}`];
+    const own = new Set((await Promise.all(ranges.map((range) => pathsIn(root, range)))).flat());
     return await read(root, `${from}..${to}`, isGuarded, own);
   } catch {
     return undefined;
@@ -111,7 +112,7 @@ function patchReader(files: FilePatch[], guarded: boolean): (line: string) => vo
   return (line) => {
     if (line.startsWith('diff --git ')) {
       const name = /^diff --git a\/(.+) b\/\1$/.exec(line)?.[1] ?? line.replace('diff --git ', '');
-      files.push({ name, guarded, added: 0, removed: 0, notes: [], lines: [] });
+      files.push({ name, guarded, added: 0, removed: 0, header: [line], lines: [] });
       [room, taken, inHeader] = [room - taken, 0, true];
       return;
     }
@@ -119,7 +120,7 @@ function patchReader(files: FilePatch[], guarded: boolean): (line: string) => vo
     inHeader &&= !line.startsWith('@@');
     if (!file) return;
     if (inHeader) {
-      if (!/^(index|---|\+\+\+) /.test(line)) file.notes.push(line);
+      file.header.push(line);
       return;
     }
     if (line.startsWith('+')) file.added++;
