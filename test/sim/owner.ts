@@ -90,7 +90,7 @@ async function changeMode({ ports, referee }: Site, mode: Ledger['mode']) {
   return `the mode is ${mode}`;
 }
 
-async function command(site: Site, given: OwnerCommand) {
+export async function command(site: Site, given: OwnerCommand) {
   try {
     const decided = await runOwnerCommand(site.ports, given);
     tellReferee(site, given, decided);
