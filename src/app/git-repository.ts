@@ -14,6 +14,7 @@ import {
   STEM,
 } from '../git/branches.ts';
 import { headIsAt, unstatedBase, worktreesFolder } from '../git/checkout.ts';
+import { revertedAmong } from '../git/commits.ts';
 import { pickUp } from '../git/own/commit-work.ts';
 import { mergeAsForge } from '../git/merge/forge-merge.ts';
 import { git, tryGit } from '../git/git.ts';
@@ -110,6 +111,7 @@ export function gitRepository(checkout: Checkout, config: Config, { offline = fa
       return { base: name, tip, tree, worktrees, taken, remoteOnly: remoteOnly(checkout, refs), branches, candidates };
     },
     hasLanded: (head, tip) => hasLanded(root, head, tip),
+    revertedAmong: (commits, tip) => revertedAmong(root, commits, tip),
     mergedTree: (head, tip) => mergeAsForge(root, head, tip),
     discard: (branch, sha) => deleteCandidate(root, branch, sha),
     collect: (leftover, sha) => removeWorktree(root, leftover, sha),

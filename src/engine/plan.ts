@@ -6,7 +6,7 @@ import { raiseRepair } from './base/repair.ts';
 import { noteOffered } from './blame.ts';
 import { adoptLabelled } from './change/adopt.ts';
 import { advanceChanges } from './change/advance.ts';
-import { noteReopened } from './change/revert.ts';
+import { followReverts } from './change/revert.ts';
 import { dispatchTasks } from './dispatch/dispatch.ts';
 import { withJobsEndedOnce } from './dispatch/jobs.ts';
 import { withCurrentTasks } from './done/fixes.ts';
@@ -42,7 +42,7 @@ export function plan(world: World): Plan {
   holdRenamedTasks(settling);
   // Merges come before the base's health, since one that has just been found may vouch for the tip.
   settleMerges(settling);
-  noteReopened(settling);
+  followReverts(settling);
   raiseProofFixes(withCurrentTasks(settling));
   const draft = withCurrentTasks({ ...settling, ...orderedByReview(settling), base: baseHealth(settling) });
   rememberBaseHealth(draft);

@@ -56,6 +56,8 @@ export interface Repository {
   observe(ledger: Ledger): Promise<GitFacts>;
   /** Whether all that `head` changes is on the base too. Reads only. */
   hasLanded(head: string, tip: string): Promise<boolean>;
+  /** Those of the base's `commits`, oldest first, that a `git revert` on it has taken out. Reads only. */
+  revertedAmong?(commits: string[], tip: string): Promise<string[]>;
   /** The tree that git alone makes of the two, as a forge would. Nothing on a conflict. */
   mergedTree(head: string, tip: string): Promise<string | undefined>;
   /** Deletes a candidate's local branch, if it is still at `sha`. */

@@ -84,3 +84,17 @@ export async function resolveRef(dir: string, ref: string): Promise<string | und
 export async function changedPaths(dir: string, from: string, to: string): Promise<string[]> {
   return gitList(dir, [...DIFF_TREE, '--name-only', '--no-renames', '-z', from, to]);
 }
+
+/** Those of `commits`, oldest first, that `git revert` or a forge's Revert button has taken out of `tip`, and not put back. */
+export async function revertedAmong(dir: string, commits: string[], tip: string): Promise<string[]> {
+  const range = [tip, ...commits.slice(0, 1).map((oldest) => `^${oldest}`)];
+  const options = ['--ignore-missing', '--topo-order', '--no-show-signature', '-z', '--format=%H %B'];
+  const undone: string[] = [];
+  const isUndone = (commit: string): boolean => undone.some((id) => commit.startsWith(id));
+  // Newest first, so a revert that was itself reverted is known to be.
+  for (const entry of await gitList(dir, ['log', ...options, '--grep=^This reverts commit ', ...range, '--'])) {
+    if (isUndone(entry)) continue;
+    for (const [, id = ''] of entry.matchAll(/^This reverts commit ([0-9a-f]{7,64})\b/gm)) undone.push(id);
+  }
+  return commits.filter(isUndone);
+}

@@ -20,6 +20,8 @@ export interface GitFacts {
   taken: ReadonlySet<string>;
   /** The task branches that the remote has and this clone does not. */
   remoteOnly?: string[];
+  /** Merged commits of trackers' tasks that a person has reverted. Read only for those that an open task needs. */
+  reverted?: string[];
   /** By local branch name, for each change and each leftover in the ledger. */
   branches: ReadonlyMap<string, BranchFacts>;
   /** The merge train's throwaway branches in this clone, by name. */

@@ -46,8 +46,27 @@ export function withReverts(roadmap: Roadmap, { finished }: LedgerView): Roadmap
   return { ...roadmap, tasks };
 }
 
-/** Once a source has listed a reverted task as open, it is believed again: the owner may go on to do the task by hand. */
-export function noteReopened({ ledger, tasks }: Draft<'finished'>): void {
+/** The commits of the trackers' done tasks that open ones need, oldest first. No mark shows that such a task was reverted. */
+export function neededFromTrackers({ tasks }: Roadmap, ledger: LedgerView): string[] {
+  const done = new Set(tasks.filter(({ tracker, status }) => tracker && status === 'done').map(({ id }) => id));
+  if (done.size === 0) return [];
+  const needed = new Set(tasks.flatMap(({ status, dependsOn }) => (status === 'open' ? dependsOn : [])));
+  const merges = ledger.finished.filter(({ task, end }) => end === 'merged' && done.has(task) && needed.has(task));
+  return merges.flatMap((line) => {
+    const isLast = merges.findLast(({ task }) => task === line.task) === line;
+    return isLast && !line.reverted && !revertOf(ledger, line.task) ? (line.commit ?? []) : [];
+  });
+}
+
+/**
+ * Records the reverts that people have made themselves. And once a source has listed a reverted task as open, it is
+ * believed again: the owner may go on to do the task by hand.
+ */
+export function followReverts({ ledger, tasks, git }: Draft<'finished' | 'decisions'>): void {
+  for (const commit of git.reverted ?? []) {
+    const line = ledger.finished.find((one) => one.commit === commit && !one.reverted);
+    if (line) recordRevert(ledger, { task: line.task, commit });
+  }
   for (const [at, line] of ledger.finished.entries()) {
     const task = line.unreopened ? tasks.get(line.task) : undefined;
     if (task?.status === 'open' && !task.listedAsDone) ledger.finished[at] = { ...line, unreopened: undefined };

@@ -67,7 +67,8 @@ export function inReadingOrder({ world, plan }: View): StackedChange[] {
       task,
       on: below.filter((one) => !below.some((other) => under.get(other)?.includes(one))),
       at_risk: order.filter((other) => under.get(other)?.includes(task)),
-      to_approve: commitToApprove(world, change, waits.get(task)),
+      // What is built on a change that was given up will not merge as it is.
+      to_approve: below.every((one) => changes.has(one)) ? commitToApprove(world, change, waits.get(task)) : undefined,
     };
   });
 }

@@ -4,6 +4,7 @@ import { PLAN_REVIEW } from '../../model/plan-review.ts';
 import type { Event } from '../../model/plan.ts';
 import { commandLine } from '../../model/remedy.ts';
 import { didYouMean } from '../../model/text/suggest.ts';
+import { followReverts } from '../change/revert.ts';
 import { withCurrentTasks } from '../done/fixes.ts';
 import { newDraft } from '../draft.ts';
 import { commandOnReview, commandsOnReview } from '../plan-review/commands.ts';
@@ -50,6 +51,7 @@ type Ruled = Effect & Pick<Decided, 'task' | 'effect'> & { tellNext?: boolean };
 export function decide(world: World, command: OwnerCommand): Decided {
   const settling = newDraft(world);
   settleJobs(settling);
+  followReverts(settling);
   const draft = withCurrentTasks(settling);
   // So that `retry` also clears what a forge's queue has just done to the change.
   noteThrownOut(draft);

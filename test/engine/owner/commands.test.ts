@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { neededFromTrackers } from '../../../src/engine/change/revert.ts';
 import { jobSpec } from '../../../src/engine/dispatch/job-spec.ts';
 import { evidenceInWords } from '../../../src/engine/gates/table.ts';
 import { resumed } from '../../../src/engine/owner/verbs/mode.ts';
@@ -278,6 +279,17 @@ describe('revert', () => {
     // Done by hand, this time.
     listed.status = 'done';
     expect(planned(w).does).toEqual(['dispatch T4']);
+  });
+
+  test("by hand is followed too, where a tracker's task has no mark to show it", () => {
+    const w = merged();
+    expect(neededFromTrackers(w.roadmap, w.ledger)).toEqual([]);
+    Object.assign(w.roadmap.tasks[0], { file: '', tracker: 'command' });
+    const reverted = neededFromTrackers(w.roadmap, w.ledger);
+    expect(reverted).toEqual([sha('T1')]);
+    const after = planned({ ...w, git: { ...w.git, reverted } });
+    expect(after).toMatchObject({ does: [], reasons: { T1: 'reopened', T4: 'dependency' } });
+    expect(neededFromTrackers(w.roadmap, after.ledger)).toEqual([]);
   });
 });
 
