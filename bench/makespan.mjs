@@ -1,4 +1,4 @@
-// How long a roadmap takes in the simulator, against a bound that no scheduler can beat.
+// How long a roadmap takes in the simulator, against a bound that no scheduler can beat without stacks.
 // Alone, with every case or some: node bench/makespan.mjs [part of a name]
 import { fileURLToPath } from 'node:url';
 import { importBundled } from '../test/sim/bundle.mjs';
@@ -9,18 +9,36 @@ const TEN = { implementers: 10 };
 /** In roadmap order, so that neighbouring lines are under way together. */
 const CHECKLIST = { ...TEN, order: 'priority', checklist: true, rules: { checks: true } };
 
-/** Each with its target. A `serial` one is also run with `merge.train: 1`, and compared. */
+const CHAIN = { tasks: 30, chain: true, implementers: 3 };
+const APPROVED_CHAIN = { ...CHAIN, approving: true };
+const APPROVED = { implementers: 3, approving: true };
+
+/**
+ * Each with its target. A `serial` one is also run with `merge.train: 1`, and an `unstacked` one with `merge.stack: 0`,
+ * and compared.
+ */
 const HEADLINES = [
   { name: '3 implementers', implementers: 3, limit: 1.08 },
-  { name: '10 implementers', ...TEN, limit: 1.15, serial: true },
+  { name: '10 implementers', ...TEN, limit: 1, serial: true, unstacked: true },
   { name: '10 implementers, a tenth of the changes failing on top of others', ...TEN, clashing: 0.1, limit: 1.25 },
   { name: '3 implementers, 90 minutes of hardware, batches of 8', implementers: 3, batch: 8, limit: 1.4 },
   { name: '10 implementers, one checklist and required checks', ...CHECKLIST, serial: true },
+  { name: '30 in a chain, a tenth held', ...CHAIN, held: 0.1, limit: 1.1, unstacked: true },
+  { name: '30 in a chain, each approved', ...APPROVED_CHAIN, limit: 1.4, unstacked: true },
 ];
 
 /** A case of 69 tasks costs about a minute, and that of 300 about ten, so `npm run bench` leaves these out. */
 const OTHERS = [
-  { name: '300 tasks, 30 implementers', tasks: 300, implementers: 30, limit: 1.15 },
+  { name: '300 tasks, 30 implementers', tasks: 300, implementers: 30, limit: 1 },
+  { name: '3 implementers, each approved', ...APPROVED, limit: 1.75, unstacked: true },
+  { name: '30 in a chain, a tenth revised', ...APPROVED_CHAIN, revised: 0.1, unstacked: true },
+  {
+    name: '30 in a chain, a tenth revised so that they conflict',
+    ...APPROVED_CHAIN,
+    revised: 0.1,
+    revisionsConflict: true,
+    unstacked: true,
+  },
   { name: '3 implementers, a train of 3', implementers: 3, train: 3 },
   { name: '3 implementers, order: priority', implementers: 3, order: 'priority' },
   { name: '3 implementers, ten-minute ticks only', implementers: 3, waking: false },
@@ -43,14 +61,15 @@ export async function measure(cases = HEADLINES) {
     const runs = await runAll(setting);
     rows.push({
       figure: `Makespan, ${setting.name}`,
-      measured: hours(runs, 'makespan'),
+      measured: `${hours(runs, 'makespan')} and ${mean(runs, (run) => run.modelRuns).toFixed(2)} model runs a task`,
       baseline: hours(runs, 'bound'),
       value: mean(runs, (run) => run.makespan / run.bound),
       unit: 'x',
       limit: setting.limit,
     });
     if (setting.serial) rows.push(...againstSerial(setting, runs, await runAll({ ...setting, train: 1 })));
-    rows.push(forecastRow(runs));
+    if (setting.unstacked) rows.push(...againstUnstacked(setting, runs, await runAll({ ...setting, stack: 0 })));
+    rows.push(...forecastRows(runs));
   }
   return rows;
 }
@@ -66,17 +85,52 @@ function againstSerial({ checklist }, runs, serial) {
   ];
 }
 
-function forecastRow(runs) {
+function againstUnstacked({ revised }, runs, unstacked) {
+  const ratio = (figure) => mean(runs, (run) => run[figure]) / mean(unstacked, (run) => run[figure]);
+  const compare = (figure, show) => ({
+    measured: show(runs, figure),
+    baseline: show(unstacked, figure),
+    value: ratio(figure),
+    unit: 'x',
+  });
+  const count = (some, figure) => mean(some, (run) => run[figure]).toFixed(3);
+  return [
+    {
+      figure: 'The same without stacks',
+      measured: hours(unstacked, 'makespan'),
+      value: mean(unstacked, (run) => run.makespan / run.bound),
+      unit: 'x',
+    },
+    {
+      figure: 'Its model runs a task, against no stacks',
+      ...compare('modelRuns', count),
+      limit: revised ? undefined : 1.05,
+    },
+    { figure: "Its agents' time, against no stacks", ...compare('agentTime', hours) },
+  ];
+}
+
+function forecastRows(runs) {
   const inRange = runs.filter((run) => run.foreseen.inRange).length;
   const error = (share) =>
     100 * runs.map((run) => run.foreseen[share]).sort((a, b) => a - b)[Math.ceil(0.9 * SEEDS) - 1];
-  return {
-    figure: 'Its forecast at half-way: the error that nine seeds of ten stay within',
-    measured: `${error('ofRest').toFixed(0)}% of the time then left; the range held in ${inRange} of ${SEEDS}`,
-    value: error('ofWhole'),
-    unit: '%',
-    limit: 25,
-  };
+  const width = 100 * mean(runs, (run) => run.foreseen.width);
+  return [
+    {
+      figure: 'Its forecast at half-way: the error that nine seeds of ten stay within',
+      measured: `${error('ofRest').toFixed(0)}% of the time then left`,
+      value: error('ofWhole'),
+      unit: '%',
+      limit: 25,
+    },
+    {
+      figure: "The runs that ended outside that forecast's range",
+      measured: `it held in ${inRange} of ${SEEDS}, and was ${width.toFixed(0)}% as wide as the time then left`,
+      value: (100 * (SEEDS - inRange)) / SEEDS,
+      unit: '%',
+      limit: 20,
+    },
+  ];
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
