@@ -58,9 +58,9 @@ export function plan(world: World): Plan {
   adoptLabelled(draft);
   raiseRepair(draft);
   rerunUnstartedCi(draft);
-  const { queue, train, parked, awaitsBaseCheck, awaitsForge } = advanceChanges(draft, ending);
+  const { queue, train, parked, merging, awaitsBaseCheck, awaitsForge } = advanceChanges(draft, ending);
   const awaitsReview = reviewPlan(draft);
-  dispatchTasks(draft, parked, awaitsReview);
+  dispatchTasks(draft, { parked, merging }, awaitsReview);
   noteOffered(draft);
   testBase(draft, awaitsBaseCheck);
   const whole = testWhole(draft);

@@ -4,6 +4,7 @@ import { changedPaths, contains, mergeBase } from './commits.ts';
 import { git } from './git.ts';
 import { type Checkout, sharedRef } from './remote.ts';
 import { recordOf } from './own/task-branch.ts';
+import { listCommits } from './stack-start.ts';
 
 /** Commits by ref, and their trees by commit. */
 export type Refs = ReadonlyMap<string, string> & { trees: ReadonlyMap<string, string> };
@@ -35,7 +36,9 @@ export async function branchFacts(
     base,
     ...jobs.map((job) => job.base),
   ]);
-  const unmerged = await commitsBeyond(root, tip, named);
+  // A base commit among these has been dropped from the base.
+  const listed = named.every((sha) => sha === tip) ? [] : await listCommits(root, named, tip);
+  const unmerged: Parents = new Map(listed.map(({ commit, parents }) => [commit, parents]));
   for (const change of changes) {
     const head = refs.get(`refs/heads/${change.branch}`);
     const remote = refs.get(sharedRef(checkout, change.adopted?.branch ?? change.branch));
@@ -46,7 +49,17 @@ export async function branchFacts(
     const rewound = unmerged.has(change.base) || (await holdsDropped(root, head, change, unmerged));
     const foreign = remoteAhead && !change.adopted && !change.pushed && !(await shareWork(root, head, remote, tip));
     const tree = head && refs.trees.get(head);
-    facts.set(change.branch, { head, tree, remote, remoteAhead, foreign, containsTip, rewound });
+    const start = listed.find((one) => one.start && history.has(one.commit))?.start;
+    facts.set(change.branch, {
+      head,
+      tree,
+      remote,
+      remoteAhead,
+      foreign,
+      containsTip,
+      rewound,
+      ...(start && { start }),
+    });
   }
   return facts;
 }
@@ -95,14 +108,6 @@ async function holdsDropped(
 
 /** Commits, each with its parents. */
 type Parents = Map<string, string[]>;
-
-/** The commits in the history of `named` that the base does not have. A base commit among them has been dropped from it. */
-async function commitsBeyond(root: string, tip: string, named: string[]): Promise<Parents> {
-  if (named.every((sha) => sha === tip)) return new Map();
-  const input = [...new Set(named), `^${tip}`, ''].join('\n');
-  const lines = (await git(root, ['rev-list', '--parents', '--ignore-missing', '--stdin'], { input })).split('\n');
-  return new Map(lines.map((line) => line.split(' ')).map(([commit = '', ...parents]) => [commit, parents]));
-}
 
 /** `head` and its ancestors, as far as the first ones that the base has. */
 function historyOf(head: string | undefined, unmerged: Parents): Set<string> {

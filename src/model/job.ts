@@ -147,6 +147,8 @@ const diff = z.object({
   lessons: z.array(lessonSchema).optional(),
   /** The paths of kept lessons that it does not have. */
   lostPaths: paths.optional(),
+  /** The checks fail on its stack's start too. */
+  startFails: z.boolean().optional(),
   /** Whether the task is marked done in it. */
   marked: z.boolean(),
 });
@@ -162,7 +164,16 @@ const outcome = z.discriminatedUnion('kind', [
   // The agent needs a decision from the owner, or holds a tester's finding to be wrong.
   z.object({ kind: z.literal('blocked'), reason: text, disputed: z.boolean().optional() }),
   // `altered`: the files in which the change's own patch is no longer what it was, as when the base had the same edit.
-  z.object({ kind: z.literal('updated'), head: sha, base: sha, tree: sha.optional(), altered: paths.optional() }),
+  // `sameTree`: a stacked change has moved to a start with the same files. `commits`: the message that its commits now share.
+  z.object({
+    kind: z.literal('updated'),
+    head: sha,
+    base: sha,
+    tree: sha.optional(),
+    altered: paths.optional(),
+    sameTree: z.boolean().optional(),
+    commits: z.array(text).optional(),
+  }),
   // A candidate. Git alone `merges` the head to its tree: as it is, after an update from today's base, or only later.
   z.object({
     kind: z.literal('built'),
@@ -171,7 +182,10 @@ const outcome = z.discriminatedUnion('kind', [
     tree: sha,
     merges: z.enum(['plainly', 'updated', 'later']),
   }),
-  z.object({ kind: z.literal('conflict'), files: paths }),
+  // `start`: the new start that a stacked change conflicts with.
+  z.object({ kind: z.literal('conflict'), files: paths, start: sha.optional() }),
+  // The changes that it was to be stacked on conflict with each other, or with the base.
+  z.object({ kind: z.literal('unstackable'), task: text, files: paths }),
   z.object({ kind: z.literal('checked'), pass: z.boolean(), checks: z.array(checkResult), diff: diff.optional() }),
   // `listed`: a BLOCK says where its faults are.
   z.object({

@@ -26,6 +26,8 @@ export interface Advanced {
   train: CarView[];
   /** Those that wait for the owner, or for a prerequisite, which they must not keep from starting. */
   parked: Set<string>;
+  /** Those whose merge this plan asks for, and is likely to get. */
+  merging: string[];
   awaitsBaseCheck: boolean;
   awaitsForge: boolean;
 }
@@ -53,11 +55,19 @@ export function advanceChanges(draft: Advancing, ending: ReadonlySet<string>): A
     });
   draft.waits.push(...waiting);
 
-  const parked = waiting.filter(({ remedy, reason }) => remedy !== undefined || reason === 'dependency');
+  const parked = waiting.filter(
+    ({ remedy, reason }) => remedy !== undefined || reason === 'dependency' || reason === 'stack',
+  );
   return {
     queue: queue.map(({ task }) => task),
     train,
     parked: new Set(parked.map(({ task }) => task)),
+    merging: turns
+      .filter(
+        ({ state, steps }) =>
+          steps.some((step) => step.kind === 'merge' && !step.enqueue) && !mergeRefusal(draft.ledger, state.change),
+      )
+      .map(({ state }) => state.change.task),
     awaitsBaseCheck: waiting.some(({ reason }) => reason === 'base-check'),
     awaitsForge: waiting.some(({ reason, remedy }) => reason === 'ci' && remedy === undefined),
   };

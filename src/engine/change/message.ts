@@ -55,6 +55,8 @@ export function authorsWords({ jobs }: Change): { words: Message; breaking: bool
   const seen = new Set<string>();
   let [main, extras]: [Message[], Message[]] = [[], []];
   for (const { work, result } of jobs) {
+    // A change that leaves its stack says the same again, in one commit.
+    if (result?.outcome.kind === 'updated') for (const text of result.outcome.commits ?? []) seen.add(text);
     if (result?.outcome.kind !== 'done') continue;
     const { commits = [], summary } = result.outcome;
     const fresh = [...new Set(commits)].filter((text) => !seen.has(text)).map(parseMessage);

@@ -12,6 +12,8 @@ import { firstFailure, firstPending } from '../gates/table.ts';
 import { stopDelay } from '../owner/stopped.ts';
 import { revisionStep } from '../people/requests.ts';
 import type { Situation } from '../situation.ts';
+import { stackOf } from '../stack/stack.ts';
+import { draftStep, stackedStep } from '../stack/steps.ts';
 import { backoffDelay, deliveryTrouble } from '../troubles.ts';
 import { changeBlocker, failedInSetup } from './failures/blockers.ts';
 import { fixStep, waitForRepair, wasFixed } from './failures/fix.ts';
@@ -52,6 +54,8 @@ export function nextSteps(situation: Situation, state: ChangeState): Progress {
   if (facts.remoteAhead && remote !== undefined) {
     return working(start({ kind: 'update', sha: head, onto: remote, foreign: true }));
   }
+  const stack = stackOf(situation, change);
+  if (stack && head !== undefined) return working(stackedStep(situation, { ...state, head }, stack));
   const revision = head !== undefined && revisionStep(situation.config, change, head);
   if (revision) return working(revision);
   if (head !== undefined) return gateSteps(situation, { ...state, head });
@@ -92,7 +96,7 @@ function gateSteps(situation: Situation, state: ChangeWithHead): Progress {
 /** A real conflict is one that the orchestrator's own update has met on this very head. */
 function conflictStep(situation: Situation, state: ChangeWithHead): Step | undefined {
   const conflict = latest(state.change, 'conflict', (work) => work.kind === 'update' && work.sha === state.head);
-  if (conflict?.job.work.kind !== 'update') return undefined;
+  if (conflict?.job.work.kind !== 'update' || conflict.job.work.on) return undefined;
   const { foreign, onto } = conflict.job.work;
   // A newer push comes first: it may be the owner's own resolution.
   if (foreign ? state.facts.remote !== onto : state.facts.remoteAhead) return undefined;
@@ -104,10 +108,11 @@ function conflictStep(situation: Situation, state: ChangeWithHead): Step | undef
 }
 
 /** With no branch yet, the work begins on today's base, which may have lost a prerequisite since the dispatch. */
-function implementStep(situation: Situation, { change, task, facts }: ChangeState): Step {
-  const unmet = facts.head === undefined ? prerequisites(situation, task) : undefined;
-  if (unmet) return wait(unmet);
-  return setupStep(situation, change) ?? retestStep(situation, change) ?? start({ kind: 'implement' });
+function implementStep(situation: Situation, state: ChangeState): Step {
+  const { change, facts } = state;
+  const stack = stackOf(situation, change);
+  const step = stack || facts.head === undefined ? draftStep(situation, state, stack) : start({ kind: 'implement' });
+  return step.kind === 'wait' ? step : (setupStep(situation, change) ?? retestStep(situation, change) ?? step);
 }
 
 /** Setup that fails in a new worktree is not tried again until the base is known to pass it. */

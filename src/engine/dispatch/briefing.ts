@@ -1,6 +1,7 @@
 import { type Role, writes } from '../../model/agent.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
+import { tail } from '../../model/text/text.ts';
 import { latest } from '../gates/evidence.ts';
 import { describeRequest } from '../people/requests.ts';
 
@@ -17,6 +18,7 @@ export interface Briefing {
   prerequisites: Array<{ task: string; title: string; summary: string }>;
 }
 
+export const LONGEST_SUMMARY = 4000;
 const REVIEWS_TOLD = 3;
 const PREREQUISITES_TOLD = 10;
 
@@ -27,6 +29,9 @@ export function briefing(ledger: Ledger, change: Change, task: Task): Briefing {
     return role !== undefined && agents.some((agent) => writes(agent.role)) ? [{ job: id, role }] : [];
   });
   const prerequisites = task.dependsOn.flatMap((id) => {
+    const open = ledger.changes.find((other) => other.task === id);
+    const summary = open && tail(summariesOf(open).join('\n\n'), LONGEST_SUMMARY);
+    if (open && summary) return [{ task: id, title: open.title, summary }];
     const line = ledger.finished.findLast((finished) => finished.task === id && finished.end === 'merged');
     return line?.summary ? [{ task: id, title: line.title, summary: line.summary }] : [];
   });

@@ -1,8 +1,10 @@
 import type { Pull } from '../../model/forge.ts';
+import type { Layer, Work } from '../../model/job.ts';
 import type { Finished } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
 import { short } from '../../model/text/text.ts';
+import type { Advanced } from '../change/advance.ts';
 import { taskBlocker } from '../change/failures/blockers.ts';
 import { waitForRepair } from '../change/failures/fix.ts';
 import { pullsByTask, startedElsewhere } from '../change/foreign-pulls.ts';
@@ -12,14 +14,16 @@ import { renamedTaskDelay } from '../owner/renamed-tasks.ts';
 import { stopDelay } from '../owner/stopped.ts';
 import { withheldByReview } from '../plan-review/review.ts';
 import { cancelledTasks, halt, type Situation } from '../situation.ts';
+import { firstFooting, type Survey } from '../stack/footing.ts';
 import { dispatchOrder } from './order.ts';
-import { hopelessWait, prerequisites } from './prerequisites.ts';
+import { hopelessWait } from './prerequisites.ts';
+import { sharedFile } from './shared-files.ts';
 import { admit, capDelay, startJob } from './start.ts';
 
 /** Starts the tasks that can start, and gives each of the others its reason. `parked` changes take up no room. */
 export function dispatchTasks(
   draft: Draft<'changes' | 'next_job'>,
-  parked: ReadonlySet<string>,
+  { parked, merging }: Pick<Advanced, 'parked' | 'merging'>,
   awaitsReview: (task: Task) => Delay | undefined,
 ): void {
   const { ledger } = draft;
@@ -30,27 +34,33 @@ export function dispatchTasks(
   const active = [...started].filter((task) => !parked.has(task)).map((task) => draft.tasks.get(task));
 
   let full = noRoom(draft, active.length);
+  // What merges now is on the base for the next tick, which follows at once. Starting from there saves a restacking.
+  const survey: Survey = new Map(merging.map((task) => [task, undefined]));
+
   for (const task of dispatchOrder(draft.roadmap.tasks, draft.config.order)) {
     if (started.has(task.id) || cancelled.has(task.id) || merged.get(task.id)?.untold) continue;
+    const footing = firstFooting(draft, task, survey);
+    const { on, inTheWay } = 'reason' in footing ? { on: [], inTheWay: [] } : footing;
+    const work: Work = { kind: 'implement', ...(on.length > 0 && { on }) };
     const agents =
       stopDelay(draft, task.id) ??
       renamedTaskDelay(ledger, task.id) ??
       taskBlocker(task, draft.config) ??
       reopened(task, merged.get(task.id)) ??
       withheldByReview(draft, task.id) ??
-      prerequisites(draft, task) ??
+      ('reason' in footing ? footing : undefined) ??
       someoneElses(task, pulls.get(task.id)) ??
       startedElsewhere(draft, task.id) ??
       awaitsReview(task) ??
       full ??
-      sameFiles(task, active) ??
-      admit(draft, { kind: 'implement' }, task, undefined);
+      sameFiles(task, [...active, ...inTheWay], on) ??
+      admit(draft, work, task, undefined);
     if (!Array.isArray(agents)) {
       draft.waits.push({ task: task.id, ...agents });
       draft.items.push(...hopelessWait(draft, task.id, agents));
       continue;
     }
-    startJob(draft, openChange(draft, { task: task.id, title: task.title }), { kind: 'implement' }, agents);
+    startJob(draft, openChange(draft, { task: task.id, title: task.title }), work, agents);
     active.push(task);
     full = noRoom(draft, active.length);
   }
@@ -81,16 +91,11 @@ function someoneElses(task: Task, pull: Pull | undefined): Delay | undefined {
   return { reason: 'existing-pr', detail, remedy: { verb: 'adopt', pr: pull.number, task: task.id } };
 }
 
-function sameFiles(task: Task, active: Array<Task | undefined>): Delay | undefined {
+function sameFiles(task: Task, active: Array<Task | undefined>, on: Layer[]): Delay | undefined {
   for (const other of active) {
-    const shared = task.files.find((file) => other?.files.some((theirs) => overlap(file, theirs)));
+    const shared = other && !on.some((layer) => layer.task === other.id) ? sharedFile(task, other) : undefined;
     if (other && shared !== undefined)
       return { reason: 'same-files', detail: `${other.id} also lists ${shared}`, on: [other.id] };
   }
   return undefined;
-}
-
-function overlap(a: string, b: string): boolean {
-  const [one = '', two = ''] = [a, b].map((path) => `${path.replace(/^\.\/|\/$/g, '')}/`);
-  return one.startsWith(two) || two.startsWith(one);
 }

@@ -1,7 +1,7 @@
 import type { Config } from '../../config/config.ts';
 import type { AuditAnswer } from '../../model/audit.ts';
 import type { TrackedChange } from '../../model/forge.ts';
-import { type CheckResult, isGateWork, type Job } from '../../model/job.ts';
+import { type CheckResult, isGateWork, type Job, type Layer } from '../../model/job.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import { formatMessage } from '../../model/message/parts.ts';
 import type { Task } from '../../model/task.ts';
@@ -64,6 +64,8 @@ export interface Assignment {
   adds?: Change['adds'];
   /** The work of the task that it was split from. */
   inherits?: WorkSoFar;
+  /** For a job that makes a new start: the base's real tip, and the tasks whose changes go on it. */
+  beneath?: { tip: string; tasks: Task[] };
   /** From the owner. */
   notes: string[];
   /** Why earlier attempts and rounds did not hold, oldest first. */
@@ -96,9 +98,9 @@ const SETBACKS_TOLD = 6;
 /** What the supervisor of a recorded job is told. */
 export function jobSpec(world: World, ledger: Ledger, job: Job): JobSpec {
   const change = ledger.changes.find(({ jobs }) => jobs.some(({ id }) => id === job.id));
-  const parent = 'candidate' in job.work ? job.work.candidate?.parent : undefined;
+  const parent = 'candidate' in job.work && job.work.candidate ? job.work.candidate.parent : job.start;
   return {
-    // To a candidate, the changes ahead of it are the base.
+    // To a candidate, the changes ahead of it are the base, and to a stacked change those under it.
     job: parent === undefined ? job : { ...job, base: parent },
     config: world.config,
     base: world.git.base,
@@ -130,6 +132,10 @@ export function taskFor({ roadmap, config }: World, change: Change): Task {
   return { ...taskOf(undefined, change), goal, groundRules };
 }
 
+function tasksIn({ roadmap }: World, layers: Layer[]): Task[] {
+  return roadmap.tasks.filter(({ id }) => layers.some(({ task }) => task === id));
+}
+
 function assignment(world: World, ledger: Ledger, change: Change, job: Job): Assignment {
   const setbacks = change.jobs.flatMap(({ work, result }) => {
     if (result?.outcome.kind === 'failed') return [describeOutcome(result.outcome)];
@@ -152,6 +158,7 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
     reverts: change.reverts,
     adds: change.adds,
     inherits: task.splitFrom === undefined ? undefined : workSoFar(ledger, task.splitFrom),
+    beneath: 'on' in job.work && job.work.on ? { tip: job.base, tasks: tasksIn(world, job.work.on) } : undefined,
     notes: decisionOn(ledger, change.task)?.notes ?? [],
     setbacks: setbacks.slice(-SETBACKS_TOLD),
     summaries: summariesOf(change),

@@ -57,6 +57,8 @@ function withImplementer(config: Config, alias: string): Config {
       ...config.harnesses,
       [alias]: { kind: 'command', command: [], enabled, model, lineage: lineageOf(harness) },
     },
+    // An outside harness starts from the remote, which has no stack.
+    merge: { ...config.merge, stack: 0 },
     roles: { ...config.roles, implementer: [alias], planner: [] },
   };
 }

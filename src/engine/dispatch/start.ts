@@ -10,6 +10,7 @@ import { isEscalation } from '../change/failures/blockers.ts';
 import type { Draft } from '../draft.ts';
 import { gateOf } from '../gates/table.ts';
 import type { Situation } from '../situation.ts';
+import { stackOf } from '../stack/stack.ts';
 import { countRunning, runningJobs } from './jobs.ts';
 import { interruptedTooOften, runnerFor } from './runners.ts';
 
@@ -41,6 +42,7 @@ export function startJob(
   const runner = runnerFor(draft.config, work, agents);
   const writes = work.kind === 'implement' || (work.kind === 'fix' && work.cause !== 'rebase');
   const wording = writes ? draft.tasks.get(owner.task ?? '')?.fingerprint : undefined;
+  const start = startFor(draft, owner.task, work);
   const job: Job = {
     id,
     work,
@@ -48,6 +50,7 @@ export function startJob(
     slot: freeSlot(draft),
     agents,
     base: draft.git.tip,
+    ...(start && { start }),
     ...(runner && { runner }),
     ...(wording && { wording }),
   };
@@ -84,6 +87,13 @@ function purposeOfFix({ cause, failure }: Extract<Work, { kind: 'fix' }>, change
     (found?.kind === 'reviewed' && found.listed)
     ? 'mend'
     : 'fix';
+}
+
+/** A rebaser is given the start that its change is moving to. */
+function startFor(situation: Situation, task: string | undefined, work: Work): string | undefined {
+  const change = situation.ledger.changes.find((open) => open.task === task);
+  const start = change && stackOf(situation, change)?.start?.commit;
+  return start && work.kind === 'fix' && work.cause === 'rebase' && work.failure.clash ? work.failure.onto : start;
 }
 
 function freeSlot({ ledger }: Situation): number {

@@ -3,6 +3,7 @@ import type { Lesson, StandingProof, Supersession } from '../../model/done.ts';
 import type { Job } from '../../model/job.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import { verificationOf } from '../gates/verify.ts';
+import { stackOf } from '../stack/stack.ts';
 import type { World } from '../world.ts';
 import { scopeOf } from './acceptance.ts';
 import { withFixes } from './fixes.ts';
@@ -44,7 +45,10 @@ export function doneBrief(world: World, ledger: Ledger, { work }: Job, change: C
   const said = change.jobs.flatMap(({ result }) =>
     result && 'summary' in result.outcome ? result.outcome.summary : [],
   );
-  const proofs = proofsAtStake(known, change, work.candidate?.ahead ?? []);
+  const ahead = ledger.changes.flatMap(({ task, ready }) =>
+    ready !== undefined && work.candidate?.ahead.includes(task) ? { task, head: ready } : [],
+  );
+  const proofs = proofsAtStake(known, change, [...ahead, ...(stackOf(world, change)?.on ?? [])]);
   return { proofs: proofs.filter(({ command }) => !checks.includes(command)), lessons, said: said.join('\n') };
 }
 

@@ -70,14 +70,18 @@ function withOwnersWord(proof: StandingProof, ledger: LedgerView): StandingProof
   return { ...proof, retired: { at: fix.at, why: `${fix.task}, which was to mend it, is cancelled` } };
 }
 
-/** The proofs that a change may break: those that hold, and those of the changes `ahead` of it in the train. */
-export function proofsAtStake(known: Known, change: Change, ahead: string[]): StandingProof[] {
+/** The proofs that a change may break: those that hold, and those of the changes `ahead` of it, in the train or in its stack. */
+export function proofsAtStake(
+  known: Known,
+  change: Change,
+  ahead: Array<{ task: string; head: string }>,
+): StandingProof[] {
   const holding = standingProofs(known).filter(({ broken, retired }) => !broken && !retired);
-  const coming = known.ledger.changes
-    .filter(({ task, ready }) => ahead.includes(task) && ready !== undefined)
-    .flatMap((other) => {
-      const { commands, files } = provedBy(other, other.ready ?? '');
-      return commands.map((command) => ({ command, files, tasks: [other.task] }));
+  const coming = ahead
+    .flatMap(({ task, head }) => {
+      const other = known.ledger.changes.find((open) => open.task === task);
+      const { commands = [], files = [] } = other ? provedBy(other, head) : {};
+      return commands.map((command) => ({ command, files, tasks: [task] }));
     })
     .filter(({ command }) => !holding.some((proof) => proof.command === command));
   // The owner's revert is meant to undo what its task proved.

@@ -1,5 +1,5 @@
 import { describeAgent } from '../../model/agent.ts';
-import type { GateWork, Job, Outcome } from '../../model/job.ts';
+import type { GateWork, Job, Layer, Outcome } from '../../model/job.ts';
 import { plural, short, someOf } from '../../model/text/text.ts';
 import { gateGiving, gateOf } from '../gates/table.ts';
 
@@ -9,7 +9,7 @@ export function describeJob({ work, agents }: Job): string {
   const by = lead ? ` with ${describeAgent(lead)}` : '';
   switch (work.kind) {
     case 'implement':
-      return `implementing${by}`;
+      return `implementing${by}${work.on?.length ? `, on top of ${tasksIn(work.on)}` : ''}`;
     case 'hand-back':
       return 'committing what the owner handed back';
     case 'revert':
@@ -17,6 +17,7 @@ export function describeJob({ work, agents }: Job): string {
     case 'add-task':
       return 'adding the task to the roadmap';
     case 'update':
+      if (work.on) return `moving onto ${work.on.length > 0 ? tasksIn(work.on) : 'the base'}`;
       return work.foreign ? `taking in ${short(work.onto)}, pushed by someone else` : 'updating from the base';
     case 'fix':
       if (work.failure.request !== undefined) return `revising as asked${by}`;
@@ -36,6 +37,10 @@ export function describeJob({ work, agents }: Job): string {
     default:
       return gateOf(work).describeJob(work.sha) + by + placeInTrain(work);
   }
+}
+
+function tasksIn(layers: Layer[]): string {
+  return someOf(layers.map(({ task }) => task));
 }
 
 function placeInTrain({ candidate, batch }: GateWork): string {
@@ -66,6 +71,8 @@ export function describeOutcome(outcome: Outcome): string {
       return `built the candidate ${short(outcome.commit)}`;
     case 'conflict':
       return `conflict in ${someOf(outcome.files)}`;
+    case 'unstackable':
+      return `${outcome.task} conflicts with what would be under it, in ${someOf(outcome.files)}`;
     case 'proved':
       return `${outcome.proofs.filter(({ result }) => result === 'holds').length} of ${outcome.proofs.length} proofs hold`;
     case 'tried': {

@@ -26,9 +26,15 @@ export function updatedFrom(
   return heads;
 }
 
-/** `sha`, and the commits of the merge train that have its tree: its candidates, and updates that came out as one. */
+/**
+ * `sha`, and the commits that have its tree: what it was before it moved to a start with the same files, and in the merge
+ * train its candidates, and updates that came out as one.
+ */
 export function sameTree({ jobs }: Pick<Change, 'jobs'>, sha: string): string[] {
-  if (!jobs.some(({ work }) => work.kind === 'candidate')) return [sha];
+  const restacked = jobs.some(({ start }) => start)
+    ? updatedFrom({ jobs }, sha, (moved) => moved.sameTree === true)
+    : [sha];
+  if (!jobs.some(({ work }) => work.kind === 'candidate')) return restacked;
   const trees = new Map<string, string | undefined>();
   for (const { result } of jobs) {
     const outcome = result?.outcome;
@@ -36,7 +42,8 @@ export function sameTree({ jobs }: Pick<Change, 'jobs'>, sha: string): string[] 
     if (outcome?.kind === 'updated') trees.set(outcome.head, outcome.tree);
   }
   const tree = trees.get(sha);
-  return tree === undefined ? [sha] : [...trees.keys()].filter((commit) => trees.get(commit) === tree);
+  if (tree === undefined) return restacked;
+  return [...new Set([...[...trees.keys()].filter((commit) => trees.get(commit) === tree), ...restacked])];
 }
 
 export function latest<Kind extends Outcome['kind']>(

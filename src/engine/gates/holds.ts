@@ -1,5 +1,5 @@
 import type { Config } from '../../config/config.ts';
-import { describeAnswer } from '../../model/audit.ts';
+import { type AuditAnswer, describeAnswer } from '../../model/audit.ts';
 import type { Diff, Job } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import { isInstruction, protectedBy } from '../../model/path-kinds.ts';
@@ -31,21 +31,38 @@ export const protectedGate: Gate = {
     const holds = [...otherHolds(diff, situation.config), ...losses, ...asked.map(describeAnswer)];
     if (holds.length === 0) return undefined;
 
-    const first = losses.length > 0 ? beforeTheOwner(situation, state, diff, losses) : undefined;
+    const first = beforeTheOwner(situation, state, diff, losses);
     const detail = [`${short(head)} ${holds.join(', and ')}`, ...whatWasSaid(situation, state, diff)].join('. ');
     return first ?? wait({ reason: 'protected', detail, remedy: { verb: 'approve', task: change.task } });
   },
 };
 
-/** An agent gets one round to put back what was lost or to say why, and then a reviewer reads the change. */
+/** An agent gets one round to put back what was lost or to say why. Whatever the hold, a reviewer then reads the change. */
 function beforeTheOwner(situation: Situation, state: ChangeWithHead, diff: Diff, losses: string[]): Step | undefined {
   const { caps, limits } = situation.config;
   const { change, head } = state;
-  if (caps.fixers > 0 && limits.fix_rounds > 0 && !roundBeforeHold(change) && !hasOwnersEdits(change))
+  if (
+    losses.length > 0 &&
+    caps.fixers > 0 &&
+    limits.fix_rounds > 0 &&
+    !roundBeforeHold(change) &&
+    !hasOwnersEdits(change)
+  )
     return start({ kind: 'fix', sha: head, cause: 'audit', failure: { summary: losses.join(', and '), held: true } });
   // A reviewer would take its own instructions from the change.
-  const instructs = diff.files.some(isInstruction) || (diff.linked?.length ?? 0) > 0;
-  return instructs ? undefined : reviewGate.pending(situation, state);
+  return instructs(diff) ? undefined : reviewGate.pending(situation, state);
+}
+
+/** Whether it is held for what would mislead the agents or the checks of a task on top of it. `head` is where it is now. */
+export function misleadsOthers(situation: Situation, verified: ChangeWithHead, head: string): boolean {
+  const diff = diffOf(situation, verified);
+  if (!diff || isApproved(verified.change, head) || !protectedGate.pending(situation, verified)) return false;
+  const blunts = ({ question, bent }: AuditAnswer): boolean => question === 'blunted' || bent === 'setting';
+  return instructs(diff) || auditFindings(situation, verified).some(blunts);
+}
+
+function instructs({ files, linked = [] }: Diff): boolean {
+  return files.some(isInstruction) || linked.length > 0;
 }
 
 function roundBeforeHold({ jobs }: Change): Job | undefined {

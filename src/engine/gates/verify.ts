@@ -4,7 +4,7 @@ import { digest } from '../../model/digest.ts';
 import { type CheckResult, type Diff, type Failure, isSpeculative, type Job, type OutcomeOf } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
-import { plural, short } from '../../model/text/text.ts';
+import { plural, short, someOf } from '../../model/text/text.ts';
 import { runnerDelay } from '../agents/cooldowns.ts';
 import { checksOfTip, hasPassed, hasPassedBefore } from '../base/runs.ts';
 import { clashSince } from '../change/failures/clash.ts';
@@ -12,6 +12,7 @@ import { fixStep, waitForRepair } from '../change/failures/fix.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import { start, type Step, update, wait } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
+import { stackOf, unmergedUnder } from '../stack/stack.ts';
 import { checksAsRun, type Evidence, latest, sameChange, sameTree } from './evidence.ts';
 import { evidenceFor, type Gate, jobGate } from './gate.ts';
 import { failedCheck, failureOf, isBelieved } from './reruns.ts';
@@ -29,7 +30,9 @@ export const verifyGate = jobGate({
   disregards: ({ pass, diff, job }, change, config) => (pass ? !diff : needsRerun(job, change, config)),
   passed: ({ pass }) => pass,
   mend: (situation, state, verify) =>
-    blameLocalBase(situation, state, verify) ?? fixStep(situation, state, 'ci', failureToMend(state, verify)),
+    blameLocalBase(situation, state, verify) ??
+    blameStack(situation, state, verify) ??
+    fixStep(situation, state, 'ci', failureToMend(state, verify)),
   runner: (config) => config.checks_runner,
   labels: { heading: 'Checks', fail: 'fail', pass: 'pass' },
   describeJob: (sha) => `verifying ${short(sha)}`,
@@ -103,7 +106,7 @@ function failureToMend(state: ChangeWithHead, verify: Evidence<'checked'>): Fail
 /** No fixer is spent on a failed check until the base under the change has passed it, and it can still be passed now. */
 function blameLocalBase(
   situation: Situation,
-  { change, task, head }: ChangeWithHead,
+  { change, task, facts, head }: ChangeWithHead,
   verify: Evidence<'checked'>,
 ): Step | undefined {
   const check = failedCheck(verify);
@@ -118,8 +121,9 @@ function blameLocalBase(
 
   const { green, mended_at = 0, passed_at = 0 } = situation.ledger.base;
   const { work, started_at } = verify.job;
-  // A candidate's parent is no commit of the base.
-  const under = (isSpeculative(work) ? undefined : verify.diff?.base) ?? change.base;
+  // A candidate's parent is no commit of the base, and nor is a stack's start.
+  const measured = verify.job.start === undefined ? verify.diff?.base : facts.start?.base;
+  const under = (isSpeculative(work) ? undefined : measured) ?? change.base;
   if (!green.includes(under) && under !== situation.git.tip) return update(head, situation.git.tip);
   if (green.includes(under)) {
     if (started_at < mended_at) return again();
@@ -129,6 +133,18 @@ function blameLocalBase(
     reason: 'base-check',
     detail: `${describeChecks(verify)}; seeing whether ${situation.git.base} fails too`,
     until: runnerDelay(situation, situation.config.checks_runner)?.until,
+  });
+}
+
+/** Changes that each pass may fail together. That is found and mended when they merge, and not by the task on top of them. */
+function blameStack(situation: Situation, { change }: ChangeWithHead, verify: Evidence<'checked'>): Step | undefined {
+  const stack = verify.diff?.startFails ? stackOf(situation, change) : undefined;
+  if (!stack) return undefined;
+  const on = unmergedUnder(situation.ledger, stack);
+  return wait({
+    reason: 'dependency',
+    detail: `after ${someOf(on)}: the checks fail there without this change too`,
+    on,
   });
 }
 

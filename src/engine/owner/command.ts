@@ -61,7 +61,7 @@ export interface Effect {
   /** A folder whose edits since `head` are to be set aside, once those jobs have ended. */
   unwanted?: { branch: string; worktree: string; head: string };
   /** To be made, at `start`, if it is not there. */
-  folder?: { branch: string; worktree: string; start: string; base: { name: string; tip: string } };
+  folder?: { branch: string; worktree: string; start: string; base: { name: string; tip: string; pinned?: boolean } };
 }
 
 export function standingOf(situation: Situation, task: string, waits: Wait[]): Standing {

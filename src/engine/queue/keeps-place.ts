@@ -6,6 +6,7 @@ import type { Step } from '../change/step.ts';
 import { admit } from '../dispatch/start.ts';
 import { firstPending } from '../gates/table.ts';
 import type { Situation } from '../situation.ts';
+import { stackOf } from '../stack/stack.ts';
 
 /** Waits that end by themselves, and soon. */
 const BRIEF: WaitReason[] = ['running', 'cap', 'ci', 'base-check', 'backoff', 'forge'];
@@ -30,6 +31,8 @@ export function staysQueuedWhileMended(situation: Situation, change: Change, ste
     : placeKeptUntil(situation, change);
   if (until === undefined || now > until || (base.state === 'red' && change.repairs === undefined)) return false;
 
+  // It would stand in front of the very changes that it waits for.
+  if (stackOf(situation, change)) return false;
   const state = changeState(situation, change);
   const { head } = state.facts;
   if (head === undefined || firstPending('owner', situation, { ...state, head })) return false;

@@ -4,7 +4,7 @@ import type { Event } from '../../model/plan.ts';
 import { oneLine, short, tail } from '../../model/text/text.ts';
 import { wasEscalation } from '../agents/escalation.ts';
 import { failedInSetup, fixRounds } from '../change/failures/blockers.ts';
-import { summariesOf } from '../dispatch/briefing.ts';
+import { LONGEST_SUMMARY, summariesOf } from '../dispatch/briefing.ts';
 import { keepLessons } from '../done/lessons.ts';
 import { keepProofs } from '../done/proofs.ts';
 import type { Editing } from '../draft.ts';
@@ -24,7 +24,6 @@ export type Finishing = 'changes' | 'finished' | 'decisions' | 'base' | 'done';
 const REMEMBERED_COMMITS = 100;
 /** Every tick reads the ledger, so it may not grow by a page for each task. */
 const REMEMBERED_SUMMARIES = 100;
-const LONGEST_SUMMARY = 4000;
 
 /** Shrinks a change that is over to its line of history. Its worktree stays as a leftover until it is collected. */
 export function finish(

@@ -68,6 +68,11 @@ function survivorsItem({ id }: Job, pids: number[], host: string | undefined): N
   };
 }
 
+/** The other jobs of a stacked change take its start for the base. */
+function namesRealBase({ work, start }: Job): boolean {
+  return 'on' in work && work.on ? work.kind === 'update' : start === undefined;
+}
+
 function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, reported: JobResult): void {
   const { ledger } = draft;
   const result = attributed(ledger, change, job, reported);
@@ -75,7 +80,8 @@ function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, 
   const task = job.work.kind === PLAN_REVIEW ? PLAN_REVIEW : change?.task;
   job.result = result;
   noteJobEnded(ledger, job, draft);
-  if (change && (outcome.kind === 'done' || outcome.kind === 'updated')) change.base = outcome.base;
+  if (change && (outcome.kind === 'done' || outcome.kind === 'updated') && namesRealBase(job))
+    change.base = outcome.base;
   if (hasPassed(job) && change?.repairs === undefined)
     ledger.base.passed_at = Math.max(ledger.base.passed_at ?? 0, job.started_at);
   if (contamination !== undefined) {

@@ -27,10 +27,10 @@ export function stackOf({ git }: Pick<World, 'git'>, change: Change): Stack | un
 }
 
 /** The tasks under a change that have not merged, bottom first. */
-export function unmergedUnder({ finished }: LedgerView, { on, since }: Stack): string[] {
+export function unmergedUnder({ changes, finished }: LedgerView, { on, since }: Stack): string[] {
   const hasMerged = (task: string): boolean => {
     const line = finished.findLast((one) => one.task === task);
-    return line?.end === 'merged' && line.at >= since;
+    return line?.end === 'merged' && line.at >= since && !changes.some((open) => open.task === task);
   };
   return on.map(({ task }) => task).filter((task) => !hasMerged(task));
 }

@@ -3,6 +3,7 @@ import type { Wording } from '../../model/message/branch.ts';
 import { short, someOf } from '../../model/text/text.ts';
 import { commitTree, contains, mergeTrees, resolveRef } from '../commits.ts';
 import { git, GitRefusal, gitSays } from '../git.ts';
+import { newestStart } from '../stack-start.ts';
 import { type Accident, without } from './accidents.ts';
 import { noteByHand } from './by-hand.ts';
 import { gitOnFiles, stage, updateIndex } from './files.ts';
@@ -23,7 +24,7 @@ import { workIn } from './preparation.ts';
 import { placedSubmodules } from './repository.ts';
 import { authorsMessage, seal } from './seal.ts';
 import type { Base } from './settings.ts';
-import { isMidway, recordOf, settleAt, type Worktree } from './task-branch.ts';
+import { isMidway, recordOf, settleAt, settleRewrite, type Worktree } from './task-branch.ts';
 
 export interface Committed {
   head: string;
@@ -31,6 +32,8 @@ export interface Committed {
   accidents: Accident[];
   /** Set when the only new commit is the orchestrator's own: the one under it. */
   parent?: string;
+  /** A stack's start that the work has taken in, and that the base which was given lacks. */
+  start?: string;
 }
 
 /**
@@ -83,6 +86,7 @@ export async function pickUp(
   wording?: () => Promise<Wording>,
 ): Promise<void> {
   const { branch, worktree: folder } = place;
+  await settleRewrite(root, place);
   const [since, { commit: work, branch: on }] = await Promise.all([readNote(folder, PLACED), readHead(folder)]);
   if (since === undefined || work === undefined || work === since || on !== branch || isMidway(folder)) return;
   await noteByHand(folder);
@@ -158,11 +162,14 @@ async function record(
   root: string,
   place: Worktree,
   snapshot: string,
-  found: Found,
+  given: Found,
   usual: string,
   wording?: Wording,
 ): Promise<Committed> {
   const folder = place.worktree;
+  // What is in a stack's start is never the task's own work, whatever has been done to the history above it.
+  const start = given.direct ? undefined : await newestStart(root, [given.work, given.since], given.tip);
+  const found = { ...given, tip: start ?? given.tip };
   const known = [found.since, found.tip];
   // If the history cannot be kept, the commit that stands for it has its authors' words.
   const message = (wording && !found.direct && (await authorsMessage(root, found.work, known))) || usual;
@@ -188,7 +195,7 @@ async function record(
     const now = remade.get(commit);
     if (now !== undefined) await writeRef(folder, `refs/heads/${name}`, now);
   }
-  return { head, accidents, parent: found.direct && unsealed === measured.head ? found.since : undefined };
+  return { head, accidents, start, parent: found.direct && unsealed === measured.head ? found.since : undefined };
 }
 
 /** `commit`, or its files on top of `since` if it shares no history with `other`, as after an amend of a shallow fetch. */

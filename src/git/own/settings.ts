@@ -10,6 +10,8 @@ import { BORROWED, ORIGIN, writeBareRepository } from './objects.ts';
 export interface Base {
   name: string;
   tip: string;
+  /** `tip` is a stack's start. The remote's branch lacks what is in it, so no fetch may take its place. */
+  pinned?: boolean;
 }
 
 /** Included from `.git/config`, so that what `setup` or an agent sets there is kept when this is written again. */
@@ -113,14 +115,17 @@ function globalFiles(): string[] {
 }
 
 /** A fetch first tries to bring `origin` up to date. In a sandbox or offline, it gives the base as last seen. */
-function fetching(origin: string, { name }: Base): Setting[] {
+function fetching(origin: string, { name, pinned }: Base): Setting[] {
   const ref = `refs/heads/${name}`;
   const refresh = `GIT_TERMINAL_PROMPT=0 git --git-dir=${quoted(origin)} fetch --quiet --no-auto-gc origin ${quoted(`+${ref}:${ref}`)}`;
   const notice = `echo 'The remote is out of reach. This is the base as the orchestrator last fetched it.' >&2`;
   return [
     ['remote.origin.url', origin],
     ['remote.origin.fetch', `+${ref}:refs/remotes/origin/${name}`],
-    ['remote.origin.uploadpack', `${refresh} </dev/null >/dev/null 2>&1 || ${notice}; git upload-pack`],
+    [
+      'remote.origin.uploadpack',
+      `${pinned ? '' : `${refresh} </dev/null >/dev/null 2>&1 || ${notice}; `}git upload-pack`,
+    ],
     [`branch.${name}.remote`, 'origin'],
     [`branch.${name}.merge`, ref],
   ];

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { TaskError } from '../../model/errors.ts';
 import { git } from '../git.ts';
-import { PLACED, readHead, removeNote, writeHead, writeNote } from './git-dir.ts';
+import { PLACED, readHead, readNote, removeNote, writeHead, writeNote } from './git-dir.ts';
 import { moveFiles, MOVING } from './move-files.ts';
 import { lendObjects } from './objects.ts';
 import { placeSubmodules } from './repository.ts';
@@ -47,4 +47,27 @@ export async function settleAt(
   if (was !== to) await git(root, ['update-ref', `refs/heads/${branch}`, to, was]);
   await writeNote(folder, PLACED, to);
   await placeSubmodules(root, folder, to);
+}
+
+/** Names the commit that is taking the place of a stacked branch, so that it is never picked up as work on that stack. */
+const REWRITING = 'orchestrator-rewriting';
+
+/** Takes the folder and the branch from `head` to a commit with the same files and another history. */
+export async function rewriteAs(root: string, place: Worktree, head: string, to: string): Promise<void> {
+  const folder = place.worktree;
+  if ((await readHead(folder)).commit !== head) throw new TaskError(`somebody is committing in ${folder}`);
+  await writeNote(folder, REWRITING, to);
+  await settleAt(root, place, { from: to, to, was: head });
+  await removeNote(folder, REWRITING);
+}
+
+/** After such a move was cut short, the folder goes to wherever the branch is. */
+export async function settleRewrite(root: string, place: Worktree): Promise<void> {
+  const folder = place.worktree;
+  const to = await readNote(folder, REWRITING);
+  if (to === undefined) return;
+  const was = await recordOf(root, place.branch);
+  if (was !== undefined && (await readHead(folder)).commit === to)
+    await settleAt(root, place, { from: to, to: was, was });
+  await removeNote(folder, REWRITING);
 }

@@ -3,27 +3,26 @@ import { entriesOf } from '../../config/sources.ts';
 import { type Committed, commitWork, fastForward, fetchedTip } from '../../git/own/commit-work.ts';
 import { changedPaths, mergeBase } from '../../git/commits.ts';
 import { unpublished } from '../../git/history.ts';
-import { authorsCommits, authorsMessage } from '../../git/own/seal.ts';
+import { authorsCommits } from '../../git/own/seal.ts';
 import { settleAt } from '../../git/own/task-branch.ts';
-import { commitToPush } from '../../git/signing.ts';
 import { treeWith } from '../../git/tree-files.ts';
 import { wordingFor } from '../../git/wording.ts';
 import { worktreeState } from '../../git/worktree.ts';
-import { masked, screenedText, secretsForModels } from '../../harness/secrets.ts';
+import { masked, secretsForModels } from '../../harness/secrets.ts';
 import { type Agent, writes } from '../../model/agent.ts';
 import type { Outcome } from '../../model/job.ts';
-import { conformed, ownMessage } from '../../model/message/branch.ts';
+import { ownMessage } from '../../model/message/branch.ts';
 import { oneLine, printable, tail } from '../../model/text/text.ts';
 import { RESULT } from './answer-forms.ts';
 import { withoutAnswer } from './answer.ts';
 import { askForAnswer } from './ask-for-answer.ts';
 import { assignmentOf, failure, type JobContext, Stopped } from '../context.ts';
 import { releaseEdited } from '../checkout/prepare.ts';
-import { baseOf } from '../checkout/checkouts.ts';
+import { baseOf, standOn } from '../checkout/checkouts.ts';
 import { findMissing, leftOutRemark, leftOutSection } from '../checkout/left-out.ts';
 import { roadmapAt, tasksAt, withMark } from '../checkout/marks.ts';
 import { buildPrompt, type Sections } from './prompt.ts';
-import { ownCommit } from '../checkout/own-commit.ts';
+import { asOneCommit, ownCommit } from '../checkout/own-commit.ts';
 import { screenCommit } from '../screen/screen-commit.ts';
 
 const ONLY_THE_MISSING =
@@ -76,13 +75,7 @@ async function withCleanHistory(context: JobContext, { head, parent }: Committed
     const flags = await screenCommit(context, head, spec.job.base);
     if (!flags.some(({ commit }) => commit !== undefined && commits.includes(commit))) return head;
   }
-  const { task } = assignment;
-  const wording = await wordingFor(root, spec.config, task);
-  const authored = await authorsMessage(root, head, floor);
-  const message = authored
-    ? conformed(wording, authored, false, [])
-    : ownMessage(wording, `${task.id}: ${task.title}`, task.title);
-  const squashed = await commitToPush(root, `${head}^{tree}`, floor, await screenedText(message, spec.config, root));
+  const squashed = await asOneCommit(context, head, floor, floor);
   await settleAt(root, assignment, { from: head, to: squashed, was: head });
   context.log.heading(`the commits up to ${head} were never pushed, and have been made into one`);
   return squashed;
@@ -95,7 +88,9 @@ async function commitFolder(context: JobContext, what: string): Promise<Committe
   const { task } = assignment;
   const wording = { ...(await wordingFor(context.root, context.spec.config, task)), mask: await maskFor(context) };
   const message = ownMessage(wording, `${task.id}: ${oneLine(what, 100)}`, what);
-  return commitWork(context.root, assignment, baseOf(context), message, wording);
+  const committed = await commitWork(context.root, assignment, baseOf(context), message, wording);
+  if (committed.start !== undefined && context.spec.job.start !== undefined) standOn(context, committed.start);
+  return committed;
 }
 
 /** Marks the task done on top of the work, and takes out any task that an agent has added. */

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { WorkSoFar } from '../../engine/change/split.ts';
 import { mergeBase, resolveRef } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
+import { newestStart } from '../../git/stack-start.ts';
 import { treeOfFolder } from '../../git/tree-files.ts';
 import { fenced } from '../../model/text/text.ts';
 import { readPart } from '../../os/lines.ts';
@@ -14,7 +15,8 @@ const TOLD = 50_000;
 export async function writeWorkSoFar(root: string, place: WorkSoFar, tip: string, patch: string): Promise<boolean> {
   const head = await resolveRef(root, `refs/heads/${place.branch}`);
   if (head === undefined) return false;
-  const [base, tree] = [await mergeBase(root, head, tip), await treeOfFolder(root, head, place.worktree)];
+  const base = (await newestStart(root, [head], tip)) ?? (await mergeBase(root, head, tip));
+  const tree = await treeOfFolder(root, head, place.worktree);
   await git(root, ['diff-tree', '-p', '--binary', `--output=${patch}`, base, tree]);
   return (await stat(patch)).size > 0;
 }

@@ -26,7 +26,12 @@ export async function readyWorktree(context: JobContext, start: string): Promise
 }
 
 export function baseOf({ spec }: Pick<JobContext, 'spec'>): Base {
-  return { name: spec.base, tip: spec.job.base };
+  return { name: spec.base, tip: spec.job.base, ...(spec.job.start && { pinned: true }) };
+}
+
+/** From here on the job takes this start of a stack for the base. */
+export function standOn(context: JobContext, start: string): void {
+  context.spec = { ...context.spec, job: { ...context.spec.job, base: start, start } };
 }
 
 /** A fresh checkout that cannot touch the task's branch, for the roles that only read. The supervisor removes it. */

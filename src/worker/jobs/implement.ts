@@ -4,11 +4,11 @@ import { contains, mergeTrees, resolveRef } from '../../git/commits.ts';
 import { openWorktree, worktreeState } from '../../git/worktree.ts';
 import { mayBeDoneAlready } from '../../model/already-done.ts';
 import { disputeIn } from '../../model/done.ts';
-import type { Outcome } from '../../model/job.ts';
+import type { Layer, Outcome } from '../../model/job.ts';
 import { fenced } from '../../model/text/text.ts';
 import { parseQuestion, withoutAnswer } from '../agent/answer.ts';
 import { agentIn, answerOf, ask } from '../agent/ask.ts';
-import { baseOf, readyWorktree, scratchAt } from '../checkout/checkouts.ts';
+import { baseOf, readyWorktree, scratchAt, standOn } from '../checkout/checkouts.ts';
 import { assignmentOf, failure, type JobContext, Stopped } from '../context.ts';
 import { askToEdit, baseUnder, commitEdit, markEdit, workBetween } from '../agent/edit.ts';
 import { hostedLog } from '../agent/hosted-log.ts';
@@ -23,9 +23,10 @@ const DISPUTE =
   'Testers can be wrong. If the behaviour is right as it is, or the command asks for the wrong thing, change nothing. Write a line `DISPUTE: <why>`, and end with `RESULT: done`. The task is then dropped, and the owner is told.';
 
 /** Drafts the task in its own worktree, after a planner if there is one. */
-export async function implement(context: JobContext): Promise<Outcome> {
+export async function implement(context: JobContext, on?: Layer[]): Promise<Outcome> {
   const { task, repairs, adds, worktree } = assignmentOf(context);
   const isNew = !existsSync(worktree);
+  if (on) standOn(context, await (await import('../checkout/stack-start.ts')).makeStart(context, on));
   await catchUp(context);
   const start = await readyWorktree(context, context.spec.job.base);
   const base = await baseUnder(context, start);

@@ -67,7 +67,7 @@ async function runKind(context: JobContext): Promise<Outcome> {
   const { work } = context.spec.job;
   switch (work.kind) {
     case 'implement':
-      return (await import('./implement.ts')).implement(context);
+      return (await import('./implement.ts')).implement(context, work.on);
     case 'hand-back':
       return (await import('./hand-back.ts')).handBack(context);
     case 'revert':
@@ -83,6 +83,8 @@ async function runKind(context: JobContext): Promise<Outcome> {
     case 'hardware':
       return (await import('./hardware.ts')).testOnHardware(context, work);
     case 'update':
+      if (work.on && work.sha !== undefined)
+        return (await import('./restack.ts')).restack(context, { sha: work.sha, tip: work.onto, on: work.on });
       return (await import('./update.ts')).update(context, work);
     case 'candidate':
       return (await import('./candidate.ts')).buildCandidate(context, work);

@@ -1,5 +1,5 @@
 import { touchedProofs } from '../../model/done.ts';
-import type { CheckResult, Outcome } from '../../model/job.ts';
+import type { CheckResult, Diff, Outcome } from '../../model/job.ts';
 import { someOf } from '../../model/text/text.ts';
 import { lessonsAt } from '../agent/lessons.ts';
 import { inspect } from '../audit/inspect.ts';
@@ -17,7 +17,8 @@ export async function verify(context: JobContext, sha: string): Promise<Outcome>
   const trial = { sha, watchesFiles: true, standing: atStake.map(({ command }) => command) };
   const { pass, checks, rewritten = [], standing = [] } = await checkCommit(context, trial);
   const stale = pass ? await newlyRewritten(context, { sha, base: diff.base }, rewritten) : [];
-  if (!pass) return { kind: 'checked', pass, checks, diff };
+  if (!pass)
+    return { kind: 'checked', pass, checks, diff: { ...diff, ...(await tryStart(context, diff.base, checks)) } };
   if (stale.length === 0) {
     const { checks: proved, ...found } = await judgeStanding(context, { sha, base: diff.base }, atStake, standing);
     const whole = { ...diff, ...found, ...(await lessonsAt(context, sha)) };
@@ -25,6 +26,15 @@ export async function verify(context: JobContext, sha: string): Promise<Outcome>
   }
   const fault = `The checks rewrite ${someOf(stale, 10)}, as they do not on the base, so they did not test what is committed. Run them, and commit what they write, or have git ignore it.`;
   return { kind: 'checked', pass: false, diff, checks: [...checks, ownFinding(context, [fault])] };
+}
+
+/** A stack's start may be a tree that nothing has tested. It is tried before a failure on top of it is believed. */
+async function tryStart(context: JobContext, start: string, checks: CheckResult[]): Promise<Pick<Diff, 'startFails'>> {
+  const { job, rerun, config } = context.spec;
+  const reruns = config.limits.check_reruns;
+  if (job.start === undefined || (!rerun && reruns > 0) || checks.at(-1)?.source !== 'check') return {};
+  context.log.heading('trying the changes under it by themselves');
+  return (await checkCommit(context, { sha: start, proofs: [], reruns })).pass ? {} : { startFails: true };
 }
 
 function ownFinding({ log }: JobContext, faults: string[]): CheckResult {

@@ -3,6 +3,7 @@ import { plural } from '../../../model/text/text.ts';
 import { openChange } from '../../change/open.ts';
 import { factsOf } from '../../change/state.ts';
 import { isRunning, isWriter } from '../../dispatch/jobs.ts';
+import { stackOf } from '../../stack/stack.ts';
 import type { Rule } from '../command.ts';
 import { whileCancelled } from './holds.ts';
 
@@ -21,6 +22,7 @@ export const take: Rule<'take'> = {
     const ending = change.jobs.filter(isRunning);
     const ended = ending.length > 0 ? `, and ${plural(ending.length, 'job')} ended` : '';
     const stop = decision.stopped ? ', in place of the stop' : '';
+    const stacked = stackOf(draft, change)?.start?.commit;
     Object.assign(decision, { taken: true, stopped: undefined });
     return {
       message: `it is yours${stop}${ended}. Edit in its folder, commit or not, and then: ${commandLine({ verb: 'hand-back', task })}`,
@@ -29,7 +31,7 @@ export const take: Rule<'take'> = {
         branch: change.branch,
         worktree: change.worktree,
         start: factsOf(draft, change).remote ?? change.base,
-        base: { name: draft.git.base, tip: draft.git.tip },
+        base: { name: draft.git.base, tip: stacked ?? draft.git.tip, ...(stacked && { pinned: true }) },
       },
     };
   },

@@ -1,0 +1,63 @@
+import type { Layer } from '../../model/job.ts';
+import { changeBlocker } from '../change/failures/blockers.ts';
+import type { ChangeState, ChangeWithHead } from '../change/state.ts';
+import { stepWithoutAgent } from '../change/without-agent.ts';
+import { isRunning, isWriter } from '../dispatch/jobs.ts';
+import { latest, sameChange } from '../gates/evidence.ts';
+import { evidenceFor } from '../gates/gate.ts';
+import { misleadsOthers, protectedGate } from '../gates/holds.ts';
+import { firstFailure, firstPending } from '../gates/table.ts';
+import { verifyGate } from '../gates/verify.ts';
+import { restraintVerb } from '../owner/renamed-tasks.ts';
+import { unanswered } from '../people/requests.ts';
+import { runningUpdate } from '../queue/train/boarding.ts';
+import { decisionOn, type Situation } from '../situation.ts';
+
+/**
+ * A change's own patch, if the change is sound: verified, screened, audited and signed off, so that it waits only for CI,
+ * the queue, the hardware or an approval. It stays sound while the same patch is tested again on a newer base.
+ */
+export function soundLayer(situation: Situation, state: ChangeState): Layer | undefined {
+  const { change, facts } = state;
+  const head = runningUpdate(change) ?? facts.head;
+  if (head === undefined || isRestrained(situation, change.task) || changeBlocker(situation, state)) return undefined;
+  if (willBeEdited(situation, { ...state, head })) return undefined;
+  for (const sha of sameChange(change, head)) {
+    const verify = evidenceFor(verifyGate, { ...state, head: sha }, situation.config);
+    // Evidence that came from another commit with this tree was measured from another start.
+    if (!verify?.diff || !('sha' in verify.job.work) || verify.job.work.sha !== sha) continue;
+    const verified = { ...state, head: sha };
+    const isSound =
+      verify.pass && hasPassedOwnGates(situation, verified, head) && !misleadsOthers(situation, verified, head);
+    return isSound ? { task: change.task, from: verify.diff.base, head: sha } : undefined;
+  }
+  return undefined;
+}
+
+function isRestrained({ ledger }: Situation, task: string): boolean {
+  const decision = decisionOn(ledger, task);
+  return decision !== undefined && restraintVerb(decision) !== undefined;
+}
+
+function willBeEdited(situation: Situation, state: ChangeWithHead): boolean {
+  const { change, facts, head } = state;
+  return (
+    change.merged !== undefined ||
+    facts.remoteAhead ||
+    change.jobs.some((job) => isRunning(job) && isWriter(job) && (job.work.kind !== 'update' || job.work.foreign)) ||
+    unanswered(change).length > 0 ||
+    stepWithoutAgent(change) !== undefined ||
+    latest(change, 'conflict', (work) => work.kind === 'update' && work.sha === head) !== undefined ||
+    firstFailure(situation, state) !== undefined
+  );
+}
+
+function hasPassedOwnGates(situation: Situation, verified: ChangeWithHead, head: string): boolean {
+  return (
+    !firstPending('screen', situation, { ...verified, head }) &&
+    !firstPending('screen', situation, verified) &&
+    !firstPending('local', situation, verified, protectedGate) &&
+    protectedGate.pending(situation, verified)?.kind !== 'start' &&
+    !firstPending('review', situation, verified)
+  );
+}

@@ -1,0 +1,59 @@
+import { changedPaths } from '../../git/commits.ts';
+import { git } from '../../git/git.ts';
+import { mergeUnderWay } from '../../git/merge/open-merge.ts';
+import { stagedIn } from '../../git/own/files.ts';
+import { workIn } from '../../git/own/preparation.ts';
+import { authorsCommits } from '../../git/own/seal.ts';
+import { rewriteAs } from '../../git/own/task-branch.ts';
+import { openWorktree } from '../../git/worktree.ts';
+import type { Layer, Outcome, OutcomeOf } from '../../model/job.ts';
+import { commitEdit } from '../agent/edit.ts';
+import { baseOf, standOn } from '../checkout/checkouts.ts';
+import { asOneCommit } from '../checkout/own-commit.ts';
+import { makeStart } from '../checkout/stack-start.ts';
+import { assignmentOf, type JobContext } from '../context.ts';
+import { update } from './update.ts';
+
+/** Moves a stacked change to a new start. That is an update like any other, until nothing is left under the change. */
+export async function restack(
+  context: JobContext,
+  { sha, tip, on }: { sha: string; tip: string; on: Layer[] },
+): Promise<Outcome> {
+  const before = context.spec.job.base;
+  const start = await makeStart(context, on);
+  const moving = await changedPaths(context.root, before, start);
+  const kept = moving.length === 0 ? [] : await editsInTheWay(context, sha, moving);
+  const head = kept.length === 0 ? sha : await commitEdit(context, 'Keep uncommitted work');
+  standOn(context, start);
+  const outcome = await update(context, { sha: head, onto: start, foreign: false });
+  if (outcome.kind !== 'updated') return outcome.kind === 'conflict' ? { ...outcome, start } : outcome;
+
+  const altered = [...new Set([...kept, ...(outcome.altered ?? [])])];
+  const sameTree = moving.length === 0 && outcome.tree === (await git(context.root, ['rev-parse', `${sha}^{tree}`]));
+  const moved = { ...outcome, base: tip, ...(altered.length > 0 && { altered }), ...(sameTree && { sameTree }) };
+  return on.length > 0 ? moved : { ...moved, ...(await leaveStack(context, { head: outcome.head, start, tip })) };
+}
+
+/** Uncommitted edits, as of an agent that was interrupted, to files that the move changes. Others just stay in the folder. */
+async function editsInTheWay(context: JobContext, sha: string, moving: string[]): Promise<string[]> {
+  const assignment = assignmentOf(context);
+  const { worktree } = assignment;
+  await openWorktree(context.root, assignment, sha, baseOf(context));
+  if (await mergeUnderWay(worktree)) return [];
+  const edits = [...(await workIn(context.root, worktree)), ...(await stagedIn(context.root, worktree, sha))];
+  return edits.map(({ path }) => path).filter((path) => moving.includes(path));
+}
+
+/** Makes the change one commit on the base, so that no start, and nothing that was ever in one, is pushed with it. */
+async function leaveStack(
+  context: JobContext,
+  { head, start, tip }: Record<'head' | 'start' | 'tip', string>,
+): Promise<Pick<OutcomeOf<'updated'>, 'head' | 'commits'>> {
+  const { root } = context;
+  const pushed = await git(root, ['for-each-ref', `refs/remotes/*/${assignmentOf(context).branch}`]);
+  // A person has pushed the branch as it was, and no branch is ever force-pushed.
+  if (pushed !== '') return { head };
+  const whole = await asOneCommit(context, head, [start], [tip]);
+  await rewriteAs(root, assignmentOf(context), head, whole);
+  return { head: whole, commits: await authorsCommits(root, whole, [tip]) };
+}
