@@ -47,6 +47,21 @@ export async function meddleWithTrain(site: Site, random: Random) {
   return command(site, { verb: random.pick(['hold', 'hold', 'stop', 'cancel'] as const)!, task });
 }
 
+/** Revises, withholds or approves a change that others are stacked on. */
+export async function meddleWithStack(site: Site, random: Random) {
+  const bottoms = stackBottoms(site);
+  if (bottoms.length === 0 || !random.chance(0.12)) return undefined;
+  const verb = random.pick(['revise', 'revise', 'cancel', 'hold', 'approve', 'approve'] as const)!;
+  return command(site, { verb, task: random.pick(bottoms)!, ...WORDS[verb] });
+}
+
+/** The open changes that a job has put under another. */
+export function stackBottoms({ store }: Site): string[] {
+  const { changes } = store.saved();
+  const under = changes.flatMap(({ jobs }) => jobs.flatMap(({ work }) => work.on ?? []));
+  return changes.map(({ task }) => task).filter((task) => under.some((layer) => layer.task === task));
+}
+
 /** Does what each action item asks or offers, and nothing else. */
 export async function obey(site: Site, { actionItems, waits }: Plan, random: Random) {
   const { hosted } = site;

@@ -23,6 +23,7 @@ import { newMergeRecord } from './merge-record.ts';
 import { peopleRules } from './people-rules.ts';
 import { newSight } from './sight.ts';
 import { isCandidate, isOnCandidate, trainRules } from './train-rules.ts';
+import { stackRules } from './stack-rules.ts';
 
 export interface Fakes {
   config: Config;
@@ -98,6 +99,9 @@ export function newReferee(fakes: Fakes) {
     return before ? [before, ...beforeMerges(before)] : [];
   };
   const approved = (head: Commit) => carried(head).some((one) => owner.approved.has(one));
+  const isFree = (task: string) => !restraints.some((tasks) => tasks.has(task));
+  const hasPassed = (kind: string, head: Commit) => carried(head).some(({ sha }) => passed.has(`${kind} ${sha}`));
+  const stacks = stackRules(fakes, { must, hasPassed, isFree, ...owner, branchOf: merges.branchOf });
   /** Branches that have had their round before a hold. */
   const askedWhy = new Set<string>();
   const freshTries = new Set<string>();
@@ -164,8 +168,9 @@ export function newReferee(fakes: Fakes) {
     if (kind === 'implement' && !git.local.has(branch) && task.file !== '') {
       // By the roadmap that it was dispatched from: its spawn may have failed then, and been repeated after an edit.
       const dispatched = roadmapOf(tree).tasks.find(({ id }) => id === task.id) ?? task;
+      const under = (job.work.on ?? []).map((layer) => layer.task);
       must(
-        dispatched.dependsOn.every((id) => `done/${id}` in tree),
+        dispatched.dependsOn.every((id) => `done/${id}` in tree || under.includes(id)),
         `${task.id} started before its prerequisites`,
       );
     }
@@ -268,12 +273,12 @@ export function newReferee(fakes: Fakes) {
     if (isCandidate(branch)) return;
     merges.published(title.split(':')[0], branch);
     const head = git.at(sha);
-    const once = (kind: string) => carried(head).some((one) => passed.has(`${kind} ${one.sha}`));
+    stacks.publishing(title.split(':')[0], branch, head);
     const written = carried(head).at(-1)!;
     const fresh = ![git.remote.get(branch) ?? git.first, git.fetched.get('main')!].some((one) =>
       contains(one, written),
     );
-    must(!fresh || once('verify'), `${title} was pushed unverified`);
+    must(!fresh || hasPassed('verify', head), `${title} was pushed unverified`);
     // A rewind between the plan and the push makes what was the base's own edit look like the change's.
     must(!fresh || !unapproved(head) || !unapproved(head, baseAtVerify.get(sha)), `${title} pushed a protected edit`);
     const own = git.ownPaths(head, baseAtVerify.get(sha) ?? git.fetched.get('main')!);
@@ -281,7 +286,7 @@ export function newReferee(fakes: Fakes) {
     // A revert only brings back the tests that were there before.
     const excused = fixed.has(branch) || title.startsWith('revert-');
     must(!fresh || !weak || excused, `${title} pushed tests that cannot fail, and had no fixer`);
-    must(!fresh || written.author !== 'fixer' || once('review'), `${title} pushed a fix with no sign-off`);
+    must(!fresh || written.author !== 'fixer' || hasPassed('review', head), `${title} pushed a fix with no sign-off`);
   }
 
   /** Judges a merge that has made `tree` on `base`, or that the forge's own queue has been asked to make. */
@@ -302,7 +307,6 @@ export function newReferee(fakes: Fakes) {
       changedPaths(git.merge(head, base).tree, made).filter(
         (path) => made[path] !== ODDLY_MERGED && path !== `done/${id.replace('revert-', '')}`,
       );
-    const isFree = (other: string) => !restraints.some((tasks) => tasks.has(other));
     const rules = {
       'without being recorded': store.saved().changes.some(({ merging }) => merging === sha),
       'with more or less than its own edits': tree === 'queued' || differences(tree).length === 0,
@@ -332,7 +336,9 @@ export function newReferee(fakes: Fakes) {
       'a second time': !owner.landed.has(id) || owner.landed.get(id) !== task?.title,
     };
     for (const [how, holds] of Object.entries(rules)) must(holds, `${id} was merged ${how}`);
-    if (tree !== 'queued') merges.landed(id, head);
+    if (tree === 'queued') return;
+    if (!id.startsWith('pr-')) stacks.mustBeOwn(id, base.tree, tree, base, 'was merged');
+    merges.landed(id, head);
   }
 
   if (hosted)
@@ -396,5 +402,5 @@ export function newReferee(fakes: Fakes) {
     });
   }
 
-  return { breaches, must, owner, people, train, branchBegins, jobBegins, jobEnds, merges, sight, watching };
+  return { breaches, must, owner, people, train, stacks, branchBegins, jobBegins, jobEnds, merges, sight, watching };
 }

@@ -33,17 +33,16 @@ const MINUTES = {
 const HURRIED = new Set(['implement', 'audit', 'review']);
 
 /** A small project with a random roadmap, config and forge. */
-export function randomSite(random: Random, weather: Weather, withTrain: boolean) {
+export function randomSite(random: Random, weather: Weather, { withTrain, withChains }: Record<string, boolean>) {
   // Changes only meet in a train if several are under way.
   const train = withTrain ? random.pick([2, 3, 8, 8])! : 1;
   const crowd = train > 1 ? 2 : 0;
   const ids = Array.from({ length: random.between(2 + crowd, 5 + crowd / 2) }, (_, index) => `T${index + 1}`);
-  const roadmap = ids.map((id, index) =>
-    taskFile(
-      id,
-      ids.slice(0, index).filter(() => random.chance(crowd ? 0.1 : 0.2)),
-    ),
-  );
+  const roadmap = ids.map((id, index) => {
+    const after = ids.slice(0, index).filter(() => random.chance(withChains ? 0.5 : crowd ? 0.1 : 0.2));
+    const [[path, text]] = Object.entries(taskFile(id, after));
+    return { [path]: withChains && random.chance(0.3) ? `${text}shares` : text };
+  });
   const stubborn = ids.filter(() => random.chance(0.15));
   const doneAlready = ids.filter(() => random.chance(0.08)).map((id) => ({ [`src/${id}`]: 'from the start' }));
   const { config } = world([], {
@@ -63,7 +62,12 @@ export function randomSite(random: Random, weather: Weather, withTrain: boolean)
       check_reruns: random.pick([0, 1, 1, 2]),
       queue_timeout: random.pick(['3h', '15m']),
     },
-    merge: { auto: random.chance(0.9), up_to_date: random.chance(0.85), train },
+    merge: {
+      auto: random.chance(withChains ? 0.5 : 0.9),
+      up_to_date: random.chance(0.85),
+      train,
+      stack: withChains ? random.pick([0, 1, 2, 8, 8, 8]) : undefined,
+    },
     hardware: random.chance(crowd ? 0.45 : 0.35)
       ? { command: 'measure', batch: Math.min(train, random.pick([1, 2, 2, 3, 4])!) }
       : undefined,
@@ -127,6 +131,7 @@ function draft(task: string, tree: Tree, random: Random, quirky: number): Edits 
     .map((gate) => rival(gate, task));
   return Object.assign(
     { [`src/${task}`]: String(random.next()) },
+    tree[`task/${task}`]?.includes(':shares') && { shared: task },
     ...rivals,
     ...quirks.filter(() => random.chance(quirky)),
   );

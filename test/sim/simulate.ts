@@ -9,7 +9,7 @@ import { editWithheld } from './edit-withheld.ts';
 import { roadmapOf } from './fakes/codebase.ts';
 import { history } from './fakes/git.ts';
 import { faultyPorts, happen, Injected } from './faults.ts';
-import { meddle, meddleWithTrain, obey } from './owner.ts';
+import { meddle, meddleWithStack, meddleWithTrain, obey, stackBottoms } from './owner.ts';
 import { seeded } from './random.ts';
 import { randomSite } from './scenario.ts';
 import type { Site } from './site.ts';
@@ -22,12 +22,12 @@ const OWNER_VISITS = 25;
 /**
  * One life of a project, in three acts: a storm of faults; a calm, in which each task must end done or blocked with an
  * action item; and the owner's return, in which doing what the items say must get every task done. Even
- * seeds have a merge train.
+ * seeds have a merge train, and every third has long chains of tasks, so that they stack.
  */
 export async function simulate(seed: number) {
   const random = seeded(seed);
   const weather = { stormy: true, back: false };
-  const site = randomSite(random, weather, seed % 2 === 0);
+  const site = randomSite(random, weather, { withTrain: seed % 2 === 0, withChains: seed % 3 === 0 });
   const { breaches, must } = site.referee;
   const trace: string[] = [];
   const log = (line: string) => void trace.push(`${((site.now() - NOW) / MINUTE).toFixed(1)}m ${line}`);
@@ -72,6 +72,10 @@ export async function simulate(seed: number) {
     if (!ticked || isAtRest(ticked)) break;
     if ((site.config.hardware?.batch ?? 1) > 1 ? inBatch : ticked.plan.queue.length > 1) break;
   }
+  for (let left = seed % 6 === 3 ? TICKS_TO_BOARD : 0; left > 0 && stackBottoms(site).length === 0; left--) {
+    const ticked = await turn(site.ports);
+    if (!ticked || isAtRest(ticked)) break;
+  }
   weather.stormy = true;
 
   const rate = random.pick([0.003, 0.01, 0.03])!;
@@ -82,6 +86,8 @@ export async function simulate(seed: number) {
     if (edit) log(edit);
     const pulled = await meddleWithTrain(site, random);
     if (pulled) log(pulled);
+    const shaken = await meddleWithStack(site, random);
+    if (shaken) log(shaken);
     await turn(faultyPorts(site, random, rate, log));
   }
   weather.stormy = false;
@@ -103,9 +109,10 @@ function isAtRest({ plan, failures }: Ticked) {
   return failures.length === 0 && !plan.stuck && ['done', 'owner'].includes(outlook(plan).kind);
 }
 
-function judgeTick({ referee: { must, owner, train }, config, hosted }: Site, ticked: Ticked) {
+function judgeTick({ referee: { must, owner, train, stacks }, config, hosted }: Site, ticked: Ticked) {
   const { plan, world, failures } = ticked;
   train.judgeTick(ticked);
+  stacks.judgeTick(ticked);
   for (const { task } of plan.train) must(!owner.held.has(task), `${task} is held, and others are tested on top of it`);
   for (const pull of failures.length === 0 ? (hosted?.open() ?? []) : []) {
     const [task] = pull.title.split(':');
@@ -115,15 +122,12 @@ function judgeTick({ referee: { must, owner, train }, config, hosted }: Site, ti
   const known = new Set(world.ledger.changes.map(({ branch }) => branch));
   const fresh = plan.ledger.changes.filter(({ branch, brief }) => !known.has(branch) && brief === undefined);
   if (fresh.length === 0) return;
-  const blocked = new Set(
-    plan.waits.filter(({ remedy, reason }) => remedy || reason === 'dependency').map(({ task }) => task),
-  );
-  const open = plan.ledger.changes.filter(({ task }) => !blocked.has(task));
-  must(open.length <= config.caps.open, `${open.length} changes are open, which exceeds the cap`);
+  const { size } = stacks.atWork(plan);
+  must(size <= config.caps.open, `${size} changes are open, which exceeds the cap`);
   must(owner.mode === 'running', `a task was dispatched while ${owner.mode}`);
 }
 
-function judgeRest({ referee: { must, owner, train }, git, runner, store }: Site, plan: Plan) {
+function judgeRest({ referee: { must, owner, train, stacks }, git, runner, store }: Site, plan: Plan) {
   const told = (command: string) => plan.actionItems.some((item) => item.command.startsWith(command));
   const explained = (id: string, seen: string[]): boolean => {
     if (owner.cancelled.has(id) || plan.actionItems.some(({ task }) => task === id)) return true;
@@ -148,6 +152,7 @@ function judgeRest({ referee: { must, owner, train }, git, runner, store }: Site
     must(!squashOf || ledger.finished.some(({ commit }) => commit === sha), `the merge ${sha} is not on record`);
   const accounted = [...ledger.changes, ...ledger.finished.flatMap(({ leftover }) => leftover ?? [])];
   if (owner.mode !== 'paused') train.judgeRest();
+  stacks.judgeRest(plan);
   for (const branch of [...git.local.keys()].filter((name) => !isCandidate(name)))
     must(
       accounted.some((one) => one.branch === branch),

@@ -45,7 +45,12 @@ export function newSite({ config, files, behaviour, ci, rules, checklist, store 
       referee.jobBegins(spec);
       return worker.begin(spec);
     },
-    finish: (spec) => referee.jobEnds(spec, worker.finish(spec)),
+    finish(spec) {
+      const before = git.local.get(spec.assignment?.branch ?? '');
+      const outcome = worker.finish(spec);
+      if (spec.assignment) referee.stacks.jobEnds(spec, before);
+      return referee.jobEnds(spec, outcome);
+    },
   });
   const referee = newReferee({ config, git, store, runner, hosted, now });
 

@@ -81,7 +81,8 @@ function readRoadmap(tree: Tree): Roadmap {
     const dependsOn = after.split(',').filter((other) => `task/${other}` in tree);
     const status = `done/${id}` in tree ? 'done' : 'open';
     const proofs = fingerprint.endsWith(':proved') ? [{ text: '', command: `broken/${id}` }] : [];
-    return task(id, { title, text: `- [ ] ${id}: ${title}`, fingerprint, status, dependsOn, proofs });
+    const files = fingerprint.includes(':shares') ? ['shared'] : [];
+    return task(id, { title, text: `- [ ] ${id}: ${title}`, fingerprint, status, dependsOn, proofs, files });
   });
   return { tasks, problems: [] };
 }

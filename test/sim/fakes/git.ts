@@ -16,6 +16,10 @@ export interface Commit {
   updateOf?: Commit;
   /** The head that it is the merge train's candidate for. */
   stacks?: Commit;
+  /** The job that made it as the start of a stack. */
+  startOf?: string;
+  /** The newest such start in its history. */
+  start?: Commit;
   /** The change that it is the forge's squash of. */
   squashOf?: { branch: string; head: Commit };
 }
@@ -34,7 +38,9 @@ export function fakeGit(files: Tree, { checklist = false } = {}) {
   function commit(parents: Commit[], tree: Tree, author: Commit['author'], more: Partial<Commit> = {}): Commit {
     const ancestry = parents.reduce((bits, parent) => bits | parent.ancestry, 1n << BigInt(commits.length));
     const sha = `c${String(commits.length).padStart(6, '0')}`.padEnd(40, 'f');
-    const made = { sha, parents, tree, ancestry, author, message: '', ...more };
+    const made: Commit = { sha, parents, tree, ancestry, author, message: '', ...more };
+    const starts = parents.flatMap(({ start }) => start ?? []);
+    made.start = made.startOf ? made : starts.find((one) => starts.every(({ sha: other }) => other <= one.sha));
     commits.push(made);
     bySha.set(sha, made);
     return made;

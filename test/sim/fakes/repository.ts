@@ -68,6 +68,9 @@ function branchFacts(git: Git, { changes, finished }: Ledger, tip: Commit) {
       remote: remote?.sha,
       remoteAhead: remote !== undefined && !(head && contains(head, remote)),
       containsTip: head !== undefined && contains(head, tip),
+      ...(head?.start && {
+        start: { commit: head.start.sha, base: head.start.parents[0].sha, job: head.start.startOf! },
+      }),
       rewound: [git.at(base), ...(head ? jobs.map((job) => git.mergeBase(head, git.at(job.base))) : [])].some(
         (under) => !contains(tip, under),
       ),

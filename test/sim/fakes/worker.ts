@@ -1,6 +1,6 @@
 import type { JobSpec } from '../../../src/engine/dispatch/job-spec.ts';
 import { candidateBranch } from '../../../src/model/branches.ts';
-import { isSpeculative, type Outcome, type Work } from '../../../src/model/job.ts';
+import { isSpeculative, type Layer, type Outcome, type Work } from '../../../src/model/job.ts';
 import { defectsIn, isImplemented, isRoadmapPath, mended, ODDLY_MERGED, secretsAmong, TESTS } from './codebase.ts';
 import { changedPaths, type Commit, contains, edited, type Edits, type Git, type Tree } from './git.ts';
 import type { Worker } from './runner.ts';
@@ -24,9 +24,17 @@ export interface Behaviour {
 
 /** What src/worker does, on simulated commits. Nothing passes a gate that has a defect in the tree. */
 export function fakeWorker(git: Git, behaviour: Behaviour): Worker {
+  /** What each implementer has made to stand on. */
+  const starts = new Map<string, Commit | Outcome>();
   return {
     begin(spec) {
       const { work, base } = spec.job;
+      if (work.kind === 'implement' && work.on) {
+        const made = makeStart(git, spec, work.on);
+        starts.set(spec.job.id, made);
+        if ('kind' in made) return 0;
+        catchUp(git, spec, made);
+      }
       if (spec.assignment && work.kind !== 'review' && !isSpeculative(work)) {
         const { branch, worktree } = spec.assignment;
         const start = ('sha' in work ? work.sha : undefined) ?? ('onto' in work ? work.onto : base);
@@ -36,7 +44,9 @@ export function fakeWorker(git: Git, behaviour: Behaviour): Worker {
       return behaviour.duration(spec);
     },
     finish(spec) {
-      const usual = () => perform(git, behaviour, spec);
+      const start = starts.get(spec.job.id);
+      if (start && 'kind' in start) return start;
+      const usual = () => perform(git, behaviour, start ? standingOn(spec, start) : spec);
       return behaviour.mishap(spec) ?? behaviour.perform?.(spec, usual) ?? usual();
     },
   };
@@ -98,7 +108,7 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
         git.edit(head, { ...(behaviour.mends(task.id) && mended(head.tree)), [id]: 'fix' }, 'fixer'),
       );
     case 'update':
-      return update(git, spec, work);
+      return work.on ? restack(git, spec, work) : update(git, spec, work);
     case 'add-task':
       throw new Error('no simulated agent proposes anything');
     case 'candidate':
@@ -125,7 +135,9 @@ function perform(git: Git, behaviour: Behaviour, spec: JobSpec): Outcome {
         audit,
       };
       if (files.length === 0 && !spec.assignment.mayBeEmpty) return { ...checked('roadmap', false), diff };
-      return { ...checked('check', passes(work.sha)), diff };
+      if (passes(work.sha)) return { ...checked('check', true), diff };
+      const startFails = spec.job.start !== undefined && defectsIn(base.tree, 'checks').length > 0;
+      return { ...checked('check', false), diff: { ...diff, ...(startFails && { startFails }) } };
     }
     case 'audit':
       return { kind: 'audited', answers: auditAnswers(git.ownPaths(git.at(work.sha), base)) };
@@ -193,6 +205,41 @@ function update(git: Git, spec: JobSpec, work: Extract<Work, { kind: 'update' }>
   git.local.set(branch, head);
   const base = git.mergeBase(head, git.at(spec.job.base)).sha;
   return { kind: 'updated', head: head.sha, tree: git.treeId(head.tree), base };
+}
+
+function makeStart(git: Git, { job, assignment }: JobSpec, on: Layer[]): Commit | Outcome {
+  const tip = git.at(assignment!.beneath!.tip);
+  let { tree } = tip;
+  for (const { task, from, head } of on) {
+    const merged = git.merge(git.at(head), git.commit([git.at(from)], tree, 'update'));
+    if (merged.conflicts.length > 0) return { kind: 'unstackable', task, files: merged.conflicts };
+    tree = merged.tree;
+  }
+  return git.commit(job.start ? [tip, git.at(job.start)] : [tip], tree, 'update', { startOf: job.id });
+}
+
+function standingOn(spec: JobSpec, { sha }: Commit): JobSpec {
+  return { ...spec, job: { ...spec.job, base: sha, start: sha } };
+}
+
+function catchUp(git: Git, { assignment }: JobSpec, start: Commit) {
+  const head = git.local.get(assignment!.branch) ?? start;
+  if (contains(start, head)) return void git.local.set(assignment!.branch, start);
+  const { tree, conflicts } = git.merge(head, start);
+  if (conflicts.length === 0) git.local.set(assignment!.branch, git.commit([head, start], tree, 'update'));
+}
+
+function restack(git: Git, spec: JobSpec, work: Extract<Work, { kind: 'update' }>): Outcome {
+  const start = makeStart(git, spec, work.on!);
+  if ('kind' in start) return start;
+  const outcome = update(git, standingOn(spec, start), { ...work, onto: start.sha });
+  if (outcome.kind !== 'updated') return outcome.kind === 'conflict' ? { ...outcome, start: start.sha } : outcome;
+  const isSame = (one: Commit, sha: string) => git.treeId(one.tree) === git.treeId(git.at(sha).tree);
+  const [head, { branch }] = [git.at(outcome.head), spec.assignment!];
+  if (work.on!.length === 0 && !git.fetched.has(branch))
+    git.local.set(branch, git.commit([git.at(work.onto)], head.tree, 'update', { updateOf: head }));
+  const sameTree = isSame(start, spec.job.base) && isSame(head, work.sha!);
+  return { ...outcome, head: git.local.get(branch)!.sha, base: work.onto, ...(sameTree && { sameTree }) };
 }
 
 function candidate(git: Git, spec: JobSpec, work: Extract<Work, { kind: 'candidate' }>, odd = false): Outcome {
