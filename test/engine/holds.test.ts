@@ -39,7 +39,7 @@ test("an approval survives the orchestrator's update, but not a fix", () => {
   moveBase(w);
   change.published().reviewed().updated().verified(held).published();
   expect(planned(w).does).toEqual(['merge T1']);
-  change.fixed().verified(held);
+  change.fixed().verified(held).reviewed();
   expect(planned(w).reasons).toEqual({ T1: 'protected' });
 });
 

@@ -17,6 +17,9 @@ test('an approval does not outlast an update that altered the patch', () => {
   const change = drafted(w).verified({ files: ['LICENSE'] });
   change.change.approved.push(change.facts.head);
   moveBase(w);
-  change.updated({ altered: ['VERSION'] }).verified({ files: ['LICENSE'] });
+  change
+    .updated({ altered: ['VERSION'] })
+    .verified({ files: ['LICENSE'] })
+    .reviewed();
   expect(planned(w).reasons).toEqual({ T1: 'protected' });
 });

@@ -61,8 +61,10 @@ test('an approval that was given before the screen had spoken allows nothing', (
 
 test("lifting the screen's hold does not approve a protected edit", () => {
   const w = world([], { limits: { fix_rounds: 0 } });
-  drafted(w).verified({ screened: [BIG], files: ['LICENSE'] });
+  const change = drafted(w).verified({ screened: [BIG], files: ['LICENSE'] });
   approve(w);
+  expect(planned(w).does).toEqual(['review T1']);
+  w.ledger.changes[0].jobs = change.reviewed().change.jobs;
   expect(planned(w)).toMatchObject({ does: [], reasons: { T1: 'protected' } });
 });
 

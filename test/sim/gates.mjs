@@ -42,9 +42,9 @@ for (const [name, remove] of removals) {
 console.log(`${caught} of ${removals.length} removals were caught.`);
 process.exitCode = caught === removals.length ? 0 : 1;
 
-/** Only even seeds have a train. */
+/** Only even seeds have a train, and every third has long chains. */
 function seedsFor(name) {
-  const step = name.startsWith('train:') ? 2 : 1;
+  const step = { train: 2, stack: 3 }[name.split(':')[0]] ?? 1;
   return new Set([witnesses[name] ?? step, ...Array.from({ length: SEEDS }, (_, index) => step * (index + 1))]);
 }
 

@@ -95,6 +95,29 @@ const TRAIN_GUARDS = [
   ],
 ].map(([name, ...rest]) => [`train: ${String(name)}`, ...rest]);
 
+const stack = (file, name) => `engine/stack/${file}.ts#${name}`;
+
+const STACK_GUARDS = [
+  ['nothing withheld is built on', stack('sound', 'isRestrained'), gone],
+  ['only what has passed its gates is built on', stack('sound', 'hasPassedOwnGates'), () => () => true],
+  ['nothing that is being edited is built on', stack('sound', 'willBeEdited'), gone],
+  ['no blunted check is built on', 'engine/gates/holds.ts#misleadsOthers', gone],
+  ['its depth', stack('footing', 'footingOf'), withConfig('merge', { stack: 99 })],
+  ['it follows what is under it', stack('footing', 'isCurrent'), () => () => true],
+  [
+    'it is not pushed',
+    stack('steps', 'stackedStep'),
+    (real) => (situation, state, on) => {
+      const step = real(situation, state, on);
+      return step.delay?.reason === 'stack' ? { kind: 'publish', sha: state.head } : step;
+    },
+  ],
+  ['its own patch is measured from its start', 'engine/dispatch/start.ts#startFor', gone],
+  ['a start that fails costs no fix round', 'engine/gates/verify.ts#blameStack', gone],
+  ['a start that cannot be made is not tried again', stack('steps', 'unstackableStep'), gone],
+  ['a review waits for no approval', 'engine/gates/holds.ts#instructs', () => () => true],
+].map(([name, ...rest]) => [`stack: ${String(name)}`, ...rest]);
+
 /** The guard, its function as `file#name` under src/, and how to make the stand-in. */
 export const GUARDS = [
   ['checks hold for one commit', 'engine/gates/gate.ts#speaksFor', anyCommit('verify')],
@@ -121,6 +144,7 @@ export const GUARDS = [
   ],
   ['the head contains the base', 'engine/queue/status.ts#needsUpdate', withConfig('merge', { up_to_date: false })],
   ...TRAIN_GUARDS,
+  ...STACK_GUARDS,
   ['cancel', 'engine/situation.ts#cancelledTasks', () => () => new Set()],
   ['a hold follows an edited task', 'engine/owner/renamed-tasks.ts#holdSuccessors', gone],
   ["a writer's comment is heard", 'engine/people/hear.ts#hearWriter', gone],

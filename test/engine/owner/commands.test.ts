@@ -296,7 +296,9 @@ describe('revert', () => {
 test('the commands on offer are those that would have an effect', () => {
   const w = world(['T1']);
   expect(offered(w)).toEqual(['note', 'hold', 'stop', 'take', 'cancel']);
-  const one = drafted(w).verified({ files: ['LICENSE'] });
+  const one = drafted(w)
+    .verified({ files: ['LICENSE'] })
+    .reviewed();
   expect(offered(w)).toEqual(['approve', 'hand-back', 'revise', 'note', 'hold', 'stop', 'take', 'cancel']);
   one.verified().published().reviewed(false);
   expect(offered(w)[0]).toBe('overrule');
@@ -318,8 +320,12 @@ test('a command that cannot free a task points to what the task waits for', () =
 
 test('approve says what it has allowed', () => {
   const w = world();
-  drafted(w).verified({ files: ['LICENSE'] });
-  expect(say(w, 'approve').message).toMatch(/^approved \w{7}, which edits protected LICENSE:/);
+  drafted(w)
+    .verified({ files: ['LICENSE'] })
+    .reviewed();
+  expect(say(w, 'approve').message).toMatch(
+    /^approved \w{7}, which edits protected LICENSE\. It was signed off by second:/,
+  );
 });
 
 test('each halt has a command that lifts it alone', () => {
