@@ -1,11 +1,12 @@
 // The referee's record of which tasks have merged, and of whether the orchestrator must know that by now.
 import { roadmapOf } from './fakes/codebase.ts';
-import type { Commit, Git } from './fakes/git.ts';
+import { type Commit, contains, type Git, history } from './fakes/git.ts';
 import { hasLanded } from './fakes/repository.ts';
 import type { Look } from './sight.ts';
 
 interface Owner {
   cancelled: Set<string>;
+  rewound: Set<Commit>;
   landed: Map<string, string | undefined>;
 }
 
@@ -39,6 +40,10 @@ export function newMergeRecord(git: Git, isHosted: boolean, owner: Owner, isOver
     heads,
     branchOf,
     landed,
+    /** Whether a head's work is still somewhere. What the owner has rewound was merged all the same. */
+    isKept: (head: Commit) =>
+      [...heads, ...git.local.values(), ...git.remote.values()].some((one) => contains(one, head)) ||
+      [...history(git.fetched.get('main')!), ...owner.rewound].some((one) => hasLanded(git, head, one)),
     published(task: string, branch: string) {
       taskOn.set(branch, task);
       open.set(task, branch);

@@ -15,9 +15,8 @@ import {
   secretsAmong,
   TESTS,
 } from './fakes/codebase.ts';
-import { changedPaths, type Commit, contains, type Git, history, type Tree } from './fakes/git.ts';
+import { changedPaths, type Commit, contains, type Git, type Tree } from './fakes/git.ts';
 import { CHECKS_REQUIRED, type HostedForge } from './fakes/hosted-forge.ts';
-import { hasLanded } from './fakes/repository.ts';
 import type { FakeRunner } from './fakes/runner.ts';
 import { newMergeRecord } from './merge-record.ts';
 import { peopleRules } from './people-rules.ts';
@@ -353,13 +352,6 @@ export function newReferee(fakes: Fakes) {
     for (const tasks of restraints) tasks.delete(task);
   }
 
-  function deleted(branch: string, head: Commit) {
-    const kept = [...merges.heads, ...git.local.values(), ...git.remote.values()].some((one) => contains(one, head));
-    // What the owner has rewound was merged all the same.
-    const base = [...history(git.fetched.get('main')!), ...owner.rewound];
-    must(kept || base.some((one) => hasLanded(git, head, one)), `the work on ${branch} was lost`);
-  }
-
   /** The same ports, with each side effect judged. */
   function watching({ forge, repository, clock, ...rest }: Ports): Ports {
     return sight.watching({
@@ -396,7 +388,7 @@ export function newReferee(fakes: Fakes) {
           const used = live().some(({ assignment }) => assignment?.worktree === leftover.worktree);
           must(!used, `${leftover.worktree} was removed under a job`);
           await repository.collect(leftover, sha);
-          deleted(leftover.branch, git.at(sha));
+          must(merges.isKept(git.at(sha)), `the work on ${leftover.branch} was lost`);
         },
       },
     });

@@ -9,7 +9,7 @@ import type { Fakes } from './referee.ts';
 
 /** What the referee's other records say. */
 interface Known {
-  must(holds: unknown, otherwise: string): void;
+  must: (holds: unknown, otherwise: string) => void;
   /** For the head, or for one that it is an update of. */
   hasPassed(kind: string, head: Commit): boolean;
   isFree(task: string): boolean;

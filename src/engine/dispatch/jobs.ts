@@ -47,3 +47,9 @@ export function withJobsEndedOnce(actions: Action[]): Action[] {
     (action) => !('job' in action) || (ends.find(({ job }) => job === action.job) ?? action) === action,
   );
 }
+
+/** The head that an update under way began from. */
+export function runningUpdate({ jobs }: Change): string | undefined {
+  const work = jobs.find((job) => isRunning(job) && job.work.kind === 'update')?.work;
+  return work?.kind === 'update' ? work.sha : undefined;
+}

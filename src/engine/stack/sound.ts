@@ -2,7 +2,7 @@ import type { Layer } from '../../model/job.ts';
 import { changeBlocker } from '../change/failures/blockers.ts';
 import type { ChangeState, ChangeWithHead } from '../change/state.ts';
 import { stepWithoutAgent } from '../change/without-agent.ts';
-import { isRunning, isWriter } from '../dispatch/jobs.ts';
+import { isRunning, isWriter, runningUpdate } from '../dispatch/jobs.ts';
 import { latest, sameChange } from '../gates/evidence.ts';
 import { evidenceFor } from '../gates/gate.ts';
 import { misleadsOthers, protectedGate } from '../gates/holds.ts';
@@ -10,7 +10,6 @@ import { firstFailure, firstPending } from '../gates/table.ts';
 import { verifyGate } from '../gates/verify.ts';
 import { restraintVerb } from '../owner/renamed-tasks.ts';
 import { unanswered } from '../people/requests.ts';
-import { runningUpdate } from '../queue/train/boarding.ts';
 import { decisionOn, type Situation } from '../situation.ts';
 
 /**

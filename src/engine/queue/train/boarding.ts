@@ -2,7 +2,7 @@ import type { Change } from '../../../model/ledger.ts';
 import type { Progress } from '../../change/next-steps.ts';
 import { type ChangeWithHead, changeState } from '../../change/state.ts';
 import type { Step } from '../../change/step.ts';
-import { isRunning } from '../../dispatch/jobs.ts';
+import { runningUpdate } from '../../dispatch/jobs.ts';
 import { prerequisites } from '../../dispatch/prerequisites.ts';
 import { sameChange } from '../../gates/evidence.ts';
 import { firstPending } from '../../gates/table.ts';
@@ -52,10 +52,4 @@ function settledState(situation: Situation, change: Change): ChangeWithHead | un
   const from = runningUpdate(change);
   if (from !== undefined) return { ...state, head: from, facts: { ...state.facts, containsTip: false } };
   return state.facts.head === undefined ? undefined : { ...state, head: state.facts.head };
-}
-
-/** The head that an update under way began from. */
-export function runningUpdate({ jobs }: Change): string | undefined {
-  const work = jobs.find((job) => isRunning(job) && job.work.kind === 'update')?.work;
-  return work?.kind === 'update' ? work.sha : undefined;
 }

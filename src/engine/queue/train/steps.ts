@@ -5,6 +5,7 @@ import { MINUTE } from '../../../model/time.ts';
 import { troubleWith } from '../../../model/trouble.ts';
 import { nextSteps, type Progress } from '../../change/next-steps.ts';
 import { start, type Step, wait } from '../../change/step.ts';
+import { runningUpdate } from '../../dispatch/jobs.ts';
 import { evidenceFor, type JobGateRules } from '../../gates/gate.ts';
 import { hardwareGate } from '../../gates/hardware.ts';
 import { rerunStep } from '../../gates/reruns.ts';
@@ -13,7 +14,6 @@ import type { Situation } from '../../situation.ts';
 import { backoffDelay, deliveryTrouble } from '../../troubles.ts';
 import { demandsOf } from '../mode.ts';
 import type { Batches } from './batch.ts';
-import { runningUpdate } from './boarding.ts';
 import { type Candidate, type Car, isOwnHead, postingOf, taskOf } from './car.ts';
 import { checksVerdict, ciVerdict, expectsCi } from './verdicts.ts';
 
