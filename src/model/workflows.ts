@@ -17,6 +17,8 @@ export const ciPlanSchema = z.object({
 
 export const WORKFLOW_FOLDERS: string[] = ['.forgejo/workflows', '.gitea/workflows', '.github/workflows'];
 
+export const GITLAB_CI = '.gitlab-ci.yml';
+
 export const OTHER_CI: string[] = [
   '.circleci',
   '.buildkite',

@@ -2,10 +2,10 @@ import * as z from 'zod';
 import type { Forge, MergeRequest, MergeResult } from '../../model/forge.ts';
 import { oneLine } from '../../model/text/text.ts';
 import type { HasRules } from '../branch-rules.ts';
+import { issueDesk } from '../github-style/issue-desk.ts';
+import { commonMerge } from '../github-style/merge.ts';
+import { commonWrites } from '../github-style/writes.ts';
 import type { Host } from '../hosted/host.ts';
-import { issueDesk } from '../hosted/issue-desk.ts';
-import { mergeAndConfirm } from '../hosted/merge.ts';
-import { commonWrites } from '../hosted/writes.ts';
 import { branchRules } from './branch-rules.ts';
 import { readChecks } from './checks.ts';
 import { withConflict } from './conflict.ts';
@@ -41,7 +41,7 @@ export function giteaForge(host: Host): Forge & HasRules {
 
 async function merge({ api, checkout }: Host, request: MergeRequest): Promise<MergeResult> {
   const { number, base, head } = request;
-  return mergeAndConfirm(request, {
+  return commonMerge(request, {
     async read() {
       const pull = await readPull(api, number);
       if (!pull) return undefined;

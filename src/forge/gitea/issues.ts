@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { Issue, IssueAct, IssueListing } from '../../model/issue.ts';
+import { linkedIssue, refusedIssues, restIssueSchema } from '../github-style/issue-desk.ts';
 import { answered, fullName } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
-import { issueId, linkedIssue, refusedIssues, restIssueSchema } from '../hosted/issue-desk.ts';
-import { ownerFault } from '../hosted/repository.ts';
+import { issueId, ownerFault } from '../hosted/repository.ts';
 import { everyPage, REPO } from './reads.ts';
 
 const [text, time] = [z.string(), z.string().transform(Date.parse)];

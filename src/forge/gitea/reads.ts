@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { ForgeError, type Pull } from '../../model/forge.ts';
+import { type RestPull, restPullSchema } from '../github-style/writes.ts';
 import { fullName, ifMissing } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
 import { assertUsable, missingBase, ownerFault } from '../hosted/repository.ts';
-import { type RestPull, restPullSchema } from '../hosted/writes.ts';
 
 export type Facts = Omit<Pull, 'ci' | 'awaitsHuman'>;
 

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import type { Remark, TalkDesk, TalkStamp } from '../../model/talk.ts';
+import { COMMENTS, commentSchema, commonTalk, remarkOf } from '../github-style/talk.ts';
 import { answered } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
-import { COMMENTS, commentSchema, commonTalk, remarkOf } from '../hosted/talk.ts';
 import { everyPage, readPull, recentlyClosed, REPO } from './reads.ts';
 
 const REVIEWS = `GET ${REPO}/pulls/{number}/reviews`;

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { type Forge, ForgeError, type MergeRequest, type MergeResult } from '../../model/forge.ts';
 import type { HasRules } from '../branch-rules.ts';
+import { issueDesk } from '../github-style/issue-desk.ts';
+import { commonMerge } from '../github-style/merge.ts';
+import { commonWrites, restPullSchema } from '../github-style/writes.ts';
 import type { Api } from '../hosted/api.ts';
 import type { Host } from '../hosted/host.ts';
-import { issueDesk } from '../hosted/issue-desk.ts';
-import { mergeAndConfirm } from '../hosted/merge.ts';
-import { commonWrites, restPullSchema } from '../hosted/writes.ts';
 import { failureLog, rerun } from './actions.ts';
 import { branchRules } from './branch-rules.ts';
 import { attempt, explain, graphql } from './graphql.ts';
@@ -35,7 +35,7 @@ export function githubForge(host: Host): Forge & HasRules {
 
 async function merge(api: Api, request: MergeRequest): Promise<MergeResult> {
   const { number, base, head } = request;
-  return mergeAndConfirm(request, {
+  return commonMerge(request, {
     async read() {
       const { pullRequest: node, ref, mergeQueue } = await readPull(api, base, number);
       if (!node) return undefined;

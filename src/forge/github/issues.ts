@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { ForgeError } from '../../model/forge.ts';
 import type { Issue, IssueAct, IssueListing } from '../../model/issue.ts';
+import { linkedIssue } from '../github-style/issue-desk.ts';
 import { fullName } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
-import { issueId, linkedIssue } from '../hosted/issue-desk.ts';
-import { ownerFault } from '../hosted/repository.ts';
+import { issueId, ownerFault } from '../hosted/repository.ts';
 import { graphql } from './graphql.ts';
 import { type Extra, ISSUE_LINKS, type PullQuery } from './queries.ts';
 import { refusedBy } from './read.ts';

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
+import { refusedIssues } from '../github-style/issue-desk.ts';
 import type { Api } from '../hosted/api.ts';
-import { refusedIssues } from '../hosted/issue-desk.ts';
 import { assertUsable, missingBase } from '../hosted/repository.ts';
 import { attempt, explain, type Problem } from './graphql.ts';
 import { type Extra, EXTRAS, ONE_PULL, type PullQuery, queryText } from './queries.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Remark, TalkDesk, TalkStamp } from '../../model/talk.ts';
+import { COMMENTS, commentSchema, commonTalk, remarkOf } from '../github-style/talk.ts';
 import type { Api } from '../hosted/api.ts';
-import { COMMENTS, commentSchema, commonTalk, remarkOf } from '../hosted/talk.ts';
 import { everyPage } from './pages.ts';
 import type { PullQuery } from './queries.ts';
 

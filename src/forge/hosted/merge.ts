@@ -1,7 +1,6 @@
 import { ForgeError, type MergeRequest, type MergeResult, type Pull } from '../../model/forge.ts';
 import { squashBody } from '../../model/message/inert.ts';
 import { oneLine } from '../../model/text/text.ts';
-import { answered } from './api-errors.ts';
 
 /** How a pull request and its base stand right now. */
 export interface Standing {
@@ -17,13 +16,14 @@ export interface Standing {
 }
 
 export interface MergeSteps<Seen extends Standing> {
+  /** What comes before a pull request's number. */
+  sign: string;
   read(): Promise<Seen | undefined>;
   /** Asks for the merge, with the head pinned. */
   ask(message: { title: string; body: string }, seen: Seen): Promise<unknown>;
+  /** Why it has not merged. Throws a failure that is no refusal. */
+  refusal(failure: unknown, after: Seen | undefined): 'passing' | 'outdated' | { rule: string };
 }
-
-/** Refusals that pass by themselves. */
-const PASSING = /branch was modified|try again later|merge already in progress/i;
 
 /** No reply to a merge is believed, neither a yes nor a no: the pull request is read before and after. */
 export async function mergeAndConfirm<Seen extends Standing>(
@@ -37,25 +37,23 @@ export async function mergeAndConfirm<Seen extends Standing>(
 
   const corrected = request.titled !== undefined && oneLine(before.pull.title) !== request.titled;
   const title = oneLine(corrected ? before.pull.title : request.title, 240);
-  const message = { title: `${title} (#${request.number})`, body: squashBody(request) };
+  const name = `${steps.sign}${request.number}`;
+  const message = { title: `${title} (${name})`, body: squashBody(request) };
   const failure = await steps.ask(message, before).then(
-    () =>
-      new ForgeError(`The merge of #${request.number} was accepted, but does not show yet. The next tick looks again.`),
+    () => new ForgeError(`The merge of ${name} was accepted, but does not show yet. The next tick looks again.`),
     (error: unknown) => error,
   );
   const after = await steps.read();
   const result = after && outcome(request, after);
   if (result) return result;
-  if (!answered(failure, 403, 404, 405, 409, 422)) throw failure;
-  if (failure.status === 409 || PASSING.test(failure.said)) return { state: 'moved' };
+  const refusal = steps.refusal(failure, after);
+  if (refusal === 'passing') return { state: 'moved' };
   // The answer to a conflict is an update, and that is what such a branch needs.
-  if (after?.outdated || /head branch is behind/i.test(failure.said)) return { state: 'conflict', outdated: true };
-  // While GitHub works out whether it can merge, it says that it cannot.
-  if (after?.pull.mergeable === 'unknown' && /not mergeable/i.test(failure.said)) return { state: 'moved' };
+  if (refusal === 'outdated') return { state: 'conflict', outdated: true };
   return {
     state: 'refused',
     reason:
-      `The forge refused to merge #${request.number}: ${failure.said || failure.status}. ` +
+      `The forge refused to merge ${name}: ${refusal.rule}. ` +
       `Meet that rule of ${request.base}, let the token's account merge there, or merge it by hand.`,
   };
 }

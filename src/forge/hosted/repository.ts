@@ -20,6 +20,10 @@ export function missingBase(api: Api, base: string): ForgeError {
   return ownerFault(`${fullName(api.address)} has no branch ${base}. Push it, or set base in the config.`);
 }
 
+export function issueId({ address }: Api, repository: string, number: number): string {
+  return `${repository.toLowerCase() === fullName(address).toLowerCase() ? '' : repository}#${number}`;
+}
+
 export function ownerFault(message: string): ForgeError {
   return new ForgeError(message, { needsOwner: true });
 }

@@ -1,21 +1,16 @@
 import * as z from 'zod';
-import type { PublishRequest } from '../../model/forge.ts';
-import { listed } from '../../model/text/text.ts';
-import { answered } from './api-errors.ts';
-import type { Api } from './api.ts';
+import { answered } from '../hosted/api-errors.ts';
+import type { Api } from '../hosted/api.ts';
 
 const REPO = '/repos/{owner}/{repo}';
 const labelsSchema = z.array(z.object({ name: z.string() }));
 
-/**
- * Puts the configured labels on a new pull request and asks its reviewers. Returns what the forge would not take, which
- * is for the owner to hear and holds nothing up.
- */
+/** Puts labels on a new pull request and asks its reviewers. Returns what the forge would not take. */
 export async function invite(
   api: Api,
-  { number, user }: { number: number; user?: { login: string } | null },
-  { labels = [], reviewers = [] }: PublishRequest,
-): Promise<string | undefined> {
+  number: number,
+  { labels, reviewers }: { labels: string[]; reviewers: string[] },
+): Promise<string[]> {
   const refused: string[] = [];
   const noting =
     (what: string) =>
@@ -32,13 +27,13 @@ export async function invite(
       if (!reply?.data.some(({ name }) => name.toLowerCase() === label.toLowerCase()))
         refused.push(`the label ${label} (the repository has none of that name)`);
   }
-  // One at a time, since one name that is refused takes the others with it. Nobody reviews their own.
-  for (const name of reviewers.filter((one) => one.toLowerCase() !== user?.login.toLowerCase())) {
+  // One at a time, since one name that is refused takes the others with it.
+  for (const name of reviewers) {
     const team = name.split('/')[1];
     const data = team === undefined ? { reviewers: [name] } : { team_reviewers: [team] };
     await api
       .send(`POST ${REPO}/pulls/{number}/requested_reviewers`, { number, data }, z.unknown())
       .catch(noting(`the reviewer ${name}`));
   }
-  return refused.length === 0 ? undefined : `#${number} could not be given ${listed(refused)}`;
+  return refused;
 }

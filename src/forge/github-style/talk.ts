@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { ForgeError } from '../../model/forge.ts';
 import type { Remark, TalkDesk } from '../../model/talk.ts';
-import type { Api } from './api.ts';
+import type { Api } from '../hosted/api.ts';
 import { issueDesk } from './issue-desk.ts';
 
 export interface RestComment {

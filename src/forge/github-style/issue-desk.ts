@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import type { IssueDesk, LinkedIssue } from '../../model/issue.ts';
-import { answered, fullName, ifMissing } from './api-errors.ts';
-import type { Api } from './api.ts';
-import { ownerFault } from './repository.ts';
+import { answered, fullName, ifMissing } from '../hosted/api-errors.ts';
+import type { Api } from '../hosted/api.ts';
+import { ownerFault } from '../hosted/repository.ts';
 
 const ISSUES = '/repos/{owner}/{repo}/issues';
 
@@ -63,10 +63,6 @@ export function linkedIssue(id: string, issue: Omit<z.infer<typeof restIssueSche
   const { title, state, state_reason: reason, pull_request: pull } = issue;
   const dropped = pull ? !pull.merged_at : /^(?:not_planned|duplicate)$/i.test(reason ?? '');
   return { id, title, state: /^open$/i.test(state) ? 'open' : dropped ? 'dropped' : 'done' };
-}
-
-export function issueId({ address }: Api, repository: string, number: number): string {
-  return `${repository.toLowerCase() === fullName(address).toLowerCase() ? '' : repository}#${number}`;
 }
 
 /** A token that may push can still be kept from the issues, and the usual advice would not mend that. */

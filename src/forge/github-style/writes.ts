@@ -1,0 +1,87 @@
+// Gitea's REST API follows GitHub's. This folder has the routes that the two share.
+import * as z from 'zod';
+import type { Forge, PublishRequest } from '../../model/forge.ts';
+import { oneLine } from '../../model/text/text.ts';
+import { answered, ifMissing } from '../hosted/api-errors.ts';
+import { STATUS_PREFIX } from '../hosted/ci.ts';
+import type { Host } from '../hosted/host.ts';
+import { type PullPage, type PullRoutes, pullWrites } from '../hosted/writes.ts';
+import { invite } from './invite.ts';
+
+/** What the REST APIs of GitHub and Gitea both say of a pull request. */
+export interface RestPull {
+  number: number;
+  html_url: string;
+  title: string;
+  body: string | null;
+  state: string;
+  user?: { login: string } | null;
+  head: Side;
+  base: Side;
+}
+
+interface Side {
+  ref: string;
+  repo: { id: number } | null;
+}
+
+const sideSchema = z.object({ ref: z.string(), repo: z.object({ id: z.number() }).nullable() });
+
+export const restPullSchema: z.ZodType<RestPull> = z.object({
+  number: z.number(),
+  html_url: z.string(),
+  title: z.string(),
+  body: z.string().nullable(),
+  state: z.string(),
+  user: z.object({ login: z.string() }).nullish(),
+  head: sideSchema,
+  base: sideSchema,
+});
+
+const PULLS = '/repos/{owner}/{repo}/pulls';
+
+/** `candidates` lists open pull requests that may be a branch's. */
+export function commonWrites(
+  { api, checkout }: Host,
+  candidates: (request: PublishRequest) => Promise<RestPull[]>,
+): Pick<Forge, 'publish' | 'reword' | 'setStatuses' | 'close' | 'deleteBranch'> {
+  const send = async (route: string, parameters: Record<string, unknown>): Promise<PullPage> =>
+    pageOf((await api.send(route, parameters, restPullSchema)).data);
+  const routes: PullRoutes = {
+    sign: '#',
+    draftPrefix: /^(WIP:|\[WIP\])\s*/i,
+    read: (number) => send(`GET ${PULLS}/{number}`, { number }).catch(ifMissing),
+    candidates: async (request) => (await candidates(request)).map(pageOf),
+    async open({ branch: head, base }, text, draft) {
+      const plain = (): Promise<PullPage> => send(`POST ${PULLS}`, { data: { ...text, head, base } });
+      if (!draft) return plain();
+      const mark = api.address.service.name === 'github' ? { draft } : { title: `WIP: ${text.title}` };
+      // Not every plan of GitHub's has drafts.
+      return send(`POST ${PULLS}`, { data: { ...text, head, base, ...mark } }).catch((error: unknown) =>
+        answered(error, 422) ? plain() : Promise.reject(error),
+      );
+    },
+    edit: (number, data) => send(`PATCH ${PULLS}/{number}`, { number, data }),
+    async close(number) {
+      await send(`PATCH ${PULLS}/{number}`, { number, data: { state: 'closed' } });
+    },
+    invite: (number, wanted) => invite(api, number, wanted),
+  };
+  return {
+    ...pullWrites(checkout, routes),
+    async setStatuses(sha, statuses) {
+      for (const { name, state, description } of statuses) {
+        // GitHub refuses a description of over 140 characters, or with one that takes four bytes.
+        const text = oneLine(description.replace(/[\u{10000}-\u{10FFFF}]/gu, ''), 140);
+        const data = { context: STATUS_PREFIX + name, state, description: text };
+        await api.send('POST /repos/{owner}/{repo}/statuses/{sha}', { sha, data }, z.object({ id: z.number() }));
+      }
+    },
+  };
+}
+
+function pageOf({ number, html_url: url, title, body, state, user, head, base }: RestPull): PullPage {
+  const fork = head.repo === null || head.repo.id !== base.repo?.id;
+  const sides = { base: base.ref, branch: head.ref, fork };
+  return { number, url, title, body: body ?? '', open: state === 'open', author: user?.login, ...sides };
+}
