@@ -46,7 +46,7 @@ export interface Task {
   phaseGoal?: { title: string; goal: string };
   /** Set on a task `fix-<n>`: whether it is for a broken proof or for a tester's finding. */
   fix?: 'proof' | 'finding';
-  /** Paths that the task says it will touch. Tasks that share one do not run together. */
+  /** Paths that the task says it will touch. Tasks that share one are not written at the same time. */
   files: string[];
   /** Its acceptance is the hardware gate. */
   hardware: boolean;

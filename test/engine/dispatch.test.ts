@@ -59,6 +59,24 @@ test('tasks that list the same files do not run together', () => {
   expect(planned(w)).toMatchObject({ does: ['dispatch A', 'dispatch C'], reasons: { B: 'same-files' } });
 });
 
+test.each([
+  [0, 2, true],
+  [0, 0, false],
+  [1, 2, false],
+])(
+  'a P%i task that shares a file with a P%i change goes ahead of it, on the base: %s',
+  (priority, others, overtakes) => {
+    const w = world([task('T1', { files: ['a.js'], priority: others }), task('T2', { files: ['a.js'], priority })], {
+      merge: { auto: false },
+    });
+    const started = () => planned(w).actions.find((action) => action.task === 'T2')?.job.work;
+    const first = drafted(w);
+    expect(started()).toEqual(overtakes ? { kind: 'implement' } : undefined);
+    first.verified().published().reviewed();
+    expect(started().on?.map((layer) => layer.task)).toEqual(overtakes ? undefined : ['T1']);
+  },
+);
+
 test('each running job has a slot number of its own', () => {
   const w = world(['T2', 'T3']);
   drafted(w);
