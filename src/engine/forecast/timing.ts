@@ -23,7 +23,8 @@ export function timingOf(change: Change, { finished }: LedgerView, world: Pace):
   return [
     timeAtWork(change.jobs, started_at, drafted, world),
     timeAtWork(change.jobs, drafted, sound, world),
-    timeAtWork(change.jobs, turn, merged.at, world),
+    // A batch is another change's job, and may have to wait for the batch before it.
+    timeAtWork(change.jobs, turn, merged.at, world, 2 * (world.config.hardware?.timeout ?? 0)),
     timeAtWork(change.jobs, free, queued_at, world),
   ];
 }
@@ -40,11 +41,11 @@ export function draftedAt({ jobs }: Change): number | undefined {
 
 /**
  * The time between two moments, less what says nothing of the next task: a night's sleep, a pause, a wait for the
- * owner. So a job counts up to its deadline, and a stretch without one for as long as a tick and CI may take.
+ * owner. So a job counts up to its deadline, and a stretch without one for as long as a tick and CI may take, and `othersJobs`.
  */
-export function timeAtWork(jobs: Job[], from: number, to: number, { config, forge }: Pace): number {
+export function timeAtWork(jobs: Job[], from: number, to: number, { config, forge }: Pace, othersJobs = 0): number {
   const hasCi = 'hosted' in forge && forge.hosted && config.ci !== 'none';
-  const longestGap = config.interval + (hasCi ? config.limits.ci_timeout : 0);
+  const longestGap = config.interval + (hasCi ? config.limits.ci_timeout : 0) + othersJobs;
   let [total, reached] = [0, from];
   const advance = (until: number, most: number): void => {
     const next = Math.max(reached, Math.min(until, to));
