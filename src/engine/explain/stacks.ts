@@ -86,8 +86,7 @@ export function stackInWords({ changes }: StackView): string {
 
 export function riskInWords({ task, at_risk }: StackedChange): string | undefined {
   if (at_risk.length === 0) return undefined;
-  const names = at_risk.length > NAMED ? someOf(at_risk, NAMED) : listed(at_risk);
-  return `If ${task} is rejected, ${names} ${at_risk.length === 1 ? 'is' : 'are'} at risk.`;
+  return `If ${task} is rejected, ${named(at_risk)} ${at_risk.length === 1 ? 'is' : 'are'} at risk.`;
 }
 
 /**
@@ -103,8 +102,12 @@ export function withStacksFolded(view: View): ActionItem[] {
       ({ task = '', remedy }) => remedy?.verb === 'approve' && plain.has(task) && tasks.includes(task),
     );
     if (!first || command === undefined || tasks.length < 2) continue;
-    const message = `${someOf(tasks, NAMED)} wait for your approval. Read them in that order, with orchestrator diff`;
+    const message = `${named(tasks)} wait for your approval. Read them in that order, with orchestrator diff`;
     items = items.filter((item) => !rest.includes(item)).map((item) => (item === first ? { message, command } : item));
   }
   return items;
+}
+
+function named(tasks: string[]): string {
+  return tasks.length > NAMED ? someOf(tasks, NAMED) : listed(tasks);
 }

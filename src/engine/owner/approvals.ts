@@ -5,6 +5,7 @@ import { isRunning, isWriter } from '../dispatch/jobs.ts';
 import { lastEvidence } from '../gates/gate.ts';
 import { isApproved } from '../gates/owner.ts';
 import { reviewGate } from '../gates/review.ts';
+import { unanswered } from '../people/requests.ts';
 import type { World } from '../world.ts';
 
 /**
@@ -21,7 +22,7 @@ export function commitToApprove(
   if (wait?.reason === 'approval' || wait?.reason === 'protected') return head;
   if (head === undefined || world.config.merge.auto || wait?.remedy || isApproved(change, head)) return undefined;
   if (updating === undefined && change.jobs.some((job) => isRunning(job) && isWriter(job))) return undefined;
-  return isSignedOff(change, head) ? head : undefined;
+  return unanswered(change).length === 0 && isSignedOff(change, head) ? head : undefined;
 }
 
 export function isSignedOff(change: Change, head: string): boolean {

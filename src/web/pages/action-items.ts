@@ -1,4 +1,5 @@
 import { html } from 'hono/html';
+import { inReadingOrder } from '../../engine/explain/stacks.ts';
 import type { View } from '../../engine/ports.ts';
 import { decisionOn } from '../../engine/situation.ts';
 import type { ActionItem } from '../../model/plan.ts';
@@ -42,10 +43,21 @@ export async function actionItemsCard(site: Site, view: View, seen: Map<string, 
     'action-items',
     html`Action items ${items.length > 0 && badge('bad', String(items.length))}`,
     html`<ul class="rows" data-steady>
-      ${lines} ${lines.length === 0 && html`<li class="muted" data-key="none">Nothing needs you.</li>`}
+      ${approvalsRow(site, view)} ${lines}
+      ${lines.length === 0 && html`<li class="muted" data-key="none">Nothing needs you.</li>`}
       ${items.length > ITEMS_SHOWN && html`<li><a href="${blocked}">and ${items.length - ITEMS_SHOWN} more</a></li>`}
     </ul>`,
   );
+}
+
+/** One change is as quickly read from its own row. */
+function approvalsRow(site: Site, view: View): Html | undefined {
+  const { length } = inReadingOrder(view).filter(({ to_approve }) => to_approve !== undefined);
+  if (length < 2) return undefined;
+  return html`<li class="notice active" id="approvals">
+    <p><b>${length} changes wait for your approval.</b></p>
+    <a class="button primary" href="${link(site, '/approvals')}">Read them in order</a>
+  </li>`;
 }
 
 /** A command is never shown without the words that say what it is for. */

@@ -5,7 +5,7 @@ import { inReadingOrder, riskInWords, type StackedChange } from '../../engine/ex
 import { auditInWords } from '../../engine/gates/audit.ts';
 import type { View } from '../../engine/ports.ts';
 import type { Change } from '../../model/ledger.ts';
-import { listed, printable } from '../../model/text/text.ts';
+import { listed, plural, printable } from '../../model/text/text.ts';
 import type { InSite } from '../requests.ts';
 import { seenBy, shownChange } from '../shown-change.ts';
 import type { Site } from '../site.ts';
@@ -40,7 +40,9 @@ export async function approvalsPage(c: Context<InSite>): Promise<Response> {
     c,
     { title: `Approve ${task}` },
     html`<div id="title">
-        <p class="muted">Change ${at + 1} of ${steps.length} that wait for your approval</p>
+        <p class="muted">
+          ${following ? `${plural(steps.length - at - 1, 'more change')} to read after this one` : 'The last change to read'}
+        </p>
         <h1><span class="muted">${task}</span> ${change.title}</h1>
         <p class="muted">
           ${on.length > 0 && `Stacked on ${listed(on)}, whose work is not shown here.`} ${riskInWords(step)}

@@ -3,7 +3,7 @@ import { html } from 'hono/html';
 import { spendOn } from '../../engine/agents/spend.ts';
 import { runningJobs } from '../../engine/dispatch/jobs.ts';
 import { describeJob } from '../../engine/explain/job-words.ts';
-import { inReadingOrder, stackViews } from '../../engine/explain/stacks.ts';
+import { stackViews } from '../../engine/explain/stacks.ts';
 import type { View } from '../../engine/ports.ts';
 import { formatDuration } from '../../model/time.ts';
 import { forecastLines } from '../../report/forecast-words.ts';
@@ -63,7 +63,7 @@ export async function overviewPage(c: Context<InSite>): Promise<Response> {
         ${progressBar(tasks)}
         <p class="legend">${legend}</p>
       </div>
-      ${approvalsNotice(site, view)} ${await actionItemsCard(site, view, seenBy(c))} ${proposalsCard(site, view)}
+      ${await actionItemsCard(site, view, seenBy(c))} ${proposalsCard(site, view)}
       <div class="columns" id="state">
         <div>
           ${running(site, view)} ${stacksCard(site, view, stackViews(view))} ${queue(site, view)} ${merged(site, view)}
@@ -71,15 +71,6 @@ export async function overviewPage(c: Context<InSite>): Promise<Response> {
         <div>${await resultCard(site, view)} ${outlook(view)} ${base(view)} ${hardware(site, view)}</div>
       </div>`,
   );
-}
-
-/** One change is as quickly read from its action item. */
-function approvalsNotice(site: Site, view: View): Html {
-  const { length } = inReadingOrder(view).filter(({ to_approve }) => to_approve !== undefined);
-  return html`<div class="notice active spread" id="approvals" ${length < 2 && 'hidden'}>
-    <p><b>${length} changes wait for your approval.</b></p>
-    <a class="button primary" href="${link(site, '/approvals')}">Read them in order</a>
-  </div>`;
 }
 
 function running(site: Site, view: View): Html {

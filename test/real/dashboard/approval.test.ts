@@ -67,7 +67,7 @@ test('after a click, no other button comes under the pointer', async () => {
   await clickAgain(places[0]);
 
   await page.mouse.move(0, 0);
-  await page.locator('[data-gone]').waitFor({ state: 'detached' });
+  await page.locator('[data-gone]').first().waitFor({ state: 'detached' });
   const pause = await button('Pause').boundingBox();
   await button('Pause').click();
   await page.locator('h1').getByText('paused').waitFor();
