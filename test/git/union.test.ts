@@ -13,7 +13,7 @@ async function unite([ancestor, ours, theirs]: Array<string | undefined>, edits 
           .toString()
           .trim();
   const sides = { ancestor: blob(ancestor), ours: blob(ours), theirs: blob(theirs) };
-  return (await uniteFile(cwd, sides, { edits }))?.toString('latin1');
+  return (await uniteFile(cwd, sides, edits ? 'both' : 'conflict'))?.toString('latin1');
 }
 
 // The ancestor, ours, theirs, and what comes of them.

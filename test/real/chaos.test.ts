@@ -5,6 +5,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { runningJobs } from '../../src/engine/dispatch/jobs.ts';
+import { latest } from '../../src/engine/gates/evidence.ts';
+import type { Change } from '../../src/model/ledger.ts';
 import { readJsonIfWhole } from '../../src/os/files.ts';
 import { isAlive, type ProcessIdentity } from '../../src/os/process/identity.ts';
 import { membersOf } from '../../src/os/process/tree.ts';
@@ -18,14 +20,14 @@ const TASKS = Array.from({ length: 30 }, (_, index) => `T${index + 1}`);
 const KILLS_OF_EACH = 100;
 /** Eight lost jobs in a row block a task by design. */
 const KILLS_A_TASK = 6;
-const KINDS = ['implement', 'verify', 'review', 'update', 'candidate'];
+const KINDS = ['implement', 'verify', 'review', 'update', 'candidate', 'restack'];
 
 type Victim = { task?: string; kind: string };
 type Project = ReturnType<typeof project>;
 
-test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orphan and nothing to repair', async () => {
+test('200 kills of ticks and supervisors leave 30 merges of one task each, no duplicate, no orphan and nothing to repair', async () => {
   const p = project({
-    roadmap: TASKS.map((id, index) => `- [ ] ${id}: Task ${id}${index % 5 === 4 ? ` (after: T${index})` : ''}\n`).join(
+    roadmap: TASKS.map((id, index) => `- [ ] ${id}: Task ${id}${index % 5 >= 3 ? ` (after: T${index})` : ''}\n`).join(
       '',
     ),
     // The front of a train takes the serial queue's path, so both are met.
@@ -38,6 +40,8 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
         const environ = await agent.fs.promises.readFile(`/proc/${earlier}/environ`, 'utf8').catch(() => '');
         if (environ.includes(agent.home)) agent.write(`${agent.home}/twice`);
         agent.write(running, String(agent.pid));
+        // The bottom of each chain waits for an approval, so the two tasks after it are stacked.
+        if (/[38]$/.test(agent.task)) agent.write(`${agent.task}/LICENSE`);
         agent.write(`${agent.task}.txt`, 'begun');
         // Some outlive a supervisor that is killed, and so are orphans for a tick to end.
         await new Promise((resolve) => setTimeout(resolve, Math.random() * 1500));
@@ -69,6 +73,7 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
       await sleep(random.next() * tickTime);
       const { finished, changes } = await loadLedger(p.root);
       done = finished.length;
+      await approveStacks(p, changes);
       // A kill may cost a job, but never one of a task's attempts.
       expect(changes.flatMap(({ jobs }) => jobs).filter(({ result }) => result?.outcome.kind === 'failed')).toEqual([]);
     }
@@ -102,6 +107,11 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
       .sort(),
   ).toEqual(TASKS.toSorted());
   expect(TASKS.map((id) => p.onBase(`${id}.txt`))).toEqual(TASKS.map(() => 'finished'));
+  for (const sha of p.git('rev-list', '--min-parents=1', 'origin/main').split('\n')) {
+    const [id] = p.git('log', '-1', '--format=%s', sha).split(':');
+    const files = p.git('show', '--name-only', '--format=', sha).split('\n');
+    expect(files.filter((file) => file !== `${id}/LICENSE`)).toEqual(['ROADMAP.md', `${id}.txt`]);
+  }
   expect(p.git('log', '--format=%b', 'origin/main')).toContain('tested in the merge train');
   expect(p.onBase('ROADMAP.md')).not.toContain('[ ]');
   expect(existsSync(join(p.home, 'twice'))).toBe(false);
@@ -120,12 +130,21 @@ test('200 kills of ticks and supervisors leave 30 merges, no duplicate, no orpha
   expect(p.git('status', '--porcelain')).toBe('');
 }, 1_500_000);
 
+/** Approves the bottom of each stack once its top has been written, and again if a kill has lost the approval. */
+async function approveStacks(p: Project, changes: Change[]) {
+  for (const { task, branch, approved } of changes.filter((change) => /[38]$/.test(change.task))) {
+    const top = changes.find((other) => other.task === TASKS[TASKS.indexOf(task) + 2]);
+    if (top && latest(top, 'done') && !approved.includes(p.git('rev-parse', branch))) await p.run('approve', task);
+  }
+}
+
 /** Half of the time its git processes die with it, in the middle of whatever they were writing. */
 async function killSupervisor(p: Project, victims: Victim[], random: ReturnType<typeof seeded>, kinds?: string[]) {
   const spared = (task?: string) => victims.filter((one) => one.task === task).length >= KILLS_A_TASK;
   const jobs = runningJobs(await loadLedger(p.root)).filter(({ change }) => !spared(change?.task));
   for (const { job, change } of jobs.toSorted(() => random.next() - 0.5)) {
-    if (kinds && !kinds.includes(job.work.kind)) continue;
+    const kind = job.work.kind === 'update' && job.work.on ? 'restack' : job.work.kind;
+    if (kinds && !kinds.includes(kind)) continue;
     const supervisor = await readJsonIfWhole<ProcessIdentity>(jobFolder(p.root, job.id).spawned);
     if (!supervisor || !isAlive(supervisor)) continue;
     try {
@@ -133,7 +152,7 @@ async function killSupervisor(p: Project, victims: Victim[], random: ReturnType<
     } catch {
       continue;
     }
-    victims.push({ task: change?.task, kind: job.work.kind });
+    victims.push({ task: change?.task, kind });
     return;
   }
 }

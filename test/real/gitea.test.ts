@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeAll, expect } from 'vitest';
 import { branchRules } from '../../src/forge/gitea/branch-rules.ts';
 import { GITEA } from '../../src/forge/gitea/descriptor.ts';
@@ -78,6 +80,43 @@ test('the built command merges a roadmap through a red check and a conflict, wit
   );
   expect(ran, ran.stdout + ran.stderr).toMatchObject({ code: 0 });
   await expectAllMerged(p, { ...hosted, tokens });
+});
+
+test('a chain of five, with its second revised, merges as five pull requests of one task each', async () => {
+  const hosted = await giteaRepository(server);
+  const ids = ['T1', 'T2', 'T3', 'T4', 'T5'];
+  const p = project({
+    roadmap: ids.map((id, at) => `- [ ] ${id}: Part ${id}${at > 0 ? ` (after: T${at})` : ''}\n`).join(''),
+    config: { forge: { kind: 'gitea' }, merge: { auto: false } },
+    env: { GITEA_TOKEN: hosted.tokens.owner },
+    agents: { fixer: ({ write }) => write('T2.txt', 'revised\n') },
+  });
+  p.git('remote', 'set-url', 'origin', hosted.url);
+  p.git('-c', `http.extraHeader=Authorization: token ${hosted.tokens.owner}`, 'push', '--quiet', 'origin', 'main');
+  const run = () => runWithCi(p, (sha) => hosted.site.report(sha, 'test', 'success'));
+  const pulls = (): Promise<Array<{ number: number; merged: boolean; base: { ref: string } }>> =>
+    hosted.as('owner', 'GET', '/pulls?state=all');
+
+  await run();
+  expect([p.calls('reviewer').length, (await pulls()).length]).toEqual([5, 1]);
+  await p.run('revise', 'T2', 'Say that it is revised.');
+  await run();
+  expect(readFileSync(join(p.worktree('T5'), 'T2.txt'), 'utf8')).toBe('revised\n');
+  await p.run('approve', ...ids);
+  const ran = await run();
+  expect(ran, ran.stdout + ran.stderr).toMatchObject({ code: 0 });
+
+  const all = (await pulls()).sort((a, b) => a.number - b.number);
+  expect(all.map(({ merged, base }) => [merged, base.ref])).toEqual(ids.map(() => [true, 'main']));
+  for (const [at, { number }] of all.entries()) {
+    const own = ['ROADMAP.md', `${ids[at]}.txt`];
+    const files = await hosted.as('owner', 'GET', `/pulls/${number}/files`);
+    expect(files.map(({ filename }) => filename)).toEqual(own);
+    expect(p.git('show', '--name-only', '--format=', `origin/main~${4 - at}`).split('\n')).toEqual(own);
+  }
+  expect(p.git('show', 'origin/main:T2.txt')).toBe('revised');
+  // Five drafts and reviews, and one of each more for the revision.
+  expect(p.calls()).toHaveLength(12);
 });
 
 test("a branch's rules are read whole by an administrator, and in part by anyone else", async () => {

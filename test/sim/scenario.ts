@@ -104,7 +104,11 @@ export function randomSite(random: Random, weather: Weather, { withTrain, withCh
         if (random.chance(0.06)) site.runner.live.get(spec.job.id)!.orphaned = true;
         return random.chance(0.08) ? mishap(spec, random, site.now()) : undefined;
       },
-      draft: (task, tree) => draft(task, tree, random, crowd ? 0.05 : 0.12),
+      draft: (task, tree) => ({
+        // Two such prerequisites make a start that fails.
+        ...(withChains && tree[`task/${task}`]?.includes('|:') && random.chance(0.4) && rival('checks', task, 'first')),
+        ...draft(task, tree, random, crowd ? 0.05 : 0.12),
+      }),
       mergesOddly: () => weather.stormy && random.chance(0.1),
       flakes: () => weather.stormy && random.chance(0.15),
       mends: (task) => weather.back || !stubborn.includes(task),

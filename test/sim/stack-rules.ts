@@ -24,6 +24,10 @@ export function stackRules({ config, git, runner }: Fakes, known: Known) {
   const writers = new Map<string, Set<string>>();
   const version = (path: string, tree: Tree) => `${path} ${tree[path]}`;
   const headOf = (task: string) => git.local.get(known.branchOf.get(task) ?? '');
+  const writing = () =>
+    [...runner.live.values()].flatMap(({ spec: { job, assignment } }) =>
+      ['implement', 'fix'].includes(job.work.kind) ? assignment!.task.id : [],
+    );
 
   /** `before` is where its branch was while it worked. */
   function jobEnds({ job, assignment }: JobSpec, before: Commit | undefined) {
@@ -72,6 +76,7 @@ export function stackRules({ config, git, runner }: Fakes, known: Known) {
     const misleading = [...secretsAmong(own), ...own.filter((path) => path.startsWith(TESTS.blunted))];
     const rules = {
       'is withheld': known.isFree(layer.task),
+      'an agent is editing': !writing().includes(layer.task),
       'has not passed its checks': known.hasPassed('verify', head),
       'has no sign-off': known.hasPassed('review', head),
       'has a secret or a blunted check': misleading.every((path) =>
@@ -105,15 +110,12 @@ export function stackRules({ config, git, runner }: Fakes, known: Known) {
 
   /** The tasks that are sure to take up room under `caps.open`: an agent is writing them, or a job of theirs has just begun. */
   function atWork({ actions }: Plan): Set<string> {
-    const writing = [...runner.live.values()].flatMap(({ spec: { job, assignment } }) =>
-      ['implement', 'fix'].includes(job.work.kind) ? assignment!.task.id : [],
-    );
     const begun = actions.flatMap((action) =>
       action.kind === 'start' && !action.again && ['implement', 'fix', 'audit', 'review'].includes(action.job.work.kind)
         ? action.task!
         : [],
     );
-    return new Set([...writing, ...begun].filter((task) => known.isFree(task)));
+    return new Set([...writing(), ...begun].filter((task) => known.isFree(task)));
   }
 
   return { jobEnds, mustBeOwn, publishing, judgeTick, judgeRest, atWork };

@@ -8,7 +8,7 @@ import type { Task } from '../../model/task.ts';
 import { type SpentSoFar, spentSoFar } from '../agents/budget.ts';
 import { changesNothing, mayBeEmpty } from '../change/no-change.ts';
 import { type WorkSoFar, workSoFar } from '../change/split.ts';
-import { listedTask, taskOf, trackedChanges } from '../change/state.ts';
+import { factsOf, listedTask, taskOf, trackedChanges } from '../change/state.ts';
 import { landingMessage } from '../change/message.ts';
 import { type DoneBrief, doneBrief } from '../done/briefs.ts';
 import { withFixes } from '../done/fixes.ts';
@@ -66,6 +66,8 @@ export interface Assignment {
   inherits?: WorkSoFar;
   /** For a job that makes a new start: the base's real tip, and the tasks whose changes go on it. */
   beneath?: { tip: string; tasks: Task[] };
+  /** Where the remote has a stacked change's branch, which only a person can have pushed. */
+  pushedByHand?: string;
   /** From the owner. */
   notes: string[];
   /** Why earlier attempts and rounds did not hold, oldest first. */
@@ -159,6 +161,7 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
     adds: change.adds,
     inherits: task.splitFrom === undefined ? undefined : workSoFar(ledger, task.splitFrom),
     beneath: 'on' in job.work && job.work.on ? { tip: job.base, tasks: tasksIn(world, job.work.on) } : undefined,
+    pushedByHand: job.start && factsOf(world, change).remote,
     notes: decisionOn(ledger, change.task)?.notes ?? [],
     setbacks: setbacks.slice(-SETBACKS_TOLD),
     summaries: summariesOf(change),

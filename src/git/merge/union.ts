@@ -21,17 +21,31 @@ export async function withUnionAttribute(dir: string, paths: string[]): Promise<
 }
 
 /**
- * A conflicting text file with the lines of both sides. Undefined if a side changed or removed a line where they
- * conflict, unless `edits` allows that: both versions of the line are then kept, as git's own union does.
+ * What is done where a side has changed or removed a line. `both`: its two versions are kept, as git's own union does.
+ * `theirs`: if our side has only added lines there, the incoming edit stands. Otherwise it is a real conflict.
  */
-export async function uniteFile(dir: string, sides: Sides, { edits }: { edits: boolean }): Promise<Buffer | undefined> {
+export type Edited = 'both' | 'theirs' | 'conflict';
+
+/** A conflicting text file with the lines of both sides, unless it has a real conflict. */
+export async function uniteFile(dir: string, sides: Sides, edited: Edited): Promise<Buffer | undefined> {
   const merged = await withConflicts(dir, sides);
   let resolved = merged !== undefined;
   const united = merged?.replace(CONFLICT, (_, ours: string, ancestor: string, theirs: string) => {
-    resolved &&= edits || ancestor === '';
-    return bothAdditions(linesOf(ours), linesOf(theirs)).join('');
+    const added = edited === 'theirs' ? additions(linesOf(ancestor), linesOf(ours)) : undefined;
+    resolved &&= edited === 'both' || ancestor === '' || added !== undefined;
+    return bothAdditions(added ?? linesOf(ours), linesOf(theirs)).join('');
   });
   return resolved ? Buffer.from(united ?? '', 'latin1') : undefined;
+}
+
+/** The lines that `after` has gained, if it still has all of `before`. */
+function additions(before: string[], after: string[]): string[] | undefined {
+  const [left, added] = [[...before], [] as string[]];
+  for (const line of after) {
+    if (line === left[0]) left.shift();
+    else added.push(line);
+  }
+  return left.length === 0 ? added : undefined;
 }
 
 /** Latin-1 gives one character a byte, so any encoding of the file survives. */

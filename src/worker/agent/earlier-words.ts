@@ -39,7 +39,10 @@ export async function earlierFindings(root: string, { reviews }: Briefing): Prom
 export function prerequisiteReports({ prerequisites }: Briefing): string | undefined {
   if (prerequisites.length === 0) return undefined;
   const reports = prerequisites.map(({ task, title, summary }) => `${task}, ${title}:\n\n${fenced(summary)}`);
-  return ['These tasks have merged. Where a report and the code differ, the code is right.', ...reports].join('\n\n');
+  return [
+    'The work of these tasks is in your worktree. Where a report and the code differ, the code is right.',
+    ...reports,
+  ].join('\n\n');
 }
 
 /** The replies that `ask` has kept of one role in a job. */

@@ -38,7 +38,9 @@ export async function mergeAroundBusyFiles(context: JobContext, head: string, on
       locks.push({ ...lock, sides: versions });
       settled.set(path, await readBlob(root, versions.theirs));
     } else if (listed(path) || attributed.includes(path)) {
-      const united = await uniteFile(root, versions, { edits: attributed.includes(path) && !roadmap.includes(path) });
+      const usual = attributed.includes(path) && !roadmap.includes(path) ? 'both' : 'conflict';
+      // In a stack, the older version of a line is one that a prerequisite has dropped.
+      const united = await uniteFile(root, versions, spec.job.start === undefined ? usual : 'theirs');
       if (!united) continue;
       settled.set(path, united);
       log.heading(`${path} keeps the lines of both sides`);

@@ -1,10 +1,12 @@
 import { changedPaths } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
+import { unpublished } from '../../git/history.ts';
 import { mergeUnderWay } from '../../git/merge/open-merge.ts';
 import { stagedIn } from '../../git/own/files.ts';
 import { workIn } from '../../git/own/preparation.ts';
 import { authorsCommits } from '../../git/own/seal.ts';
 import { rewriteAs } from '../../git/own/task-branch.ts';
+import { commitStart, newestStart } from '../../git/stack-start.ts';
 import { openWorktree } from '../../git/worktree.ts';
 import type { Layer, Outcome, OutcomeOf } from '../../model/job.ts';
 import { commitEdit } from '../agent/edit.ts';
@@ -50,10 +52,17 @@ async function leaveStack(
   { head, start, tip }: Record<'head' | 'start' | 'tip', string>,
 ): Promise<Pick<OutcomeOf<'updated'>, 'head' | 'commits'>> {
   const { root } = context;
-  const pushed = await git(root, ['for-each-ref', `refs/remotes/*/${assignmentOf(context).branch}`]);
-  // A person has pushed the branch as it was, and no branch is ever force-pushed.
-  if (pushed !== '') return { head };
-  const whole = await asOneCommit(context, head, [start], [tip]);
+  const whole = await asOneCommit(context, head, [start], await floorOf(context, tip));
   await rewriteAs(root, assignmentOf(context), head, whole);
-  return { head: whole, commits: await authorsCommits(root, whole, [tip]) };
+  return { head: whole, commits: await authorsCommits(root, whole, [`${whole}^@`]) };
+}
+
+/** No branch is ever force-pushed, so what a person has pushed stays under it. A start with nothing on it then ends the stack. */
+async function floorOf(context: JobContext, tip: string): Promise<string[]> {
+  const { root, spec } = context;
+  const { pushedByHand: pushed } = assignmentOf(context);
+  // With no remote, the branch itself passes for the pushed one.
+  if (pushed === undefined || (await unpublished(root, pushed, [tip])).commits.length > 0) return [tip];
+  const made = { base: tip, job: spec.job.id, before: await newestStart(root, [pushed], tip) };
+  return [pushed, await commitStart(root, `${tip}^{tree}`, made, `${spec.base} as it is now`)];
 }
