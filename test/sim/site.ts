@@ -48,7 +48,7 @@ export function newSite({ config, files, behaviour, ci, rules, checklist, store 
     finish(spec) {
       const before = git.local.get(spec.assignment?.branch ?? '');
       const outcome = worker.finish(spec);
-      if (spec.assignment) referee.stacks.jobEnds(spec, before);
+      if (spec.assignment) referee.stacks.jobEnds(spec, outcome, before);
       return referee.jobEnds(spec, outcome);
     },
   });

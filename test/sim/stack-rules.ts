@@ -1,6 +1,6 @@
 // The referee's rules for stacks. It goes by who wrote each version of a file, and not by where the engine says a patch starts.
 import type { JobSpec } from '../../src/engine/dispatch/job-spec.ts';
-import type { Layer } from '../../src/model/job.ts';
+import type { Layer, Outcome } from '../../src/model/job.ts';
 import type { Plan } from '../../src/model/plan.ts';
 import type { Ticked } from '../../src/tick/tick.ts';
 import { roadmapOf, secretsAmong, TESTS } from './fakes/codebase.ts';
@@ -22,6 +22,8 @@ export function stackRules({ config, git, runner }: Fakes, known: Known) {
   const { must } = known;
   /** By path and text: the tasks whose agents have written that. */
   const writers = new Map<string, Set<string>>();
+  /** The starts that could not be made. */
+  const unmade: string[] = [];
   const version = (path: string, tree: Tree) => `${path} ${tree[path]}`;
   const headOf = (task: string) => git.local.get(known.branchOf.get(task) ?? '');
   const writing = () =>
@@ -30,7 +32,10 @@ export function stackRules({ config, git, runner }: Fakes, known: Known) {
     );
 
   /** `before` is where its branch was while it worked. */
-  function jobEnds({ job, assignment }: JobSpec, before: Commit | undefined) {
+  function jobEnds({ job, assignment }: JobSpec, { kind }: Outcome, before: Commit | undefined) {
+    if (kind === 'unstackable') unmade.push(JSON.stringify([assignment!.branch, job.work.on]));
+    // The owner's retry and a lost result each allow another try.
+    must(unmade.filter((one) => one === unmade.at(-1)).length < 6, `${job.id} tries the same start again and again`);
     const head = git.local.get(assignment!.branch);
     if (!before || !head || job.agents.length === 0 || (job.work.kind === 'fix' && job.work.cause === 'rebase')) return;
     for (const path of changedPaths(before.tree, head.tree)) {

@@ -16,10 +16,10 @@ export interface Agent extends Call {
   root: string;
   fs: typeof fs;
   spawn: typeof import('node:child_process').spawn;
-  read(path: string): string;
-  write(path: string, content?: string): void;
-  replace(path: string, old: string | RegExp, next: string): void;
-  git(...args: string[]): string;
+  read: (path: string) => string;
+  write: (path: string, content?: string) => void;
+  replace: (path: string, old: string | RegExp, next: string) => void;
+  git: (...args: string[]) => string;
   gate(name?: string): Promise<void>;
 }
 

@@ -22,7 +22,8 @@ export function stackOf({ git }: Pick<World, 'git'>, change: Change): Stack | un
   );
   const on = layersOf(job);
   // What a person has pushed cannot be rewritten, so such a branch keeps its last start, which is the bare base.
-  if (on.length === 0 && (!start || (job && remote !== undefined))) return undefined;
+  const hasLeft = remote !== undefined && job?.result?.outcome.kind === 'updated';
+  if (on.length === 0 && (!start || hasLeft)) return undefined;
   return { start, on, since: job?.started_at ?? change.started_at };
 }
 

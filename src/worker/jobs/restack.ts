@@ -54,6 +54,8 @@ async function leaveStack(
   const { root } = context;
   const whole = await asOneCommit(context, head, [start], await floorOf(context, tip));
   await rewriteAs(root, assignmentOf(context), head, whole);
+  // The folder's `origin` is the remote again, and no longer leads to a start.
+  await openWorktree(root, assignmentOf(context), whole, { name: context.spec.base, tip });
   return { head: whole, commits: await authorsCommits(root, whole, [`${whole}^@`]) };
 }
 
