@@ -13,6 +13,7 @@ import { gateOf, statusesOf } from '../gates/table.ts';
 import { arrangeQueue } from '../queue/queue.ts';
 import { recordQueueStep } from '../queue/record.ts';
 import { halt, type Situation } from '../situation.ts';
+import type { Survey } from '../stack/footing.ts';
 import { mergeRefusal } from '../troubles.ts';
 import { nextSteps } from './next-steps.ts';
 import { type ChangeState, changeState } from './state.ts';
@@ -39,7 +40,8 @@ export function advanceChanges(draft: Advancing, ending: ReadonlySet<string>): A
   const states = draft.ledger.changes
     .filter(({ task }) => !ending.has(task))
     .map((change) => changeState(draft, change));
-  const assessed = states.map((state) => ({ state, progress: nextSteps(draft, state) }));
+  const survey: Survey = new Map();
+  const assessed = states.map((state) => ({ state, progress: nextSteps(draft, state, survey) }));
   const arranged = arrangeQueue(draft, new Map(assessed.map(({ state, progress }) => [state.change, progress])));
   const { queue, train } = arranged;
 

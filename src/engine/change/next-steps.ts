@@ -12,6 +12,7 @@ import { firstFailure, firstPending } from '../gates/table.ts';
 import { stopDelay } from '../owner/stopped.ts';
 import { revisionStep } from '../people/requests.ts';
 import type { Situation } from '../situation.ts';
+import type { Survey } from '../stack/footing.ts';
 import { stackOf } from '../stack/stack.ts';
 import { draftStep, stackedStep } from '../stack/steps.ts';
 import { backoffDelay, deliveryTrouble } from '../troubles.ts';
@@ -28,7 +29,7 @@ import { stepWithoutAgent } from './without-agent.ts';
 export type Progress = { stage: 'working' | 'testing'; steps: Step[] } | { stage: 'ready'; state: ChangeWithHead };
 
 /** A change's way from its first job to the merge queue. The first rung that is not met decides. */
-export function nextSteps(situation: Situation, state: ChangeState): Progress {
+export function nextSteps(situation: Situation, state: ChangeState, survey?: Survey): Progress {
   const { change, facts, pull } = state;
   const stopped = stopDelay(situation, change.task);
   if (stopped) return working(wait(stopped));
@@ -55,7 +56,7 @@ export function nextSteps(situation: Situation, state: ChangeState): Progress {
     return working(start({ kind: 'update', sha: head, onto: remote, foreign: true }));
   }
   const stack = stackOf(situation, change);
-  if (stack && head !== undefined) return working(stackedStep(situation, { ...state, head }, stack));
+  if (stack && head !== undefined) return working(stackedStep(situation, { ...state, head }, stack, survey));
   const revision = head !== undefined && revisionStep(situation.config, change, head);
   if (revision) return working(revision);
   if (head !== undefined) return gateSteps(situation, { ...state, head });

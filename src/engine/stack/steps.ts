@@ -10,13 +10,13 @@ import { latest } from '../gates/evidence.ts';
 import { firstFailure, firstPending } from '../gates/table.ts';
 import { revisionStep } from '../people/requests.ts';
 import type { Situation } from '../situation.ts';
-import { footingOf, isCurrent } from './footing.ts';
+import { footingOf, isCurrent, type Survey } from './footing.ts';
 import type { Stack } from './stack.ts';
 
 /** A stacked change passes what it can here. It is pushed only once it has moved to the bare base, and is no longer one. */
-export function stackedStep(situation: Situation, state: ChangeWithHead, stack: Stack): Step {
+export function stackedStep(situation: Situation, state: ChangeWithHead, stack: Stack, survey?: Survey): Step {
   const revision = revisionStep(situation.config, state.change, state.head);
-  const footing = footingOf(situation, state.task, stack);
+  const footing = footingOf(situation, state.task, stack, survey);
   if ('reason' in footing) return revision ?? wait(footing);
   const { on } = footing;
   if (on.length === 0 || !isCurrent(situation, stack, footing)) return restackStep(situation, state, on);
