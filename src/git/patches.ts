@@ -1,8 +1,6 @@
-import { mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { git, gitList } from './git.ts';
-import { removeTree } from '../os/files.ts';
+import { withTempFolder } from '../os/files.ts';
 import { eachLine } from '../os/lines.ts';
 
 /** What a range of commits does to one file. */
@@ -91,17 +89,14 @@ function filesIn(root: string, range: string, guarded: boolean, paths?: string[]
     // Neither an attribute nor a NUL byte may turn a guarded edit into "Binary files differ".
     const flags = [...(guarded ? ['--text'] : []), paths ? '--no-renames' : '--find-renames'];
     // Through a file, since a change may add any amount of text.
-    const folder = await mkdtemp(join(tmpdir(), 'orchestrator-diff-'));
-    const output = join(folder, 'patch');
-    try {
+    await withTempFolder('diff', async (folder) => {
+      const output = join(folder, 'patch');
       for (let at = 0; at < (paths?.length ?? 1); at += PATHS_AT_ONCE) {
         const some = paths?.slice(at, at + PATHS_AT_ONCE) ?? [];
         await git(root, [...DIFF, ...flags, `--output=${output}`, range, '--', ...some]);
         await eachLine(output, reader);
       }
-    } finally {
-      await removeTree(folder);
-    }
+    });
     return files;
   });
 }

@@ -1,9 +1,7 @@
 import { existsSync } from 'node:fs';
-import { mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Files } from '../model/task.ts';
-import { removeTree } from '../os/files.ts';
+import { withTempFolder } from '../os/files.ts';
 import { areIds, git, gitFailure, gitList, tryGit } from './git.ts';
 
 export interface TreeEntry {
@@ -67,18 +65,16 @@ export async function treeOfFolder(dir: string, commit: string, folder: string):
   });
 }
 
-async function editTree(
+/** The tree that `edit` makes of `commit` in a throwaway index, which `env` names to git. */
+export async function editTree(
   dir: string,
   commit: string,
   edit: (env: Record<string, string>) => Promise<void>,
 ): Promise<string> {
-  const folder = await mkdtemp(join(tmpdir(), 'orchestrator-index-'));
-  const env = { GIT_INDEX_FILE: join(folder, 'index') };
-  try {
+  return withTempFolder('index', async (folder) => {
+    const env = { GIT_INDEX_FILE: join(folder, 'index') };
     await git(dir, ['read-tree', commit], { env });
     await edit(env);
-    return await git(dir, ['write-tree'], { env });
-  } finally {
-    await removeTree(folder);
-  }
+    return git(dir, ['write-tree'], { env });
+  });
 }

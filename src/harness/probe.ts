@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdir, mkdtemp, readFile, realpath, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir, readFile, realpath, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Config } from '../config/config.ts';
 import { harnessNamed, type RunnableHarness } from '../config/agents/harnesses.ts';
@@ -13,7 +12,7 @@ import { type Agent, type AgentReply, type Role, hasShell } from '../model/agent
 import { listed, oneLine, tail } from '../model/text/text.ts';
 import { usefulLines } from '../model/text/useful-lines.ts';
 import { formatDuration, MINUTE } from '../model/time.ts';
-import { removeTree } from '../os/files.ts';
+import { withTempFolder } from '../os/files.ts';
 import { findNeeds, type Trial } from '../sandbox/needs.ts';
 import { environmentFor } from './environment.ts';
 import { stateOf } from './registry.ts';
@@ -118,10 +117,11 @@ export async function sandboxNeedsOf(
   };
   const output = await trial(sandbox);
   if (output === undefined) return undefined;
-  const scratch = await realpath(await mkdtemp(join(tmpdir(), 'orchestrator-needs-')));
   const state = stateOf(harness, environmentFor(harness, {}));
-  const failing = { root, config: { sandbox, env_file }, output, state, scratch };
-  const wider = await findNeeds(failing, trial).finally(() => removeTree(scratch));
+  const failing = { root, config: { sandbox, env_file }, output, state };
+  const wider = await withTempFolder('needs', async (made) =>
+    findNeeds({ ...failing, scratch: await realpath(made) }, trial),
+  );
   if (!wider || options.signal?.aborted) return undefined;
   return `it fails only for the sandbox. It works with this line in ${CONFIG_PATH}: ${sandboxLine(wider)}`;
 }
@@ -163,8 +163,8 @@ async function tryRole(
   agent: Agent,
   { timeout = 2 * MINUTE, signal, log = () => undefined }: ProbeOptions,
 ): Promise<{ reply: AgentReply; did: Ability[] }> {
-  const folder = await realpath(await mkdtemp(join(tmpdir(), 'orchestrator-probe-')));
-  try {
+  return withTempFolder('probe', async (made) => {
+    const folder = await realpath(made);
     const [cwd, artifacts] = [join(folder, 'checkout'), join(folder, 'artifacts')];
     await mkdir(artifacts);
     await git(folder, ['clone', '--quiet', '--shared', '--config', 'index.version=2', root, cwd]);
@@ -199,9 +199,7 @@ async function tryRole(
       run: (await textOf('.git/index')).includes(COPY),
     };
     return { reply, did: abilitiesOf(agent.role).filter((ability) => seen[ability]) };
-  } finally {
-    await removeTree(folder);
-  }
+  });
 }
 
 function errorIn(reply: AgentReply): string {

@@ -10,7 +10,8 @@ import {
   renameSync,
   writeFileSync,
 } from 'node:fs';
-import { chmod, readdir, rm } from 'node:fs/promises';
+import { chmod, mkdtemp, readdir, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../model/errors.ts';
@@ -85,6 +86,16 @@ export async function removeTree(path: string): Promise<void> {
     await makeWritable(path);
     await remove();
   });
+}
+
+/** Runs `use` with a new folder in the system's temporary one, and removes that folder afterwards. */
+export async function withTempFolder<T>(purpose: string, use: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), `orchestrator-${purpose}-`));
+  try {
+    return await use(folder);
+  } finally {
+    await removeTree(folder);
+  }
 }
 
 /** The removal that failed may still be taking other folders away. */

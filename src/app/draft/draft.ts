@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, realpath } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir, realpath } from 'node:fs/promises';
 import { dirname, join, parse, relative, resolve } from 'node:path';
 import type { Config } from '../../config/config.ts';
 import { entriesOf } from '../../config/sources.ts';
@@ -8,7 +7,7 @@ import { findCheckout } from '../../git/checkout.ts';
 import type { AgentRun } from '../../model/agent.ts';
 import { InputError, messageOf } from '../../model/errors.ts';
 import { oneLine, plural, printable } from '../../model/text/text.ts';
-import { createExclusive, removeTree } from '../../os/files.ts';
+import { createExclusive, withTempFolder } from '../../os/files.ts';
 import { asPartsOf, checklistIn, type DraftReading, readDraft, withGoal } from '../../roadmap/drafted.ts';
 import { isMarkdown } from '../../roadmap/paths.ts';
 import { parseQuestion } from '../../worker/agent/answer.ts';
@@ -34,8 +33,8 @@ export async function draft(dir: string, request: DraftRequest, told: Progress):
   if (request.out !== undefined && existsSync(request.out))
     throw new InputError(`${request.out} exists, and is left as it is. Give --out a new file's name.`);
   const config = await loadHarnessConfig(root);
-  const temp = await realpath(await mkdtemp(join(tmpdir(), 'orchestrator-draft-')));
-  try {
+  return withTempFolder('draft', async (made) => {
+    const temp = await realpath(made);
     const { subject, existing } = await readSubject(root, config, request, temp);
     const planner = await openPlanner(checkout, config, temp, told);
     const attempt = async (prompt: string): Promise<DraftReading & { reply: string; text: string }> => {
@@ -73,9 +72,7 @@ export async function draft(dir: string, request: DraftRequest, told: Progress):
     const path = await writeNew(request.out ?? usualPath(root, config), text);
     const isRoadmap = entriesOf(config.roadmap, 'path').some((source) => resolve(root, source.path) === path);
     return { tasks, faults, gaps, file: relative('.', path), isRoadmap, runs: planner.runs };
-  } finally {
-    await removeTree(temp);
-  }
+  });
 }
 
 /** The roadmap's own file while there is none. */

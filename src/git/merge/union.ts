@@ -1,7 +1,6 @@
-import { mkdtemp, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { removeTree } from '../../os/files.ts';
+import { withTempFolder } from '../../os/files.ts';
 import { bothAdditions } from './both-additions.ts';
 import type { Sides } from '../commits.ts';
 import { gitList, tryGit } from '../git.ts';
@@ -51,8 +50,7 @@ function additions(before: string[], after: string[]): string[] | undefined {
 /** Latin-1 gives one character a byte, so any encoding of the file survives. */
 async function withConflicts(dir: string, { ours, ancestor, theirs }: Sides): Promise<string | undefined> {
   if (ours === undefined || theirs === undefined) return undefined;
-  const folder = await mkdtemp(join(tmpdir(), 'orchestrator-union-'));
-  try {
+  return withTempFolder('union', async (folder) => {
     const files: string[] = [];
     for (const [name, blob] of Object.entries({ ours, ancestor, theirs })) {
       const text = blob === undefined ? '' : (await readBlob(dir, blob)).toString('latin1');
@@ -62,9 +60,7 @@ async function withConflicts(dir: string, { ours, ancestor, theirs }: Sides): Pr
     const { code, bytes } = await tryGit(dir, ['merge-file', '-p', '--diff3', `--marker-size=${MARKER}`, ...files]);
     // It exits with the number of conflicts, or with more for a binary file.
     return code >= 0 && code < 128 ? bytes.toString('latin1') : undefined;
-  } finally {
-    await removeTree(folder);
-  }
+  });
 }
 
 /** Otherwise adding a line at the end would count as a change to the last one. */

@@ -1,7 +1,5 @@
-import { mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { removeTree } from '../../os/files.ts';
+import { withTempFolder } from '../../os/files.ts';
 import { DIFF_TREE, git, gitFailure, tryGit } from '../git.ts';
 import { gitOnFiles, type GitPath, gitPath, nulTerminated, PATHS_FROM_INPUT } from './files.ts';
 import { PLACED, readNote } from './git-dir.ts';
@@ -55,17 +53,14 @@ export async function heldInHistory(root: string, range: string[], paths: string
 /** `tree`, with these paths as they are in `before`. A folder that a link has replaced comes back whole. */
 export async function without(root: string, tree: string, paths: GitPath[], before: string): Promise<string> {
   if (paths.length === 0) return git(root, ['rev-parse', `${tree}^{tree}`]);
-  const folder = await mkdtemp(join(tmpdir(), 'orchestrator-index-'));
-  const env = { GIT_INDEX_FILE: join(folder, 'index') };
-  try {
+  return withTempFolder('index', async (folder) => {
+    const env = { GIT_INDEX_FILE: join(folder, 'index') };
     const input = nulTerminated(paths);
     await gitOnFiles(root, folder, ['read-tree', tree], { env });
     await gitOnFiles(root, folder, ['update-index', '--force-remove', '-z', '--stdin'], { env, input });
     await gitOnFiles(root, folder, ['reset', '--quiet', '--no-refresh', before, ...PATHS_FROM_INPUT], { env, input });
     return (await gitOnFiles(root, folder, ['write-tree'], { env })).stdout.trim();
-  } finally {
-    await removeTree(folder);
-  }
+  });
 }
 
 /** A `..` after a name is taken to lead out, since that name may be a link too. */

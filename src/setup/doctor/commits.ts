@@ -1,5 +1,3 @@
-import { mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { git, gitList, tryGit } from '../../git/git.ts';
 import { isLfsSetUp, tracksWithLfs } from '../../git/lfs.ts';
@@ -8,7 +6,7 @@ import { messageOf } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import { oneLine } from '../../model/text/text.ts';
 import { SECOND } from '../../model/time.ts';
-import { removeTree } from '../../os/files.ts';
+import { withTempFolder } from '../../os/files.ts';
 import { type DoctorContext, fail, ok, warn } from './check.ts';
 
 const FILTER_TIMEOUT = 30 * SECOND;
@@ -72,8 +70,7 @@ async function tryFilter(root: string, tip: string, name: string, path: string):
 
 /** One file for each filter. */
 async function filteredFiles(root: string, tip: string): Promise<Map<string, string>> {
-  const folder = await mkdtemp(join(tmpdir(), 'orchestrator-'));
-  try {
+  return withTempFolder('index', async (folder) => {
     // Before 2.40, git reads a commit's attributes only from an index.
     const env = { GIT_INDEX_FILE: join(folder, 'index') };
     await git(root, ['read-tree', tip], { env });
@@ -83,7 +80,5 @@ async function filteredFiles(root: string, tip: string): Promise<Map<string, str
       ([, path = '', name = '']) => [name, path] as const,
     );
     return new Map(named.filter(([name]) => !['unspecified', 'unset', 'set', ''].includes(name)));
-  } finally {
-    await removeTree(folder);
-  }
+  });
 }

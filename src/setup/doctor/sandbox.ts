@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
-import { homedir, tmpdir } from 'node:os';
+import { mkdir, readdir, rm } from 'node:fs/promises';
+import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import type { SandboxConfig } from '../../config/sandbox.ts';
 import type { Finding } from '../../model/finding.ts';
 import { oneLine, plural, someOf } from '../../model/text/text.ts';
-import { removeTree } from '../../os/files.ts';
+import { withTempFolder } from '../../os/files.ts';
 import { bubblewrap, unconfinedNotice, whyNoSandbox } from '../../sandbox/bubblewrap.ts';
 import { type Mount, mountAt } from '../../sandbox/mounts.ts';
 import { listedPaths, sandboxMounts } from '../../sandbox/sandbox.ts';
@@ -26,8 +26,7 @@ export async function checkSandbox({ root, config }: DoctorContext): Promise<Fin
   if (noSandbox !== undefined) return [warn('sandbox', unconfinedNotice(noSandbox))];
   // A required sandbox that cannot work is an error in the config, and has been reported as that.
   if (!sandbox || whyNoSandbox() !== undefined) return [];
-  const folder = await mkdtemp(join(tmpdir(), 'orchestrator-probe-'));
-  try {
+  return withTempFolder('probe', async (folder) => {
     const [cwd, artifacts, temp] = [join(folder, 'checkout'), join(folder, 'artifacts'), join(folder, 'tmp')];
     await mkdir(cwd);
     const mounts = await sandboxMounts(
@@ -52,9 +51,7 @@ export async function checkSandbox({ root, config }: DoctorContext): Promise<Fin
       faults.length > 0 ? fail('sandbox', `${faults.join('; ')}. Do not rely on it here`) : ok('sandbox', proof),
       ...missingPaths(root, sandbox),
     ];
-  } finally {
-    await removeTree(folder);
-  }
+  });
 }
 
 async function tryWriting(attempt: Attempt, mounts: Mount[], own: string[], owners: string[]): Promise<string[]> {

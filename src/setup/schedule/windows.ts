@@ -1,9 +1,8 @@
-import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { InputError } from '../../model/errors.ts';
 import { MINUTE } from '../../model/time.ts';
-import { removeTree } from '../../os/files.ts';
+import { withTempFolder } from '../../os/files.ts';
 import { packagePath } from '../../os/package-files.ts';
 import { keptPath } from '../../os/state-folder.ts';
 import { render } from '../../report/render.ts';
@@ -16,16 +15,13 @@ const LONGEST_PATH = 500;
 export const windows: Driver = {
   render: async (entry) => ({ [`${entry.name}.xml`]: await taskXml(entry) }),
   async install(entry) {
-    const folder = await mkdtemp(join(tmpdir(), 'orchestrator-'));
-    try {
+    await withTempFolder('task', async (folder) => {
       await mkdir(dirname(pathFile(entry)), { recursive: true });
       await writeFile(pathFile(entry), entry.env.PATH);
       const file = join(folder, 'task.xml');
       await writeFile(file, asUtf16(await taskXml(entry)));
       await runTool('schtasks', ['/create', '/tn', entry.name, '/xml', file, '/f']);
-    } finally {
-      await removeTree(folder);
-    }
+    });
     return 'It runs while you are signed in, also with the screen locked.';
   },
   async remove(name) {
