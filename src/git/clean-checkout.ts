@@ -4,6 +4,7 @@ import { digest } from '../model/digest.ts';
 import { removeTree, unlessMissing } from '../os/files.ts';
 import { configText, parseSettings, type Setting } from './config-text.ts';
 import { EVERY_FILE, git, gitList, withoutCredentials } from './git.ts';
+import { writeBareRepository } from './own/objects.ts';
 import { sourceOfSubmodule, submodulesAt } from './submodules.ts';
 
 /**
@@ -106,18 +107,17 @@ async function writeRepository(own: string, move: Move, index: string, settings:
     env: { GIT_DIR: gitDir },
   });
   const packed = [...Object.entries(refs).map(([name, commit]) => `${commit} ${name}`), ...tags.split('\n')];
-  for (const folder of ['objects/info', 'refs', 'info', 'hooks']) await mkdir(join(own, folder), { recursive: true });
+  await writeBareRepository(own, sha, [join(gitDir, 'objects')], configFor(settings));
+  for (const folder of ['info', 'hooks']) await mkdir(join(own, folder), { recursive: true });
   await Promise.all([
     writeFile(join(own, 'HEAD'), `${sha}\n`),
-    writeFile(join(own, 'config'), configFor(move, settings)),
     writeFile(join(own, 'packed-refs'), packed.map((line) => line && `${line}\n`).join('')),
-    writeFile(join(own, 'objects', 'info', 'alternates'), `${join(gitDir, 'objects')}\n`),
     cp(index, join(own, 'index'), { preserveTimestamps: true }),
     ...['shallow', 'info/exclude'].map((name) => unlessMissing(copyFile(join(gitDir, name), join(own, name)))),
   ]);
 }
 
-function configFor({ sha }: Move, settings: Map<string, string>): string {
+function configFor(settings: Map<string, string>): string {
   const shared = [...settings].filter(([key]) => SHARED_SETTINGS.test(key));
   const entries = shared.flatMap(([key, value]): Setting[] => {
     const remote = /^remote\.(.+)\.url$/.exec(key)?.[1];
@@ -128,6 +128,5 @@ function configFor({ sha }: Move, settings: Map<string, string>): string {
       [`remote.${remote}.pushurl`, 'checks-do-not-push'],
     ];
   });
-  if (sha.length === 64) entries.push(['core.repositoryformatversion', '1'], ['extensions.objectformat', 'sha256']);
   return configText(entries);
 }

@@ -136,12 +136,8 @@ async function pastDeadLocks(dir: string, args: string[], options: GitOptions): 
   }
 }
 
-/** How git is run, for the one caller that must start it by other means. */
-export function gitInvocation(env: Record<string, string>): { command: string[]; env: NodeJS.ProcessEnv } {
-  return { command: ['git'], env: environment(env) };
-}
-
-function environment(more: GitOptions['env']): NodeJS.ProcessEnv {
+/** The environment of every git process, also of those that are started without simple-git. */
+export function gitEnvironment(more?: GitOptions['env']): NodeJS.ProcessEnv {
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !MISLEADING.test(name))),
     GIT_TERMINAL_PROMPT: '0',
@@ -156,7 +152,7 @@ function environment(more: GitOptions['env']): NodeJS.ProcessEnv {
 }
 
 async function runGit(dir: string, args: string[], options: GitOptions): Promise<GitResult> {
-  const env = environment(options.env);
+  const env = gitEnvironment(options.env);
   const timeout = options.timeout ?? 10 * MINUTE;
   let result: GitResult | undefined;
   await simpleGit({

@@ -1,7 +1,7 @@
 import { oneLine } from '../model/text/text.ts';
 import { SECOND } from '../model/time.ts';
 import { commitTree } from './commits.ts';
-import { git, gitInvocation, tryGit } from './git.ts';
+import { git, gitEnvironment, tryGit } from './git.ts';
 
 /** Long enough to touch a hardware key, and short enough for a tick. */
 const SIGNER_TIMEOUT = 15 * SECOND;
@@ -33,14 +33,13 @@ export async function commitToPush(
 ): Promise<string> {
   if (!(await signsCommits(root))) return commitTree(root, tree, parents, message, env);
   const { runProgram } = await import('../os/process/run-program.ts');
-  const invocation = gitInvocation(env);
   const said = { stdout: '', stderr: '' };
   // Unlike `git`, this gives the signer no terminal to ask on, and ends it along with git.
   const { exitCode, aborted } = await runProgram(
-    [...invocation.command, 'commit-tree', '--gpg-sign', tree, ...parents.flatMap((parent) => ['-p', parent])],
+    ['git', 'commit-tree', '--gpg-sign', tree, ...parents.flatMap((parent) => ['-p', parent])],
     {
       cwd: root,
-      env: { ...invocation.env, GPG_TTY: undefined },
+      env: { ...gitEnvironment(env), GPG_TTY: undefined },
       input: `${message.replaceAll('\0', '').trim()}\n`,
       signal: AbortSignal.timeout(SIGNER_TIMEOUT),
       onOutput: (text, stream) => void (said[stream] += text),
@@ -58,7 +57,8 @@ export async function commitToPush(
 /** Signs a throwaway commit. False if the owner does not sign, and a `SigningError` if the signer fails. */
 export async function trySigning(root: string): Promise<boolean> {
   if (!(await signsCommits(root))) return false;
-  await commitToPush(root, await emptyTree(root), [], 'Try the signer');
+  const emptyTree = await git(root, ['hash-object', '-t', 'tree', '--stdin'], { input: Buffer.alloc(0) });
+  await commitToPush(root, emptyTree, [], 'Try the signer');
   return true;
 }
 
@@ -66,8 +66,4 @@ export async function trySigning(root: string): Promise<boolean> {
 export async function signOffLine(root: string): Promise<string> {
   const ident = await git(root, ['var', 'GIT_COMMITTER_IDENT']);
   return `Signed-off-by: ${ident.slice(0, ident.lastIndexOf('>') + 1)}`;
-}
-
-async function emptyTree(root: string): Promise<string> {
-  return git(root, ['hash-object', '-t', 'tree', '--stdin'], { input: Buffer.alloc(0) });
 }

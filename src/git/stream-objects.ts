@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import { gitInvocation } from './git.ts';
+import { gitEnvironment } from './git.ts';
 
 /** A part of the object that is asked for at `index`. Each object has at least one, and a missing one has none. */
 export interface Piece {
@@ -15,12 +15,11 @@ const FRUGAL = ['core.bigFileThreshold=1m', 'core.packedGitWindowSize=4m', 'core
 
 /** Reads objects of any size with one git process, a piece at a time. simple-git would hold all of its output. */
 export async function* streamObjects(root: string, names: string[]): AsyncGenerator<Piece> {
-  const { command, env } = gitInvocation({});
-  const args = [...command.slice(1), ...FRUGAL.flatMap((setting) => ['-c', setting]), 'cat-file', '--batch'];
+  const args = [...FRUGAL.flatMap((setting) => ['-c', setting]), 'cat-file', '--batch'];
   const input = names.map((name) => `${name}\n`).join('');
   const child = execa('git', args, {
     cwd: root,
-    env,
+    env: gitEnvironment(),
     extendEnv: false,
     input,
     buffer: { stdout: false },
