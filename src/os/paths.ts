@@ -26,6 +26,11 @@ export function systemProgram(name: string): string {
   return join(process.env.SystemRoot ?? String.raw`C:\Windows`, 'System32', name);
 }
 
+/** The command that has Windows' own PowerShell run a script. */
+export function powerShell(script: string): [program: string, ...args: string[]] {
+  return [systemProgram('WindowsPowerShell/v1.0/powershell.exe'), '-NoProfile', '-NonInteractive', '-Command', script];
+}
+
 /** False also for text that could be no path. */
 export function isFile(path: string): boolean {
   try {

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { findProgram, systemProgram } from './paths.ts';
+import { findProgram, powerShell } from './paths.ts';
 import { spare } from './process/tree.ts';
 
 /** The first call holds the machine awake. The second restarts its idle timer, which covers the gap until the next job. */
@@ -15,16 +15,7 @@ const WINDOWS_SCRIPT = [
  */
 export function awakeCommands(pid: number, platform = process.platform): string[][] {
   if (platform === 'darwin') return [['/usr/bin/caffeinate', '-i', '-w', String(pid)]];
-  if (platform === 'win32')
-    return [
-      [
-        systemProgram('WindowsPowerShell/v1.0/powershell.exe'),
-        '-NoProfile',
-        '-NonInteractive',
-        '-Command',
-        WINDOWS_SCRIPT,
-      ],
-    ];
+  if (platform === 'win32') return [powerShell(WINDOWS_SCRIPT)];
   const inhibit = findProgram('systemd-inhibit');
   // Desktops go by `sleep`, which polkit may refuse to a process outside a session, such as cron's. Anyone may have `idle`.
   return inhibit === undefined

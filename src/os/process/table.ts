@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
 import { DAY, SECOND } from '../../model/time.ts';
-import { systemProgram } from '../paths.ts';
+import { powerShell } from '../paths.ts';
 
 export interface ProcessEntry {
   pid: number;
@@ -113,16 +113,14 @@ export function readProc(pid: number, file: string): string {
 }
 
 function ask(pid?: number): ProcessUse[] {
-  const { text, asker } =
+  const [program, ...args] =
     process.platform === 'win32'
-      ? output(systemProgram('WindowsPowerShell/v1.0/powershell.exe'), [
-          '-NoProfile',
-          '-NonInteractive',
-          '-Command',
+      ? powerShell(
           `Get-CimInstance Win32_Process ${pid === undefined ? '' : `-Filter 'ProcessId=${pid}'`} | Where-Object CreationDate |
              ForEach-Object { ${WINDOWS_COLUMNS} }`,
-        ])
-      : output('/bin/ps', [...(pid === undefined ? ['-ax'] : ['-p', String(pid)]), '-o', PS_COLUMNS]);
+        )
+      : ['/bin/ps', ...(pid === undefined ? ['-ax'] : ['-p', String(pid)]), '-o', PS_COLUMNS];
+  const { text, asker } = output(program, args);
   const parse = process.platform === 'win32' ? parseWindows : parsePs;
   return parse(text).filter((entry) => entry.pid !== asker && entry.parent !== asker);
 }

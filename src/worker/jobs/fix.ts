@@ -84,7 +84,7 @@ async function putBack(context: JobContext, work: Extract<Work, { kind: 'fix' }>
 }
 
 /** Where an agent may leave things as they are, one that answers that it is blocked has only said why. */
-function reasonGiven(error: unknown): string {
+export function reasonGiven(error: unknown): string {
   if (error instanceof Stopped && error.outcome.kind === 'blocked') return error.outcome.reason;
   throw error;
 }
