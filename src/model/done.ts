@@ -11,7 +11,7 @@ export const supersessionSchema = z.object({ command: text, tasks: z.array(text)
 
 /** What is known of a command that is the proof of one or more finished tasks. */
 export type ProofRecord = z.infer<typeof proofRecordSchema>;
-export const proofRecordSchema = z.object({
+const proofRecordSchema = z.object({
   command: text,
   /** What those tasks changed. */
   files: z.array(text),
@@ -59,7 +59,7 @@ export const testerFindingSchema = z.object({
 
 /** A task `fix-<n>`, which is in no file. */
 export type FixTask = z.infer<typeof fixTaskSchema>;
-export const fixTaskSchema = z.object({
+const fixTaskSchema = z.object({
   task: text,
   title: text,
   brief: text,
@@ -74,7 +74,7 @@ export const fixTaskSchema = z.object({
 
 /** How the last test of a phase went, or without `phase` that of the whole. */
 export type Acceptance = z.infer<typeof acceptanceSchema>;
-export const acceptanceSchema = z.object({
+const acceptanceSchema = z.object({
   phase: text.optional(),
   /** Stands for the goal, and for the wording and the last merge of each task that was done. */
   key: text,

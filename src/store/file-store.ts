@@ -1,10 +1,14 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, rm } from 'node:fs/promises';
+import { join, sep } from 'node:path';
+import { worktreesFolder } from '../git/checkout.ts';
 import type { Ledger } from '../model/ledger.ts';
-import { withPosted } from '../model/posted.ts';
+import { type Posted, postedSchema, withPosted } from '../model/posted.ts';
 import type { Store } from '../engine/ports.ts';
+import { listIfPresent, readJsonIfWhole, writeAtomic } from '../os/files.ts';
 import { tryLock, waitForLock } from '../os/locks/lock.ts';
 import { appendEvents } from './events.ts';
-import { withOwnFolders } from './own-folders.ts';
-import { post, readInbox } from './inbox.ts';
 import { loadLedger, mendLedger, saveLedger } from './ledger-file.ts';
 import { keptPath, makeIgnoredFolder, migrateKeptFiles, statePath } from '../os/state-folder.ts';
 
@@ -24,7 +28,7 @@ export function fileStore(root: string): Store {
         if (!release) return undefined;
         await migrateKeptFiles(root);
         [sound, isSaved] = [await mendLedger(root), undefined];
-        await takeInPost(root);
+        await applyInbox(root);
         return async () => {
           [sound, isSaved] = [false, undefined];
           await release();
@@ -46,17 +50,47 @@ export function fileStore(root: string): Store {
       [sound, isSaved] = [false, undefined];
       await saveLedger(root, ledger);
     },
-    post: (posted) => post(root, posted),
+    async post(posted) {
+      await mkdir(keptPath(root, 'inbox'), { recursive: true });
+      await writeAtomic(keptPath(root, 'inbox', `${Date.now()}-${randomUUID()}.json`), JSON.stringify(posted));
+    },
     hasPost: async () => (await readInbox(root)).length > 0,
     record: (events) => appendEvents(root, events),
   };
 }
 
-async function takeInPost(root: string): Promise<void> {
+/** The owner's commands that wait to enter the ledger, one to a file, oldest first. The lock's next holder applies them. */
+async function readInbox(root: string): Promise<Array<{ posted: Posted; remove: () => Promise<void> }>> {
+  const names = (await listIfPresent(keptPath(root, 'inbox'))).filter((name) => name.endsWith('.json')).sort();
+  const entries = names.map(async (name) => {
+    const path = keptPath(root, 'inbox', name);
+    const posted = postedSchema.safeParse(await readJsonIfWhole(path)).data;
+    return posted ? [{ posted, remove: () => rm(path, { force: true }) }] : [];
+  });
+  return (await Promise.all(entries)).flat();
+}
+
+async function applyInbox(root: string): Promise<void> {
   for (const { posted, remove } of await readInbox(root)) {
     await saveLedger(root, withPosted(await loadLedger(root), posted));
     await remove();
   }
+}
+
+/**
+ * The ledger names each task's folder by its whole path, and may have been moved or copied with the checkout. After a
+ * move, a folder that stayed behind is still used. A copy gets folders of its own, and leaves the original's alone.
+ */
+function withOwnFolders(root: string, ledger: Ledger): Ledger {
+  const own = worktreesFolder(root);
+  for (const place of [...ledger.changes, ...ledger.finished.flatMap(({ leftover }) => leftover ?? [])]) {
+    if (place.worktree.startsWith(own + sep)) continue;
+    const [, formerRoot, name = ''] = /^(.*)\.worktrees[\\/]([^\\/]+)$/.exec(place.worktree) ?? [];
+    if (formerRoot === undefined) continue;
+    const here = join(own, name);
+    if (existsSync(here) || !existsSync(place.worktree) || existsSync(join(formerRoot, '.git'))) place.worktree = here;
+  }
+  return ledger;
 }
 
 /** Most ticks change nothing, and need not write out a long history to find that. Its lines are replaced, never edited. */
