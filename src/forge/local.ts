@@ -82,14 +82,17 @@ async function findMerges(
   tracked: TrackedChange[],
 ): Promise<Map<string, { head: string; commit: string }>> {
   const merges = new Map<string, { head: string; commit: string }>();
-  const starts = [...new Set(tracked.map(({ since }) => since))];
-  if (tip === undefined || starts.every((since) => since === tip)) return merges;
+  // A change that builds on the tip cannot have merged yet.
+  const behind = tracked.filter(({ since }) => since !== tip);
+  if (tip === undefined || behind.length === 0) return merges;
+  const starts = [...new Set(behind.map(({ since }) => since))];
   const oldest =
     starts.length === 1 ? starts[0] : (await tryGit(root, ['merge-base', '--octopus', ...starts])).stdout.trim();
   const format = `--format=%H %(trailers:key=${TRAILER},valueonly,unfold,separator=%x20)`;
-  const log = await git(root, ['log', '--no-show-signature', format, tip, ...(oldest ? [`^${oldest}`] : []), '--']);
+  const range = oldest ? [tip, `^${oldest}`] : [tip];
+  const log = await git(root, ['log', '--no-show-signature', '--ignore-missing', format, ...range, '--']);
   for (const [, commit = '', branch = '', head = ''] of log.matchAll(/^(\w+) (\S+) (\w+)$/gm)) {
-    const change = tracked.find((one) => one.branch === branch);
+    const change = behind.find((one) => one.branch === branch);
     // An earlier change may have had the same branch name.
     if (change && !(await contains(root, change.since, commit))) merges.set(branch, { head, commit });
   }
