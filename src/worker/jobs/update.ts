@@ -25,16 +25,17 @@ export async function update(
   const start = await openWorktree(root, assignment, sha ?? onto, baseOf(context));
 
   let merged = sha ?? onto;
+  let mergedTree: string | undefined;
   const before = { from: await mergeBase(root, merged, onto), to: merged };
   if (before.from === merged) merged = onto;
   else if (before.from !== onto) {
     const both = await mergeAroundBusyFiles(context, merged, onto);
-    const tree = await withLocksRegenerated(context, both, [merged, onto]);
-    if (tree === undefined)
+    mergedTree = await withLocksRegenerated(context, both, [merged, onto]);
+    if (mergedTree === undefined)
       return { kind: 'conflict', files: [...both.conflicts, ...both.locks.map(({ path }) => path)] };
     merged = await ownCommit(
       context,
-      tree,
+      mergedTree,
       [merged, onto],
       `Merge ${foreign ? short(onto) : context.spec.base} into ${assignment.branch}`,
     );
@@ -45,6 +46,8 @@ export async function update(
   if (head === sha) throw failure(`${assignment.task.id} could not be marked done in ${assignment.task.file}`);
   await closeOpenMerge(context, assignment.worktree, start);
   await fastForward(root, assignment, head);
-  const tree = await git(root, ['rev-parse', `${head}^{tree}`]);
-  return { kind: 'updated', head, tree, base: await baseUnder(context, head), ...(altered.length > 0 && { altered }) };
+  const tree = (head === merged ? mergedTree : undefined) ?? (await git(root, ['rev-parse', `${head}^{tree}`]));
+  // The head contains `onto`, so that is their merge base.
+  const base = onto === context.spec.job.base ? onto : await baseUnder(context, head);
+  return { kind: 'updated', head, tree, base, ...(altered.length > 0 && { altered }) };
 }
