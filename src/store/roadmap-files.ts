@@ -1,6 +1,7 @@
+import { createHash } from 'node:crypto';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join, posix, resolve } from 'node:path';
-import { listFiles, readFiles } from '../git/tree-files.ts';
+import { listFiles, readFiles, type TreeEntry } from '../git/tree-files.ts';
 import { InputError } from '../model/errors.ts';
 import type { FileSource } from '../config/sources.ts';
 import type { Files } from '../model/task.ts';
@@ -10,10 +11,30 @@ import { isRoadmapFile, wantedPaths } from '../roadmap/paths.ts';
 
 /** The roadmap's files as a commit has them. */
 export async function roadmapFilesAt(root: string, commit: string, sources: FileSource[]): Promise<Files> {
+  return readFiles(root, await entriesAt(root, commit, sources));
+}
+
+/** Whether a commit's roadmap is exactly these files. They are compared by blob id, so the commit's need not be read. */
+export async function roadmapEquals(
+  root: string,
+  commit: string,
+  sources: FileSource[],
+  files: Files,
+): Promise<boolean> {
+  const entries = await entriesAt(root, commit, sources);
+  return entries.length === files.size && entries.every((entry) => hasContent(entry, files.get(entry.path)));
+}
+
+function hasContent({ blob }: TreeEntry, bytes: Uint8Array | undefined): boolean {
+  const hash = createHash(blob.length === 64 ? 'sha256' : 'sha1');
+  return bytes !== undefined && hash.update(`blob ${bytes.length}\0`).update(bytes).digest('hex') === blob;
+}
+
+async function entriesAt(root: string, commit: string, sources: FileSource[]): Promise<TreeEntry[]> {
   const wanted = wantedPaths(sources);
   const inside = wanted.filter((path) => !path.startsWith('../') && !posix.isAbsolute(path)).map((path) => path || '.');
   const entries = inside.length === 0 ? [] : await listFiles(root, commit, inside);
-  return readFiles(root, worthLoading(entries, wanted));
+  return worthLoading(entries, wanted);
 }
 
 /** The roadmap's files as they are on disk, under `dir`. */

@@ -32,8 +32,8 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
   const nested = await notSubmodules(root, sha, gitlinks);
 
   const usual = !adds && (await onlyMarked(context, base, sha));
-  const after = await roadmapAt(context, sha);
-  const beyond = adds ? files.filter((path) => !after.has(path)) : [];
+  const after = adds && (await roadmapAt(context, sha));
+  const beyond = after ? files.filter((path) => !after.has(path)) : [];
   const faults = [
     ...(usual ? [] : await roadmapFaults(context, base, sha)),
     ...(beyond.length > 0 ? [`The change is only to add a task, but it edits ${someOf(beyond)}.`] : []),

@@ -4,7 +4,7 @@ import { commitTree, mergeBase, mergeTrees } from '../../git/commits.ts';
 import { treeWith } from '../../git/tree-files.ts';
 import { InputError } from '../../model/errors.ts';
 import { type Files, type Task, withKnownMark } from '../../model/task.ts';
-import { roadmapFilesAt } from '../../store/roadmap-files.ts';
+import { roadmapEquals, roadmapFilesAt } from '../../store/roadmap-files.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { ownCommit } from './own-commit.ts';
 
@@ -18,7 +18,8 @@ export function roadmapAt({ root, spec }: JobContext, commit: string): Promise<F
 /** Whether the task's own mark is all that the roadmap has gained from `base` to `head`. */
 export async function onlyMarked(context: JobContext, base: string, head: string): Promise<boolean> {
   const marked = withKnownMark(await roadmapAt(context, base), assignmentOf(context).task);
-  return isDeepStrictEqual(marked, await roadmapAt(context, head));
+  const roadmap = entriesOf(context.spec.config.roadmap, 'path');
+  return marked !== undefined && roadmapEquals(context.root, head, roadmap, marked);
 }
 
 /** The tasks that a commit's roadmap has. None, if the change has broken it: verify reports that. */
