@@ -8,5 +8,4 @@ for (const name of NEEDED.split(' ')) process.getBuiltinModule(name);
 // A supervisor mostly waits. The optimising compiler and a growing young generation would add a fifth to its memory.
 setFlagsFromString('--no-opt');
 setFlagsFromString('--semi-space-growth-factor=1');
-// By default a pattern is compiled twice, and the readers' patterns of Unicode classes are slow to compile.
-setFlagsFromString('--no-regexp-tier-up');
+// No flag may change how code that exists already is run: with `--no-regexp-tier-up`, Node's own patterns crash it on Windows.
