@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { TaskError } from '../../model/errors.ts';
 import type { Wording } from '../../model/message/branch.ts';
 import { short, someOf } from '../../model/text/text.ts';
+import { SECOND } from '../../model/time.ts';
 import { commitTree, contains, mergeTrees, resolveRef } from '../commits.ts';
 import { git, GitRefusal, gitSays } from '../git.ts';
 import { newestStart } from '../stack-start.ts';
@@ -121,7 +123,11 @@ export async function fastForward(root: string, place: Worktree, sha: string): P
   if (at === undefined || was === undefined) throw new TaskError(`${folder} is at no commit of ${branch}`);
   if (at !== was && (await resetsSinceOurMove(folder)).length > 0) throw new TaskError(`${folder} has been reset`);
   for (const commit of new Set([was, at, (await readRef(folder, `refs/heads/${branch}`)) ?? at])) {
-    const held = await contains(root, sha, commit).catch(() => false);
+    const held = await contains(root, sha, commit).catch(async (error: unknown) => {
+      // Git also fails for a commit that only the folder has.
+      if (await resolveRef(root, commit)) throw error;
+      return false;
+    });
     if (!held) throw new TaskError(`${commit === was ? branch : folder} has a commit that was not there a moment ago`);
   }
   await settleAt(root, place, { from: at, to: sha, was });
@@ -129,25 +135,37 @@ export async function fastForward(root: string, place: Worktree, sha: string): P
 
 /** A commit of the folder's files, or its HEAD if they are that. */
 async function commitFiles(root: string, folder: string, parents: string[], message: string): Promise<string> {
-  const edits = await workIn(root, folder).catch(blameFolder);
+  const edits = await blamingFolder(() => workIn(root, folder));
   const unmerged = edits.filter(({ kind }) => kind === 'unmerged').map(({ path }) => path);
   if (unmerged.length > 0) throw new TaskError(`the agent left unmerged paths: ${someOf(unmerged)}`);
   if (await isHalfRebased(folder)) throw new TaskError('the agent left a rebase unfinished: continue or abort it');
-  await stage(root, folder, edits).catch(blameFolder);
+  await blamingFolder(() => stage(root, folder, edits));
 
   const env = await withOwnObjects(root, folder);
   const [written, had] = await Promise.all([
-    gitOnFiles(root, folder, ['write-tree'], { env }).catch(blameFolder),
+    blamingFolder(() => gitOnFiles(root, folder, ['write-tree'], { env })),
     git(root, ['rev-parse', `${parents[0]}^{tree}`], { env }),
   ]);
   const tree = written.stdout.trim();
   return tree === had && parents.length === 1 ? (parents[0] ?? '') : commitTree(root, tree, parents, message, env);
 }
 
-/** What git refuses in a folder's files or index was left there by the agent. The filters are the owner's, though. */
-function blameFolder(error: unknown): never {
-  const refused = error instanceof GitRefusal && !/filter .*failed/.test(error.message);
-  throw refused ? new TaskError(error.message) : error;
+/**
+ * What git refuses twice in a folder's files or index was left there by the agent. Once may be another process that had a
+ * file open. The filters are the owner's, though, and an object that cannot be read is the disk's.
+ */
+async function blamingFolder<T>(step: () => Promise<T>): Promise<T> {
+  const isRefusal = (error: unknown): error is GitRefusal =>
+    error instanceof GitRefusal && !/filter .*failed|object .* is corrupt|failed to read object/.test(error.message);
+  try {
+    return await step();
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+  }
+  await sleep(SECOND / 2);
+  return step().catch((error: unknown) => {
+    throw isRefusal(error) ? new TaskError(error.message) : error;
+  });
 }
 
 /** Some of the work is then in no file, but in the commits or the stash that the rebase has yet to apply. */

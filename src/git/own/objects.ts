@@ -1,4 +1,4 @@
-import { constants, existsSync, linkSync, mkdirSync, writeFileSync } from 'node:fs';
+import { constants, existsSync, linkSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { copyFile, mkdtemp, readdir } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -20,6 +20,11 @@ const MANY_FANS = 50;
 const LOOSE = /^[0-9a-f]{38,}$/;
 const PACKED = /^\w+-[0-9a-f]+\.(pack|idx|promisor)$/;
 const LFS_OBJECT = /^[0-9a-f]{64}$/;
+/**
+ * On Windows, all links to a file share its locks. While one is being removed, git cannot open another, and calls that
+ * object corrupt or missing. So git's files are copied there, up to a size at which that would cost too much.
+ */
+const COPIED_UP_TO = process.platform === 'win32' ? 64 * 2 ** 20 : 0;
 
 /**
  * Gives the folder every object that the owner's repository has, as hard links. They take no space, and unlike a path
@@ -118,19 +123,27 @@ async function shareLfs(fromGitDir: string, toGitDir: string): Promise<void> {
 async function share(from: string, to: string, kind: RegExp): Promise<boolean> {
   const lacking = (await listIfPresent(from)).filter((name) => kind.test(name) && !existsSync(join(to, name)));
   if (lacking.length > 0) mkdirSync(to, { recursive: true });
-  const linked = await Promise.all(lacking.map((name) => unlessMissing(linkOrCopy(join(from, name), join(to, name)))));
+  const copiedUpTo = kind === LFS_OBJECT ? 0 : COPIED_UP_TO;
+  const linked = await Promise.all(
+    lacking.map((name) => unlessMissing(linkOrCopy(join(from, name), join(to, name), copiedUpTo))),
+  );
   return !linked.includes(undefined);
 }
 
-async function linkOrCopy(from: string, to: string): Promise<true> {
+async function linkOrCopy(from: string, to: string, copiedUpTo: number): Promise<true> {
+  if (copiedUpTo > 0 && statSync(from).size <= copiedUpTo) return copy(from, to);
   try {
     linkSync(from, to);
   } catch (error) {
-    if (codeOf(error) === 'EEXIST') return true;
     // Another disk, or one that has no hard links.
-    const draft = `${to}.${process.pid}.tmp`;
-    await copyFile(from, draft, constants.COPYFILE_FICLONE);
-    await renameFirmly(draft, to);
+    if (codeOf(error) !== 'EEXIST') return copy(from, to);
   }
+  return true;
+}
+
+async function copy(from: string, to: string): Promise<true> {
+  const draft = `${to}.${process.pid}.tmp`;
+  await copyFile(from, draft, constants.COPYFILE_FICLONE);
+  await renameFirmly(draft, to);
   return true;
 }
