@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { listIfPresent, removeTree, renameFirmly } from '../os/files.ts';
+import { isHeldOpen, listIfPresent, removeTree, renameFirmly } from '../os/files.ts';
 import { resolveRef } from './commits.ts';
 import { outlastLock } from './dead-locks.ts';
 import { git } from './git.ts';
@@ -85,13 +85,27 @@ export async function removeWorktree(
   if (existsSync(worktree)) {
     if ((await worktreeState(root, worktree, sha)) !== 'clean') throw new Error(`${worktree} has edits`);
     kept = await keepWhatWasWritten(root, worktree);
-    // Renamed first, so that a removal that is cut short is never taken for the owner's deletions.
-    await renameFirmly(worktree, join(folder, `${TRASH}${basename(worktree)}-${Date.now()}`));
+    await moveToTrash(worktree);
   }
   if (listing !== `${sha} `) throw new Error(`${branch} is checked out in another worktree`);
-  for (const name of await listIfPresent(folder)) if (name.startsWith(TRASH)) await removeTree(join(folder, name));
+  for (const name of (await listIfPresent(folder)).filter((one) => one.startsWith(TRASH))) {
+    await removeTree(join(folder, name)).catch((error: unknown) => {
+      // Another task's is tried again for that task.
+      if (name.replace(/-\d+$/, '') === TRASH + basename(worktree)) throw error;
+    });
+  }
   await git(root, ['update-ref', '-d', `refs/heads/${branch}`, sha]);
   return kept;
+}
+
+/** So that a removal that is cut short is never taken for the owner's deletions. */
+async function moveToTrash(worktree: string): Promise<void> {
+  const trash = join(dirname(worktree), `${TRASH}${basename(worktree)}-${Date.now()}`);
+  // Few attempts: a later tick tries again, and this one has other tasks to serve.
+  await renameFirmly(worktree, trash, 5).catch((error: unknown) => {
+    if (!isHeldOpen(error)) throw error;
+    throw new Error(`a program has ${worktree} open, such as a terminal or an editor. Close it`);
+  });
 }
 
 /** `clean` also means that it is at `head`: any other commit, stash or branch would be lost with it. Writes nothing. */

@@ -105,14 +105,18 @@ async function makeWritable(folder: string): Promise<void> {
     if (entry.isDirectory()) await makeWritable(join(folder, entry.name));
 }
 
+/** Whether Windows may have refused because a process has the file open, or works in the folder. */
+export function isHeldOpen(error: unknown): boolean {
+  return process.platform === 'win32' && ['EPERM', 'EBUSY', 'EACCES'].includes(codeOf(error) ?? '');
+}
+
 /** Windows refuses a rename while a reader or a virus scanner has the file open. */
-export async function renameFirmly(from: string, to: string): Promise<void> {
+export async function renameFirmly(from: string, to: string, attempts = 20): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     try {
       return renameSync(from, to);
     } catch (error) {
-      const passing = process.platform === 'win32' && ['EPERM', 'EBUSY', 'EACCES'].includes(codeOf(error) ?? '');
-      if (!passing || attempt === 20) throw error;
+      if (!isHeldOpen(error) || attempt === attempts) throw error;
       await sleep(attempt * 25);
     }
   }

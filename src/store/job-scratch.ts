@@ -6,7 +6,7 @@ export function tempPath(worktrees: string, job: string): string {
   return `${scratchPath(worktrees, job)}.tmp`;
 }
 
-/** Removes what a job has needed only while it ran. */
+/** Removes what a job has needed only while it ran. What a process holds open must not keep the job from ending: `prune` takes it. */
 export async function removeJobScratch(worktrees: string, job: string): Promise<void> {
-  await Promise.all([scratchPath(worktrees, job), tempPath(worktrees, job)].map((path) => removeTree(path)));
+  await Promise.allSettled([scratchPath(worktrees, job), tempPath(worktrees, job)].map((path) => removeTree(path)));
 }

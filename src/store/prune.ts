@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { worktreesFolder } from '../git/checkout.ts';
 import type { Ledger } from '../model/ledger.ts';
 import type { OperationsConfig } from '../config/operations.ts';
 import { DAY, HOUR } from '../model/time.ts';
@@ -7,8 +9,9 @@ import { listIfPresent, readJsonIfWhole, removeTree, unlessMissing, writeAtomic 
 import { keptPath, statePath } from '../os/state-folder.ts';
 import { keepEvents } from './events.ts';
 import { jobFolder } from './job-folder.ts';
+import { removeJobScratch } from './job-scratch.ts';
 
-/** Once an hour, removes old job folders and events that the ledger has no use for. Only for the holder of the lock. */
+/** Once an hour, removes ended jobs' scratch, and the old job folders and events that the ledger has no use for. Only for the holder of the lock. */
 export async function prune(root: string, ledger: Ledger, keep: OperationsConfig['keep'], now: number): Promise<void> {
   const stamp = statePath(root, 'pruned.json');
   if (Math.abs(now - ((await readJsonIfWhole<{ at: number }>(stamp))?.at ?? 0)) < HOUR) return;
@@ -26,6 +29,7 @@ export async function prune(root: string, ledger: Ledger, keep: OperationsConfig
 
   for (const id of await listIfPresent(statePath(root, 'jobs'))) {
     const { path, claim, result } = jobFolder(root, id);
+    if (existsSync(result)) await removeJobScratch(worktreesFolder(root), id);
     if (needed.has(id)) continue;
     // A supervisor that the ledger has forgotten still touches its claim.
     const [ended, ...others] = await Promise.all([result, claim, path].map(modified));

@@ -1,4 +1,5 @@
 import { appendFileSync, readdirSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DAY } from '../../src/model/time.ts';
 import { statePath } from '../../src/os/state-folder.ts';
@@ -45,6 +46,14 @@ test("old folders and events go, but not an open change's, kept work's or a runn
   expect(readdirSync(statePath(root, 'jobs'))).toEqual(['forgotten-but-running', open, 'kept', 'recent']);
   expect((await readEvents(root)).map(({ task }) => task)).toEqual(['OPEN', 'KEPT', 'RECENT']);
   expect(readdirSync(statePath(root))).toEqual(['events.jsonl', 'jobs', 'ledger.json', 'pruned.json']);
+});
+
+test("scratch that a job could not remove goes once the job has ended, and a running job's stays", async () => {
+  const [root, w] = [join(tempDir(), 'repo'), world()];
+  writeFiles(statePath(root, 'jobs'), { 'ended/result.json': '{}', 'running/claim.json': '{}' });
+  writeFiles(`${root}.worktrees`, { '.job-ended/a': '', '.job-ended.tmp/a': '', '.job-running/a': '' });
+  await prune(root, w.ledger, w.config.keep, Date.now());
+  expect(readdirSync(`${root}.worktrees`)).toEqual(['.job-running']);
 });
 
 test('an event that a crash cut short does not take the next with it', async () => {

@@ -6,9 +6,11 @@ import { type CleanCheckout, moveCheckout, type Submodules } from '../../git/cle
 import { resolveRef } from '../../git/commits.ts';
 import { DIFF_TREE, gitList } from '../../git/git.ts';
 import { commonDir } from '../../git/own/git-dir.ts';
+import { messageOf } from '../../model/errors.ts';
 import { short } from '../../model/text/text.ts';
 import { SECOND } from '../../model/time.ts';
 import {
+  isHeldOpen,
   listIfPresent,
   readJsonIfWhole,
   removeTree,
@@ -62,6 +64,10 @@ export async function withCleanRoom<T>(
   const [room, release] = await takeRoom(context, sha);
   try {
     return await use(room);
+  } catch (error) {
+    // With a file that cannot be replaced, the room would fail every job that preferred it for its warmth.
+    if (isHeldOpen(error) || /unable to unlink/.test(messageOf(error))) await rm(contentsFile(room), { force: true });
+    throw error;
   } finally {
     // A lock that is not released is freed by itself, when the last of the job's processes goes.
     if (await context.endProcesses()) await release();
@@ -148,8 +154,22 @@ async function takeRoom(context: JobContext, sha: string): Promise<[CleanRoom, R
   for (let unused = Math.max(0, ...numbers) + 1; ;) {
     const number = preferred.shift() ?? unused++;
     const release = await tryLock(join(folder, `${number}.records`, 'lock'), claim);
+    if (!release) continue;
     // It is read again, since another job may have used it before the lock was had.
-    if (release) return [await readRoom(folder, number), release];
+    const room = await readRoom(folder, number);
+    if (room.contents || !existsSync(room.path) || (await canEmpty(room))) return [room, release];
+    await release();
+  }
+}
+
+/** On Windows, a process that works in a room keeps it from being emptied. */
+async function canEmpty(room: CleanRoom): Promise<boolean> {
+  try {
+    await emptyRoom(room);
+    return true;
+  } catch (error) {
+    if (isHeldOpen(error)) return false;
+    throw error;
   }
 }
 

@@ -76,7 +76,7 @@ export async function supervise(root: string, id: string): Promise<void> {
     if (!allocation) await wakeTick(root, outside);
     while ((await survivorsOf(folder)) || !(await watchdog.endProcesses())) await sleep(SURVIVORS_POLL);
   }
-  await removeJobScratch(spec.worktrees, id).catch(() => undefined);
+  await removeJobScratch(spec.worktrees, id);
   watchdog.stop();
   const { runs, followUps, contamination, output } = context;
   const result: JobResult = { outcome, ended_at: Date.now(), runs, followUps, contamination, output };
