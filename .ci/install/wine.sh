@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-.ci/apt-install wine wine64
+# Without the preloader, a new process's heap now and then lies where Windows needs a fixed page, and it fails to start.
+.ci/apt-install wine wine64 wine64-preloader
 prefix="$PWD/node_modules/.cache/windows-node"
 [ -f "$prefix/node.exe" ] && exit 0
 

@@ -2,16 +2,28 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { git, type GitResult, tryGit } from '../../../src/git/git.ts';
+import { lendObjects } from '../../../src/git/own/objects.ts';
+import type { Job } from '../../../src/model/job.ts';
 import { emptyLedger } from '../../../src/model/ledger.ts';
+import { removeTree } from '../../../src/os/files.ts';
 import { detach } from '../../../src/os/process/detach.ts';
 import { lockHolder, tryLock } from '../../../src/os/locks/lock.ts';
 import { findProgram } from '../../../src/os/paths.ts';
-import { identify, isAlive } from '../../../src/os/process/identity.ts';
+import { identify, isAlive, isSame, ownIdentity } from '../../../src/os/process/identity.ts';
 import { runProgram } from '../../../src/os/process/run-program.ts';
+import { processTable } from '../../../src/os/process/table.ts';
+import { endTree, newMarker } from '../../../src/os/process/tree.ts';
+import { stayAwake } from '../../../src/os/stay-awake.ts';
+import { localRunner } from '../../../src/runner/local.ts';
 import { appendEvents, readEvents } from '../../../src/store/events.ts';
 import { fileStore } from '../../../src/store/file-store.ts';
+import { jobFolder } from '../../../src/store/job-folder.ts';
+import { readResult } from '../../../src/store/job-result.ts';
+import { withCleanRoom } from '../../../src/worker/checkout/clean-room.ts';
+import type { JobContext } from '../../../src/worker/context.ts';
 import { until } from '../../support/wait.ts';
 
 const [name, folder] = process.argv.slice(2);
@@ -82,6 +94,78 @@ const scenarios = {
       line: (await runProgram('exit 3', options)).exitCode,
       ended: aborted && pid > 0 && (await until(() => !isAlive(identify(pid)))),
     };
+  },
+
+  /** Git reads the owner's objects while task folders that were lent them come and go. */
+  async objects() {
+    const root = at('owner');
+    fs.mkdirSync(root);
+    await git(root, ['init']);
+    const blob = await git(root, ['hash-object', '-w', '--stdin'], { input: 'text' });
+    let read: GitResult | undefined;
+    void tryGit(root, ['cat-file', '--batch'], { input: `${blob}\n`.repeat(500) }).then((result) => (read = result));
+    let nlink = 0;
+    // oxlint-disable-next-line no-unmodified-loop-condition -- git's answer sets it
+    while (nlink === 0 || !read) {
+      fs.mkdirSync(at('task/.git'), { recursive: true });
+      await lendObjects(root, at('task'));
+      ({ nlink } = fs.statSync(at(`task/.git/borrowed/${blob.slice(0, 2)}/${blob.slice(2)}`)));
+      await removeTree(at('task'));
+    }
+    return { errors: read.stderr, reads: read.stdout.match(/^text$/gm)?.length, nlink };
+  },
+
+  /** A process works in a clean room that has to be emptied, and in the scratch folder of a job that has to end. */
+  async held() {
+    const [root, rooms] = [at('owner'), at('owner.worktrees')];
+    const places = ['_clean/1', '.job-7'].map((name) => join(rooms, name));
+    for (const path of [root, ...places, join(rooms, '_clean/1.records')]) fs.mkdirSync(path, { recursive: true });
+    for (const cwd of places)
+      await once(
+        spawn(process.execPath, ['-e', 'console.log(); setTimeout(() => {}, 300000)'], { cwd }).stdout,
+        'data',
+      );
+    const context = {
+      spec: { worktrees: rooms, config: {}, job: { id: '8' } },
+      folder: {},
+      endProcesses: async () => true,
+    };
+    const room = await withCleanRoom(context as JobContext, 'sha', async ({ path }) => basename(path));
+    await localRunner(root).end({ id: '7' } as Job, 'cancelled');
+    return { room, job: (await readResult(jobFolder(root, '7')))?.outcome.kind, stayed: places.every(fs.existsSync) };
+  },
+
+  /** Ends a program with its child, and then all else that it has started. What keeps the machine awake is spared. */
+  async tree() {
+    stayAwake(process.env);
+    const [awake] = await until(() => {
+      const children = processTable().filter(({ parent }) => parent === process.pid);
+      return children.length > 0 && children;
+    });
+    const stop = new AbortController();
+    let grandchild = 0;
+    const onOutput = (text: string) => {
+      grandchild = Number(text);
+      stop.abort();
+    };
+    fs.writeFileSync(at('wait.cjs'), 'console.log(process.pid); setTimeout(() => {}, 300000)');
+    await runProgram(`"${process.execPath}" wait.cjs`, {
+      cwd: folder,
+      env: process.env,
+      signal: stop.signal,
+      onOutput,
+    });
+    await endTree({ marker: newMarker(), seen: [ownIdentity()] });
+    const left = processTable();
+    fs.writeFileSync(at('awake'), JSON.stringify(awake));
+    return {
+      ended: grandchild > 0 && !left.some(({ pid }) => pid === grandchild),
+      awake: left.some((entry) => isSame(entry, awake)),
+    };
+  },
+  async asleep() {
+    const awake = JSON.parse(fs.readFileSync(at('awake'), 'utf8'));
+    return until(() => !processTable().some((entry) => isSame(entry, awake)));
   },
 
   /** Leaves the built command behind as the stand-in for a job, which writes `survived` once this process has gone. */

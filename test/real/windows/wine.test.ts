@@ -1,52 +1,23 @@
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
 import * as fs from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
-import { afterAll, beforeAll, expect } from 'vitest';
-import { needing } from '../../support/component.ts';
+import { expect } from 'vitest';
 import { COMMAND } from '../../support/project.ts';
 import { tempDir, writeFiles } from '../../support/temp.ts';
 import { until } from '../../support/wait.ts';
+import { NODE, test, TOP, useWindows, windows } from './wine.ts';
 
-const TOP = resolve(import.meta.dirname, '../../..');
-const NODE = join(TOP, 'node_modules/.cache/windows-node/node.exe');
-const present = process.platform === 'linux' && fs.existsSync('/usr/bin/wine') && fs.existsSync(NODE);
-const test = needing("Wine with Windows' Node", present);
-const windows = (path: string) => `Z:${path.replaceAll('/', '\\')}`;
-
-let home: string;
-const env = () => ({
-  HOME: home,
-  PATH: '/usr/bin:/bin',
-  LANG: 'C.UTF-8',
-  WINEPREFIX: join(home, 'prefix'),
-  WINEDEBUG: '-all',
-  WINEDLLOVERRIDES: 'mscoree,mshtml=',
-});
-
-beforeAll(async () => {
-  if (!present) return;
-  home = fs.mkdtempSync(join(tmpdir(), 'orchestrator-wine-'));
-  await wine('winecfg', '-v', 'win10');
-  await build({
+let scenarios: string;
+const wine = useWindows((home) =>
+  build({
     entryPoints: [join(import.meta.dirname, 'scenarios.ts')],
-    outfile: join(home, 'scenarios.cjs'),
+    outfile: (scenarios = join(home, 'scenarios.cjs')),
     bundle: true,
     platform: 'node',
     define: { 'import.meta.url': JSON.stringify(`file:///Z:${pathToFileURL(TOP).pathname}/package.json`) },
-  });
-});
-
-afterAll(() => {
-  if (!present) return;
-  // This ends the processes of this prefix alone.
-  spawnSync('wineserver', ['-k'], { env: env() });
-  spawnSync('wineserver', ['-w'], { env: env() });
-  fs.rmSync(home, { recursive: true, force: true, maxRetries: 10 });
-});
+  }),
+);
 
 test('the ledger is saved while a reader has it open', async () => {
   expect(await scenario('ledger')).toEqual({ platform: 'win32', refused: 'EPERM', mode: 'paused', events: 2 });
@@ -60,6 +31,20 @@ test('a .cmd shim gets its arguments and a 280 KB prompt, a line runs in cmd.exe
   expect(await scenario('programs')).toEqual({ found: true, shim: [['a b', 'c&d'], 280_000], line: 3, ended: true });
 });
 
+test('removing a folder that was lent objects never makes git call one corrupt', async () => {
+  expect(await scenario('objects')).toEqual({ errors: '', reads: 500, nlink: 1 });
+});
+
+test('a clean room that a process holds is passed over, and a job whose scratch folder is held still ends', async () => {
+  expect(await scenario('held')).toEqual({ room: '2', job: 'cancelled', stayed: true });
+});
+
+test("a program's whole tree is ended, and the machine is kept awake until the job's own process has gone", async () => {
+  const folder = tempDir();
+  expect(await scenario('tree', folder)).toEqual({ ended: true, awake: true });
+  expect(await scenario('asleep', folder)).toBe(true);
+});
+
 test('a detached process outlives the one that started it', async () => {
   const folder = tempDir();
   expect(await scenario('detach', folder)).toBe(true);
@@ -69,7 +54,7 @@ test('a detached process outlives the one that started it', async () => {
 test('the built command reads a CRLF roadmap, and runs a command under a machine lock', async () => {
   const folder = tempDir();
   writeFiles(folder, { 'ROADMAP.md': '- [x] T1: First\r\n- [ ] T2: Second (after: T1)\r\n' });
-  const { output } = await wine(
+  const { output } = await wine([
     NODE,
     windows(COMMAND),
     '-C',
@@ -78,11 +63,14 @@ test('the built command reads a CRLF roadmap, and runs a command under a machine
     '--file',
     'ROADMAP.md',
     '--json',
-  );
+  ]);
   expect(JSON.parse(output).tasks).toMatchObject([{ state: 'done' }, { title: 'Second', state: 'ready' }]);
-  expect(await wine(NODE, windows(COMMAND), 'lock', 'gpu', '--', windows(NODE), '-e', 'process.exit(7)')).toMatchObject(
-    { code: 7 },
-  );
+  expect(
+    await wine([NODE, windows(COMMAND), 'lock', 'gpu', '--', windows(NODE), '-e', 'process.exit(7)']),
+  ).toMatchObject({ code: 7 });
+  writeFiles(folder, { 'Program Files/bench.cmd': '@exit 8\r\n' });
+  const bench = windows(join(folder, 'Program Files/bench.cmd'));
+  expect(await wine([NODE, windows(COMMAND), 'lock', 'gpu', '--', bench])).toMatchObject({ code: 8 });
 });
 
 test("Task Scheduler's launchers log a run in a folder with %, & and spaces, and log a missing node", async () => {
@@ -92,7 +80,18 @@ test("Task Scheduler's launchers log a run in a folder with %, & and spaces, and
   });
   const [hidden, logged] = ['hidden.js', 'logged.mjs'].map((name) => windows(join(TOP, 'scripts/launchers', name)));
   const launch = (node: string, path = 'C:\\a b;C:\\c') =>
-    wine('wscript', '//B', hidden, windows(root), node, logged, windows(root), path, '.orchestrator\\show.cjs', 'tick');
+    wine([
+      'wscript',
+      '//B',
+      hidden,
+      windows(root),
+      node,
+      logged,
+      windows(root),
+      path,
+      '.orchestrator\\show.cjs',
+      'tick',
+    ]);
   const log = () => fs.readFileSync(join(root, '.orchestrator/state/schedule.log'), 'utf8');
   await launch(windows(NODE));
   expect(log().split(/\r?\n/)).toEqual([
@@ -110,16 +109,7 @@ test("Task Scheduler's launchers log a run in a folder with %, & and spaces, and
 });
 
 async function scenario(name: string, folder = tempDir()) {
-  const { output } = await wine(NODE, windows(join(home, 'scenarios.cjs')), name, windows(folder));
+  const { output } = await wine([NODE, windows(scenarios), name, windows(folder)]);
   const result = join(folder, `${name}.json`);
   return fs.existsSync(result) ? JSON.parse(fs.readFileSync(result, 'utf8')) : output;
-}
-
-/** Windows' Node cannot use a Unix pipe, so its output goes to a file. */
-async function wine(...args: string[]) {
-  const path = join(fs.mkdtempSync(join(home, 'run-')), 'output');
-  const file = fs.openSync(path, 'a+');
-  const [code] = await once(spawn('/usr/bin/wine', args, { cwd: home, env: env(), stdio: [file, file, file] }), 'exit');
-  fs.closeSync(file);
-  return { code, output: fs.readFileSync(path, 'utf8') };
 }
