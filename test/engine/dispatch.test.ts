@@ -77,6 +77,24 @@ test.each([
   },
 );
 
+test('without stacks, a task waits for a change that shares its file while that waits for an approval', () => {
+  const w = world([task('T1', { files: ['a.js'] }), task('T2', { files: ['a.js'] })], {
+    merge: { auto: false, stack: 0 },
+  });
+  mergeable(w);
+  expect(planned(w).reasons).toEqual({ T1: 'approval', T2: 'same-files' });
+});
+
+test.each([true, false])(
+  'changes that are queued fill caps.open, unless the owner has approved them: %s',
+  (approved) => {
+    const w = world(['T4'], { caps: { open: 2 } });
+    for (const { change, facts } of ['T1', 'T2', 'T3'].map((id) => mergeable(w, id)))
+      if (approved) change.approved.push(facts.head);
+    expect(planned(w).does).toEqual(approved ? ['merge T1', 'dispatch T4'] : ['merge T1']);
+  },
+);
+
 test('each running job has a slot number of its own', () => {
   const w = world(['T2', 'T3']);
   drafted(w);

@@ -25,7 +25,7 @@ export interface Advanced {
   /** The merge queue's tasks, front first. */
   queue: string[];
   train: CarView[];
-  /** Those that wait for the owner, or for a prerequisite, which they must not keep from starting. */
+  /** Those that take up no room: they wait for the owner, for a prerequisite, or in the queue with an approval. */
   parked: Set<string>;
   /** Those whose merge this plan asks for, and is likely to get. */
   merging: string[];
@@ -57,8 +57,14 @@ export function advanceChanges(draft: Advancing, ending: ReadonlySet<string>): A
     });
   draft.waits.push(...waiting);
 
+  // One sitting may queue a whole night's changes, and the implementers would stand idle until those had merged.
+  const approved = new Set(queue.filter((change) => change.approved.length > 0).map(({ task }) => task));
   const parked = waiting.filter(
-    ({ remedy, reason }) => remedy !== undefined || reason === 'dependency' || reason === 'stack',
+    ({ task, remedy, reason }) =>
+      remedy !== undefined ||
+      reason === 'dependency' ||
+      reason === 'stack' ||
+      (reason === 'queue' && approved.has(task)),
   );
   return {
     queue: queue.map(({ task }) => task),

@@ -50,7 +50,7 @@ export function firstFooting(
   if ('reason' in own) return own;
   const limit = situation.config.merge.stack;
   const [beneath, inTheWay] = [own.on.map((layer) => layer.task), [] as Task[]];
-  for (const change of limit > 0 && task.files.length > 0 ? situation.ledger.changes : []) {
+  for (const change of task.files.length > 0 ? situation.ledger.changes : []) {
     const other = situation.tasks.get(change.task);
     if (!other || beneath.includes(other.id) || !goesFirst(situation, other.id, task)) continue;
     const sound = soundStack(situation, other.id, survey);
