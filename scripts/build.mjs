@@ -5,6 +5,7 @@ import { basename, dirname, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { noticesFor } from './notices.mjs';
 import { precompiledTemplates } from './precompiled-templates.mjs';
+import { pureConstants } from './pure-constants.mjs';
 
 /** `use` is what a launcher passes on: the name of its cache, and whether it may write one. `prelude` runs first. */
 const ENTRIES = {
@@ -40,7 +41,7 @@ async function buildEntry(name, { source, prelude = '', use }) {
     entryPoints: { [name]: source },
     entryNames: '[name]-[hash]',
     outdir: 'dist/bundles',
-    plugins: [{ name: 'set-apart', setup: setApart }, precompiledTemplates],
+    plugins: [{ name: 'set-apart', setup: setApart }, precompiledTemplates, pureConstants],
     define: { 'import.meta.url': '__packageUrl', 'import.meta.filename': '__filename' },
     banner: {
       js: "(function(require,__filename){'use strict';const module={},__packageUrl=require('url').pathToFileURL(require('path').join(__filename,'../../../package.json')).href;",

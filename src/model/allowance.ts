@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { weeklyUseSchema } from './agent.ts';
 
-const [number, text] = [z.number(), z.string()];
+const number = z.number();
+const text = z.string();
 
 /** What cools down when git cannot sign. */
 export const SIGNER = 'signer';

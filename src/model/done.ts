@@ -3,7 +3,8 @@ import * as z from 'zod';
 import { agentRunSchema } from './agent.ts';
 import { oneLine } from './text/text.ts';
 
-const [text, time] = [z.string(), z.number()];
+const text = z.string();
+const time = z.number();
 
 /** A proof that a change makes fail on purpose, and why its author says so. */
 export type Supersession = z.infer<typeof supersessionSchema>;

@@ -10,7 +10,8 @@ import { ciPlanSchema } from './workflows.ts';
 /** Evidence names a full commit id, never an abbreviation. */
 export const shaSchema = z.string().regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/);
 
-const [sha, text] = [shaSchema, z.string()];
+const sha = shaSchema;
+const text = z.string();
 const paths = z.array(text);
 
 /** The jobs that give a gate its evidence. Each has its entry in the table of gates, and its commit status. */

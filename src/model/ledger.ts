@@ -13,7 +13,8 @@ import * as z from 'zod';
 
 export const LEDGER_VERSION = 3;
 
-const [text, time] = [z.string(), z.number()];
+const text = z.string();
+const time = z.number();
 
 /** The last rerun of a CI failure. */
 export type Rerun = z.infer<typeof rerun>;
