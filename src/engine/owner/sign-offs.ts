@@ -49,8 +49,10 @@ export const approve: Rule<'approve'> = {
       return { message: `lifted the screen's hold on ${short(head)}: it still has to pass every other gate` };
     }
     const { approved = [] } = change ?? {};
-    if (change && isAwaited(draft, standing))
-      change.approval_wait = { since: reviewedAt(change) ?? draft.now, until: draft.now };
+    if (change && isAwaited(draft, standing)) {
+      const since = reviewedAt(change) ?? change.jobs.at(-1)?.result?.ended_at ?? draft.now;
+      change.approval_wait = { since, until: draft.now };
+    }
     if (!approved.includes(head)) approved.push(head);
     if (change) noteApproval(draft.config, change, head, by);
     // Without `sha`, this is how the owner learns that it has gained an edit since they looked.
