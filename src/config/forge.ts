@@ -13,9 +13,11 @@ export const hostingConfigShape = {
   forge: z
     .strictObject({
       /** Inferred from the remote's URL when absent. */
-      kind: z.enum(['local', 'github', 'gitea']).optional(),
+      kind: z.enum(['local', 'github', 'gitea', 'gitlab']).optional(),
       url: textSchema.regex(/^https?:\/\/[^\s/@]+(\/\S*)?$/, URL_HINT).optional(),
-      repo: textSchema.regex(/^[\w.-]+\/[\w.-]+$/, 'must be OWNER/NAME.').optional(),
+      repo: textSchema
+        .regex(/^[\w.-]+(\/[\w.-]+)+$/, 'must be OWNER/NAME, or on GitLab GROUP/SUBGROUP/NAME.')
+        .optional(),
       token_env: textSchema.regex(/^(?!gh[opsu]_|github_pat_|[0-9a-f]{40}$)[A-Za-z_]\w*$/, VARIABLE_HINT).optional(),
       /** Prints a token, for one that expires. */
       token_command: commandSchema.optional(),

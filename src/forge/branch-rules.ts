@@ -7,6 +7,11 @@ export interface BranchRules {
   linearHistory: boolean;
   upToDate: boolean;
   queue: boolean;
+  /** A whole pipeline must have succeeded. */
+  pipeline?: boolean;
+  resolvedThreads?: boolean;
+  /** The day on which the token expires, if that is soon. */
+  tokenExpires?: string;
   /** The token's account may not merge there at all. */
   closedToToken?: boolean;
   /** There is a protection whose details the token may not read. */

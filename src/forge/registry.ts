@@ -3,10 +3,11 @@ import type { Checkout, Remote } from '../git/remote.ts';
 import type { ForgeDescriptor } from './descriptor.ts';
 import { gitea } from './gitea/descriptor.ts';
 import { github } from './github/descriptor.ts';
+import { gitlab } from './gitlab/descriptor.ts';
 import { siteOf, webUrl } from './hosted/remote-url.ts';
 import { local } from './local.ts';
 
-const FORGES: Record<ForgeKind, ForgeDescriptor> = { local, github, gitea };
+const FORGES: Record<ForgeKind, ForgeDescriptor> = { local, github, gitea, gitlab };
 
 /** As configured, else from the host that `forge.url` or the remote names. An unknown host is plain git. */
 export function forgeKind({ forge }: Pick<HostingConfig, 'forge'>, remote: Remote | undefined): ForgeKind {

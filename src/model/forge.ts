@@ -94,6 +94,8 @@ export interface Pull {
   awaitsHuman: boolean;
   /** The writers whose requests for changes stand. */
   objectors?: string[];
+  /** What the forge waits for is that somebody resolves its threads. */
+  openThreads?: boolean;
   inMergeQueue: boolean;
   /** The commit that the forge's queue is testing for it, on which required statuses are awaited too. */
   queueCommit?: string;

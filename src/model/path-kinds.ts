@@ -16,7 +16,7 @@ const AGENT_INSTRUCTIONS = [
 export const DEFAULT_PROTECTED: string[] = [
   '.orchestrator/**',
   '{.github,.gitea,.forgejo}/workflows/**',
-  '{.github/actions/**,.gitlab-ci.yml,.circleci/**,.ci/**,Jenkinsfile,azure-pipelines.yml}',
+  '{.github/actions/**,.gitlab-ci.yml,.gitlab/ci/**,.circleci/**,.ci/**,Jenkinsfile,azure-pipelines.yml}',
   '**/{LICENSE,LICENCE,COPYING,NOTICE}{,.md,.txt,.rst,-MIT,-APACHE,.LESSER}',
   ...AGENT_INSTRUCTIONS,
 ];

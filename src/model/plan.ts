@@ -74,7 +74,7 @@ export type Action =
   /** Posts the question that `job` ended with. */
   | { kind: 'ask'; task: string; tracker: string; job: string; text: string }
   /** Posts a comment of ours on a pull request. */
-  | { kind: 'say'; task: string; pr: number; key: string; text: string }
+  | { kind: 'say'; task: string; pr: number; onIssue?: boolean; key: string; text: string }
   /** Tells a tracker that its task has merged as `sha`. */
   | { kind: 'record-done'; task: string; tracker: string; sha: string }
   /** Removes a merged change's worktree and branches. `sha` is the merged head. */

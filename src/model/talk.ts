@@ -38,7 +38,7 @@ export interface TalkStamp {
 /** What is kept of a conversation, while its change is open and for a while after. */
 export type Talk = z.infer<typeof talkSchema>;
 export const talkSchema = z.object({
-  /** The number of its pull request, or of its issue. A forge counts the two together. */
+  /** The number of its pull request, or of its issue. GitLab counts the two apart, so it names a conversation only with `onIssue`. */
   pr: z.number(),
   /** It is on the task's own issue, and comes with the roadmap. */
   onIssue: z.boolean().optional(),
@@ -54,6 +54,12 @@ export const talkSchema = z.object({
   /** Ours, until the forge has them. */
   unsaid: z.array(z.object({ key: z.string(), text: z.string() })),
 });
+
+type TalkKey = Pick<Talk, 'pr' | 'onIssue'>;
+
+export function isSameTalk(one: TalkKey, other: TalkKey): boolean {
+  return one.pr === other.pr && Boolean(one.onIssue) === Boolean(other.onIssue);
+}
 
 const MARKER = /^<!-- orchestrator:(\S+) -->/;
 

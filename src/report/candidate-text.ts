@@ -10,7 +10,9 @@ export function candidateText(title: string, change: Change, ledger: Ledger): Pi
   const cars = ledger.train?.cars ?? [];
   // The front may have merged in this very tick.
   const lines = [...ledger.finished, ...ledger.changes];
-  const numberOf = (task: string): string => `#${lines.findLast((one) => one.task === task)?.pr}`;
+  // On GitLab, #1 is an issue.
+  const sign = change.url?.includes('/-/merge_requests/') ? '!' : '#';
+  const numberOf = (task: string): string => `${sign}${lines.findLast((one) => one.task === task)?.pr}`;
   const ahead = cars.slice(0, cars.indexOf(change.task)).map(numberOf);
   const place = ahead.length > 0 ? ahead.join(', ') : 'the base';
   return {

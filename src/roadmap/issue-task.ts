@@ -18,7 +18,7 @@ export interface Ticket {
   comments?: string[];
 }
 
-const ISSUE = String.raw`(?:[\w.-]+/[\w.-]+)?#\d+\b`;
+const ISSUE = String.raw`(?:[\w.-]+(?:/[\w.-]+)+)?#\d+\b`;
 const NEEDS = new RegExp(
   String.raw`(?<!not |n't |longer )\b(?:depends? on|blocked (?:by|on)|after|requires|needs)\W{1,6}?((?:(?:issue |PR )?${ISSUE}(?:\s*\([^()]*\))?(?:[ ,&]|and )*)+)`,
   'gi',
@@ -86,5 +86,8 @@ function partsOf(id: string, text: string): Pick<Task, 'acceptance' | 'proofs' |
 }
 
 function asIds(line: string): string {
-  return line.slice(0, 2000).replace(/https?:\/\/\S*?([\w.-]+\/[\w.-]+)\/(?:issues|pulls?)\/(\d+)/g, '$1#$2');
+  return line
+    .slice(0, 2000)
+    .replace(/https?:\/\/[^\s/]+\/(\S+?)\/-\/(?:issues|work_items)\/(\d+)/g, '$1#$2')
+    .replace(/https?:\/\/\S*?([\w.-]+\/[\w.-]+)\/(?:issues|pulls?)\/(\d+)/g, '$1#$2');
 }

@@ -9,7 +9,7 @@ export const CREDENTIALS: string[] = [
   ['~/.git-credentials', '$XDG_CONFIG_HOME/git/credentials'],
   ['~/.git-credential-cache', '$XDG_CACHE_HOME/git/credential', '~/.gcm'],
   ['$GH_CONFIG_DIR', '$XDG_CONFIG_HOME/gh', '$XDG_CONFIG_HOME/hub', '$XDG_CONFIG_HOME/glab-cli'],
-  ['$XDG_CONFIG_HOME/tea', '~/.tea', '$XDG_DATA_HOME/forgejo-cli'],
+  ['$GLAB_CONFIG_DIR', '$XDG_CONFIG_HOME/tea', '~/.tea', '$XDG_DATA_HOME/forgejo-cli'],
   ['$XDG_RUNTIME_DIR', '/run/user', '/run/docker.sock', '/run/podman', '/run/containerd', '~/.docker/desktop'],
   ['~/.docker/run', '/run/dbus', '/run/systemd/private'],
   [

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { HostingConfig } from '../config/forge.ts';
+import type { ForgeKind, HostingConfig } from '../config/forge.ts';
 import { unknownHost } from '../forge/registry.ts';
 import { readWorkflow, runsFor } from '../forge/workflows.ts';
 import type { Remote } from '../git/remote.ts';
 import { BRANCH_PREFIX } from '../model/branches.ts';
 import type { Roadmap } from '../model/task.ts';
-import { isWorkflowFile, OTHER_CI, WORKFLOW_FOLDERS } from '../model/workflows.ts';
+import { GITLAB_CI, isWorkflowFile, OTHER_CI, WORKFLOW_FOLDERS } from '../model/workflows.ts';
 import { listIfPresent, readIfPresent } from '../os/files.ts';
 import { readRoadmap } from '../roadmap/index.ts';
 import { roadmapFilesIn } from '../store/roadmap-files.ts';
@@ -50,18 +50,23 @@ export function roadmapPlacesIn(files: string[]): string[] {
   return ROADMAP_PLACES.flatMap((place) => files.flatMap((file) => place.exec(file)?.[0] ?? []));
 }
 
+/** A server that is called gitlab.example.com is one. That is only written into a new config, and never assumed. */
+export function forgeByName(remote: Remote | undefined): ForgeKind | undefined {
+  return unknownHost({ forge: {} }, remote)?.startsWith('gitlab.') ? 'gitlab' : undefined;
+}
+
 /** What to ask where CI would be passed by, since the remote's host is taken for plain git. */
 export function forgeQuestion(
   root: string,
   config: Pick<HostingConfig, 'forge'>,
   remote: Remote | undefined,
 ): string | undefined {
-  const others = ['.gitlab-ci.yml', 'bitbucket-pipelines.yml'];
+  const others = [GITLAB_CI, 'bitbucket-pipelines.yml'];
   const host = (detectCi(root) || others.some((path) => existsSync(join(root, path)))) && unknownHost(config, remote);
   if (!host) return undefined;
   return (
-    `this repository has CI, but what runs on ${host} is not known. Set forge.kind to github or gitea for pull ` +
-    'requests, or to local to push straight to the base without waiting for CI'
+    `this repository has CI, but what runs on ${host} is not known. Set forge.kind to github, gitlab or gitea for ` +
+    'pull requests, or to local to push straight to the base without waiting for CI'
   );
 }
 
@@ -74,8 +79,13 @@ function detectCi(root: string): boolean {
  * What the repository's own files say of CI on a task's pull request.
  * `elsewhere`: it has workflows, and each is for other events or branches.
  */
-export async function detectPullCi(root: string, base: string): Promise<'runs' | 'elsewhere' | 'none'> {
+export async function detectPullCi(
+  root: string,
+  base: string,
+  forge: ForgeKind,
+): Promise<'runs' | 'elsewhere' | 'none'> {
   if (OTHER_CI.some((path) => existsSync(join(root, path)))) return 'runs';
+  if (forge === 'gitlab') return existsSync(join(root, GITLAB_CI)) ? 'runs' : 'none';
   const listed = await Promise.all(
     WORKFLOW_FOLDERS.map(async (folder) =>
       (await listIfPresent(join(root, folder))).map((name) => `${folder}/${name}`),

@@ -18,7 +18,7 @@ import { detectAgents } from './detect-agents.ts';
 import { detectBuildFolders, detectCommands } from './detect-commands.ts';
 import { detectConventions } from './detect-conventions.ts';
 import { detectHooks } from './detect-hooks.ts';
-import { detectPullCi, detectRoadmap, forgeQuestion, roadmapPlacesIn } from './detect-project.ts';
+import { detectPullCi, detectRoadmap, forgeByName, forgeQuestion, roadmapPlacesIn } from './detect-project.ts';
 
 export interface Initialised {
   /** What was detected, by name. */
@@ -54,11 +54,12 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
   ]);
   const unread = roadmap ? undefined : roadmapPlacesIn(files).find((path) => files.includes(path));
   const checks = [...new Set([...tests, ...hooks.checks])];
-  const forge = forgeKind({ forge: {} }, remote);
-  const question = forgeQuestion(root, { forge: {} }, remote);
+  const kind = forgeByName(remote);
+  const forge = forgeKind({ forge: { kind } }, remote);
+  const question = forgeQuestion(root, { forge: { kind } }, remote);
   // The clone's note of the default branch may be out of date, so it is not written down as the owner's word.
   const followsDefault = (await notedDefaultBranch(checkout)) !== undefined;
-  const hostedCi = forge !== 'local' && (await detectPullCi(root, base)) === 'runs';
+  const hostedCi = forge !== 'local' && (await detectPullCi(root, base, forge)) === 'runs';
   const needsChecks = tests.length === 0 && !hostedCi;
   const keep = detectBuildFolders(files);
   const agents = detectAgents();
@@ -66,6 +67,7 @@ export async function init(dir: string, { sandbox = false } = {}): Promise<Initi
     base: flow(base),
     followsDefault,
     asksForge: question !== undefined,
+    namesForge: kind,
     remote: remote !== undefined,
     hosted: forge !== 'local',
     ci: hostedCi ? 'auto' : 'none',

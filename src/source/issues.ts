@@ -25,7 +25,7 @@ interface Place {
   config: Config;
   labels: string[];
   desk: IssueDesk;
-  /** The repository's own name, which an issue may use for its neighbours. */
+  /** The path of the repository's page. It ends with the name that an issue may use for its neighbours. */
   own: string;
 }
 
@@ -35,7 +35,7 @@ export const issueSource: SourceDescriptor<'issues'> = (entries, { checkout: { r
   const desk = forge?.issues;
   if (!desk)
     throw new InputError(
-      'The roadmap lists issues, but this repository has no hosted forge. Set forge.kind to github or gitea.',
+      'The roadmap lists issues, but this repository has no hosted forge. Set forge.kind to github, gitlab or gitea.',
     );
   const numberOf = (task: string): number => Number(task.slice(1));
   return {
@@ -44,7 +44,8 @@ export const issueSource: SourceDescriptor<'issues'> = (entries, { checkout: { r
         // Whatever has not asked the forge, such as the shell's completion, makes do with the last answer.
         if (!at.forge && last) return last;
         const listing = await listingOf(forge, at, labels);
-        const name = /([^/]+\/[^/]+)\/issues\/\d+$/.exec(listing.issues[0]?.url ?? '')?.[1] ?? '';
+        const name =
+          /\/\/[^/]+(\/.+?)(?:\/-)?\/(?:issues|work_items)\/\d+$/.exec(listing.issues[0]?.url ?? '')?.[1] ?? '';
         return readIssues({ root, config, labels, desk, own: name.toLowerCase() }, listing, at.wanted ?? [], last);
       }),
     recordDone: ({ task }) => desk.close(numberOf(task)),
@@ -81,7 +82,7 @@ async function readIssues(
       ?.blockers.filter(({ id }) => !isPartOf(issues, id, issue.parent));
     const needs = [...issue.blockers, ...(inherited ?? [])].map(({ id }) => id);
     const local = (id: string): string =>
-      id.toLowerCase().startsWith(`${place.own}#`) ? id.slice(place.own.length) : id;
+      id.replace(/^.+\/.+(?=#\d+$)/, (name) => (place.own.endsWith(`/${name.toLowerCase()}`) ? '' : name));
     return { ...task, elsewhere: [...new Set([...needs, ...(task.elsewhere ?? []).map(local)])] };
   });
 

@@ -87,9 +87,11 @@ async function perform(ports: Ports, world: World, ledger: Ledger, action: Actio
       return OK;
     case 'ask':
       return { kind: 'asked', comment: await ports.source.ask(action) };
-    case 'say':
-      await forge.talk?.say(action.pr, marked(action.key, action.text));
+    case 'say': {
+      const text = marked(action.key, action.text);
+      await (action.onIssue ? forge.issues?.comment(action.pr, text) : forge.talk?.say(action.pr, text));
       return OK;
+    }
     case 'collect':
       await forge.deleteBranch(action.branch, action.sha);
       return { kind: 'collected', kept: (await repository.collect(action, action.sha)) ?? undefined };

@@ -6,7 +6,7 @@ import { plan } from '../engine/plan.ts';
 import type { Ports, View } from '../engine/ports.ts';
 import type { World } from '../engine/world.ts';
 import type { Ledger } from '../model/ledger.ts';
-import { markOf, type Remark, type Talk, type TalkDesk } from '../model/talk.ts';
+import { isSameTalk, markOf, type Remark, type Talk, type TalkDesk } from '../model/talk.ts';
 import { unreadForge } from './observe.ts';
 
 /** Reads the conversations that may have news, and plans with them. If an open one cannot be read, nothing is decided. */
@@ -14,7 +14,7 @@ export async function listenAndPlan({ forge: { talk: desk } }: Ports, world: Wor
   const { ledger, forge, now } = world;
   if (!desk || 'unknown' in forge) return { world, plan: plan(world) };
   const heard: Heard[] = [];
-  for (const talk of followedTalks(ledger, now).filter((one) => mayHaveNews(one, forge))) {
+  for (const talk of followedTalks(ledger, now).filter((one) => mayHaveNews(one, forge, ledger))) {
     const { pr } = talk;
     try {
       const stamp = forge.stamps?.find(({ number }) => number === pr)?.stamp;
@@ -23,7 +23,7 @@ export async function listenAndPlan({ forge: { talk: desk } }: Ports, world: Wor
       const deaf = { ...world, forge: unreadForge(ledger, error, now) };
       if (ledger.changes.some((change) => change.pr === pr)) return { world: deaf, plan: plan(deaf) };
       // Its replies may have been posted already, and nobody waits for them.
-      ledger.talks = ledger.talks?.map((one) => (one.pr === pr ? { ...one, unsaid: [] } : one));
+      ledger.talks = ledger.talks?.map((one) => (isSameTalk(one, talk) ? { ...one, unsaid: [] } : one));
     }
   }
   return { world, plan: planHaving(world, heard) };
@@ -31,7 +31,7 @@ export async function listenAndPlan({ forge: { talk: desk } }: Ports, world: Wor
 
 /** The last look before a merge: whether somebody who may be a writer has spoken since the plan. */
 export async function hasBeenSpokenTo({ forge }: Ports, world: World, ledger: Ledger, pr: number): Promise<boolean> {
-  const talk = ledger.talks?.find((one) => one.pr === pr) ?? { pr, done: [], stamp: '' };
+  const talk = ledger.talks?.find((one) => isSameTalk(one, { pr })) ?? { pr, done: [], stamp: '' };
   if (!forge.talk) return false;
   const news = newRemarks(talk, await vettedRemarks(forge.talk, world, talk));
   const spoken = news.some(({ by, writes }) => writes !== false && !isListedBot(world.config, by));

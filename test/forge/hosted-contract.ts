@@ -32,7 +32,7 @@ export interface HostedRig extends Rig {
   reopen(changes: { ci?: HostingConfig['ci']; repo?: string; token?: 'expired' | 'reader' }): Promise<Forge>;
 }
 
-/** What GitHub and Gitea must both do, beyond `forgeContract`. */
+/** What every hosted forge must do, beyond `forgeContract`. */
 export function hostedContract(setUp: () => Promise<HostedRig>, it: Test = test) {
   it('checks that go from none, to one quick green, to a late red are never green while one is awaited', async () => {
     const rig = await setUp();

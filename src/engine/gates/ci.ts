@@ -119,6 +119,10 @@ function forgeDelay(situation: Situation, state: ChangeWithHead): Delay | undefi
     const advice = adviceOn(pull?.ci);
     return { reason: 'ci', detail: `after ${formatDuration(limit)}, still ${awaited}. ${advice}`, remedy };
   }
+  if (pull?.openThreads) {
+    const detail = `pull request #${pull.number} has threads that a person must resolve on the forge`;
+    return { reason: 'human-review', detail, remedy };
+  }
   if (pull?.awaitsHuman) {
     const asked = pull.objectors ?? [];
     const who = listed(asked.length > 0 ? asked : situation.config.pull_request.reviewers) || 'a writer';

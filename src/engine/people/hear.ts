@@ -3,7 +3,7 @@ import { InputError } from '../../model/errors.ts';
 import { type Change, copyLedger } from '../../model/ledger.ts';
 import { inert } from '../../model/message/inert.ts';
 import type { Event, Plan } from '../../model/plan.ts';
-import { markOf, type Remark, type Talk } from '../../model/talk.ts';
+import { isSameTalk, markOf, type Remark, type Talk } from '../../model/talk.ts';
 import { asRendered, oneLine } from '../../model/text/text.ts';
 import { openQuestion } from '../change/failures/blockers.ts';
 import { latest } from '../gates/evidence.ts';
@@ -33,12 +33,12 @@ interface Hearing {
 export function planHaving(seen: World, heard: Heard[]): Plan {
   const issues = issueTalks(seen.ledger, seen.roadmap.tasks);
   const talks = [...followedTalks(seen.ledger, seen.now), ...issues.map(({ talk }) => talk)];
-  const reads = [...heard, ...issues.map(({ talk, remarks }): Heard => ({ pr: talk.pr, remarks }))];
+  const reads = [...heard, ...issues.map(({ talk, remarks }): Heard => ({ pr: talk.pr, onIssue: true, remarks }))];
   const hasNews = heard.length > 0 || issues.some(({ talk, remarks }) => newRemarks(talk, remarks).length > 0);
   const world = { ...seen, ledger: hasNews ? copyLedger(seen.ledger) : seen.ledger };
   const events: Event[] = [];
   for (const talk of talks) {
-    const read = reads.find(({ pr }) => pr === talk.pr);
+    const read = reads.find((one) => isSameTalk(one, talk));
     if (read) {
       // An issue's were weighed as its task was read.
       const remarks = talk.onIssue

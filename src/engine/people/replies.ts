@@ -28,7 +28,7 @@ export function replies(draft: Draft<'talks'>, waits: Wait[]): Action[] {
   const { ledger, now } = draft;
   if (!draft.snapshot) return [];
   return (ledger.talks ?? []).flatMap((talk) => {
-    const { task, pr } = talk;
+    const { task, pr, onIssue } = talk;
     const change = changeOf(ledger, talk);
     if (change) {
       tellAnswers(draft, talk, change);
@@ -44,7 +44,7 @@ export function replies(draft: Draft<'talks'>, waits: Wait[]): Action[] {
       talk.unsaid.shift();
       note(draft, { kind: 'not-said', task, message: `a reply could not be posted on #${pr}: ${trouble.detail}` });
     }
-    return isPaused(trouble, now) ? [] : talk.unsaid.map((one): Action => ({ kind: 'say', task, pr, ...one }));
+    return isPaused(trouble, now) ? [] : talk.unsaid.map((one): Action => ({ kind: 'say', task, pr, onIssue, ...one }));
   });
 }
 

@@ -1,7 +1,8 @@
 import { asRendered, printable } from '../../model/text/text.ts';
 
 const VERBS = ['approve', 'hold', 'release', 'retry', 'cancel', 'answer', 'revise'] as const;
-const COMMAND = new RegExp(String.raw`^ {0,3}/(${VERBS.join('|')})(?:[.,:!]?\s+(.*)|[.!]?)$`, 'i');
+/** The longer form is for GitLab, which takes `/approve` for its own. */
+const COMMAND = new RegExp(String.raw`^ {0,3}/(?:orchestrator +)?(${VERBS.join('|')})(?:[.,:!]?\s+(.*)|[.!]?)$`, 'i');
 const FENCE = /^\s*(`{3,}|~{3,})/;
 
 export interface SlashCommand {

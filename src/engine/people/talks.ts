@@ -1,10 +1,11 @@
 // Which conversations are followed, and which of their remarks are news.
 import type { Config } from '../../config/config.ts';
-import type { ForgeSnapshot } from '../../model/forge.ts';
+import type { ForgeSnapshot, Pull } from '../../model/forge.ts';
 import type { Change } from '../../model/ledger.ts';
 import { markOf, type Remark, type Talk } from '../../model/talk.ts';
 import type { Task } from '../../model/task.ts';
 import { DAY } from '../../model/time.ts';
+import { remoteBranch } from '../change/state.ts';
 import type { LedgerView } from '../situation.ts';
 
 /** How long, and for how many pull requests, comments are still heard once their changes are over. */
@@ -14,6 +15,7 @@ const MOST_ENDED = 30;
 /** A conversation as it was just read. `writes` is settled for each new remark, as far as the forge would say. */
 export interface Heard {
   pr: number;
+  onIssue?: boolean;
   stamp?: string;
   remarks: Remark[];
 }
@@ -53,7 +55,11 @@ export function changeOf({ changes }: { changes: readonly Change[] }, { pr, task
 }
 
 /** A tick may have died after posting a reply, so the conversation is also read while one is unsaid. */
-export function mayHaveNews(talk: Talk, { stamps, pulls }: ForgeSnapshot): boolean {
+export function mayHaveNews(talk: Talk, { stamps, pulls }: ForgeSnapshot, ledger: LedgerView): boolean {
+  const change = changeOf(ledger, talk);
+  // A number that was given out before the forge was changed may be somebody else's here.
+  const isOthers = (pull: Pull): boolean => change !== undefined && (pull.fork || pull.branch !== remoteBranch(change));
+  if (pulls.some((pull) => pull.number === talk.pr && isOthers(pull))) return false;
   const stamp = stamps?.find(({ number }) => number === talk.pr)?.stamp;
   if (talk.unsaid.length > 0) return true;
   return stamp === undefined ? pulls.some(({ number }) => number === talk.pr) : stamp !== talk.stamp;

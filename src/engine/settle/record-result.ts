@@ -2,6 +2,7 @@ import { digest } from '../../model/digest.ts';
 import type { MergeResult } from '../../model/forge.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
 import type { Action, ActionResult, Event } from '../../model/plan.ts';
+import { isSameTalk } from '../../model/talk.ts';
 import { short } from '../../model/text/text.ts';
 import {
   rerunSubject,
@@ -98,7 +99,7 @@ export function recordResult(ledger: Recording, action: Action, result: ActionRe
       return { event: event('asked', 'its question was posted in its tracker'), moved: false };
     case 'say':
       for (const talk of ledger.talks ?? [])
-        if (talk.pr === action.pr) talk.unsaid = talk.unsaid.filter(({ key }) => key !== action.key);
+        if (isSameTalk(talk, action)) talk.unsaid = talk.unsaid.filter(({ key }) => key !== action.key);
       return { event: event('replied', `posted a comment on #${action.pr}`), moved: false };
     case 'record-done':
       ledger.finished = ledger.finished.map((line) => (line.task === task ? { ...line, untold: undefined } : line));

@@ -57,7 +57,8 @@ export function explainFailure(api: Caller, error: unknown): ForgeError {
   }
   const { status, headers, data } = response;
   // A proxy's error page is of no use in a message.
-  const said = typeof data === 'object' ? api.quote(messageOf(error).replace(/ - https?:\/\/\S+$/, '')) : '';
+  const said =
+    typeof data === 'object' ? api.quote(wordsOf(data) ?? messageOf(error).replace(/ - https?:\/\/\S+$/, '')) : '';
   const exhausted = headers['x-ratelimit-remaining'] === '0' || 'retry-after' in headers || /rate limit/i.test(said);
   if (status === 429 || (status === 403 && exhausted)) return api.limit(headers);
 
@@ -70,6 +71,22 @@ export function explainFailure(api: Caller, error: unknown): ForgeError {
   if (status === 403) return new ReplyError(`${answer} ${weakToken(api)}`, reply, true);
   if (status === 404) return new ReplyError(`${answer} ${unknownRepository(api)}`, reply, true);
   return new ReplyError(status >= 500 ? `${answer} The next tick tries again.` : answer, reply);
+}
+
+const oddBodySchema = z.object({
+  message: z.union([z.array(z.string()), z.record(z.string(), z.array(z.string()))]).optional(),
+  error: z.string().optional(),
+  error_description: z.string().optional(),
+});
+
+/** The explanations that Octokit cannot word: a list, a list for each field, or OAuth's two keys. */
+function wordsOf(data: unknown): string | undefined {
+  const { message, error, error_description } = oddBodySchema.safeParse(data).data ?? {};
+  if (message === undefined) return error_description ?? error;
+  const lists = Array.isArray(message)
+    ? message
+    : Object.entries(message).map(([field, faults]) => `${field} ${faults.join(', ')}`);
+  return lists.join('; ');
 }
 
 export function rateLimited({ site }: Address, headers: ReplyHeaders): ForgeError {
@@ -93,7 +110,8 @@ export function weakToken({ address, tokenSource }: Caller): string {
 export function unknownRepository({ address, tokenSource }: Caller): string {
   return (
     `${fullName(address)} does not exist on ${address.site.host}, or the token from ${tokenSource} cannot see it. ` +
-    'Check forge.repo, forge.url and what the token may access.'
+    'Check forge.repo, forge.url and what the token may access.' +
+    (address.service.nested && !address.cloud ? ' If the site is served from a folder, forge.url must name it.' : '')
   );
 }
 

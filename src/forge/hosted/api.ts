@@ -46,7 +46,7 @@ export function createApi(address: Address, token: Token, deadline: number = 30 
       // Octokit ignores its own timeout option.
       const request = { signal: AbortSignal.timeout(deadline), parseSuccessResponseBody: !stream, log, fetch };
       const names = route.includes('{owner}') ? { owner: address.owner, repo: address.repo } : {};
-      const headers = { authorization: `token ${token.value}` };
+      const headers = address.service.headers?.(token.value) ?? { authorization: `token ${token.value}` };
       return await octokit.request(route, { ...names, ...parameters, headers, request });
     } catch (error) {
       throw explainFailure(api, error);

@@ -23,7 +23,8 @@ export function webUrl(text: string): URL | undefined {
   if (!url) return undefined;
   // The port of ssh says nothing about the port of the site.
   const origin = /^https?:$/.test(url.protocol) ? `${url.protocol}//${url.host}` : `https://${url.hostname}`;
-  const web = origin.replace(/\/\/(?:www|ssh|api)\.(github\.com|[\w-]+\.ghe\.com)$/i, '//$1') + url.pathname;
+  const web =
+    origin.replace(/\/\/(?:www|ssh|altssh|api)\.(github\.com|gitlab\.com|[\w-]+\.ghe\.com)$/i, '//$1') + url.pathname;
   return URL.canParse(web) ? new URL(web) : undefined;
 }
 

@@ -6,14 +6,17 @@ export interface Settings {
   archived: boolean;
   canPush: boolean;
   canSquash: boolean;
+  /** Where that is allowed. */
+  squashSetting?: string;
 }
 
 /** Found on the first look, so that no agent is spent on a change that could never merge. */
-export function assertUsable(api: Api, { archived, canPush, canSquash }: Settings): void {
+export function assertUsable(api: Api, settings: Settings): void {
+  const { archived, canPush, canSquash, squashSetting = "in the repository's settings" } = settings;
   const name = fullName(api.address);
   if (archived) throw ownerFault(`${name} is archived. Unarchive it in the repository's settings.`);
   if (!canPush) throw ownerFault(weakToken(api));
-  if (!canSquash) throw ownerFault(`Squash merging is turned off for ${name}. Allow it in the repository's settings.`);
+  if (!canSquash) throw ownerFault(`Squash merging is turned off for ${name}. Allow it ${squashSetting}.`);
 }
 
 export function missingBase(api: Api, base: string): ForgeError {

@@ -14,6 +14,7 @@ export interface Token {
 }
 
 const COMMAND_TIMEOUT = 30 * SECOND;
+const GIT_USER = 'x-access-token';
 const SENDABLE = /^[!-~]+$/;
 
 /** A variable that the config names is the only place looked in: another token would act as someone else. */
@@ -73,18 +74,18 @@ async function printedToken(command: Command, cwd: string): Promise<string> {
 }
 
 /** Config that git reads from its environment, so that the token is in no file and no command line. */
-export function gitEnvironment({ site }: Address, remoteUrl: string, token: string): Record<string, string> {
+export function gitEnvironment({ site, service }: Address, remoteUrl: string, token: string): Record<string, string> {
   if (!isAt(site, remoteUrl)) return {};
   const key = `http.${site.origin}/.extraHeader`;
   return configVariables([
     // The empty value drops a header that actions/checkout left behind. Two of them are refused.
     [key, ''],
-    [key, `Authorization: Basic ${btoa(`x-access-token:${token}`)}`],
+    [key, `Authorization: Basic ${btoa(`${service.gitUser ?? GIT_USER}:${token}`)}`],
   ]);
 }
 
 /** When a server fails, Git LFS writes every `GIT_` variable to a log. So it gets the token from a helper. */
-export function lfsEnvironment({ site }: Address, remoteUrl: string, token: string): Record<string, string> {
+export function lfsEnvironment({ site, service }: Address, remoteUrl: string, token: string): Record<string, string> {
   if (!isAt(site, remoteUrl)) return {};
   const helper = `credential.${site.origin}.helper`;
   return {
@@ -92,7 +93,10 @@ export function lfsEnvironment({ site }: Address, remoteUrl: string, token: stri
     ...configVariables([
       // The empty value drops the owner's helpers, which would store it.
       [helper, ''],
-      [helper, String.raw`!f() { printf 'username=x-access-token\npassword=%s\n' "$ORCHESTRATOR_LFS_TOKEN"; }; f`],
+      [
+        helper,
+        String.raw`!f() { printf 'username=${service.gitUser ?? GIT_USER}\npassword=%s\n' "$ORCHESTRATOR_LFS_TOKEN"; }; f`,
+      ],
       // Otherwise it finds that out, and notes it in the owner's config.
       [`lfs.${site.origin}/.access`, 'basic'],
     ]),

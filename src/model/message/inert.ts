@@ -2,7 +2,7 @@ import type { MergeRequest } from '../forge.ts';
 import { printable } from '../text/text.ts';
 
 const KEYWORD = String.raw`\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)`;
-const REFERENCE = String.raw`(?:[\w.-]+/[\w.-]+)?#\d+\b|https?://[^\s/]+/[^\s)]+/issues/\d+`;
+const REFERENCE = String.raw`(?:[\w.-]+(?:/[\w.-]+)+)?#\d+\b|https?://[^\s/]+/[^\s)]+/issues/\d+`;
 
 /** Wider than any one forge's rule, since a plain git remote may be any forge. */
 const ACTS_ON_ISSUE =

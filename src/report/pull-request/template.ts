@@ -18,6 +18,7 @@ interface Section {
 }
 
 const FOLDERS = ['.github/', '.gitea/', '.forgejo/', '', 'docs/'];
+const GITLAB_FOLDER = '.gitlab/merge_request_templates/';
 const HEADING = /^(?:#{1,6} +\S.*|\*\*[^*\n]+\*\*:?)[ \t]*$/;
 const CHECKBOX = /^\s*[-*+] \[[ xX]\]/m;
 const COMMENT = /<!--[^]*?-->/g;
@@ -31,7 +32,7 @@ const TOPICS: Array<[keyof Answers, RegExp]> = [
   ['task', /why|motivation|context|background|problem|purpose/i],
 ];
 
-/** The repository's template for pull requests as of a commit, wherever GitHub or Gitea would look for it. */
+/** The repository's template for pull requests as of a commit, wherever a forge would look for it. */
 export async function readTemplate(root: string, commit: string): Promise<string | undefined> {
   const paths = await gitList(root, [
     'ls-tree',
@@ -40,13 +41,15 @@ export async function readTemplate(root: string, commit: string): Promise<string
     commit,
     '--',
     ...FOLDERS.map((one) => one || '.'),
+    GITLAB_FOLDER,
   ]);
-  const [path] = FOLDERS.flatMap((folder) =>
-    paths.filter((one) => one.toLowerCase().replace(/\.(md|txt)$/, '') === `${folder}pull_request_template`),
-  );
+  const names = [...FOLDERS.map((folder) => `${folder}pull_request_template`), `${GITLAB_FOLDER}default`];
+  const [path] = names.flatMap((name) => paths.filter((one) => one.toLowerCase().replace(/\.(md|txt)$/, '') === name));
   if (path === undefined) return undefined;
   const text = (await git(root, ['cat-file', 'blob', `${commit}:${path}`])).replace(/^\uFEFF|\r/g, '');
-  return text.replace(/^---\n[^]*?\n---\n/, '').trim() || undefined;
+  // GitLab's quick actions, such as /assign me, are never carried out, and would be left as text.
+  const shown = path.startsWith(GITLAB_FOLDER) ? text.replace(/^\/\w+( .*)?\n?/gm, '') : text;
+  return shown.replace(/^---\n[^]*?\n---\n/, '').trim() || undefined;
 }
 
 /** The template with its questions answered. Its boxes stay as they are: those are a person's to tick. */

@@ -1,7 +1,7 @@
 import type { Config } from '../../config/config.ts';
 import type { BranchRules } from '../../forge/branch-rules.ts';
 import { STATUS_PREFIX } from '../../forge/hosted/ci.ts';
-import { openForge } from '../../forge/registry.ts';
+import { forgeKind, openForge } from '../../forge/registry.ts';
 import { remoteDefaultBranch } from '../../git/remote.ts';
 import { signsCommits } from '../../git/signing.ts';
 import { BRANCH_PREFIX } from '../../model/branches.ts';
@@ -9,6 +9,9 @@ import type { Finding } from '../../model/finding.ts';
 import { plural, someOf } from '../../model/text/text.ts';
 import { detectPullCi, forgeQuestion } from '../detect-project.ts';
 import { type DoctorContext, fail, ok, warn } from './check.ts';
+
+const NO_PIPELINE =
+  'nothing merges without a pipeline, but the config expects none. Set ci: auto, or turn off "Pipelines must succeed"';
 
 export async function checkForge({ root, checkout, config, view }: DoctorContext): Promise<Finding[]> {
   const question = forgeQuestion(root, config, checkout.remote);
@@ -18,7 +21,10 @@ export async function checkForge({ root, checkout, config, view }: DoctorContext
   if ('unknown' in forge) return [fail('forge', forge.unknown)];
   if (!forge.hosted) return [ok('forge', 'local: changes are branches, and need no token')];
   const token = ok('forge', 'the token is accepted');
-  if (config.ci === 'auto' && (await detectPullCi(root, git.base)) === 'elsewhere') {
+  if (
+    config.ci === 'auto' &&
+    (await detectPullCi(root, git.base, forgeKind(config, checkout.remote))) === 'elsewhere'
+  ) {
     const remedy = 'Unless another service tests them, nothing merges: add pull_request to a workflow, or set ci: none';
     return [token, warn('CI', `no workflow runs on a pull request into ${git.base}. ${remedy}`)];
   }
@@ -65,6 +71,8 @@ export async function checkRules({ root, checkout, config, view }: DoctorContext
     ok('rules', describe(base, rules)),
     ...faults.flatMap((fault) => (fault ? fail('rules', fault) : [])),
     ...ownStatuses(config, rules),
+    ...(rules.pipeline && config.ci === 'none' ? [warn('rules', NO_PIPELINE)] : []),
+    ...(rules.tokenExpires ? [warn('token', `it expires on ${rules.tokenExpires}. Replace it before then`)] : []),
     ...(rules.approvals > 0 ? [warn('rules', "each pull request waits for a person's approval on the forge")] : []),
   ];
 }
@@ -72,7 +80,9 @@ export async function checkRules({ root, checkout, config, view }: DoctorContext
 function describe(base: string, rules: BranchRules): string {
   const asked = [
     rules.checks.length > 0 && `checks (${someOf([...new Set(rules.checks)])})`,
+    rules.pipeline === true && 'a pipeline that succeeds',
     rules.approvals > 0 && plural(rules.approvals, 'approval'),
+    rules.resolvedThreads === true && 'resolved threads',
     rules.signatures && 'signed commits',
     rules.linearHistory && 'linear history, which squashes keep',
     rules.upToDate && 'up-to-date branches',

@@ -1,17 +1,27 @@
 import { posix } from 'node:path';
+import type { ForgeKind } from '../../config/forge.ts';
 import { forgeKind } from '../../forge/registry.ts';
 import { readWorkflow, runsFor } from '../../forge/workflows.ts';
 import { findCheckout } from '../../git/checkout.ts';
 import { listFiles, readFiles, type TreeEntry } from '../../git/tree-files.ts';
 import { digest } from '../../model/digest.ts';
-import { type CiPlan, isWorkflowFile, OTHER_CI, WORKFLOW_FOLDERS } from '../../model/workflows.ts';
+import {
+  type CiPlan,
+  GITLAB_CI,
+  GITLAB_PIPELINE,
+  isWorkflowFile,
+  OTHER_CI,
+  WORKFLOW_FOLDERS,
+} from '../../model/workflows.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 
 /** Reads from `sha` which workflows will run on its pull request, whose diff has `files`. */
 export async function ciPlanOf(context: JobContext, sha: string, files: string[]): Promise<CiPlan> {
   const { root, spec } = context;
+  const forge = forgeKind(spec.config, (await findCheckout(root)).remote);
+  if (forge === 'gitlab') return pipelinePlan(await listFiles(root, sha, [GITLAB_CI, ...OTHER_CI]));
   const entries = await listFiles(root, sha, [...WORKFLOW_FOLDERS, ...OTHER_CI]);
-  const texts = await readFiles(root, await readByForge(context, entries));
+  const texts = await readFiles(root, readByForge(forge, entries));
   const workflows = [...texts].flatMap(([path, bytes]) => readWorkflow(path, Buffer.from(bytes).toString()) ?? []);
   const { remoteBranch, branch } = assignmentOf(context);
   const pull = { base: spec.base, branch: remoteBranch ?? branch };
@@ -29,11 +39,17 @@ export async function ciPlanOf(context: JobContext, sha: string, files: string[]
   };
 }
 
+/** A pipeline's rules are not read, so it may not run. But all its jobs appear at once, and none is awaited by its name. */
+function pipelinePlan(entries: TreeEntry[]): CiPlan {
+  const promised = entries.some(({ path }) => path === GITLAB_CI);
+  const workflows = [{ names: [GITLAB_PIPELINE], jobs: [], promised }];
+  return { key: digest(entries.map(({ blob }) => blob)), workflows, others: true, leftOut: false };
+}
+
 /** GitHub reads its own folder. Gitea reads the first that has a workflow in it. */
-async function readByForge({ root, spec }: JobContext, entries: TreeEntry[]): Promise<TreeEntry[]> {
+function readByForge(forge: ForgeKind, entries: TreeEntry[]): TreeEntry[] {
   const within = (folder: string): TreeEntry[] =>
     entries.filter(({ path }) => isWorkflowFile(path) && posix.dirname(path) === folder);
-  const first = WORKFLOW_FOLDERS.map(within).find((found) => found.length > 0) ?? [];
-  if (first.every(({ path }) => path.startsWith('.github/'))) return first;
-  return forgeKind(spec.config, (await findCheckout(root)).remote) === 'github' ? within('.github/workflows') : first;
+  const folders = forge === 'github' ? ['.github/workflows'] : WORKFLOW_FOLDERS;
+  return folders.map(within).find((found) => found.length > 0) ?? [];
 }

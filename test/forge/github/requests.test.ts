@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ForgeError } from '../../../src/model/forge.ts';
 import { HOUR, MINUTE } from '../../../src/model/time.ts';
-import type { Fault } from '../support/fake-github.ts';
+import type { Fault } from '../support/fake-server.ts';
 import { githubWithPull } from '../support/github-rig.ts';
 
 async function withPulls(count: number) {

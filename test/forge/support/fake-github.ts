@@ -1,30 +1,10 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
-import { gunzipSync } from 'node:zlib';
-import { onTestFinished } from 'vitest';
 import { tempDir } from '../../support/temp.ts';
 import type { Site } from '../hosted-contract.ts';
+import { fakeServer } from './fake-server.ts';
 import type { Viewer } from './github-graphql.ts';
 import { githubRoutes } from './github-rest.ts';
 import { GithubState } from './github-state.ts';
-
-/** What happens to the next `times` requests whose line matches `on`, such as `POST OpenPulls`. */
-export interface Fault {
-  on: RegExp;
-  times?: number;
-  /** Lets this many matching requests through first. */
-  skip?: number;
-  /** Runs just before the request is handled. */
-  before?: () => unknown;
-  /** Answers in place of handling it. */
-  reply?: { status: number; body?: unknown; headers?: Record<string, string> };
-  /** Handles it, and then sends half of the reply, closes the connection, or never answers. */
-  wire?: 'cut' | 'drop' | 'hang';
-}
 
 const TOKENS = {
   owner: 'made-up-token-of-the-owner',
@@ -42,77 +22,24 @@ export async function fakeGithub(bare?: string) {
   const state = new GithubState(bare ?? join(tempDir(), 'repo.git'));
   if (!bare) state.git('init', '--quiet', '--bare', '--template=', '--initial-branch=main');
   const routes = githubRoutes(state);
-  /** One line for each API request. */
-  const requests: string[] = [];
-  const faults: Fault[] = [];
-
-  async function handle(request: IncomingMessage, response: ServerResponse) {
-    const body = await buffer(request);
-    const { method, url = '' } = request;
-    const viewer = viewerOf(request);
-    if (url.startsWith('/owner/repo.git/')) {
-      if (viewer === 'owner' || viewer === 'app') return serveGit(state, request, body, response);
-      return void response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
-    }
-    const operation = url === '/api/graphql' && /(?:query|mutation) (\w+)/.exec(body.toString())?.[1];
-    const line = `${method} ${operation || url.replace('/api/v3/repos/owner/repo', '')}`;
-    requests.push(line);
-    const fault = takeFault(faults, line);
-    await fault?.before?.();
-    const canned = fault?.reply ?? (viewer ? undefined : { status: 401, body: { message: 'Bad credentials' } });
-    const reply = canned
-      ? Response.json(canned.body ?? {}, canned)
-      : await routes.request(url, { method, body: body.length > 0 ? body : undefined }, { viewer: viewer! });
-
-    if (fault?.wire === 'hang') return;
-    if (fault?.wire === 'drop') return void response.destroy();
-    const bytes = Buffer.from(await reply.arrayBuffer());
-    response.writeHead(reply.status, { ...Object.fromEntries(reply.headers), 'content-length': bytes.length });
-    if (fault?.wire === 'cut') response.write(bytes.subarray(0, bytes.length / 2), () => response.destroy());
-    else response.end(bytes);
-  }
-
-  const server = createServer((request, response) => void handle(request, response).catch(() => response.destroy()));
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const stop = () => server.close().closeAllConnections();
-  onTestFinished(stop);
-  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const tokens = { ...TOKENS, expired: 'made-up-expired-token' };
-  const url = `${origin}/owner/repo.git`;
-  return { kind: 'github' as const, origin, url, tokens, state, site: siteOf(state), requests, faults, stop };
-}
-
-function takeFault(faults: Fault[], line: string) {
-  const fault = faults.find(({ on, times = 1 }) => times > 0 && on.test(line));
-  if (!fault) return undefined;
-  if (fault.skip) {
-    fault.skip--;
-    return undefined;
-  }
-  fault.times = (fault.times ?? 1) - 1;
-  return fault;
-}
-
-function viewerOf({ headers }: IncomingMessage) {
-  const [scheme, value = ''] = (headers.authorization ?? '').split(' ');
-  const token = scheme === 'Basic' ? atob(value).replace('x-access-token:', '') : value;
-  return (Object.keys(TOKENS) as Viewer[]).find((viewer) => TOKENS[viewer] === token);
-}
-
-/** Git's smart protocol is two programs, each run once a request. */
-async function serveGit(state: GithubState, request: IncomingMessage, body: Buffer, response: ServerResponse) {
-  const service = request.url!.endsWith('receive-pack') ? 'receive-pack' : 'upload-pack';
-  const advertising = request.method === 'GET';
-  const child = spawn('git', [service, '--stateless-rpc', ...(advertising ? ['--advertise-refs'] : []), state.bare]);
-  child.stdin.on('error', () => {}).end(request.headers['content-encoding'] === 'gzip' ? gunzipSync(body) : body);
-  const output = await buffer(child.stdout);
-  if (service === 'receive-pack' && !advertising) state.forgetRefs();
-  response.writeHead(200, {
-    'content-type': `application/x-git-${service}-${advertising ? 'advertisement' : 'result'}`,
+  const server = await fakeServer({
+    bare: state.bare,
+    gitPath: '/owner/repo.git',
+    mayPush: (token) => token === TOKENS.owner || token === TOKENS.app,
+    onPush: () => state.forgetRefs(),
+    lineOf(method, url, body) {
+      const operation = url === '/api/graphql' && /(?:query|mutation) (\w+)/.exec(body.toString())?.[1];
+      return `${method} ${operation || url.replace('/api/v3/repos/owner/repo', '')}`;
+    },
+    answer(url, init, token) {
+      const viewer = (Object.keys(TOKENS) as Viewer[]).find((one) => TOKENS[one] === token);
+      return viewer
+        ? routes.request(url, init, { viewer })
+        : Response.json({ message: 'Bad credentials' }, { status: 401 });
+    },
   });
-  const greeting = `# service=git-${service}\n`;
-  if (advertising) response.write(`${(greeting.length + 4).toString(16).padStart(4, '0')}${greeting}0000`);
-  response.end(output);
+  const tokens = { ...TOKENS, expired: 'made-up-expired-token' };
+  return { kind: 'github' as const, ...server, tokens, state, site: siteOf(state) };
 }
 
 function siteOf(state: GithubState): Site {

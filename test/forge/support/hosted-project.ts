@@ -80,7 +80,7 @@ export async function expectAllMerged(p: Project, { site, tokens }: Hosted) {
   }
 
   // Agents' prompts and environments are in calls.jsonl, beside the ledger, the logs and git's config.
-  const secrets = [tokens.owner, btoa(`x-access-token:${tokens.owner}`)];
+  const secrets = [tokens.owner, ...['x-access-token', 'oauth2'].map((user) => btoa(`${user}:${tokens.owner}`))];
   const files = readdirSync(p.home, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => join(entry.parentPath, entry.name));

@@ -10,7 +10,7 @@ export function adoptPull(
   const { forge, ledger } = draft;
   if ('unknown' in forge) throw new Error(`The forge could not be read: ${forge.unknown}`);
   if (!forge.hosted)
-    throw new InputError('The local forge has no pull requests to adopt. Set forge.kind to github or gitea.');
+    throw new InputError('The local forge has no pull requests to adopt. Set forge.kind to github, gitlab or gitea.');
   const pull = forge.pulls.find(({ number, state }) => number === pr && state === 'open');
   if (!pull)
     throw new InputError(

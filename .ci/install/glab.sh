@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# conda-forge's build of glab, GitLab's own command, which the fake GitLab is held to.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+version=1.91.0
+prefix="$PWD/node_modules/.cache/glab"
+"$prefix/bin/glab" --version 2>/dev/null | grep -qF "version $version" && exit 0
+
+if ! command -v micromamba >/dev/null; then
+  echo 'glab is installed with micromamba, which is not on PATH. Install micromamba and run this again.' >&2
+  exit 1
+fi
+rm -rf "$prefix"
+micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "glab=$version"
