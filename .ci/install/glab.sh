@@ -5,7 +5,8 @@ cd "$(dirname "$0")/../.."
 
 version=1.91.0
 prefix="$PWD/node_modules/.cache/glab"
-"$prefix/bin/glab" --version 2>/dev/null | grep -qF "version $version" && exit 0
+# It is not run here, since even --version would ask gitlab.com for updates.
+compgen -G "$prefix/conda-meta/glab-$version-*.json" >/dev/null && exit 0
 
 if ! command -v micromamba >/dev/null; then
   echo 'glab is installed with micromamba, which is not on PATH. Install micromamba and run this again.' >&2

@@ -36,6 +36,15 @@ async function setUp() {
 forgeContract(setUp, test);
 hostedContract(setUp, test);
 
+test('this Gitea is too old to rerun a job, so its failure comes with no attempt', async () => {
+  const rig = await setUp();
+  const change = await publish(rig, 'T1');
+  const status = { context: 'CI / test (pull_request)', state: 'failure', target_url: '/o/r/actions/runs/1/jobs/0' };
+  await rig.hosted.as('owner', 'POST', `/statuses/${change.head}`, status);
+  const { ci } = await seen(rig, change);
+  expect([ci.state, ci.attempt]).toEqual(['fail', undefined]);
+});
+
 test('a status on page two counts, and neither a warning nor a made-up state passes', async () => {
   const rig = await setUp();
   const change = await publish(rig, 'T1');

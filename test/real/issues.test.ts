@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
+import { gitlabProject } from '../forge/support/fake-gitlab.ts';
 import { githubProject } from '../forge/support/hosted-project.ts';
 import { needing } from '../support/component.ts';
 import { type Options, project } from '../support/project.ts';
@@ -91,6 +92,26 @@ test("on the fake GitHub, issues go to merged and closed, through a question and
   github.requests.length = 0;
   await p.run('tick');
   expect(github.requests).toEqual(['POST OpenPulls']);
+});
+
+test('on the fake GitLab, the same, where merge requests have the numbers of issues', async () => {
+  const { p, gitlab } = await gitlabProject(options('gitlab', 'agent'));
+  const { state } = gitlab;
+  const issue = (number: number) => state.issues[number - 1];
+  await takeIssuesToMerged(p, {
+    open: (title, body) => state.file(title, body, 'stranger', []).iid,
+    label: (number) => state.label(issue(number), 'writer', 'agent'),
+    strangerEdits(number, body) {
+      issue(number).description = body;
+      state.note(issue(number), 'stranger', 'changed the description', { system: true });
+    },
+    comment: (number, by, body) => state.comment(issue(number), by, body),
+    read: async (number) => ({
+      closed: issue(number).state === 'closed',
+      comments: issue(number).notes.flatMap(({ system, body }) => (system ? [] : body)),
+    }),
+  });
+  expect(state.mrs.map(({ notes }) => notes)).toEqual([[], [], []]);
 });
 
 async function giteaProject(scopes: string, label?: string) {

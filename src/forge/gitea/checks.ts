@@ -4,7 +4,12 @@ import type { Check, Requirement } from '../hosted/ci.ts';
 import { type Branch, everyPage, REPO } from './reads.ts';
 
 export interface GiteaCheck extends Check {
+  /** Its status's. A job that runs again posts a new one. */
+  id: number;
   details: string[];
+  /** The ids in its link, if that leads to a job of Actions. */
+  run?: string;
+  job?: string;
 }
 
 const statusSchema = z.object({
@@ -33,7 +38,9 @@ export async function readChecks(api: Api, sha: string): Promise<GiteaCheck[]> {
     statusSchema,
   );
   const latest = new Map(statuses.sort((a, b) => a.id - b.id).map((status) => [status.context, status]));
-  return [...latest.values()].map(({ context, status, description, target_url }) => ({
+  return [...latest.values()].map(({ id, context, status, description, target_url }) => ({
+    id,
+    .../\/actions\/runs\/(?<run>\d+)\/jobs\/(?<job>\d+)$/.exec(target_url)?.groups,
     name: context,
     identity: context.replace(/ \((push|pull_request)\)$/, ''),
     partOf: /^(.+?) \/ .+ \(\w+\)$/.exec(context)?.[1],

@@ -6,6 +6,7 @@ import { issueDesk } from '../github-style/issue-desk.ts';
 import { commonMerge } from '../github-style/merge.ts';
 import { commonWrites } from '../github-style/writes.ts';
 import type { Host } from '../hosted/host.ts';
+import { rerun } from './actions.ts';
 import { branchRules } from './branch-rules.ts';
 import { readChecks } from './checks.ts';
 import { withConflict } from './conflict.ts';
@@ -27,8 +28,7 @@ export function giteaForge(host: Host): Forge & HasRules {
       return query.issueLabels ? { ...snapshot, issues: await readIssues(api, query.issueLabels) } : snapshot;
     },
     rules: (branch) => branchRules(api, branch),
-    // Its API cannot run a job again, so no failure is reported with an attempt and none is asked for.
-    rerun: () => Promise.resolve(),
+    rerun: (sha, attempt) => rerun(api, sha, attempt),
     async failureLog(sha) {
       return (await readChecks(api, sha))
         .filter(({ state, incidental }) => state === 'fail' && !incidental)

@@ -4,6 +4,7 @@ import type { Api } from '../hosted/api.ts';
 import { baseCi, type Check, needsPullChecks, pullCi, requiresChecks, type Standard, unreadCi } from '../hosted/ci.ts';
 import type { Host } from '../hosted/host.ts';
 import { isPullOf, mergedSince } from '../hosted/tracked.ts';
+import { rerunnableChecks } from './actions.ts';
 import { readChecks, requirementsOf } from './checks.ts';
 import { withConflict } from './conflict.ts';
 import {
@@ -45,14 +46,14 @@ export async function observe(host: Host, { base, tracked, talks = [] }: ForgeQu
 
   const branch = await readBranch(api, base);
   const sha = branch.commit.id;
-  const standard = { ci, required: requirementsOf(branch, 'pull'), baseChecks: await readChecks(api, sha) };
+  const standard = { ci, required: requirementsOf(branch, 'pull'), baseChecks: await rerunnableChecks(api, sha) };
   const pulls: Pull[] = [];
   for (const facts of found) {
     if (facts.state === 'open' && tracked.some((change) => isPullOf(change, facts))) {
       pulls.push({
         ...(await withConflict(checkout, facts, sha)),
         ...(await reviewsOf(api, facts.number, branch.required_approvals)),
-        ci: pullCi(await readChecks(api, facts.head), standard),
+        ci: pullCi(await rerunnableChecks(api, facts.head), standard),
       });
     } else pulls.push({ ...facts, ci: unreadCi(), awaitsHuman: false });
   }

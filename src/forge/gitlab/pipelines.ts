@@ -156,7 +156,7 @@ function jobCheck(host: Host, job: Job): GitlabCheck {
 
 /** As when the compute minutes are used up, no runner takes it, or its runner breaks. */
 function neverRan({ status, started_at, failure_reason }: Job): boolean {
-  return status === 'failed' && (!started_at || /^runner_/.test(failure_reason ?? ''));
+  return status === 'failed' && (!started_at || failure_reason?.startsWith('runner_') === true);
 }
 
 /** By default a trigger job succeeds as soon as its child pipeline exists, so the child's jobs stand for it. */

@@ -28,7 +28,7 @@ const [faults, used] = [new Set(), new Set()];
 const traffic = recordTraffic();
 for (const exchange of traffic) check(exchange);
 console.log(`${traffic.length} exchanges on ${used.size} routes, ${faults.size} differences`);
-for (const fault of [...faults].sort()) console.log(fault);
+for (const fault of faults) console.log(fault);
 process.exit(faults.size > 0 ? 1 : 0);
 
 function recordTraffic() {

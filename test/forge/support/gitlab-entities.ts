@@ -85,7 +85,7 @@ export function entities(state: GitlabState, path: string, page: () => string) {
       created_at: at,
       ...(line && { position: { old_path: 'T1.txt', new_path: 'T1.txt', old_line: null, new_line: line } }),
     }),
-    job(job: Job) {
+    job: (job: Job) => {
       const { status, reason = 'script_failure', child } = job;
       const started = ['running', 'success'].includes(status) || (status === 'failed' && reason === 'script_failure');
       return {
