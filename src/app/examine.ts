@@ -1,5 +1,6 @@
 import { masked, secretsOf } from '../harness/secrets.ts';
 import { InputError, messageOf } from '../model/errors.ts';
+import { ForgeError } from '../model/forge.ts';
 import type { Finding } from '../model/finding.ts';
 import { checkHarnesses, checkIndependence } from '../setup/doctor/agents.ts';
 import { type Check, fail, type DoctorContext } from '../setup/doctor/check.ts';
@@ -20,7 +21,7 @@ import { checkRunners } from '../runner/slurm/doctor.ts';
 import { checkTrain } from '../setup/doctor/train.ts';
 import { look } from '../tick/tick.ts';
 import { tryChecks } from './try-checks.ts';
-import { openWorkspace } from './workspace.ts';
+import { openWorkspace, type Workspace } from './workspace.ts';
 
 /** All that `doctor` checks, in the order that it prints. */
 const CHECKS: Array<[name: string, check: Check]> = [
@@ -63,7 +64,9 @@ export async function* examine(given: Omit<DoctorContext, 'view'>): AsyncGenerat
     stage = 'ledger';
     const ledger = await workspace.store.load();
     stage = 'remote';
-    await workspace.repository.fetch(ledger);
+    await workspace.repository.fetch(ledger).catch(async (error: unknown) => {
+      throw (await faultAtForge(workspace)) ?? error;
+    });
     stage = 'repository';
     context.view = await look(workspace, { reachable: true });
   } catch (error) {
@@ -77,4 +80,14 @@ export async function* examine(given: Omit<DoctorContext, 'view'>): AsyncGenerat
       if (!given.signal.aborted) yield clean(fail(name, messageOf(error)));
     }
   }
+}
+
+/** Git only says that it was refused. The forge says why, such as that the token has expired. */
+async function faultAtForge({ forge, repository }: Workspace): Promise<ForgeError | undefined> {
+  try {
+    await forge.observe({ base: await repository.base(), tracked: [] });
+  } catch (error) {
+    if (error instanceof ForgeError && error.needsOwner) return error;
+  }
+  return undefined;
 }

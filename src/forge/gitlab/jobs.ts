@@ -8,7 +8,7 @@ import { STATUS_PREFIX } from '../hosted/ci.ts';
 import { describeFailures } from '../hosted/failure-log.ts';
 import type { Host } from '../hosted/host.ts';
 import { isFork, listMrs, MRS } from './merge-requests.ts';
-import { baseChecks, type GitlabCheck, MR_REF, pipelinesAt, pullChecks } from './pipelines.ts';
+import { baseChecks, type GitlabCheck, MR_REF, type Pipeline, pipelinesAt, pullChecks } from './pipelines.ts';
 import { readProject } from './project.ts';
 import { PROJECT } from './rest.ts';
 
@@ -65,6 +65,8 @@ async function checksAt(host: Host, sha: string): Promise<GitlabCheck[]> {
  */
 export async function setStatuses(api: Api, sha: string, statuses: CommitStatus[]): Promise<void> {
   const [pipeline] = await pipelinesAt(api, sha);
+  // One that failed before it had a job would take on our status, and hide its failure.
+  if (pipeline?.status === 'failed' && !(await hasJobs(api, pipeline))) return;
   const wouldPass = !pipeline || pipeline.status === 'skipped';
   if (wouldPass && (await readProject(api)).only_allow_merge_if_pipeline_succeeds) return;
   for (const { name, state, description } of statuses) {
@@ -75,8 +77,15 @@ export async function setStatuses(api: Api, sha: string, statuses: CommitStatus[
       pipeline_id: pipeline?.id,
     };
     await api.send(`POST ${PROJECT}/statuses/{sha}`, { sha, data }, z.unknown()).catch((error: unknown) => {
-      // A pipeline whose settings are not valid takes none, and nor does one that is archived or full.
+      // A pipeline that is archived or full takes none.
       if (!pipeline || !answered(error, 400, 404, 422)) throw error;
     });
   }
+}
+
+async function hasJobs(api: Api, { id, sha }: Pipeline): Promise<boolean> {
+  const filter = { sha, pipeline_id: id, per_page: 1 };
+  return (
+    (await api.send(`GET ${PROJECT}/repository/commits/{sha}/statuses`, filter, z.array(z.unknown()))).data.length > 0
+  );
 }

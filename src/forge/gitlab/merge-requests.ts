@@ -27,7 +27,6 @@ const mrSchema = z.object({
   target_branch: z.string(),
   source_project_id: z.number().nullable(),
   target_project_id: z.number(),
-  /** Null for a moment after it is opened. */
   sha: z.string().nullable(),
   merge_commit_sha: z.string().nullable(),
   squash_commit_sha: z.string().nullable(),

@@ -35,8 +35,10 @@ export async function observe(host: Host, query: ForgeQuery): Promise<ForgeSnaps
   const sha = await tipOf(api, base);
   // GitLab requires a whole pipeline, and never a job by its name.
   const standard: Standard = { ci, required: [], baseChecks: await baseChecks(host, sha, base) };
+  // GitLab prepares a new merge request in the background, and until then it has no head.
+  const prepared = found.filter((mr) => mr.sha !== null);
   const pulls = await Promise.all(
-    found.map(async (mr): Promise<Pull> => {
+    prepared.map(async (mr): Promise<Pull> => {
       const facts = factsOf(mr, base, project);
       if (facts.state !== 'open' || !isTracked(mr)) return { ...facts, ci: unreadCi(), awaitsHuman: false };
       return { ...facts, ...(await reviewsOf(api, mr)), ci: pullCi(await pullChecks(host, mr, sha), standard) };

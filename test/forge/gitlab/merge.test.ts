@@ -17,6 +17,12 @@ test('a head that moves in the last instant is not merged, whichever refusal it 
   }
 });
 
+test('a merge request that GitLab is still preparing is not yet shown', async () => {
+  const { mr, observe } = await gitlabWithMr();
+  mr.status = 'preparing';
+  expect((await observe()).pulls).toEqual([]);
+});
+
 test('neither a 200 nor a lost reply is believed', async () => {
   const { faults, merge } = await gitlabWithMr();
   faults.push({ on: /PUT .*merge$/, reply: { status: 200 } }, { on: /PUT .*merge$/, wire: 'drop' });

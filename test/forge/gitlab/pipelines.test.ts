@@ -127,6 +127,7 @@ test.for([{}, { ref: 'refs/merge-requests/1/head', source: 'merge_request_event'
     expect(await forge.failureLog(head)).toContain('unknown key');
 
     pipeline.dropped = { yaml_errors: null };
+    await forge.setStatuses(head, VERIFIED);
     const dropped = await ci();
     expect(dropped).toMatchObject({ state: 'pending', unstarted: true });
     state.ci = () => ({ test: 'success' });

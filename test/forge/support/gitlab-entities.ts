@@ -51,7 +51,7 @@ export function entities(state: GitlabState, path: string, page: () => string) {
       target_branch: mr.target,
       source_project_id: PROJECT_ID + Number(mr.fork ?? 0),
       target_project_id: PROJECT_ID,
-      sha: state.head(mr),
+      sha: detail === 'preparing' ? null : state.head(mr),
       merge_commit_sha: mr.mergeCommit ?? null,
       squash_commit_sha: mr.squashCommit ?? null,
       merge_status: detail === 'checking' ? detail : conflicts ? 'cannot_be_merged' : 'can_be_merged',

@@ -213,15 +213,18 @@ export function gitlabRoutes(state: GitlabState, path: string, page: () => strin
   project.get('/repository/commits/:sha/statuses', (c) =>
     paged(
       c,
-      pipelinesAt(c.req.param('sha')).flatMap((pipeline) => pipeline.jobs.map((job) => show.status(job, pipeline))),
+      pipelinesAt(c.req.param('sha'))
+        .filter(({ id }) => has(c, { pipeline_id: String(id) }))
+        .flatMap((pipeline) => pipeline.jobs.map((job) => show.status(job, pipeline))),
     ),
   );
   project.post('/statuses/:sha', async (c) => {
     const [sha, { name, state: status, description = '', pipeline_id }] = [c.req.param('sha'), await c.req.json()];
     if (description.length > 255) refuse(400, { description: ['is too long (maximum is 255 characters)'] });
     const newest = pipelinesAt(sha).find(({ id }) => id === (pipeline_id ?? id));
-    if (pipeline_id && found(newest).dropped) refuse(400, 'Cannot add status to pipeline with configuration errors');
-    const pipeline = newest && !newest.dropped ? newest : state.run(sha, {}, { source: 'external' });
+    if (pipeline_id && found(newest).dropped?.yaml_errors)
+      refuse(400, 'Cannot add status to pipeline with configuration errors');
+    const pipeline = newest && !newest.dropped?.yaml_errors ? newest : state.run(sha, {}, { source: 'external' });
     return c.json(show.status(state.setJobs(pipeline, { [name]: { status, external: true } }), pipeline), 201);
   });
 

@@ -226,7 +226,7 @@ export class GitlabState {
   }
 
   statusOf({ jobs, dropped }: Pipeline) {
-    if (dropped) return 'failed';
+    if (dropped && jobs.length === 0) return 'failed';
     const all = jobs.map(({ status, allow_failure }) =>
       allow_failure && ['failed', 'manual'].includes(status) ? 'success' : status,
     );
