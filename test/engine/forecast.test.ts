@@ -133,6 +133,22 @@ test('slower work that would miss a sitting widens the range to the next one', (
   expect([likely - NOW, high - NOW]).toEqual([6 * HOUR, 21 * HOUR]);
 });
 
+test('at an hour at which no change has waited before, the range allows for an owner who is there', () => {
+  const w = withHistory(world(['T1'], { merge: { auto: false } }));
+  w.ledger.finished[0].approval_wait = { since: NOW - 17 * HOUR, until: NOW - 3 * HOUR };
+  const { low, likely } = forecast(viewOf(w)).finish!;
+  expect(low - NOW).toBeLessThan(HOUR);
+  expect(likely - NOW).toBe(15 * HOUR);
+});
+
+test('open changes that took longer than the merged ones count too, since short tasks merge first', () => {
+  const w = withHistory(world(ids(20), { caps: { implementers: 1 } }), { took: [10 * MINUTE, 0, 0, 0] });
+  const before = hoursLeft(w);
+  const { change } = drafted(w, 'long').verified();
+  change.started_at = change.jobs[0].started_at = NOW - 90 * MINUTE;
+  expect(hoursLeft(w) / before).toBeCloseTo(3, 0);
+});
+
 test('until the owner has approved anything, the words say that no wait for that is counted', () => {
   const w = withHistory(world(chain(3), { merge: { auto: false } }));
   expect([hoursLeft(w), forecastLines(viewOf(w)).finish]).toEqual([3, expect.stringMatching(/approve at once$/)]);

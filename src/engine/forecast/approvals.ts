@@ -9,16 +9,20 @@ export function pastApprovals({ finished, changes }: Ledger): ApprovalWait[] {
 
 /**
  * When a change that begins to wait at `time` is approved. People keep hours, so it waits for as long as an earlier
- * change still did at that time of day. `draw`, from 0 to 1, chooses among those.
+ * change still did at that time of day. `draw`, from 0 to 1, chooses among those. Nothing, if none has
+ * waited at that hour.
  */
-export function nextApproval(past: ApprovalWait[], time: number, draw: number): number {
+export function nextApproval(past: ApprovalWait[], time: number, draw: number): number | undefined {
   const rests = past.flatMap(({ since, until }) => {
     const rest = until - since - untilTimeOfDay(since, time);
     return rest >= 0 ? [rest] : [];
   });
   const rest = rests.sort((a, b) => a - b)[Math.floor(draw * rests.length)];
-  if (rest !== undefined) return time + rest;
-  // None has waited at this hour: until the next hour at which the owner has approved, but no longer than ever before.
+  return rest === undefined ? undefined : time + rest;
+}
+
+/** The next hour at which the owner has approved, but no longer from `time` than any change has waited. */
+export function nextKnownHour(past: ApprovalWait[], time: number): number {
   const longest = Math.max(0, ...past.map(({ since, until }) => until - since));
   return time + Math.min(longest, ...past.map(({ until }) => untilTimeOfDay(time, until)));
 }

@@ -1,6 +1,6 @@
 import type { Change, Timing } from '../../model/ledger.ts';
 import type { View } from '../ports.ts';
-import { nextApproval, pastApprovals } from './approvals.ts';
+import { nextApproval, nextKnownHour, pastApprovals } from './approvals.ts';
 import { playOut, type Trial } from './play-out.ts';
 import { mean, type Range, spreadOf, sum } from './range.ts';
 import { draftedAt, timeAtWork } from './timing.ts';
@@ -22,8 +22,9 @@ export interface Calendar {
 export function finishTime(view: View, left: TaskLeft[], { start, stretch }: Calendar): Range | undefined {
   const { config } = view.world;
   const { finished } = view.plan.ledger;
-  const samples = samplesOf(finished, ({ took }) => took).sort((a, b) => sum(a) - sum(b));
-  if (samples.length < FEWEST_SAMPLES) return undefined;
+  const merged = samplesOf(finished, ({ took }) => took);
+  if (merged.length < FEWEST_SAMPLES) return undefined;
+  const samples = [...merged, ...openSamples(view, left, merged)].sort((a, b) => sum(a) - sum(b));
   const past = pastApprovals(view.plan.ledger);
   const heldShare = config.merge.auto
     ? mean(samplesOf(finished, (line) => Number(line.approval_wait !== undefined)))
@@ -44,9 +45,13 @@ export function finishTime(view: View, left: TaskLeft[], { start, stretch }: Cal
           ),
         approvedAt({ approval }, now) {
           const draw = holds();
-          if (approval === 'given' || (approval !== 'awaited' && draw >= heldShare)) return now;
+          if (approval === 'given') return now;
+          if (approval !== 'awaited' && draw >= heldShare) return undefined;
           // One sitting approves all that waits.
-          if (sitting < now) sitting = nextApproval(past, start + now, draw) - start;
+          if (sitting >= now) return sitting;
+          // At an hour of which nothing is known, the owner may well be there. The quick trials count on it.
+          const unknown = pace < 1 ? start + now : nextKnownHour(past, start + now);
+          sitting = (nextApproval(past, start + now, draw) ?? unknown) - start;
           return sitting;
         },
       };
@@ -56,7 +61,7 @@ export function finishTime(view: View, left: TaskLeft[], { start, stretch }: Cal
   const usual = trialsAt(1);
   const likely = mean(usual);
   // The implementer's time varies most, and it sets the pace whenever the slots are full.
-  const drafting = samples.map(([implementing]) => implementing);
+  const drafting = merged.map(([implementing]) => implementing);
   const spread = spreadOf(drafting, Math.min(left.length, (2 * likely) / (stretch * mean(samples.map(sum)) || 1)));
   // Slower work may miss a sitting of the owner's, or make no difference at all, so it has to be played out.
   const [low, high] =
@@ -65,6 +70,19 @@ export function finishTime(view: View, left: TaskLeft[], { start, stretch }: Cal
       : [Math.min(likely / UNPUNCTUAL, ...trialsAt(1 / spread)), Math.max(likely * UNPUNCTUAL, ...trialsAt(spread))];
   const at = (ms: number): number => Math.round(start + ms);
   return { low: at(low), likely: at(likely), high: at(high) };
+}
+
+/** Short tasks merge first, so the merged ones alone would promise too much. These are the open ones, as they should end. */
+function openSamples(view: View, left: TaskLeft[], merged: Timing[]): Timing[] {
+  const draws = stepsFrom(0.5, GOLDEN_RATIO);
+  return left.flatMap((task): Timing[] => {
+    const { change } = task;
+    if (change?.jobs[0]?.work.kind !== 'implement' || change.brief !== undefined) return [];
+    const draw = draws();
+    const spent = timeAtWork(change.jobs, change.started_at, draftedAt(change) ?? view.world.now, view.world);
+    const [, ...later] = pick(merged, draw);
+    return spent === 0 ? [] : [[spent + restOf(view, task, change, merged, draw)[0], ...later]];
+  });
 }
 
 /** What an open change has yet to take, judged by the merged ones that took longer over the stage that it is in. */

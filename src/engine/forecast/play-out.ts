@@ -6,16 +6,18 @@ import type { TaskLeft } from './work-left.ts';
 /** What one trial takes the future to hold. Times count from its start. */
 export interface Trial {
   timingFor(task: TaskLeft): Timing;
-  /** When a change that is sound at `now` has the approval that it needs: `now`, if it needs none. */
-  approvedAt(task: TaskLeft, now: number): number;
+  /** When a change that is sound at `now` has its approval. Nothing, if it needs none. */
+  approvedAt(task: TaskLeft, now: number): number | undefined;
 }
 
-/** A task under way, and when its stage ends. `stacked` ends with the merge of its last prerequisite. */
+/** A task under way, and when its stage ends. */
 interface Going {
   task: TaskLeft;
   timing: Timing;
-  stage: 'implementing' | 'gates' | 'owner' | 'stacked' | 'landing' | 'queue';
+  stage: 'implementing' | 'gates' | 'owner' | 'landing' | 'queue';
   until: number;
+  /** It then takes up no room under `caps.open` on its way to the merge. */
+  approved?: boolean;
 }
 
 /** When the last task merges, given the implementers' slots, `caps.open`, stacks, the owner, and a queue or a train. */
@@ -31,64 +33,70 @@ export function playOut(left: TaskLeft[], config: Config, trial: Trial): number 
   };
   /** Those whose prerequisites are all sound, and too many deep. */
   const tooHigh = new Set<TaskLeft>();
-  // The next to start is last.
   const ready = left
     .filter(({ change, prerequisites }) => change || prerequisites.length === 0)
     .sort((a, b) => b.rank - a.rank);
   const offer = (task: TaskLeft): void => {
     if (!fitsOnStack(task)) return void tooHigh.add(task);
     tooHigh.delete(task);
-    insertByRank(ready, task);
+    insertDescending(ready, task, ({ rank }) => rank);
   };
 
   const going: Going[] = [];
+  const stacked = new Map<TaskLeft, Going>();
   let [now, queueFree, implementing, open] = [0, 0, 0, 0];
-  const land = (one: Going): void => {
-    const isFree = under(one.task).length === 0;
-    [one.stage, one.until] = isFree ? ['landing', now + one.timing[3]] : ['stacked', Infinity];
-    if (isFree) open++;
+  const enter = (one: Omit<Going, 'stage' | 'until'>, stage: Going['stage'], until: number): void =>
+    insertDescending(going, { ...one, stage, until }, (other) => other.until);
+  const land = (one: Going | undefined): void => {
+    if (!one) return;
+    if (under(one.task).length > 0) return void stacked.set(one.task, one);
+    stacked.delete(one.task);
+    if (!one.approved) open++;
+    enter(one, 'landing', now + one.timing[3]);
   };
   for (;;) {
     for (let task = ready.at(-1); task; task = ready.at(-1)) {
       if (!task.change && (implementing >= caps.implementers || open >= caps.open)) break;
       const timing = trial.timingFor(task);
-      going.push({ task, timing, stage: 'implementing', until: now + timing[0] });
+      enter({ task, timing }, 'implementing', now + timing[0]);
       ready.pop();
       implementing++;
       open++;
     }
-    if (going.length === 0) return now;
-    const next = going.reduce((first, other) => (other.until < first.until ? other : first));
+    const next = going.pop();
+    if (!next) return now;
+    const { task, timing, stage } = next;
     now = next.until;
-    if (next.stage === 'implementing') {
+    if (stage === 'implementing') {
       implementing--;
-      [next.stage, next.until] = ['gates', now + next.timing[1]];
-    } else if (next.stage === 'gates') {
+      enter(next, 'gates', now + timing[1]);
+    } else if (stage === 'gates') {
       open--;
-      [next.stage, next.until] = ['owner', trial.approvedAt(next.task, now)];
-      sound.add(next.task);
-      for (const task of next.task.dependents)
-        if (!task.change && task.prerequisites.every((one) => sound.has(one))) offer(task);
-    } else if (next.stage === 'owner') land(next);
-    else if (next.stage === 'landing') {
-      queueFree = (oneAtATime ? Math.max(queueFree, now) : now) + next.timing[2];
-      [next.stage, next.until] = ['queue', queueFree];
+      const approvedAt = trial.approvedAt(task, now);
+      enter({ ...next, approved: approvedAt !== undefined }, 'owner', approvedAt ?? now);
+      sound.add(task);
+      for (const dependent of task.dependents)
+        if (!dependent.change && dependent.prerequisites.every((one) => sound.has(one))) offer(dependent);
+    } else if (stage === 'owner') land(next);
+    else if (stage === 'landing') {
+      queueFree = (oneAtATime ? Math.max(queueFree, now) : now) + timing[2];
+      enter(next, 'queue', queueFree);
     } else {
-      going.splice(going.indexOf(next), 1);
-      open--;
-      merged.add(next.task);
-      for (const one of going) if (one.stage === 'stacked') land(one);
-      for (const task of tooHigh) offer(task);
+      if (!next.approved) open--;
+      merged.add(task);
+      for (const dependent of task.dependents) land(stacked.get(dependent));
+      for (const waiting of tooHigh) offer(waiting);
     }
   }
 }
 
-function insertByRank(ready: TaskLeft[], task: TaskLeft): void {
-  let [low, high] = [0, ready.length];
+/** Keeps the entry with the least key last, where it is cheap to take. */
+function insertDescending<Entry>(list: Entry[], entry: Entry, keyOf: (entry: Entry) => number): void {
+  let [low, high] = [0, list.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if ((ready[middle]?.rank ?? 0) > task.rank) low = middle + 1;
+    if (keyOf(list[middle] ?? entry) > keyOf(entry)) low = middle + 1;
     else high = middle;
   }
-  ready.splice(low, 0, task);
+  list.splice(low, 0, entry);
 }
