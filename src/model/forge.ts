@@ -114,6 +114,8 @@ export interface Ci {
   absent?: boolean;
   /** Pending, since the forge has failed `checks` without running a step of them. `attempt` names those runs. */
   unstarted?: boolean;
+  /** It ran on a merge with a base that is neither the tip nor in the head. That proves nothing, and it will not run again. */
+  lapsed?: boolean;
   /** On a failure that can be rerun: names these very runs, so that a rerun's failure has another value. */
   attempt?: string;
   /** On a pull request's failure: the base's runs of the same checks, where those can be run again and are only tests. */

@@ -92,9 +92,9 @@ export function forgeObjection({ git }: Situation, { change, facts, head, pull }
     const detail = `pull request #${pull.number} is a draft. Mark it ready on the forge`;
     return wait({ reason: 'draft', detail, remedy: onForge(change) });
   }
-  // No CI runs on a conflicting pull request, so waiting for it would be for ever.
+  // No CI runs on a conflicting pull request, or again where it has lapsed, so waiting for it would be for ever.
   const untested = pull?.ci.state === 'pending' || pull?.ci.state === 'silent';
-  if (pull?.head === head && pull.mergeable === 'conflict' && untested && !facts.containsTip)
+  if (pull?.head === head && (pull.mergeable === 'conflict' || pull.ci.lapsed) && untested && !facts.containsTip)
     return update(head, git.tip);
   return undefined;
 }

@@ -56,7 +56,7 @@ function withoutCleanUp(log: string): string {
 
 async function checksAt(host: Host, sha: string): Promise<GitlabCheck[]> {
   const mr = (await listMrs(host.api, { state: 'opened' })).find((one) => one.sha === sha && !isFork(one));
-  return mr ? pullChecks(host, mr) : baseChecks(host, sha);
+  return mr ? (await pullChecks(host, mr)).checks : baseChecks(host, sha);
 }
 
 /**

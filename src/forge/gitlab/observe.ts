@@ -41,7 +41,8 @@ export async function observe(host: Host, query: ForgeQuery): Promise<ForgeSnaps
     prepared.map(async (mr): Promise<Pull> => {
       const facts = factsOf(mr, base, project);
       if (facts.state !== 'open' || !isTracked(mr)) return { ...facts, ci: unreadCi(), awaitsHuman: false };
-      return { ...facts, ...(await reviewsOf(api, mr)), ci: pullCi(await pullChecks(host, mr, sha), standard) };
+      const { checks, ...lapse } = await pullChecks(host, mr, sha);
+      return { ...facts, ...(await reviewsOf(api, mr)), ci: { ...pullCi(checks, standard), ...lapse } };
     }),
   );
   const pullFails = pulls.some((pull) => pull.ci.state === 'fail');
@@ -80,7 +81,7 @@ async function reviewsOf(api: Api, mr: Mr): Promise<Pick<Pull, 'awaitsHuman' | '
 async function recentPullChecks(host: Host, base: string): Promise<Check[]> {
   // A stranger can give a job any name.
   const recent = (await latestMrs(host.api, { target_branch: base }, RECENT_PULLS)).filter((mr) => !isFork(mr));
-  return (await Promise.all(recent.map((mr) => pullChecks(host, mr)))).flat();
+  return (await Promise.all(recent.map((mr) => pullChecks(host, mr)))).flatMap(({ checks }) => checks);
 }
 
 /** Only for merge requests that have ended. An approval of an open one need not change anything in their list. */

@@ -72,11 +72,16 @@ export async function baseChecks(host: Host, sha: string, base?: string): Promis
 
 /**
  * A merged-results pipeline runs on a commit of its own, which merges some head into the base as that then was. It never
- * stands in for the head's other pipelines. Its pass counts only for the head's own tree, or for the one that `tip` gives.
+ * stands in for the head's other pipelines. Its pass counts only for the head's own tree, or for the one that `tip` gives,
+ * and has otherwise `lapsed`.
  */
-export async function pullChecks(host: Host, { iid, sha }: Mr, tip?: string): Promise<GitlabCheck[]> {
+export async function pullChecks(
+  host: Host,
+  { iid, sha }: Mr,
+  tip?: string,
+): Promise<{ checks: GitlabCheck[]; lapsed?: true }> {
   const { api, checkout } = host;
-  if (sha === null) return [];
+  if (sha === null) return { checks: [] };
   const all = from(ON_PULL, await everyPage(api, `GET ${MRS}/{iid}/pipelines`, { iid }, pipelineSchema));
   const own = await checksOf(
     host,
@@ -84,15 +89,16 @@ export async function pullChecks(host: Host, { iid, sha }: Mr, tip?: string): Pr
     all.filter((pipeline) => pipeline.sha === sha),
   );
   const merged = all.filter(({ ref }) => MR_REF.exec(ref)?.[2] === 'merge').toSorted((a, b) => b.id - a.id)[0];
-  if (!merged || merged.sha === sha) return own;
+  if (!merged || merged.sha === sha) return { checks: own };
   const [target = '', source] = await parentsOf(api, merged.sha);
-  if (source !== sha) return own;
+  if (source !== sha) return { checks: own };
   const checks = await checksOf(host, merged.sha, [merged]);
   const isCurrent =
     tip === undefined ||
     target === tip ||
     (await tryGit(checkout.root, ['merge-base', '--is-ancestor', target, sha])).code === 0;
-  return [...own, ...checks.filter(({ state }) => isCurrent || state === 'fail' || state === 'pending')];
+  if (isCurrent) return { checks: [...own, ...checks] };
+  return { checks: [...own, ...checks.filter(({ state }) => state === 'fail' || state === 'pending')], lapsed: true };
 }
 
 function from(sources: string[], pipelines: Pipeline[]): Pipeline[] {

@@ -10,8 +10,8 @@ import { parse } from 'yaml';
 /** Any route may answer these, and the description lists them only here and there. */
 const REFUSALS = [400, 401, 403, 404];
 
-/** It comes in pages, which the description leaves out. */
-const PAGED = /merge_request_iid\}\/pipelines$/;
+/** Two lists that GitLab's source serves in pages, and a parameter that glab sends. The description has none of them. */
+const UNDESCRIBED = /merge_request_iid\}\/(pipelines|reviewers)\?(per_)?page$|\/discussions\?sort$/;
 
 const [file, ...tests] = process.argv.slice(2);
 if (!file) {
@@ -60,7 +60,7 @@ function check({ method, url, sent, status, answer }) {
   used.add(name);
 
   for (const [key, value] of searchParams) {
-    if (PAGED.test(route.path) && /^(per_)?page$/.test(key)) continue;
+    if (UNDESCRIBED.test(`${route.path}?${key}`)) continue;
     const parameter = operation.parameters?.find((one) => one.in === 'query' && one.name === key);
     if (!parameter || parameter.schema?.enum?.includes(value) === false)
       faults.add(`${name}: takes no ${key}=${value}`);

@@ -46,7 +46,7 @@ test('a merged-results pass counts only while its base is the tip or is in the h
   const pipeline = state.runMerged(mr, { test: 'success' });
   expect((await ci()).state).toBe('pass');
   commit('main', moved);
-  expect((await ci()).state).toBe('silent');
+  expect(await ci()).toMatchObject({ state: 'silent', lapsed: true });
   state.setJobs(pipeline, { test: { status: 'failed', log: 'Expected 2' } });
   expect((await ci()).state).toBe('fail');
   expect(await forge.failureLog(head)).toContain('Expected 2');
