@@ -14,7 +14,7 @@ import { parkedIn } from './own/parked.ts';
 import { workIn } from './own/preparation.ts';
 import { checkOut, hasEdits, placedSubmodules, refresh } from './own/repository.ts';
 import type { Base } from './own/settings.ts';
-import { recordOf, settleAt, settleRewrite, type Worktree } from './own/task-branch.ts';
+import { recordOf, settleAt, settleUpdate, type Worktree } from './own/task-branch.ts';
 import { keepWhatWasWritten } from './own/by-hand.ts';
 
 /** There until the folder's files all are. */
@@ -29,7 +29,7 @@ export async function openWorktree(root: string, place: Worktree, start: string,
   const { branch, worktree: folder } = place;
   await migrateFolder(root, place);
   const whole = (await isOwnRepository(folder)) && (await readNote(folder, HALF_MADE)) === undefined;
-  if (whole) await settleRewrite(root, place);
+  if (whole) await settleUpdate(root, place);
   const placed = whole ? await readNote(folder, PLACED) : undefined;
   const recorded = await recordOf(root, branch);
   const head = recorded ?? (placed && (await resolveRef(root, placed))) ?? start;

@@ -198,7 +198,7 @@ test.each(['before', 'after'])(
     expect(p.git('rev-parse', `${now}^`)).toBe(p.git('rev-parse', 'origin/main'));
 
     // As a kill leaves it: the folder has moved, and the job's result is lost.
-    writeFileSync(join(folder, '.git', 'orchestrator-rewriting'), now);
+    writeFileSync(join(folder, '.git', 'orchestrator-updating'), now);
     writeFileSync(placed, was);
     if (when === 'before') p.git('update-ref', 'refs/heads/orchestrator/T2', was);
     const { id } = p.ledger().changes[0].jobs.at(-1);

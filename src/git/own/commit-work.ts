@@ -26,7 +26,7 @@ import { workIn } from './preparation.ts';
 import { placedSubmodules } from './repository.ts';
 import { authorsMessage, seal } from './seal.ts';
 import type { Base } from './settings.ts';
-import { isMidway, recordOf, settleAt, settleRewrite, type Worktree } from './task-branch.ts';
+import { isMidway, recordOf, settleAt, settleUpdate, type Worktree } from './task-branch.ts';
 
 export interface Committed {
   head: string;
@@ -88,7 +88,7 @@ export async function pickUp(
   wording?: () => Promise<Wording>,
 ): Promise<void> {
   const { branch, worktree: folder } = place;
-  await settleRewrite(root, place);
+  await settleUpdate(root, place);
   const [since, { commit: work, branch: on }] = await Promise.all([readNote(folder, PLACED), readHead(folder)]);
   if (since === undefined || work === undefined || work === since || on !== branch || isMidway(folder)) return;
   await noteByHand(folder);

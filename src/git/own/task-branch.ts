@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { TaskError } from '../../model/errors.ts';
 import { git } from '../git.ts';
 import { PLACED, readHead, readNote, removeNote, writeHead, writeNote } from './git-dir.ts';
-import { moveFiles, MOVING } from './move-files.ts';
+import { moveFiles, MOVING, undoHalfMove } from './move-files.ts';
 import { lendObjects } from './objects.ts';
 import { placeSubmodules } from './repository.ts';
 
@@ -49,25 +49,32 @@ export async function settleAt(
   await placeSubmodules(root, folder, to);
 }
 
-/** Names the commit that is taking the place of a stacked branch, so that it is never picked up as work on that stack. */
-const REWRITING = 'orchestrator-rewriting';
+/** Names the commit that an update is taking the folder to, so that it is never picked up as somebody's work. */
+const UPDATING = 'orchestrator-updating';
+
+/** Has `move` take the folder and the branch to a commit that holds no new work. If it is cut short, it counts only if the branch has moved. */
+export async function asUpdate({ worktree: folder }: Worktree, to: string, move: () => Promise<void>): Promise<void> {
+  await writeNote(folder, UPDATING, to);
+  await move();
+  await removeNote(folder, UPDATING);
+}
 
 /** Takes the folder and the branch from `head` to a commit with the same files and another history. */
 export async function rewriteAs(root: string, place: Worktree, head: string, to: string): Promise<void> {
-  const folder = place.worktree;
-  if ((await readHead(folder)).commit !== head) throw new TaskError(`somebody is committing in ${folder}`);
-  await writeNote(folder, REWRITING, to);
-  await settleAt(root, place, { from: to, to, was: head });
-  await removeNote(folder, REWRITING);
+  if ((await readHead(place.worktree)).commit !== head)
+    throw new TaskError(`somebody is committing in ${place.worktree}`);
+  await asUpdate(place, to, () => settleAt(root, place, { from: to, to, was: head }));
 }
 
-/** After such a move was cut short, the folder goes to wherever the branch is. */
-export async function settleRewrite(root: string, place: Worktree): Promise<void> {
+/** After an update was cut short, the folder goes to wherever the branch is. */
+export async function settleUpdate(root: string, place: Worktree): Promise<void> {
   const folder = place.worktree;
-  const to = await readNote(folder, REWRITING);
+  const to = await readNote(folder, UPDATING);
   if (to === undefined) return;
   const was = await recordOf(root, place.branch);
-  if (was !== undefined && (await readHead(folder)).commit === to)
+  if (was !== undefined && (await readHead(folder)).commit === to) {
+    await undoHalfMove(root, folder, to);
     await settleAt(root, place, { from: to, to: was, was });
-  await removeNote(folder, REWRITING);
+  }
+  await removeNote(folder, UPDATING);
 }

@@ -1,6 +1,7 @@
 import { fastForward } from '../../git/own/commit-work.ts';
 import { mergeBase } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
+import { asUpdate } from '../../git/own/task-branch.ts';
 import { openWorktree } from '../../git/worktree.ts';
 import type { Outcome, Work } from '../../model/job.ts';
 import { short } from '../../model/text/text.ts';
@@ -45,7 +46,7 @@ export async function update(
   const head = await withMark(context, merged);
   if (head === sha) throw failure(`${assignment.task.id} could not be marked done in ${assignment.task.file}`);
   await closeOpenMerge(context, assignment.worktree, start);
-  await fastForward(root, assignment, head);
+  await asUpdate(assignment, head, () => fastForward(root, assignment, head));
   const tree = (head === merged ? mergedTree : undefined) ?? (await git(root, ['rev-parse', `${head}^{tree}`]));
   // The head contains `onto`, so that is their merge base.
   const base = onto === context.spec.job.base ? onto : await baseUnder(context, head);
