@@ -66,7 +66,7 @@ export function randomSite(random: Random, weather: Weather, { withTrain, withCh
       auto: random.chance(withChains ? 0.5 : 0.9),
       up_to_date: random.chance(0.85),
       train,
-      stack: withChains ? random.pick([0, 1, 2, 8, 8, 8]) : undefined,
+      stack: withChains ? random.pick([8, 1, 2, 8, 8, 8]) : 0,
     },
     hardware: random.chance(crowd ? 0.45 : 0.35)
       ? { command: 'measure', batch: Math.min(train, random.pick([1, 2, 2, 3, 4])!) }
