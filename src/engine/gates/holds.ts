@@ -49,8 +49,8 @@ function beforeTheOwner(situation: Situation, state: ChangeWithHead, diff: Diff,
     !hasOwnersEdits(change)
   )
     return start({ kind: 'fix', sha: head, cause: 'audit', failure: { summary: losses.join(', and '), held: true } });
-  // A reviewer would take its own instructions from the change.
-  return instructs(diff) ? undefined : reviewGate.pending(situation, state);
+  // A reviewer would take its own instructions from the change, and may see nothing that has not been screened.
+  return instructs(diff) || !diff.screened ? undefined : reviewGate.pending(situation, state);
 }
 
 /** Whether it is held for what would mislead the agents or the checks of a task on top of it. `head` is where it is now. */

@@ -24,7 +24,7 @@ export function soundLayer(situation: Situation, state: ChangeState): Layer | un
   for (const sha of sameChange(change, head)) {
     const verify = evidenceFor(verifyGate, { ...state, head: sha }, situation.config);
     // Evidence that came from another commit with this tree was measured from another start.
-    if (!verify?.diff || !('sha' in verify.job.work) || verify.job.work.sha !== sha) continue;
+    if (!verify?.diff?.screened || !('sha' in verify.job.work) || verify.job.work.sha !== sha) continue;
     const verified = { ...state, head: sha };
     const isSound =
       verify.pass && hasPassedOwnGates(situation, verified, head) && !misleadsOthers(situation, verified, head);

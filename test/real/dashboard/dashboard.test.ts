@@ -56,7 +56,10 @@ test('approves a held change, holds and cancels tasks, and pauses', async () => 
   const title = 'Edit CI `<img src=x onerror=alert(1)>`';
   const p = project({
     roadmap: `- [ ] T1: ${title}\n- [ ] T2: Second (after: T1)\n`,
-    agents: { implementer: (a) => a.write('.github/workflows/ci.yml', 'on: push\n') },
+    // Nothing is stacked on an edit of agents' instructions, so T2 has yet to start.
+    agents: {
+      implementer: (a) => ['.github/workflows/ci.yml', 'AGENTS.md'].forEach((path) => a.write(path, 'on: push\n')),
+    },
   });
   expect((await p.toIdle()).code).toBe(3);
   const { page, faults, button, follow } = await browse((await served(p)).link);
