@@ -278,6 +278,8 @@ export function newReferee(fakes: Fakes) {
       contains(one, written),
     );
     must(!fresh || hasPassed('verify', head), `${title} was pushed unverified`);
+    const [id] = title.split(':');
+    must(!fresh || !(`task/${id}` in head.tree) || `done/${id}` in head.tree, `${title} was pushed without its mark`);
     // A rewind between the plan and the push makes what was the base's own edit look like the change's.
     must(!fresh || !unapproved(head) || !unapproved(head, baseAtVerify.get(sha)), `${title} pushed a protected edit`);
     const own = git.ownPaths(head, baseAtVerify.get(sha) ?? git.fetched.get('main')!);

@@ -109,7 +109,7 @@ function isAtRest({ plan, failures }: Ticked) {
   return failures.length === 0 && !plan.stuck && ['done', 'owner'].includes(outlook(plan).kind);
 }
 
-function judgeTick({ referee: { must, owner, train, stacks }, config, hosted }: Site, ticked: Ticked) {
+function judgeTick({ referee: { must, owner, train, stacks }, config, git, hosted }: Site, ticked: Ticked) {
   const { plan, world, failures } = ticked;
   train.judgeTick(ticked);
   stacks.judgeTick(ticked);
@@ -118,6 +118,11 @@ function judgeTick({ referee: { must, owner, train, stacks }, config, hosted }: 
     const [task] = pull.title.split(':');
     const withheld = owner.held.has(task) || owner.cancelled.has(task);
     must(!withheld || !hosted!.queue.has(pull), `${task} is withheld, and still in the forge's queue`);
+  }
+  for (const { task, branch } of hosted ? plan.ledger.changes : []) {
+    if (!plan.waits.some((wait) => wait.task === task && wait.reason === 'approval')) continue;
+    const { tree, start } = git.at(world.git.branches.get(branch)!.head!);
+    must(start || hosted!.hasPassed(tree), `${task} is put to the owner before CI has passed`);
   }
   const known = new Set(world.ledger.changes.map(({ branch }) => branch));
   const fresh = plan.ledger.changes.filter(({ branch, brief }) => !known.has(branch) && brief === undefined);

@@ -11,7 +11,8 @@ test("a merged task's page tells its whole story, and no page is wider than a ph
     roadmap: `- [ ] T1: First\n- [ ] T2: ${LONG}\n- [ ] T3: Third (after: T2)\n`,
     agents: {
       implementer: (a) => {
-        if (a.task === 'T2') return a.write(`.ci/${'folder/'.repeat(12)}run`, `${'wide'.repeat(100)}\n`);
+        // Nothing is stacked on an edit of agents' instructions, so T3 has yet to start.
+        if (a.task === 'T2') return a.write(`.ci/${'folder/'.repeat(12)}AGENTS.md`, `${'wide'.repeat(100)}\n`);
         return a.turn === 1 ? 'RESULT: blocked which port?' : a.write('BROKEN');
       },
       diagnoser: (a) => `The cause, in round ${a.turn}.`,
