@@ -33,7 +33,7 @@ const removals = [
 let caught = 0;
 for (const [name, remove] of removals) {
   const found = await firstBreach(remove, seedsFor(name));
-  console.log(name.padEnd(52) + (found ? `seed ${found.seed}: ${found.breach}` : `NOT CAUGHT in ${SEEDS} seeds`));
+  console.log(name.padEnd(56) + (found ? `seed ${found.seed}: ${found.breach}` : `NOT CAUGHT in ${SEEDS} seeds`));
   if (!found) continue;
   caught++;
   witnesses[name] = found.seed;
