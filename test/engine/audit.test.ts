@@ -6,7 +6,7 @@ import { statusesOf } from '../../src/engine/gates/table.ts';
 import type { AuditAnswer } from '../../src/model/audit.ts';
 import { describeChange } from '../../src/report/describe-change.ts';
 import { standupData } from '../../src/report/standup/data.ts';
-import { guardedIn } from '../../src/web/shown-change.ts';
+import { guardedIn } from '../../src/engine/explain/reading.ts';
 import { drafted, moveBase, planned, task, world } from '../support/world.ts';
 
 const ASKS = { audit: { answers: [], runs: ['can-fail' as const] } };
