@@ -1,29 +1,13 @@
 import * as z from 'zod';
 import { ForgeError, type Pull } from '../../model/forge.ts';
-import { type RestPull, restPullSchema } from '../github-style/writes.ts';
+import { restPullSchema } from '../github-style/writes.ts';
 import { fullName, ifMissing } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
 import { assertUsable, missingBase, ownerFault } from '../hosted/repository.ts';
 
 export type Facts = Omit<Pull, 'ci' | 'awaitsHuman'>;
-
-export type GiteaPull = RestPull & {
-  head: { sha: string; label: string };
-  labels: Array<{ name: string }> | null;
-  draft?: boolean;
-  mergeable: boolean;
-  merged: boolean;
-  updated_at?: string;
-  comments?: number;
-  merge_commit_sha: string | null;
-};
-
-export interface Branch {
-  commit: { id: string };
-  required_approvals: number;
-  enable_status_check: boolean;
-  status_check_contexts: string[] | null;
-}
+export type GiteaPull = z.infer<typeof pullSchema>;
+export type Branch = z.infer<typeof branchSchema>;
 
 export const REPO = '/repos/{owner}/{repo}';
 const PAGE_SIZE = 50;

@@ -5,14 +5,9 @@ import type { Remark, TalkDesk } from '../../model/talk.ts';
 import type { Api } from '../hosted/api.ts';
 import { issueDesk } from './issue-desk.ts';
 
-export interface RestComment {
-  id: number;
-  body?: string | null;
-  user: { login: string; type?: string } | null;
-}
-
 export const COMMENTS = 'GET /repos/{owner}/{repo}/issues/{number}/comments';
 
+type RestComment = Omit<z.infer<typeof commentSchema>, 'created_at'>;
 export const commentSchema = z.object({
   id: z.number(),
   body: z.string().nullish(),

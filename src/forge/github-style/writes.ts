@@ -8,26 +8,11 @@ import type { Host } from '../hosted/host.ts';
 import { type PullPage, type PullRoutes, pullWrites } from '../hosted/writes.ts';
 import { invite } from './invite.ts';
 
-/** What the REST APIs of GitHub and Gitea both say of a pull request. */
-export interface RestPull {
-  number: number;
-  html_url: string;
-  title: string;
-  body: string | null;
-  state: string;
-  user?: { login: string } | null;
-  head: Side;
-  base: Side;
-}
-
-interface Side {
-  ref: string;
-  repo: { id: number } | null;
-}
-
 const sideSchema = z.object({ ref: z.string(), repo: z.object({ id: z.number() }).nullable() });
 
-export const restPullSchema: z.ZodType<RestPull> = z.object({
+/** What the REST APIs of GitHub and Gitea both say of a pull request. */
+type RestPull = z.infer<typeof restPullSchema>;
+export const restPullSchema = z.object({
   number: z.number(),
   html_url: z.string(),
   title: z.string(),

@@ -10,11 +10,7 @@ const problemSchema = z.object({
 });
 const envelopeSchema = z.object({ data: z.unknown().optional(), errors: z.array(problemSchema).default([]) });
 
-export interface Problem {
-  type?: string;
-  message: string;
-  path?: Array<string | number> | null;
-}
+export type Problem = z.infer<typeof problemSchema>;
 
 /** GraphQL fails with status 200, and often with part of an answer. No such part is ever returned. */
 export async function graphql<T>(

@@ -7,101 +7,13 @@ export interface Page<T> {
   nodes: T[];
 }
 
-export interface WorkflowRun {
-  databaseId: number;
-  event: string;
-  updatedAt: string;
-  workflow: { databaseId: number | null; name: string };
-}
-
-export interface Suite {
-  status: string;
-  conclusion: string | null;
-  workflowRun: WorkflowRun | null;
-}
-
-export interface CheckRun {
-  __typename: 'CheckRun';
-  databaseId: number;
-  name: string;
-  status: string;
-  conclusion: string | null;
-  title: string | null;
-  detailsUrl: string | null;
-  steps?: { totalCount: number } | null;
-  checkSuite: { app: { databaseId: number } | null; workflowRun: WorkflowRun | null };
-}
-
-export interface Status {
-  __typename: 'StatusContext';
-  context: string;
-  state: string;
-  description: string | null;
-  targetUrl: string | null;
-}
-
-export interface Commit {
-  oid: string;
-  checkSuites: Page<Suite>;
-  statusCheckRollup: { contexts: Page<CheckRun | Status> } | null;
-}
-
-export interface PullNode {
-  id: string;
-  number: number;
-  title: string;
-  url: string;
-  state: string;
-  baseRefName: string;
-  headRefName: string;
-  headRefOid: string;
-  isDraft: boolean;
-  isCrossRepository: boolean;
-  mergeable: string;
-  reviewDecision: string | null;
-  isInMergeQueue?: boolean;
-  mergeQueueEntry?: { headCommit: { oid: string } | null } | null;
-  mergeStateStatus?: string;
-  mergeCommit: { oid: string } | null;
-  labels: { nodes: Array<{ name: string }> } | null;
-  latestOpinionatedReviews?: { nodes: Review[] } | null;
-}
-
-interface HeadChecks {
-  commits: { nodes: Array<{ commit: Commit }> };
-}
-
-interface Review {
-  state: string;
-  authorCanPushToRepository: boolean;
-  author: { login: string } | null;
-}
-
-export interface BaseRef {
-  target: Commit;
-  refUpdateRule?: Protection | null;
-  branchProtectionRule?: Protection | null;
-  rules?: { nodes: Array<{ parameters: RuleParameters | null }> } | null;
-}
-
-interface Protection {
-  requiredStatusCheckContexts: string[] | null;
-  requiresStrictStatusChecks?: boolean;
-}
-
-interface RuleParameters {
-  requiredStatusChecks?: Array<{ context: string; integrationId: number | null }>;
-  strictRequiredStatusChecksPolicy?: boolean;
-  requiredApprovingReviewCount?: number;
-}
-
-export interface Repository {
-  isArchived?: boolean;
-  viewerPermission?: string | null;
-  squashMergeAllowed: boolean;
-  mergeQueue?: { id: string } | null;
-  ref: BaseRef | null;
-}
+export type WorkflowRun = z.infer<typeof workflowRun>;
+export type CheckRun = z.infer<typeof checkRun>;
+export type Status = z.infer<typeof status>;
+export type Commit = z.infer<typeof commit>;
+export type PullNode = z.infer<typeof pull>;
+export type BaseRef = z.infer<typeof baseRef>;
+export type Repository = z.infer<typeof repository>;
 
 const text = z.string();
 const maybeText = text.nullable();
@@ -110,40 +22,37 @@ const pageInfo = z.object({ hasNextPage: z.boolean(), endCursor: maybeText });
 const page = <T>(node: z.ZodType<T>): z.ZodType<Page<T>> => z.object({ pageInfo, nodes: z.array(node) });
 const list = <T>(node: z.ZodType<T>): z.ZodType<{ nodes: T[] }> => z.object({ nodes: z.array(node) });
 
-const workflowRun = z
-  .object({
-    databaseId: z.number(),
-    event: text,
-    updatedAt: text,
-    workflow: z.object({ databaseId: z.number().nullable(), name: text }),
-  })
-  .nullable();
+const workflowRun = z.object({
+  databaseId: z.number(),
+  event: text,
+  updatedAt: text,
+  workflow: z.object({ databaseId: z.number().nullable(), name: text }),
+});
 
-const context = z.discriminatedUnion('__typename', [
-  z.object({
-    __typename: z.literal('CheckRun'),
-    databaseId: z.number(),
-    name: text,
-    status: text,
-    conclusion: maybeText,
-    title: maybeText,
-    detailsUrl: maybeText,
-    steps: z.object({ totalCount: z.number() }).nullish(),
-    checkSuite: z.object({ app: z.object({ databaseId: z.number() }).nullable(), workflowRun }),
-  }),
-  z.object({
-    __typename: z.literal('StatusContext'),
-    context: text,
-    state: text,
-    description: maybeText,
-    targetUrl: maybeText,
-  }),
-]);
+const checkRun = z.object({
+  __typename: z.literal('CheckRun'),
+  databaseId: z.number(),
+  name: text,
+  status: text,
+  conclusion: maybeText,
+  title: maybeText,
+  detailsUrl: maybeText,
+  steps: z.object({ totalCount: z.number() }).nullish(),
+  checkSuite: z.object({ app: z.object({ databaseId: z.number() }).nullable(), workflowRun: workflowRun.nullable() }),
+});
+
+const status = z.object({
+  __typename: z.literal('StatusContext'),
+  context: text,
+  state: text,
+  description: maybeText,
+  targetUrl: maybeText,
+});
 
 const commit = z.object({
   oid: sha,
-  checkSuites: page(z.object({ status: text, conclusion: maybeText, workflowRun })),
-  statusCheckRollup: z.object({ contexts: page(context) }).nullable(),
+  checkSuites: page(z.object({ status: text, conclusion: maybeText, workflowRun: workflowRun.nullable() })),
+  statusCheckRollup: z.object({ contexts: page(z.discriminatedUnion('__typename', [checkRun, status])) }).nullable(),
 });
 
 const review = z.object({
@@ -173,6 +82,7 @@ const pull = z.object({
   latestOpinionatedReviews: list(review).nullish(),
 });
 
+type HeadChecks = z.infer<typeof headChecks>;
 const headChecks = z.object({ commits: list(z.object({ commit })) });
 
 const protection = z
@@ -185,28 +95,23 @@ const parameters = z.object({
   requiredApprovingReviewCount: z.number().optional(),
 });
 
-const base = z.object({
+const baseRef = z.object({
+  target: commit,
+  refUpdateRule: protection,
+  branchProtectionRule: protection,
+  rules: list(z.object({ parameters: parameters.nullable() })).nullish(),
+});
+
+const repository = z.object({
   isArchived: z.boolean().optional(),
   viewerPermission: text.nullish(),
   squashMergeAllowed: z.boolean(),
   mergeQueue: z.object({ id: text }).nullish(),
-  ref: z
-    .object({
-      target: commit,
-      refUpdateRule: protection,
-      branchProtectionRule: protection,
-      rules: list(z.object({ parameters: parameters.nullable() })).nullish(),
-    })
-    .nullable(),
+  ref: baseRef.nullable(),
 });
 
-export const pullsReply: z.ZodType<{ repository: Repository & { pullRequests: Page<PullNode> } }> = z.object({
-  repository: base.extend({ pullRequests: page(pull) }),
-});
-
-export const pullReply: z.ZodType<{ repository: Repository & { pullRequest: PullNode | null } }> = z.object({
-  repository: base.extend({ pullRequest: pull.nullable() }),
-});
+export const pullsReply = z.object({ repository: repository.extend({ pullRequests: page(pull) }) });
+export const pullReply = z.object({ repository: repository.extend({ pullRequest: pull.nullable() }) });
 
 /** What `withChecksOf` adds to a reply. */
 export function ownChecksReply(numbers: number[]): z.ZodType<{ repository: Record<string, HeadChecks | null> }> {
@@ -215,14 +120,10 @@ export function ownChecksReply(numbers: number[]): z.ZodType<{ repository: Recor
   });
 }
 
-type RecentPull = HeadChecks & Pick<PullNode, 'isCrossRepository' | 'mergeCommit'>;
-
-export const recentReply: z.ZodType<{ repository: { pullRequests: { nodes: RecentPull[] } } }> = z.object({
+export const recentReply = z.object({
   repository: z.object({
     pullRequests: list(pull.pick({ isCrossRepository: true, mergeCommit: true }).extend(headChecks.shape)),
   }),
 });
 
-export const commitReply: z.ZodType<{ repository: { object: Commit } }> = z.object({
-  repository: z.object({ object: commit }),
-});
+export const commitReply = z.object({ repository: z.object({ object: commit }) });
