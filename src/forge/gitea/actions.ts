@@ -1,6 +1,6 @@
 // Running failed jobs again, which Gitea's API can from 1.26 on.
 import * as z from 'zod';
-import { answered } from '../hosted/api-errors.ts';
+import { answered, ifMissingOrForbidden } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
 import { type GiteaCheck, readChecks } from './checks.ts';
 import { REPO } from './reads.ts';
@@ -16,9 +16,7 @@ export async function rerunnableChecks(api: Api, sha: string): Promise<GiteaChec
   if (ids.size === 0 || !(await canRerun(api))) return checks;
   const statuses = new Map<string | undefined, string>();
   for (const run of ids) {
-    const reply = await api.send(`GET ${RUN}`, { run }, runSchema).catch((error: unknown) => {
-      if (!answered(error, 403, 404)) throw error;
-    });
+    const reply = await api.send(`GET ${RUN}`, { run }, runSchema).catch(ifMissingOrForbidden);
     // Anybody who may post a status can give it any link.
     if (reply?.data.head_sha === sha) statuses.set(run, reply.data.status);
   }

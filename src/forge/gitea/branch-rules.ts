@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { BranchRules } from '../branch-rules.ts';
-import { answered, ifMissing } from '../hosted/api-errors.ts';
+import { ifMissing, ifMissingOrForbidden } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
 import { globPattern } from './checks.ts';
 import { REPO } from './reads.ts';
@@ -21,9 +21,7 @@ const ruleSchema = z.object({
 /** Anyone may read a branch's checks and approvals, and only an administrator the rest. */
 export async function branchRules(api: Api, branch: string): Promise<BranchRules> {
   const shown = (await api.send(`GET ${REPO}/branches/{branch}`, { branch }, branchSchema).catch(ifMissing))?.data;
-  const all = await api.send(`GET ${REPO}/branch_protections`, {}, z.array(ruleSchema)).catch((error: unknown) => {
-    if (!answered(error, 403, 404)) throw error;
-  });
+  const all = await api.send(`GET ${REPO}/branch_protections`, {}, z.array(ruleSchema)).catch(ifMissingOrForbidden);
   // They come in order of priority, and only the first that matches applies.
   const rule = all?.data.find(({ rule_name }) => matches(rule_name, branch));
   return {

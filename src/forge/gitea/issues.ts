@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Issue, IssueAct, IssueListing } from '../../model/issue.ts';
 import { linkedIssue, refusedIssues, restIssueSchema } from '../github-style/issue-desk.ts';
-import { answered, fullName } from '../hosted/api-errors.ts';
+import { answered, fullName, ifMissing, ifMissingOrForbidden } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
 import { issueId, ownerFault } from '../hosted/repository.ts';
 import { everyPage, REPO } from './reads.ts';
@@ -55,28 +55,22 @@ export async function readIssues(api: Api, wanted: string[]): Promise<IssueListi
 
 async function labelsOf(api: Api): Promise<string[]> {
   const own = await everyPage(api, `GET ${REPO}/labels`, {}, named);
+  // There are none if the owner is a person, or the token may not read the organisation.
   const shared = await everyPage(api, 'GET /orgs/{org}/labels', { org: api.address.owner }, named).catch(
-    (error: unknown) => {
-      // Its owner is a person, or the token may not read the organisation.
-      if (answered(error, 403, 404)) return [];
-      throw error;
-    },
+    ifMissingOrForbidden,
   );
-  return [...own, ...shared].map(({ name }) => name);
+  return [...own, ...(shared ?? [])].map(({ name }) => name);
 }
 
 async function issueOf(api: Api, issue: z.infer<typeof issueSchema>): Promise<Issue> {
   const { number, title, body } = issue;
-  const [events, blockers] = await Promise.all([
+  const [events, blockers = []] = await Promise.all([
     // Given no page, it sends the whole timeline.
     api
       .send(`GET ${REPO}/issues/{number}/timeline`, { number }, z.array(eventSchema).nullable())
       .then(({ data }) => data ?? []),
-    everyPage(api, `GET ${REPO}/issues/{number}/dependencies`, { number }, blockerSchema).catch((error: unknown) => {
-      // Dependencies are turned off.
-      if (answered(error, 404)) return [];
-      throw error;
-    }),
+    // The route is missing where dependencies are turned off.
+    everyPage(api, `GET ${REPO}/issues/{number}/dependencies`, { number }, blockerSchema).catch(ifMissing),
   ]);
   return {
     number,

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Remark, TalkDesk, TalkStamp } from '../../model/talk.ts';
 import { COMMENTS, commentSchema, commonTalk, remarkOf } from '../github-style/talk.ts';
-import { answered } from '../hosted/api-errors.ts';
+import { answered, ifMissingOrForbidden } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
 import { everyPage, readPull, recentlyClosed, REPO } from './reads.ts';
 
@@ -80,6 +80,6 @@ async function isAssignable(api: Api, login: string): Promise<boolean | undefine
   if (!data.some((user) => user.login === login)) return false;
   return api.send(`GET ${REPO}/teams`, {}, z.unknown()).then(
     () => undefined,
-    (error: unknown) => (answered(error, 405) ? true : answered(error, 403, 404) ? undefined : Promise.reject(error)),
+    (error: unknown) => (answered(error, 405) ? true : ifMissingOrForbidden(error)),
   );
 }

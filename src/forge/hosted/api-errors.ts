@@ -38,6 +38,12 @@ export function ifMissing(error: unknown): undefined {
   throw error;
 }
 
+/** For `catch`, on a route that the server may lack or the token may not read. */
+export function ifMissingOrForbidden(error: unknown): undefined {
+  if (answered(error, 403, 404)) return undefined;
+  throw error;
+}
+
 const failureSchema = z.object({
   response: z.object({
     status: z.number(),
