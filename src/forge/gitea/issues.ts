@@ -1,31 +1,27 @@
 import * as z from 'zod';
 import type { Issue, IssueAct, IssueListing } from '../../model/issue.ts';
-import { linkedIssue, refusedIssues, restIssueSchema } from '../github-style/issue-desk.ts';
+import { linkedIssue, loginSchema, refusedIssues, restIssueSchema, timeSchema } from '../github-style/issue-desk.ts';
 import { answered, fullName, ifMissing, ifMissingOrForbidden } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
 import { issueId, ownerFault } from '../hosted/repository.ts';
 import { everyPage, REPO } from './reads.ts';
 
-const [text, time] = [z.string(), z.string().transform(Date.parse)];
-const login = z
-  .object({ login: text })
-  .nullable()
-  .transform((user) => user?.login);
+const text = z.string();
 const named = z.object({ name: text });
 const issueSchema = restIssueSchema.extend({
   html_url: text,
   body: text,
-  user: login,
+  user: loginSchema,
   labels: z.array(named).nullable(),
-  updated_at: time,
+  updated_at: timeSchema,
 });
 const eventSchema = z.object({
   id: z.number(),
   type: text,
   body: text,
-  user: login,
+  user: loginSchema,
   label: named.nullish(),
-  created_at: time,
+  created_at: timeSchema,
 });
 const blockerSchema = restIssueSchema.extend({ repository: z.object({ full_name: text }) });
 

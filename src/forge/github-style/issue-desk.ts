@@ -6,6 +6,12 @@ import { ownerFault } from '../hosted/repository.ts';
 
 const ISSUES = '/repos/{owner}/{repo}/issues';
 
+export const timeSchema = z.string().transform(Date.parse);
+export const loginSchema = z
+  .object({ login: z.string() })
+  .nullable()
+  .transform((user) => user?.login);
+
 export const restIssueSchema = z.object({
   number: z.number(),
   title: z.string(),

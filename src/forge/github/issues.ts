@@ -1,13 +1,14 @@
 import * as z from 'zod';
 import { ForgeError } from '../../model/forge.ts';
 import type { Issue, IssueAct, IssueListing } from '../../model/issue.ts';
-import { linkedIssue } from '../github-style/issue-desk.ts';
+import { linkedIssue, loginSchema, timeSchema } from '../github-style/issue-desk.ts';
 import { fullName } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
 import { issueId, ownerFault } from '../hosted/repository.ts';
 import { graphql } from './graphql.ts';
 import { type Extra, ISSUE_LINKS, type PullQuery } from './queries.ts';
 import { refusedBy } from './read.ts';
+import { pageInfoSchema } from './replies.ts';
 
 const LINKED = 'totalCount nodes { number title state stateReason repository { nameWithOwner } }';
 const LINKS: Record<(typeof ISSUE_LINKS)[number], string> = {
@@ -33,11 +34,7 @@ const issuesAfter = (cursor: string, refused: ReadonlySet<Extra>): string => `
     }
   }`;
 
-const [text, time] = [z.string(), z.string().transform(Date.parse)];
-const login = z
-  .object({ login: text })
-  .nullable()
-  .transform((actor) => actor?.login);
+const text = z.string();
 const repository = z.object({ nameWithOwner: text });
 const nodes = <T>(node: z.ZodType<T>): z.ZodObject<{ nodes: z.ZodArray<z.ZodType<T>> }> =>
   z.object({ nodes: z.array(node) });
@@ -51,20 +48,20 @@ const issueNode = z.object({
   url: text,
   title: text,
   body: text,
-  author: login,
+  author: loginSchema,
   parent: z.object({ number: z.number(), repository }).nullish(),
   labels: nodes(z.object({ name: text })),
   blockedBy: linked,
   subIssues: linked,
-  userContentEdits: nodes(z.object({ editedAt: time, editor: login })).extend({
+  userContentEdits: nodes(z.object({ editedAt: timeSchema, editor: loginSchema })).extend({
     pageInfo: z.object({ hasNextPage: z.boolean() }),
   }),
-  timelineItems: nodes(z.object({ createdAt: time, actor: login, label: z.object({ name: text }).optional() })),
-  comments: nodes(z.object({ fullDatabaseId: z.coerce.number(), body: text, author: login })),
+  timelineItems: nodes(
+    z.object({ createdAt: timeSchema, actor: loginSchema, label: z.object({ name: text }).optional() }),
+  ),
+  comments: nodes(z.object({ fullDatabaseId: z.coerce.number(), body: text, author: loginSchema })),
 });
-const issuePage = z.object({
-  issues: nodes(issueNode).extend({ pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: text.nullable() }) }),
-});
+const issuePage = z.object({ issues: nodes(issueNode).extend({ pageInfo: pageInfoSchema }) });
 const firstPage = issuePage.extend({
   hasIssuesEnabled: z.boolean(),
   labels: nodes(z.object({ name: text })).extend({ totalCount: z.number() }),

@@ -18,8 +18,9 @@ export type Repository = z.infer<typeof repository>;
 const text = z.string();
 const maybeText = text.nullable();
 const sha = text.regex(/^[0-9a-f]{40,64}$/);
-const pageInfo = z.object({ hasNextPage: z.boolean(), endCursor: maybeText });
-const page = <T>(node: z.ZodType<T>): z.ZodType<Page<T>> => z.object({ pageInfo, nodes: z.array(node) });
+export const pageInfoSchema = z.object({ hasNextPage: z.boolean(), endCursor: maybeText });
+const page = <T>(node: z.ZodType<T>): z.ZodType<Page<T>> =>
+  z.object({ pageInfo: pageInfoSchema, nodes: z.array(node) });
 const list = <T>(node: z.ZodType<T>): z.ZodType<{ nodes: T[] }> => z.object({ nodes: z.array(node) });
 
 const workflowRun = z.object({
