@@ -3,10 +3,10 @@ import * as z from 'zod';
 import type { Forge, PublishRequest } from '../../model/forge.ts';
 import { oneLine } from '../../model/text/text.ts';
 import { answered, ifMissing } from '../hosted/api-errors.ts';
+import type { Api } from '../hosted/api.ts';
 import { STATUS_PREFIX } from '../hosted/ci.ts';
 import type { Host } from '../hosted/host.ts';
 import { type PullPage, type PullRoutes, pullWrites } from '../hosted/writes.ts';
-import { invite } from './invite.ts';
 
 const sideSchema = z.object({ ref: z.string(), repo: z.object({ id: z.number() }).nullable() });
 
@@ -22,6 +22,8 @@ export const restPullSchema = z.object({
   head: sideSchema,
   base: sideSchema,
 });
+
+const labelsSchema = z.array(z.object({ name: z.string() }));
 
 const PULLS = '/repos/{owner}/{repo}/pulls';
 
@@ -63,6 +65,39 @@ export function commonWrites(
       }
     },
   };
+}
+
+/** Puts labels on a new pull request and asks its reviewers. Returns what the forge would not take. */
+async function invite(
+  api: Api,
+  number: number,
+  { labels, reviewers }: { labels: string[]; reviewers: string[] },
+): Promise<string[]> {
+  const refused: string[] = [];
+  const noteRefusal =
+    (what: string) =>
+    (error: unknown): undefined => {
+      if (!answered(error, 400, 403, 404, 422)) throw error;
+      refused.push(`${what} (${error.said || error.status})`);
+    };
+  if (labels.length > 0) {
+    const reply = await api
+      .send('POST /repos/{owner}/{repo}/issues/{number}/labels', { number, data: { labels } }, labelsSchema)
+      .catch(noteRefusal('its labels'));
+    // Gitea passes over a label that the repository lacks.
+    for (const label of reply ? labels : [])
+      if (!reply?.data.some(({ name }) => name.toLowerCase() === label.toLowerCase()))
+        refused.push(`the label ${label} (the repository has none of that name)`);
+  }
+  // One at a time, since one name that is refused takes the others with it.
+  for (const name of reviewers) {
+    const team = name.split('/')[1];
+    const data = team === undefined ? { reviewers: [name] } : { team_reviewers: [team] };
+    await api
+      .send(`POST ${PULLS}/{number}/requested_reviewers`, { number, data }, z.unknown())
+      .catch(noteRefusal(`the reviewer ${name}`));
+  }
+  return refused;
 }
 
 function pageOf({ number, html_url: url, title, body, state, user, head, base }: RestPull): PullPage {
