@@ -1,9 +1,8 @@
 import { constants, existsSync, linkSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
-import { copyFile, mkdtemp, readdir } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { copyFile, readdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { codeOf } from '../../model/errors.ts';
-import { listIfPresent, readIfPresent, removeTree, renameFirmly, unlessMissing } from '../../os/files.ts';
+import { listIfPresent, readIfPresent, renameFirmly, unlessMissing, withTempFolder } from '../../os/files.ts';
 import { tryLock } from '../../os/locks/lock.ts';
 import { git, tryGit } from '../git.ts';
 import { asOwner, commonDir, writablePath, writeNote } from './git-dir.ts';
@@ -81,8 +80,7 @@ export async function fetchOut(root: string, folder: string, commits: string[]):
   if (stores.length === 0) return;
   const common = await commonDir(root);
   // The fetch reads a repository that has the folder's objects and nothing else of it: no config, hooks or grafts.
-  const source = await mkdtemp(join(tmpdir(), 'orchestrator-fetch-'));
-  try {
+  await withTempFolder('fetch', async (source) => {
     await writeBareRepository(source, commits[0] ?? '', [...stores, join(common, 'objects')]);
     const shallow = await readIfPresent(join(common, 'shallow'));
     if (shallow) writeFileSync(join(source, 'shallow'), shallow);
@@ -90,9 +88,7 @@ export async function fetchOut(root: string, folder: string, commits: string[]):
     await git(root, ['-c', 'protocol.version=2', 'fetch', ...flags, source, ...commits], {
       env: { ...(await asOwner(root)), GIT_ALLOW_PROTOCOL: 'file' },
     });
-  } finally {
-    await removeTree(source);
-  }
+  });
   await shareLfs(join(folder, '.git'), common);
 }
 
