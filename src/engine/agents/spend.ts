@@ -9,6 +9,11 @@ export function describeSpend(runs: AgentRun[]): string {
   return showSpend(totalOf(runs));
 }
 
+/** Undefined if no run has reported its cost or its tokens. */
+export function reportedSpend(runs: AgentRun[]): string | undefined {
+  return runs.some(({ usd, tokens }) => (usd ?? tokens) !== undefined) ? describeSpend(runs) : undefined;
+}
+
 /** What the runs that ended on a local day (`YYYY-MM-DD`) spent, if there were any. */
 export function spendOn(allowance: Allowance, day: string): string | undefined {
   const spend = allowance.spend?.find((entry) => entry.day === day);

@@ -1,4 +1,4 @@
-import { describeSpend } from '../../engine/agents/spend.ts';
+import { reportedSpend } from '../../engine/agents/spend.ts';
 import type { Finished } from '../../model/ledger.ts';
 import type { Caution } from '../../model/shipped.ts';
 import { oneLine, plural, short } from '../../model/text/text.ts';
@@ -30,7 +30,7 @@ export function shippedLine(line: Finished): MergeLine {
     url === undefined && pr !== undefined && `#${pr}`,
     commit !== undefined && short(commit),
     needed && `needed ${needed}`,
-    runs.some(({ usd, tokens }) => (usd ?? tokens) !== undefined) && describeSpend(runs),
+    reportedSpend(runs),
   ].filter(Boolean);
   const mark = reverted && `REVERTED${reverted.reason === undefined ? '' : ` (${oneLine(reverted.reason, 100)})`}.`;
   return mergeLine(

@@ -3,7 +3,7 @@ import { createInterface } from 'node:readline';
 import { type CheckedPlan, checkPlan } from '../../../app/check-plan.ts';
 import { giveCommand } from '../../../app/give-command.ts';
 import { openWorkspace } from '../../../app/workspace.ts';
-import { describeSpend } from '../../../engine/agents/spend.ts';
+import { reportedSpend } from '../../../engine/agents/spend.ts';
 import type { OwnerCommand } from '../../../engine/owner/command.ts';
 import { messageOf } from '../../../model/errors.ts';
 import { oneLine, plural, short } from '../../../model/text/text.ts';
@@ -43,7 +43,8 @@ async function untilInterrupted(): Promise<CheckedPlan> {
 
 function printReport({ world, reviewed, runs }: CheckedPlan, report: PlanReport, asks: boolean): void {
   const where = `${world.git.base} at ${short(world.git.tip)}`;
-  const spent = runs.some(({ usd, tokens }) => (usd ?? tokens) !== undefined) ? ` (${describeSpend(runs)})` : '';
+  const spend = reportedSpend(runs);
+  const spent = spend === undefined ? '' : ` (${spend})`;
   print(
     reviewed > 0
       ? `Reviewed ${plural(reviewed, 'task')} on ${where}${spent}.`

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { draft, type Drafted } from '../../../app/draft/draft.ts';
 import type { DraftRequest } from '../../../app/draft/subject.ts';
 import { CONFIG_PATH } from '../../../config/location.ts';
-import { describeSpend } from '../../../engine/agents/spend.ts';
+import { reportedSpend } from '../../../engine/agents/spend.ts';
 import { InputError } from '../../../model/errors.ts';
 import { oneLine, plural } from '../../../model/text/text.ts';
 import { formatDuration, SECOND } from '../../../model/time.ts';
@@ -58,7 +58,8 @@ async function withProgress(request: DraftRequest): Promise<Drafted> {
 }
 
 function printDrafted({ file, tasks, faults, gaps, isRoadmap, runs }: Drafted): void {
-  const spent = runs.some(({ usd, tokens }) => (usd ?? tokens) !== undefined) ? ` (${describeSpend(runs)})` : '';
+  const spend = reportedSpend(runs);
+  const spent = spend === undefined ? '' : ` (${spend})`;
   print(`Wrote ${plural(tasks.length, 'task')} to ${oneLine(file)}${spent}.\n`);
   print(
     table(

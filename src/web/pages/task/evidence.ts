@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { describeSpend } from '../../../engine/agents/spend.ts';
+import { reportedSpend } from '../../../engine/agents/spend.ts';
 import { headsFor, type JobGate } from '../../../engine/gates/gate.ts';
 import { gateGiving, JOB_GATES } from '../../../engine/gates/table.ts';
 import { describeAgent } from '../../../model/agent.ts';
@@ -75,11 +75,10 @@ export function toneOf(job: Job): Tone {
 /** Who ran, for how long, and at what cost. */
 export function costOf({ agents, result, started_at }: Job): string {
   const runs = result?.runs ?? [];
-  const counted = runs.some(({ usd, tokens }) => (usd ?? tokens) !== undefined);
   return [
     ...(runs.length > 0 ? runs : agents).map((agent) => `${agent.role} ${describeAgent(agent)}`),
     formatDuration((result?.ended_at ?? Date.now()) - started_at),
-    ...(runs.length > 0 ? [counted ? describeSpend(runs) : 'cost unknown'] : []),
+    ...(runs.length > 0 ? [reportedSpend(runs) ?? 'cost unknown'] : []),
     ...runs.flatMap(({ denied }) => (denied ? `denied ${denied.join(', ')}` : [])),
   ].join(' · ');
 }

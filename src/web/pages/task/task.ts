@@ -1,6 +1,6 @@
 import type { Context } from 'hono';
 import { html } from 'hono/html';
-import { describeSpend } from '../../../engine/agents/spend.ts';
+import { reportedSpend } from '../../../engine/agents/spend.ts';
 import { guardedIn } from '../../../engine/explain/reading.ts';
 import { stackWith } from '../../../engine/explain/stacks.ts';
 import { reviewView } from '../../../engine/explain/task-views.ts';
@@ -115,7 +115,7 @@ function facts(task: TaskView, change: Change | undefined, finished: Finished | 
       html`<a href="${task.url}" rel="noreferrer">In its tracker</a>`,
     change?.branch,
     pr !== undefined && (url && /^https?:/.test(url) ? html`<a href="${url}" rel="noreferrer">#${pr}</a>` : `#${pr}`),
-    runs.some(({ usd, tokens }) => (usd ?? tokens) !== undefined) && describeSpend(runs),
+    reportedSpend(runs),
   ]
     .filter(Boolean)
     .map((fact, index) => html`${index > 0 && ' · '}${fact}`);
