@@ -10,7 +10,7 @@ import type { InSite } from '../requests.ts';
 import { seenBy, shownChange } from '../shown-change.ts';
 import type { Site } from '../site.ts';
 import { page } from './layout.ts';
-import { badge, card, commit, empty, type Html, link, taskLink } from './parts.ts';
+import { badge, card, commit, type Html, link, rows, taskLink } from './parts.ts';
 import { changeCard, differenceCard, movedNotice } from './task/approval.ts';
 import { commandsIn } from './task/task-commands.ts';
 
@@ -28,7 +28,7 @@ export async function approvalsPage(c: Context<InSite>): Promise<Response> {
   const [step, following] = [steps[at], steps[at + 1]];
   const change = plan.ledger.changes.find(({ task }) => task === id);
   const shown = step && (await shownChange(site.root, view, step.task, seenBy(c).get(step.task)));
-  if (!step || !change || !shown) return page(c, { title: 'Approvals' }, ending(site, view, steps));
+  if (!step || !change || !shown) return page(c, { title: 'Approvals' }, stillWaiting(site, view, steps));
 
   const { task, on } = step;
   const next = following ? stepLink(site, following) : link(site, '/approvals', { done: '1' });
@@ -89,25 +89,19 @@ function reviewCard(change: Change, sha: string, detail: string | undefined): Ht
   );
 }
 
-function ending(site: Site, { plan }: View, steps: StackedChange[]): Html {
-  const rows = steps.map((step) => {
+function stillWaiting(site: Site, { plan }: View, steps: StackedChange[]): Html {
+  const lines = steps.map((step) => {
     const title = plan.tasks.find(({ id }) => id === step.task)?.title;
     return html`<li data-key="${step.task}">
       <div>${taskLink(site, step.task, title)}</div>
       <a class="button" href="${stepLink(site, step)}" aria-label="Read ${step.task}">Read</a>
     </li>`;
   });
-  const list =
-    rows.length > 0
-      ? html`<ul class="rows">
-          ${rows}
-        </ul>`
-      : empty('Nothing waits for your approval.');
   return html`<div class="heading">
       <h1>Approvals</h1>
       <a class="button" href="${link(site)}">Back to the overview</a>
     </div>
-    ${card('left', 'Still waiting', list)}`;
+    ${card('left', 'Still waiting', rows(lines, 'Nothing waits for your approval.'))}`;
 }
 
 function stepLink(site: Site, { task }: StackedChange): string {

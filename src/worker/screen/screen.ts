@@ -41,17 +41,17 @@ const LFS_POINTER = /^version https:\/\/git-lfs\S+\n(?:.*\n)*oid sha256:((\w\w)(
 /** Reads every commit of `head` beyond the base: messages, names and files. It takes two git processes if all is well. */
 export async function screen(screening: Screening): Promise<Flag[]> {
   const { root, base, head, config, secrets } = screening;
-  const { commits, touches: all } = await historyOf(root, head, [base]);
+  const history = await historyOf(root, head, [base]);
   const isAllowed = matcher(config.allow);
-  const history = { commits, touches: all.filter(({ path }) => !isAllowed(path)) };
+  const screened = history.touches.filter(({ path }) => !isAllowed(path));
   const finder = secretFinders(secrets);
-  const read = await readObjects(screening, { commits, touches: all }, finder);
-  const written = history.touches.filter(({ after }) => after !== undefined);
+  const read = await readObjects(screening, history, finder);
+  const written = screened.filter(({ after }) => after !== undefined);
   const inNames = await secretsInNames(written, finder);
   const flags = [
-    ...(await secretFlags(screening, { commits, touches: all }, read, inNames)),
+    ...(await secretFlags(screening, history, read, inNames)),
     ...(await bigFileFlags(screening, written, read)),
-    ...manyFilesFlags(screening, history),
+    ...manyFilesFlags(screening, screened),
     ...(await caseFlags(screening, read)),
   ];
   if (flags.length === 0) return [];
@@ -176,7 +176,7 @@ async function bigFileFlags({ root, base, config }: Screening, written: Touch[],
     });
 }
 
-function manyFilesFlags({ config }: Screening, { touches }: History): Unplaced[] {
+function manyFilesFlags({ config }: Screening, touches: Touch[]): Unplaced[] {
   const ever = newFiles(touches);
   if (ever.length <= config.max_new_files) return [];
   const newest = new Map(touches.toReversed().map(({ path, after }) => [path, after]));

@@ -50,7 +50,7 @@ export function evidenceTable(site: Site, jobs: Job[], head: string | undefined)
   </div>`;
 }
 
-/** A candidate holds other changes too, so its failure is not yet this one's. That shows on its own head, if it is. */
+/** A candidate includes the changes ahead in the train, so its failure may be theirs. A fault of this change fails on its own head too. */
 export function isInconclusive({ work, result }: Job): boolean {
   const failed = result !== undefined && gateGiving(result.outcome)?.passed(result.outcome) === false;
   return failed && isGateWork(work) && Boolean(work.candidate?.ahead.length);
@@ -65,11 +65,8 @@ export function toneOf(job: Job): Tone {
   if (gate) return gate.passed(outcome) ? 'good' : 'bad';
   if (outcome.kind === 'plan-reviewed') return outcome.block === undefined ? 'good' : 'bad';
   if (outcome.kind === 'done' || outcome.kind === 'updated' || outcome.kind === 'built') return 'good';
-  return outcome.kind === 'failed'
-    ? 'bad'
-    : outcome.kind === 'cancelled' || outcome.kind === 'watched'
-      ? 'plain'
-      : 'warn';
+  if (outcome.kind === 'failed') return 'bad';
+  return outcome.kind === 'cancelled' || outcome.kind === 'watched' ? 'plain' : 'warn';
 }
 
 /** Who ran, for how long, and at what cost. */
