@@ -1,6 +1,5 @@
 import type { Plan } from '../model/plan.ts';
-import { rememberBaseHealth, testBase, watchForge } from './base/check.ts';
-import { followBaseCi } from './base/ci-outage.ts';
+import { followBaseCi, rememberBaseHealth, testBase, watchForge } from './base/check.ts';
 import { baseHealth } from './base/health.ts';
 import { raiseRepair } from './base/repair.ts';
 import { noteOffered } from './blame.ts';
@@ -25,8 +24,7 @@ import { noteThrownOut } from './queue/record.ts';
 import { closeChanges, settleMerges } from './settle/changes.ts';
 import { collectLeftovers } from './settle/collect.ts';
 import { noteCiFlakes } from './settle/flakes.ts';
-import { settleJobs } from './settle/jobs.ts';
-import { endOutdatedJobs } from './settle/outdated-jobs.ts';
+import { endOutdatedJobs, settleJobs } from './settle/jobs.ts';
 import { discussQuestions, tellTrackers } from './trackers/tell.ts';
 import { followClock, forgetMootTroubles } from './troubles.ts';
 import type { World } from './world.ts';

@@ -1,6 +1,6 @@
 import { BASE, MACHINE } from '../../model/allowance.ts';
 import { forgeDigest } from '../../model/digest.ts';
-import { FREE_CRASHES, troubleWith } from '../../model/trouble.ts';
+import { FREE_CRASHES, pauseAfter, troubleWith } from '../../model/trouble.ts';
 import { runnerDelay } from '../agents/cooldowns.ts';
 import { suspectsOfMachine } from '../blame.ts';
 import { endJob, isRunning } from '../dispatch/jobs.ts';
@@ -19,10 +19,8 @@ const RUNS_KEPT = 30;
 
 /** Notes the tip as green or red, so that a later failure on top of it can be blamed rightly. */
 export function rememberBaseHealth(draft: Draft<'base'>): void {
-  const {
-    ledger: { base: record },
-    git,
-  } = draft;
+  const { git } = draft;
+  const record = draft.ledger.base;
   record.first ??= git.tip;
   record.green = localHealth(draft)?.state === 'green' ? remember(knownGreen(draft), git.tip) : knownGreen(draft);
   if (record.checks !== checksKey(draft.config)) Object.assign(record, { passed: undefined, last_green: undefined });
@@ -95,4 +93,25 @@ export function watchForge(draft: Draft<'baseJobs' | 'next_job'>, wanted: boolea
   const broken = watches.some(({ result }) => result?.outcome.kind === 'failed' || result?.outcome.kind === 'lost');
   if (!job && awaited && !broken)
     startJob(draft, { jobs: ledger.baseJobs }, { kind: 'watch', digest: forgeDigest(snapshot) });
+}
+
+/** CI that fails on a tip which it has passed may be up against an outage, so it is run again for as long as it fails. */
+export function followBaseCi(draft: Draft<'base' | 'changes'>): void {
+  const { ledger, git, snapshot, now } = draft;
+  if (!snapshot?.hosted || behindForge(draft)) return;
+  const { base } = ledger;
+  const { ci } = snapshot.base;
+  const passed = base.ci_passed?.sha === git.tip ? base.ci_passed : undefined;
+  if (ci.state === 'pass') {
+    // What failed meanwhile gets its reruns afresh.
+    if (passed?.failing) for (const owner of [base, ...ledger.changes]) owner.rerun = undefined;
+    base.ci_passed = { sha: git.tip };
+  }
+  if (!passed || ci.state !== 'fail' || rerunStep(draft, ci, git.tip, base.rerun)) return;
+  base.ci_passed = { sha: git.tip, failing: true };
+  if (base.rerun?.sha !== git.tip || ci.attempt === undefined || halt(draft)) return;
+  const count = Math.max(base.rerun.count ?? 1, draft.config.limits.check_reruns) + 1;
+  if (now < base.rerun.at + pauseAfter('job', count)) return;
+  base.rerun = { sha: git.tip, attempt: ci.attempt, at: now, count };
+  draft.actions.push({ kind: 'rerun', sha: git.tip, attempt: ci.attempt });
 }

@@ -14,7 +14,7 @@ import { type DoneBrief, doneBrief } from '../done/briefs.ts';
 import { withFixes } from '../done/fixes.ts';
 import { describeOutcome } from '../explain/job-words.ts';
 import { auditOf, fixesOf, type FixSpan } from '../gates/audit.ts';
-import { ciFlakesOf } from '../gates/ci-flakes.ts';
+import { sameChange } from '../gates/evidence.ts';
 import { failedCheck, runsLike } from '../gates/reruns.ts';
 import { flakesOf, verificationOf } from '../gates/verify.ts';
 import { type PlanReading, planReading } from '../plan-review/parts.ts';
@@ -184,4 +184,20 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
     mayBeEmpty: sha !== undefined && mayBeEmpty(change, task, sha),
     unchanged: sha !== undefined && changesNothing(change, sha),
   };
+}
+
+/** The forge's checks that failed on this change and passed their rerun, or are in it: no verdict counts if they fail again. */
+function ciFlakesOf({ flakes = [] }: Ledger, change: Change, head: string): CheckResult[] {
+  const heads = sameChange(change, head);
+  // A tick fetches no log, so only the local checks' flakes have an output.
+  const passed = flakes.filter(
+    ({ task, sha, output }) => task === change.task && heads.includes(sha) && output === undefined,
+  );
+  const running = change.rerun?.sha === head ? (change.rerun.checks ?? []) : [];
+  return [...new Set([...passed.map(({ check }) => check), ...running])].map((check) => ({
+    source: 'check',
+    command: `${check} (in the forge's CI)`,
+    pass: false,
+    ms: 0,
+  }));
 }

@@ -22,7 +22,7 @@ export function answerTo({ jobs }: Asked, { after, lead }: Request): Job | undef
     .find((job) => (job.work.kind === 'implement' || isRevision(job)) && ends.includes(job.result?.outcome.kind ?? ''));
 }
 
-export function isRevision({ work }: Pick<Job, 'work'>): boolean {
+function isRevision({ work }: Job): boolean {
   return work.kind === 'fix' && work.failure.request !== undefined;
 }
 

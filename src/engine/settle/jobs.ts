@@ -7,6 +7,7 @@ import { formatDuration, MINUTE } from '../../model/time.ts';
 import { noteJobEnded } from '../agents/note-job-ended.ts';
 import { hasPassed } from '../base/runs.ts';
 import { attributed } from '../blame.ts';
+import { listedTask } from '../change/state.ts';
 import { endJob, runningJobs } from '../dispatch/jobs.ts';
 import { settleAcceptance } from '../done/acceptance.ts';
 import { noteDispute } from '../done/fixes.ts';
@@ -15,7 +16,7 @@ import { type Draft, note } from '../draft.ts';
 import { describeOutcome } from '../explain/job-words.ts';
 import { settlePlanReview } from '../plan-review/record.ts';
 import { collectProposals } from '../proposals/collect.ts';
-import { halt } from '../situation.ts';
+import { behindForge, halt } from '../situation.ts';
 import { doubtFailure, noteFlake, noteOutageOver } from './flakes.ts';
 
 /** How long a recorded job may fail to spawn before it is given up. */
@@ -99,4 +100,21 @@ function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, 
   settleProofs(draft, job);
   settleAcceptance(draft, job);
   settlePlanReview(draft, job);
+}
+
+/** Ends each agent whose task has been reworded, or closed in its tracker. Its work stays in its folder. */
+export function endOutdatedJobs(draft: Draft): void {
+  if (halt(draft) || behindForge(draft)) return;
+  for (const { job, change } of runningJobs(draft.ledger)) {
+    if (!change || change.merged || change.brief !== undefined || job.agents.length === 0) continue;
+    const task = listedTask(draft, change);
+    const closed = change.tracker !== undefined && task?.status !== 'open';
+    const reworded = task?.status === 'open' && !job.lease && (job.wording ?? task.fingerprint) !== task.fingerprint;
+    if (!closed && !reworded) continue;
+    endJob(draft, { job, change }, 'cancelled');
+    const message = closed
+      ? 'it is no longer open in its tracker, so its agent was stopped'
+      : 'it was reworded, so its agent starts again with the new words';
+    note(draft, { kind: closed ? 'withdrawn' : 'reworded', task: change.task, message });
+  }
 }

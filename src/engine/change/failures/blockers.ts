@@ -132,7 +132,7 @@ export function failedInSetup(outcome: Outcome | undefined): boolean {
  * The jobs whose questions and failures still stand. A `retry`, a `hand-back` and a person's request each deal with those before,
  * and what befalls a candidate may be another change's doing.
  */
-export function standingJobs(change: Change): Job[] {
+function standingJobs(change: Change): Job[] {
   const { jobs, retryFrom, handedBack = 0 } = change;
   const since = jobs.slice(Math.max(retryFrom, handedBack, lastAskedAt(change)));
   return since.filter((job) => !isSpeculative(job.work) && !isMootFix(change, job));
