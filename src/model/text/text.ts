@@ -63,3 +63,8 @@ export function visible(line: string): string {
       (mark) => `<U+${mark.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`,
     );
 }
+
+/** One pattern that matches wherever any of these does. Their flags are dropped. */
+export function anyOf(...patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join('|'));
+}

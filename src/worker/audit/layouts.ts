@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { AuditConfig } from '../../config/audit.ts';
 import { isDocument, matcher } from '../../model/path-kinds.ts';
+import { anyOf } from '../../model/text/text.ts';
 
 /**
  * What a file is to the audit.
@@ -9,8 +10,6 @@ import { isDocument, matcher } from '../../model/path-kinds.ts';
  * - `manifest`: it names dependencies or describes the build. Parts of it may be settings.
  */
 export type FileKind = 'test' | 'setting' | 'manifest' | 'document' | 'source';
-
-const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'));
 
 /** Names that a runner looks for. */
 const TEST_NAME = anyOf(

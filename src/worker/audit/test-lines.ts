@@ -1,4 +1,6 @@
-const globally = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'g');
+import { anyOf } from '../../model/text/text.ts';
+
+const globally = (...patterns: RegExp[]): RegExp => new RegExp(anyOf(...patterns), 'g');
 
 const CASE = globally(
   /(?<![\w.$])(t\.)?(x?it|x?test|specify)(\.(each|for|concurrent|serial|skip|only|todo|fails|skipIf|runIf|prop))*\s*[(`]/, // JavaScript

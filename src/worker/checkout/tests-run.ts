@@ -1,7 +1,5 @@
-import { printable } from '../../model/text/text.ts';
+import { anyOf, printable } from '../../model/text/text.ts';
 import { lineSplitter } from '../../os/lines.ts';
-
-const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'));
 
 /** How runners say that they ran nothing, in a whole run or in one package of it. They exit 0 all the same. */
 const NONE = anyOf(
