@@ -23,7 +23,7 @@ export interface ChangeWithHead extends ChangeState {
 export function changeState(situation: Situation, change: Change): ChangeState {
   return {
     change,
-    task: taskOf(listedTask(situation, change), change),
+    task: listedTask(situation, change) ?? unlistedTask(change),
     facts: factsOf(situation, change),
     pull: pullOf(situation, change),
   };
@@ -35,13 +35,12 @@ export function listedTask({ tasks, config }: Pick<Situation, 'tasks' | 'config'
   return change.plan === config.plan || change.file === task?.file ? task : undefined;
 }
 
-/** The roadmap's task, or one made from the change's own brief. */
-export function taskOf(listed: Task | undefined, change: Change): Task {
-  if (listed) return listed;
-  const text = change.brief ?? change.title;
+/** An open task that no roadmap lists, made from its brief or else its title. */
+export function unlistedTask({ task, title, brief }: Pick<Change, 'task' | 'title' | 'brief'>): Task {
+  const text = brief ?? title;
   return {
-    id: change.task,
-    title: change.title,
+    id: task,
+    title,
     file: '',
     line: 0,
     status: 'open',

@@ -8,7 +8,7 @@ import type { Task } from '../../model/task.ts';
 import { type SpentSoFar, spentSoFar } from '../agents/budget.ts';
 import { changesNothing, mayBeEmpty } from '../change/no-change.ts';
 import { type WorkSoFar, workSoFar } from '../change/split.ts';
-import { factsOf, listedTask, taskOf, trackedChanges } from '../change/state.ts';
+import { factsOf, listedTask, trackedChanges, unlistedTask } from '../change/state.ts';
 import { landingMessage } from '../change/message.ts';
 import { type DoneBrief, doneBrief } from '../done/briefs.ts';
 import { withFixes } from '../done/fixes.ts';
@@ -131,7 +131,7 @@ export function taskFor({ roadmap, config }: World, change: Change): Task {
   const listed = listedTask({ tasks, config }, change);
   if (listed) return listed;
   const { goal, groundRules = '' } = roadmap.tasks.find(({ file }) => file !== '') ?? {};
-  return { ...taskOf(undefined, change), goal, groundRules };
+  return { ...unlistedTask(change), goal, groundRules };
 }
 
 function tasksIn({ roadmap }: World, layers: Layer[]): Task[] {

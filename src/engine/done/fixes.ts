@@ -1,8 +1,8 @@
-import { digest } from '../../model/digest.ts';
 import type { FixTask } from '../../model/done.ts';
 import type { Job } from '../../model/job.ts';
 import type { Roadmap, Task } from '../../model/task.ts';
 import { withReverts } from '../change/revert.ts';
+import { unlistedTask } from '../change/state.ts';
 import { type Draft, note } from '../draft.ts';
 import { decisionOn, type LedgerView } from '../situation.ts';
 
@@ -54,23 +54,13 @@ function taskOfFix(fix: FixTask, listed: Task[], ledger: LedgerView): Task {
   const inPhase = fix.phase === undefined ? undefined : listed.find(({ phaseGoal }) => phaseGoal?.title === fix.phase);
   const context = inPhase ?? listed.find(({ file }) => file !== '');
   return {
-    id: fix.task,
-    title: fix.title,
-    file: '',
-    line: 0,
+    ...unlistedTask(fix),
     fix: fix.found === undefined ? 'proof' : 'finding',
     status: fixState(ledger, fix) === 'merged' ? 'done' : 'open',
-    dependsOn: [],
     priority: -1,
-    text: fix.brief,
-    fingerprint: digest(fix.brief),
-    acceptance: [],
     proofs: fix.commands.map((command) => ({ text: command, command })),
     groundRules: context?.groundRules ?? '',
     goal: context?.goal,
     phaseGoal: inPhase?.phaseGoal,
-    files: [],
-    hardware: false,
-    docs: false,
   };
 }

@@ -1,7 +1,7 @@
 import { configSchema } from '../../config/config.ts';
 import { adopt } from '../../engine/change/adopt.ts';
 import { openChange } from '../../engine/change/open.ts';
-import { taskOf } from '../../engine/change/state.ts';
+import { unlistedTask } from '../../engine/change/state.ts';
 import { type Draft, newDraft } from '../../engine/draft.ts';
 import { hardwareKey } from '../../engine/gates/hardware.ts';
 import { verifyKey } from '../../engine/gates/verify.ts';
@@ -115,7 +115,7 @@ function addHistory(
 ): void {
   const { config, now } = draft;
   const sha = pull.head;
-  const task = taskOf(draft.tasks.get(change.task), change);
+  const task = draft.tasks.get(change.task) ?? unlistedTask(change);
   const action = entry?.last_action ?? '';
   const diff = { base: TIP, files: files ?? ['(not listed)'], deletedTests: [], skips: [], marked: true };
   const blocked = /^indep_review:\s*BLOCK/i.test(action) && sha.startsWith(entry?.head_sha ?? '');
