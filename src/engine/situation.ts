@@ -1,5 +1,5 @@
 import type { ForgeSnapshot } from '../model/forge.ts';
-import type { Decision, Ledger } from '../model/ledger.ts';
+import type { Decision, Finished, Ledger } from '../model/ledger.ts';
 import type { BaseHealth, Delay } from '../model/plan.ts';
 import type { Task } from '../model/task.ts';
 import { rateLimitEnd } from '../model/trouble.ts';
@@ -20,6 +20,8 @@ export interface Situation extends Readonly<Omit<World, 'ledger'>> {
   readonly snapshot?: ForgeSnapshot;
   readonly base: BaseHealth;
 }
+
+export const DRAINING: Delay = { reason: 'draining', detail: 'draining: only open changes go on' };
 
 /** The reason, if there is one, why nothing at all may start, be pushed or merge. */
 export function halt({ ledger, forge, roadmap, now }: Situation): Delay | undefined {
@@ -50,4 +52,9 @@ export function decisionOn({ decisions }: LedgerView, task: string): Decision | 
 
 export function cancelledTasks({ decisions }: LedgerView): Set<string> {
   return new Set(decisions.filter(({ cancelled }) => cancelled).map(({ task }) => task));
+}
+
+/** The line of history for a task's last merge. */
+export function lastMerge({ finished }: LedgerView, task: string): Finished | undefined {
+  return finished.findLast((line) => line.task === task && line.end === 'merged');
 }

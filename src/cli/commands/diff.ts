@@ -7,6 +7,7 @@ import { why } from '../../engine/explain/why.ts';
 import { resolveTask } from '../../engine/owner/commands.ts';
 import { keptWork } from '../../engine/owner/kept-work.ts';
 import type { View } from '../../engine/ports.ts';
+import { lastMerge } from '../../engine/situation.ts';
 import { type FilePatch, patchOf } from '../../git/patches.ts';
 import { screenedText } from '../../harness/secrets.ts';
 import { InputError } from '../../model/errors.ts';
@@ -56,7 +57,7 @@ async function diffJson(root: string, view: View, task: string): Promise<DiffJso
   const { world, plan } = view;
   const change =
     plan.ledger.changes.find((open) => open.task === task) ?? keptWork(plan.ledger, task)?.leftover?.change;
-  const merged = plan.ledger.finished.findLast((line) => line.task === task && line.end === 'merged')?.commit;
+  const merged = lastMerge(plan.ledger, task)?.commit;
   const order = inReadingOrder(view);
   const place = order.findIndex((one) => one.task === task);
   const { on = [], at_risk = [], to_approve } = order[place] ?? {};

@@ -3,6 +3,7 @@ import { isIndependent } from '../../config/agents/lineage.ts';
 import { agentsFor, routeOf, routesAskedBy, soleOutsiders } from '../../config/agents/routes.ts';
 import type { Config } from '../../config/config.ts';
 import { type Agent, harnessSubject, writes } from '../../model/agent.ts';
+import { runnerSubject } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
@@ -76,12 +77,10 @@ function candidatesFor(role: RoutedRole, task: Task, change: Change | undefined,
 
 /** A provider that has rerouted one review to an author's model would do so again. `retry` gives it another chance. */
 function answeredAsAnEditor(alias: string, change: Change | undefined, config: Config): boolean {
-  return (change?.jobs.slice(change.retryFrom) ?? []).some(
-    (job) =>
-      job.agents.some((agent) => agent.role === 'reviewer' && agent.alias === alias) &&
-      change !== undefined &&
-      !signOffCounts(job, change, config),
-  );
+  if (!change) return false;
+  const isThatReviewer = (agent: Agent): boolean => agent.role === 'reviewer' && agent.alias === alias;
+  const reviews = change.jobs.slice(change.retryFrom).filter(({ agents }) => agents.some(isThatReviewer));
+  return reviews.some((job) => !signOffCounts(job, change, config));
 }
 
 function criticsAtHand(context: AgentContext): Agent[] {
@@ -95,7 +94,7 @@ function criticsAtHand(context: AgentContext): Agent[] {
 function delayOf({ alias }: Agent, context: AgentContext): Delay | undefined {
   const { ledger, now, utcOffset } = context;
   const runner = harnessNamed(context.config, alias)?.runner;
-  const away = runner === undefined ? undefined : coolingDown(ledger, `runner:${runner}`, now);
+  const away = runner === undefined ? undefined : coolingDown(ledger, runnerSubject(runner), now);
   if (away) return { reason: 'cooldown', detail: `runner ${runner} is unavailable: ${away.detail}`, until: away.until };
 
   const ceiling = ceilingDelay(alias, context);

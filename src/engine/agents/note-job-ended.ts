@@ -1,6 +1,6 @@
 import { type AgentRun, harnessSubject } from '../../model/agent.ts';
 import { type Allowance, BASE, MACHINE, SETUP, SIGNER } from '../../model/allowance.ts';
-import type { Job, Outcome } from '../../model/job.ts';
+import { type Job, type Outcome, runnerSubject } from '../../model/job.ts';
 import { faultOf } from '../blame.ts';
 import type { Editing } from '../draft.ts';
 import type { Moment } from './context.ts';
@@ -27,7 +27,7 @@ export function noteJobEnded(ledger: Noting, job: Job, { now, utcOffset }: Momen
   if (outcome.kind === 'measured') troubles = endCooldown(troubles, 'hardware', job);
   if (outcome.kind === 'done' || outcome.kind === 'updated') troubles = endCooldown(troubles, SIGNER, job);
   if (outcome.kind === 'done' || outcome.kind === 'checked') troubles = endCooldown(troubles, SETUP, job);
-  const runner = job.runner === undefined ? undefined : `runner:${job.runner}`;
+  const runner = job.runner === undefined ? undefined : runnerSubject(job.runner);
   if (runner !== undefined && ranOn(runner, outcome)) troubles = endCooldown(troubles, runner, job);
   ledger.troubles = troubles;
 }

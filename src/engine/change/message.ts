@@ -6,6 +6,7 @@ import { closedBy, inertInCommit } from '../../model/message/inert.ts';
 import { type Message, parseMessage, squashed, wrapped } from '../../model/message/parts.ts';
 import { proposedMessage } from '../../model/message/proposed.ts';
 import { formatSubject, parseSubject, type Subject, subjectOfTitle } from '../../model/message/subject.ts';
+import { gistOf } from '../../model/proposal.ts';
 import type { Task } from '../../model/task.ts';
 import { oneLine } from '../../model/text/text.ts';
 
@@ -32,8 +33,7 @@ export function landingMessage(change: Change, task: Task, config: CommitConfig)
 
   // What the title leaves out or cuts short opens the body.
   const whole = conventional ? base.description : said;
-  const gist = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
-  const opening = gist(title).includes(gist(whole)) ? '' : whole;
+  const opening = gistOf(title).includes(gistOf(whole)) ? '' : whole;
   const message = fitted({ ...words, body: `${opening}\n\n${words.body}`.trim() }, conventional);
   const named = change.brief !== undefined || title.includes(task.id) || isSlug(task);
   return {

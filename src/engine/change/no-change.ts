@@ -10,9 +10,7 @@ import { latest, sameTree, updatedFrom } from '../gates/evidence.ts';
 export function mayBeEmpty(change: Change, task: Task, head: string): boolean {
   if (change.adds) return true;
   // A fixer that found nothing to change may be the one to say it.
-  const said = change.jobs.flatMap(({ result }) =>
-    result && 'summary' in result.outcome ? result.outcome.summary : [],
-  );
+  const said = allSummaries(change);
   const hadWork = (sha: string): boolean => (filesAt(change, sha)?.length ?? 0) > 0;
   return mayBeDoneAlready(task, said) || (canEndUnchanged(task) && updatedFrom(change, head).some(hadWork));
 }
@@ -20,6 +18,11 @@ export function mayBeEmpty(change: Change, task: Task, head: string): boolean {
 /** Whether verify has found that the head changes nothing beyond the roadmap, though it was meant to. */
 export function changesNothing(change: Change, head: string): boolean {
   return !change.adds && filesAt(change, head)?.length === 0;
+}
+
+/** What the change's writers have said, also those that changed nothing. */
+export function allSummaries({ jobs }: Change): string[] {
+  return jobs.flatMap(({ result }) => (result && 'summary' in result.outcome ? result.outcome.summary : []));
 }
 
 function filesAt(change: Change, sha: string): string[] | undefined {

@@ -4,6 +4,7 @@ import type { Task } from '../../model/task.ts';
 import { tail } from '../../model/text/text.ts';
 import { latest } from '../gates/evidence.ts';
 import { describeRequest } from '../people/requests.ts';
+import { lastMerge } from '../situation.ts';
 
 /** What agents before this one said. Whole replies stay in their jobs' folders, so the jobs are named. */
 export interface Briefing {
@@ -32,7 +33,7 @@ export function briefing(ledger: Ledger, change: Change, task: Task): Briefing {
     const open = ledger.changes.find((other) => other.task === id);
     const summary = open && tail(summariesOf(open).join('\n\n'), LONGEST_SUMMARY);
     if (open && summary) return [{ task: id, title: open.title, summary }];
-    const line = ledger.finished.findLast((finished) => finished.task === id && finished.end === 'merged');
+    const line = lastMerge(ledger, id);
     return line?.summary ? [{ task: id, title: line.title, summary: line.summary }] : [];
   });
   return {

@@ -13,7 +13,7 @@ import type { Draft } from '../draft.ts';
 import { renamedTaskDelay } from '../owner/renamed-tasks.ts';
 import { stopDelay } from '../owner/stopped.ts';
 import { withheldByReview } from '../plan-review/review.ts';
-import { cancelledTasks, halt, type Situation } from '../situation.ts';
+import { cancelledTasks, DRAINING, halt, type Situation } from '../situation.ts';
 import { firstFooting, type Survey } from '../stack/footing.ts';
 import { dispatchOrder } from './order.ts';
 import { hopelessWait } from './prerequisites.ts';
@@ -70,7 +70,7 @@ export function dispatchTasks(
 function noRoom(situation: Situation, open: number): Delay | undefined {
   const halted = halt(situation);
   if (halted) return halted;
-  if (situation.ledger.mode === 'draining') return { reason: 'draining', detail: 'draining: only open changes go on' };
+  if (situation.ledger.mode === 'draining') return DRAINING;
   if (situation.base.state === 'red') return waitForRepair(situation).delay;
   const cap = situation.config.caps.open;
   if (open >= cap) return { reason: 'cap', detail: `no slot is free (caps.open is ${cap})` };

@@ -2,6 +2,7 @@ import { showCommand } from '../../model/command.ts';
 import type { Lesson, StandingProof, Supersession } from '../../model/done.ts';
 import type { Job } from '../../model/job.ts';
 import type { Change, Ledger } from '../../model/ledger.ts';
+import { allSummaries } from '../change/no-change.ts';
 import { verificationOf } from '../gates/verify.ts';
 import { stackOf } from '../stack/stack.ts';
 import type { World } from '../world.ts';
@@ -42,9 +43,7 @@ export function doneBrief(world: World, ledger: Ledger, { work }: Job, change: C
   }
   if (work.kind !== 'verify' || !change) return { lessons, guarded: ledger.done?.proved !== undefined };
   const checks = world.config.checks.map(showCommand);
-  const said = change.jobs.flatMap(({ result }) =>
-    result && 'summary' in result.outcome ? result.outcome.summary : [],
-  );
+  const said = allSummaries(change);
   const ahead = ledger.changes.flatMap(({ task, ready }) =>
     ready !== undefined && work.candidate?.ahead.includes(task) ? { task, head: ready } : [],
   );

@@ -4,7 +4,7 @@ import type { Roadmap, Task } from '../../model/task.ts';
 import { withReverts } from '../change/revert.ts';
 import { unlistedTask } from '../change/state.ts';
 import { type Draft, note } from '../draft.ts';
-import { decisionOn, type LedgerView } from '../situation.ts';
+import { decisionOn, lastMerge, type LedgerView } from '../situation.ts';
 
 /** The roadmap with the `fix-<n>` tasks as the ledger has them now. From here on they are tasks like any other. */
 export function withFixes(roadmap: Roadmap, ledger: LedgerView): Roadmap {
@@ -45,7 +45,7 @@ export function noteDispute(draft: Draft<'done' | 'decisions'>, { id, result }: 
 }
 
 export function fixState(ledger: LedgerView, { task }: FixTask): 'merged' | 'cancelled' | 'open' {
-  const merged = ledger.finished.findLast((line) => line.task === task && line.end === 'merged');
+  const merged = lastMerge(ledger, task);
   if (merged && !merged.reverted) return 'merged';
   return decisionOn(ledger, task)?.cancelled ? 'cancelled' : 'open';
 }

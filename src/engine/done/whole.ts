@@ -3,7 +3,7 @@ import { runnerDelay } from '../agents/cooldowns.ts';
 import { isRunning } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
 import { wishesOf } from '../plan-review/standing.ts';
-import { behindForge, cancelledTasks, halt, type Situation } from '../situation.ts';
+import { behindForge, cancelledTasks, DRAINING, halt, type Situation } from '../situation.ts';
 import { scopeToTest, startTester } from './acceptance.ts';
 import { proofsAreDue, runProofs } from './proofs.ts';
 
@@ -38,7 +38,7 @@ export function testWhole(draft: Draft<'done' | 'baseJobs' | 'next_job'>): Whole
 
 function heldBack(situation: Situation): Delay | undefined {
   const { ledger, base, git } = situation;
-  if (ledger.mode === 'draining') return { reason: 'draining', detail: 'draining: only open changes go on' };
+  if (ledger.mode === 'draining') return DRAINING;
   return halt(situation) ?? (base.state === 'red' ? { reason: 'base-red', detail: `${git.base} is red` } : undefined);
 }
 

@@ -117,11 +117,10 @@ function byWorkHeldUp(situation: Situation, waits: Wait[], items: Need[]): Array
   if (items.length === 0) return items;
   const waiting = new Map<string, string[]>();
   const link = (task: string, on: string[]): void => {
-    for (const other of on)
-      waiting
-        .set(other, waiting.get(other) ?? [])
-        .get(other)
-        ?.push(task);
+    for (const other of on) {
+      if (!waiting.has(other)) waiting.set(other, []);
+      waiting.get(other)?.push(task);
+    }
   };
   for (const { id, status, dependsOn } of situation.roadmap.tasks) if (status === 'open') link(id, dependsOn);
   for (const { task, reason, on = [] } of waits) if (reason !== 'dependency') link(task, on);

@@ -11,7 +11,7 @@ import { reviewGate } from '../gates/review.ts';
 import { waivers } from '../gates/screen.ts';
 import { noteApproval } from '../people/requests.ts';
 import type { Situation } from '../situation.ts';
-import { commitToApprove } from './approvals.ts';
+import { commitToApprove, runningOwnUpdate } from './approvals.ts';
 import type { Rule, Standing } from './command.ts';
 import { ownWords } from './verbs/notes.ts';
 
@@ -34,9 +34,8 @@ export const approve: Rule<'approve'> = {
   run(draft, standing, { sha, by }) {
     const { change } = standing;
     // Until our update has ended, the ledger does not know the commit that it may have made. It carries the approval over.
-    const { work } = change?.jobs.find((job) => isRunning(job) && isOwnUpdate(job)) ?? {};
     const named = sha !== undefined && standing.head?.startsWith(sha.toLowerCase());
-    const before = work?.kind === 'update' && !named ? work.sha : undefined;
+    const before = change && !named ? runningOwnUpdate(change) : undefined;
     const head = seenHead({ ...standing, head: before ?? standing.head }, sha, 'approve');
     const { remote = '', remoteAhead } = change ? factsOf(draft, change) : {};
     if (remoteAhead && sha !== undefined)

@@ -15,6 +15,7 @@ import { factsOf, pullOf } from '../change/state.ts';
 import { type Draft, note } from '../draft.ts';
 import type { Situation } from '../situation.ts';
 import { answerTo, awaitingApproval, cameInTime, unanswered } from './requests.ts';
+import { SLASH_VERBS } from './slash-commands.ts';
 import { changeOf, sayOnce } from './talks.ts';
 
 /** The waits that would leave somebody who has spoken without an answer. */
@@ -32,11 +33,7 @@ export function replies(draft: Draft<'talks'>, waits: Wait[]): Action[] {
     const change = changeOf(ledger, talk);
     if (change) {
       tellAnswers(draft, talk, change);
-      tellWait(
-        talk,
-        change,
-        waits.find((wait) => wait.task === task),
-      );
+      tellWait(talk, change, waits);
     }
     const [first] = talk.unsaid;
     const trouble = first && troubleWith(ledger, 'say', first.key);
@@ -71,7 +68,8 @@ function tellAnswers(situation: Situation, talk: Talk, change: Change): void {
   }
 }
 
-function tellWait(talk: Talk, change: Change, wait: Wait | undefined): void {
+function tellWait(talk: Talk, change: Change, waits: Wait[]): void {
+  const wait = waits.find(({ task }) => task === talk.task);
   const question = wait?.reason === 'agent-blocked' && openQuestion(change);
   // A tracker's task asks in its tracker, and here too once somebody is listening here.
   if (question && !talk.onIssue && (change.tracker === undefined || talk.writers.length > 0))
@@ -87,10 +85,8 @@ export function questionText(question: string): string {
 
 /** Words that were made for a terminal, with this task's commands as they are typed on the forge. */
 export function inSlashes(text: string, task: string): string {
-  const [id, verbs] = [
-    shellWord(task).replace(/[^\w\s]/g, (sign) => `[\\${sign}]`),
-    'approve|hold|release|retry|cancel|answer|revise',
-  ];
+  const id = shellWord(task).replace(/[^\w\s]/g, (sign) => `[\\${sign}]`);
+  const verbs = SLASH_VERBS.join('|');
   const command = new RegExp(`orchestrator (${verbs}) ${id}(?![\\w-])(?: --keep-hold| --sha( \\w+))?`, 'g');
   return text.replace(command, '`/$1$2`');
 }

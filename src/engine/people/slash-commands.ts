@@ -1,12 +1,15 @@
 import { asRendered, printable } from '../../model/text/text.ts';
 
-const VERBS = ['approve', 'hold', 'release', 'retry', 'cancel', 'answer', 'revise'] as const;
+export const SLASH_VERBS = ['approve', 'hold', 'release', 'retry', 'cancel', 'answer', 'revise'] as const;
 /** The longer form is for GitLab, which takes `/approve` for its own. */
-const COMMAND = new RegExp(String.raw`^ {0,3}/(?:orchestrator +)?(${VERBS.join('|')})(?:[.,:!]?\s+(.*)|[.!]?)$`, 'i');
+const COMMAND = new RegExp(
+  String.raw`^ {0,3}/(?:orchestrator +)?(${SLASH_VERBS.join('|')})(?:[.,:!]?\s+(.*)|[.!]?)$`,
+  'i',
+);
 const FENCE = /^\s*(`{3,}|~{3,})/;
 
 export interface SlashCommand {
-  verb: (typeof VERBS)[number];
+  verb: (typeof SLASH_VERBS)[number];
   text: string;
 }
 
@@ -20,7 +23,7 @@ export function readComment(body: string): { commands: SlashCommand[]; prose: st
   const isCode = codeFences();
   for (const line of printable(asRendered(body)).split('\n')) {
     const [, name, text = ''] = (!isCode(line) && COMMAND.exec(line)) || [];
-    const [verb, last] = [VERBS.find((one) => one === name?.toLowerCase()), commands.at(-1)];
+    const [verb, last] = [SLASH_VERBS.find((one) => one === name?.toLowerCase()), commands.at(-1)];
     if (verb) commands.push({ verb, text });
     else if (last && instructs(last)) last.text += `\n${line}`;
     else prose.push(line);

@@ -11,7 +11,7 @@ import { LOST_IN_A_ROW } from '../change/failures/lost-jobs.ts';
 import { runnerFor, runningDelay } from '../dispatch/runners.ts';
 import { capDelay, startJob } from '../dispatch/start.ts';
 import type { Draft } from '../draft.ts';
-import { behindForge, halt, type Situation } from '../situation.ts';
+import { behindForge, DRAINING, halt, type Situation } from '../situation.ts';
 import { firstPart } from './parts.ts';
 import {
   describeDoubt,
@@ -83,7 +83,7 @@ function startReview(draft: Draft<'baseJobs' | 'next_job'>, due: Task[]): Delay 
 }
 
 function reviewerFor(situation: Situation, work: PlanReviewWork, task: Task): Agent[] | Delay {
-  if (situation.ledger.mode === 'draining') return { reason: 'draining', detail: 'draining: only open changes go on' };
+  if (situation.ledger.mode === 'draining') return DRAINING;
   if (behindForge(situation)) return { reason: 'forge', detail: "the base's new tip has yet to be fetched" };
   const assigned = capDelay(situation, 'review') ?? assignAgents('review', task, undefined, situation);
   if (!Array.isArray(assigned)) return assigned;

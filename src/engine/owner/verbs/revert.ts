@@ -1,16 +1,15 @@
-import type { Finished } from '../../../model/ledger.ts';
 import { commandLine } from '../../../model/remedy.ts';
 import type { Task } from '../../../model/task.ts';
 import { short, someOf } from '../../../model/text/text.ts';
 import { openChange } from '../../change/open.ts';
 import { revertOf } from '../../change/revert.ts';
-import type { Situation } from '../../situation.ts';
+import { lastMerge, type Situation } from '../../situation.ts';
 import type { Rule } from '../command.ts';
 
 /** Opens a change of its own, which undoes the task's commit and takes its mark off. */
 export const revert: Rule<'revert'> = {
   refusal(situation, { task, change }) {
-    const line = lastMerge(situation, task);
+    const line = lastMerge(situation.ledger, task);
     const { base } = situation.git;
     if (change) return `${task} has not merged. To give it up: ${commandLine({ verb: 'cancel', task })}`;
     if (!line) return `${task} was not merged by the orchestrator, so there is no commit of it to take out.`;
@@ -28,7 +27,7 @@ export const revert: Rule<'revert'> = {
     );
   },
   run(draft, { task }, { reason }) {
-    const { title = '', commit = '' } = lastMerge(draft, task) ?? {};
+    const { title = '', commit = '' } = lastMerge(draft.ledger, task) ?? {};
     const said = reason?.trim() || undefined;
     let id = `revert-${task}`;
     for (let copy = 2; isUsed(draft, id); copy++) id = `revert-${task}-${copy}`;
@@ -56,10 +55,6 @@ export const revert: Rule<'revert'> = {
     return { message: message.filter(Boolean).join('. '), said };
   },
 };
-
-function lastMerge({ ledger }: Situation, task: string): Finished | undefined {
-  return ledger.finished.findLast((line) => line.task === task && line.end === 'merged');
-}
 
 function isUsed({ tasks, ledger }: Situation, id: string): boolean {
   return tasks.has(id) || [...ledger.changes, ...ledger.finished].some(({ task }) => task === id);
