@@ -6,6 +6,7 @@ import type { Change } from '../model/ledger.ts';
 import type { Delay } from '../model/plan.ts';
 import { SECOND } from '../model/time.ts';
 import { isPaused, type Trouble, troubleWith, withoutTrouble } from '../model/trouble.ts';
+import { hasPassed } from './base/runs.ts';
 import { KEEPS_DYING, LOST_IN_A_ROW, lostInARow } from './change/failures/lost-jobs.ts';
 import type { Draft, Editing } from './draft.ts';
 import type { LedgerView, Situation } from './situation.ts';
@@ -14,15 +15,14 @@ import type { LedgerView, Situation } from './situation.ts';
 const STRIKES = 3;
 
 /** What has to cool down after a job, if its end was not its task's fault. */
-export function faultOf({ base }: LedgerView, { work, result, ...job }: Job): Unavailable | undefined {
-  const outcome = result?.outcome;
+export function faultOf({ base }: LedgerView, job: Job): Unavailable | undefined {
+  const outcome = job.result?.outcome;
   if (outcome?.kind === 'unavailable') return outcome.unavailable;
   // The very same commit has passed, so it is the machine or the network that has changed.
   if (outcome?.kind === 'failed' && outcome.inSetup && base.green.includes(job.base))
     return { subject: SETUP, cause: 'unknown', detail: outcome.reason };
-  if (work.kind !== 'check-base' || !outcome || outcome.kind === 'cancelled') return undefined;
-  const passed = outcome.kind === 'checked' && outcome.pass;
-  return passed ? undefined : { subject: BASE, cause: 'outage', detail: 'its checks fail' };
+  if (job.work.kind !== 'check-base' || !outcome || outcome.kind === 'cancelled') return undefined;
+  return hasPassed(job) ? undefined : { subject: BASE, cause: 'outage', detail: 'its checks fail' };
 }
 
 /** The result as it counts for its owner: an error of a harness or of the machine that only one task meets is its own. */

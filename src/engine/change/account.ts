@@ -6,7 +6,7 @@ import { withoutFollowUps } from '../../model/proposal.ts';
 import type { Caution, Shipped } from '../../model/shipped.ts';
 import { oneLine, plural, someOf } from '../../model/text/text.ts';
 import { auditOf } from '../gates/audit.ts';
-import { latest, updatedFrom } from '../gates/evidence.ts';
+import { diffAt, updatedFrom } from '../gates/evidence.ts';
 import { lastEvidence } from '../gates/gate.ts';
 import { reviewGate } from '../gates/review.ts';
 import { authorsWords } from './message.ts';
@@ -23,8 +23,7 @@ export function descriptionOf(change: Change): string {
 }
 
 export function shippedOf(change: Change, head: string): Shipped {
-  const heads = updatedFrom(change, head);
-  const diff = latest(change, 'checked', (work) => work.kind === 'verify' && heads.includes(work.sha))?.diff;
+  const diff = diffAt(change, updatedFrom(change, head));
   const review = lastEvidence(reviewGate, change, head);
   const { words, breaking } = authorsWords(change);
   const broken = words.breaking[0]?.replace(/^[^:]*:\s*/, '') ?? BREAKING.exec(descriptionOf(change))?.[1];

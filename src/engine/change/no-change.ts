@@ -1,7 +1,7 @@
 import { canEndUnchanged, mayBeDoneAlready } from '../../model/already-done.ts';
 import type { Change } from '../../model/ledger.ts';
 import type { Task } from '../../model/task.ts';
-import { latest, sameTree, updatedFrom } from '../gates/evidence.ts';
+import { diffAt, sameTree, updatedFrom } from '../gates/evidence.ts';
 
 /**
  * Whether a head that only marks its task may go through the gates: an agent found the task done, or the same work
@@ -26,6 +26,5 @@ export function allSummaries({ jobs }: Change): string[] {
 }
 
 function filesAt(change: Change, sha: string): string[] | undefined {
-  const commits = sameTree(change, sha);
-  return latest(change, 'checked', (work) => work.kind === 'verify' && commits.includes(work.sha))?.diff?.files;
+  return diffAt(change, sameTree(change, sha))?.files;
 }

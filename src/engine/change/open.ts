@@ -17,12 +17,13 @@ export function openChange(draft: Draft<'changes'>, fields: Pick<Change, 'task' 
   let name = stem;
   for (let copy = 2; taken(name.toLowerCase()); copy++) name = `${stem}-${copy}`;
 
+  const listed = draft.tasks.get(fields.task);
   const change: Change = {
     branch: BRANCH_PREFIX + name,
     worktree: `${git.worktrees}${git.worktrees.includes('\\') && !git.worktrees.startsWith('/') ? '\\' : '/'}${name}`,
-    file: draft.tasks.get(fields.task)?.file,
-    tracker: draft.tasks.get(fields.task)?.tracker,
-    inherited: earlierAuthors(ledger, draft.tasks.get(fields.task)?.splitFrom),
+    file: listed?.file,
+    tracker: listed?.tracker,
+    inherited: earlierAuthors(ledger, listed?.splitFrom),
     plan: draft.config.plan,
     started_at: draft.now,
     base: git.tip,

@@ -9,7 +9,7 @@ import { isPlainRevert } from '../change/revert.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import type { Step } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
-import { latest, sameChange } from './evidence.ts';
+import { diffAt, sameChange } from './evidence.ts';
 import { evidenceFor, type JobGate, jobGate, lastEvidence } from './gate.ts';
 import { diffOf, verifyKey } from './verify.ts';
 
@@ -36,8 +36,7 @@ export const auditGate: JobGate<'audited'> = {
 
 /** All that the audit last said of a head, for those who read about it. */
 export function auditOf(change: Change, head: string): AuditAnswer[] {
-  const heads = sameChange(change, head);
-  const plan = latest(change, 'checked', (work) => work.kind === 'verify' && heads.includes(work.sha))?.diff?.audit;
+  const plan = diffAt(change, sameChange(change, head))?.audit;
   return plan && !isPlainRevert(change, head)
     ? [...plan.answers, ...(lastEvidence(auditGate, change, head)?.answers ?? [])]
     : [];

@@ -1,6 +1,6 @@
 import type { Config } from '../../config/config.ts';
 import { digest } from '../../model/digest.ts';
-import type { Job, Outcome, OutcomeOf, Work } from '../../model/job.ts';
+import type { Diff, Job, Outcome, OutcomeOf, Work } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 
 /** An outcome, with the job that gave it. */
@@ -53,6 +53,11 @@ export function latest<Kind extends Outcome['kind']>(
 ): Evidence<Kind> | undefined {
   const job = jobs.findLast(({ work, result }) => result?.outcome.kind === kind && about(work));
   return job && ({ ...job.result?.outcome, job } as Evidence<Kind>);
+}
+
+/** What the last verify of any of these commits found the change to do, whether or not it passed. */
+export function diffAt(change: Change, commits: string[]): Diff | undefined {
+  return latest(change, 'checked', (work) => work.kind === 'verify' && commits.includes(work.sha))?.diff;
 }
 
 export function checksKey(config: Config): string {

@@ -79,13 +79,8 @@ export function conventionalSubject(line: string, task: Wording['task'], extraTy
 /** An author's commits as one message. The subject is that of the commit which matters most to a release. */
 export function together(messages: Message[]): Message | undefined {
   const [main] = messages.toSorted((a, b) => rankOf(a.subject) - rankOf(b.subject));
-  return (
-    main &&
-    squashed(
-      main,
-      messages.filter((message) => message !== main),
-    )
-  );
+  const others = messages.filter((message) => message !== main);
+  return main && squashed(main, others);
 }
 
 export function withoutId(line: string, id: string): string {

@@ -25,10 +25,8 @@ export const retry: Rule<'retry'> = {
   run(draft, standing, { note, keepHold }) {
     const { task, change, decision } = standing;
     const held = keepHold ? decision.held : undefined;
-    const [restraints, counts] = [
-      restraintsOf(draft, { ...decision, held: !held && decision.held }),
-      countsOf(draft, standing),
-    ];
+    const restraints = restraintsOf(draft, { ...decision, held: !held && decision.held });
+    const counts = countsOf(draft, standing);
     const old = change ? undefined : keptWork(draft.ledger, task)?.leftover;
     liftRestraints(draft, decision);
     decision.held = held;
