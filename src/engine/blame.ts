@@ -11,7 +11,7 @@ import { KEEPS_DYING, LOST_IN_A_ROW, lostInARow } from './change/failures/lost-j
 import type { Draft, Editing } from './draft.ts';
 import type { LedgerView, Situation } from './situation.ts';
 
-/** So many errors in a row, while others are served, are the task's own. */
+/** After this many errors in a row, while other tasks' jobs ran well, the task is taken to be the cause. */
 const STRIKES = 3;
 
 /** What has to cool down after a job, if its end was not its task's fault. */
@@ -49,7 +49,7 @@ export function attributed(
 
   const subject = `${server} ${change.task}`;
   const before = troubleWith(ledger, 'serve', subject);
-  // With nobody served in between, this is still the same trouble as before.
+  // No other task's job has run well since the last error, so this one is not counted again.
   if (before && !before.alone) return result;
   const { cause, detail } = error;
   const count = (before?.count ?? 0) + 1;
@@ -142,7 +142,7 @@ function noteServed(ledger: Editing<'troubles'>, server: string, task: string, j
   noteAlone(ledger, job, others);
 }
 
-/** A job that began before a trouble says nothing about it. */
+/** Marks these troubles as one task's alone, since `witness` ran well. It only counts if it began after the trouble. */
 function noteAlone(ledger: Editing<'troubles'>, witness: Job, suspects: Trouble[]): void {
   ledger.troubles = ledger.troubles.map((one) =>
     suspects.includes(one) && witness.started_at >= one.at ? { ...one, alone: true } : one,

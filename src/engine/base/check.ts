@@ -26,7 +26,7 @@ export function rememberBaseHealth(draft: Draft<'base'>): void {
   if (record.checks !== checksKey(draft.config)) Object.assign(record, { passed: undefined, last_green: undefined });
   record.checks = checksKey(draft.config);
   record.last_green = record.green.includes(git.tip) ? git.tip : (record.green.at(-1) ?? record.last_green);
-  // Whatever has turned this commit red may have turned those before it too.
+  // An outside cause has turned this commit red, so earlier commits can no longer be taken for green.
   if (turnedRedByItself(draft)) Object.assign(record, { green: [], passed: undefined });
 
   const red = draft.base.state === 'red';
@@ -60,7 +60,7 @@ export function testBase(draft: Draft<'base' | 'baseJobs' | 'next_job'>, awaited
   // If the checks now fail here too, on a commit that has passed them, then no commit is the cause.
   const doubted = ci.state === 'fail' && config.checks.length > 0 && hasPassedBefore(draft);
   const state = localHealth(draft)?.state;
-  // A pass shows that the machine works. A base that may be red is only put to that test once the trouble has lasted.
+  // A passing check shows that the machine works. A base that may be red is only checked for that once crashes persist.
   const lasted = (troubleWith(ledger, 'job', MACHINE)?.count ?? 0) > FREE_CRASHES;
   const asWitness = (state === 'green' || lasted) && suspectsOfMachine(ledger).length > 0;
   const wanted = pushedByOthers || current.length > 0 || awaited || doubted || asWitness;

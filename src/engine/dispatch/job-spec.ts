@@ -186,7 +186,7 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
   };
 }
 
-/** The forge's checks that failed on this change and passed their rerun, or are in it: no verdict counts if they fail again. */
+/** The forge's checks that failed on this change and passed their rerun, or are being rerun: a second failure voids the review. */
 function ciFlakesOf({ flakes = [] }: Ledger, change: Change, head: string): CheckResult[] {
   const heads = sameChange(change, head);
   // A tick fetches no log, so only the local checks' flakes have an output.

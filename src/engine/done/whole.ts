@@ -42,7 +42,7 @@ function heldBack(situation: Situation): Delay | undefined {
   return halt(situation) ?? (base.state === 'red' ? { reason: 'base-red', detail: `${git.base} is red` } : undefined);
 }
 
-/** What is taken for a wish may wait for ever, so it must not keep the finished work from being tested. */
+/** A task that the plan's reviewer takes for no work may wait for ever, so it must not keep finished work from being tested. */
 function hasEnded({ ledger, roadmap }: Situation, wishes: Set<string>): boolean {
   const leftOut = new Set([...cancelledTasks(ledger), ...wishes]);
   return ledger.changes.length === 0 && roadmap.tasks.every(({ id, status }) => status !== 'open' || leftOut.has(id));

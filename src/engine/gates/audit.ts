@@ -13,7 +13,7 @@ import { diffAt, sameChange } from './evidence.ts';
 import { evidenceFor, type JobGate, jobGate, lastEvidence } from './gate.ts';
 import { diffOf, verifyKey } from './verify.ts';
 
-/** Whether the green is honest. Verify reads the change, and this job is only started if a run could show more. */
+/** Whether the passing tests can be trusted. Verify reads the change, and this job only starts if a run could show more. */
 export const auditGate: JobGate<'audited'> = {
   ...jobGate({
     job: 'audit',

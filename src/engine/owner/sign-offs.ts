@@ -61,7 +61,7 @@ export const approve: Rule<'approve'> = {
   },
 };
 
-/** It is laid on the review itself, so it holds for just the commits and the wording that the BLOCK held for. */
+/** Recorded on the review's job, so it holds for just the commits and the task wording that the BLOCK held for. */
 export const overrule: Rule<'overrule'> = {
   frees: true,
   refusal: (situation, standing) =>
@@ -107,7 +107,7 @@ function overruling(situation: Situation, standing: Standing): string | undefine
   return `To sign off in the reviewer's place: ${commandLine({ verb: 'overrule', task: standing.task })}`;
 }
 
-/** The orchestrator's own update leaves the change what the owner saw. */
+/** The present head, if it is the commit that the owner saw or has come from that only by the orchestrator's own updates. */
 function seenHead({ task, change, head = '' }: Standing, seen: string | undefined, verb: string): string {
   const heads = change ? sameChange(change, head) : [head];
   if (seen === undefined || heads.some((sha) => sha.startsWith(seen.toLowerCase()))) return head;

@@ -103,7 +103,7 @@ function unmended({ jobs }: Change): string {
   return ` (it was to mend: ${describeFailure({ ...work.failure, output: result?.output ?? work.failure.output })})`;
 }
 
-/** The last failed attempt, if none is left. An escalation that has got further gives the change its way again. */
+/** The last failed attempt, once all attempts are used. After an escalation, only a failure since then blocks the change. */
 function spentAttempts(change: Change): (Evidence<'failed'> & { count: number }) | undefined {
   // Setup that fails before any agent has run is the fault of the base or of the machine, and never of the task.
   const jobs = standingJobs(change).filter(({ result }) => !failedInSetup(result?.outcome));
