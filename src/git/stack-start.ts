@@ -1,7 +1,7 @@
 // A stack's start is known by its committer, which no agent's commit has and no amend keeps. So git alone says whether a
 // branch is stacked, and where its own patch begins, whatever job has died on the way.
 import type { Start } from '../model/branches.ts';
-import { commitTree, identity } from './commits.ts';
+import { commitTree, contains, identity, mergeBase } from './commits.ts';
 import { git } from './git.ts';
 
 const DOMAIN = '@start.orchestrator.invalid';
@@ -51,4 +51,11 @@ export async function listCommits(root: string, heads: string[], known: string):
 /** The newest start in the history of `heads`, beyond `known`. */
 export async function newestStart(root: string, heads: string[], known: string): Promise<string | undefined> {
   return (await listCommits(root, heads, known)).find(({ start }) => start)?.commit;
+}
+
+/** The start that `head` is stacked on, if it is moving from there to `onto`, or has. */
+export async function startLeft(root: string, head: string, onto: string): Promise<string | undefined> {
+  const start = await newestStart(root, [head], `${onto}^`);
+  // A branch that a person has pushed keeps its last start, and goes on from there with merges of the base.
+  return start && (await contains(root, start, await mergeBase(root, head, onto))) ? start : undefined;
 }

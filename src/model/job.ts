@@ -137,6 +137,8 @@ const diff = z.object({
   linked: paths.optional(),
   /** Files in which the resolution of a conflict has undone lines of the base that were in no conflict. */
   dropped: paths.optional(),
+  /** Files in which such a resolution has kept lines that the changes under it no longer have. */
+  revived: paths.optional(),
   /** Absent where no CI is awaited. */
   ci: ciPlanSchema.optional(),
   /** Absent while the audit is off. */
@@ -165,6 +167,7 @@ const outcome = z.discriminatedUnion('kind', [
   // The agent needs a decision from the owner, or holds a tester's finding to be wrong.
   z.object({ kind: z.literal('blocked'), reason: text, disputed: z.boolean().optional() }),
   // `altered`: the files in which the change's own patch is no longer what it was, as when the base had the same edit.
+  // For a stacked change with an empty patch, those in which its start has changed.
   // `sameTree`: a stacked change has moved to a start with the same files. `commits`: the message that its commits now share.
   z.object({
     kind: z.literal('updated'),
@@ -185,8 +188,8 @@ const outcome = z.discriminatedUnion('kind', [
   }),
   // `start`: the new start that a stacked change conflicts with.
   z.object({ kind: z.literal('conflict'), files: paths, start: sha.optional() }),
-  // The changes that it was to be stacked on conflict with each other, or with the base.
-  z.object({ kind: z.literal('unstackable'), task: text, files: paths }),
+  // The changes that it was to be stacked on conflict with each other, or with the base. Or `setup` fails on them.
+  z.object({ kind: z.literal('unstackable'), task: text, files: paths, setup: text.optional() }),
   z.object({ kind: z.literal('checked'), pass: z.boolean(), checks: z.array(checkResult), diff: diff.optional() }),
   // `listed`: a BLOCK says where its faults are.
   z.object({

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobSpec } from '../engine/dispatch/job-spec.ts';
 import { digest } from '../model/digest.ts';
-import type { JobResult } from '../model/job.ts';
+import type { JobResult, OutcomeOf } from '../model/job.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import { createExclusive, readJsonIfWhole, unlessMissing, writeAtomic } from '../os/files.ts';
 import { identify, isAlive, isLocal, ownIdentity, type ProcessIdentity } from '../os/process/identity.ts';
@@ -15,11 +15,15 @@ const FROZEN_AFTER = 30 * MINUTE;
 
 /** The files through which a tick and a job meet. */
 export interface JobFolder {
+  /** The owner's checkout. */
+  root: string;
   id: string;
   path: string;
   spec: string;
   log: string;
   result: string;
+  /** What an update is about to do. */
+  move: string;
   artifacts: string;
   /** The process that a tick spawned, known before it has claimed the folder. */
   spawned: string;
@@ -43,11 +47,13 @@ export interface JobFolder {
 
 export function jobFolder(root: string, id: string, path: string = statePath(root, 'jobs', id)): JobFolder {
   return {
+    root,
     id,
     path,
     spec: join(path, 'spec.json'),
     log: join(path, 'log'),
     result: join(path, 'result.json'),
+    move: join(path, 'move.json'),
     artifacts: join(path, 'artifacts'),
     spawned: join(path, 'spawned.json'),
     submitted: join(path, 'slurm-id'),
@@ -124,6 +130,17 @@ export async function survivorsOf(folder: JobFolder): Promise<number[] | undefin
   const noted = (await readJsonIfWhole<ProcessIdentity[]>(folder.survivors)) ?? [];
   const left = noted.filter((survivor) => !isLocal(survivor) || isAlive(survivor));
   return left.length > 0 ? left.map(({ pid }) => pid) : undefined;
+}
+
+/** The outcome that an update has as soon as its branch is at that head. */
+export interface Move {
+  branch: string;
+  outcome: OutcomeOf<'updated'>;
+}
+
+export async function announceMove(folder: JobFolder, move: Move): Promise<void> {
+  await makeFolder(folder);
+  await writeAtomic(folder.move, JSON.stringify(move));
 }
 
 /** The first result stands. */

@@ -195,7 +195,7 @@ test.each([
 test('a conflict with the new start is a clash, which costs no fix round and takes no place in the queue', () => {
   const w = chain(2, { limits: { fix_rounds: 1 }, merge: { auto: true } }, { hosted: true });
   const first = mergeable(w);
-  const second = stacked(w, 'T2', first).fixed();
+  const second = stacked(w, 'T2', first).fixed().verified();
   first.fixed().verified().published().reviewed().pull.ci.state = 'pending';
   second.job(started(w, 'T2').work, { kind: 'conflict', files: ['a.js'], start: sha('new start') });
   expect(started(w, 'T2')).toMatchObject({
@@ -243,12 +243,101 @@ test('a task waits for one that shares its file until that is sound, and then st
 
 test.each<[string, (w: TestWorld) => unknown]>([
   ['is cancelled', (w) => say(w, 'cancel')],
+  ['is held', (w) => say(w, 'hold')],
+  ['is blocked', (w) => (w.forge.pulls[0].state = 'closed')],
   ['now comes after it', (w) => (w.roadmap.tasks[0].dependsOn = ['T2'])],
 ])('it moves off a change that only shares its file, if that %s', (_, arrange) => {
   const w = sharing();
   sound(w, 'T2', mergeable(w));
   arrange(w);
   expect(under(w, 'T2')).toEqual([]);
+});
+
+test.each(['cancel', 'hold'])(
+  'no task waits for a file behind a stack whose bottom the owner has told to %s',
+  (verb) => {
+    const w = chain(2);
+    const second = sound(w, 'T2', mergeable(w));
+    second.task.files = ['README.md'];
+    w.roadmap.tasks.push(task('T9', { files: ['README.md'] }));
+    expect(under(w, 'T9')).toEqual(['T1', 'T2']);
+    say(w, verb);
+    expect(started(w, 'T9').work).toEqual({ kind: 'implement' });
+  },
+);
+
+test('a change stays on one that shares its file, while that moves off a cancelled one', () => {
+  const w = sharing();
+  w.roadmap.tasks.push(task('T3', { files: ['one.txt'] }));
+  const first = mergeable(w);
+  sound(w, 'T3', first, sound(w, 'T2', first));
+  say(w, 'cancel');
+  expect(planned(w)).toMatchObject({ does: ['update T2'], reasons: { T3: 'dependency' } });
+});
+
+/** The task's first job has found that the topmost of these conflicts with what would be under it. */
+function unstackable(w: TestWorld, id: string, ...layers: Built[]) {
+  const { change } = stacked(w, id, ...layers);
+  w.git.branches.delete(change.branch);
+  change.jobs[0].base = w.git.tip;
+  change.jobs[0].result.outcome = { kind: 'unstackable', task: layers.at(-1).change.task, files: ['a.js'] };
+}
+
+test('a change that conflicts with the base under another task is updated before its approval', () => {
+  const w = chain(2);
+  const first = mergeable(w);
+  moveBase(w);
+  unstackable(w, 'T2', first);
+  expect(planned(w).does).toEqual(['update T1']);
+  first.job(started(w, 'T1').work, { kind: 'conflict', files: ['a.js'] });
+  expect(started(w, 'T1').work).toMatchObject({ cause: 'rebase', failure: { clash: {} } });
+});
+
+test('so is one in the middle of a stack, which stays on those under it', () => {
+  const w = chain(3);
+  const first = mergeable(w);
+  const second = sound(w, 'T2', first);
+  moveBase(w);
+  unstackable(w, 'T3', first, second);
+  expect(planned(w).does).toEqual(['update T2']);
+  expect(under(w, 'T2')).toEqual(['T1']);
+});
+
+test('changes that conflict only with each other are not updated each time that the base moves', () => {
+  const w = world([task('T1'), task('T2'), task('T3', { dependsOn: ['T1', 'T2'] })], { merge: { auto: false } });
+  unstackable(w, 'T3', mergeable(w), mergeable(w, 'T2'));
+  moveBase(w);
+  expect(planned(w)).toMatchObject({ does: [], reasons: { T2: 'approval', T3: 'dependency' } });
+});
+
+test.each(['waits', 'has merged'])(
+  'a failure on a prerequisite that was fixed meanwhile, and %s, is a clash',
+  (now) => {
+    const w = chain(2);
+    const first = mergeable(w);
+    const second = stacked(w, 'T2', first);
+    const soundAt = second.facts.head;
+    first.fixed().verified().published().reviewed();
+    if (now === 'has merged') {
+      merge(w, first);
+      w.ledger.finished[0].runs = [{ ...first.change.jobs[0].agents[0], role: 'fixer' }];
+    }
+    expect(started(w, 'T2')).toMatchObject({ work: { kind: 'verify' }, start: second.facts.start.commit });
+    const { work } = (second.verified(), started(w, 'T2'));
+    second.updated().change.jobs.at(-1).work = work;
+    second.facts.start = work.on.length > 0 ? { ...second.facts.start, job: second.change.jobs.at(-1).id } : undefined;
+    second.verified({ pass: false });
+    w.ledger.base.passed_at = w.now;
+    expect(started(w, 'T2').work).toMatchObject({ kind: 'fix', failure: { clash: { soundAt } } });
+  },
+);
+
+test('it is not verified twice for a prerequisite that has merged as it was', () => {
+  const w = chain(2);
+  const first = mergeable(w);
+  stacked(w, 'T2', first);
+  merge(w, first);
+  expect(planned(w).does).toEqual(['update T2']);
 });
 
 test('a lease does not stack', () => {

@@ -141,9 +141,61 @@ test('a conflict with a revised prerequisite goes to a rebaser, and the resoluti
   });
   await tell(p, 'revise', 'T1', 'Shout.');
   expect(roles(p, 'T2')).toEqual(['implementer', 'reviewer', 'rebaser', 'reviewer']);
+  expect(p.calls('rebaser')[0].prompt).toMatch(/must stay out[^]*\n-one\n\+ONE\n/);
   expect((await tell(p, 'approve', 'T1', 'T2')).code).toBe(0);
   expect(landed(p)).toEqual(['more.txt same.txt', 'same.txt']);
   expect(p.onBase('same.txt')).toBe('ONE and two');
+});
+
+test.each([
+  ['takes them out when it is asked', true],
+  ['is held if it leaves them', false],
+])("a resolution that keeps a cancelled task's lines %s", async (_, obeys) => {
+  const p = await overnight({
+    files: { OBEYS: String(obeys) },
+    agents: {
+      implementer: ({ task, write, fs }) => {
+        fs.appendFileSync('a.txt', task === 'T1' ? 'REGRETTED\n' : 'second\n');
+        // This keeps T1 from the remote.
+        if (task === 'T1') write('LICENSE', 'none');
+      },
+      rebaser: ({ prompt, write, fs }) => {
+        if (prompt.includes('a.txt:\n+ REGRETTED') && fs.readFileSync('OBEYS', 'utf8') === 'true')
+          write('a.txt', 'second\n');
+      },
+    },
+  });
+  await p.run('cancel', 'T1');
+  p.push({ 'ROADMAP.md': CHAIN.replace(' (after: T1)', '') });
+  await p.toIdle();
+  expect(p.calls('rebaser')).toHaveLength(2);
+  expect((await p.run('why', 'T2')).stdout).toContain(obeys ? 'is ready' : 'keeps lines in a.txt');
+  expect(wasPushed(p, 'REGRETTED')).toBe(false);
+});
+
+test('a task that was done already loses its review and its approval when the code under it changes', async () => {
+  const p = await overnight({
+    agents: {
+      implementer: ({ task, write }) =>
+        task === 'T1' ? write('both.txt', 'one\ntwo\n') : 'It is already done.\nRESULT: done',
+      fixer: ({ write }) => write('both.txt', 'one\n'),
+    },
+  });
+  await p.run('approve', 'T2');
+  await tell(p, 'revise', 'T1', 'Do only the first.');
+  expect(roles(p, 'T2')).toEqual(['implementer', 'reviewer', 'reviewer']);
+  await tell(p, 'approve', 'T1');
+  expect(await p.states()).toEqual({ T1: 'done', T2: 'blocked' });
+});
+
+test('setup that fails only on two prerequisites together stops only the task on top of them', async () => {
+  const p = await overnight({
+    roadmap: '- [ ] T1: First\n- [ ] T2: Second\n- [ ] T3: Third (after: T1, T2)\n',
+    config: { setup: ['test ! -e T1.txt || test ! -e T2.txt'] },
+  });
+  expect((await p.run('why', 'T3')).stdout).toContain('on top of the unmerged changes, the setup command');
+  expect(jobsOf(p, 'T3')).toEqual(['implement']);
+  expect(p.ledger().troubles).toEqual([]);
 });
 
 test('uncommitted work survives a move: it is committed only where the move would overwrite it', async () => {
@@ -191,7 +243,7 @@ test.each(['before', 'after'])(
     const p = await overnight({});
     const folder = p.worktree('T2');
     const [was, placed] = [p.git('rev-parse', 'orchestrator/T2'), join(folder, '.git', 'orchestrator-placed')];
-    await p.run('approve', 'T1');
+    await p.run('approve', 'T1', 'T2');
     await p.step();
     await p.step();
     const now = p.git('rev-parse', 'orchestrator/T2');
@@ -206,8 +258,8 @@ test.each(['before', 'after'])(
       p.state('jobs', id, 'result.json'),
       JSON.stringify({ outcome: { kind: 'lost' }, ended_at: Date.now(), runs: [] }),
     );
-    await p.toIdle();
-    expect((await tell(p, 'approve', 'T2')).code).toBe(0);
+    expect((await p.toIdle()).code).toBe(0);
+    expect(roles(p, 'T2')).toEqual(['implementer', 'reviewer']);
     expect(landed(p)).toEqual(['T1.txt', 'T2.txt']);
     expect(existsSync(folder)).toBe(false);
   },

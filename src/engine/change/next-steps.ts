@@ -14,7 +14,7 @@ import { revisionStep } from '../people/requests.ts';
 import type { Situation } from '../situation.ts';
 import type { Survey } from '../stack/footing.ts';
 import { stackOf } from '../stack/stack.ts';
-import { draftStep, stackedStep } from '../stack/steps.ts';
+import { draftStep, earlyUpdate, stackedStep } from '../stack/steps.ts';
 import { backoffDelay, deliveryTrouble } from '../troubles.ts';
 import { changeBlocker, failedInSetup } from './failures/blockers.ts';
 import { fixStep, waitForRepair, wasFixed } from './failures/fix.ts';
@@ -76,7 +76,8 @@ function gateSteps(situation: Situation, state: ChangeWithHead): Progress {
   if (local) {
     // An update adds nothing of the change's own to what was cleared for pushing, so CI may run beside the checks.
     const updated = change.pushed !== undefined && sameChange(change, head).includes(change.pushed.sha);
-    if (!updated || local.kind !== 'start' || !isGateWork(local.work)) return working(local);
+    if (!updated || local.kind !== 'start' || !isGateWork(local.work))
+      return working(earlyUpdate(situation, state, local) ?? local);
     return published ? testing(local) : testing(local, publish);
   }
 
@@ -91,7 +92,7 @@ function gateSteps(situation: Situation, state: ChangeWithHead): Progress {
   const unmet = prerequisites(situation, task);
   if (unmet) return working(wait(unmet));
   const owner = firstPending('owner', situation, state);
-  return owner ? working(owner) : { stage: 'ready', state };
+  return owner ? working(earlyUpdate(situation, state, owner) ?? owner) : { stage: 'ready', state };
 }
 
 /** A real conflict is one that the orchestrator's own update has met on this very head. */

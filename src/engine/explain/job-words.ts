@@ -72,6 +72,7 @@ export function describeOutcome(outcome: Outcome): string {
     case 'conflict':
       return `conflict in ${someOf(outcome.files)}`;
     case 'unstackable':
+      if (outcome.setup !== undefined) return `on top of the unmerged changes, ${outcome.setup}`;
       return `${outcome.task} conflicts with what would be under it, in ${someOf(outcome.files)}`;
     case 'proved':
       return `${outcome.proofs.filter(({ result }) => result === 'holds').length} of ${outcome.proofs.length} proofs hold`;

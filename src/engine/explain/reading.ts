@@ -60,6 +60,7 @@ export function guardedIn({ world }: View, change: Pick<Change, 'jobs'>): (path:
     submodules = [],
     linked = [],
     dropped = [],
+    revived = [],
     audit,
   } = latest(change, 'checked')?.diff ?? {};
   const answers = [...(audit?.answers ?? []), ...(latest(change, 'audited')?.answers ?? [])];
@@ -70,6 +71,7 @@ export function guardedIn({ world }: View, change: Pick<Change, 'jobs'>): (path:
     ...submodules,
     ...linked,
     ...dropped,
+    ...revived,
     ...held.flatMap(({ files }) => files),
   ]);
   const isProtected = protectedBy(world.config.protected);

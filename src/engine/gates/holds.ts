@@ -83,7 +83,8 @@ function hasOwnersEdits({ jobs, adopted }: Change): boolean {
 /** The agent's reason and the review, for the owner to decide by. */
 function whatWasSaid({ config }: Situation, state: ChangeWithHead, diff: Diff): string[] {
   const { jobs } = state.change;
-  const rebaser = diff.dropped && jobs.findLast(({ work }) => work.kind === 'fix' && work.cause === 'rebase');
+  const rebaser =
+    (diff.dropped ?? diff.revived) && jobs.findLast(({ work }) => work.kind === 'fix' && work.cause === 'rebase');
   const outcome = (roundBeforeHold(state.change) ?? rebaser)?.result?.outcome;
   const reason = outcome && 'summary' in outcome ? oneLine(outcome.summary, 400) : '';
   const review = evidenceFor(reviewGate, state, config);
@@ -101,12 +102,13 @@ function lostTests({ deletedTests, skips }: Diff): string[] {
   ].filter((hold) => typeof hold === 'string');
 }
 
-function otherHolds({ files, linked = [], submodules, dropped }: Diff, config: Config): string[] {
+function otherHolds({ files, linked = [], submodules, dropped, revived }: Diff, config: Config): string[] {
   const isProtected = protectedBy(config.protected);
   const guarded = files.filter((path) => isProtected(path) || linked.includes(path));
   return [
     guarded.length > 0 && `edits protected ${someOf(guarded)}`,
     submodules?.length && `moves the submodule ${someOf(submodules)}, whose commit must be pushed`,
     dropped && `undoes merged lines of ${someOf(dropped)} that were in no conflict`,
+    revived && `keeps lines in ${someOf(revived)} of a task that it was stacked on, which are no longer under it`,
   ].filter((hold) => typeof hold === 'string');
 }

@@ -7,8 +7,8 @@ import { changeState } from '../change/state.ts';
 import { prerequisites } from '../dispatch/prerequisites.ts';
 import { sharedFile } from '../dispatch/shared-files.ts';
 import { sameChange } from '../gates/evidence.ts';
-import { decisionOn, type Situation } from '../situation.ts';
-import { soundLayer } from './sound.ts';
+import type { Situation } from '../situation.ts';
+import { isStuck, soundLayer } from './sound.ts';
 import { type Stack, stackOf, unmergedUnder } from './stack.ts';
 
 /** Sound changes, bottom first, and the longest chain among them. With none, it is the bare base. */
@@ -103,7 +103,7 @@ function goesFirst(situation: Situation, id: string, task: Task): boolean {
   const { ledger, tasks } = situation;
   const other = tasks.get(id);
   if (other?.status !== 'open' || sharedFile(task, other) === undefined) return false;
-  if (decisionOn(ledger, id)?.cancelled || !ledger.changes.some((change) => change.task === id)) return false;
+  if (!ledger.changes.some((change) => change.task === id) || isStalled(situation, id)) return false;
   const before = new Set([id]);
   for (const one of before) {
     const change = ledger.changes.find((open) => open.task === one);
@@ -113,4 +113,15 @@ function goesFirst(situation: Situation, id: string, task: Task): boolean {
       for (const next of [...dependsOn, ...(stack ? unmergedUnder(ledger, stack) : [])]) before.add(next);
   }
   return !before.has(task.id);
+}
+
+/** Whether a task or one of its prerequisites is stuck. It moves off a stuck change that only shares its file. */
+function isStalled(situation: Situation, id: string): boolean {
+  const needed = new Set([id]);
+  for (const one of needed) {
+    if (isStuck(situation, one)) return true;
+    const task = situation.tasks.get(one);
+    if (task?.status === 'open') for (const next of task.dependsOn) needed.add(next);
+  }
+  return false;
 }

@@ -1,6 +1,6 @@
 import type { Layer } from '../../model/job.ts';
-import { changeBlocker } from '../change/failures/blockers.ts';
-import type { ChangeState, ChangeWithHead } from '../change/state.ts';
+import { changeBlocker, taskBlocker } from '../change/failures/blockers.ts';
+import { type ChangeState, changeState, type ChangeWithHead } from '../change/state.ts';
 import { stepWithoutAgent } from '../change/without-agent.ts';
 import { isRunning, isWriter, runningUpdate } from '../dispatch/jobs.ts';
 import { latest, sameChange } from '../gates/evidence.ts';
@@ -31,6 +31,20 @@ export function soundLayer(situation: Situation, state: ChangeState): Layer | un
     return isSound ? { task: change.task, from: verify.diff.base, head: sha } : undefined;
   }
   return undefined;
+}
+
+/** Whether an unfinished task gets no further until the owner does more than approve it. */
+export function isStuck(situation: Situation, id: string): boolean {
+  const task = situation.tasks.get(id);
+  if (task?.status === 'done') return false;
+  if (task?.status !== 'open' || isRestrained(situation, id)) return true;
+  const change = situation.ledger.changes.find((open) => open.task === id);
+  if (!change) return taskBlocker(task, situation.config) !== undefined;
+  const state = changeState(situation, change);
+  if (changeBlocker(situation, state)) return true;
+  const { head } = state.facts;
+  const failure = head === undefined ? undefined : firstFailure(situation, { ...state, head });
+  return failure?.kind === 'wait' && failure.delay.remedy !== undefined;
 }
 
 function isRestrained({ ledger }: Situation, task: string): boolean {

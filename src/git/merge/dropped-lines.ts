@@ -1,7 +1,8 @@
 import { changedPaths, mergeBase, mergeTrees } from '../commits.ts';
+import { startLeft } from '../stack-start.ts';
 import { listFiles, readFiles } from '../tree-files.ts';
 
-/** Lines of the incoming side that merged cleanly, and that a resolution has undone all the same. */
+/** Lines of the incoming side that a resolution has undone. */
 export interface Dropped {
   path: string;
   /** Each begins with `-` if the incoming side added it, or `+` if that side had removed it and it is back. */
@@ -66,6 +67,50 @@ export async function droppedLines(dir: string, { ours, theirs, resolved, base }
     const lines = [...lost.map((line) => `- ${line}`), ...back.map((line) => `+ ${line}`)];
     return lines.length > 0 ? { path, lines } : [];
   });
+}
+
+/**
+ * The lines that the changes under a stacked one had added and no longer have, and that its resolution has made its
+ * own. Nobody has approved them, so they count inside a conflict too, and in whatever file they now are.
+ */
+export async function revivedLines(
+  dir: string,
+  { ours, theirs, resolved, base = theirs }: Resolution,
+): Promise<Dropped[]> {
+  const start = await startLeft(dir, ours, theirs);
+  if (start === undefined) return [];
+  const [lent, kept] = await Promise.all([gains(dir, `${start}^`, start), gains(dir, start, theirs)]);
+  const withdrawn = new Set(
+    [...lent].flatMap(([path, lines]) => added(lines).filter((line) => (kept.get(path)?.get(line) ?? 0) < 0)),
+  );
+  if (withdrawn.size === 0) return [];
+  const [before, after] = await Promise.all([gains(dir, start, ours), gains(dir, base, resolved)]);
+  const total = (patch: Map<string, Counts>, line: string): number =>
+    [...patch.values()].reduce((sum, lines) => sum + (lines.get(line) ?? 0), 0);
+  return [...after].flatMap(([path, lines]) => {
+    const back = added(lines).filter(
+      (line) => withdrawn.has(line) && total(after, line) > Math.max(0, total(before, line)),
+    );
+    return back.length > 0 ? { path, lines: back.map((line) => `+ ${line}`) } : [];
+  });
+}
+
+/** By changed file: how many more times `to` has each line than `from`. */
+async function gains(dir: string, from: string, to: string): Promise<Map<string, Counts>> {
+  const paths = await changedPaths(dir, from, to);
+  if (paths.length === 0) return new Map();
+  const [old, now] = await Promise.all([textsAt(dir, from, paths), textsAt(dir, to, paths)]);
+  return new Map(
+    paths.map((path) => {
+      const counts = counted(now.get(path));
+      for (const [line, times] of counted(old.get(path))) counts.set(line, (counts.get(line) ?? 0) - times);
+      return [path, counts];
+    }),
+  );
+}
+
+function added(gained: Counts): string[] {
+  return [...gained].flatMap(([line, times]) => (times > 0 ? line : []));
 }
 
 /** Lines with no letter or digit, such as a closing bracket, say nothing by themselves. */

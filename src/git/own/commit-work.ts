@@ -115,8 +115,8 @@ export async function setEditsAside(root: string, place: Worktree, head: string)
   return ref;
 }
 
-/** Moves the branch and its folder forward to a commit that was made in the owner's repository. */
-export async function fastForward(root: string, place: Worktree, sha: string): Promise<void> {
+/** Moves the branch and its folder forward to a commit that was made in the owner's repository, or `to` one that replaces it. */
+export async function fastForward(root: string, place: Worktree, sha: string, to: string = sha): Promise<void> {
   const { branch, worktree: folder } = place;
   const [{ commit: at }, was] = await Promise.all([readHead(folder), recordOf(root, branch)]);
   await undoHalfMove(root, folder, at);
@@ -130,7 +130,7 @@ export async function fastForward(root: string, place: Worktree, sha: string): P
     });
     if (!held) throw new TaskError(`${commit === was ? branch : folder} has a commit that was not there a moment ago`);
   }
-  await settleAt(root, place, { from: at, to: sha, was });
+  await settleAt(root, place, { from: at, to, was });
 }
 
 /** A commit of the folder's files, or its HEAD if they are that. */

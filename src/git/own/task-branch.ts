@@ -59,13 +59,6 @@ export async function asUpdate({ worktree: folder }: Worktree, to: string, move:
   await removeNote(folder, UPDATING);
 }
 
-/** Takes the folder and the branch from `head` to a commit with the same files and another history. */
-export async function rewriteAs(root: string, place: Worktree, head: string, to: string): Promise<void> {
-  if ((await readHead(place.worktree)).commit !== head)
-    throw new TaskError(`somebody is committing in ${place.worktree}`);
-  await asUpdate(place, to, () => settleAt(root, place, { from: to, to, was: head }));
-}
-
 /** After an update was cut short, the folder goes to wherever the branch is. */
 export async function settleUpdate(root: string, place: Worktree): Promise<void> {
   const folder = place.worktree;

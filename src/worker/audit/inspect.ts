@@ -1,14 +1,13 @@
 import { entriesOf } from '../../config/sources.ts';
 import { tryGit } from '../../git/git.ts';
-import { droppedLines } from '../../git/merge/dropped-lines.ts';
 import type { AuditPlan } from '../../model/audit.ts';
 import type { Diff } from '../../model/job.ts';
 import { protectedBy } from '../../model/path-kinds.ts';
 import { someOf } from '../../model/text/text.ts';
 import { baseUnder, workBetween } from '../agent/edit.ts';
-import { withoutBusyFiles } from '../checkout/busy-files.ts';
 import { proofsOf } from '../checkout/check-commit.ts';
 import { onlyMarked, roadmapAt, tasksAt, withMark } from '../checkout/marks.ts';
+import { undoneLines } from '../checkout/undone-lines.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { screenCommit } from '../screen/screen-commit.ts';
 import { newDependencies } from './dependencies.ts';
@@ -45,7 +44,7 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
     ...(unresolved.length > 0 ? [`Conflict markers are left in ${someOf(unresolved)}.`] : []),
   ];
   const linked = await protectedByLinks(root, base, files, protectedBy(config.protected));
-  const dropped = await droppedByRebasers(context, base, sha);
+  const { dropped, revived } = await undoneByRebasers(context, base, sha);
   const awaitsCi = context.spec.hosted && config.ci === 'auto';
   const touched = patch.flatMap(({ from, path }) => (from === path ? path : [from, path]));
   const dependencies = await newDependencies(root, base, sha, files);
@@ -62,6 +61,7 @@ export async function inspect(context: JobContext, sha: string): Promise<{ diff:
     screened: await screenCommit(context, sha, base),
     ...(linked.length > 0 && { linked }),
     ...(dropped.length > 0 && { dropped }),
+    ...(revived.length > 0 && { revived }),
     ci: awaitsCi ? await (await import('./ci-plan.ts')).ciPlanOf(context, sha, touched) : undefined,
     audit: config.audit.enabled ? await auditPlan(context, base, sha, survey) : undefined,
     // A task that the branch's own roadmap does not have yet is marked by the update that brings it in.
@@ -79,15 +79,20 @@ async function auditPlan(context: JobContext, base: string, sha: string, survey:
   return { answers, runs: mendings.length > 0 ? [...runs, 'replay'] : runs };
 }
 
-/** The files in which `sha` lacks lines of the base that a rebaser had no conflict over. */
-async function droppedByRebasers(context: JobContext, base: string, sha: string): Promise<string[]> {
-  const paths = new Set<string>();
+/** The files in which `sha` still has what a rebaser has undone of the incoming side. */
+async function undoneByRebasers(
+  context: JobContext,
+  base: string,
+  sha: string,
+): Promise<Record<'dropped' | 'revived', string[]>> {
+  const [dropped, revived] = [new Set<string>(), new Set<string>()];
   for (const { from, onto, soundAt } of assignmentOf(context).fixes ?? []) {
     if (onto === undefined || soundAt === undefined) continue;
-    for (const { path } of await droppedLines(context.root, { ours: from, theirs: onto, resolved: sha, base }))
-      paths.add(path);
+    const undone = await undoneLines(context, { ours: from, theirs: onto, resolved: sha, base });
+    for (const { path } of undone.dropped) dropped.add(path);
+    for (const { path } of undone.revived) revived.add(path);
   }
-  return withoutBusyFiles(context, [...paths], base);
+  return { dropped: [...dropped], revived: [...revived] };
 }
 
 async function roadmapFaults(context: JobContext, base: string, sha: string): Promise<string[]> {

@@ -1,3 +1,4 @@
+import { changedPaths } from '../../git/commits.ts';
 import { makeScratch, scratchPath } from '../../git/scratch.ts';
 import type { Base } from '../../git/own/settings.ts';
 import { openWorktree } from '../../git/worktree.ts';
@@ -17,9 +18,14 @@ export async function readyWorktree(context: JobContext, start: string): Promise
     throw ofBase ? setupFault(`git cannot check out ${context.spec.base}: ${messageOf(error)}`) : error;
   });
   const [failed] = await prepareCheckout(context, assignment.worktree, head);
+  const { work, base } = context.spec.job;
   // Setup may be the very thing that a repair or a fix is sent to mend.
-  if (failed && assignment.repairs === undefined && context.spec.job.work.kind === 'implement') {
+  if (failed && assignment.repairs === undefined && work.kind === 'implement') {
     const reason = `the setup command ${failed.command} failed: ${usefulLines(failed.output ?? '')}`;
+    const top = work.on?.at(-1);
+    // Unless the start has just the files that the change on top has passed with, it says nothing of the machine.
+    if (top && (await changedPaths(context.root, top.head, base)).length > 0)
+      throw new Stopped({ kind: 'unstackable', task: top.task, files: [], setup: reason });
     throw new Stopped({ kind: 'failed', reason, inSetup: true });
   }
   return head;

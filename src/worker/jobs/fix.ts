@@ -13,7 +13,7 @@ import { readyWorktree, scratchAt } from '../checkout/checkouts.ts';
 import { assignmentOf, failure, type JobContext, Stopped } from '../context.ts';
 import { askToEdit, baseUnder, commitEdit, markEdit } from '../agent/edit.ts';
 import { hostedLog } from '../agent/hosted-log.ts';
-import { incomingCommits } from '../agent/incoming.ts';
+import { showIncoming } from '../agent/incoming.ts';
 import { buildPrompt, type Sections } from '../agent/prompt.ts';
 import { showChange, showChangeToWriter } from '../agent/show-change.ts';
 import { PUT_IT_BACK, WEAK_TESTS } from '../audit/words-for-agents.ts';
@@ -39,7 +39,7 @@ export async function fix(context: JobContext, work: Extract<Work, { kind: 'fix'
   const sections = {
     'The base has moved':
       work.failure.clash &&
-      `${CLASH}\n\n${await incomingCommits(context, work.failure.clash.soundAt, await baseUnder(context, work.sha))}`,
+      `${CLASH}\n\n${await showIncoming(context, work.failure.clash.soundAt, await baseUnder(context, work.sha))}`,
     'What failed': `${fenced(work.failure.summary)}\n\n${work.cause === 'audit' ? weakTests(work.failure) : await detailsOf(context, work.failure, work.sha)}`,
   };
   const diagnosis = await diagnose(context, work.sha, sections);

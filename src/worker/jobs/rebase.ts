@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { contains } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
-import { droppedLines } from '../../git/merge/dropped-lines.ts';
+import type { Dropped } from '../../git/merge/dropped-lines.ts';
 import { mergeUnderWay, openMerge } from '../../git/merge/open-merge.ts';
 import { editsIn, stage } from '../../git/own/files.ts';
 import { listFiles } from '../../git/tree-files.ts';
@@ -12,9 +12,10 @@ import { fenced, short, someOf } from '../../model/text/text.ts';
 import { readyWorktree } from '../checkout/checkouts.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 import { askToEdit, commitEdit, markEdit } from '../agent/edit.ts';
-import { incomingCommits } from '../agent/incoming.ts';
-import { mergeAroundBusyFiles, withoutBusyFiles } from '../checkout/busy-files.ts';
+import { showIncoming } from '../agent/incoming.ts';
+import { mergeAroundBusyFiles } from '../checkout/busy-files.ts';
 import { type LockFile, regenerate } from '../checkout/lock-files.ts';
+import { undoneLines } from '../checkout/undone-lines.ts';
 import { update } from './update.ts';
 
 const LOCKS =
@@ -22,6 +23,8 @@ const LOCKS =
 
 const DROPPED =
   'Your resolution has been committed, and it undoes these incoming lines, which were in no conflict. That happens when one side of a file is kept whole. A line with `-` is gone, and one with `+` had been removed and is back. They have shipped: restore them, and do nothing else. If the task does call for undoing one, leave it and say why. The owner then decides.';
+const REVIVED =
+  'Your resolution has been committed, and it keeps these lines of another task. This change was built on that task, which has since been cancelled, revised or set aside, so they must stay out. Remove them, keep what this task itself wrote, and do nothing else. If the task cannot do without one, leave it and say why. The owner then decides.';
 const LINES_TOLD = 200;
 
 /** Has an agent resolve a real conflict. It is a merge all the same, so no branch is ever force-pushed. */
@@ -46,7 +49,7 @@ export async function rebase(context: JobContext, work: Extract<Work, { kind: 'f
       locks.length > 0
         ? `${LOCKS}\n\n${fenced(locks.map(({ path, command }) => `${path}: ${showCommand(command)}`).join('\n'))}`
         : undefined,
-    'The commits that are coming in': await incomingCommits(context, head, onto),
+    'What is coming in': await showIncoming(context, head, onto),
   });
   const unresolved = await withMarkers(worktree, conflicts);
   if (unresolved.length > 0) throw failure(`the rebaser left conflict markers in ${someOf(unresolved)}`);
@@ -58,23 +61,24 @@ export async function rebase(context: JobContext, work: Extract<Work, { kind: 'f
   );
   const merged = await commitEdit(context, `Merge ${short(onto)} into ${assignmentOf(context).branch}`);
   if (!(await contains(root, merged, onto))) throw failure('the rebaser gave up the merge instead of resolving it');
-  const dropped = await droppedLines(root, { ours: head, theirs: onto, resolved: merged });
-  const files = await withoutBusyFiles(
-    context,
-    dropped.map(({ path }) => path),
-    onto,
-  );
-  if (files.length === 0) return markEdit(context, merged, summary);
+  const { dropped, revived } = await undoneLines(context, { ours: head, theirs: onto, resolved: merged });
+  if (dropped.length + revived.length === 0) return markEdit(context, merged, summary);
 
-  const lines = dropped.flatMap(({ path, lines: own }) => (files.includes(path) ? [`${path}:`, ...own] : []));
   const answer = await askToEdit(context, merged, {
-    'What the resolution has dropped': `${DROPPED}\n\n${fenced(lines.slice(0, LINES_TOLD).join('\n'))}\n\n\`git diff ${onto} HEAD\` shows all of it.`,
+    'What the resolution has dropped': showUndone(DROPPED, dropped, onto),
+    'What the resolution has brought back': showUndone(REVIVED, revived, onto),
   });
   return markEdit(
     context,
     await commitEdit(context, 'Restore what the merge dropped'),
     `${summary}\n\n${answer}`.trim(),
   );
+}
+
+function showUndone(words: string, undone: Dropped[], onto: string): string | undefined {
+  if (undone.length === 0) return undefined;
+  const lines = undone.flatMap(({ path, lines: own }) => [`${path}:`, ...own]);
+  return `${words}\n\n${fenced(lines.slice(0, LINES_TOLD).join('\n'))}\n\n\`git diff ${onto} HEAD\` shows all of it.`;
 }
 
 /** A command that fails here is no matter if the rebaser has found another way to run the tool. */

@@ -5,11 +5,10 @@ import { mergeUnderWay } from '../../git/merge/open-merge.ts';
 import { stagedIn } from '../../git/own/files.ts';
 import { workIn } from '../../git/own/preparation.ts';
 import { authorsCommits } from '../../git/own/seal.ts';
-import { rewriteAs } from '../../git/own/task-branch.ts';
 import { commitStart, newestStart } from '../../git/stack-start.ts';
 import { openWorktree } from '../../git/worktree.ts';
 import type { Layer, Outcome, OutcomeOf } from '../../model/job.ts';
-import { commitEdit } from '../agent/edit.ts';
+import { commitEdit, workBetween } from '../agent/edit.ts';
 import { baseOf, standOn } from '../checkout/checkouts.ts';
 import { asOneCommit } from '../checkout/own-commit.ts';
 import { makeStart } from '../checkout/stack-start.ts';
@@ -26,14 +25,21 @@ export async function restack(
   const moving = await changedPaths(context.root, before, start);
   const kept = moving.length === 0 ? [] : await editsInTheWay(context, sha, moving);
   const head = kept.length === 0 ? sha : await commitEdit(context, 'Keep uncommitted work');
+  // A task that was found done already has no patch, so what was reviewed and approved is its start.
+  const isEmpty = moving.length > 0 && (await workBetween(context, before, head)).length === 0;
+  const unseen = isEmpty ? await workBetween(context, before, start) : [];
   standOn(context, start);
-  const outcome = await update(context, { sha: head, onto: start, foreign: false });
-  if (outcome.kind !== 'updated') return outcome.kind === 'conflict' ? { ...outcome, start } : outcome;
-
-  const altered = [...new Set([...kept, ...(outcome.altered ?? [])])];
-  const sameTree = moving.length === 0 && outcome.tree === (await git(context.root, ['rev-parse', `${sha}^{tree}`]));
-  const moved = { ...outcome, base: tip, ...(altered.length > 0 && { altered }), ...(sameTree && { sameTree }) };
-  return on.length > 0 ? moved : { ...moved, ...(await leaveStack(context, { head: outcome.head, start, tip })) };
+  const outcome = await update(context, { sha: head, onto: start, foreign: false }, async (merged) => {
+    const altered = [...new Set([...kept, ...unseen, ...(merged.altered ?? [])])];
+    const sameTree = moving.length === 0 && merged.tree === (await git(context.root, ['rev-parse', `${sha}^{tree}`]));
+    const moved = { ...merged, base: tip, ...(altered.length > 0 && { altered }), ...(sameTree && { sameTree }) };
+    return on.length > 0 ? moved : { ...moved, ...(await offStack(context, { head: merged.head, start, tip })) };
+  });
+  if (outcome.kind === 'conflict') return { ...outcome, start };
+  // The folder's `origin` is the remote again, and no longer leads to a start.
+  if (on.length === 0)
+    await openWorktree(context.root, assignmentOf(context), outcome.head, { name: context.spec.base, tip });
+  return outcome;
 }
 
 /** Uncommitted edits, as of an agent that was interrupted, to files that the move changes. Others just stay in the folder. */
@@ -46,17 +52,13 @@ async function editsInTheWay(context: JobContext, sha: string, moving: string[])
   return edits.map(({ path }) => path).filter((path) => moving.includes(path));
 }
 
-/** Makes the change one commit on the base, so that no start, and nothing that was ever in one, is pushed with it. */
-async function leaveStack(
+/** The change as one commit on the base, so that no start, and nothing that was ever in one, is pushed with it. */
+async function offStack(
   context: JobContext,
   { head, start, tip }: Record<'head' | 'start' | 'tip', string>,
 ): Promise<Pick<OutcomeOf<'updated'>, 'head' | 'commits'>> {
-  const { root } = context;
   const whole = await asOneCommit(context, head, [start], await floorOf(context, tip));
-  await rewriteAs(root, assignmentOf(context), head, whole);
-  // The folder's `origin` is the remote again, and no longer leads to a start.
-  await openWorktree(root, assignmentOf(context), whole, { name: context.spec.base, tip });
-  return { head: whole, commits: await authorsCommits(root, whole, [`${whole}^@`]) };
+  return { head: whole, commits: await authorsCommits(context.root, whole, [`${whole}^@`]) };
 }
 
 /** No branch is ever force-pushed, so what a person has pushed stays under it. A start with nothing on it then ends the stack. */

@@ -3,8 +3,9 @@ import { mergeBase } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
 import { asUpdate } from '../../git/own/task-branch.ts';
 import { openWorktree } from '../../git/worktree.ts';
-import type { Outcome, Work } from '../../model/job.ts';
+import type { OutcomeOf, Work } from '../../model/job.ts';
 import { short } from '../../model/text/text.ts';
+import { announceMove } from '../../store/job-folder.ts';
 import { assignmentOf, failure, type JobContext } from '../context.ts';
 import { baseUnder } from '../agent/edit.ts';
 import { alteredFiles, mergeAroundBusyFiles, withLocksRegenerated } from '../checkout/busy-files.ts';
@@ -15,12 +16,13 @@ import { ownCommit } from '../checkout/own-commit.ts';
 
 /**
  * Merges `onto` into the branch and marks the task, with no model. The commits are made away from the worktree, which
- * then moves in one step, so a conflict or a crash leaves it as it was.
+ * then moves in one step, so a conflict or a crash leaves it as it was. `finish` may give another commit with the same files.
  */
 export async function update(
   context: JobContext,
   { sha, onto, foreign }: Omit<Extract<Work, { kind: 'update' }>, 'kind'>,
-): Promise<Outcome> {
+  finish?: (merged: OutcomeOf<'updated'>) => Promise<OutcomeOf<'updated'>>,
+): Promise<OutcomeOf<'updated' | 'conflict'>> {
   const { root } = context;
   const assignment = assignmentOf(context);
   const start = await openWorktree(root, assignment, sha ?? onto, baseOf(context));
@@ -45,10 +47,14 @@ export async function update(
     foreign || merged === before.to ? [] : await alteredFiles(context, before, { from: onto, to: merged });
   const head = await withMark(context, merged);
   if (head === sha) throw failure(`${assignment.task.id} could not be marked done in ${assignment.task.file}`);
-  await closeOpenMerge(context, assignment.worktree, start);
-  await asUpdate(assignment, head, () => fastForward(root, assignment, head));
   const tree = (head === merged ? mergedTree : undefined) ?? (await git(root, ['rev-parse', `${head}^{tree}`]));
   // The head contains `onto`, so that is their merge base.
   const base = onto === context.spec.job.base ? onto : await baseUnder(context, head);
-  return { kind: 'updated', head, tree, base, ...(altered.length > 0 && { altered }) };
+  const plain: OutcomeOf<'updated'> = { kind: 'updated', head, tree, base, ...(altered.length > 0 && { altered }) };
+  const outcome = (await finish?.(plain)) ?? plain;
+
+  await closeOpenMerge(context, assignment.worktree, start);
+  await announceMove(context.folder, { branch: assignment.branch, outcome });
+  await asUpdate(assignment, outcome.head, () => fastForward(root, assignment, head, outcome.head));
+  return outcome;
 }
