@@ -9,6 +9,8 @@ export interface BranchRules {
   queue: boolean;
   /** A whole pipeline must have succeeded. */
   pipeline?: boolean;
+  /** What the project's own settings take pipelines from, which no file in the repository shows. */
+  pipelinesFrom?: string;
   resolvedThreads?: boolean;
   /** The day on which the token expires, if that is soon. */
   tokenExpires?: string;

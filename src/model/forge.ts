@@ -127,6 +127,8 @@ export interface Ci {
 export interface Appeared {
   name: string;
   workflow?: string;
+  /** Its workflow may run without it, so later heads await it by its own name. */
+  byName?: boolean;
 }
 
 export interface PublishRequest {

@@ -18,6 +18,8 @@ export const ciPlanSchema = z.object({
 export const WORKFLOW_FOLDERS: string[] = ['.forgejo/workflows', '.gitea/workflows', '.github/workflows'];
 
 export const GITLAB_CI = '.gitlab-ci.yml';
+/** Where the files that it includes are usually kept. */
+export const GITLAB_INCLUDES = '.gitlab/ci';
 /** The name of the one workflow that all of GitLab's jobs are part of. */
 export const GITLAB_PIPELINE = 'pipeline';
 

@@ -50,6 +50,21 @@ test.each([
   expect(planned(w).does.includes('merge T1')).toBe(merges);
 });
 
+test("a job that a later head's pipeline leaves out is awaited, and the owner hears how to bring it back", () => {
+  const [lint, unit] = ['lint', 'unit'].map((name) => ({ name, workflow: 'CI', byName: true }));
+  const pipeline = plan({ ...workflow(true), others: true });
+  const { w, change } = published(pipeline, [lint, unit]);
+  change.change.ci_seen = planned(w).ledger.changes[0].ci_seen;
+  moveBase(w);
+  change.updated().verified({ ci: pipeline }).published();
+  change.pull.ci = ci('pass', { appeared: [lint] });
+  expect(planned(w).waits).toMatchObject([{ reason: 'ci', detail: 'waiting for CI to start: unit' }]);
+  w.now += 61 * MINUTE;
+  expect(planned(w).actionItems[0].message).toContain('compare_to');
+  change.pull.ci.appeared.push(unit);
+  expect(planned(w).does).toEqual(['merge T1']);
+});
+
 test("a change that the workflows' filters leave out merges on its local checks, and claims no CI", () => {
   const { w, change } = published(plan({ ...workflow(false), leftOut: true }), []);
   const { does, ledger } = planned(w);

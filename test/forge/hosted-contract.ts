@@ -28,6 +28,8 @@ export interface Site {
 
 export interface HostedRig extends Rig {
   site: Site;
+  /** GitLab's do not, and the head at the last look applies. */
+  verdictsNameCommits: boolean;
   /** The same repository, with another config or token. */
   reopen(changes: { ci?: HostingConfig['ci']; repo?: string; token?: 'expired' | 'reader' }): Promise<Forge>;
 }
@@ -128,7 +130,7 @@ export function hostedContract(setUp: () => Promise<HostedRig>, it: Test = test)
     const remarks = await talk.remarks(number);
     expect(new Set(remarks.map(({ id }) => id)).size).toBe(5);
     expect(remarks.toSorted((a, b) => a.body.localeCompare(b.body))).toMatchObject([
-      { by: 'writer', body: 'Good', verdict: 'approve', sha: head },
+      { by: 'writer', body: 'Good', verdict: 'approve', sha: rig.verdictsNameCommits ? head : undefined },
       { by: 'stranger', body: 'Hello' },
       { by: 'writer', body: 'Here', place: { path: 'T1.txt', line: 1 } },
       { by: 'writer', body: 'Rename it' },

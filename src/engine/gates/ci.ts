@@ -134,7 +134,11 @@ function forgeDelay(situation: Situation, state: ChangeWithHead): Delay | undefi
 }
 
 function adviceOn(ci: Ci | undefined): string {
-  if (ci?.absent) return 'If that no longer runs, name the checks to wait for, as in ci: [test]';
+  if (ci?.absent) {
+    const advice = 'If that no longer runs, name the checks to wait for, as in ci: [test]';
+    const hasRules = ci.appeared?.some(({ byName }) => byName);
+    return hasRules ? `${advice}. If rules:changes left it out, give that rule compare_to with the base` : advice;
+  }
   return ci?.state === 'silent' ? 'If the repository has no CI, set ci: none' : 'Look at it on the forge';
 }
 

@@ -24,13 +24,13 @@ export function expectedCi(change: Change, { ci }: Pull, now: number): Ci {
   return state === 'silent' && isLeftOutOfCi(change) ? { ...ci, state: 'off' } : ci;
 }
 
-/** The checks that a change's heads have had so far. One of a workflow in the repository is left to what that promises. */
+/** The checks that a change's heads have had so far. One of a workflow whose triggers are read is left to what those promise. */
 export function checksSeen(change: Change, pull: Pull): Change['ci_seen'] {
   const plan = ciPlanOf(change);
   // Until the push, the forge shows the checks of an earlier head, which may have had other settings.
   const work = lastVerified(change)?.job.work;
   if (!pull.ci.appeared || work?.kind !== 'verify' || work.sha !== pull.head) return change.ci_seen;
-  const names = pull.ci.appeared.filter((check) => !workflowOf(check, plan)).map(({ name }) => name);
+  const names = pull.ci.appeared.filter((check) => check.byName || !workflowOf(check, plan)).map(({ name }) => name);
   const checks = [...new Set([...earlierChecks(change, plan), ...names])];
   return checks.length > 0 ? { key: plan?.key, checks } : undefined;
 }

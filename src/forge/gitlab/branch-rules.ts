@@ -47,6 +47,7 @@ export async function branchRules(api: Api, name: string): Promise<BranchRules> 
     approvals: Math.max(0, ...(approvals ?? []).map((rule) => rule.approvals_required)),
     upToDate: wantsUpToDate(project),
     pipeline: project.only_allow_merge_if_pipeline_succeeds === true,
+    pipelinesFrom: project.ci_config_path || (project.auto_devops_enabled ? 'Auto DevOps' : undefined),
     resolvedThreads: project.only_allow_merge_if_all_discussions_are_resolved === true,
     closedToToken: !isOpen && !(await mayMerge(api, project, name)),
     tokenExpires: await nearExpiry(api),

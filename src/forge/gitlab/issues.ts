@@ -11,8 +11,11 @@ import { noteSchema, postNote } from './talk.ts';
 
 const ISSUES = `${PROJECT}/issues`;
 
-/** How GitLab's own notes record an edit. Newer ones have a title's in HTML. */
-const EDIT = /^(?:<\w+>)*changed (?:the description|title)/;
+/**
+ * How GitLab's own notes record an edit. Newer ones have a title's in HTML.
+ * An edit that ticks a box is recorded as only that, whatever else it changed.
+ */
+const EDIT = /^(?:<\w+>)*(?:changed (?:the description|title)|marked the (?:checklist item|task))/;
 
 type GitlabIssue = z.infer<typeof issueSchema>;
 const issueSchema = z.object({

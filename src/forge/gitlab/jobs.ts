@@ -7,8 +7,16 @@ import type { Api } from '../hosted/api.ts';
 import { STATUS_PREFIX } from '../hosted/ci.ts';
 import { describeFailures } from '../hosted/failure-log.ts';
 import type { Host } from '../hosted/host.ts';
-import { isFork, listMrs, MRS } from './merge-requests.ts';
-import { baseChecks, type GitlabCheck, MR_REF, type Pipeline, pipelinesAt, pullChecks } from './pipelines.ts';
+import { isFork, listMrs, type Mr, MRS } from './merge-requests.ts';
+import {
+  baseChecks,
+  type GitlabCheck,
+  MR_REF,
+  type Pipeline,
+  pipelinesAt,
+  pullChecks,
+  shownPipeline,
+} from './pipelines.ts';
 import { readProject } from './project.ts';
 import { PROJECT } from './rest.ts';
 
@@ -55,8 +63,12 @@ function withoutCleanUp(log: string): string {
 }
 
 async function checksAt(host: Host, sha: string): Promise<GitlabCheck[]> {
-  const mr = (await listMrs(host.api, { state: 'opened' })).find((one) => one.sha === sha && !isFork(one));
+  const mr = await openMrAt(host.api, sha);
   return mr ? (await pullChecks(host, mr)).checks : baseChecks(host, sha);
+}
+
+async function openMrAt(api: Api, sha: string): Promise<Mr | undefined> {
+  return (await listMrs(api, { state: 'opened' })).find((one) => one.sha === sha && !isFork(one));
 }
 
 /**
@@ -64,7 +76,11 @@ async function checksAt(host: Host, sha: string): Promise<GitlabCheck[]> {
  * be that success, so nothing is posted there on a commit that has no pipeline, or a skipped one.
  */
 export async function setStatuses(api: Api, sha: string, statuses: CommitStatus[]): Promise<void> {
-  const [pipeline] = await pipelinesAt(api, sha);
+  // Any other pipeline that takes a status replaces the one that the merge request shows, and that GitLab merges by.
+  const mr = await openMrAt(api, sha);
+  const shown = mr && (await shownPipeline(api, mr));
+  if (shown && shown.sha !== sha && MR_REF.exec(shown.ref)?.[2] === 'merge') return;
+  const pipeline = shown?.sha === sha ? shown : (await pipelinesAt(api, sha))[0];
   // One that failed before it had a job would take on our status, and hide its failure.
   if (pipeline?.status === 'failed' && !(await hasJobs(api, pipeline))) return;
   const wouldPass = !pipeline || pipeline.status === 'skipped';

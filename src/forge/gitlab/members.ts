@@ -7,6 +7,9 @@ import { PROJECT } from './rest.ts';
 export const DEVELOPER = 30;
 export const MAINTAINER = 40;
 
+/** The accounts that GitLab makes for tokens and services. They have roles, but are not people. */
+export const BOT: RegExp = /^(?:(?:project|group)_\d+_bot|service_account_)/;
+
 const memberSchema = z.object({ access_level: z.number(), state: z.string(), membership_state: z.string().optional() });
 
 export async function userId(api: Api, username: string): Promise<number | undefined> {
@@ -19,7 +22,9 @@ export async function accessLevel(api: Api, user: number): Promise<number> {
   return member?.state === 'active' && member.membership_state !== 'awaiting' ? member.access_level : 0;
 }
 
+/** Of the bots, only the token's own account, which labels the issues that the orchestrator opens. */
 export async function canWrite(api: Api, login: string): Promise<boolean> {
   const user = await userId(api, login);
-  return user !== undefined && (await accessLevel(api, user)) >= DEVELOPER;
+  if (user === undefined || (await accessLevel(api, user)) < DEVELOPER) return false;
+  return !BOT.test(login) || (await api.send('GET /user', {}, z.object({ id: z.number() }))).data.id === user;
 }

@@ -64,6 +64,12 @@ export function pipelinesAt(api: Api, sha: string, ref?: string): Promise<Pipeli
   return everyPage(api, `GET ${PROJECT}/pipelines`, { sha, ref }, pipelineSchema);
 }
 
+/** The one on a merge request's page. Just after a push it is still an earlier head's. */
+export async function shownPipeline(api: Api, { iid }: Mr): Promise<Pipeline | undefined> {
+  const schema = z.object({ head_pipeline: pipelineSchema.nullish() });
+  return (await api.send(`GET ${MRS}/{iid}`, { iid }, schema)).data.head_pipeline ?? undefined;
+}
+
 /** Without `base`, the commit's pipelines on any branch. */
 export async function baseChecks(host: Host, sha: string, base?: string): Promise<GitlabCheck[]> {
   const pipelines = await pipelinesAt(host.api, sha, base);
@@ -155,9 +161,16 @@ function checkOf({ ci }: Host, { name, status, allow_failure }: z.infer<typeof r
   return { name, identity: name, state: excused ? 'skipped' : state, cancelled: !excused && status === 'canceled' };
 }
 
+/** In a branch pipeline, `rules: changes` compares with the previous push, so a job that failed may be missing from the next. */
 function jobCheck(host: Host, job: Job): GitlabCheck {
   const details = [job.status, job.failure_reason, job.web_url];
-  return { ...checkOf(host, job), partOf: GITLAB_PIPELINE, attempt: String(job.id), details };
+  return {
+    ...checkOf(host, job),
+    partOf: GITLAB_PIPELINE,
+    byName: !job.allow_failure,
+    attempt: String(job.id),
+    details,
+  };
 }
 
 /** As when the compute minutes are used up, no runner takes it, or its runner breaks. */
@@ -172,7 +185,8 @@ async function triggerChecks(host: Host, parent: Pipeline, trigger: Job): Promis
   const mayFail = checkOf(host, { ...trigger, status: 'failed' }).state === 'skipped';
   const jobs = (await pipelineChecks(host, child, [])).map((check): GitlabCheck => {
     const name = `${trigger.name} / ${check.name}`;
-    return { ...check, name, identity: name, ...(mayFail && check.state === 'fail' && { state: 'skipped' }) };
+    const state = mayFail && check.state === 'fail' ? 'skipped' : check.state;
+    return { ...check, name, identity: name, state, byName: check.byName && !mayFail };
   });
   const isExplained = own.state === 'pass' || jobs.some(({ state }) => state === own.state);
   return [isExplained ? { ...own, state: 'skipped', cancelled: false } : own, ...jobs];

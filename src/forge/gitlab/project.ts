@@ -18,6 +18,8 @@ const projectSchema = z.object({
   only_allow_merge_if_pipeline_succeeds: z.boolean().nullish(),
   only_allow_merge_if_all_discussions_are_resolved: z.boolean().nullish(),
   merge_trains_enabled: z.boolean().nullish(),
+  ci_config_path: z.string().nullish(),
+  auto_devops_enabled: z.boolean().nullish(),
   permissions: z.object({ project_access: role, group_access: role }),
 });
 

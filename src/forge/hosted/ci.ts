@@ -19,6 +19,8 @@ export interface Check {
   workflow?: boolean;
   /** The name of the workflow that it is, or is a job of. */
   partOf?: string;
+  /** That workflow may run without it, so later heads await it by its own name. */
+  byName?: boolean;
   /** The App that reported it, where the forge says. */
   app?: number;
   /** Names this very run, if it can be run again. */
@@ -67,7 +69,7 @@ export function pullCi(all: Check[], standard: Standard): Ci {
   const missing = required.filter((wanted) => !checks.some((check) => gates(check) && meets(check, wanted)));
   const appeared = checks
     .filter((check) => !check.incidental && !OWN_STATUS.test(check.name))
-    .map(({ name, partOf }) => ({ name, workflow: partOf }));
+    .map(({ name, partOf, byName }) => ({ name, workflow: partOf, byName }));
   const unnamed = required.length === 0 && standard.ci !== 'none';
   const ci = { ...judge(checks, gates, missing, standard), ...(unnamed && { appeared }) };
   const counts = (check: Check): boolean =>

@@ -71,10 +71,17 @@ export async function checkRules({ root, checkout, config, view }: DoctorContext
     ok('rules', describe(base, rules)),
     ...faults.flatMap((fault) => (fault ? fail('rules', fault) : [])),
     ...ownStatuses(config, rules),
-    ...(rules.pipeline && config.ci === 'none' ? [warn('rules', NO_PIPELINE)] : []),
+    ...(config.ci === 'none' ? unexpectedPipelines(rules) : []),
     ...(rules.tokenExpires ? [warn('token', `it expires on ${rules.tokenExpires}. Replace it before then`)] : []),
     ...(rules.approvals > 0 ? [warn('rules', "each pull request waits for a person's approval on the forge")] : []),
   ];
+}
+
+function unexpectedPipelines({ pipeline, pipelinesFrom }: BranchRules): Finding[] {
+  if (pipeline) return [warn('rules', NO_PIPELINE)];
+  if (pipelinesFrom === undefined) return [];
+  const cause = `the project takes its pipelines from ${pipelinesFrom}, but the config expects none, so a change can merge before its pipeline starts`;
+  return [warn('CI', `${cause}. If any runs for a merge request, set ci: auto`)];
 }
 
 function describe(base: string, rules: BranchRules): string {

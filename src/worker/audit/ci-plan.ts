@@ -8,6 +8,7 @@ import { digest } from '../../model/digest.ts';
 import {
   type CiPlan,
   GITLAB_CI,
+  GITLAB_INCLUDES,
   GITLAB_PIPELINE,
   isWorkflowFile,
   OTHER_CI,
@@ -19,7 +20,7 @@ import { assignmentOf, type JobContext } from '../context.ts';
 export async function ciPlanOf(context: JobContext, sha: string, files: string[]): Promise<CiPlan> {
   const { root, spec } = context;
   const forge = forgeKind(spec.config, (await findCheckout(root)).remote);
-  if (forge === 'gitlab') return pipelinePlan(await listFiles(root, sha, [GITLAB_CI, ...OTHER_CI]));
+  if (forge === 'gitlab') return pipelinePlan(await listFiles(root, sha, [GITLAB_CI, GITLAB_INCLUDES, ...OTHER_CI]));
   const entries = await listFiles(root, sha, [...WORKFLOW_FOLDERS, ...OTHER_CI]);
   const texts = await readFiles(root, readByForge(forge, entries));
   const workflows = [...texts].flatMap(([path, bytes]) => readWorkflow(path, Buffer.from(bytes).toString()) ?? []);
@@ -39,7 +40,7 @@ export async function ciPlanOf(context: JobContext, sha: string, files: string[]
   };
 }
 
-/** A pipeline's rules are not read, so it may not run. But all its jobs appear at once, and none is awaited by its name. */
+/** A pipeline's rules are not read, so it may not run. */
 function pipelinePlan(entries: TreeEntry[]): CiPlan {
   const promised = entries.some(({ path }) => path === GITLAB_CI);
   const workflows = [{ names: [GITLAB_PIPELINE], jobs: [], promised }];

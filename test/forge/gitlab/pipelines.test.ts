@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { gitlabWithMr } from '../support/gitlab-rig.ts';
+import type { Jobs } from '../support/gitlab-state.ts';
 
 const VERIFIED = [{ name: 'verify' as const, state: 'success' as const, description: 'Passed' }];
 
@@ -148,4 +149,35 @@ test("a log is the script's output, without the runner's marks and its cleaning 
   expect(await forge.failureLog(head)).toMatch(
     /^test: failed, script_failure, http\S+\n\$ npm test\nExpected 2\nERROR: Job failed: exit code 1$/,
   );
+});
+
+test('our statuses never replace the pipeline that a merge request shows', async () => {
+  const { forge, state, head, branch, mr, commit } = await gitlabWithMr();
+  const own = state.run(head, { test: 'failed' }, { ref: 'refs/merge-requests/1/head', source: 'merge_request_event' });
+  state.run(head, { lint: 'success' });
+  await forge.setStatuses(head, VERIFIED);
+  expect(state.headPipeline(mr)).toBe(own);
+  expect(own.jobs.map(({ name }) => name)).toEqual(['test', 'orchestrator/verify']);
+
+  const next = commit(branch, head);
+  const merged = state.runMerged(mr, { test: 'failed' });
+  await forge.setStatuses(next, VERIFIED);
+  expect(state.headPipeline(mr)).toBe(merged);
+  state.run(next, { lint: 'success' });
+  await forge.setStatuses(next, VERIFIED);
+  expect(state.headPipeline(mr)).toBe(merged);
+});
+
+test('later heads are to await each job that must pass, and neither an optional one nor a pipeline as such', async () => {
+  const { state, head, ci } = await gitlabWithMr();
+  const child = (jobs: Jobs) => state.run(head, jobs, { source: 'parent_pipeline' });
+  state.run(head, {
+    test: 'failed',
+    lint: { status: 'success', allow_failure: true },
+    web: { status: 'success', child: child({ unit: 'running' }) },
+    late: { status: 'success', child: child({}) },
+    docs: { status: 'success', allow_failure: true, child: child({ links: 'success' }) },
+  });
+  const awaited = (await ci()).appeared!.filter(({ byName }) => byName).map(({ name }) => name);
+  expect(awaited).toEqual(['test', 'web', 'web / unit', 'late']);
 });

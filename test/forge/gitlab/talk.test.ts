@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
+import { admission } from '../../../src/engine/trackers/admission.ts';
+import { inertInCommit } from '../../../src/model/message/inert.ts';
 import { joinedBody } from '../../../src/model/message/pull-body.ts';
 import { marked } from '../../../src/model/talk.ts';
+import { MINUTE } from '../../../src/model/time.ts';
 import { ticketTask } from '../../../src/roadmap/issue-task.ts';
 import { gitlabWithMr } from '../support/gitlab-rig.ts';
 
@@ -40,8 +43,40 @@ test("a writer's /approve, which GitLab takes, is an approval of the head of tha
   expect(await forge.talk!.remarks(1)).toMatchObject([
     { by: 'writer', body: 'Looks good', verdict: 'approve', sha: head },
   ]);
+});
+
+test('a revoked approval is a hold, unless its writer has approved again', async () => {
+  const { forge, state, mr } = await gitlabWithMr();
+  state.review(mr, 'writer', 'approved');
   state.review(mr, 'writer', 'unapproved');
+  const remarks = await forge.talk!.remarks(1);
+  expect(remarks).toEqual([{ id: expect.any(String), at: expect.any(Number), by: 'writer', body: '/hold' }]);
+  state.review(mr, 'writer', 'approved');
+  expect(await forge.talk!.remarks(1)).toMatchObject([{ verdict: 'approve' }]);
+});
+
+test('an approval that is revoked before its note is written never counts', async () => {
+  const { forge, state, mr } = await gitlabWithMr();
+  const writeNote = state.approve(mr, 'writer');
+  state.review(mr, 'writer', 'unapproved');
+  writeNote();
   expect(await forge.talk!.remarks(1)).toEqual([]);
+});
+
+test('an approval never names a commit that was pushed just before it, or before its note was written', async () => {
+  const { forge, state, mr, branch, head, commit } = await gitlabWithMr();
+  state.note(mr, 'writer', 'Looks good');
+  const writeNote = state.approve(mr, 'writer');
+  state.pass(MINUTE);
+  commit(branch, head);
+  state.note(mr, 'writer', 'One more thing');
+  writeNote();
+  state.review(mr, 'owner', 'approved');
+  expect((await forge.talk!.remarks(1)).map(({ by, body, verdict, sha }) => [by, body, verdict, sha])).toEqual([
+    ['writer', 'One more thing', undefined, undefined],
+    ['writer', 'Looks good', 'approve', head],
+    ['owner', '', 'approve', undefined],
+  ]);
 });
 
 test('an approval takes in neither our comment, nor an older one, nor one on a line, and a comment cannot pose as one', async () => {
@@ -103,4 +138,36 @@ test('an issue comes with who labelled and edited it, its blockers and its comme
 test('an issue names one in a subgroup by its path or its link', () => {
   const body = 'Depends on a/b/lib#3 and https://gitlab.com/a/b/c/web/-/issues/4';
   expect(ticketTask({ id: '#1', title: 'T', body, labels: [] }).elsewhere).toEqual(['a/b/lib#3', 'a/b/c/web#4']);
+});
+
+test('a stranger who ticks a box and rewrites the text in one edit has edited the issue', async () => {
+  const { state, observe } = await gitlabWithMr();
+  const issue = state.file('First', '- [ ] Tidy up', 'stranger', []);
+  state.label(issue, 'writer', 'agent');
+  state.edit(issue, 'stranger', '- [x] Tidy up\n\nDo something else');
+  const [read] = (await observe({ issueLabels: ['agent'] })).issues!.issues;
+  expect(admission(read!, ['agent'], new Set(['writer']))).toMatchObject({ state: 'edited', editor: 'stranger' });
+});
+
+test.for([
+  ['owner', false],
+  ['bot', true],
+] as const)(
+  "a bot with the Developer role writes on issues only if it is the token's account (%s)",
+  async ([token, writes]) => {
+    const { forge } = await gitlabWithMr({ token });
+    expect(await forge.issues!.canWrite('project_7_bot_1a2b')).toBe(writes);
+  },
+);
+
+test("GitLab's other ways to name an issue close none from an agent's text", () => {
+  const closing = [
+    'Fixes GL-12',
+    'Closes [issue:12]',
+    'closes [work_item:a/b/12]',
+    'Implements: PROJ-12',
+    'Fix issue  #12',
+  ];
+  for (const text of closing) expect(inertInCommit(text)).toBe(`${text[0]}\u2060${text.slice(1)}`);
+  for (const text of ['Fix utf-8 names', 'Fixes the issue: 12 rows', 'Fix a-1']) expect(inertInCommit(text)).toBe(text);
 });

@@ -15,6 +15,7 @@ const VIEWERS = {
   readOnly: { login: 'owner', scopes: ['read_api', 'write_repository'] },
   developer: { login: 'writer', scopes: ['api'] },
   reader: { login: 'reader', scopes: ['api'] },
+  bot: { login: 'project_7_bot_1a2b', scopes: ['api'] },
   expired: undefined,
 } satisfies Record<string, Viewer | undefined>;
 

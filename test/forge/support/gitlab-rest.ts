@@ -138,6 +138,9 @@ export function gitlabRoutes(state: GitlabState, path: string, page: () => strin
       [...mrOf(c).reviewers].map(([login, opinion]) => ({ user: show.user(login), state: opinion })),
     ),
   );
+  project.get('/merge_requests/:iid/approvals', (c) =>
+    c.json({ approved_by: [...mrOf(c).approvedAt].map(([by, at]) => ({ user: show.user(by), approved_at: at })) }),
+  );
   project.get('/merge_requests/:iid/versions', (c) =>
     paged(
       c,
@@ -225,6 +228,7 @@ export function gitlabRoutes(state: GitlabState, path: string, page: () => strin
     if (pipeline_id && found(newest).dropped?.yaml_errors)
       refuse(400, 'Cannot add status to pipeline with configuration errors');
     const pipeline = newest && !newest.dropped?.yaml_errors ? newest : state.run(sha, {}, { source: 'external' });
+    for (const mr of state.mrs) if (mr.source === pipeline.ref && state.head(mr) === sha) mr.postedTo = pipeline;
     return c.json(show.status(state.setJobs(pipeline, { [name]: { status, external: true } }), pipeline), 201);
   });
 

@@ -32,6 +32,10 @@ export interface Mr extends Noteable {
   /** Each head that it has had, oldest first. */
   versions: Array<{ sha: string; at: string }>;
   reviewers: Map<string, string>;
+  /** When each approval that stands was given. */
+  approvedAt: Map<string, string>;
+  /** The pipeline that a status was last posted to. It is shown until the next one starts. */
+  postedTo?: Pipeline;
   fork?: boolean;
   /** In place of the detailed status that it would have. */
   status?: string;
@@ -91,6 +95,8 @@ export class GitlabState {
     only_allow_merge_if_pipeline_succeeds: false,
     only_allow_merge_if_all_discussions_are_resolved: false,
     merge_trains_enabled: false,
+    ci_config_path: '',
+    auto_devops_enabled: false,
   };
   /** A paid plan's rule for main. */
   approvals = 0;
@@ -125,6 +131,10 @@ export class GitlabState {
     return new Date((this.clock = Math.max(this.clock + 1, Date.now()))).toISOString();
   }
 
+  pass(ms: number) {
+    this.clock = Date.parse(this.now()) + ms;
+  }
+
   /** What GitLab does after a push. */
   refresh() {
     const before = this.tips;
@@ -151,7 +161,15 @@ export class GitlabState {
 
   open(source: string, title: string, more: Partial<Mr> = {}) {
     const versions = [{ sha: this.tips.get(more.fork ? 'main' : source)!, at: this.now() }];
-    const mr: Mr = { ...blank(this.mrs, title), source, target: 'main', versions, reviewers: new Map(), ...more };
+    const mr: Mr = {
+      ...blank(this.mrs, title),
+      source,
+      target: 'main',
+      versions,
+      reviewers: new Map(),
+      approvedAt: new Map(),
+      ...more,
+    };
     this.mrs.push(mr);
     return mr;
   }
@@ -167,6 +185,15 @@ export class GitlabState {
   label(issue: Issue, by: string, label: string) {
     issue.labels.push(label);
     issue.labellings.push({ by, label, at: this.now() });
+  }
+
+  /** An edit that ticks a box is recorded as only that. */
+  edit(issue: Issue, by: string, description: string) {
+    const ticked = /^- \[x\] (.*)/m.exec(description)?.[1];
+    const isNew = issue.description.includes(`- [ ] ${ticked}`);
+    issue.description = description;
+    const body = isNew ? `marked the checklist item **${ticked}** as completed` : 'changed the description';
+    this.note(issue, by, body, { system: true });
   }
 
   note(on: Noteable, by: string, body: string, more: Partial<Note> = {}) {
@@ -195,16 +222,26 @@ export class GitlabState {
   }
 
   review(mr: Mr, by: string, state: 'approved' | 'unapproved' | 'requested_changes') {
+    if (state === 'approved') return this.approve(mr, by)();
     mr.reviewers.set(by, state);
-    this.note(mr, by, state === 'requested_changes' ? 'requested changes' : `${state} this merge request`, {
+    mr.approvedAt.delete(by);
+    return this.note(mr, by, state === 'unapproved' ? 'unapproved this merge request' : 'requested changes', {
       system: true,
     });
+  }
+
+  /** Returns the background job that writes the approval's note. */
+  approve(mr: Mr, by: string) {
+    mr.reviewers.set(by, 'approved');
+    mr.approvedAt.set(by, this.now());
+    return () => this.note(mr, by, 'approved this merge request', { system: true });
   }
 
   run(sha: string, jobs: Jobs, more: Partial<Pipeline> = {}) {
     const ref = [...this.tips].find(([, tip]) => tip === sha)?.[0] ?? 'main';
     const pipeline: Pipeline = { id: this.id(), sha, ref, source: 'push', jobs: [], ...more };
     this.pipelines.push(pipeline);
+    for (const mr of this.mrs) if (this.pipelinesOf(mr).includes(pipeline)) mr.postedTo = undefined;
     this.setJobs(pipeline, jobs);
     return pipeline;
   }
@@ -245,6 +282,7 @@ export class GitlabState {
 
   headPipeline(mr: Mr) {
     const head = this.head(mr);
+    if (mr.postedTo?.sha === head) return mr.postedTo;
     return this.pipelinesOf(mr).find(
       ({ sha, ref }) => sha === head || (ref.endsWith('/merge') && this.git('rev-parse', `${sha}^2`) === head),
     );

@@ -24,5 +24,11 @@ export async function hostedRig({ kind, url, tokens, site, named }: Hosted): Pro
   };
   const { forge, checkout: reaching } = await open({});
   const repository = await gitRepository(reaching);
-  return { forge, repository, site, reopen: async (changes) => (await open(changes)).forge };
+  return {
+    forge,
+    repository,
+    site,
+    verdictsNameCommits: kind !== 'gitlab',
+    reopen: async (changes) => (await open(changes)).forge,
+  };
 }

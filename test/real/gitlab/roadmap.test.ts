@@ -121,6 +121,16 @@ test('doctor gives the rules, and the remedy for each fault of the token, the pr
   expect(await doctor()).toContain('If the site is served from a folder, forge.url must name it');
 });
 
+test("doctor objects to ci: none where the project's settings give it pipelines", async () => {
+  const { p, gitlab } = await gitlabProject({ config: { ci: 'none' } });
+  const doctor = async () => (await p.run('doctor')).stdout.replace(/\s+/g, ' ');
+  expect(await doctor()).not.toContain('set ci: auto');
+  gitlab.state.settings.auto_devops_enabled = true;
+  expect(await doctor()).toMatch(/pipelines from Auto DevOps.*set ci: auto/);
+  gitlab.state.settings.ci_config_path = 'ci/main.yml';
+  expect(await doctor()).toContain('pipelines from ci/main.yml');
+});
+
 test.for([
   ['git@gitlab.com:a/b/app.git', PIPELINE, /^version: 1\n#.*\nci: auto/m],
   ['https://gitlab.example.invalid/a/b/app.git', {}, /^forge: \{ kind: gitlab \}.*\nci: none/m],
