@@ -5,6 +5,11 @@ import type { Task } from '../model/task.ts';
 import { rateLimitEnd } from '../model/trouble.ts';
 import type { World } from './world.ts';
 
+export type Moment = Pick<World, 'config' | 'now' | 'utcOffset'>;
+
+/** `ledger` is the plan's working copy, so it has the jobs started earlier in the same plan. */
+export type AgentContext = Moment & { ledger: LedgerView };
+
 /** A ledger that the compiler keeps from being edited. */
 export type LedgerView = {
   readonly [Part in keyof Ledger]: Ledger[Part] extends Array<infer Entry>

@@ -6,7 +6,7 @@ import { isPaused, type Trouble } from '../../model/trouble.ts';
 import { tasksThatMet } from '../blame.ts';
 import { resumeOf } from '../owner/verbs/mode.ts';
 import { stopNotice } from './budget.ts';
-import type { AgentContext } from './context.ts';
+import type { AgentContext } from '../situation.ts';
 import { localTime } from './local-time.ts';
 
 /** `stuck`: waiting will not help. */

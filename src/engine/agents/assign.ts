@@ -10,7 +10,7 @@ import type { Task } from '../../model/task.ts';
 import { isPaused, troubleWith } from '../../model/trouble.ts';
 import { coolingDown } from '../troubles.ts';
 import { budgetDelay, ceilingDelay, dayDelay } from './budget.ts';
-import type { AgentContext } from './context.ts';
+import type { AgentContext } from '../situation.ts';
 import { escalators } from './escalation.ts';
 import { editorsOf, signOffCounts } from './independence.ts';
 import { localTime } from './local-time.ts';

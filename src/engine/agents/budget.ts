@@ -5,7 +5,7 @@ import type { Change } from '../../model/ledger.ts';
 import type { Delay } from '../../model/plan.ts';
 import type { Task } from '../../model/task.ts';
 import { DAY, MINUTE } from '../../model/time.ts';
-import type { AgentContext, Moment } from './context.ts';
+import type { AgentContext, Moment } from '../situation.ts';
 import { localDay, localMidnight, localTime, localWeekday } from './local-time.ts';
 import { showTokens, showUsd, totalOf } from './spend.ts';
 

@@ -3,7 +3,7 @@ import { type Allowance, BASE, MACHINE, SETUP, SIGNER } from '../../model/allowa
 import { type Job, type Outcome, runnerSubject } from '../../model/job.ts';
 import { faultOf } from '../blame.ts';
 import type { Editing } from '../draft.ts';
-import type { Moment } from './context.ts';
+import type { Moment } from '../situation.ts';
 import { endCooldown, startCooldown } from './cooldowns.ts';
 import { localDay } from './local-time.ts';
 import { totalOf } from './spend.ts';

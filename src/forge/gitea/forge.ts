@@ -5,7 +5,7 @@ import type { HasRules } from '../branch-rules.ts';
 import { issueDesk } from '../github-style/issue-desk.ts';
 import { commonMerge } from '../github-style/merge.ts';
 import { commonWrites } from '../github-style/writes.ts';
-import type { Host } from '../hosted/host.ts';
+import type { Host } from '../hosted/api.ts';
 import { rerun } from './actions.ts';
 import { branchRules } from './branch-rules.ts';
 import { readChecks } from './checks.ts';

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import type { ForgeQuery, ForgeSnapshot, Pull, TrackedChange } from '../../model/forge.ts';
-import type { Api } from '../hosted/api.ts';
+import type { Api, Host } from '../hosted/api.ts';
 import { baseCi, type Check, needsPullChecks, pullCi, requiresChecks, type Standard, unreadCi } from '../hosted/ci.ts';
-import type { Host } from '../hosted/host.ts';
 import { isPullOf, mergedSince } from '../hosted/tracked.ts';
 import { rerunnableChecks } from './actions.ts';
 import { readChecks, requirementsOf } from './checks.ts';

@@ -3,9 +3,8 @@ import * as z from 'zod';
 import type { Forge, PublishRequest } from '../../model/forge.ts';
 import { oneLine } from '../../model/text/text.ts';
 import { answered, ifMissing } from '../hosted/api-errors.ts';
-import type { Api } from '../hosted/api.ts';
+import type { Api, Host } from '../hosted/api.ts';
 import { STATUS_PREFIX } from '../hosted/ci.ts';
-import type { Host } from '../hosted/host.ts';
 import { type PullPage, type PullRoutes, pullWrites } from '../hosted/writes.ts';
 
 const sideSchema = z.object({ ref: z.string(), repo: z.object({ id: z.number() }).nullable() });

@@ -2,7 +2,7 @@ import { type Ci, ForgeError, type ForgeQuery, type ForgeSnapshot, type Pull } f
 import type { IssueListing } from '../../model/issue.ts';
 import type { TalkStamp } from '../../model/talk.ts';
 import { answered } from '../hosted/api-errors.ts';
-import type { Api } from '../hosted/api.ts';
+import type { Api, Host } from '../hosted/api.ts';
 import {
   baseCi,
   type Check,
@@ -13,7 +13,6 @@ import {
   type Standard,
   unreadCi,
 } from '../hosted/ci.ts';
-import type { Host } from '../hosted/host.ts';
 import { isPullOf, mergedSince } from '../hosted/tracked.ts';
 import { checksOf, type GithubCheck, wholeCommit } from './checks.ts';
 import { graphql } from './graphql.ts';

@@ -1,6 +1,6 @@
 import type { Forge } from '../../model/forge.ts';
 import type { HasRules } from '../branch-rules.ts';
-import type { Host } from '../hosted/host.ts';
+import type { Host } from '../hosted/api.ts';
 import { pullWrites } from '../hosted/writes.ts';
 import { branchRules } from './branch-rules.ts';
 import { issueDesk } from './issues.ts';

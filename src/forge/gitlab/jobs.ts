@@ -6,7 +6,7 @@ import { answered } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
 import { STATUS_PREFIX } from '../hosted/ci.ts';
 import { describeFailures } from '../hosted/failure-log.ts';
-import type { Host } from '../hosted/host.ts';
+import type { Host } from '../hosted/api.ts';
 import { isFork, listMrs, type Mr, MRS } from './merge-requests.ts';
 import {
   baseChecks,

@@ -1,9 +1,8 @@
 import * as z from 'zod';
 import type { ForgeQuery, ForgeSnapshot, Pull, TrackedChange } from '../../model/forge.ts';
 import type { TalkStamp } from '../../model/talk.ts';
-import type { Api } from '../hosted/api.ts';
+import type { Api, Host } from '../hosted/api.ts';
 import { baseCi, type Check, needsPullChecks, pullCi, type Standard, unreadCi } from '../hosted/ci.ts';
-import type { Host } from '../hosted/host.ts';
 import { isPullOf, mergedSince } from '../hosted/tracked.ts';
 import { readIssues } from './issues.ts';
 import { canWrite } from './members.ts';

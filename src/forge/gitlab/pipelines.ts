@@ -4,9 +4,8 @@ import { tryGit } from '../../git/git.ts';
 import { BRANCH_PREFIX } from '../../model/branches.ts';
 import { GITLAB_PIPELINE } from '../../model/workflows.ts';
 import { ifMissing } from '../hosted/api-errors.ts';
-import type { Api } from '../hosted/api.ts';
+import type { Api, Host } from '../hosted/api.ts';
 import { type Check, STATUS_PREFIX } from '../hosted/ci.ts';
-import type { Host } from '../hosted/host.ts';
 import { type Mr, MRS } from './merge-requests.ts';
 import { everyPage, PROJECT } from './rest.ts';
 

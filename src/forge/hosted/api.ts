@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Octokit } from '@octokit/rest';
 import type * as z from 'zod';
+import type { HostingConfig } from '../../config/forge.ts';
+import type { Checkout } from '../../git/remote.ts';
 import { ForgeError } from '../../model/forge.ts';
 import { oneLine } from '../../model/text/text.ts';
 import { SECOND } from '../../model/time.ts';
@@ -8,6 +10,13 @@ import { proxiedFetch } from '../../os/proxy.ts';
 import type { Address } from './address.ts';
 import { answered, type Caller, explainFailure, rateLimited, type ReplyHeaders } from './api-errors.ts';
 import type { Token } from './token.ts';
+
+/** What an adapter works with. */
+export interface Host {
+  api: Api;
+  checkout: Checkout;
+  ci: HostingConfig['ci'];
+}
 
 export interface Api extends Caller {
   /** `route` is such as `GET /repos/{owner}/{repo}/pulls/{number}`. A body goes in `data`. Throws only ForgeError. */

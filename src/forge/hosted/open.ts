@@ -2,7 +2,7 @@ import type { Forge } from '../../model/forge.ts';
 import type { HasRules } from '../branch-rules.ts';
 import type { ForgeDescriptor } from '../descriptor.ts';
 import { findAddress, type Service } from './address.ts';
-import type { Host } from './host.ts';
+import type { Host } from './api.ts';
 import { commandToken, findToken, gitEnvironment, lfsEnvironment } from './token.ts';
 
 /** The descriptor of a service that has a token and an HTTP API. */

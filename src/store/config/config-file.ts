@@ -5,10 +5,10 @@ import { agentsConfigIssues } from '../../config/agents/issues.ts';
 import { type Config, configSchema } from '../../config/config.ts';
 import { CONFIG_PATH, type ConfigIssue } from '../../config/location.ts';
 import { runnersConfigIssues } from '../../config/runner-issues.ts';
-import { InputError, messageOf } from '../../model/errors.ts';
+import { codeOf, InputError, messageOf } from '../../model/errors.ts';
+import { readAgentFile } from '../../os/agent-file.ts';
 import { decodeText } from '../../os/decode.ts';
 import { unlessMissing } from '../../os/files.ts';
-import { takeModelsFromAgentFiles } from './agent-files.ts';
 import { explainIssue } from './explain-issue.ts';
 
 export interface ConfigOptions {
@@ -110,4 +110,22 @@ function offsetOf(document: Document, path: ConfigIssue['path']): number {
     if (isNode(place)) offset = place.range?.[0] ?? offset;
   }
   return offset;
+}
+
+/** Gives each harness that names no model that of its agent file, so that routing knows it. Returns the faults. */
+function takeModelsFromAgentFiles({ harnesses }: Config, root: string): ConfigIssue[] {
+  return Object.entries(harnesses).flatMap(([alias, harness]) => {
+    if (harness.kind === 'external' || harness.agent_file === undefined || harness.enabled === false) return [];
+    try {
+      const { model } = readAgentFile(root, harness.agent_file);
+      harness.model ??= model;
+      return [];
+    } catch (error) {
+      const path = ['harnesses', alias, 'agent_file'];
+      if (error instanceof InputError) return [{ path, message: `${path.join('.')}: ${error.message}` }];
+      const cause = codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${messageOf(error)})`;
+      const remedy = 'Give its path from the root of the repository, such as .claude/agents/coder.md.';
+      return [{ path, message: `${path.join('.')}: ${harness.agent_file} ${cause}.\n${remedy}` }];
+    }
+  });
 }
