@@ -3,10 +3,9 @@ import * as z from 'zod';
 import type { CommitStatus } from '../../model/forge.ts';
 import { oneLine, printable } from '../../model/text/text.ts';
 import { answered } from '../hosted/api-errors.ts';
-import type { Api } from '../hosted/api.ts';
+import type { Api, Host } from '../hosted/api.ts';
 import { STATUS_PREFIX } from '../hosted/ci.ts';
 import { describeFailures } from '../hosted/failure-log.ts';
-import type { Host } from '../hosted/api.ts';
 import { isFork, listMrs, type Mr, MRS } from './merge-requests.ts';
 import {
   baseChecks,

@@ -7,17 +7,13 @@ const REFERENCE = String.raw`(?:[\w.-]+(?:/[\w.-]+)+)?#\d+\b|https?://[^\s/]+/[^
 /** Wider than any one forge's rule, since a plain git remote may be any forge. */
 const ISSUE_VERB =
   /(?<![a-z])(?:(?:clos|resolv)(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|(?:reopen|implement)(?:s|ed|ing)?)(?=[*_:\s]*(?:issues? +)?\\?\[?(\S+))/gi;
-const NAMES_ISSUE = /^(?:[^()]*(?:[#!]|GH-)\d|https?:|(?:issue|work\\?_item):\S*\d)/i;
-/** GitLab's `GL-12`, and Jira's keys, which it closes too. Only in capitals, so that "fix utf-8" is left alone. */
-const TRACKER_KEY = /^[A-Z][A-Z0-9_]+-\d/;
+const NAMES_ISSUE = /^(?:[^()]*(?:[#!]|G[HL]-)\d|https?:|(?:issue|work\\?_item):\S*\d)/i;
 const SKIPS_CI = /(?<=\[)(?:skip (?:ci|actions)|(?:ci|actions) skip|no ci)(?=\\?\])|^skip-checks(?=:)/gim;
 
 /** An invisible joiner keeps the words from closing an issue or skipping CI. */
 export function withoutCommands(text: string): string {
   return text
-    .replace(ISSUE_VERB, (verb, next: string) =>
-      NAMES_ISSUE.test(next) || TRACKER_KEY.test(next) ? broken(verb) : verb,
-    )
+    .replace(ISSUE_VERB, (verb, next: string) => (NAMES_ISSUE.test(next) ? broken(verb) : verb))
     .replace(SKIPS_CI, broken);
 }
 

@@ -161,13 +161,7 @@ test.for([
 );
 
 test("GitLab's other ways to name an issue close none from an agent's text", () => {
-  const closing = [
-    'Fixes GL-12',
-    'Closes [issue:12]',
-    'closes [work_item:a/b/12]',
-    'Implements: PROJ-12',
-    'Fix issue  #12',
-  ];
+  const closing = ['Fixes GL-12', 'Closes [issue:12]', 'closes [work_item:a/b/12]', 'Fix issue  #12'];
   for (const text of closing) expect(inertInCommit(text)).toBe(`${text[0]}\u2060${text.slice(1)}`);
-  for (const text of ['Fix utf-8 names', 'Fixes the issue: 12 rows', 'Fix a-1']) expect(inertInCommit(text)).toBe(text);
+  for (const text of ['Fix UTF-8 names', 'Fixes the issue: 12 rows', 'Fix a-1']) expect(inertInCommit(text)).toBe(text);
 });
