@@ -37,8 +37,7 @@ test('a password that is also a folder opens no gate and garbles no prompt, whil
       },
     },
   });
-  await p.step();
-  await p.step();
+  await p.toIdle();
   const { action_items } = await p.json('status');
   expect(action_items).toMatchObject([{ command: expect.stringContaining('approve') }]);
   expect(p.calls('implementer')[0]!.prompt).toContain('Edit postgres/schema.sql');
