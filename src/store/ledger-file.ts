@@ -97,20 +97,22 @@ async function agreesWithCopy(root: string, bytes: Buffer | undefined): Promise<
 
 /**
  * A text that `agrees` with its copy is as it was saved, and each line of its history was checked when it was new.
- * Checking thousands again would double the cost of a tick.
+ * Checking thousands again would double the cost of a tick. Those of an earlier format are all checked, which completes them.
  */
 function read(text: string | undefined, agrees = false): Reading {
   if (text === undefined) return { fault: 'missing' };
+  let stored: unknown;
   let data: unknown;
   try {
-    data = migrated(JSON.parse(text));
+    stored = JSON.parse(text);
+    data = migrated(stored);
   } catch (error) {
     return { fault: `damaged (${error instanceof SyntaxError ? 'it is not JSON' : 'a part of it is missing'})` };
   }
-  const version = versionOf(data);
+  const version = versionOf(stored);
   if (typeof version === 'number' && version > LEDGER_VERSION)
     return { fault: `version ${version}, from a newer roadmap-orchestrator`, newer: true };
-  const history = agrees && version !== undefined ? (data as Ledger).finished : undefined;
+  const history = agrees && version === LEDGER_VERSION ? (data as Ledger).finished : undefined;
   const older = Array.isArray(history) ? history.splice(0, Math.max(0, history.length - RECENT)) : [];
   const parsed = check(data, older.length === 0 && text.length > 200_000);
   if (!parsed.success) return { fault: misshapen(parsed.error) };

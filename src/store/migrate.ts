@@ -101,8 +101,6 @@ function inVersion3(ledger: Version2): unknown {
     const denied = push === 'own' ? 'own-push-denied' : push && 'push-denied';
     const cause = kind === 'refused' || kind === 'conflict' ? kind : denied || 'unknown';
     troubles.push({ action, subject, cause, detail, sha, count, at, until: at + pauseAfter(action, count) });
-    // Old lines of history do not go through the schema.
-    delete slot.lastFailure;
   };
   const takeRerun = ({ rerun }: Rerunning): void => rerun && take('rerun', rerunSubject(rerun), rerun);
 

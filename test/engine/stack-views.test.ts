@@ -87,3 +87,9 @@ test('the command for several approvals is safe to paste, whatever the ids', () 
   const commits = ['-x', '#2'].map((id) => ({ task: id, sha: sha('head') }));
   expect(approvalLine(commits)).toMatch(/^orchestrator approve --sha 6865616,6865616 -- -x ['"]#2['"]$/);
 });
+
+test("a cancelled change's own patch is still measured from its start", () => {
+  const { w, second } = chain();
+  second.facts.start = undefined;
+  expect(ownRange(w, second.change, sha('T2 head'))).toBe(`${sha('T2 start')}...${sha('T2 head')}`);
+});

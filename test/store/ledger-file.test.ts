@@ -162,3 +162,19 @@ test('a long history is kept whole, a line each, and damage to its oldest line i
   writeFileSync(state('ledger.json'), text.replace('"merged"', '"mangled"'));
   expect(await store.load()).toEqual({ ...LAST, finished, recovered: expect.stringContaining('finished.0.end') });
 });
+
+test('every line of a long history in an earlier format is completed', async () => {
+  const { store, state, copy } = await usedStore();
+  const line = (at: number) => ({
+    task: `T${at}`,
+    title: '',
+    end: 'merged',
+    at,
+    evidence: [],
+    runs: [],
+    took: [3, 2, 1],
+  });
+  const text = JSON.stringify({ ...LAST, version: 2, finished: Array.from({ length: 30 }, (_, at) => line(at)) });
+  for (const path of [state('ledger.json'), copy]) writeFileSync(path, text);
+  expect((await store.load()).finished.map(({ took }) => took)).toEqual(Array(30).fill([3, 2, 1, 0]));
+});

@@ -33,8 +33,8 @@ export function ownRange(world: Pick<World, 'git'>, change: Change, sha: string)
 /** An earlier commit may have had another start, which the jobs on that commit have recorded. */
 export function startOf(world: Pick<World, 'git'>, change: Change, sha: string): string {
   const job = change.jobs.find(({ work }) => isGateWork(work) && work.sha === sha);
-  const start = job && sha !== factsOf(world, change).head ? job.start : stackOf(world, change)?.start?.commit;
-  return start ?? world.git.tip;
+  const present = job && sha !== factsOf(world, change).head ? undefined : stackOf(world, change)?.start?.commit;
+  return present ?? job?.start ?? world.git.tip;
 }
 
 /** The review of this commit of a change, or else its last. */

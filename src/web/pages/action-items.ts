@@ -38,13 +38,14 @@ export async function actionItemsCard(site: Site, view: View, seen: Map<string, 
   const lines = (await Promise.all([...listed.map(itemRow), ...unlisted.map(({ task }) => withButtons(task))])).filter(
     (line) => line !== undefined,
   );
+  const approvals = approvalsRow(site, view);
   const blocked = link(site, '/roadmap', { state: 'blocked' });
   return card(
     'action-items',
     html`Action items ${items.length > 0 && badge('bad', String(items.length))}`,
     html`<ul class="rows" data-steady>
-      ${approvalsRow(site, view)} ${lines}
-      ${lines.length === 0 && html`<li class="muted" data-key="none">Nothing needs you.</li>`}
+      ${approvals} ${lines}
+      ${lines.length === 0 && !approvals && html`<li class="muted" data-key="none">Nothing needs you.</li>`}
       ${items.length > ITEMS_SHOWN && html`<li><a href="${blocked}">and ${items.length - ITEMS_SHOWN} more</a></li>`}
     </ul>`,
   );
