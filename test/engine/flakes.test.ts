@@ -29,6 +29,23 @@ test.each([0, 1, 3])('with check_reruns %i, a fixer is only sent once they have 
   expect(planned(w).ledger.flakes).toBeUndefined();
 });
 
+test.each([
+  ['test', 2, 3],
+  ['test', 1, 2],
+  ['lint', 2, 2],
+])('when %s has flaked %i times, a failing test is run %i times before a fixer', (check, times, runs) => {
+  const w = world();
+  drafted(w);
+  w.ledger.flakes = Array.from({ length: times }, () => ({ check, sha: w.git.tip, at: w.now }));
+  for (let run = 0; run < 2; run++) ends(w, 'verify T1', checked(w, { test: false }));
+  ends(w, 'check-base', checked(w, { test: true }));
+  if (runs > 2) {
+    ends(w, 'verify T1', checked(w, { test: false }));
+    ends(w, 'check-base', checked(w, { test: true }));
+  }
+  expect(planned(w).does).toEqual(['fix T1']);
+});
+
 test('each check has its own rerun, and each flake is recorded', () => {
   const w = world();
   drafted(w);

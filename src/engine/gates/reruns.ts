@@ -1,13 +1,13 @@
 import type { Config } from '../../config/config.ts';
 import type { Ci } from '../../model/forge.ts';
 import type { CheckResult, Failure, Job, Outcome } from '../../model/job.ts';
-import type { Rerun } from '../../model/ledger.ts';
+import type { Flake, Rerun } from '../../model/ledger.ts';
 import { someOf } from '../../model/text/text.ts';
 import { usefulLines } from '../../model/text/useful-lines.ts';
-import { MINUTE } from '../../model/time.ts';
+import { DAY, MINUTE } from '../../model/time.ts';
 import { rerunSubject, troubleWith } from '../../model/trouble.ts';
 import { type Step, wait } from '../change/step.ts';
-import type { Situation } from '../situation.ts';
+import type { LedgerView, Situation } from '../situation.ts';
 import { backoffDelay } from '../troubles.ts';
 
 // A failure is run again on the same commit before it is believed.
@@ -43,6 +43,14 @@ export function isBelieved(job: Job, jobs: readonly Job[], { limits }: Config): 
   if (!check || check.source === 'roadmap') return true;
   const failures = runsLike(job, jobs).filter(({ result }) => failedCheck(result?.outcome)?.command === check.command);
   return failures.length > limits.check_reruns;
+}
+
+/** The checks that have failed and then passed at least twice in the last week, with those times. */
+export function flakyChecks({ flakes = [] }: LedgerView, now: number): Map<string, Flake[]> {
+  const byCheck = new Map<string, Flake[]>();
+  for (const flake of flakes.filter(({ at }) => now - at <= 7 * DAY))
+    byCheck.set(flake.check, [...(byCheck.get(flake.check) ?? []), flake]);
+  return new Map([...byCheck].filter(([, times]) => times.length > 1));
 }
 
 /** What a failure on the forge needs before it is believed, if anything. */

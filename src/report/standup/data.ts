@@ -9,6 +9,7 @@ import { stackInWords, stackViews, withStacksFolded } from '../../engine/explain
 import { auditOf } from '../../engine/gates/audit.ts';
 import { latest } from '../../engine/gates/evidence.ts';
 import { lastOwnRun } from '../../engine/gates/hardware.ts';
+import { flakyChecks } from '../../engine/gates/reruns.ts';
 import type { View } from '../../engine/ports.ts';
 import { openProposals } from '../../engine/proposals/collect.ts';
 import { describeAgent } from '../../model/agent.ts';
@@ -18,7 +19,6 @@ import type { Change, Flake, Ledger } from '../../model/ledger.ts';
 import { type ActionItem, publicItem, type TaskState } from '../../model/plan.ts';
 import type { Proposal } from '../../model/proposal.ts';
 import { oneLine, short, someOf } from '../../model/text/text.ts';
-import { HOUR } from '../../model/time.ts';
 import { forecastLines } from '../forecast-words.ts';
 import { resultLines } from '../result.ts';
 import { harnessRecords } from './harness-records.ts';
@@ -109,7 +109,7 @@ export function standupData(view: View, health: ActionItem[], draft = false): St
         .toReversed()
         .map(({ n, title, task }) => ({ n, title, task })),
     ),
-    flaky: flakyChecks(ledger.flakes ?? [], world.now),
+    flaky: worstFlakes(flakyChecks(ledger, world.now)),
   };
 }
 
@@ -207,16 +207,10 @@ export interface FlakyCheck {
   detail: string;
 }
 
-const WEEK = 7 * 24 * HOUR;
 const FLAKES_LISTED = 3;
 
-/** The checks that have flaked more than once in the last week, the worst first. */
-function flakyChecks(flakes: readonly Flake[], now: number): FlakyCheck[] {
-  const byCheck = new Map<string, Flake[]>();
-  for (const flake of flakes.filter(({ at }) => now - at <= WEEK))
-    byCheck.set(flake.check, [...(byCheck.get(flake.check) ?? []), flake]);
+function worstFlakes(byCheck: Map<string, Flake[]>): FlakyCheck[] {
   return [...byCheck]
-    .filter(([, times]) => times.length > 1)
     .sort(([, a], [, b]) => b.length - a.length)
     .slice(0, FLAKES_LISTED)
     .map(([check, times]) => {
