@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { DAY } from '../../model/time.ts';
 import type { BranchRules } from '../branch-rules.ts';
-import { answered } from '../hosted/api-errors.ts';
+import { ifMissingOrForbidden } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
 import { MAINTAINER } from './members.ts';
 import { ownLevel, type Project, readBranch, readProject, readToken, wantsUpToDate } from './project.ts';
@@ -27,16 +27,20 @@ const approvalSchema = z.object({
 });
 const pushRuleSchema = z.object({ reject_unsigned_commits: z.boolean().nullish() }).nullable();
 
+// Push rules and approval rules need a paid plan, and protected branches a Maintainer, so each may be refused.
+
 /** GitLab's rules are about merges into a branch, but for the one on signatures. So a branch that does not exist has no other. */
 export async function branchRules(api: Api, name: string): Promise<BranchRules> {
-  const pushRule = await api.send(`GET ${PROJECT}/push_rule`, {}, pushRuleSchema).catch(ifUnavailable);
+  const pushRule = await api.send(`GET ${PROJECT}/push_rule`, {}, pushRuleSchema).catch(ifMissingOrForbidden);
   const signatures = pushRule?.data?.reject_unsigned_commits === true;
   const none = { checks: [], approvals: 0, signatures, linearHistory: false, upToDate: false, queue: false };
   const branch = await readBranch(api, name);
   if (!branch) return none;
 
   const project = await readProject(api);
-  const approvals = (await everyPage(api, `GET ${PROJECT}/approval_rules`, {}, approvalSchema).catch(ifUnavailable))
+  const approvals = (
+    await everyPage(api, `GET ${PROJECT}/approval_rules`, {}, approvalSchema).catch(ifMissingOrForbidden)
+  )
     ?.filter(({ rule_type }) => rule_type !== 'report_approver')
     .filter(({ applies_to_all_protected_branches: all, protected_branches: some }) =>
       all ? branch.protected : some.length === 0 || some.some((one) => matches(one.name, name)),
@@ -56,7 +60,9 @@ export async function branchRules(api: Api, name: string): Promise<BranchRules> 
 
 async function mayMerge(api: Api, project: Project, branch: string): Promise<boolean> {
   const level = await ownLevel(api, project, MAINTAINER);
-  const all = await everyPage(api, `GET ${PROJECT}/protected_branches`, {}, protectionSchema).catch(ifUnavailable);
+  const all = await everyPage(api, `GET ${PROJECT}/protected_branches`, {}, protectionSchema).catch(
+    ifMissingOrForbidden,
+  );
   const grants = (all ?? [])
     .filter(({ name }) => matches(name, branch))
     .flatMap((rule) => [...rule.merge_access_levels, ...rule.push_access_levels]);
@@ -73,10 +79,4 @@ async function nearExpiry(api: Api): Promise<string | undefined> {
 /** `*` is the only wildcard, and crosses slashes. */
 function matches(pattern: string, branch: string): boolean {
   return new RegExp(`^${pattern.replace(/[^\w*]/g, '\\$&').replaceAll('*', '.*')}$`).test(branch);
-}
-
-/** For `catch`, on a route that needs a paid plan or a Maintainer. */
-function ifUnavailable(error: unknown): undefined {
-  if (answered(error, 403, 404)) return undefined;
-  throw error;
 }
