@@ -48,6 +48,17 @@ test('a base that fails once is run again, and a pass then clears it', () => {
   expect(planned(w).base.state).toBe('green');
 });
 
+test('a check that is known to be flaky gets one more run before the base is red', () => {
+  const w = world();
+  moveBase(w, 'pushed', { green: false });
+  w.ledger.flakes = [1, 2].map(() => ({ check: 'npm test', sha: w.git.tip, at: w.now }));
+  checkBase(w, false);
+  checkBase(w, false);
+  expect(planned(w)).toMatchObject({ does: ['check-base'], actionItems: [] });
+  checkBase(w, false);
+  expect(planned(w).does).toEqual([expect.stringMatching(/^dispatch repair-/)]);
+});
+
 test('a red base charges no task, merges nothing else, and raises one repair', () => {
   const w = failing();
   mergeable(w, 'T4');

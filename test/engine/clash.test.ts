@@ -52,6 +52,15 @@ test('it keeps the front while the base is checked, and while CI is rerun', () =
   expect(nextFix(w).work).toMatchObject({ failure: { clash: { soundAt: first.change.ready }, needsPush: true } });
 });
 
+test('it keeps the front while a flaky check has its extra run', () => {
+  const { w, first } = updatedAtFront();
+  w.ledger.flakes = [1, 2].map(() => ({ check: 'test', sha: w.git.tip, at: w.now }));
+  first.verified({ pass: false });
+  const runs = first.change.jobs.filter(({ result }) => result?.outcome.pass === false);
+  for (const { result } of runs) result.outcome.checks[0].command = 'test';
+  expect(planned(w)).toMatchObject({ does: ['verify T1'], queue: ['T1', 'T2'] });
+});
+
 test('those behind are told why they wait, and go past at queue_timeout', () => {
   const { w, first } = updatedAtFront();
   first.verified({ pass: false }).job(nextFix(w).work);

@@ -37,12 +37,8 @@ test.each([
   const w = world();
   drafted(w);
   w.ledger.flakes = Array.from({ length: times }, () => ({ check, sha: w.git.tip, at: w.now }));
-  for (let run = 0; run < 2; run++) ends(w, 'verify T1', checked(w, { test: false }));
+  for (let run = 0; run < runs; run++) ends(w, 'verify T1', checked(w, { test: false }));
   ends(w, 'check-base', checked(w, { test: true }));
-  if (runs > 2) {
-    ends(w, 'verify T1', checked(w, { test: false }));
-    ends(w, 'check-base', checked(w, { test: true }));
-  }
   expect(planned(w).does).toEqual(['fix T1']);
 });
 

@@ -4,7 +4,7 @@ import { someOf } from '../../model/text/text.ts';
 import { describeFailure, goingNowhere } from '../change/failures/blockers.ts';
 import { describeOutcome } from '../explain/job-words.ts';
 import { checksKey } from '../gates/evidence.ts';
-import { failedCheck, failureOf, isBelieved, rerunStep } from '../gates/reruns.ts';
+import { failedCheck, failureOf, isBelieved, mayHaveFlaked, rerunStep } from '../gates/reruns.ts';
 import { behindForge, isTrainsTip, type Situation } from '../situation.ts';
 import { checksOfTip, hasPassed, hasPassedBefore } from './runs.ts';
 
@@ -43,8 +43,9 @@ export function turnedRedByItself(situation: Situation): boolean {
   return localHealth(situation)?.state === 'red' && hasPassedBefore(situation);
 }
 
-function failureIn({ config }: Situation, jobs: Job[]): string | undefined {
-  const failed = jobs.findLast((job) => failedCheck(job.result?.outcome) && isBelieved(job, jobs, config));
+function failureIn(situation: Situation, jobs: Job[]): string | undefined {
+  const stands = (job: Job): boolean => isBelieved(job, jobs, situation.config) && !mayHaveFlaked(situation, job, jobs);
+  const failed = jobs.findLast((job) => failedCheck(job.result?.outcome) && stands(job));
   const check = failedCheck(failed?.result?.outcome);
   if (check) return describeFailure(failureOf(check));
   const broken = jobs.flatMap(({ result }) => (result?.outcome.kind === 'failed' ? result.outcome : []));

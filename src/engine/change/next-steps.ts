@@ -68,7 +68,8 @@ export function nextSteps(situation: Situation, state: ChangeState, survey?: Sur
 function gateSteps(situation: Situation, state: ChangeWithHead): Progress {
   const { change, task, head } = state;
   const failure = firstPending('screen', situation, state) ?? firstFailure(situation, state);
-  if (failure) return working(failure);
+  // A failure that is being run again is not yet the change's own, so it keeps its place.
+  if (failure) return failure.kind === 'start' && failure.work.kind === 'verify' ? testing(failure) : working(failure);
 
   const publish: Step = { kind: 'publish', sha: head };
   const published = isPublished(situation, state);

@@ -45,6 +45,13 @@ export function isBelieved(job: Job, jobs: readonly Job[], { limits }: Config): 
   return failures.length > limits.check_reruns;
 }
 
+/** A check that is known to be flaky often fails twice running, so it gets one more run before an agent is spent on it. */
+export function mayHaveFlaked({ ledger, config, now }: Situation, job: Job, jobs: readonly Job[]): boolean {
+  const { check_reruns } = config.limits;
+  const isFlaky = flakyChecks(ledger, now).has(failedCheck(job.result?.outcome)?.command ?? '');
+  return isFlaky && check_reruns > 0 && runsLike(job, jobs).length <= check_reruns + 1;
+}
+
 /** The checks that have failed and then passed at least twice in the last week, with those times. */
 export function flakyChecks({ flakes = [] }: LedgerView, now: number): Map<string, Flake[]> {
   const byCheck = new Map<string, Flake[]>();

@@ -15,7 +15,7 @@ import type { Situation } from '../situation.ts';
 import { stackOf, unmergedUnder } from '../stack/stack.ts';
 import { checksAsRun, type Evidence, latest, sameChange, sameTree } from './evidence.ts';
 import { evidenceFor, type Gate, jobGate } from './gate.ts';
-import { failedCheck, failureOf, flakyChecks, isBelieved, runsLike } from './reruns.ts';
+import { failedCheck, failureOf, isBelieved, mayHaveFlaked } from './reruns.ts';
 
 const USUAL_SCREEN = JSON.stringify(screenSchema.parse(undefined));
 
@@ -30,9 +30,9 @@ export const verifyGate = jobGate({
   disregards: ({ pass, diff, job }, change, config) => (pass ? !diff : needsRerun(job, change, config)),
   passed: ({ pass }) => pass,
   mend: (situation, state, verify) =>
+    rerunIfFlaky(situation, state, verify) ??
     blameLocalBase(situation, state, verify) ??
     blameStack(situation, state, verify) ??
-    rerunIfFlaky(situation, state, verify) ??
     fixStep(situation, state, 'ci', failureToMend(state, verify)),
   runner: (config) => config.checks_runner,
   labels: { heading: 'Checks', fail: 'fail', pass: 'pass' },
@@ -149,18 +149,16 @@ function blameStack(situation: Situation, { change }: ChangeWithHead, verify: Ev
   });
 }
 
-/** A flaky check often fails twice running, so it gets one more run before a fixer is spent on it. */
 function rerunIfFlaky(
   situation: Situation,
   { change, head }: ChangeWithHead,
-  verify: Evidence<'checked'>,
+  { job }: Evidence<'checked'>,
 ): Step | undefined {
-  const { work } = verify.job;
-  const { check_reruns } = situation.config.limits;
-  if (work.kind !== 'verify' || work.sha !== head || isSpeculative(work) || check_reruns === 0) return undefined;
-  const isFlaky = flakyChecks(situation.ledger, situation.now).has(failedCheck(verify)?.command ?? '');
-  const isDue = isFlaky && runsLike(verify.job, change.jobs).length <= check_reruns + 1;
-  return isDue ? start({ kind: 'verify', sha: head, key: work.key }) : undefined;
+  const { work } = job;
+  const isDue = work.kind === 'verify' && work.sha === head && !isSpeculative(work);
+  return isDue && mayHaveFlaked(situation, job, change.jobs)
+    ? start({ kind: 'verify', sha: head, key: work.key })
+    : undefined;
 }
 
 /** A repair that leaves the same failure on a base that no commit broke may be up against an outage, so it gets no fixer. */
