@@ -9,7 +9,7 @@ import { isPlainRevert } from '../change/revert.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import type { Step } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
-import { diffAt, sameChange } from './evidence.ts';
+import { diffAt, latest, sameChange } from './evidence.ts';
 import { evidenceFor, type JobGate, jobGate, lastEvidence } from './gate.ts';
 import { diffOf, verifyKey } from './verify.ts';
 
@@ -68,12 +68,15 @@ export interface FixSpan {
   hostedCi?: boolean;
   /** For a clash: the head that passed, before the base was merged in. */
   soundAt?: string;
+  /** The implementer's commit. */
+  drafted?: string;
   /** For a conflict: the commit that was merged in. */
   onto?: string;
 }
 
 export function fixesOf({ jobs }: Change, head: string): FixSpan[] {
   const spans: FixSpan[] = [];
+  const drafted = latest({ jobs }, 'done', (work) => work.kind === 'implement')?.head;
   for (const [at, { work, result }] of jobs.entries()) {
     if (work.kind !== 'fix') continue;
     // A fixer that failed may have left commits too, which the next job starts from.
@@ -84,7 +87,7 @@ export function fixesOf({ jobs }: Change, head: string): FixSpan[] {
     // A commit that the screen stopped may have a secret in it, so no span begins or ends there.
     if (work.cause === 'screen' && last?.to === work.sha) last.to = to;
     if (work.cause !== 'screen' && to !== work.sha)
-      spans.push({ from: work.sha, to, cause: work.cause, summary, hostedCi, soundAt: clash?.soundAt, onto });
+      spans.push({ from: work.sha, to, cause: work.cause, summary, hostedCi, soundAt: clash?.soundAt, drafted, onto });
   }
   return spans;
 }

@@ -169,14 +169,18 @@ async function attempt(
 }
 
 /**
- * A test that came in with a clash does not count. The implementer would have adapted it, had it been there, and a
- * reviewer would have judged that. Otherwise every rename would wait for the owner.
+ * A test that came in with a clash does not count, and nor does one that is new since the draft. The implementer would
+ * have adapted it, had it been there, and a reviewer would have judged that. Otherwise every rename would wait for the owner.
  */
 async function editedByFixer(context: JobContext): Promise<Set<string>> {
   const paths = new Set<string>();
   const { fixes = [] } = assignmentOf(context);
-  for (const { from, to, soundAt } of fixes.filter(({ cause }) => cause === 'ci' || cause === 'hardware')) {
-    const incoming = soundAt === undefined ? [] : await changedPaths(context.root, soundAt, from);
+  for (const { from, to, cause, soundAt, drafted = from } of fixes) {
+    if (cause !== 'ci' && cause !== 'hardware') continue;
+    const incoming = [
+      ...(soundAt === undefined ? [] : await changedPaths(context.root, soundAt, from)),
+      ...(await changedPaths(context.root, drafted, from, 'A')),
+    ];
     for (const path of await changedPaths(context.root, from, to)) if (!incoming.includes(path)) paths.add(path);
   }
   return paths;

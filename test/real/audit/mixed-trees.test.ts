@@ -119,6 +119,23 @@ test.each([
   expect(await p.toIdle()).toMatchObject({ code, stdout: expect.stringMatching(said) });
 });
 
+test.each([
+  ['is newer than the draft is only reviewed', {}, 0, /rewrites what 2 existing tests expect.*signed\s+off/s],
+  ['the draft had waits for approve', unit('c', 2), 3, /by a fixer after a\s+failed check/],
+])("where the draft never passed, a fixer's edit to a test that %s", async (_, more, code, said) => {
+  const { p } = audited(
+    {
+      'implementer T1': unit('a', 2),
+      'fixer T1': { 'test/late.test.js': testOf('a', 2)['test/a.test.js'], ...more },
+    },
+    { files: unit('c', 1) },
+  );
+  writeFiles(p.home, { 'flake-1': '', 'flake-2': '' });
+  await p.step();
+  p.push({ 'test/late.test.js': testOf('a', 1)['test/a.test.js'] });
+  expect(await p.toIdle()).toMatchObject({ code, stdout: expect.stringMatching(said) });
+});
+
 test("a proof's script is a setting too", async () => {
   const { p } = audited(
     { 'implementer T1': { 'prove.sh': 'true\n', 'b.js': '' } },
