@@ -83,6 +83,17 @@ test('a change that moves to the base while the owner reads it can still be appr
   expect(second.change.approved).toEqual([read]);
 });
 
+test.each([
+  ['that is held can still be approved', { files: ['LICENSE'] }, sha('T2 head')],
+  ['that is not held asks for nothing', {}, undefined],
+])('under automatic merges, a moving change %s', (_, diff, commit) => {
+  const { w, second } = chain(diff);
+  w.config.merge.auto = true;
+  second.job({ kind: 'update', sha: second.facts.head, onto: TIP, foreign: false, on: [] });
+  second.facts.head = sha('moved');
+  expect(stackViews(viewOf(w))[0].changes[1].to_approve).toBe(commit);
+});
+
 test('the command for several approvals is safe to paste, whatever the ids', () => {
   const commits = ['-x', '#2'].map((id) => ({ task: id, sha: sha('head') }));
   expect(approvalLine(commits)).toMatch(/^orchestrator approve --sha 6865616,6865616 -- -x ['"]#2['"]$/);

@@ -1,5 +1,5 @@
 import type { Config } from '../../config/config.ts';
-import { type AuditAnswer, describeAnswer } from '../../model/audit.ts';
+import { type AuditAnswer, describeAnswer, isFinding } from '../../model/audit.ts';
 import type { Diff, Job } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import { isInstruction, protectedBy } from '../../model/path-kinds.ts';
@@ -8,7 +8,8 @@ import { isPlainRevert } from '../change/revert.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import { start, type Step, wait } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
-import { auditFindings, needsOwner } from './audit.ts';
+import { auditFindings, auditOf, needsOwner } from './audit.ts';
+import { diffAt, sameChange } from './evidence.ts';
 import { evidenceFor, type Gate } from './gate.ts';
 import { isApproved } from './owner.ts';
 import { reviewGate } from './review.ts';
@@ -59,6 +60,17 @@ export function misleadsOthers(situation: Situation, verified: ChangeWithHead, h
   if (!diff || isApproved(verified.change, head) || !protectedGate.pending(situation, verified)) return false;
   const blunts = ({ question, bent }: AuditAnswer): boolean => question === 'blunted' || bent === 'setting';
   return instructs(diff) || auditFindings(situation, verified).some(blunts);
+}
+
+/** Whether the change's patch has been found to need the owner, if only on an earlier start. */
+export function wasHeld(change: Change, head: string, config: Config): boolean {
+  const diff = diffAt(change, sameChange(change, head));
+  const found = auditOf(change, head).some((answer) => isFinding(answer) && needsOwner(answer, config));
+  return (
+    diff !== undefined &&
+    !isPlainRevert(change, head) &&
+    (found || otherHolds(diff, config).length + lostTests(diff).length > 0)
+  );
 }
 
 function instructs({ files, linked = [] }: Diff): boolean {

@@ -3,6 +3,7 @@ import type { Wait } from '../../model/plan.ts';
 import { factsOf } from '../change/state.ts';
 import { isRunning, isWriter } from '../dispatch/jobs.ts';
 import { lastEvidence } from '../gates/gate.ts';
+import { wasHeld } from '../gates/holds.ts';
 import { isApproved } from '../gates/owner.ts';
 import { reviewGate } from '../gates/review.ts';
 import { unanswered } from '../people/requests.ts';
@@ -20,7 +21,8 @@ export function commitToApprove(
   const updating = runningOwnUpdate(change);
   const head = updating ?? factsOf(world, change).head;
   if (wait?.reason === 'approval' || wait?.reason === 'protected') return head;
-  if (head === undefined || world.config.merge.auto || wait?.remedy || isApproved(change, head)) return undefined;
+  if (head === undefined || wait?.remedy || isApproved(change, head)) return undefined;
+  if (world.config.merge.auto && !wasHeld(change, head, world.config)) return undefined;
   if (updating === undefined && change.jobs.some((job) => isRunning(job) && isWriter(job))) return undefined;
   return unanswered(change).length === 0 && isSignedOff(change, head) ? head : undefined;
 }
