@@ -79,9 +79,9 @@ const train = z.object({
   branches: z.array(throwaway).optional(),
 });
 
-/** The owner's last approval of a change, and since when it could have been given. For the forecast. */
+/** The owner's last approval of a change, since when it could have been given, and whether it was sent back first. For the forecast. */
 export type ApprovalWait = z.infer<typeof approvalWait>;
-const approvalWait = z.object({ since: time, until: time });
+const approvalWait = z.object({ since: time, until: time, revised: z.boolean().optional() });
 
 /** A task that has been started, or a pull request that has been adopted. */
 export type Change = z.infer<typeof change>;

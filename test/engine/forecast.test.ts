@@ -127,6 +127,23 @@ test.each([
   expect(forecastLines(viewOf(w)).finish).toMatch(/if you approve at your usual hours$/);
 });
 
+test('where changes have been sent back, the rest are taken to miss a sitting as often', () => {
+  const w = withOwner(withHistory(world(['T1'], { merge: { auto: false } })));
+  expect(hoursLeft(w)).toBe(6);
+  for (const { approval_wait } of w.ledger.finished.slice(0, 3)) approval_wait!.revised = true;
+  expect(hoursLeft(w)).toBe(21);
+});
+
+test('an approval records that its change was sent back first', () => {
+  const w = world([], { merge: { auto: false } });
+  const change = drafted(w).verified().published().reviewed();
+  change.change.requests = [{ text: 'do more', after: change.change.jobs.length }];
+  change.fixed().verified().reviewed().published();
+  change.change.jobs.find(({ work }) => work.kind === 'fix')!.work.failure.request = 'request-1';
+  say(w, 'approve');
+  expect(w.ledger.changes[0].approval_wait).toMatchObject({ revised: true });
+});
+
 test('slower work that would miss a sitting widens the range to the next one', () => {
   const w = withOwner(withHistory(world(chain(5), { merge: { auto: false } })));
   const { likely, high } = forecast(viewOf(w)).finish!;

@@ -1,4 +1,6 @@
 import type { Change, Timing } from '../../model/ledger.ts';
+import { HOUR } from '../../model/time.ts';
+import { wasSentBack } from '../people/requests.ts';
 import type { View } from '../ports.ts';
 import { nextApproval, nextKnownHour, pastApprovals } from './approvals.ts';
 import { playOut, type Trial } from './play-out.ts';
@@ -10,6 +12,8 @@ import { FEWEST_SAMPLES, samplesOf, type TaskLeft } from './work-left.ts';
 const TRIALS = { most: 12, tasksInAll: 500 };
 /** The least spread where approvals are awaited, however regular the owner's hours have been. */
 const UNPUNCTUAL = 1.1;
+/** A change that is sent back is not ready again within the same sitting. */
+const REVISING = HOUR;
 const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 
 /** When work goes on, and how many times longer all of it takes for the hours in which no agent may start. */
@@ -29,13 +33,18 @@ export function finishTime(view: View, left: TaskLeft[], { start, stretch }: Cal
   const heldShare = config.merge.auto
     ? mean(samplesOf(finished, (line) => Number(line.approval_wait !== undefined)))
     : 1;
+  const revisedShare = past.filter(({ revised }) => revised).length / (past.length || 1);
 
   const count = Math.min(TRIALS.most, Math.ceil(TRIALS.tasksInAll / left.length));
   const trialsAt = (pace: number): number[] =>
     Array.from({ length: count }, (_, index) => {
       // Each task gets a merged one's times. Steps of an irrational size cover them evenly, with no randomness.
       const first = (index + 0.5) / count;
-      const [times, holds] = [stepsFrom(first, GOLDEN_RATIO), stepsFrom(first, Math.SQRT2)];
+      const times = stepsFrom(first, GOLDEN_RATIO);
+      const [holds, revisions] = [stepsFrom(first, Math.SQRT2), stepsFrom(first, Math.E)];
+      const sittingAfter = (now: number, draw: number): number =>
+        // At an hour of which nothing is known, the owner may well be there. The quick trials count on it.
+        (nextApproval(past, start + now, draw) ?? (pace < 1 ? start + now : nextKnownHour(past, start + now))) - start;
       let sitting = -1;
       const trial: Trial = {
         timingFor: (task) =>
@@ -43,16 +52,14 @@ export function finishTime(view: View, left: TaskLeft[], { start, stretch }: Cal
             task.change ? restOf(view, task, task.change, samples, times()) : pick(samples, times()),
             pace * stretch,
           ),
-        approvedAt({ approval }, now) {
+        approvedAt({ approval, change }, now) {
           const draw = holds();
           if (approval === 'given') return now;
           if (approval !== 'awaited' && draw >= heldShare) return undefined;
           // One sitting approves all that waits.
-          if (sitting >= now) return sitting;
-          // At an hour of which nothing is known, the owner may well be there. The quick trials count on it.
-          const unknown = pace < 1 ? start + now : nextKnownHour(past, start + now);
-          sitting = (nextApproval(past, start + now, draw) ?? unknown) - start;
-          return sitting;
+          if (sitting < now) sitting = sittingAfter(now, draw);
+          const goesBack = revisions() < revisedShare && !(change && wasSentBack(change));
+          return goesBack ? sittingAfter(sitting + REVISING, draw) : sitting;
         },
       };
       return playOut(left, config, trial);

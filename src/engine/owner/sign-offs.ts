@@ -9,7 +9,7 @@ import { sameChange } from '../gates/evidence.ts';
 import { evidenceFor } from '../gates/gate.ts';
 import { reviewGate } from '../gates/review.ts';
 import { waivers } from '../gates/screen.ts';
-import { noteApproval } from '../people/requests.ts';
+import { noteApproval, wasSentBack } from '../people/requests.ts';
 import type { Situation } from '../situation.ts';
 import { commitToApprove, runningOwnUpdate } from './approvals.ts';
 import type { Rule, Standing } from './command.ts';
@@ -50,7 +50,7 @@ export const approve: Rule<'approve'> = {
     const { approved = [] } = change ?? {};
     if (change && isAwaited(draft, standing)) {
       const since = reviewedAt(change) ?? change.jobs.at(-1)?.result?.ended_at ?? draft.now;
-      change.approval_wait = { since, until: draft.now };
+      change.approval_wait = { since, until: draft.now, ...(wasSentBack(change) && { revised: true }) };
     }
     if (!approved.includes(head)) approved.push(head);
     if (change) noteApproval(draft.config, change, head, by);

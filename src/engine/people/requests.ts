@@ -37,6 +37,10 @@ export function cameInTime(change: Asked, request: Request): boolean {
   return request.onIssue === true && answerTo(change, request)?.work.kind === 'implement';
 }
 
+export function wasSentBack(change: Asked): boolean {
+  return (change.requests ?? []).some((request) => !request.lead && !cameInTime(change, request));
+}
+
 /** How many of the change's jobs came before a person last asked for something. */
 export function lastAskedAt({ requests = [] }: Asked): number {
   return requests.findLast(({ lead, unvetted }) => !lead && !unvetted)?.after ?? 0;
