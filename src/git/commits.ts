@@ -80,10 +80,14 @@ export async function resolveRef(dir: string, ref: string): Promise<string | und
   return code === 0 ? stdout.trim() : undefined;
 }
 
-/** A rename counts as both of its paths. With `only`, those that git marks with that letter, as `A` for added. */
-export async function changedPaths(dir: string, from: string, to: string, only?: string): Promise<string[]> {
-  const filter = only ? [`--diff-filter=${only}`] : [];
-  return gitList(dir, [...DIFF_TREE, '--name-only', '--no-renames', ...filter, '-z', from, to]);
+/** A rename counts as both of its paths. */
+export async function changedPaths(dir: string, from: string, to: string): Promise<string[]> {
+  return gitList(dir, [...DIFF_TREE, '--name-only', '--no-renames', '-z', from, to]);
+}
+
+/** The files that are new, and not just renamed. */
+export async function addedPaths(dir: string, from: string, to: string): Promise<string[]> {
+  return gitList(dir, [...DIFF_TREE, '--name-only', '--find-renames', '--diff-filter=A', '-z', from, to]);
 }
 
 /** Those of `commits`, oldest first, that `git revert` or a forge's Revert button has taken out of `tip`, and not put back. */

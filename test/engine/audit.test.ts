@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { fixesOf } from '../../src/engine/gates/audit.ts';
 import { jobSpec } from '../../src/engine/dispatch/job-spec.ts';
 import { why } from '../../src/engine/explain/why.ts';
 import { auditGate } from '../../src/engine/gates/audit.ts';
@@ -115,6 +116,15 @@ test.each(['can-fail', 'planted'] as const)('tests that cannot fail (%s) get one
   expect([does, agents.map(({ role }) => role)]).toEqual([['fix T1'], ['fixer']]);
   change.job(work, { kind: 'unchanged', summary: 'It is a refactoring.' });
   expect(planned(w).does).toEqual(['publish T1']);
+});
+
+test("a fixer's span names the last head that passed before it, or else the draft", () => {
+  const { change, facts, ...play } = drafted(world());
+  const draft = facts.head;
+  play.verified({ pass: false }).fixed().verified();
+  const passed = facts.head;
+  play.fixed().verified({ pass: false }).fixed();
+  expect(fixesOf(change, facts.head).map(({ lastWhole }) => lastWhole)).toEqual([draft, passed, passed]);
 });
 
 test('with no fix round left they stand at once', () => {

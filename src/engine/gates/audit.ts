@@ -1,9 +1,10 @@
 import type { Config } from '../../config/config.ts';
 import { type AuditAnswer, type AuditPlan, describeAnswer, isFinding } from '../../model/audit.ts';
 import { digest } from '../../model/digest.ts';
-import type { FixKind, Job, OutcomeOf } from '../../model/job.ts';
+import { type FixKind, isSpeculative, type Job, type OutcomeOf } from '../../model/job.ts';
 import type { Change } from '../../model/ledger.ts';
 import { short } from '../../model/text/text.ts';
+import { hasPassed } from '../base/runs.ts';
 import { fixStep } from '../change/failures/fix.ts';
 import { isPlainRevert } from '../change/revert.ts';
 import type { ChangeWithHead } from '../change/state.ts';
@@ -68,15 +69,14 @@ export interface FixSpan {
   hostedCi?: boolean;
   /** For a clash: the head that passed, before the base was merged in. */
   soundAt?: string;
-  /** The implementer's commit. */
-  drafted?: string;
+  /** The last head that had passed the checks by then, or else the implementer's. */
+  lastWhole?: string;
   /** For a conflict: the commit that was merged in. */
   onto?: string;
 }
 
 export function fixesOf({ jobs }: Change, head: string): FixSpan[] {
   const spans: FixSpan[] = [];
-  const drafted = latest({ jobs }, 'done', (work) => work.kind === 'implement')?.head;
   for (const [at, { work, result }] of jobs.entries()) {
     if (work.kind !== 'fix') continue;
     // A fixer that failed may have left commits too, which the next job starts from.
@@ -86,10 +86,16 @@ export function fixesOf({ jobs }: Change, head: string): FixSpan[] {
     const last = spans.at(-1);
     // A commit that the screen stopped may have a secret in it, so no span begins or ends there.
     if (work.cause === 'screen' && last?.to === work.sha) last.to = to;
-    if (work.cause !== 'screen' && to !== work.sha)
-      spans.push({ from: work.sha, to, cause: work.cause, summary, hostedCi, soundAt: clash?.soundAt, drafted, onto });
+    if (work.cause === 'screen' || to === work.sha) continue;
+    const [soundAt, lastWhole] = [clash?.soundAt, lastWholeHead(jobs.slice(0, at))];
+    spans.push({ from: work.sha, to, cause: work.cause, summary, hostedCi, soundAt, lastWhole, onto });
   }
   return spans;
+}
+
+function lastWholeHead(jobs: Job[]): string | undefined {
+  const passed = jobs.findLast((job) => job.work.kind === 'verify' && !isSpeculative(job.work) && hasPassed(job))?.work;
+  return passed?.kind === 'verify' ? passed.sha : latest({ jobs }, 'done', (work) => work.kind === 'implement')?.head;
 }
 
 /** A revert that the owner asked for takes its task's tests out with it. */

@@ -1,5 +1,5 @@
 import { needsOwner } from '../../engine/gates/audit.ts';
-import { changedPaths } from '../../git/commits.ts';
+import { addedPaths, changedPaths } from '../../git/commits.ts';
 import { type Mix, mixedCommit } from '../../git/merge/mixed-commit.ts';
 import { type AuditAnswer, type AuditRun, describeAnswer } from '../../model/audit.ts';
 import type { Outcome } from '../../model/job.ts';
@@ -169,17 +169,17 @@ async function attempt(
 }
 
 /**
- * A test that came in with a clash does not count, and nor does one that is new since the draft. The implementer would
- * have adapted it, had it been there, and a reviewer would have judged that. Otherwise every rename would wait for the owner.
+ * A test that came in with a clash does not count, and nor does a new one that the change has never passed. The implementer
+ * would have adapted it, had it been there, and a reviewer would have judged that. Otherwise every rename would wait for the owner.
  */
 async function editedByFixer(context: JobContext): Promise<Set<string>> {
   const paths = new Set<string>();
   const { fixes = [] } = assignmentOf(context);
-  for (const { from, to, cause, soundAt, drafted = from } of fixes) {
+  for (const { from, to, cause, soundAt, lastWhole = from } of fixes) {
     if (cause !== 'ci' && cause !== 'hardware') continue;
     const incoming = [
       ...(soundAt === undefined ? [] : await changedPaths(context.root, soundAt, from)),
-      ...(await changedPaths(context.root, drafted, from, 'A')),
+      ...(await addedPaths(context.root, lastWhole, from)),
     ];
     for (const path of await changedPaths(context.root, from, to)) if (!incoming.includes(path)) paths.add(path);
   }

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project } from '../../support/project.ts';
@@ -134,6 +134,20 @@ test.each([
   await p.step();
   p.push({ 'test/late.test.js': testOf('a', 1)['test/a.test.js'] });
   expect(await p.toIdle()).toMatchObject({ code, stdout: expect.stringMatching(said) });
+});
+
+test('a test that the base has only renamed is not a new one', async () => {
+  const bent = { 'test/moved.test.js': testOf('c', 2)['test/c.test.js'] };
+  const { p } = audited(
+    { 'implementer T1': { 'c.js': 'module.exports = 2;\n' }, 'fixer T1': bent },
+    { files: unit('c', 1) },
+  );
+  await p.step();
+  p.push((clone) => renameSync(join(clone, 'test/c.test.js'), join(clone, 'test/moved.test.js')));
+  expect(await p.toIdle()).toMatchObject({
+    code: 3,
+    stdout: expect.stringMatching(/moved.test.js.*by a fixer after a\s+failed check/s),
+  });
 });
 
 test("a proof's script is a setting too", async () => {
