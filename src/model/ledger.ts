@@ -189,6 +189,8 @@ const finished = z.object({
   draft: z.object({ by: text, held: z.boolean() }).optional(),
   /** The harness that it was escalated to. */
   needed: text.optional(),
+  /** It failed on top of other changes, and had to be mended. */
+  clashed: z.boolean().optional(),
   /** For the forecast. */
   took: timing.optional(),
   approval_wait: approvalWait.optional(),
@@ -235,15 +237,18 @@ const baseRecord = z.object({
   passed: sha.optional(),
   /** The last commit that was green. It is kept when the world turns that commit red. */
   last_green: sha.optional(),
-  /** When the latest run began that passed the checks, on any commit but a repair's. The world was in order then. */
+  /** When the latest run began that passed the checks on the base. The world was in order then. */
   passed_at: time.optional(),
   /** The tip was red at the last tick, and when it last stopped being so. */
   failing: z.boolean().optional(),
   mended_at: time.optional(),
   /** When a repair last found nothing to mend. */
   doubted_at: time.optional(),
-  /** The last tip that CI passed on, and whether it has since failed there, reruns and all. */
-  ci_passed: z.object({ sha, failing: z.boolean().optional() }).optional(),
+  /**
+   * The last tip that CI passed on, and whether it has since failed there, reruns and all. With `as_pull`, only those
+   * checks have passed, on the pull request that it came from.
+   */
+  ci_passed: z.object({ sha, failing: z.boolean().optional(), as_pull: z.array(text).optional() }).optional(),
   rerun: rerun.optional(),
 });
 

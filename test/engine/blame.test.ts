@@ -149,6 +149,25 @@ test('a failed check costs no fixer until the base has passed it again', () => {
   expect(turn(w).does).toEqual(['fix T1']);
 });
 
+test("another task's pass does not vouch for the base, and a run that is awaited outlasts a merge", () => {
+  const w = world();
+  w.ledger.base.passed_at = NOW - HOUR;
+  drafted(w).verified({ pass: false });
+  drafted(w, 'T2');
+  expect(turn(w, { T2: checked(true) }).does).toEqual(['verify T2', 'check-base']);
+  moveBase(w);
+  const next = turn(w);
+  expect([next.reasons.T1, next.does.filter((action) => !action.endsWith('T2'))]).toEqual(['base-check', []]);
+});
+
+test('failures in an outage do not use up the reruns of a check', () => {
+  const w = world();
+  drafted(w).verified({ pass: false });
+  w.ledger.base.mended_at = w.now += HOUR;
+  for (let run = 0; run < 2; run++) expect(turn(w, { T1: checked(false) }).does).toEqual(['verify T1']);
+  expect(turn(w).does).toEqual(['check-base']);
+});
+
 test('a base that the world has turned red takes the blame, and is tried until it passes', () => {
   const w = world();
   w.ledger.base.passed_at = NOW - HOUR;
@@ -253,6 +272,41 @@ test('a failure that only CI has, and the base has too, costs no fixer and is tr
   show({ attempt: 'b8', running: false });
   expect(tick().actions).toContainEqual(expect.objectContaining({ kind: 'rerun', task: 'T1', attempt: '2' }));
   expect(w.ledger.changes[0].jobs.map(({ work }) => work.kind)).not.toContain('fix');
+});
+
+/** T1 has merged with a green `audit`. CI then fails on the new tip, and again when it is rerun. */
+function redAfterOurMerge(check: string) {
+  const w = world([], { checks: [] }, { hosted: true });
+  const { pull, change, facts } = drafted(w).verified().published().reviewed();
+  pull.ci = ci('pass', { passed: ['audit'] });
+  moveBase(w);
+  Object.assign(change, { merging: facts.head, merged: { head: facts.head, commit: w.git.tip, at: NOW } });
+  w.forge.base.ci = ci('pending');
+  turn(w);
+  w.forge.base.ci = ci('fail', { checks: [check], attempt: 'b2' });
+  w.ledger.base.rerun = { sha: w.git.tip, attempt: 'b1', at: NOW, count: 1 };
+  return w;
+}
+
+test.each([
+  ['passed on its pull request is tried until it passes', 'audit', true],
+  ['only the base runs is not run over and over', 'deploy', false],
+])("where CI fails on the orchestrator's own merge, a check that %s", (_what, check, again) => {
+  const w = redAfterOurMerge(check);
+  expect(turn(w, {}, HOUR).does.includes('rerun')).toBe(again);
+  expect(w.ledger.changes[0].brief.includes('If it is an outage')).toBe(again);
+});
+
+test.each([
+  ['just as the base does gets no fixer', 'audit', 'attempts'],
+  ['by a check of its own gets one', 'lint', undefined],
+])('a repair that fails CI %s', (_what, check, reason) => {
+  const w = redAfterOurMerge('audit');
+  const { change, pull, facts } = drafted(w, 'repair').verified().published().reviewed();
+  Object.assign(change, { repairs: w.git.tip, brief: '', rerun: { sha: facts.head, attempt: '1', at: NOW, count: 1 } });
+  pull.ci = ci('fail', { checks: [check], attempt: '2' });
+  const { does, reasons } = turn(w);
+  expect([does.includes('fix repair'), reasons.repair]).toEqual([reason === undefined, reason]);
 });
 
 test('a later review is held to the earlier findings and to what has changed since', async () => {

@@ -61,6 +61,38 @@ test('it keeps the front while a flaky check has its extra run', () => {
   expect(planned(w)).toMatchObject({ does: ['verify T1'], queue: ['T1', 'T2'] });
 });
 
+/** T1 is being mended at the front, and T3 is a draft that has yet to be reviewed. */
+function draftBehindClash() {
+  const { w, first } = updatedAtFront();
+  mend(w, first.verified({ pass: false }));
+  return { w, first, draft: drafted(w, 'T3').verified().published() };
+}
+
+test('a draft is reviewed on top of a change that broke on others, and so only once', () => {
+  const { w, first, draft } = draftBehindClash();
+  expect(planned(w)).toMatchObject({ does: ['verify T1'], reasons: { T3: 'queue' } });
+  first.verified().reviewed().published();
+  first.change.merged = { head: first.facts.head, at: NOW };
+  w.ledger = planned(w).ledger;
+  expect(w.ledger.finished).toMatchObject([{ task: 'T1', clashed: true }]);
+  w.ledger.changes = [draft.change];
+  moveBase(w);
+  expect(planned(w).does).toContain('update T3');
+  draft.updated().verified().published();
+  moveBase(w, 'later tip');
+  w.ledger.finished.push({ ...w.ledger.finished[0], task: 'T4' });
+  expect(planned(w).does).toContain('review T3');
+});
+
+test('it does not wait for one that is held, or that only had a conflict', () => {
+  const held = draftBehindClash().w;
+  held.ledger.decisions.push({ task: 'T1', held: true, notes: [] });
+  const { w, first } = updatedAtFront();
+  mend(w, conflicts(w, first));
+  drafted(w, 'T3').verified().published();
+  for (const one of [held, w]) expect(planned(one).does).toContain('review T3');
+});
+
 test('those behind are told why they wait, and go past at queue_timeout', () => {
   const { w, first } = updatedAtFront();
   first.verified({ pass: false }).job(nextFix(w).work);

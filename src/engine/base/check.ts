@@ -1,5 +1,6 @@
 import { BASE, MACHINE } from '../../model/allowance.ts';
 import { forgeDigest } from '../../model/digest.ts';
+import type { Job } from '../../model/job.ts';
 import { FREE_CRASHES, pauseAfter, troubleWith } from '../../model/trouble.ts';
 import { runnerDelay } from '../agents/cooldowns.ts';
 import { suspectsOfMachine } from '../blame.ts';
@@ -43,7 +44,9 @@ export function testBase(draft: Draft<'base' | 'baseJobs' | 'next_job'>, awaited
     .slice(Math.max(0, current.findLastIndex(hasPassed)))
     .slice(-RUNS_KEPT - config.limits.check_reruns);
   const outdated = ledger.baseJobs.filter((job) => job.work.kind === 'check-base' && !kept.includes(job));
-  for (const job of outdated.filter(isRunning)) endJob(draft, { job }, 'cancelled');
+  // An awaited run on an older tip goes on, or a busy queue would never let one end.
+  const isOfUse = ({ work }: Job): boolean => awaited && work.kind === 'check-base' && work.key === checksKey(config);
+  for (const job of outdated) if (isRunning(job) && !isOfUse(job)) endJob(draft, { job }, 'cancelled');
   ledger.baseJobs = ledger.baseJobs.filter((job) => isRunning(job) || !outdated.includes(job));
   if (halt(draft) || !snapshot || behindForge(draft)) return;
 
@@ -107,8 +110,10 @@ export function followBaseCi(draft: Draft<'base' | 'changes'>): void {
     if (passed?.failing) for (const owner of [base, ...ledger.changes]) owner.rerun = undefined;
     base.ci_passed = { sha: git.tip };
   }
-  if (!passed || ci.state !== 'fail' || rerunStep(draft, ci, git.tip, base.rerun)) return;
-  base.ci_passed = { sha: git.tip, failing: true };
+  // A job that only the base runs, such as a deployment, may well have been broken by the merge.
+  const isKnown = ci.checks.every((check) => passed?.as_pull?.includes(check) ?? true);
+  if (!passed || ci.state !== 'fail' || !isKnown || rerunStep(draft, ci, git.tip, base.rerun)) return;
+  base.ci_passed = { ...passed, failing: true };
   if (base.rerun?.sha !== git.tip || ci.attempt === undefined || halt(draft)) return;
   const count = Math.max(base.rerun.count ?? 1, draft.config.limits.check_reruns) + 1;
   if (now < base.rerun.at + pauseAfter('job', count)) return;

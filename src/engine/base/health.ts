@@ -4,7 +4,7 @@ import { someOf } from '../../model/text/text.ts';
 import { describeFailure, goingNowhere } from '../change/failures/blockers.ts';
 import { describeOutcome } from '../explain/job-words.ts';
 import { checksKey } from '../gates/evidence.ts';
-import { failedCheck, failureOf, isBelieved, mayHaveFlaked, rerunStep } from '../gates/reruns.ts';
+import { failedCheck, failureOf, rerunStep, stands } from '../gates/reruns.ts';
 import { behindForge, isTrainsTip, type Situation } from '../situation.ts';
 import { checksOfTip, hasPassed, hasPassedBefore } from './runs.ts';
 
@@ -43,9 +43,13 @@ export function turnedRedByItself(situation: Situation): boolean {
   return localHealth(situation)?.state === 'red' && hasPassedBefore(situation);
 }
 
+/** The same for CI. What the orchestrator has merged passed CI as a pull request. */
+export function turnedRedInCi({ ledger: { base }, git }: Situation): boolean {
+  return base.ci_passed?.sha === git.tip && base.ci_passed.failing === true;
+}
+
 function failureIn(situation: Situation, jobs: Job[]): string | undefined {
-  const stands = (job: Job): boolean => isBelieved(job, jobs, situation.config) && !mayHaveFlaked(situation, job, jobs);
-  const failed = jobs.findLast((job) => failedCheck(job.result?.outcome) && stands(job));
+  const failed = jobs.findLast((job) => failedCheck(job.result?.outcome) && stands(situation, job, jobs));
   const check = failedCheck(failed?.result?.outcome);
   if (check) return describeFailure(failureOf(check));
   const broken = jobs.flatMap(({ result }) => (result?.outcome.kind === 'failed' ? result.outcome : []));

@@ -4,14 +4,14 @@ import { type Draft, note } from '../draft.ts';
 import { latest } from '../gates/evidence.ts';
 import { resumeOf } from '../owner/verbs/mode.ts';
 import { halt, type Situation } from '../situation.ts';
-import { isRetriedInCi, turnedRedByItself } from './health.ts';
+import { isRetriedInCi, turnedRedByItself, turnedRedInCi } from './health.ts';
 import { checksOfTip } from './runs.ts';
 
 /** Raises one task to repair a red base. If that one does not mend it, the owner is asked. */
 export function raiseRepair(draft: Draft<'changes'>): void {
   const { ledger, git, base } = draft;
   if (base.state !== 'red') return;
-  const unchanged = turnedRedByItself(draft) ? ', which has passed before' : '';
+  const unchanged = hasOutsideCause(draft) ? ', which has passed before' : '';
   const message = `${git.base} is red at ${short(git.tip)}${unchanged}: ${base.detail}`;
   const ran =
     latest({ jobs: checksOfTip(draft) }, 'checked')?.pass === false ||
@@ -47,11 +47,15 @@ export function raiseRepair(draft: Draft<'changes'>): void {
   note(draft, { kind: 'base-red', task, message });
 }
 
+function hasOutsideCause(situation: Situation): boolean {
+  return turnedRedByItself(situation) || turnedRedInCi(situation);
+}
+
 function brief(draft: Situation): string {
   const failed = latest({ jobs: checksOfTip(draft) }, 'checked')?.checks.filter((check) => !check.pass) ?? [];
   return [
     `The base branch ${draft.git.base} is red at ${draft.git.tip}: ${draft.base.detail}.`,
-    (turnedRedByItself(draft)
+    (hasOutsideCause(draft)
       ? 'This very commit has passed before, so the cause is outside it, such as a new advisory or a date. Make the smallest change that mends it. If it is an outage, change nothing and say that you are blocked. '
       : 'Find the cause, starting from the most recent commits, and make the smallest change that mends it. ') +
       'Do not weaken, skip or delete a check, and do no other work from the roadmap.',

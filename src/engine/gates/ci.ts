@@ -8,8 +8,9 @@ import type { Remedy } from '../../model/remedy.ts';
 import { listed, someOf } from '../../model/text/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import { troubleWith } from '../../model/trouble.ts';
+import { turnedRedInCi } from '../base/health.ts';
 import { clashSince } from '../change/failures/clash.ts';
-import { fixStep, waitForRepair } from '../change/failures/fix.ts';
+import { fixStep, waitForRepair, waitOutOutage } from '../change/failures/fix.ts';
 import type { ChangeState, ChangeWithHead } from '../change/state.ts';
 import { type Step, update, wait } from '../change/step.ts';
 import { isTrainsTip, type Situation } from '../situation.ts';
@@ -29,6 +30,7 @@ export const ciGate: Gate = {
         rerunStep(situation, pull.ci, head, change.rerun) ??
         doubtWorld(situation, state) ??
         doubtBaseCi(situation, state, pull.ci) ??
+        outageStep(situation, change, pull.ci) ??
         fixStep(situation, state, 'ci', ciFailure(situation, state, pull.ci))
       );
     }
@@ -67,6 +69,14 @@ function doubtBaseCi(situation: Situation, { change }: ChangeWithHead, ci: Ci): 
   if (!onBase || (asked && asked.attempt !== onBase.attempt)) return undefined;
   const step = rerunStep(situation, { ...ci, attempt: onBase.attempt }, snapshot?.base.sha ?? git.tip, asked);
   return step?.kind === 'rerun' ? { kind: 'rerun-base', rerun: step.rerun } : step;
+}
+
+/** A repair that leaves the same failures on a base that no commit broke may be up against an outage, so it gets no fixer. */
+function outageStep(situation: Situation, { task, repairs, retryFrom }: Change, { checks }: Ci): Step | undefined {
+  if (repairs === undefined || retryFrom > 0 || !turnedRedInCi(situation)) return undefined;
+  const base = situation.snapshot?.base.ci;
+  const hasItsOwn = base?.state === 'fail' && checks.some((check) => !base.checks.includes(check));
+  return hasItsOwn ? undefined : waitOutOutage(task, someOf(checks));
 }
 
 function ciStartedAt({ pushed, rerun }: Change): number {

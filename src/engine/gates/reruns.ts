@@ -52,6 +52,11 @@ export function mayHaveFlaked({ ledger, config, now }: Situation, job: Job, jobs
   return isFlaky && check_reruns > 0 && runsLike(job, jobs).length <= check_reruns + 1;
 }
 
+/** Whether a job's failure is to be acted on. */
+export function stands(situation: Situation, job: Job, jobs: readonly Job[]): boolean {
+  return isBelieved(job, jobs, situation.config) && !mayHaveFlaked(situation, job, jobs);
+}
+
 /** The checks that have failed and then passed at least twice in the last week, with those times. */
 export function flakyChecks({ flakes = [] }: LedgerView, now: number): Map<string, Flake[]> {
   const byCheck = new Map<string, Flake[]>();

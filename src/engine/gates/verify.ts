@@ -8,14 +8,14 @@ import { plural, short, someOf } from '../../model/text/text.ts';
 import { runnerDelay } from '../agents/cooldowns.ts';
 import { checksOfTip, hasPassed, hasPassedBefore } from '../base/runs.ts';
 import { clashSince } from '../change/failures/clash.ts';
-import { fixStep, waitForRepair } from '../change/failures/fix.ts';
+import { fixStep, waitForRepair, waitOutOutage } from '../change/failures/fix.ts';
 import type { ChangeWithHead } from '../change/state.ts';
 import { start, type Step, update, wait } from '../change/step.ts';
 import type { Situation } from '../situation.ts';
 import { stackOf, unmergedUnder } from '../stack/stack.ts';
 import { checksAsRun, type Evidence, latest, sameChange, sameTree } from './evidence.ts';
 import { evidenceFor, type Gate, jobGate } from './gate.ts';
-import { failedCheck, failureOf, isBelieved, mayHaveFlaked } from './reruns.ts';
+import { failedCheck, failureOf, isBelieved, mayHaveFlaked, stands } from './reruns.ts';
 
 const USUAL_SCREEN = JSON.stringify(screenSchema.parse(undefined));
 
@@ -127,7 +127,9 @@ function blameLocalBase(
   const under = (isSpeculative(work) ? undefined : measured) ?? change.base;
   if (!green.includes(under) && under !== situation.git.tip) return update(head, situation.git.tip);
   if (green.includes(under)) {
-    if (started_at < mended_at) return again();
+    // The runs that failed in an outage do not count towards its reruns.
+    const since = change.jobs.filter((job) => job.started_at >= mended_at);
+    if (started_at < mended_at || (!isSpeculative(work) && !stands(situation, verify.job, since))) return again();
     if (started_at <= passed_at) return undefined;
   }
   return wait({
@@ -169,8 +171,7 @@ function outageStep(situation: Situation, { task, retryFrom }: Change, { command
   if (!last && runs.some(({ result }) => !result))
     return wait({ reason: 'base-check', detail: `${command} failed; seeing whether ${situation.git.base} fails too` });
   if (failedCheck(last?.result?.outcome)?.command !== command) return undefined;
-  const detail = `${command} still fails, and the cause is outside the repository. It is run again until it passes. If code can mend it, retry`;
-  return wait({ reason: 'attempts', detail, remedy: { verb: 'retry', task } });
+  return waitOutOutage(task, command);
 }
 
 function describeChecks({ pass, checks }: OutcomeOf<'checked'>): string {

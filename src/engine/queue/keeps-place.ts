@@ -1,8 +1,8 @@
 import type { Change } from '../../model/ledger.ts';
 import type { WaitReason } from '../../model/plan.ts';
-import { mendsClash } from '../change/failures/clash.ts';
-import { changeState } from '../change/state.ts';
-import type { Step } from '../change/step.ts';
+import { brokeOnOthers, mendsClash } from '../change/failures/clash.ts';
+import { changeState, factsOf } from '../change/state.ts';
+import { type Step, update, wait } from '../change/step.ts';
 import { admit } from '../dispatch/start.ts';
 import { firstPending } from '../gates/table.ts';
 import type { Situation } from '../situation.ts';
@@ -52,4 +52,26 @@ export function placeKeptUntil({ config }: Situation, change: Change): number | 
 /** Whether a change in the queue may not be overtaken, having been mended for a clash. */
 export function mayNotBeOvertaken(situation: Situation, change: Change): boolean {
   return (placeKeptUntil(situation, change) ?? 0) >= situation.now;
+}
+
+/**
+ * What stands in for these steps, if they would spend a draft's first review. A change that broke on others is likely to
+ * break those that were drafted beside it, and each would then be reviewed twice. So they meet it first, once.
+ */
+export function beforeFirstReview(
+  situation: Situation,
+  change: Change,
+  steps: Step[],
+  front: Change | undefined,
+): Step | undefined {
+  const { ledger, git } = situation;
+  if (!steps.some((step) => step.kind === 'start' && step.work.kind === 'review')) return undefined;
+  const isDraft = change.jobs.every(({ work }) => ['implement', 'verify', 'audit'].includes(work.kind));
+  if (!isDraft || change.brief !== undefined || change.adopted || stackOf(situation, change)) return undefined;
+  const { head, containsTip } = factsOf(situation, change);
+  const missed = ledger.finished.some(({ clashed, at }) => clashed && at >= change.started_at);
+  if (missed && head !== undefined && !containsTip) return update(head, git.tip);
+  if (!front || !brokeOnOthers(front) || !mayNotBeOvertaken(situation, front)) return undefined;
+  const detail = `to be reviewed on top of ${front.task}, which is being mended after a clash with ${git.base}`;
+  return wait({ reason: 'queue', detail, on: [front.task] });
 }

@@ -10,7 +10,13 @@ import type { Draft } from '../draft.ts';
 import { firstPending, gateOf } from '../gates/table.ts';
 import { behindForge, halt, type LedgerView, type Situation } from '../situation.ts';
 import { mergeRefusal } from '../troubles.ts';
-import { awaitsVerdict, mayNotBeOvertaken, placeKeptUntil, staysQueuedWhileMended } from './keeps-place.ts';
+import {
+  awaitsVerdict,
+  beforeFirstReview,
+  mayNotBeOvertaken,
+  placeKeptUntil,
+  staysQueuedWhileMended,
+} from './keeps-place.ts';
 import { queueMode } from './mode.ts';
 import { noteOwnCi } from './record.ts';
 import { baseMoved, carStatus, needsUpdate, type QueueStatus, stepsFor, trainOfOne } from './status.ts';
@@ -58,7 +64,10 @@ export function arrangeQueue(draft: Arranging, progress: ReadonlyMap<Change, Pro
     const [car, aside] = [train?.cars.find(({ state }) => state.change === change), train?.aside.get(change)];
     if (car) return carStatus(draft, car, batches);
     if (aside) return baseMoved(draft) ?? aside;
-    if (reached.stage !== 'ready') return { kind: 'testing', steps: reached.steps };
+    if (reached.stage !== 'ready') {
+      const first = beforeFirstReview(draft, change, reached.steps, queue[0]);
+      return { kind: 'testing', steps: first ? [first] : reached.steps };
+    }
     const delay = keptOut(draft, reached.state) ?? behind(draft, change, queue);
     if (delay) return { kind: 'waiting', delay };
     return carStatus(draft, trainOfOne(draft, { state: reached.state, progress: reached }), batches);

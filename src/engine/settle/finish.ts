@@ -4,6 +4,7 @@ import type { Event } from '../../model/plan.ts';
 import { oneLine, short, tail } from '../../model/text/text.ts';
 import { wasEscalation } from '../agents/escalation.ts';
 import { failedInSetup, fixRounds } from '../change/failures/blockers.ts';
+import { brokeOnOthers } from '../change/failures/clash.ts';
 import { LONGEST_SUMMARY, summariesOf } from '../dispatch/briefing.ts';
 import { keepLessons } from '../done/lessons.ts';
 import { keepProofs } from '../done/proofs.ts';
@@ -56,6 +57,7 @@ export function finish(
     runs: sumRuns(change.jobs.flatMap((job) => job.result?.runs ?? [])),
     draft: merged && firstDraft(change),
     needed: change.jobs.findLast(wasEscalation)?.agents.at(-1)?.alias,
+    clashed: (merged && brokeOnOthers(change)) || undefined,
     took: timingOf(change, ledger, world),
     approval_wait: change.approval_wait,
     leftover: { branch, worktree, ...(cancelled && !merged && { change }) },
@@ -78,6 +80,9 @@ export function finish(
   if (tested && merged.commit !== undefined && ledger.base.checks === checksKey(world.config)) {
     ledger.base.green = remember(ledger.base.green, merged.commit);
   }
+  const passed = 'pulls' in world.forge ? world.forge.pulls.find(({ number }) => number === pr)?.ci.passed : undefined;
+  if (passed && merged.commit !== undefined && change.merging === merged.head && world.config.merge.up_to_date)
+    ledger.base.ci_passed = { sha: merged.commit, as_pull: passed };
   const message = `merged${merged.commit === undefined ? '' : ` as ${short(merged.commit)}`}: ${evidence.join('; ')}`;
   return { at: world.now, kind: 'merged', task, message };
 }

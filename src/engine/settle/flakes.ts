@@ -6,7 +6,7 @@ import { usefulLines } from '../../model/text/useful-lines.ts';
 import { hasPassed } from '../base/runs.ts';
 import { pullOf } from '../change/state.ts';
 import { type Draft, note } from '../draft.ts';
-import { failedCheck, isBelieved, runsLike } from '../gates/reruns.ts';
+import { failedCheck, runsLike, stands } from '../gates/reruns.ts';
 
 const REMEMBERED_FLAKES = 100;
 
@@ -27,12 +27,12 @@ export function noteFlake(draft: Draft<'flakes'>, job: Job, change: Change | und
 }
 
 /** The checks pass again on a tip that was red by them, so what CI has failed meanwhile gets its reruns afresh. */
-export function noteOutageOver({ ledger, config }: Draft<'changes' | 'base'>, job: Job): void {
+export function noteOutageOver(draft: Draft<'changes' | 'base'>, job: Job): void {
+  const { ledger } = draft;
   if (job.work.kind !== 'check-base' || !hasPassed(job)) return;
   const earlier = runsLike(job, ledger.baseJobs).slice(0, -1);
   const last = earlier.at(-1);
-  if (!last || hasPassed(last) || !isBelieved(last, earlier.slice(earlier.findLastIndex(hasPassed) + 1), config))
-    return;
+  if (!last || hasPassed(last) || !stands(draft, last, earlier.slice(earlier.findLastIndex(hasPassed) + 1))) return;
   for (const owner of [ledger.base, ...ledger.changes]) owner.rerun = undefined;
 }
 

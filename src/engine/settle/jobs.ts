@@ -83,7 +83,7 @@ function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, 
   noteJobEnded(ledger, job, draft);
   if (change && (outcome.kind === 'done' || outcome.kind === 'updated') && namesRealBase(job))
     change.base = outcome.base;
-  if (hasPassed(job) && change?.repairs === undefined)
+  if (hasPassed(job) && job.work.kind === 'check-base')
     ledger.base.passed_at = Math.max(ledger.base.passed_at ?? 0, job.started_at);
   if (contamination !== undefined) {
     ledger.contamination ??= { task: task ?? 'acceptance', job: job.id, detail: contamination };
@@ -92,8 +92,8 @@ function settleJob(draft: Draft<Settled>, job: Job, change: Change | undefined, 
   const agents = runs.map(({ role, alias, model }) => ({ role, alias, model }));
   const kind = `${job.work.kind}-ended`;
   note(draft, { kind, task, job: job.id, message: describeOutcome(outcome), agents });
-  noteFlake(draft, job, change);
   noteOutageOver(draft, job);
+  noteFlake(draft, job, change);
   if (change) collectProposals(draft, job, change.task);
   if (change) doubtFailure(draft, job, change);
   if (change) noteDispute(draft, job, change.task);

@@ -8,6 +8,14 @@ export function mendsClash(work: Work): boolean {
   return work.kind === 'fix' && work.failure.clash !== undefined;
 }
 
+/** Whether a fixer was sent for a gate that it failed once the base was merged in, and did not find it a flake. */
+export function brokeOnOthers({ jobs }: Change): boolean {
+  return jobs.some(
+    ({ work, result }) =>
+      work.kind === 'fix' && work.cause !== 'rebase' && mendsClash(work) && result?.outcome.kind !== 'unchanged',
+  );
+}
+
 /** The clash, if the head has come by nothing but merges of the base from one that `passed`. */
 export function clashSince({ change, head }: ChangeWithHead, passed: (sha: string) => boolean): Failure['clash'] {
   const soundAt = beforeMerges(change, head).find(passed);

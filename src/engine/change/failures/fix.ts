@@ -47,6 +47,12 @@ export function waitForRepair(situation: Situation): Step & { kind: 'wait' } {
   };
 }
 
+/** For a repair that fails just as its base does, where no commit broke that base. */
+export function waitOutOutage(task: string, check: string): Step {
+  const detail = `${check} still fails, and the cause is outside the repository. It is run again until it passes. If code can mend it, retry`;
+  return wait({ reason: 'attempts', detail, remedy: { verb: 'retry', task } });
+}
+
 /** Whether a fixer may have edited it. An attempt that failed can have left commits too. */
 export function wasFixed(change: Change): boolean {
   return change.jobs.some(({ work, result }) => work.kind === 'fix' && result?.outcome.kind !== 'unchanged');
