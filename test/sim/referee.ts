@@ -59,6 +59,8 @@ export function newReferee(fakes: Fakes) {
   const overruled = new Set<Commit>();
   /** The model families that have edited each branch. */
   const editors = new Map<string, string[]>();
+  /** Those of the editors whose run was not lost with its supervisor. */
+  const triers = new Map<string, string[]>();
   const owner = {
     mode: 'running',
     held: new Set<string>(),
@@ -125,7 +127,7 @@ export function newReferee(fakes: Fakes) {
 
   /** The name may have been that of an earlier change. */
   function branchBegins(branch: string) {
-    for (const record of [owner.fixes, owner.handedBack, editors, askedWhy]) record.delete(branch);
+    for (const record of [owner.fixes, owner.handedBack, editors, triers, askedWhy]) record.delete(branch);
   }
 
   function jobBegins(begun: JobSpec) {
@@ -190,11 +192,11 @@ export function newReferee(fakes: Fakes) {
     const head = git.at(job.work.sha);
     const clash = failure.clash !== undefined;
     const spent = owner.fixes.get(branch)?.filter((one) => one === clash).length ?? 0;
-    // The one try past the last round is for a model that has had no hand in the change.
+    // The one try past the last round is for a model that has had no try at the change.
     // Like any round, it is not spent by a job that is lost.
     const { lineage } = job.agents.at(-1)!;
     const attempt = `${branch} ${lineage} ${spent}`;
-    if (!clash && !editors.get(branch)?.includes(lineage)) freshTries.add(attempt);
+    if (!clash && !triers.get(branch)?.includes(lineage)) freshTries.add(attempt);
     const fresh = freshTries.has(attempt);
     // A blunted check gets one round of its own before it is held.
     const blunts = git.ownPaths(head, git.at(job.base)).some((path) => path.startsWith(TESTS.blunted));
@@ -234,9 +236,10 @@ export function newReferee(fakes: Fakes) {
     const { job, assignment } = spec;
     const { work, id } = job;
     if (!assignment) return outcome;
-    if (outcome.kind === 'done' && job.agents.length > 0)
-      editors.set(assignment.branch, [...(editors.get(assignment.branch) ?? []), job.agents.at(-1)!.lineage]);
     const { orphaned } = runner.live.get(id)!;
+    if (outcome.kind === 'done' && job.agents.length > 0)
+      for (const record of orphaned ? [editors] : [editors, triers])
+        record.set(assignment.branch, [...(record.get(assignment.branch) ?? []), job.agents.at(-1)!.lineage]);
     // Without the update's result, nothing says that the new head is the old one with the base merged in.
     if (orphaned && work.kind === 'update' && work.sha) {
       for (const one of carried(git.at(work.sha))) {
