@@ -41,6 +41,8 @@ export function trainRules({ config, git, hosted }: Fakes, must: (holds: unknown
     if (!('key' in work) || !('pass' in outcome)) return;
     const tested = key(work.kind, git.at(work.sha).tree);
     if (outcome.pass) passed.add(tested).add(`${tested} ${assignment!.task.fingerprint}`);
+    // What is found by reading the change would be found again, so it needs no rerun.
+    else if (outcome.checks?.some(({ source }) => source === 'roadmap')) failures.set(tested, Infinity);
     else failures.set(tested, (failures.get(tested) ?? 0) + 1);
   }
 
