@@ -21,18 +21,13 @@ const ENTRIES = {
 };
 
 /** Large libraries that few runs need. Each gets a file of its own, since a bundle is read whole on every start. */
-const SET_APART =
-  /^(?:@ai-sdk\/.+|undici|@ag-ui\/.+|@agentclientprotocol\/sdk|@octokit\/rest|@dagrejs\/dagre|@secretlint\/secretlint-rule-preset-recommend)$/;
+const SET_APART = /^(?:@ai-sdk\/.+|undici|@ag-ui\/.+|@agentclientprotocol\/sdk|@octokit\/rest|@dagrejs\/dagre)$/;
 
 const files = new Map([[resolve('dist/package.json'), '{ "type": "commonjs" }\n']]);
 const libraries = new Map();
 const inputs = new Set();
 await Promise.all(Object.entries(ENTRIES).map(([name, entry]) => buildEntry(name, entry)));
-await bundle({
-  entryPoints: Object.fromEntries(libraries),
-  outdir: 'dist/bundles',
-  plugins: [{ name: 'no-p12', setup: withoutP12 }],
-});
+await bundle({ entryPoints: Object.fromEntries(libraries), outdir: 'dist/bundles' });
 files.set(resolve('dist/THIRD-PARTY-NOTICES.txt'), noticesFor(inputs));
 writeChanges();
 
@@ -41,7 +36,12 @@ async function buildEntry(name, { source, prelude = '', use }) {
     entryPoints: { [name]: source },
     entryNames: '[name]-[hash]',
     outdir: 'dist/bundles',
-    plugins: [{ name: 'set-apart', setup: setApart }, precompiledTemplates, pureConstants],
+    plugins: [
+      { name: 'set-apart', setup: setApart },
+      { name: 'no-p12', setup: withoutP12 },
+      precompiledTemplates,
+      pureConstants,
+    ],
     define: { 'import.meta.url': '__packageUrl', 'import.meta.filename': '__filename' },
     banner: {
       js: "(function(require,__filename){'use strict';const module={},__packageUrl=require('url').pathToFileURL(require('path').join(__filename,'../../../package.json')).href;",

@@ -22,6 +22,9 @@ const NO_UNION = 'merge.union.driver=git merge-file -L HEAD -L base -L MERGE_HEA
 
 const STAND_IN = { name: 'roadmap-orchestrator', email: 'roadmap-orchestrator@localhost' };
 
+/** The commits that this process has made, each with its first parent. Git need not be asked how those two are related. */
+const madeOn = new Map<string, string | undefined>();
+
 export function identity({ name, email }: typeof STAND_IN): Record<string, string> {
   return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
 }
@@ -37,6 +40,7 @@ export async function commitTree(
   const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
   const input = `${message.replaceAll('\0', '').trim()}\n`;
   const owners = await tryGit(dir, ['-c', 'user.useConfigOnly=true', ...args], { env, input });
+  if (owners.code === 0 && areIds(...parents)) madeOn.set(owners.stdout.trim(), parents[0]);
   if (owners.code === 0) return owners.stdout.trim();
   if (!/identity unknown|empty ident/.test(owners.stderr)) throw gitFailure(args, owners);
   return git(dir, args, { env: { ...identity(STAND_IN), ...env }, input });
@@ -65,14 +69,13 @@ export async function mergeTrees(
 }
 
 export async function contains(dir: string, commit: string, ancestor: string): Promise<boolean> {
-  return (
-    commit === ancestor ||
-    gitSays(dir, ['merge-base', '--is-ancestor', ancestor, commit], { lasting: areIds(commit, ancestor) })
-  );
+  if (commit === ancestor || madeOn.get(commit) === ancestor) return true;
+  return gitSays(dir, ['merge-base', '--is-ancestor', ancestor, commit], { lasting: areIds(commit, ancestor) });
 }
 
 export async function mergeBase(dir: string, one: string, other: string): Promise<string> {
-  return one === other ? one : git(dir, ['merge-base', one, other], { lasting: areIds(one, other) });
+  if (one === other || madeOn.get(one) === other) return other;
+  return git(dir, ['merge-base', one, other], { lasting: areIds(one, other) });
 }
 
 export async function resolveRef(dir: string, ref: string): Promise<string | undefined> {

@@ -19,10 +19,10 @@ import { codeOf } from '../model/errors.ts';
 // Small files are read and written with the synchronous calls. A task makes some 2,000 such calls, and each trip through
 // Node's thread pool costs several times the CPU of the call itself.
 
-/** Replaces a file whole or not at all, also across a power cut. */
-export async function writeAtomic(path: string, data: string | Uint8Array): Promise<void> {
-  await viaTemporary(path, data, (temporary) => renameFirmly(temporary, path));
-  syncFolder(dirname(path));
+/** Replaces a file whole or not at all. Unless it `mayBeLost`, as a cache may, that also holds across a power cut. */
+export async function writeAtomic(path: string, data: string | Uint8Array, { mayBeLost = false } = {}): Promise<void> {
+  await viaTemporary(path, data, (temporary) => renameFirmly(temporary, path), !mayBeLost);
+  if (!mayBeLost) syncFolder(dirname(path));
 }
 
 /** Creates a file that is whole from its first instant. False if it already exists: exactly one racer wins. */
@@ -126,10 +126,11 @@ async function viaTemporary(
   path: string,
   data: string | Uint8Array,
   use: (path: string) => Promise<void>,
+  flush = true,
 ): Promise<void> {
   const temporary = `${path}.${randomUUID()}.tmp`;
   try {
-    writeFileSync(temporary, data, { flag: 'wx', flush: true });
+    writeFileSync(temporary, data, { flag: 'wx', flush });
     await use(temporary);
   } finally {
     // It retries: on Windows, a virus scanner opens each new file.

@@ -31,5 +31,5 @@ export async function readLastTick(root: string): Promise<LastTick | undefined> 
 }
 
 export async function writeLastTick(root: string, tick: LastTick): Promise<void> {
-  await writeAtomic(statePath(root, 'last-tick.json'), JSON.stringify(tick));
+  await writeAtomic(statePath(root, 'last-tick.json'), JSON.stringify(tick), { mayBeLost: true });
 }

@@ -1,8 +1,8 @@
-import { existsSync } from 'node:fs';
-import { mkdir, readFile } from 'node:fs/promises';
+import { existsSync, readFileSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { digest } from '../model/digest.ts';
 import { emptyLedger, type Ledger, LEDGER_VERSION, ledgerSchema } from '../model/ledger.ts';
-import { listIfPresent, readIfPresent, unlessMissing, writeAtomic } from '../os/files.ts';
+import { ifPresent, listIfPresent, readIfPresent, writeAtomic } from '../os/files.ts';
 import { keptPath, makeIgnoredFolder, statePath } from '../os/state-folder.ts';
 import { appendEvents, eventsPath } from './events.ts';
 import { migrated, versionOf } from './migrate.ts';
@@ -35,7 +35,7 @@ export async function saveLedger(root: string, ledger: Ledger): Promise<void> {
   const bytes = Buffer.from(ledgerText(ledger));
   await Promise.all([makeIgnoredFolder(statePath(root)), mkdir(keptPath(root), { recursive: true })]);
   for (const path of [statePath(root, LEDGER), keptPath(root, COPY)]) {
-    if (!(await bytesOf(path))?.equals(bytes)) await writeAtomic(path, bytes);
+    if (!bytesOf(path)?.equals(bytes)) await writeAtomic(path, bytes);
   }
 }
 
@@ -44,7 +44,7 @@ export async function saveLedger(root: string, ledger: Ledger): Promise<void> {
  * True if both files were there and alike, so that there was nothing to do.
  */
 export async function mendLedger(root: string): Promise<boolean> {
-  if (await agreesWithCopy(root, await bytesOf(statePath(root, LEDGER)))) return true;
+  if (agreesWithCopy(root, bytesOf(statePath(root, LEDGER)))) return true;
   const found = await examine(root);
   if ('refusal' in found || !found.damage) return false;
   const { bytes, keptAs, message } = found.damage;
@@ -63,8 +63,8 @@ interface Damage {
 
 async function examine(root: string): Promise<{ ledger: Ledger; damage?: Damage } | { refusal: string }> {
   const path = statePath(root, LEDGER);
-  const bytes = await bytesOf(path);
-  const own = read(bytes?.toString(), await agreesWithCopy(root, bytes));
+  const bytes = bytesOf(path);
+  const own = read(bytes?.toString(), agreesWithCopy(root, bytes));
   if ('ledger' in own) return own;
   if (own.newer) return { refusal: `${path} is ${own.fault}. It is untouched. Upgrade to go on.` };
 
@@ -87,12 +87,12 @@ async function examine(root: string): Promise<{ ledger: Ledger; damage?: Damage 
   return { ledger: { ...copy.ledger, recovered: message }, damage: { bytes, keptAs, message } };
 }
 
-function bytesOf(path: string): Promise<Buffer | undefined> {
-  return unlessMissing(readFile(path));
+function bytesOf(path: string): Buffer | undefined {
+  return ifPresent(() => readFileSync(path));
 }
 
-async function agreesWithCopy(root: string, bytes: Buffer | undefined): Promise<boolean> {
-  return bytes !== undefined && (await bytesOf(keptPath(root, COPY)))?.equals(bytes) === true;
+function agreesWithCopy(root: string, bytes: Buffer | undefined): boolean {
+  return bytes !== undefined && bytesOf(keptPath(root, COPY))?.equals(bytes) === true;
 }
 
 /**
@@ -151,7 +151,7 @@ function ledgerText({ finished, ...open }: Ledger): string {
 
 /** The roadmap given to `run PLAN`, while every open change is one of its tasks. Until then it stands in for the config's. */
 export async function planInProgress(root: string): Promise<string | undefined> {
-  const bytes = (await bytesOf(statePath(root, LEDGER))) ?? (await bytesOf(keptPath(root, COPY)));
+  const bytes = bytesOf(statePath(root, LEDGER)) ?? bytesOf(keptPath(root, COPY));
   if (!bytes?.includes('"plan":')) return undefined;
   try {
     const plans = (JSON.parse(bytes.toString()) as Ledger).changes

@@ -31,7 +31,7 @@ export async function cachedRoadmap(
   if (copy?.key === key) return unpack(copy);
   const roadmap = await read();
   // Without the copy, the next tick only has to read again.
-  if (mayWrite) await writeAtomic(path, JSON.stringify(pack(key, roadmap))).catch(() => undefined);
+  if (mayWrite) await writeAtomic(path, JSON.stringify(pack(key, roadmap)), { mayBeLost: true }).catch(() => undefined);
   return roadmap;
 }
 

@@ -68,6 +68,10 @@ export interface Assignment {
   beneath?: { tip: string; tasks: Task[] };
   /** Where the remote has a stacked change's branch, which only a person can have pushed. */
   pushedByHand?: string;
+  /** Its branch has yet to be made. */
+  unborn?: boolean;
+  /** Its head and the base's tip, if the one has the other in it. */
+  upToDate?: { head?: string; tip: string };
   /** From the owner. */
   notes: string[];
   /** Why earlier attempts and rounds did not hold, oldest first. */
@@ -151,6 +155,7 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
   const task = taskFor({ ...world, roadmap: withFixes(world.roadmap, ledger) }, change);
   const builtFrom = 'candidate' in job.work ? job.work.candidate?.head : undefined;
   const sha = builtFrom ?? ('sha' in job.work ? job.work.sha : undefined);
+  const { head, remote, containsTip } = factsOf(world, change);
   return {
     task,
     branch: change.branch,
@@ -161,7 +166,9 @@ function assignment(world: World, ledger: Ledger, change: Change, job: Job): Ass
     adds: change.adds,
     inherits: task.splitFrom === undefined ? undefined : workSoFar(ledger, task.splitFrom),
     beneath: 'on' in job.work && job.work.on ? { tip: job.base, tasks: tasksIn(world, job.work.on) } : undefined,
-    pushedByHand: job.start && factsOf(world, change).remote,
+    pushedByHand: job.start && remote,
+    unborn: head === undefined,
+    upToDate: containsTip ? { head, tip: world.git.tip } : undefined,
     notes: decisionOn(ledger, change.task)?.notes ?? [],
     setbacks: setbacks.slice(-SETBACKS_TOLD),
     summaries: summariesOf(change),

@@ -45,8 +45,11 @@ export function playOut(left: TaskLeft[], config: Config, trial: Trial): number 
   const going: Going[] = [];
   const stacked = new Map<TaskLeft, Going>();
   let [now, queueFree, implementing, open] = [0, 0, 0, 0];
-  const enter = (one: Omit<Going, 'stage' | 'until'>, stage: Going['stage'], until: number): void =>
-    insertDescending(going, { ...one, stage, until }, (other) => other.until);
+  const enter = (
+    { task, timing, approved }: Omit<Going, 'stage' | 'until'>,
+    stage: Going['stage'],
+    until: number,
+  ): void => insertDescending(going, { task, timing, approved, stage, until }, (other) => other.until);
   const land = (one: Going | undefined): void => {
     if (!one) return;
     if (under(one.task).length > 0) return void stacked.set(one.task, one);
@@ -73,7 +76,7 @@ export function playOut(left: TaskLeft[], config: Config, trial: Trial): number 
     } else if (stage === 'gates') {
       open--;
       const approvedAt = trial.approvedAt(task, now);
-      enter({ ...next, approved: approvedAt !== undefined }, 'owner', approvedAt ?? now);
+      enter({ task, timing, approved: approvedAt !== undefined }, 'owner', approvedAt ?? now);
       sound.add(task);
       for (const dependent of task.dependents)
         if (!dependent.change && dependent.prerequisites.every((one) => sound.has(one))) offer(dependent);

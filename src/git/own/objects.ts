@@ -14,8 +14,8 @@ export const BORROWED = 'borrowed';
 export const ORIGIN = 'origin';
 
 const FAN = /^[0-9a-f]{2}$/;
-/** Loose objects lie in up to 256 folders, so this many of those stand for about 55 objects. */
-const MANY_FANS = 50;
+/** Loose objects lie in up to 256 folders, so this many of those stand for about 30 objects. */
+const MANY_FANS = 28;
 const LOOSE = /^[0-9a-f]{38,}$/;
 const PACKED = /^\w+-[0-9a-f]+\.(pack|idx|promisor)$/;
 const LFS_OBJECT = /^[0-9a-f]{64}$/;

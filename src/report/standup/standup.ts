@@ -59,7 +59,7 @@ export async function writeStandup(
   // A folder that was there already is the owner's, and is not hidden from git.
   if (tick.settings?.standup_dir === undefined || !existsSync(folder)) await makeIgnoredFolder(folder);
   if (newDay) await writeAtomic(await standupPath(folder, dayOf(last.at)), await renderStandup(last, true));
-  await writeAtomic(await standupPath(folder, dayOf(tick.at)), text);
+  await writeAtomic(await standupPath(folder, dayOf(tick.at)), text, { mayBeLost: true });
   await writeLastTick(root, saved);
   return { text, saved };
 }

@@ -150,7 +150,8 @@ async function withOwnCommit(context: JobContext, head: string): Promise<string>
 
 /** The newest base commit in `head`. */
 export async function baseUnder({ root, spec }: JobContext, head: string): Promise<string> {
-  return mergeBase(root, head, spec.job.base);
+  const known = spec.assignment?.upToDate;
+  return known?.head === head && known.tip === spec.job.base ? known.tip : mergeBase(root, head, spec.job.base);
 }
 
 /** The paths that differ, the roadmap's own aside. */

@@ -56,7 +56,7 @@ async function catchUp(context: JobContext): Promise<void> {
   const { root, spec, log } = context;
   const assignment = assignmentOf(context);
   const tip = spec.job.base;
-  const head = await resolveRef(root, `refs/heads/${assignment.branch}`);
+  const head = assignment.unborn ? undefined : await resolveRef(root, `refs/heads/${assignment.branch}`);
   if (head === undefined || (await contains(root, head, tip))) return;
   await openWorktree(root, assignment, tip, baseOf(context));
   const { tree, conflicts } = await mergeTrees(root, head, tip);

@@ -8,4 +8,6 @@ for (const name of NEEDED.split(' ')) process.getBuiltinModule(name);
 // A supervisor mostly waits. The optimising compiler and a growing young generation would add a fifth to its memory.
 setFlagsFromString('--no-opt');
 setFlagsFromString('--semi-space-growth-factor=1');
+// In so short a run, other threads and machine code for a pattern cost more than they save.
+setFlagsFromString('--no-parallel-scavenge --regexp-tier-up-ticks=100');
 // No flag may change how code that exists already is run: with `--no-regexp-tier-up`, Node's own patterns crash it on Windows.
