@@ -58,9 +58,7 @@ export function newReferee(fakes: Fakes) {
   const blocks: Array<{ sha: string; fingerprint: string }> = [];
   const overruled = new Set<Commit>();
   /** The model families that have edited each branch. */
-  const editors = new Map<string, string[]>();
-  /** Those of the editors whose run was not lost with its supervisor. */
-  const triers = new Map<string, string[]>();
+  const [editors, triers] = [new Map<string, string[]>(), new Map<string, string[]>()];
   const owner = {
     mode: 'running',
     held: new Set<string>(),
@@ -192,8 +190,7 @@ export function newReferee(fakes: Fakes) {
     const head = git.at(job.work.sha);
     const clash = failure.clash !== undefined;
     const spent = owner.fixes.get(branch)?.filter((one) => one === clash).length ?? 0;
-    // The one try past the last round is for a model that has had no try at the change.
-    // Like any round, it is not spent by a job that is lost.
+    // The one try past the last round is for a model that has had none. A job that was lost counts as no try.
     const { lineage } = job.agents.at(-1)!;
     const attempt = `${branch} ${lineage} ${spent}`;
     if (!clash && !triers.get(branch)?.includes(lineage)) freshTries.add(attempt);

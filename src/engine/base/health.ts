@@ -43,11 +43,6 @@ export function turnedRedByItself(situation: Situation): boolean {
   return localHealth(situation)?.state === 'red' && hasPassedBefore(situation);
 }
 
-/** The same for CI. What the orchestrator has merged passed CI as a pull request. */
-export function turnedRedInCi({ ledger: { base }, git }: Situation): boolean {
-  return base.ci_passed?.sha === git.tip && base.ci_passed.failing === true;
-}
-
 function failureIn(situation: Situation, jobs: Job[]): string | undefined {
   const failed = jobs.findLast((job) => failedCheck(job.result?.outcome) && stands(situation, job, jobs));
   const check = failedCheck(failed?.result?.outcome);

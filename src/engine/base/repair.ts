@@ -4,8 +4,8 @@ import { type Draft, note } from '../draft.ts';
 import { latest } from '../gates/evidence.ts';
 import { resumeOf } from '../owner/verbs/mode.ts';
 import { halt, type Situation } from '../situation.ts';
-import { isRetriedInCi, turnedRedByItself, turnedRedInCi } from './health.ts';
-import { checksOfTip } from './runs.ts';
+import { isRetriedInCi, turnedRedByItself } from './health.ts';
+import { checksOfTip, turnedRedInCi } from './runs.ts';
 
 /** Raises one task to repair a red base. If that one does not mend it, the owner is asked. */
 export function raiseRepair(draft: Draft<'changes'>): void {

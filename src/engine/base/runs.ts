@@ -17,3 +17,8 @@ export function hasPassedBefore({ ledger, git, config }: Situation): boolean {
   const merged = ledger.finished.findLast(({ commit }) => commit)?.commit === git.tip;
   return ledger.base.last_green === git.tip || (merged && config.merge.up_to_date);
 }
+
+/** Whether the tip fails in CI what it has passed there, if only as a pull request, so that no commit is the cause. */
+export function turnedRedInCi({ ledger: { base }, git }: Situation): boolean {
+  return base.ci_passed?.sha === git.tip && base.ci_passed.failing === true;
+}

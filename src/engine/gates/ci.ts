@@ -8,7 +8,7 @@ import type { Remedy } from '../../model/remedy.ts';
 import { listed, someOf } from '../../model/text/text.ts';
 import { formatDuration } from '../../model/time.ts';
 import { troubleWith } from '../../model/trouble.ts';
-import { turnedRedInCi } from '../base/health.ts';
+import { turnedRedInCi } from '../base/runs.ts';
 import { clashSince } from '../change/failures/clash.ts';
 import { fixStep, waitForRepair, waitOutOutage } from '../change/failures/fix.ts';
 import type { ChangeState, ChangeWithHead } from '../change/state.ts';
