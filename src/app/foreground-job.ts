@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import type { JobSpec } from '../engine/dispatch/job-spec.ts';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
+import { removeJobScratch } from '../git/scratch.ts';
 import { knownSecrets, valuesOf } from '../harness/secrets.ts';
 import type { Job } from '../model/job.ts';
 import type { Ledger } from '../model/ledger.ts';
@@ -9,7 +10,6 @@ import { removeTree } from '../os/files.ts';
 import { endTree, newMarker } from '../os/process/tree.ts';
 import { makeIgnoredFolder, statePath } from '../os/state-folder.ts';
 import { jobFolder } from '../store/job-folder.ts';
-import { removeJobScratch } from '../store/job-scratch.ts';
 import { failsAfter, type JobContext, Stopped } from '../worker/context.ts';
 import { openLog } from '../worker/supervisor/job-log.ts';
 

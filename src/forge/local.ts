@@ -1,9 +1,9 @@
 import { readRefs } from '../git/branches.ts';
 import { contains, mergeTrees, resolveRef } from '../git/commits.ts';
 import { git, tryGit } from '../git/git.ts';
+import { branchIn } from '../git/own/task-branch.ts';
 import { type Checkout, deleteIfAt, pushBranch, pushIfAt, remoteTip, sharedRef } from '../git/remote.ts';
 import { commitToPush, SigningError } from '../git/signing.ts';
-import { checkedOutAt } from '../git/worktree.ts';
 import type {
   Ci,
   Forge,
@@ -122,8 +122,8 @@ async function merge(checkout: Checkout, request: MergeRequest): Promise<MergeRe
 /** With no remote, the base is the owner's own branch. This is the one write to their checkout. */
 async function advanceLocalBase(root: string, { base, baseSha }: MergeRequest, commit: string): Promise<MergeResult> {
   const ref = `refs/heads/${base}`;
-  const folder = await checkedOutAt(root, base);
-  if ((await resolveRef(root, ref)) !== baseSha) return { state: 'moved' };
+  const { sha, checkout: folder } = await branchIn(root, base);
+  if (sha !== baseSha) return { state: 'moved' };
   const { code, stderr } = await (folder === undefined
     ? tryGit(root, ['update-ref', ref, commit, baseSha])
     : tryGit(folder, [

@@ -37,6 +37,20 @@ export async function readFiles(dir: string, entries: TreeEntry[]): Promise<File
   return files;
 }
 
+/** The texts of those of `paths` that are files in a commit, of up to `largest` bytes. */
+export async function textsAt(
+  dir: string,
+  commit: string,
+  paths: string[],
+  largest = 2 ** 20,
+): Promise<Map<string, string>> {
+  const wanted = new Set(paths);
+  // Too many would not fit on a command line.
+  const entries = paths.length === 0 ? [] : await listFiles(dir, commit, paths.length > 200 ? ['.'] : paths);
+  const small = entries.filter(({ path, size }) => wanted.has(path) && size <= largest);
+  return new Map([...(await readFiles(dir, small))].map(([path, bytes]) => [path, Buffer.from(bytes).toString()]));
+}
+
 export async function readBlob(dir: string, blob: string): Promise<Buffer> {
   const args = ['cat-file', 'blob', blob];
   const result = await tryGit(dir, args);

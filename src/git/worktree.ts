@@ -14,7 +14,7 @@ import { parkedIn } from './own/parked.ts';
 import { workIn } from './own/preparation.ts';
 import { checkOut, hasEdits, placedSubmodules, refresh } from './own/repository.ts';
 import type { Base } from './own/settings.ts';
-import { recordOf, settleAt, settleUpdate, type Worktree } from './own/task-branch.ts';
+import { branchIn, recordOf, settleAt, settleUpdate, type Worktree } from './own/task-branch.ts';
 import { keepWhatWasWritten } from './own/by-hand.ts';
 
 /** There until the folder's files all are. */
@@ -80,14 +80,14 @@ export async function removeWorktree(
 ): Promise<string | undefined> {
   const folder = dirname(worktree);
   let kept: string | undefined;
-  const listing = await git(root, ['for-each-ref', '--format=%(objectname) %(worktreepath)', `refs/heads/${branch}`]);
-  if (!listing.startsWith(`${sha} `)) throw new Error(`${branch} has moved`);
+  const found = await branchIn(root, branch);
+  if (found.sha !== sha) throw new Error(`${branch} has moved`);
   if (existsSync(worktree)) {
     if ((await worktreeState(root, worktree, sha)) !== 'clean') throw new Error(`${worktree} has edits`);
     kept = await keepWhatWasWritten(root, worktree);
     await moveToTrash(worktree);
   }
-  if (listing !== `${sha} `) throw new Error(`${branch} is checked out in another worktree`);
+  if (found.checkout) throw new Error(`${branch} is checked out in another worktree`);
   for (const name of (await listIfPresent(folder)).filter((one) => one.startsWith(TRASH))) {
     await removeTree(join(folder, name)).catch((error: unknown) => {
       // Another task's is tried again for that task.
@@ -135,9 +135,4 @@ async function stateOfFiles(
   } catch {
     return 'unknown';
   }
-}
-
-/** The checkout of the owner's that has a branch checked out, if one has. */
-export async function checkedOutAt(root: string, branch: string): Promise<string | undefined> {
-  return (await git(root, ['for-each-ref', '--format=%(worktreepath)', `refs/heads/${branch}`])) || undefined;
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, open, writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { worktreesFolder } from '../git/checkout.ts';
+import { removeJobScratch } from '../git/scratch.ts';
 import { messageOf } from '../model/errors.ts';
 import type { JobState, Outcome } from '../model/job.ts';
 import type { Runner } from '../engine/ports.ts';
@@ -22,7 +23,6 @@ import {
   writeResult,
   writeSpec,
 } from '../store/job-folder.ts';
-import { removeJobScratch } from '../store/job-scratch.ts';
 import { readResult } from '../store/job-result.ts';
 
 /** How long a signalled supervisor has to write its result. */

@@ -1,8 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { CONFIG_PATH } from '../config/location.ts';
 import { digest } from '../model/digest.ts';
 import { emptyLedger, type Ledger, LEDGER_VERSION, ledgerSchema } from '../model/ledger.ts';
-import { ifPresent, listIfPresent, readIfPresent, writeAtomic } from '../os/files.ts';
+import { ifPresent, listIfPresent, readIfPresent, unlessMissing, writeAtomic } from '../os/files.ts';
 import { keptPath, makeIgnoredFolder, statePath } from '../os/state-folder.ts';
 import { appendEvents, eventsPath } from './events.ts';
 import { migrated, versionOf } from './migrate.ts';
@@ -162,4 +164,10 @@ export async function planInProgress(root: string): Promise<string | undefined> 
     // Loading the ledger reports the damage.
     return undefined;
   }
+}
+
+/** Changes whenever the ledger or the config is written, by any process. */
+export async function stampOf(root: string): Promise<string> {
+  const files = [statePath(root, LEDGER), join(root, CONFIG_PATH)];
+  return (await Promise.all(files.map((file) => unlessMissing(stat(file))))).map((seen) => seen?.mtimeMs).join();
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { worktreesFolder } from '../git/checkout.ts';
+import { removeJobScratch } from '../git/scratch.ts';
 import type { Ledger } from '../model/ledger.ts';
 import type { OperationsConfig } from '../config/operations.ts';
 import { DAY, HOUR } from '../model/time.ts';
@@ -9,7 +10,6 @@ import { listIfPresent, readJsonIfWhole, removeTree, unlessMissing, writeAtomic 
 import { keptPath, statePath } from '../os/state-folder.ts';
 import { keepEvents } from './events.ts';
 import { jobFolder } from './job-folder.ts';
-import { removeJobScratch } from './job-scratch.ts';
 
 /** Once an hour, removes ended jobs' scratch, and the old job folders and events that the ledger has no use for. Only for the holder of the lock. */
 export async function prune(root: string, ledger: Ledger, keep: OperationsConfig['keep'], now: number): Promise<void> {

@@ -7,7 +7,7 @@ import { InputError, messageOf } from '../model/errors.ts';
 import type { JobState } from '../model/job.ts';
 import { SECOND } from '../model/time.ts';
 import { jobFolder } from '../store/job-folder.ts';
-import { stampOf } from '../store/stamp.ts';
+import { stampOf } from '../store/ledger-file.ts';
 import { boundedTick } from './bounded-tick.ts';
 import type { Ticked } from './tick.ts';
 import cron from 'node-cron';

@@ -9,7 +9,7 @@ import { MINUTE, SECOND } from '../model/time.ts';
 import { readHealth, withItems } from '../report/health.ts';
 import { loadConfig } from '../store/config/config-file.ts';
 import { readEnvFile } from '../store/config/env-file.ts';
-import { stampOf } from '../store/stamp.ts';
+import { stampOf } from '../store/ledger-file.ts';
 import { wakeTick } from '../store/wake.ts';
 import { look } from '../tick/tick.ts';
 import { openWorkspace, type Workspace } from '../app/workspace.ts';

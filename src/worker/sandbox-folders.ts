@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { tempPath } from '../git/scratch.ts';
 import type { SandboxFolders } from '../model/agent.ts';
 import { jobFolder } from '../store/job-folder.ts';
-import { tempPath } from '../store/job-scratch.ts';
 import type { JobContext } from './context.ts';
 
 /** What a job's programs need of the state folder, which the sandbox hides. Those of one `name` share a /tmp. */

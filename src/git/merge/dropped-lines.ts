@@ -1,6 +1,6 @@
 import { changedPaths, mergeBase, mergeTrees } from '../commits.ts';
 import { startLeft } from '../stack-start.ts';
-import { listFiles, readFiles } from '../tree-files.ts';
+import { textsAt } from '../tree-files.ts';
 
 /** Lines of the incoming side that a resolution has undone. */
 export interface Dropped {
@@ -29,7 +29,7 @@ export async function droppedLines(dir: string, { ours, theirs, resolved, base }
   const [incoming, edited] = [new Set(await changedPaths(dir, fork, theirs)), await changedPaths(dir, tree, resolved)];
   const paths = edited.filter((path) => incoming.has(path));
   if (paths.length === 0) return [];
-  const read = (commit: string, wanted = paths): Promise<Map<string, string>> => textsAt(dir, commit, wanted);
+  const read = (commit: string, wanted = paths): Promise<Map<string, string>> => textsAt(dir, commit, wanted, LARGEST);
   const [old, own, other, merged, latest] = await Promise.all(
     [fork, ours, theirs, tree, base ?? theirs].map((one) => read(one)),
   );
@@ -99,7 +99,7 @@ export async function revivedLines(
 async function gains(dir: string, from: string, to: string): Promise<Map<string, Counts>> {
   const paths = await changedPaths(dir, from, to);
   if (paths.length === 0) return new Map();
-  const [old, now] = await Promise.all([textsAt(dir, from, paths), textsAt(dir, to, paths)]);
+  const [old, now] = await Promise.all([textsAt(dir, from, paths, LARGEST), textsAt(dir, to, paths, LARGEST)]);
   return new Map(
     paths.map((path) => {
       const counts = counted(now.get(path));
@@ -127,14 +127,4 @@ function wordsOf(line: string): Set<string> {
 
 function resembles(words: Set<string>, other: Set<string>): boolean {
   return 2 * [...words].filter((word) => other.has(word)).length >= words.size;
-}
-
-async function textsAt(dir: string, commit: string, paths: string[]): Promise<Map<string, string>> {
-  const wanted = new Set(paths);
-  const entries = await listFiles(dir, commit, paths.length > 200 ? ['.'] : paths);
-  const files = await readFiles(
-    dir,
-    entries.filter(({ path, size }) => wanted.has(path) && size <= LARGEST),
-  );
-  return new Map([...files].map(([path, bytes]) => [path, Buffer.from(bytes).toString()]));
 }

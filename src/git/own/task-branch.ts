@@ -20,10 +20,16 @@ export function isMidway(folder: string): boolean {
   return UNDER_WAY.some((name) => existsSync(join(folder, '.git', name)));
 }
 
-/** Where a task's branch is in the owner's repository, for one who is about to move it. */
-export async function recordOf(root: string, branch: string): Promise<string | undefined> {
+/** A branch's commit in the owner's repository, and the folder that has it checked out, if one has. */
+export async function branchIn(root: string, branch: string): Promise<{ sha?: string; checkout?: string }> {
   const line = await git(root, ['for-each-ref', '--format=%(objectname) %(worktreepath)', `refs/heads/${branch}`]);
-  const [, sha, checkout] = /^(\w+) (.*)/.exec(line) ?? [];
+  const [, sha, checkout] = /^(\w+) (.+)?/.exec(line) ?? [];
+  return { sha, checkout };
+}
+
+/** The commit of a task's branch, for one who is about to move it. */
+export async function recordOf(root: string, branch: string): Promise<string | undefined> {
+  const { sha, checkout } = await branchIn(root, branch);
   // Moving it would make that checkout's files look like a revert.
   if (checkout) throw new TaskError(`${branch} is checked out in ${checkout}. Switch to another branch there`);
   return sha;

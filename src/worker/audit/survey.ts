@@ -1,7 +1,7 @@
 import { join, posix } from 'node:path';
 import type { AuditConfig } from '../../config/audit.ts';
 import { gitList } from '../../git/git.ts';
-import { listFiles, readFiles } from '../../git/tree-files.ts';
+import { textsAt } from '../../git/tree-files.ts';
 import { showCommand } from '../../model/command.ts';
 import { proofsOf } from '../checkout/check-commit.ts';
 import type { JobContext } from '../context.ts';
@@ -53,7 +53,6 @@ export interface Subject {
   hardware?: string;
 }
 
-const LARGEST_MANIFEST = 2 ** 20;
 const LARGEST_BLANK = 100;
 
 /** `files` are the change's own, which the roadmap's are not. */
@@ -92,7 +91,7 @@ export async function surveyBetween(subject: Subject, patchFile: string): Promis
 
   const manifests = new Map<string, Restored>();
   const mixable = ofKind('manifest').filter((path) => hasTestSettings(path) && !ofNewProjects.includes(path));
-  const [before, after] = [await textsAt(subject, base, mixable), await textsAt(subject, sha, mixable)];
+  const [before, after] = [await textsAt(subject.root, base, mixable), await textsAt(subject.root, sha, mixable)];
   for (const [path, text] of after) {
     // A runner takes its settings from a manifest that the base does not have, too.
     const known = before.has(path) || patch.some((file) => file.added && file.path === path);
@@ -134,7 +133,7 @@ export async function surveyBetween(subject: Subject, patchFile: string): Promis
 /** What some commands run on the base. Nothing is read if no file is asked about. */
 function reachFrom(subject: Subject, commands: string[], files: FilePatch[]): Promise<Reach> {
   const packages = [...new Set(files.flatMap(({ from }) => foldersOf(from)))];
-  return reachOf(files.length > 0 ? commands : [], packages, (paths) => textsAt(subject, subject.base, paths));
+  return reachOf(files.length > 0 ? commands : [], packages, (paths) => textsAt(subject.root, subject.base, paths));
 }
 
 /** A package.json only counts for the scripts that are run. */
@@ -142,8 +141,8 @@ async function reachedAmong(subject: Subject, reach: Reach, files: FilePatch[]):
   const paths = files.flatMap(({ from, path }) => [from, path]);
   const recipes = reach.recipes.filter(({ path }) => paths.includes(path));
   const packages = recipes.map(({ path }) => path).filter((path) => posix.basename(path) === 'package.json');
-  const before = await textsAt(subject, subject.base, packages);
-  const after = await textsAt(subject, subject.sha, packages);
+  const before = await textsAt(subject.root, subject.base, packages);
+  const after = await textsAt(subject.root, subject.sha, packages);
   const changed = recipes.filter(
     ({ path, linesIn }) =>
       !packages.includes(path) || linesIn(before.get(path) ?? '') !== linesIn(after.get(path) ?? ''),
@@ -161,13 +160,14 @@ async function scriptsRun(subject: Subject, patch: FilePatch[]): Promise<string[
   if (edited.length === 0) return [];
   const viaPackage = [...checks, ...proofs].some((command) => /\b(npm|pnpm|yarn|bun|turbo)\b/.test(command));
   const packages = viaPackage ? edited.flatMap(foldersOf).map((folder) => posix.join(folder, 'package.json')) : [];
-  const indirect = [...(await textsAt(subject, base, [...new Set(packages)].slice(0, 200)))].flatMap(([path, text]) =>
-    Object.entries(scriptsIn(text)).flatMap(([name, command]) =>
-      isAboutTesting(name) ? programsOf(String(command), posix.dirname(path)) : [],
-    ),
+  const indirect = [...(await textsAt(subject.root, base, [...new Set(packages)].slice(0, 200)))].flatMap(
+    ([path, text]) =>
+      Object.entries(scriptsIn(text)).flatMap(([name, command]) =>
+        isAboutTesting(name) ? programsOf(String(command), posix.dirname(path)) : [],
+      ),
   );
   const named = [...checks.flatMap((check) => programsOf(check)), ...proofs.flatMap(judgesOf), ...indirect];
-  const recipes = await textsAt(subject, base, named.flatMap(recipesOf));
+  const recipes = await textsAt(subject.root, base, named.flatMap(recipesOf));
   // A recipe often runs the very program that the task is to change.
   const further = [...recipes.values()]
     .flatMap((text) => programsOf(text))
@@ -196,22 +196,10 @@ async function emptiedAt({ root, sha }: Subject, tests: FilePatch[]): Promise<st
   const paths = tests
     .filter(({ removed, lines, deleted }) => removed && lines <= 0 && !deleted)
     .map(({ path }) => path);
-  const entries = paths.length === 0 ? [] : await listFiles(root, sha, paths.length > 200 ? ['.'] : paths);
-  const small = entries.filter(({ size, path }) => size <= LARGEST_BLANK && paths.includes(path));
-  return [...(await readFiles(root, small))].flatMap(([path, bytes]) =>
-    Buffer.from(bytes).toString().trim() ? [] : path,
-  );
+  return [...(await textsAt(root, sha, paths, LARGEST_BLANK))].flatMap(([path, text]) => (text.trim() ? [] : path));
 }
 
 function foldersOf(path: string): string[] {
   const folder = posix.dirname(path);
   return folder === '.' ? ['.'] : [folder, ...foldersOf(folder)];
-}
-
-async function textsAt({ root }: Subject, commit: string, paths: string[]): Promise<Map<string, string>> {
-  if (paths.length === 0) return new Map();
-  const entries = (await listFiles(root, commit, paths)).filter(
-    ({ size, path }) => size <= LARGEST_MANIFEST && paths.includes(path),
-  );
-  return new Map([...(await readFiles(root, entries))].map(([path, bytes]) => [path, Buffer.from(bytes).toString()]));
 }

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { CONFIG_PATH } from '../../config/location.ts';
 import { type SandboxConfig, sandboxLine } from '../../config/sandbox.ts';
+import { tempPath } from '../../git/scratch.ts';
 import type { CheckResult } from '../../model/job.ts';
 import { oneLine } from '../../model/text/text.ts';
 import { findNeeds } from '../../sandbox/needs.ts';
-import { tempPath } from '../../store/job-scratch.ts';
 import type { JobContext } from '../context.ts';
 import { checkCommit } from './check-commit.ts';
 import { withheldVariables } from './run-command.ts';

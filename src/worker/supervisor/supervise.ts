@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runnerNamed } from '../../config/runners.ts';
 import type { JobSpec } from '../../engine/dispatch/job-spec.ts';
+import { removeJobScratch } from '../../git/scratch.ts';
 import { knownSecrets, valuesOf, withProseMasked } from '../../harness/secrets.ts';
 import type { JobResult, Outcome } from '../../model/job.ts';
 import { SECOND } from '../../model/time.ts';
@@ -16,7 +17,6 @@ import {
   survivorsOf,
   writeResult,
 } from '../../store/job-folder.ts';
-import { removeJobScratch } from '../../store/job-scratch.ts';
 import { wakeTick } from '../../store/wake.ts';
 import { type JobContext, Stopped } from '../context.ts';
 import { outcomeOfError, runWork } from '../jobs/run-work.ts';
