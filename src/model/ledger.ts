@@ -225,6 +225,9 @@ const decision = z.object({
   notes: z.array(text),
 });
 
+/** For our own merge, whose CI has yet to end: what has passed on its pull request, and on which tree. */
+const passedAsPull = z.object({ tree: sha.optional(), checks: z.array(text) });
+
 const baseRecord = z.object({
   /** The first tip that a tick saw. It is only checked if a change fails on it. */
   first: sha.optional(),
@@ -244,11 +247,8 @@ const baseRecord = z.object({
   mended_at: time.optional(),
   /** When a repair last found nothing to mend. */
   doubted_at: time.optional(),
-  /**
-   * The last tip that CI passed on, and whether it has since failed there, reruns and all. With `as_pull`, only those
-   * checks have passed, on the pull request that it came from.
-   */
-  ci_passed: z.object({ sha, failing: z.boolean().optional(), as_pull: z.array(text).optional() }).optional(),
+  /** The last tip that CI passed on, and whether it has since failed there, reruns and all. */
+  ci_passed: z.object({ sha, failing: z.boolean().optional(), as_pull: passedAsPull.optional() }).optional(),
   rerun: rerun.optional(),
 });
 

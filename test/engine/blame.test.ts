@@ -297,6 +297,18 @@ test.each([
   expect(w.ledger.changes[0].brief.includes('If it is an outage')).toBe(again);
 });
 
+test('nor is one that fails on a tree with a push that slipped in, or beside a check that had not passed', () => {
+  const slipped = redAfterOurMerge('audit');
+  slipped.git.tree = sha('another tree');
+  const further = redAfterOurMerge('audit');
+  turn(further, {}, HOUR);
+  further.forge.base.ci = ci('fail', { checks: ['audit', 'deploy'], attempt: 'b3' });
+  for (const w of [slipped, further]) {
+    expect(turn(w, {}, HOUR).does).not.toContain('rerun');
+    expect(w.ledger.base.ci_passed).toBeUndefined();
+  }
+});
+
 test.each([
   ['just as the base does gets no fixer', 'audit', 'attempts'],
   ['by a check of its own gets one', 'lint', undefined],
@@ -307,6 +319,17 @@ test.each([
   pull.ci = ci('fail', { checks: [check], attempt: '2' });
   const { does, reasons } = turn(w);
   expect([does.includes('fix repair'), reasons.repair]).toEqual([reason === undefined, reason]);
+});
+
+test('it is not put to the owner while the base is being rerun', () => {
+  const w = redAfterOurMerge('audit');
+  const { change, pull, facts } = drafted(w, 'repair').verified().published().reviewed();
+  Object.assign(change, { repairs: w.git.tip, brief: '' });
+  expect(turn(w).does).toContain('rerun');
+  w.forge.base.ci = ci('pending', { checks: ['audit'] });
+  w.ledger.changes[0].rerun = { sha: facts.head, attempt: '1', at: NOW, count: 1 };
+  pull.ci = ci('fail', { checks: ['lint'], attempt: '2' });
+  expect(turn(w, {}, MINUTE).reasons.repair).toBe('ci');
 });
 
 test('a later review is held to the earlier findings and to what has changed since', async () => {

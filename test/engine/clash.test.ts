@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { recordResult } from '../../src/engine/settle/record-result.ts';
 import { HOUR } from '../../src/model/time.ts';
 import { ci, drafted, mergeable, moveBase, NOW, planned, sha, world } from '../support/world.ts';
 
@@ -81,6 +82,16 @@ test('a draft is reviewed on top of a change that broke on others, and so only o
   draft.updated().verified().published();
   moveBase(w, 'later tip');
   w.ledger.finished.push({ ...w.ledger.finished[0], task: 'T4' });
+  expect(planned(w).does).toContain('review T3');
+});
+
+test('it waits for `queue_timeout` at most, and not for a merge that is refused', () => {
+  const { w, first } = draftBehindClash();
+  expect(planned(w).waits.find(({ task }) => task === 'T3').until).toBeLessThanOrEqual(NOW + 3 * HOUR + 1);
+  first.verified().reviewed().published();
+  const [merge] = planned(w).actions;
+  recordResult(w.ledger, merge, { kind: 'merge', result: { state: 'refused', reason: 'a rule' } }, w);
+  w.ledger.changes = w.ledger.changes.filter(({ task }) => task !== 'T2');
   expect(planned(w).does).toContain('review T3');
 });
 

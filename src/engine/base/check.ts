@@ -4,6 +4,7 @@ import type { Job } from '../../model/job.ts';
 import { FREE_CRASHES, pauseAfter, troubleWith } from '../../model/trouble.ts';
 import { runnerDelay } from '../agents/cooldowns.ts';
 import { suspectsOfMachine } from '../blame.ts';
+import { pullOf } from '../change/state.ts';
 import { endJob, isRunning } from '../dispatch/jobs.ts';
 import { startJob } from '../dispatch/start.ts';
 import type { Draft } from '../draft.ts';
@@ -44,8 +45,9 @@ export function testBase(draft: Draft<'base' | 'baseJobs' | 'next_job'>, awaited
     .slice(Math.max(0, current.findLastIndex(hasPassed)))
     .slice(-RUNS_KEPT - config.limits.check_reruns);
   const outdated = ledger.baseJobs.filter((job) => job.work.kind === 'check-base' && !kept.includes(job));
-  // An awaited run on an older tip goes on, or a busy queue would never let one end.
-  const isOfUse = ({ work }: Job): boolean => awaited && work.kind === 'check-base' && work.key === checksKey(config);
+  // A run on an older tip goes on while a failure awaits it, or a busy queue would never let one end.
+  const isAwaited = awaited || ledger.changes.some((change) => pullOf(draft, change)?.ci.state === 'fail');
+  const isOfUse = ({ work }: Job): boolean => isAwaited && work.kind === 'check-base' && work.key === checksKey(config);
   for (const job of outdated) if (isRunning(job) && !isOfUse(job)) endJob(draft, { job }, 'cancelled');
   ledger.baseJobs = ledger.baseJobs.filter((job) => isRunning(job) || !outdated.includes(job));
   if (halt(draft) || !snapshot || behindForge(draft)) return;
@@ -110,9 +112,11 @@ export function followBaseCi(draft: Draft<'base' | 'changes'>): void {
     if (passed?.failing) for (const owner of [base, ...ledger.changes]) owner.rerun = undefined;
     base.ci_passed = { sha: git.tip };
   }
-  // A job that only the base runs, such as a deployment, may well have been broken by the merge.
-  const isKnown = ci.checks.every((check) => passed?.as_pull?.includes(check) ?? true);
-  if (!passed || ci.state !== 'fail' || !isKnown || rerunStep(draft, ci, git.tip, base.rerun)) return;
+  if (!passed || ci.state !== 'fail') return;
+  // A job that only the base runs, such as a deployment, may well have been broken by the merge. So may a tree that holds more.
+  const { tree, checks } = passed.as_pull ?? { tree: git.tree, checks: ci.checks };
+  if (tree !== git.tree || ci.checks.some((check) => !checks.includes(check))) base.ci_passed = undefined;
+  if (!base.ci_passed || rerunStep(draft, ci, git.tip, base.rerun)) return;
   base.ci_passed = { ...passed, failing: true };
   if (base.rerun?.sha !== git.tip || ci.attempt === undefined || halt(draft)) return;
   const count = Math.max(base.rerun.count ?? 1, draft.config.limits.check_reruns) + 1;

@@ -74,7 +74,11 @@ function doubtBaseCi(situation: Situation, { change }: ChangeWithHead, ci: Ci): 
 /** A repair that leaves the same failures on a base that no commit broke may be up against an outage, so it gets no fixer. */
 function outageStep(situation: Situation, { task, repairs, retryFrom }: Change, { checks }: Ci): Step | undefined {
   if (repairs === undefined || retryFrom > 0 || !turnedRedInCi(situation)) return undefined;
-  const base = situation.snapshot?.base.ci;
+  const { config, git, ledger, now, snapshot } = situation;
+  const base = snapshot?.base.ci;
+  const until = (ledger.base.rerun?.at ?? 0) + config.limits.ci_timeout;
+  if (base?.state === 'pending' && now < until)
+    return wait({ reason: 'ci', detail: `CI failed; seeing whether ${git.base} fails too`, until });
   const hasItsOwn = base?.state === 'fail' && checks.some((check) => !base.checks.includes(check));
   return hasItsOwn ? undefined : waitOutOutage(task, someOf(checks));
 }

@@ -7,6 +7,7 @@ import { admit } from '../dispatch/start.ts';
 import { firstPending } from '../gates/table.ts';
 import type { Situation } from '../situation.ts';
 import { stackOf } from '../stack/stack.ts';
+import { mergeRefusal } from '../troubles.ts';
 
 /** Waits that end by themselves, and soon. */
 const BRIEF: WaitReason[] = ['running', 'cap', 'ci', 'base-check', 'backoff', 'forge'];
@@ -72,6 +73,7 @@ export function beforeFirstReview(
   const missed = ledger.finished.some(({ clashed, at }) => clashed && at >= change.started_at);
   if (missed && head !== undefined && !containsTip) return update(head, git.tip);
   if (!front || !brokeOnOthers(front) || !mayNotBeOvertaken(situation, front)) return undefined;
+  if (mergeRefusal(ledger, front)) return undefined;
   const detail = `to be reviewed on top of ${front.task}, which is being mended after a clash with ${git.base}`;
-  return wait({ reason: 'queue', detail, on: [front.task] });
+  return wait({ reason: 'queue', detail, on: [front.task], until: (placeKeptUntil(situation, front) ?? 0) + 1 });
 }

@@ -5,6 +5,7 @@ import { oneLine, short, tail } from '../../model/text/text.ts';
 import { wasEscalation } from '../agents/escalation.ts';
 import { failedInSetup, fixRounds } from '../change/failures/blockers.ts';
 import { brokeOnOthers } from '../change/failures/clash.ts';
+import { factsOf } from '../change/state.ts';
 import { LONGEST_SUMMARY, summariesOf } from '../dispatch/briefing.ts';
 import { keepLessons } from '../done/lessons.ts';
 import { keepProofs } from '../done/proofs.ts';
@@ -30,7 +31,7 @@ const REMEMBERED_SUMMARIES = 100;
 export function finish(
   ledger: Editing<Finishing>,
   change: Change,
-  world: Pick<World, 'now' | 'config' | 'forge'>,
+  world: Pick<World, 'now' | 'config' | 'forge' | 'git'>,
 ): Event {
   const { task, title, pr, url, repairs, branch, worktree, merged } = change;
   const hosted = !('hosted' in world.forge) || world.forge.hosted;
@@ -80,9 +81,9 @@ export function finish(
   if (tested && merged.commit !== undefined && ledger.base.checks === checksKey(world.config)) {
     ledger.base.green = remember(ledger.base.green, merged.commit);
   }
-  const passed = 'pulls' in world.forge ? world.forge.pulls.find(({ number }) => number === pr)?.ci.passed : undefined;
-  if (passed && merged.commit !== undefined && change.merging === merged.head && world.config.merge.up_to_date)
-    ledger.base.ci_passed = { sha: merged.commit, as_pull: passed };
+  const checks = 'pulls' in world.forge ? world.forge.pulls.find(({ number }) => number === pr)?.ci.passed : undefined;
+  const tree = change.tested?.tree ?? factsOf(world, change).tree;
+  if (checks && merged.commit !== undefined) ledger.base.ci_passed = { sha: merged.commit, as_pull: { tree, checks } };
   const message = `merged${merged.commit === undefined ? '' : ` as ${short(merged.commit)}`}: ${evidence.join('; ')}`;
   return { at: world.now, kind: 'merged', task, message };
 }
