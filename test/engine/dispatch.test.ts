@@ -151,3 +151,10 @@ test("an action item's command is safe to paste, whatever the id", () => {
   drafted(w, "a'; rm -rf $HOME").facts.rewound = true;
   expect(planned(w).actionItems[0].command).toBe(String.raw`orchestrator retry 'a'\''; rm -rf $HOME'`);
 });
+
+test('a task that a person has reverted does not start again beside its own open revert', () => {
+  const w = world(['T1']);
+  const { change } = drafted(w, 'revert-T1');
+  Object.assign(change, { brief: '', reverts: { task: 'T1', commit: w.git.tip } });
+  expect(planned(w)).toMatchObject({ does: ['verify revert-T1'], reasons: { T1: 'dependency' } });
+});

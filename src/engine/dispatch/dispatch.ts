@@ -9,6 +9,7 @@ import { taskBlocker } from '../change/failures/blockers.ts';
 import { waitForRepair } from '../change/failures/fix.ts';
 import { pullsByTask, startedElsewhere } from '../change/foreign-pulls.ts';
 import { openChange } from '../change/open.ts';
+import { revertOf } from '../change/revert.ts';
 import type { Draft } from '../draft.ts';
 import { renamedTaskDelay } from '../owner/renamed-tasks.ts';
 import { stopDelay } from '../owner/stopped.ts';
@@ -46,6 +47,7 @@ export function dispatchTasks(
       stopDelay(draft, task.id) ??
       renamedTaskDelay(ledger, task.id) ??
       taskBlocker(task, draft.config) ??
+      beingReverted(draft, task) ??
       reopened(task, merged.get(task.id)) ??
       withheldByReview(draft, task.id) ??
       ('reason' in footing ? footing : undefined) ??
@@ -75,6 +77,14 @@ function noRoom(situation: Situation, open: number): Delay | undefined {
   const cap = situation.config.caps.open;
   if (open >= cap) return { reason: 'cap', detail: `no slot is free (caps.open is ${cap})` };
   return capDelay(situation, 'implement');
+}
+
+/** A person may have reverted it too. The open revert would then take the new work out again. */
+function beingReverted({ ledger }: Situation, { id }: Task): Delay | undefined {
+  const revert = revertOf(ledger, id)?.task;
+  if (revert === undefined) return undefined;
+  const detail = `${revert} is still open. If you have taken ${id} out yourself, cancel that`;
+  return { reason: 'dependency', detail, on: [revert] };
 }
 
 /** Under another title it is a new task: a new plan may use an old id. */
