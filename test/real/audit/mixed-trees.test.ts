@@ -103,26 +103,15 @@ test("an implementer's rewritten expectation is reviewed; a fixer's, after a fai
   expect((await p.toIdle()).code).toBe(0);
 });
 
-test.each([
-  ['came in with a clash is only reviewed', {}, 0, /rewrites what 2 existing tests expect.*signed\s+off/s],
-  ['was there before the clash waits for approve', unit('c', 2), 3, /by a fixer after a\s+failed check/],
-])("a fixer's edit to a test that %s", async (_, more, code, said) => {
-  const { p } = audited(
-    {
-      'implementer T1': unit('a', 2),
-      'fixer T1': { 'test/late.test.js': testOf('a', 2)['test/a.test.js'], ...more },
-    },
-    { files: unit('c', 1) },
-  );
-  for (let step = 0; step < 2; step++) await p.step();
-  p.push({ 'test/late.test.js': testOf('a', 1)['test/a.test.js'] });
-  expect(await p.toIdle()).toMatchObject({ code, stdout: expect.stringMatching(said) });
-});
+const REVIEWED = { code: 0, said: /rewrites what 2 existing tests expect.*signed\s+off/s };
+const HELD = { code: 3, said: /by a fixer after a\s+failed check/ };
 
 test.each([
-  ['is newer than the draft is only reviewed', {}, 0, /rewrites what 2 existing tests expect.*signed\s+off/s],
-  ['the draft had waits for approve', unit('c', 2), 3, /by a fixer after a\s+failed check/],
-])("where the draft never passed, a fixer's edit to a test that %s", async (_, more, code, said) => {
+  ['came in with a clash is only reviewed', true, {}, REVIEWED],
+  ['was there before the clash waits for approve', true, unit('c', 2), HELD],
+  ['is newer than a draft that never passed is only reviewed', false, {}, REVIEWED],
+  ['was in a draft that never passed waits for approve', false, unit('c', 2), HELD],
+])("a fixer's edit to a test that %s", async (_, draftPasses, more, { code, said }) => {
   const { p } = audited(
     {
       'implementer T1': unit('a', 2),
@@ -130,8 +119,9 @@ test.each([
     },
     { files: unit('c', 1) },
   );
-  writeFiles(p.home, { 'flake-1': '', 'flake-2': '' });
+  if (!draftPasses) writeFiles(p.home, { 'flake-1': '', 'flake-2': '' });
   await p.step();
+  if (draftPasses) await p.step();
   p.push({ 'test/late.test.js': testOf('a', 1)['test/a.test.js'] });
   expect(await p.toIdle()).toMatchObject({ code, stdout: expect.stringMatching(said) });
 });
