@@ -7,7 +7,8 @@ const MOST_SEEN = 50;
 const main = document.querySelector('main');
 const seen = new Map();
 let signedOut = false;
-let [shown, heldBack, asked, toastTimer] = [undefined, undefined, 0, undefined];
+let asked = 0;
+let shown, heldBack, newest, toastTimer;
 
 keepToken();
 noteCommitsShown();
@@ -40,13 +41,17 @@ async function poll() {
   }
 }
 
-async function refresh() {
-  const mine = ++asked;
+/** Ends once the page is current, also when a later refresh overtakes this one. */
+function refresh() {
+  return (newest = load(++asked));
+}
+
+async function load(mine) {
   const offline = document.querySelector('#offline');
   try {
     const response = await fetch(liveAddress(), { headers: shown ? { 'If-None-Match': shown } : {} });
     const text = await response.text();
-    if (mine !== asked) return;
+    if (mine !== asked) return newest;
     if (response.status === 401) return askToSignIn();
     const page = response.status === 304 ? heldBack : text;
     if (page !== undefined) {

@@ -60,16 +60,20 @@ function morphChildren(parent, wanted) {
     behind = true;
   }
   for (const [index, node] of children.entries()) {
+    // Moving a node would take the focus from it, so those in its way move instead.
+    if (node.contains(document.activeElement))
+      while (parent.childNodes[index] !== node) parent.append(parent.childNodes[index]);
     if (parent.childNodes[index] !== node) parent.insertBefore(node, parent.childNodes[index] ?? null);
   }
 }
 
 function morph(node, next) {
-  if (node.isEqualNode(next) || node.matches?.('output, [aria-busy]')) return;
+  if (node.isEqualNode(next) || node.matches?.('output')) return;
+  if (node.ariaBusy) return void (behind = true);
   if (node.nodeType !== Node.ELEMENT_NODE) return void (node.nodeValue = next.nodeValue);
   // What is typed or chosen belongs with the rest of its form as that was shown.
   const isForm = node instanceof HTMLFormElement;
-  if (isForm && editedFields(node).length > 0) return revive(node);
+  if (isForm && editedFields(node).length > 0) return revive(node, next);
   for (const name of new Set([...node.getAttributeNames(), ...next.getAttributeNames()])) {
     if (name === 'open') continue;
     if (next.hasAttribute(name)) node.setAttribute(name, next.getAttribute(name));
@@ -87,7 +91,9 @@ function retire(node) {
   return node;
 }
 
-function revive(form) {
+/** Its question is asked only when it is sent, so that must be true by then. */
+function revive(form, { dataset }) {
+  if (dataset.confirm) form.dataset.confirm = dataset.confirm;
   delete form.dataset.gone;
   for (const button of form.querySelectorAll('button')) button.disabled = false;
   behind = true;

@@ -27,7 +27,7 @@ export async function page(c: Context<InSite>, { title, tab, still }: Frame, con
           <title>${title} · ${site?.name ?? 'orchestrator'}</title>
           <link rel="icon" href="/assets/icon.svg" />
           <link rel="stylesheet" href="/assets/app.css" />
-          <script type="module" src="/assets/app.js"></script>
+          <script type="module" blocking="render" src="/assets/app.js"></script>
         </head>
         <body>
           <a class="skip" href="#main">Skip to the content</a>

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { project } from '../../support/project.ts';
 import { writeFiles } from '../../support/temp.ts';
 import { served } from '../../web/served.ts';
-import { browse, test } from './browser.ts';
+import { browse, goBy, test } from './browser.ts';
 
 const WORKFLOW = '.github/workflows/T1.yml';
 
@@ -40,7 +40,7 @@ test('a change that moves under an open page cannot be approved there, and the p
   }
   expect(await page.locator('#diff').textContent()).not.toContain('the unread line');
 
-  await page.getByRole('link', { name: `Go on to ${moved.slice(0, 7)}` }).click();
+  await goBy(page.getByRole('link', { name: `Go on to ${moved.slice(0, 7)}` }));
   expect(await page.locator('#since .add').allTextContents()).toEqual(['+run: the unread line']);
   await page.getByRole('button', { name: `Approve ${moved.slice(0, 7)}` }).click();
   await page.locator('#toast').getByText('approved').waitFor();

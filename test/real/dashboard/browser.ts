@@ -25,8 +25,13 @@ export async function browse(link: string) {
   });
   await page.goto(link);
   const button = (name: string | RegExp) => page.getByRole('button', { name, exact: true });
-  const follow = (name: string) => page.getByRole('link', { name }).first().click();
+  const follow = (name: string) => goBy(page.getByRole('link', { name }).first());
   return { page, faults, button, follow };
+}
+
+/** Clicks what leads to another page, and waits until that is whole and its script has run. */
+export async function goBy(target: Locator) {
+  await Promise.all([target.page().waitForEvent('load'), target.click()]);
 }
 
 export async function tabTo(page: Page, target: Locator) {

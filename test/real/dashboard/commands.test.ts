@@ -104,3 +104,17 @@ test('an answer that was typed for one question is kept, and never sent for the 
   const live = page.locator('form').filter({ has: button('Answer T1').and(page.locator(':enabled')) });
   expect(await live.getByRole('textbox').inputValue()).toBe('');
 });
+
+test('a field keeps the focus when a row above it goes', async () => {
+  const p = project({
+    roadmap: '- [ ] T1: First\n- [ ] T2: Second\n',
+    agents: { implementer: (a) => `RESULT: blocked which port for ${a.task}?` },
+  });
+  await p.toIdle();
+  const { page } = await browse((await served(p)).link);
+  await page.getByLabel('Your answer for T2').fill('Port');
+  await p.run('cancel', 'T1');
+  await page.getByLabel('Your answer for T1').waitFor({ state: 'detached' });
+  await page.keyboard.type(' 8080');
+  expect(await page.getByLabel('Your answer for T2').inputValue()).toBe('Port 8080');
+});

@@ -6,7 +6,7 @@ import { makeDemoRepository } from '../../../src/setup/demo-repository.ts';
 import { COMMAND, isolatedEnv, project } from '../../support/project.ts';
 import { tempDir } from '../../support/temp.ts';
 import { served } from '../../web/served.ts';
-import { browse, tabTo, test } from './browser.ts';
+import { browse, goBy, tabTo, test } from './browser.ts';
 
 test('follows the demo to its end without a reload, and answers its question by keyboard', async () => {
   const root = await makeDemoRepository();
@@ -38,11 +38,11 @@ test('follows the demo to its end without a reload, and answers its question by 
   expect(await page.locator('.node.done').count()).toBe(4);
   await page.getByRole('searchbox').pressSequentially('nobody');
   await page.getByRole('heading', { name: '1 of 6 tasks' }).waitFor();
-  await page.locator('#tasks').getByRole('link').click();
+  await goBy(page.locator('#tasks').getByRole('link'));
   expect(await page.locator('#timeline').textContent()).toMatch(/implementer drafter[^]*BLOCK[^]*SIGN-OFF[^]*merged/);
   expect(await page.locator('#evidence').textContent()).toMatch(/head\s+pass/);
   expect(await page.locator('#diff').textContent()).toContain('Number.isInteger(people)');
-  await page.locator('#timeline').getByRole('link', { name: 'review' }).first().click();
+  await goBy(page.locator('#timeline').getByRole('link', { name: 'review' }).first());
   expect(await page.locator('#log').textContent()).toContain('VERDICT: BLOCK');
   await follow('Standups');
   await page.getByText('Refuse a party of nobody').first().waitFor();
@@ -70,7 +70,7 @@ test('approves a held change, holds and cancels tasks, and pauses', async () => 
   await button('Drain').click();
   await page.locator('h1').getByText('draining').waitFor();
   await button('Resume').first().click();
-  await button('Drain').waitFor();
+  await page.locator('h1').getByText('draining').waitFor({ state: 'detached' });
   await button('Hold T1').click();
   await button('Release T1').click();
   await page.getByText('lifted the hold').waitFor();
@@ -106,7 +106,7 @@ test('adds, tests, routes, edits, disables and deletes a harness', async () => {
   await page.getByText('State its lineage').waitFor();
   expect(config()).toBe(before);
   await page.getByLabel('Lineage').fill('mistral');
-  await button('Save').click();
+  await goBy(button('Save'));
 
   await button('Test third').click();
   await row.getByText(/Answered in \d+ ms/).waitFor();
@@ -124,7 +124,7 @@ test('adds, tests, routes, edits, disables and deletes a harness', async () => {
 
   await follow('Edit third');
   await page.getByLabel('Command').fill('echo no such model >&2; exit 3');
-  await button('Save').click();
+  await goBy(button('Save'));
   await button('Test third').click();
   await row.getByText(/Failed: .*3/).waitFor();
   await button('Disable third').click();

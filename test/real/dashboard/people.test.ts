@@ -74,12 +74,14 @@ test('Revise, follow-ups that keep their places, an overrule that is remembered,
   await p.toIdle();
   expect(p.calls('fixer')).toMatchObject([{ prompt: expect.stringContaining('Add a --quiet flag') }]);
   await p.run('overrule', 'T1', '--reason', 'main.js wires it');
-  while (p.merged().length < 2) await p.step();
+  while (p.merged().length < 1) await p.step();
   await page.reload();
   await page.locator('#timeline').getByText('(overruled: main.js wires it)').waitFor();
   expect(await page.locator('#evidence').innerText()).toContain('overruled');
-  await button('Revert T1').waitFor();
-  expect(await page.locator('form', { has: button('Revert T1') }).getAttribute('data-confirm')).toContain('stay: T2');
+  // The question is kept true also while a reason is being typed.
+  await page.getByLabel('What is wrong with it').fill('It is slow');
+  while (p.merged().length < 2) await p.step();
+  await page.locator('form[data-confirm*="stay: T2"]', { has: button('Revert T1') }).waitFor();
 
   // The folder goes while it is being looked at, as when a tick collects it.
   const git = join(p.home, 'bin', 'git');

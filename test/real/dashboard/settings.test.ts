@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { parse } from 'yaml';
 import { project } from '../../support/project.ts';
 import { served } from '../../web/served.ts';
-import { browse, test } from './browser.ts';
+import { browse, goBy, test } from './browser.ts';
 
 test('signs in, and what was chosen is what is saved, whatever changes meanwhile', async () => {
   const p = project({ config: { tiers: { low: 'early' } } });
@@ -14,7 +14,7 @@ test('signs in, and what was chosen is what is saved, whatever changes meanwhile
   const { page, faults, button } = await browse(`${origin}/w/repo/settings/harnesses`);
   for (const token of ['wrong', admin]) {
     await page.getByLabel('Admin token').fill(token);
-    await button('Sign in').click();
+    await goBy(button('Sign in'));
     await page.getByText(token === admin ? 'The agents that do the work' : 'That is not the admin token').waitFor();
   }
   expect(await page.locator('tr[data-key=late] .badge').innerText()).toBe('unused');
@@ -37,16 +37,16 @@ test('signs in, and what was chosen is what is saved, whatever changes meanwhile
 test('adds a harness that speaks ACP', async () => {
   const p = project();
   const { origin, admin } = await served(p);
-  const { page, faults, button } = await browse(`${origin}/w/repo/settings/harnesses`);
+  const { page, faults, button, follow } = await browse(`${origin}/w/repo/settings/harnesses`);
   await page.getByLabel('Admin token').fill(admin);
-  await button('Sign in').click();
-  await page.getByRole('link', { name: 'Add a harness' }).click();
+  await goBy(button('Sign in'));
+  await follow('Add a harness');
   await page.getByLabel('Name').fill('gem');
   await page.getByLabel('Kind').selectOption('acp');
   expect(await page.getByLabel('MCP servers').isVisible()).toBe(false);
   await page.getByLabel('Command').fill('gemini --acp');
   await page.getByLabel('Web').fill('true');
-  await button('Save').click();
+  await goBy(button('Save'));
   await page.locator('tr[data-key=gem]').getByText('google').waitFor();
   const { harnesses } = parse(readFileSync(join(p.root, '.orchestrator/config.yaml'), 'utf8'));
   expect(harnesses.gem).toEqual({ kind: 'acp', command: ['gemini', '--acp'], web: true });
@@ -59,13 +59,13 @@ test('a command of several lines survives a save, and can be edited', async () =
   p.configure({ harnesses: { drafter, second: p.harness('second', 'anthropic') } });
   const saved = () => parse(readFileSync(join(p.root, '.orchestrator/config.yaml'), 'utf8')).harnesses.drafter;
   const { origin, link } = await served(p);
-  const { page, faults, button } = await browse(`${origin}/w/repo/settings/harnesses`);
+  const { page, faults, button, follow } = await browse(`${origin}/w/repo/settings/harnesses`);
   await page.getByLabel('Admin token').fill(link);
-  await button('Sign in').click();
+  await goBy(button('Sign in'));
   const save = async (label: string, text: string) => {
-    await page.getByRole('link', { name: 'Edit drafter' }).click();
+    await follow('Edit drafter');
     await page.getByLabel(label, { exact: true }).fill(text);
-    await button('Save').click();
+    await goBy(button('Save'));
     await page.getByText('The agents that do the work').waitFor();
   };
   await save('Model', 'qwen3');

@@ -1,7 +1,7 @@
 import { expect, test as plainTest } from 'vitest';
 import { project } from '../../support/project.ts';
 import { served } from '../../web/served.ts';
-import { browse, expectToFit, test } from './browser.ts';
+import { browse, expectToFit, goBy, test } from './browser.ts';
 
 const SECRET = 'made-up-value-3f9a7c1e5b';
 
@@ -68,16 +68,16 @@ test('the dashboard leads through the waiting changes, each with its own patch a
 
   await follow('Read them in order');
   await expectToShow('T1');
-  await button(/^Approve .* of T1/).click();
+  await goBy(button(/^Approve .* of T1/));
   await expectToShow('T2');
   // T1 merges while T2 is being read, which moves T2 to the base.
   await p.toIdle();
   await page.locator('#title').getByText('Stacked on T1').waitFor({ state: 'detached' });
   await expectToShow('T2');
-  await button(/^Approve .* of T2/).click();
+  await goBy(button(/^Approve .* of T2/));
   await expectToShow('T3');
   await expectToFit(page);
-  await page.getByRole('link', { name: 'Skip', exact: true }).click();
+  await goBy(page.getByRole('link', { name: 'Skip', exact: true }));
   await follow('Read T3');
   await expectToShow('T3');
   await page.getByPlaceholder('What to change').fill('Sort the rows');
