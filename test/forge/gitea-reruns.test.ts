@@ -2,11 +2,12 @@
 import { expect, test } from 'vitest';
 import { rerun, rerunnableChecks } from '../../src/forge/gitea/actions.ts';
 import { GITEA } from '../../src/forge/gitea/descriptor.ts';
+import { observe } from '../../src/forge/gitea/observe.ts';
 import { findAddress } from '../../src/forge/hosted/address.ts';
 import { createApi } from '../../src/forge/hosted/api.ts';
 import { fakeServer } from './support/fake-server.ts';
 
-const SHA = 'a'.repeat(40);
+const [SHA, BASE] = ['a'.repeat(40), 'b'.repeat(40)];
 const status = (id: number, name: string, state: string) => ({
   id,
   context: `CI / ${name} (pull_request)`,
@@ -15,12 +16,38 @@ const status = (id: number, name: string, state: string) => ({
   target_url: `/o/r/actions/runs/7/jobs/${id + 40}`,
 });
 
+const onBase = (id: number, name: string, state = 'success') => ({
+  ...status(id, name, state),
+  context: `CI / ${name} (push)`,
+  target_url: `/o/r/actions/runs/6/jobs/${id + 40}`,
+});
+const side = (ref: string) => ({ ref, label: ref, sha: SHA, repo: { id: 1 } });
+const PULL = { number: 1, html_url: '', title: 'T1', body: '', state: 'open', head: side('T1'), base: side('main') };
+
 async function giteaThat(answers: Record<string, unknown> = {}) {
   const routes: Record<string, unknown> = {
     'GET /version': { version: '1.26.0' },
     [`GET /commits/${SHA}/statuses`]: [status(1, 'deploy', 'success'), status(2, 'test', 'failure')],
     'GET /actions/runs/7': { head_sha: SHA, status: 'completed' },
     'POST /actions/runs/7/rerun-failed-jobs': {},
+    'GET ': {
+      empty: false,
+      archived: false,
+      has_pull_requests: true,
+      allow_squash_merge: true,
+      permissions: { push: true },
+    },
+    'GET /pulls': [{ ...PULL, labels: [], mergeable: true, merged: false, merge_commit_sha: null }],
+    'GET /pulls/1/reviews': [],
+    'GET /branches/main': {
+      commit: { id: BASE },
+      required_approvals: 0,
+      enable_status_check: false,
+      status_check_contexts: [],
+    },
+    [`GET /commits/${BASE}/statuses`]: [onBase(11, 'test')],
+    'GET /actions/runs/6': { head_sha: BASE, status: 'completed' },
+    'POST /actions/runs/6/rerun': {},
     ...answers,
   };
   const lineOf = (method: string, url: string) => `${method} ${url.replace(/^\/api\/v1(\/repos\/o\/r)?|\?.*/g, '')}`;
@@ -32,13 +59,19 @@ async function giteaThat(answers: Record<string, unknown> = {}) {
     lineOf,
     answer(path, { method }) {
       const body = routes[lineOf(method, path)];
-      return Response.json(body ?? {}, { status: body ? 200 : 404, headers: { 'x-total-count': '2' } });
+      const headers = { 'x-total-count': String(Array.isArray(body) ? body.length : 0) };
+      return Response.json(body ?? {}, { status: body ? 200 : 404, headers });
     },
   });
   const api = createApi(findAddress(GITEA, {}, { name: 'origin', url }), { value: 'made-up', source: 'GITEA_TOKEN' });
   return {
     checks: async () => (await rerunnableChecks(api, SHA)).map(({ state, attempt }) => [state, attempt]),
-    rerun: (attempt: string) => rerun(api, SHA, attempt),
+    async ci() {
+      const tracked = [{ number: 1, branch: 'T1', since: BASE }];
+      return (await observe({ api, checkout: {}, ci: 'auto' } as never, { base: 'main', tracked })).pulls[0].ci;
+    },
+    rerun: (attempt: string, sha = SHA) => rerun(api, sha, attempt),
+    requests,
     posts: () => requests.filter((line) => line.startsWith('POST')),
   };
 }
@@ -62,11 +95,47 @@ test('without the route for failed jobs the job itself is rerun, and without eit
 });
 
 test.for([
-  [{ 'GET /version': { version: '1.25.5' } }, 'fail'],
-  [{ 'GET /version': { version: '11.0.1+gitea-1.22.0' } }, 'fail'],
-  [{ 'GET /actions/runs/7': { head_sha: 'another', status: 'completed' } }, 'fail'],
-  [{ 'GET /actions/runs/7': undefined }, 'fail'],
-  [{ 'GET /actions/runs/7': { head_sha: SHA, status: 'in_progress' } }, 'pending'],
-] as const)('with %j there is nothing to rerun, and the job is a %s', async ([answers, state]) => {
-  expect((await (await giteaThat(answers)).checks())[1]).toEqual([state, undefined]);
+  { 'GET /version': { version: '1.25.5' } },
+  { 'GET /version': { version: '11.0.1+gitea-1.22.0' } },
+  { 'GET /actions/runs/7': { head_sha: 'another', status: 'completed' } },
+  { 'GET /actions/runs/7': undefined },
+])('with %j there is nothing to rerun', async (answers) => {
+  expect((await (await giteaThat(answers)).checks())[1]).toEqual(['fail', undefined]);
+});
+
+test('a failure is pending until its run has ended, and is not rerun before', async () => {
+  const gitea = await giteaThat({ 'GET /actions/runs/7': { head_sha: SHA, status: 'in_progress' } });
+  const ci = await gitea.ci();
+  expect([ci.state, ci.attempt]).toEqual(['pending', undefined]);
+  await gitea.rerun('2');
+  expect(gitea.posts()).toEqual([]);
+});
+
+test("a failure names the base's run of the same job, which is rerun whole", async () => {
+  const gitea = await giteaThat();
+  expect((await gitea.ci()).onBase).toEqual({ attempt: '11', running: false });
+  await gitea.rerun('11', BASE);
+  expect(gitea.posts()).toEqual(['POST /actions/runs/6/rerun']);
+  const running = await giteaThat({ [`GET /commits/${BASE}/statuses`]: [onBase(12, 'test', 'pending')] });
+  expect((await running.ci()).onBase).toEqual({ attempt: '12', running: true });
+});
+
+test("the base's run is left alone if it may deploy, and is not even read while nothing fails", async () => {
+  const deploys = await giteaThat({ [`GET /commits/${BASE}/statuses`]: [onBase(11, 'test'), onBase(12, 'release')] });
+  expect((await deploys.ci()).onBase).toBeUndefined();
+  const passes = await giteaThat({ [`GET /commits/${SHA}/statuses`]: [status(2, 'test', 'success')] });
+  expect((await passes.ci()).state).toBe('pass');
+  expect(passes.requests.filter((line) => line.includes('/actions/'))).toEqual([]);
+});
+
+test.for([
+  [{ id: 42 }, { state: 'pending', unstarted: true, attempt: '2' }],
+  [{ id: 42, runner_id: 3 }, { state: 'fail' }],
+  [undefined, { state: 'fail' }],
+] as const)("a job that is cancelled as %j is the forge's failure only if no runner took it", async ([job, ci]) => {
+  const gitea = await giteaThat({
+    [`GET /commits/${SHA}/statuses`]: [{ ...status(2, 'test', 'failure'), description: 'Has been cancelled' }],
+    'GET /actions/jobs/42': job,
+  });
+  expect(await gitea.ci()).toMatchObject(ci);
 });

@@ -19,7 +19,7 @@ interface Tested {
 const STRIKES = 3;
 
 const USUAL_CAUSE =
-  'The usual cause is used-up Actions minutes or a spending limit, so look at the billing page. A protected environment can refuse a job too, and on GitLab no runner may be online';
+  'The usual cause is used-up Actions minutes or a spending limit, so look at the billing page. A protected environment can refuse a job too, and on GitLab or Gitea no runner may be online';
 
 /** CI that never ran a step is the forge's fault. It is asked for again after each pause, and uses none of a commit's reruns. */
 export function rerunUnstartedCi(draft: Draft<'troubles' | 'changes' | 'base'>): void {

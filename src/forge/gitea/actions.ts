@@ -1,4 +1,4 @@
-// Running failed jobs again, which Gitea's API can from 1.26 on.
+// Running jobs again, which Gitea's API can from 1.26 on.
 import * as z from 'zod';
 import { answered, ifMissingOrForbidden } from '../hosted/api-errors.ts';
 import type { Api } from '../hosted/api.ts';
@@ -7,36 +7,54 @@ import { REPO } from './reads.ts';
 
 const RUN = `${REPO}/actions/runs/{run}`;
 const runSchema = z.object({ head_sha: z.string(), status: z.string() });
+const jobSchema = z.object({ runner_id: z.number().optional() });
 
-/** A commit's checks, with an attempt on each failure that can be rerun. That costs requests only where a job has failed. */
-export async function rerunnableChecks(api: Api, sha: string): Promise<GiteaCheck[]> {
+export function hasFailed({ state, incidental }: GiteaCheck): boolean {
+  return state === 'fail' && !incidental;
+}
+
+/**
+ * A commit's checks, with an attempt on each failure that can be rerun. That costs requests only where a job has failed.
+ * With `all`, every job gets one, so that a base can be asked whether it still passes.
+ */
+export async function rerunnableChecks(api: Api, sha: string, { all = false } = {}): Promise<GiteaCheck[]> {
   const checks = await readChecks(api, sha);
-  const hasFailed = ({ state, incidental }: GiteaCheck): boolean => state === 'fail' && !incidental;
-  const ids = new Set(checks.filter(hasFailed).flatMap(({ run }) => run ?? []));
+  const wanted = checks.filter((check) => (all ? !check.incidental : hasFailed(check)));
+  const ids = new Set(wanted.flatMap(({ run }) => run ?? []));
   if (ids.size === 0 || !(await canRerun(api))) return checks;
-  const statuses = new Map<string | undefined, string>();
   for (const run of ids) {
     const reply = await api.send(`GET ${RUN}`, { run }, runSchema).catch(ifMissingOrForbidden);
     // Anybody who may post a status can give it any link.
-    if (reply?.data.head_sha === sha) statuses.set(run, reply.data.status);
+    if (reply?.data.head_sha !== sha) continue;
+    for (const check of wanted.filter((one) => one.run === run)) {
+      check.attempt = String(check.id);
+      // A run cannot be rerun before it ends.
+      if (hasFailed(check) && reply.data.status !== 'completed')
+        Object.assign(check, { state: 'pending', cancelled: false });
+      else if (check.cancelled) check.unstarted = await hadNoRunner(api, check);
+    }
   }
-  return checks.map((check) => {
-    const status = hasFailed(check) ? statuses.get(check.run) : undefined;
-    if (status === undefined) return check;
-    // A run cannot be rerun before it ends.
-    return status === 'completed'
-      ? { ...check, attempt: String(check.id) }
-      : { ...check, state: 'pending', cancelled: false };
-  });
+  return checks;
+}
+
+/** Gitea cancels a job that no runner has taken within a day. */
+async function hadNoRunner(api: Api, { job }: GiteaCheck): Promise<boolean> {
+  const reply = await api.send(`GET ${REPO}/actions/jobs/{job}`, { job }, jobSchema).catch(ifMissingOrForbidden);
+  return reply !== undefined && !reply.data.runner_id;
 }
 
 export async function rerun(api: Api, sha: string, attempt: string): Promise<'refused' | void> {
-  const named = (await rerunnableChecks(api, sha)).filter((check) => attempt.split(',').includes(check.attempt ?? ''));
-  for (const { run, job } of new Map(named.map((check) => [check.run, check])).values()) {
+  const named = (await rerunnableChecks(api, sha, { all: true })).filter(
+    (check) => check.state !== 'pending' && check.attempt && attempt.split(',').includes(check.attempt),
+  );
+  for (const check of new Map(named.map((one) => [one.run, one])).values()) {
+    const { run, job } = check;
     try {
-      // The route for one job came first. The one for a whole run would repeat what has passed, which may deploy.
-      await api.send(`POST ${RUN}/rerun-failed-jobs`, { run }, z.unknown()).catch((error: unknown) => {
+      // Only a run of tests alone is named for having passed. Another's jobs that have passed may deploy.
+      const what = hasFailed(check) ? 'rerun-failed-jobs' : 'rerun';
+      await api.send(`POST ${RUN}/${what}`, { run }, z.unknown()).catch((error: unknown) => {
         if (!answered(error, 404)) throw error;
+        // The route for one job came first.
         return api.send(`POST ${RUN}/jobs/{job}/rerun`, { run, job }, z.unknown());
       });
     } catch (error) {

@@ -3,8 +3,8 @@ import type { ForgeQuery, ForgeSnapshot, Pull, TrackedChange } from '../../model
 import type { Api, Host } from '../hosted/api.ts';
 import { baseCi, type Check, needsPullChecks, pullCi, requiresChecks, type Standard, unreadCi } from '../hosted/ci.ts';
 import { isPullOf, mergedSince } from '../hosted/tracked.ts';
-import { rerunnableChecks } from './actions.ts';
-import { readChecks, requirementsOf } from './checks.ts';
+import { hasFailed, rerunnableChecks } from './actions.ts';
+import { type GiteaCheck, readChecks, requirementsOf } from './checks.ts';
 import { withConflict } from './conflict.ts';
 import {
   checkRepository,
@@ -45,14 +45,19 @@ export async function observe(host: Host, { base, tracked, talks = [] }: ForgeQu
 
   const branch = await readBranch(api, base);
   const sha = branch.commit.id;
-  const standard = { ci, required: requirementsOf(branch, 'pull'), baseChecks: await rerunnableChecks(api, sha) };
+  const checksOf = new Map<Facts, GiteaCheck[]>();
+  for (const facts of found.filter((one) => one.state === 'open' && tracked.some((change) => isPullOf(change, one))))
+    checksOf.set(facts, await rerunnableChecks(api, facts.head));
+  const baseChecks = await rerunnableChecks(api, sha, { all: [...checksOf.values()].flat().some(hasFailed) });
+  const standard = { ci, required: requirementsOf(branch, 'pull'), baseChecks };
   const pulls: Pull[] = [];
   for (const facts of found) {
-    if (facts.state === 'open' && tracked.some((change) => isPullOf(change, facts))) {
+    const own = checksOf.get(facts);
+    if (own) {
       pulls.push({
         ...(await withConflict(checkout, facts, sha)),
         ...(await reviewsOf(api, facts.number, branch.required_approvals)),
-        ci: pullCi(await rerunnableChecks(api, facts.head), standard),
+        ci: pullCi(own, standard),
       });
     } else pulls.push({ ...facts, ci: unreadCi(), awaitsHuman: false });
   }
