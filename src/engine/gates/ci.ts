@@ -23,18 +23,15 @@ export const ciGate: Gate = {
   stage: 'forge',
   failure(situation, state) {
     const { change, head, pull } = state;
-    if (pull?.state !== 'open' || pull.head !== head) return undefined;
-    if (pull.ci.state === 'fail') {
-      return (
-        blameHostedBase(situation, state) ??
-        rerunStep(situation, pull.ci, head, change.rerun) ??
-        doubtWorld(situation, state) ??
-        doubtBaseCi(situation, state, pull.ci) ??
-        outageStep(situation, change, pull.ci) ??
-        fixStep(situation, state, 'ci', ciFailure(situation, state, pull.ci))
-      );
-    }
-    return undefined;
+    if (pull?.state !== 'open' || pull.head !== head || pull.ci.state !== 'fail') return undefined;
+    return (
+      blameHostedBase(situation, state) ??
+      rerunStep(situation, pull.ci, head, change.rerun) ??
+      doubtWorld(situation, state) ??
+      doubtBaseCi(situation, state, pull.ci) ??
+      outageStep(situation, change, pull.ci) ??
+      fixStep(situation, state, 'ci', ciFailure(situation, state, pull.ci))
+    );
   },
   pending(situation, state) {
     const delay = forgeDelay(situation, state);
@@ -56,16 +53,13 @@ function doubtWorld({ config, ledger, git }: Situation, { change }: ChangeWithHe
 
 /** A check that only the forge runs may fail on every commit too, so the base runs it again before a fixer is spent. */
 function doubtBaseCi(situation: Situation, { change }: ChangeWithHead, ci: Ci): Step | undefined {
-  const { config, git, ledger, now, snapshot } = situation;
+  const { config, git, ledger, snapshot } = situation;
   if (change.repairs !== undefined) return undefined;
   const { onBase } = ci;
   const asked = change.base_rerun && change.base_rerun.at >= ciStartedAt(change) ? change.base_rerun : undefined;
   const until = Math.max(asked?.at ?? ciStartedAt(change), ledger.base.rerun?.at ?? 0) + config.limits.ci_timeout;
   const undecided = onBase?.running || (asked && ['pending', 'fail'].includes(snapshot?.base.ci.state ?? ''));
-  if (undecided)
-    return now < until
-      ? wait({ reason: 'ci', detail: `CI failed; seeing whether ${git.base} fails too`, until })
-      : undefined;
+  if (undecided) return waitForBaseCi(situation, until);
   if (!onBase || (asked && asked.attempt !== onBase.attempt)) return undefined;
   const step = rerunStep(situation, { ...ci, attempt: onBase.attempt }, snapshot?.base.sha ?? git.tip, asked);
   return step?.kind === 'rerun' ? { kind: 'rerun-base', rerun: step.rerun } : step;
@@ -74,13 +68,15 @@ function doubtBaseCi(situation: Situation, { change }: ChangeWithHead, ci: Ci): 
 /** A repair that leaves the same failures on a base that no commit broke may be up against an outage, so it gets no fixer. */
 function outageStep(situation: Situation, { task, repairs, retryFrom }: Change, { checks }: Ci): Step | undefined {
   if (repairs === undefined || retryFrom > 0 || !turnedRedInCi(situation)) return undefined;
-  const { config, git, ledger, now, snapshot } = situation;
-  const base = snapshot?.base.ci;
-  const until = (ledger.base.rerun?.at ?? 0) + config.limits.ci_timeout;
-  if (base?.state === 'pending' && now < until)
-    return wait({ reason: 'ci', detail: `CI failed; seeing whether ${git.base} fails too`, until });
-  const hasItsOwn = base?.state === 'fail' && checks.some((check) => !base.checks.includes(check));
-  return hasItsOwn ? undefined : waitOutOutage(task, someOf(checks));
+  const base = situation.snapshot?.base.ci;
+  if (base?.state === 'fail' && checks.some((check) => !base.checks.includes(check))) return undefined;
+  const until = (situation.ledger.base.rerun?.at ?? 0) + situation.config.limits.ci_timeout;
+  return (base?.state === 'pending' && waitForBaseCi(situation, until)) || waitOutOutage(task, someOf(checks));
+}
+
+function waitForBaseCi({ git, now }: Situation, until: number): Step | undefined {
+  const detail = `CI failed; seeing whether ${git.base} fails too`;
+  return now < until ? wait({ reason: 'ci', detail, until }) : undefined;
 }
 
 function ciStartedAt({ pushed, rerun }: Change): number {
@@ -128,7 +124,7 @@ function forgeDelay(situation: Situation, state: ChangeWithHead): Delay | undefi
   const awaited = awaitedFromForge(state);
   if (awaited !== undefined) {
     const limit = situation.config.limits.ci_timeout;
-    const until = Math.max(change.pushed?.at ?? 0, change.rerun?.at ?? 0) + limit;
+    const until = ciStartedAt(change) + limit;
     if (situation.now < until || !situation.snapshot) return { reason: 'ci', detail: awaited, until };
     const advice = adviceOn(pull?.ci);
     return { reason: 'ci', detail: `after ${formatDuration(limit)}, still ${awaited}. ${advice}`, remedy };
@@ -182,10 +178,9 @@ function blameHostedBase(situation: Situation, { change, facts, head }: ChangeWi
   const { red, mended_at = 0 } = situation.ledger.base;
   if (!facts.containsTip && (red.includes(change.base) || ciStartedAt(change) < mended_at))
     return update(head, situation.git.tip);
-  const until = (change.pushed?.at ?? 0) + situation.config.limits.ci_timeout;
   // Under a busy train the base's own CI never ends, and each of its trees has passed before it got there.
-  if (situation.base.state !== 'checking' || situation.now >= until || isTrainsTip(situation)) return undefined;
-  return wait({ reason: 'ci', detail: `CI failed; seeing whether ${situation.git.base} fails too`, until });
+  if (situation.base.state !== 'checking' || isTrainsTip(situation)) return undefined;
+  return waitForBaseCi(situation, (change.pushed?.at ?? 0) + situation.config.limits.ci_timeout);
 }
 
 /** What only a person can do, on the pull request's page. */
