@@ -20,8 +20,8 @@ export interface GitFacts {
   taken: ReadonlySet<string>;
   /** The task branches that the remote has and this clone does not. */
   remoteOnly?: string[];
-  /** Merged commits of trackers' tasks that a person has reverted. Read only for those that an open task needs. */
-  reverted?: string[];
+  /** Read only for the few commits that matter. */
+  reverted?: Reverted;
   /** By local branch name, for each change and each leftover in the ledger. */
   branches: ReadonlyMap<string, BranchFacts>;
   /** The merge train's throwaway branches in this clone, by name. */
@@ -58,3 +58,6 @@ export interface BranchFacts {
   /** Read only for a leftover. */
   worktree?: 'missing' | 'clean' | 'dirty' | 'unknown';
 }
+
+/** For each commit that was looked for, whether the base's history shows it as reverted. */
+export type Reverted = ReadonlyMap<string, boolean>;

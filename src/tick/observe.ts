@@ -1,6 +1,6 @@
 import { issueLabels } from '../config/sources.ts';
 import { runningJobs } from '../engine/dispatch/jobs.ts';
-import { neededFromTrackers, withReverts } from '../engine/change/revert.ts';
+import { watchedCommits, withReverts } from '../engine/change/revert.ts';
 import { trackedChanges } from '../engine/change/state.ts';
 import { withFixes } from '../engine/done/fixes.ts';
 import { followedTalks } from '../engine/people/talks.ts';
@@ -62,9 +62,10 @@ export async function readBase(
     const mayHaveLanded = repairs === undefined ? done.has(task) : pushed !== undefined && git.tip !== repairs;
     if (facts?.head !== undefined && mayHaveLanded) facts.landed = await repository.hasLanded(facts.head, git.tip);
   }
-  const needed = neededFromTrackers(roadmap, ledger);
-  if (needed.length > 0) git.reverted = await repository.revertedAmong?.(needed, git.tip);
-  return { git, roadmap: withFixes(withReverts(roadmap, ledger), ledger) };
+  const watched = watchedCommits(roadmap, ledger);
+  const reverted = watched.length > 0 && (await repository.revertedAmong?.(watched, git.tip));
+  if (reverted) git.reverted = new Map(watched.map((commit) => [commit, reverted.includes(commit)]));
+  return { git, roadmap: withFixes(withReverts(roadmap, ledger, git.reverted), ledger) };
 }
 
 async function readForge({ forge, repository, clock, config }: Ports, ledger: Ledger): Promise<World['forge']> {

@@ -168,6 +168,29 @@ test('a revert that conflicts in the code goes to an agent, and follows a base t
   expect(p.onBase('ROADMAP.md')).toBe('- [ ] T1: First\n- [x] T2: Second (after T1)');
 });
 
+test("a person's own revert closes ours, and undoing ours puts the task back at once", async () => {
+  const p = project({ roadmap: '- [ ] T1: First\n' });
+  const undoLast = () => p.push((clone) => p.gitIn(clone, 'revert', '--no-edit', 'HEAD'));
+  await p.toIdle();
+  await p.run('revert', 'T1');
+  await p.run('hold', 'revert-T1');
+  await p.toIdle();
+  undoLast();
+  await p.toIdle();
+  expect([p.ledger().changes, p.calls('fixer')]).toEqual([[], []]);
+  expect(await commandsOf(p)).toEqual(['orchestrator release T1']);
+
+  await p.run('release', 'T1');
+  await p.toIdle();
+  await p.run('revert', 'T1');
+  while (p.filesOnBase().includes('T1.txt')) await p.step();
+  undoLast();
+  p.push({ 'ROADMAP.md': '- [x] T1: First\n- [ ] T2: Second (after T1)\n' });
+  expect((await p.toIdle()).code).toBe(0);
+  expect(await p.states()).toEqual({ T1: 'done', T2: 'done' });
+  expect((await p.run('revert', 'T1')).code).toBe(0);
+});
+
 test('a harness that answers its test is back, and a CONTAMINATION halt stands', async () => {
   const p = project();
   await p.run('pause');

@@ -1,8 +1,10 @@
-import type { Change } from '../../model/ledger.ts';
+import type { Reverted } from '../../model/branches.ts';
+import type { Change, Finished } from '../../model/ledger.ts';
 import type { Roadmap, Task } from '../../model/task.ts';
 import type { Draft, Editing } from '../draft.ts';
 import { latest, updatedFrom } from '../gates/evidence.ts';
 import { decisionOn, type LedgerView } from '../situation.ts';
+import { mayHaveMerged } from './state.ts';
 
 /** The open change that takes this task out again. */
 export function revertOf({ changes }: LedgerView, task: string): Change | undefined {
@@ -34,8 +36,9 @@ export function recordRevert(
 }
 
 /** The roadmap in which a reverted task is open, also where the revert could not reopen it, as in a tracker. */
-export function withReverts(roadmap: Roadmap, { finished }: LedgerView): Roadmap {
-  const reverted = new Set(finished.filter(({ unreopened }) => unreopened).map(({ task }) => task));
+export function withReverts(roadmap: Roadmap, ledger: LedgerView, found?: Reverted): Roadmap {
+  const lines = ledger.finished.filter((line) => line.unreopened && isTakenOut(ledger, line, found));
+  const reverted = new Set(lines.map(({ task }) => task));
   if (reverted.size === 0) return roadmap;
   const reopen = (task: Task): Task => {
     const source = task.file === '' ? 'Its tracker' : task.file;
@@ -46,26 +49,52 @@ export function withReverts(roadmap: Roadmap, { finished }: LedgerView): Roadmap
   return { ...roadmap, tasks };
 }
 
-/** The commits of the trackers' done tasks that open ones need, oldest first. No mark shows that such a task was reverted. */
-export function neededFromTrackers({ tasks }: Roadmap, ledger: LedgerView): string[] {
-  const done = new Set(tasks.filter(({ tracker, status }) => tracker && status === 'done').map(({ id }) => id));
-  if (done.size === 0) return [];
+/**
+ * The commits to look for reverts of, oldest first: those of a task that is being reverted, of a reverted one that is
+ * listed as done, and of a tracker's task that open ones need, since no mark shows what became of that.
+ */
+export function watchedCommits({ tasks }: Roadmap, ledger: LedgerView): string[] {
+  const merges = new Map(ledger.finished.filter(({ end }) => end === 'merged').map((line) => [line.task, line]));
   const needed = new Set(tasks.flatMap(({ status, dependsOn }) => (status === 'open' ? dependsOn : [])));
-  const merges = ledger.finished.filter(({ task, end }) => end === 'merged' && done.has(task) && needed.has(task));
-  return merges.flatMap((line) => {
-    const isLast = merges.findLast(({ task }) => task === line.task) === line;
-    return isLast && !line.reverted && !revertOf(ledger, line.task) ? (line.commit ?? []) : [];
-  });
+  const isInDoubt = ({ id, status, tracker }: Task): boolean =>
+    status === 'done' && (merges.get(id)?.reverted !== undefined || (tracker !== undefined && needed.has(id)));
+  const ids = [
+    ...ledger.changes.flatMap(({ reverts }) => reverts?.task ?? []),
+    ...tasks.filter(isInDoubt).map(({ id }) => id),
+  ];
+  const lines = ids.flatMap((id) => merges.get(id) ?? []);
+  const watched = new Set([...lines, ...lines.map((line) => ownRevert(ledger, line))]);
+  return ledger.finished.flatMap((line) => (watched.has(line) ? (line.commit ?? []) : []));
+}
+
+/** The last revert of this merge that the orchestrator has made. */
+function ownRevert({ finished }: LedgerView, line: Finished): Finished | undefined {
+  const since = finished.slice(finished.indexOf(line));
+  return since.findLast(({ reverts, end }) => reverts === line.task && end === 'merged');
+}
+
+/** By the base's history where that was read. Our own revert counts whatever its message says. */
+function isTakenOut(ledger: LedgerView, line: Finished, found: Reverted | undefined): boolean {
+  const byHistory = found?.get(line.commit ?? '');
+  if (byHistory === undefined) return line.reverted !== undefined;
+  const own = ownRevert(ledger, line);
+  return byHistory || (own !== undefined && !found?.get(own.commit ?? ''));
 }
 
 /**
- * Records the reverts that people have made themselves. And once a source has listed a reverted task as open, it is
+ * Records what people have reverted or put back themselves. And once a source has listed a reverted task as open, it is
  * believed again: the owner may go on to do the task by hand.
  */
-export function followReverts({ ledger, tasks, git }: Draft<'finished' | 'decisions'>): void {
-  for (const commit of git.reverted ?? []) {
-    const line = ledger.finished.find((one) => one.commit === commit && !one.reverted);
-    if (line) recordRevert(ledger, { task: line.task, commit });
+export function followReverts(draft: Draft<'finished' | 'decisions'>): void {
+  const { ledger, tasks, git } = draft;
+  for (const [at, line] of ledger.finished.entries()) {
+    const { task, commit = '', reverted, reverts } = line;
+    if (reverts !== undefined || isTakenOut(ledger, line, git.reverted) === (reverted !== undefined)) continue;
+    const open = revertOf(ledger, task);
+    if (reverted) {
+      ledger.finished[at] = { ...line, released: undefined, reverted: undefined, unreopened: undefined };
+      ledger.decisions = ledger.decisions.filter((decision) => decision.task !== task);
+    } else if (!open || !mayHaveMerged(draft, open)) recordRevert(ledger, open?.reverts ?? { task, commit });
   }
   for (const [at, line] of ledger.finished.entries()) {
     const task = line.unreopened ? tasks.get(line.task) : undefined;

@@ -87,3 +87,9 @@ export function trackedChanges({ changes }: Ledger): TrackedChange[] {
   );
   return [...own, ...candidates];
 }
+
+/** Our own merge may be on the base before a hosted forge shows it, or while the forge cannot be read. */
+export function mayHaveMerged(situation: Omit<Situation, 'base'>, change: Change): boolean {
+  const requested = change.merging !== undefined && change.merging === factsOf(situation, change).head;
+  return change.merged !== undefined || (requested && situation.snapshot?.hosted !== false);
+}

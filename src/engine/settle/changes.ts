@@ -1,11 +1,11 @@
 import type { Change } from '../../model/ledger.ts';
 import { isSplit } from '../change/split.ts';
-import { factsOf, listedTask, pullOf } from '../change/state.ts';
+import { factsOf, listedTask, mayHaveMerged, pullOf } from '../change/state.ts';
 import { endJob, hasRunningJob, isRunning, isWriter } from '../dispatch/jobs.ts';
 import type { Draft } from '../draft.ts';
 import { latest } from '../gates/evidence.ts';
 import { isWithheld } from '../owner/stopped.ts';
-import { behindForge, decisionOn, type Situation } from '../situation.ts';
+import { behindForge, decisionOn, lastMerge, type Situation } from '../situation.ts';
 import { finish, type Finishing } from './finish.ts';
 
 /** Finds merges whose reply was lost or that were made by hand, and closes those changes if no job of theirs runs. */
@@ -70,11 +70,10 @@ function whyOver(
   if (!situation.snapshot || behindForge(situation)) return undefined;
   if (decisionOn(situation.ledger, change.task)?.cancelled) return 'cancelled';
   if (change.repairs !== undefined) {
-    const { head, landed } = factsOf(situation, change);
-    // Our own merge may be on the base before a hosted forge shows it.
-    const mayBeOurs = situation.snapshot.hosted && change.merging === head;
-    return situation.base.state === 'green' || (landed && !mayBeOurs) ? 'needless' : undefined;
+    const landed = factsOf(situation, change).landed && !mayHaveMerged(situation, change);
+    return situation.base.state === 'green' || landed ? 'needless' : undefined;
   }
+  if (change.reverts && lastMerge(situation.ledger, change.reverts.task)?.reverted) return 'needless';
   if (listedTask(situation, change)?.status === 'done') return 'done';
   return isSplit(situation, change.task) ? 'split' : undefined;
 }

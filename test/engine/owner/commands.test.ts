@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { neededFromTrackers } from '../../../src/engine/change/revert.ts';
+import { watchedCommits } from '../../../src/engine/change/revert.ts';
 import { jobSpec } from '../../../src/engine/dispatch/job-spec.ts';
 import { evidenceInWords } from '../../../src/engine/gates/table.ts';
 import { resumed } from '../../../src/engine/owner/verbs/mode.ts';
@@ -283,13 +283,30 @@ describe('revert', () => {
 
   test("by hand is followed too, where a tracker's task has no mark to show it", () => {
     const w = merged();
-    expect(neededFromTrackers(w.roadmap, w.ledger)).toEqual([]);
+    expect(watchedCommits(w.roadmap, w.ledger)).toEqual([]);
     Object.assign(w.roadmap.tasks[0], { file: '', tracker: 'command' });
-    const reverted = neededFromTrackers(w.roadmap, w.ledger);
+    const reverted = watchedCommits(w.roadmap, w.ledger);
     expect(reverted).toEqual([sha('T1')]);
-    const after = planned({ ...w, git: { ...w.git, reverted } });
+    const after = planned({ ...w, git: { ...w.git, reverted: new Map([[sha('T1'), true]]) } });
     expect(after).toMatchObject({ does: [], reasons: { T1: 'reopened', T4: 'dependency' } });
-    expect(neededFromTrackers(w.roadmap, after.ledger)).toEqual([]);
+    expect(watchedCommits(w.roadmap, after.ledger)).toEqual([sha('T1')]);
+    const putBack = new Map([[sha('T1'), false]]);
+    const back = planned({ ...w, ledger: after.ledger, git: { ...w.git, reverted: putBack } });
+    expect([back.does, back.ledger.decisions]).toEqual([['dispatch T4'], []]);
+  });
+
+  test('by hand closes our own, unless that is what the base shows before the forge does', () => {
+    const w = merged();
+    say(w, 'revert', { reason: 'it breaks logins' });
+    const [change] = w.ledger.changes;
+    w.git.reverted = new Map([[sha('T1'), true]]);
+    const { ledger } = planned(w);
+    expect([ledger.changes, ledger.finished[0].reverted.reason]).toEqual([[], 'it breaks logins']);
+
+    change.merging = sha('revert');
+    w.git.branches.set(change.branch, { head: sha('revert'), remoteAhead: false, containsTip: false, rewound: false });
+    w.forge = { unknown: 'it does not answer', needsOwner: false };
+    expect(planned(w).ledger.finished[0].reverted).toBeUndefined();
   });
 });
 
