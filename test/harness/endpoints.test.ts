@@ -17,8 +17,7 @@ test("a remote agent's work is reviewed by the built-in one and merged, and the 
   onTestFinished(remote.close);
   onTestFinished(model.close);
   const repo = project({
-    // Noon there, so that the day does not end during the test.
-    env: { REMOTE_AUTH: AG_UI_TOKEN, TZ: `Etc/GMT${signed(new Date().getUTCHours() - 12)}` },
+    env: { REMOTE_AUTH: AG_UI_TOKEN },
     config: {
       harnesses: {
         remote: { kind: 'remote-ag-ui', endpoint_url: remote.url, auth_env_var: 'REMOTE_AUTH', lineage: 'google' },
@@ -38,7 +37,3 @@ test("a remote agent's work is reviewed by the built-in one and merged, and the 
   expect(plan).toMatchObject({ dispatch: [], waits: [{ task: 'T2', reason: 'budget' }] });
   expect(standup_md).toContain('2.00 and 1 run of unknown cost');
 });
-
-function signed(number: number) {
-  return number < 0 ? String(number) : `+${number}`;
-}

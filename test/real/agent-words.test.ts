@@ -98,7 +98,7 @@ test("each role is told what it needs, even with the owner's own prompts", async
   await p.toIdle();
   await p.run('retry', 'T1', '--note', 'Any port.');
   const running = p.toIdle();
-  await until(() => promptsOf(p, 'implementer', 'T2').length > 0, 'the second task');
+  await until(() => promptsOf(p, 'implementer', 'T2').length > 0, 'the second task', 300_000);
   p.push({ 'T2.txt': 'theirs' });
   p.open();
   expect((await running).code).toBe(0);

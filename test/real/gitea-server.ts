@@ -1,5 +1,14 @@
 import { once } from 'node:events';
-import { chownSync, copyFileSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  chownSync,
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -24,10 +33,8 @@ export const giteaInstalled = existsSync(PROGRAM);
 /** The real server on loopback, in a folder of its own, with nothing turned on that would reach the network. */
 export async function startGitea({ signing }: { signing?: Signing } = {}) {
   const dir = mkdtempSync(join(tmpdir(), 'orchestrator-gitea-'));
-  const port = await freePort();
-  const origin = `http://127.0.0.1:${port}`;
   const config = join(dir, 'app.ini');
-  writeFileSync(config, settings(dir, port) + (signing ? signingSettings(dir, signing) : ''));
+  writeFileSync(config, settings(dir) + (signing ? signingSettings(dir, signing) : ''));
 
   // Gitea refuses to run as root, and another user may have no way into root's folders.
   const root = process.getuid?.() === 0;
@@ -54,6 +61,10 @@ export async function startGitea({ signing }: { signing?: Signing } = {}) {
     );
     tokens[user] = /\b[0-9a-f]{40}\b/.exec(stdout)![0];
   }
+  // Chosen last, since another test may take a port that stays free for long.
+  const port = await freePort();
+  const origin = `http://127.0.0.1:${port}`;
+  appendFileSync(config, `\n[server]\nHTTP_PORT = ${port}\nROOT_URL = ${origin}/\n`);
   const server = gitea('web');
   const ended = server.catch((error: unknown) => error);
   await until(async () => {
@@ -82,13 +93,11 @@ export async function startGitea({ signing }: { signing?: Signing } = {}) {
   return { origin, tokens, call, scopedToken, stop };
 }
 
-function settings(dir: string, port: number) {
+function settings(dir: string) {
   const off = ['cron', 'cron.update_checker', 'mirror', 'mailer', 'oauth2', 'actions', 'packages'];
   return `
 [server]
 HTTP_ADDR = 127.0.0.1
-HTTP_PORT = ${port}
-ROOT_URL = http://127.0.0.1:${port}/
 OFFLINE_MODE = true
 DISABLE_SSH = true
 LFS_START_SERVER = true

@@ -9,8 +9,6 @@ import { writeFiles } from '../support/temp.ts';
 
 const GUIDE = 'docs/guide.md';
 
-const HOURS_PAST_NOON = new Date().getUTCHours() - 12;
-
 const STEPS = examples(GUIDE, 'console')
   .flatMap((block) => block.split(/^\$ orchestrator /m).slice(1))
   .map((step) => ({ command: step.slice(0, step.indexOf('\n')), shown: step.slice(step.indexOf('\n') + 1) }));
@@ -27,8 +25,6 @@ test.skipIf(process.platform !== 'linux')(
   async () => {
     const p = project({
       roadmap: examples(GUIDE, 'markdown')[0],
-      // Midday, so that the standup's day does not end during the test.
-      env: { TZ: `Etc/GMT${HOURS_PAST_NOON < 0 ? '' : '+'}${HOURS_PAST_NOON}` },
       files: {
         'package.json': JSON.stringify({ scripts: { test: 'node --test' } }),
         'src/shop.mjs': "export const name = 'shop';\n",

@@ -123,10 +123,14 @@ async function giteaProject(scopes: string, label?: string) {
   const { id } = await hosted.as('owner', 'POST', '/labels', { name: 'orchestrator', color: '#000000' });
   const people: People = {
     open: async (title, body) => (await hosted.as('stranger', 'POST', '/issues', { title, body })).number,
-    async label(number) {
-      await hosted.as('writer', 'DELETE', `/issues/${number}/labels`);
-      await hosted.as('writer', 'POST', `/issues/${number}/labels`, { labels: [id] });
-    },
+    // Gitea stamps the issue after the label. If a second ends in between, that looks like a stranger's edit.
+    label: (number) =>
+      until(async () => {
+        await hosted.as('writer', 'DELETE', `/issues/${number}/labels`);
+        await hosted.as('writer', 'POST', `/issues/${number}/labels`, { labels: [id] });
+        const events = await hosted.as('owner', 'GET', `/issues/${number}/timeline`);
+        return (await hosted.as('owner', 'GET', `/issues/${number}`)).updated_at <= events.at(-1).created_at;
+      }),
     strangerEdits: (number, body) => hosted.as('stranger', 'PATCH', `/issues/${number}`, { body }),
     comment: (number, by, body) => hosted.as(by, 'POST', `/issues/${number}/comments`, { body }),
     read: async (number) => ({

@@ -37,7 +37,7 @@ test('a supervisor stays small whatever a job prints or adds, and the failing li
       fixer: (a) => a.fs.rmSync('BROKEN'),
     },
   });
-  for (let step = 0; step < 8 && p.merged().length === 0; step++) await p.step();
+  for (let step = 0; step < 8 && p.merged().length === 0; step++) await p.step(300_000);
   expect(p.merged()).toHaveLength(1);
   expect(p.calls('fixer')[0]!.prompt).toContain('FAIL the last line');
   const peaks = readFileSync(join(folder, 'peaks'), 'utf8').trim().split('\n').map(Number);

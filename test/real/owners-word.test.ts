@@ -3,25 +3,27 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project } from '../support/project.ts';
 import { writeFiles } from '../support/temp.ts';
-import { until } from '../support/wait.ts';
+import { until, untilItWorks } from '../support/wait.ts';
 
 const TWO = '- [ ] T1: First\n- [ ] T2: Second\n';
 
 test('git clean, under a running agent and after its job, starts no second implementer and lifts no hold', async () => {
   const p = project({ agents: { implementer: (agent) => agent.gate().then(() => agent.write('work.txt')) } });
+  // Git fails if the job writes its pulse into a folder that is being removed.
+  const clean = () => untilItWorks(() => p.git('clean', '-xfd'));
   await p.run('hold', 'T1');
   await p.run('tick');
   await until(() => p.calls().length === 1);
-  p.git('clean', '-xfd');
+  await clean();
   expect((await p.json('status')).jobs).toMatchObject([{ task: 'T1', pid: expect.any(Number) }]);
   expect((await p.json('tick')).plan.dispatch).toEqual([]);
 
   const result = p.state('jobs', p.ledger().changes[0].jobs[0].id, 'result.json');
-  p.git('clean', '-xfd');
+  await clean();
   p.open();
   await until(() => existsSync(result));
   expect(p.git('status', '--porcelain')).toBe('');
-  p.git('clean', '-xfd');
+  await clean();
   expect((await p.toIdle()).code).toBe(3);
   expect([p.merged(), p.calls('implementer').length]).toEqual([[], 1]);
   expect((await p.json('why', 'T1')).chain).toMatchObject([{ reason: 'held' }]);

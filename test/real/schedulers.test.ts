@@ -8,7 +8,7 @@ import { awkwardly } from '../support/awkward.ts';
 import { needing } from '../support/component.ts';
 import { COMMAND, project } from '../support/project.ts';
 import { writeFiles } from '../support/temp.ts';
-import { until } from '../support/wait.ts';
+import { until, untilItWorks } from '../support/wait.ts';
 
 const works = (program: string, ...args: string[]) => spawnSync(program, args).status === 0;
 const withCron = needing(
@@ -73,12 +73,13 @@ withCron('cron takes the entry when PATH is longer than a line of its table may 
   const crontab = await privateCron(p.home);
   await p.run('pause');
   expect(await p.run('schedule', 'install', '--driver', 'cron')).toMatchObject({ code: 0 });
-  await execa('/bin/sh', ['-c', (await crontab(['-l'])).replace(/^(\S+ ){5}/, '')], {
-    cwd: '/',
-    extendEnv: false,
-    env: {},
+  const command = (await crontab(['-l'])).replace(/^(\S+ ){5}/, '');
+  await crontab(['-r']);
+  // Cron may have fired it just now, and that tick would have the lock.
+  await untilItWorks(async () => {
+    await execa('/bin/sh', ['-c', command], { cwd: '/', extendEnv: false, env: {} });
+    expect(readFileSync(p.state('schedule.log'), 'utf8')).toMatch(/0 of 1 tasks done.*\n== .* exit 0/);
   });
-  expect(readFileSync(p.state('schedule.log'), 'utf8')).toMatch(/0 of 1 tasks done.*\n== .* exit 0/);
 });
 
 needing('systemd-analyze', works('systemd-analyze', '--version'))(

@@ -128,7 +128,7 @@ test('a roadmap is merged with agents on both nodes and the gate on the GPU, tho
 });
 
 test('queued jobs cost one squeue a tick and no time of their deadline, and a killed tick submits none twice', async () => {
-  const p = onCluster({ roadmap: '- [ ] T1: First\n- [ ] T2: Second\n', config: { limits: { job_timeout: '4s' } } });
+  const p = onCluster({ roadmap: '- [ ] T1: First\n- [ ] T2: Second\n', config: { limits: { job_timeout: '20s' } } });
   const blocker = await occupy();
   const sbatch = join(p.env.PATH, 'sbatch');
   fs.renameSync(sbatch, `${sbatch}.real`);
@@ -151,7 +151,7 @@ test('queued jobs cost one squeue a tick and no time of their deadline, and a ki
     queued: 'Resources',
   });
 
-  await until(() => Date.now() - submitted > 4000, 'the deadline to pass');
+  await until(() => Date.now() - submitted > 20_000, 'the deadline to pass');
   await cluster.call('scancel', blocker);
   await p.jobsEnded();
   expect(p.outcomes('implement')).toMatchObject([{ kind: 'done' }, { kind: 'done' }]);

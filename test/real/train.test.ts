@@ -171,6 +171,9 @@ test(
         if (!full && (await git(p.root, ['ls-tree', '--name-only', sha])).match(/\.txt$/gm)?.length === 3) {
           full = true;
           await expectTrainShown(p);
+          const isChecked = ({ work, result }) => work.kind === 'verify' && work.candidate && result?.outcome.pass;
+          const checked = () => p.ledger().changes.filter(({ jobs }) => jobs.some(isChecked));
+          await until(() => checked().length === 2, "both candidates' checks");
         }
         if (full) for (const one of held.splice(0).toReversed()) await report(one);
       }),

@@ -64,7 +64,7 @@ export function project(options: Options = {}) {
   const home = tempDir();
   const root = join(home, 'repo');
   const remote = options.remote ?? join(home, 'origin.git');
-  const env = { ...isolatedEnv(home), ...options.env };
+  const env = { ...isolatedEnv(home), TZ: zoneAtNoon(), ...options.env } as Record<string, string>;
   const gitIn = (cwd: string, ...args: string[]) =>
     execFileSync('git', args, { cwd, env, encoding: 'utf8', stdio: 'pipe' }).trim();
   const git = (...args: string[]) => gitIn(root, ...args);
@@ -183,6 +183,12 @@ export function project(options: Options = {}) {
     if (unfinishedJobs().length > 0) await run('stop');
   });
   return self;
+}
+
+/** A time zone in which it is about noon, so that no standup's or budget's day ends during a test. */
+function zoneAtNoon() {
+  const hours = new Date().getUTCHours() - 12;
+  return `Etc/GMT${hours < 0 ? '' : '+'}${hours}`;
 }
 
 /** An environment with a home, a git config and locks of its own, and a PATH on which no agent program is found. */

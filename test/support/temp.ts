@@ -2,11 +2,13 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { untilItWorks } from './wait.ts';
 
 /** A folder that is removed when the test ends. */
 export function tempDir() {
   const dir = realpathSync.native(mkdtempSync(join(tmpdir(), 'orchestrator-test-')));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true, maxRetries: 10 }));
+  // A woken or scheduled tick may still be writing, and Node's own retries do not list the folder again.
+  onTestFinished(() => untilItWorks(() => rmSync(dir, { recursive: true, force: true })));
   return dir;
 }
 

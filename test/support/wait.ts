@@ -10,3 +10,14 @@ export async function until<T>(condition: () => T | Promise<T>, what = 'the cond
     await sleep(25);
   }
 }
+
+/** Repeats what another process can make fail for a moment. */
+export async function untilItWorks(action: () => unknown, timeout = 30_000) {
+  for (const deadline = Date.now() + timeout; ; await sleep(25)) {
+    try {
+      return await action();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}

@@ -88,8 +88,8 @@ test('faults that all go unnoticed get one round, and hold nothing', async () =>
 test("where the checks are too slow the task's proof is run, and with none it is not measured", async () => {
   const edits = { 'implementer 1': { 'two.js': 'module.exports = 2;\n' } };
   const config = {
-    checks: ['test $ORCHESTRATOR_SHA = $(git rev-parse HEAD) && sleep 6'],
-    audit: { mutant_time: '6s' },
+    checks: ['test $ORCHESTRATOR_SHA = $(git rev-parse HEAD) && sleep 20'],
+    audit: { mutant_time: '20s' },
   };
   const roadmap = '- [ ] T1: First\n  - Proof: `grep -q 2 two.js`\n';
   const evidence = async ({ p }: ReturnType<typeof played>) =>

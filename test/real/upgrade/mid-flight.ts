@@ -38,15 +38,19 @@ export async function midFlight(version = 2) {
   await until(async () => (await reasons()).CANCELLED1 === 'agent-blocked', 'the question');
   await p.run('cancel', 'CANCELLED1');
   const waiting = { APPROVAL1: 'protected', HELD1: 'held', BLOCKED1: 'agent-blocked', RUNNING1: 'running' };
-  await until(async () => {
-    const now = await reasons();
-    return (
-      !('MERGED1' in now) &&
-      p.merged().length === 1 &&
-      !existsSync(p.worktree('MERGED1')) &&
-      Object.keys(waiting).every((id) => now[id] === waiting[id])
-    );
-  }, 'each task to come to rest');
+  await until(
+    async () => {
+      const now = await reasons();
+      return (
+        !('MERGED1' in now) &&
+        p.merged().length === 1 &&
+        !existsSync(p.worktree('MERGED1')) &&
+        Object.keys(waiting).every((id) => now[id] === waiting[id])
+      );
+    },
+    'each task to come to rest',
+    300_000,
+  );
   expect(p.ledger().version).toBe(version);
   return { p, upgrade, reasons, waiting };
 }

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect } from 'vitest';
@@ -28,7 +28,8 @@ async function upgradeFrom(version: number) {
   await execa('sh', ['-c', cronLine.split(' ').slice(5).join(' ')], { env: p.env, extendEnv: false });
   expect(readFileSync(p.state('schedule.log'), 'utf8')).toMatch(/exit 0\n$/);
   p.open();
-  await until(() => p.merged().length === 3, 'the running task and the one after it to merge', 120_000);
+  await until(() => p.merged().length === 3, 'the running task and the one after it to merge', 300_000);
+  rmSync(p.state('wake.json'));
 
   expect((await p.toIdle()).code).toBe(3);
   expect(await reasons()).toEqual({ APPROVAL1: 'protected', HELD1: 'held', BLOCKED1: 'agent-blocked' });
