@@ -21,6 +21,13 @@ const onBase = (id: number, name: string, state = 'success') => ({
   context: `CI / ${name} (push)`,
   target_url: `/o/r/actions/runs/6/jobs/${id + 40}`,
 });
+const cancelled = (id: number, name: string) => ({ ...status(id, name, 'failure'), description: 'Has been cancelled' });
+const branch = (required: string[]) => ({
+  commit: { id: BASE },
+  required_approvals: 0,
+  enable_status_check: required.length > 0,
+  status_check_contexts: required,
+});
 const side = (ref: string) => ({ ref, label: ref, sha: SHA, repo: { id: 1 } });
 const PULL = { number: 1, html_url: '', title: 'T1', body: '', state: 'open', head: side('T1'), base: side('main') };
 
@@ -39,12 +46,7 @@ async function giteaThat(answers: Record<string, unknown> = {}) {
     },
     'GET /pulls': [{ ...PULL, labels: [], mergeable: true, merged: false, merge_commit_sha: null }],
     'GET /pulls/1/reviews': [],
-    'GET /branches/main': {
-      commit: { id: BASE },
-      required_approvals: 0,
-      enable_status_check: false,
-      status_check_contexts: [],
-    },
+    'GET /branches/main': branch([]),
     [`GET /commits/${BASE}/statuses`]: [onBase(11, 'test')],
     'GET /actions/runs/6': { head_sha: BASE, status: 'completed' },
     'POST /actions/runs/6/rerun': {},
@@ -134,8 +136,32 @@ test.for([
   [undefined, { state: 'fail' }],
 ] as const)("a job that is cancelled as %j is the forge's failure only if no runner took it", async ([job, ci]) => {
   const gitea = await giteaThat({
-    [`GET /commits/${SHA}/statuses`]: [{ ...status(2, 'test', 'failure'), description: 'Has been cancelled' }],
+    [`GET /commits/${SHA}/statuses`]: [cancelled(2, 'test')],
     'GET /actions/jobs/42': job,
   });
   expect(await gitea.ci()).toMatchObject(ci);
+});
+
+test("a person's cancel of a run that has begun is no outage", async () => {
+  const gitea = await giteaThat({
+    [`GET /commits/${SHA}/statuses`]: [cancelled(2, 'test'), cancelled(3, 'after')],
+    'GET /actions/jobs/42': { runner_id: 3 },
+    'GET /actions/jobs/43': {},
+  });
+  expect((await gitea.ci()).state).toBe('fail');
+});
+
+test.for([
+  ['a required pattern matches it', { 'GET /branches/main': branch(['CI / *']) }],
+  [
+    'it was cancelled on the pull request before it could be skipped',
+    {
+      [`GET /commits/${SHA}/statuses`]: [status(2, 'test', 'failure'), cancelled(3, 'release')],
+      'GET /actions/jobs/43': {},
+    },
+  ],
+] as const)('a deployment is not taken for a test where %s', async ([, answers]) => {
+  const both = [onBase(11, 'test'), onBase(12, 'release')];
+  const ci = await (await giteaThat({ [`GET /commits/${BASE}/statuses`]: both, ...answers })).ci();
+  expect([ci.state, ci.onBase]).toEqual(['fail', undefined]);
 });

@@ -26,18 +26,21 @@ export async function rerunnableChecks(api: Api, sha: string, { all = false } = 
     const reply = await api.send(`GET ${RUN}`, { run }, runSchema).catch(ifMissingOrForbidden);
     // Anybody who may post a status can give it any link.
     if (reply?.data.head_sha !== sha) continue;
-    for (const check of wanted.filter((one) => one.run === run)) {
+    const jobs = wanted.filter((check) => check.run === run);
+    for (const check of jobs) {
       check.attempt = String(check.id);
       // A run cannot be rerun before it ends.
       if (hasFailed(check) && reply.data.status !== 'completed')
         Object.assign(check, { state: 'pending', cancelled: false });
-      else if (check.cancelled) check.unstarted = await hadNoRunner(api, check);
+      else if (check.cancelled) check.unreached = await hadNoRunner(api, check);
     }
+    // Gitea cancels the jobs that no runner has taken within a day. A person's cancel mostly ends one that has begun.
+    const cancelled = jobs.filter((check) => check.cancelled);
+    if (cancelled.every(({ unreached }) => unreached)) for (const check of cancelled) check.unstarted = true;
   }
   return checks;
 }
 
-/** Gitea cancels a job that no runner has taken within a day. */
 async function hadNoRunner(api: Api, { job }: GiteaCheck): Promise<boolean> {
   const reply = await api.send(`GET ${REPO}/actions/jobs/{job}`, { job }, jobSchema).catch(ifMissingOrForbidden);
   return reply !== undefined && !reply.data.runner_id;

@@ -128,6 +128,7 @@ function fromJob({
     partOf: checkSuite.workflowRun?.workflow.name,
     state: stateOf(status, conclusion),
     cancelled: conclusion === 'CANCELLED',
+    unreached: conclusion === 'CANCELLED' && steps?.totalCount === 0,
     // Past the account's minutes or its spending limit, each job is a failure with no steps.
     unstarted: run !== undefined && conclusion === 'FAILURE' && steps?.totalCount === 0,
     app: checkSuite.app?.databaseId,

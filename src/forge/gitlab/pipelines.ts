@@ -167,6 +167,7 @@ function jobCheck(host: Host, job: Job): GitlabCheck {
     ...checkOf(host, job),
     partOf: GITLAB_PIPELINE,
     byName: !job.allow_failure,
+    unreached: job.status === 'canceled' && !job.started_at,
     attempt: String(job.id),
     details,
   };

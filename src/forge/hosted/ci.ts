@@ -11,6 +11,8 @@ export interface Check {
   identity?: string;
   /** It failed only in that it was ended early. */
   cancelled?: boolean;
+  /** It was cancelled before it began, so it may be one that would have been skipped. */
+  unreached?: boolean;
   /** It failed without running a step. */
   unstarted?: boolean;
   /** Started by something other than this commit, such as a schedule. */
@@ -84,8 +86,9 @@ export function pullCi(all: Check[], standard: Standard): Ci {
 function runsOnBase(checks: Check[], gates: (check: Check) => boolean, standard: Standard): Ci['onBase'] {
   const jobs = standard.baseChecks.filter((job) => !job.incidental && !job.workflow && job.attempt !== undefined);
   const isTestJob = (job: Check): boolean =>
-    checks.some((check) => check.identity === job.identity && check.state !== 'skipped') ||
-    requirements(standard).some((wanted) => meets(job, wanted));
+    checks.some((check) => check.identity === job.identity && check.state !== 'skipped' && !check.unreached) ||
+    // A pattern may match a deployment too.
+    requirements(standard).some((wanted) => wanted.name === job.name && meets(job, wanted));
   const twins = jobs.filter(
     ({ identity, partOf, state }) =>
       (state === 'pass' || state === 'pending') &&
