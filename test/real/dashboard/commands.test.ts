@@ -107,14 +107,16 @@ test('an answer that was typed for one question is kept, and never sent for the 
 
 test('a field keeps the focus when a row above it goes', async () => {
   const p = project({
-    roadmap: '- [ ] T1: First\n- [ ] T2: Second\n',
-    agents: { implementer: (a) => `RESULT: blocked which port for ${a.task}?` },
+    roadmap: '- [ ] T1: First\n- [ ] T2: Second\n- [ ] T3: Third\n',
+    config: { merge: { auto: false } },
+    agents: { implementer: (a) => (a.task === 'T3' ? 'RESULT: blocked which port?' : a.write(`${a.task}.txt`)) },
   });
   await p.toIdle();
   const { page } = await browse((await served(p)).link);
-  await page.getByLabel('Your answer for T2').fill('Port');
+  await page.getByLabel('Your answer for T3').fill('Port');
+  await page.locator('#approvals').waitFor();
   await p.run('cancel', 'T1');
-  await page.getByLabel('Your answer for T1').waitFor({ state: 'detached' });
+  await page.locator('#approvals').waitFor({ state: 'detached' });
   await page.keyboard.type(' 8080');
-  expect(await page.getByLabel('Your answer for T2').inputValue()).toBe('Port 8080');
+  expect(await page.getByLabel('Your answer for T3').inputValue()).toBe('Port 8080');
 });
