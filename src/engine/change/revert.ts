@@ -49,21 +49,19 @@ export function withReverts(roadmap: Roadmap, ledger: LedgerView, found?: Revert
   return { ...roadmap, tasks };
 }
 
-/**
- * The commits to look for reverts of, oldest first: those of a task that is being reverted, of a reverted one that is
- * listed as done, and of a tracker's task that open ones need, since no mark shows what became of that.
- */
+/** The commits to look for reverts of, oldest first. */
 export function watchedCommits({ tasks }: Roadmap, ledger: LedgerView): string[] {
   const merges = new Map(ledger.finished.filter(({ end }) => end === 'merged').map((line) => [line.task, line]));
   const needed = new Set(tasks.flatMap(({ status, dependsOn }) => (status === 'open' ? dependsOn : [])));
-  const isInDoubt = ({ id, status, tracker }: Task): boolean =>
-    status === 'done' && (merges.get(id)?.reverted !== undefined || (tracker !== undefined && needed.has(id)));
-  const ids = [
-    ...ledger.changes.flatMap(({ reverts }) => reverts?.task ?? []),
-    ...tasks.filter(isInDoubt).map(({ id }) => id),
-  ];
-  const lines = ids.flatMap((id) => merges.get(id) ?? []);
-  const watched = new Set([...lines, ...lines.map((line) => ownRevert(ledger, line))]);
+  const reverting = new Set(ledger.changes.map(({ reverts }) => reverts?.task));
+  const mayBeReverted = ({ id, status, tracker }: Task): boolean =>
+    // An old revert may have been made good by hand, so the owner's `revert` only gives way once the task is open too.
+    // And no mark shows what became of a tracker's task.
+    reverting.has(id) ? status === 'open' : status === 'done' && tracker !== undefined && needed.has(id);
+  const watched = new Set([
+    ...tasks.filter(mayBeReverted).map(({ id }) => merges.get(id)),
+    ...[...merges.values()].filter(({ reverted }) => reverted).flatMap((line) => [line, ownRevert(ledger, line)]),
+  ]);
   return ledger.finished.flatMap((line) => (watched.has(line) ? (line.commit ?? []) : []));
 }
 
@@ -93,7 +91,9 @@ export function followReverts(draft: Draft<'finished' | 'decisions'>): void {
     const open = revertOf(ledger, task);
     if (reverted) {
       ledger.finished[at] = { ...line, released: undefined, reverted: undefined, unreopened: undefined };
-      ledger.decisions = ledger.decisions.filter((decision) => decision.task !== task);
+      // The revert stopped it. If it has started again since, any stop is the owner's.
+      const decision = decisionOn(ledger, task);
+      if (decision && !ledger.changes.some((change) => change.task === task)) decision.stopped = undefined;
     } else if (!open || !mayHaveMerged(draft, open)) recordRevert(ledger, open?.reverts ?? { task, commit });
   }
   for (const [at, line] of ledger.finished.entries()) {

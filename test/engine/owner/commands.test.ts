@@ -291,14 +291,19 @@ describe('revert', () => {
     expect(after).toMatchObject({ does: [], reasons: { T1: 'reopened', T4: 'dependency' } });
     expect(watchedCommits(w.roadmap, after.ledger)).toEqual([sha('T1')]);
     const putBack = new Map([[sha('T1'), false]]);
+    after.ledger.decisions[0].held = true;
     const back = planned({ ...w, ledger: after.ledger, git: { ...w.git, reverted: putBack } });
-    expect([back.does, back.ledger.decisions]).toEqual([['dispatch T4'], []]);
+    expect(back.does).toEqual(['dispatch T4']);
+    expect(back.ledger.decisions).toEqual([{ task: 'T1', held: true, notes: [expect.any(String)] }]);
   });
 
-  test('by hand closes our own, unless that is what the base shows before the forge does', () => {
+  test('by hand closes our own once the task is open, unless that is what the base shows before the forge does', () => {
     const w = merged();
     say(w, 'revert', { reason: 'it breaks logins' });
     const [change] = w.ledger.changes;
+    expect(watchedCommits(w.roadmap, w.ledger)).toEqual([]);
+    w.roadmap.tasks[0].status = 'open';
+    expect(watchedCommits(w.roadmap, w.ledger)).toEqual([sha('T1')]);
     w.git.reverted = new Map([[sha('T1'), true]]);
     const { ledger } = planned(w);
     expect([ledger.changes, ledger.finished[0].reverted.reason]).toEqual([[], 'it breaks logins']);
