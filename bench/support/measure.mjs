@@ -45,6 +45,10 @@ export function megabytes(kilobytes) {
   return Number(kilobytes) / 1024;
 }
 
+export function mean(values) {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}
+
 export function median(values) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 }

@@ -75,6 +75,8 @@ ${config}`,
 
   const self = {
     home,
+    root,
+    env,
     exec,
     git,
     state,
