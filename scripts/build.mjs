@@ -11,11 +11,12 @@ import { pureConstants } from './pure-constants.mjs';
 const ENTRIES = {
   orchestrator: {
     source: 'src/cli/main.ts',
-    use: `process.argv.includes('tick') ? 'tick' : process.argv.includes('run') ? 'run' : 'other', !process.argv.includes('--dry-run')`,
+    prelude: `const use = ['tick', 'run'].find((name) => process.argv.includes(name)) ?? 'other'; if (use === 'run') require('./src/os/frugal-v8.ts');`,
+    use: `use, !process.argv.includes('--dry-run')`,
   },
   supervisor: {
     source: 'src/worker/main.ts',
-    prelude: `require('./src/worker/supervisor/frugal-v8.ts');`,
+    prelude: `require('./src/os/frugal-v8.ts');`,
     use: `process.argv[3]?.split('-')[1] ?? 'job', true`,
   },
 };
