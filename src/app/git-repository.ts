@@ -19,6 +19,7 @@ import { pickUp } from '../git/own/commit-work.ts';
 import { mergeAsForge } from '../git/merge/forge-merge.ts';
 import { git, tryGit } from '../git/git.ts';
 import { migrateFolder } from '../git/own/migrate-folder.ts';
+import { settleUpdate } from '../git/own/task-branch.ts';
 import {
   type Checkout,
   fetchBranches,
@@ -83,8 +84,13 @@ export function gitRepository(checkout: Checkout, config: Config, { offline = fa
       }
       const tip = async (): Promise<string> => git(root, ['rev-parse', '--verify', sharedRef(checkout, await base())]);
       // An open change's folder may have an agent in it, so that one is migrated by its next job.
-      for (const { leftover } of ledger.finished)
-        if (leftover) await migrateFolder(root, leftover).catch(() => undefined);
+      for (const { leftover } of ledger.finished) {
+        if (!leftover || ledger.changes.some(({ worktree }) => worktree === leftover.worktree)) continue;
+        // A change can merge as it was, after its update was cut short.
+        await migrateFolder(root, leftover)
+          .then(() => settleUpdate(root, leftover))
+          .catch(() => undefined);
+      }
       for (const change of ledger.changes) {
         if (change.jobs.some((job) => isRunning(job) && isWriter(job)) || decisionOn(ledger, change.task)?.taken)
           continue;

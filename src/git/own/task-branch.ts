@@ -70,10 +70,8 @@ export async function settleUpdate(root: string, place: Worktree): Promise<void>
   const folder = place.worktree;
   const to = await readNote(folder, UPDATING);
   if (to === undefined) return;
-  const was = await recordOf(root, place.branch);
-  if (was !== undefined && (await readHead(folder)).commit === to) {
-    await undoHalfMove(root, folder, to);
-    await settleAt(root, place, { from: to, to: was, was });
-  }
+  const [was, { commit: at }] = await Promise.all([recordOf(root, place.branch), readHead(folder)]);
+  await undoHalfMove(root, folder, at);
+  if (was !== undefined && at === to) await settleAt(root, place, { from: to, to: was, was });
   await removeNote(folder, UPDATING);
 }

@@ -84,3 +84,19 @@ test('run reads the config again after a tick that failed', async () => {
   run.kill();
   expect((await run).stderr).toContain('the guard');
 });
+
+test.for(['files', 'files and HEAD'])(
+  'a change that merged as it was is collected, though a killed update had moved its %s',
+  async (moved) => {
+    const p = project();
+    while (p.merged().length === 0) await p.step();
+    const [folder, from] = [p.worktree('T1'), p.git('rev-parse', 'orchestrator/T1')];
+    const to = p.git('commit-tree', `${from}~^{tree}`, '-p', from, '-m', 'An update');
+    writeFiles(folder, { '.git/orchestrator-updating': to });
+    p.gitIn(folder, 'read-tree', '-m', '-u', from, `${from}~`);
+    if (moved === 'files') writeFiles(folder, { '.git/orchestrator-moving': `${from} ${to}` });
+    else writeFiles(folder, { '.git/refs/heads/orchestrator/T1': `${to}\n` });
+    await p.toIdle();
+    expect([(await p.json('status')).action_items, existsSync(folder)]).toEqual([[], false]);
+  },
+);
