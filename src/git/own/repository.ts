@@ -9,7 +9,7 @@ import { configText, type Setting } from '../config-text.ts';
 import { withoutCredentials } from '../git.ts';
 import { sourceOfSubmodule, type Submodule, submodulesAt, urlOf } from '../submodules.ts';
 import { editsIn, gitOnFiles, stagedIn } from './files.ts';
-import { commonDir, isOwnRepository, PLACED, readHead, readNote, writeNote, writeRef } from './git-dir.ts';
+import { commonDir, isOwnRepository, PLACED, readHead, readNote, removeNote, writeNote, writeRef } from './git-dir.ts';
 import { BORROWED, lendObjects, writeBareRepository } from './objects.ts';
 import { type Base, ownerSettings, SETTINGS_FILE, writeSettings } from './settings.ts';
 
@@ -44,9 +44,11 @@ export async function refresh(root: string, folder: string, sha: string, base?: 
   const more = (await submodulesAt(folder, parent.gitDir, sha))
     .filter(({ optional }) => !optional)
     .map((submodule): Setting => [`submodule.${submodule.name}.url`, withoutCredentials(urlOf(submodule, parent))]);
+  const ownBase = base && (await readHead(folder)).branch !== base.name && `refs/heads/${base.name}`;
+  // If a kill left it at a stack's start while `origin/<base>` had moved on, it would look like parked work.
+  if (ownBase && ![undefined, base.tip].includes(await readNote(folder, ownBase))) await removeNote(folder, ownBase);
   await writeSettings(root, folder, { settings, base, more });
-  if (base && (await readHead(folder)).branch !== base.name)
-    await writeRef(folder, `refs/heads/${base.name}`, base.tip);
+  if (ownBase) await writeRef(folder, ownBase, base.tip);
   await placeSubmodules(root, folder, sha);
 }
 
