@@ -51,6 +51,14 @@ test("a lock on the owner's own index, branch or worktree stays, however old", a
   expect(locks.filter((lock) => existsSync(lock))).toEqual(locks);
 });
 
+test("a killed write of a folder's branch, ours or git's, leaves no branch that would keep the folder", async () => {
+  const { p, place, start } = await withWorktree();
+  const commit = p.git('commit-tree', 'HEAD^{tree}', '-p', start, '-m', 'Never recorded');
+  for (const name of ['orchestrator/T1.123.lock', 'main.lock'])
+    await writeNote(place.worktree, `refs/heads/${name}`, commit);
+  expect(await worktreeState(p.root, place.worktree, start)).toBe('clean');
+});
+
 test("an update that was killed among its files is made good by the next, and nobody's edit is lost to that", async () => {
   const { p, place, start, fetch } = await withWorktree();
   const first = p.push({ 'a.txt': 'a2', 'b.txt': 'b2', 'c.txt': 'c2', 'd.txt': 'd2', 'e.txt': 'e2' });

@@ -95,14 +95,14 @@ export async function readRef(folder: string, ref: string): Promise<string | und
   return value !== undefined && OBJECT_ID.test(value) ? value : undefined;
 }
 
-/** By name, without `refs/heads/`. */
+/** By name, without `refs/heads/`. A `.lock` file is a write that is under way or was killed, and no branch. */
 export async function readBranches(folder: string): Promise<Map<string, string>> {
   const loose =
     ifPresent(() => readdirSync(join(folder, '.git', 'refs', 'heads'), { recursive: true, encoding: 'utf8' })) ?? [];
   const packed = [...(await packedRefs(folder)).keys()].flatMap((ref) => /^refs\/heads\/(.+)/.exec(ref)?.[1] ?? []);
   const branches = new Map<string, string>();
   for (const name of new Set([...packed, ...loose.map((path) => path.replaceAll(sep, '/'))])) {
-    const commit = await readRef(folder, `refs/heads/${name}`);
+    const commit = name.endsWith('.lock') ? undefined : await readRef(folder, `refs/heads/${name}`);
     if (commit !== undefined) branches.set(name, commit);
   }
   return branches;
