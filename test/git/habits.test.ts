@@ -184,3 +184,14 @@ test.skipIf(!hasConfigHooks)('a hook that the config defines does not run', asyn
   p.git('branch', 'by-the-owner');
   expect(existsSync(ran)).toBe(true);
 });
+
+test("commits that were left on the folder's base branch keep a branch when that follows the base again", async () => {
+  const { p, dir, git, start, open } = await opened();
+  git('switch', 'main');
+  git('commit', '--allow-empty', '--message', 'Parked');
+  const parked = git('rev-parse', '--short=7', 'HEAD');
+  git('switch', 'orchestrator/T1');
+  await open();
+  expect([git('rev-parse', 'main'), git('log', '-1', '--format=%s', `main-${parked}`)]).toEqual([start, 'Parked']);
+  expect(await worktreeState(p.root, dir, start)).toBe('dirty');
+});

@@ -237,6 +237,26 @@ test('the owner can finish a stacked task by hand, in a repository with no remot
   expect(p.git('show', '--name-only', '--format=', 'main')).toBe('ROADMAP.md\nT2.txt\nhand.txt');
 });
 
+test('a branch that was taken into a stacked change does not keep its folder, and one that was not does', async () => {
+  const p = await overnight({
+    roadmap: `${CHAIN}- [ ] T3: Third (after: T2)\n`,
+    agents: {
+      implementer: ({ task, write, git }) => {
+        git('branch', 'backup');
+        git('switch', '--create', 'feature');
+        write(`${task}.txt`);
+        git('add', '--all');
+        git('commit', '--message', `Add ${task}.txt`);
+      },
+    },
+  });
+  const inT3 = (...args: string[]) => p.gitIn(p.worktree('T3'), ...args);
+  inT3('branch', 'mine', inT3('commit-tree', 'HEAD^{tree}', '-p', 'HEAD', '-m', 'An idea'));
+  await tell(p, 'approve', 'T1', 'T2', 'T3');
+  expect(landed(p)).toEqual(['T1.txt', 'T2.txt', 'T3.txt']);
+  expect(['T1', 'T2', 'T3'].filter((task) => existsSync(p.worktree(task)))).toEqual(['T3']);
+});
+
 test.each(['before', 'after'])(
   'leaving a stack is undone or finished, if it is cut short %s the branch has moved',
   async (when) => {

@@ -22,6 +22,7 @@ import {
 import { type Found, measure } from './measure.ts';
 import { undoHalfMove } from './move-files.ts';
 import { fetchOut, lendObjects, ORIGIN, withOwnObjects } from './objects.ts';
+import { noteTakenBranches } from './parked.ts';
 import { workIn } from './preparation.ts';
 import { placedSubmodules } from './repository.ts';
 import { authorsMessage, seal } from './seal.ts';
@@ -130,6 +131,7 @@ export async function fastForward(root: string, place: Worktree, sha: string, to
     });
     if (!held) throw new TaskError(`${commit === was ? branch : folder} has a commit that was not there a moment ago`);
   }
+  if (to !== sha) await noteTakenBranches(root, folder, sha, branch);
   await settleAt(root, place, { from: at, to, was });
 }
 

@@ -2,7 +2,7 @@ import { changedPaths, type MergedTree, mergeTrees } from '../commits.ts';
 import { DIFF_TREE, git, gitList, tryGit } from '../git.ts';
 import { readBranches, readRef, readStashes } from './git-dir.ts';
 import { fetchOut, withOwnObjects } from './objects.ts';
-import { isAmong, preparationOf } from './preparation.ts';
+import { isAmong, preparationOf, recordPreparation } from './preparation.ts';
 
 /** Work that a task's repository holds beside its branch: a stash, or another branch. */
 export interface Parked {
@@ -14,15 +14,37 @@ export interface Parked {
 
 /** What is parked in a folder that is at `head`, apart from what the owner has a copy of. */
 export async function parkedIn(root: string, folder: string, head: string): Promise<Parked[]> {
+  const found: Parked[] = [];
+  for (const one of await notDealtWith(folder))
+    if (one.stash || (await goesBeyond(root, folder, one.commit, head))) found.push(one);
+  return found;
+}
+
+/** Notes the other branches that `head` holds, so that they do not look parked once its history is made into one commit. */
+export async function noteTakenBranches(root: string, folder: string, head: string, own: string): Promise<void> {
+  const taken: string[] = [];
+  for (const { name, commit, stash } of await notDealtWith(folder))
+    if (!stash && name !== own && !(await goesBeyond(root, folder, commit, head))) taken.push(commit);
+  const preparation = await preparationOf(folder);
+  if (!preparation || taken.length === 0) return;
+  const commits = [...(preparation.leftOut?.commits ?? []), ...taken];
+  await recordPreparation(folder, { ...preparation, leftOut: { ...preparation.leftOut, commits } });
+}
+
+/** The stashes and branches that have been neither taken nor saved. The base's is one only if somebody has moved it. */
+async function notDealtWith(folder: string): Promise<Parked[]> {
   const found = (await readStashes(folder)).map((commit, index) => ({ name: `stash@{${index}}`, commit, stash: true }));
-  for (const [name, commit] of await readBranches(folder)) {
-    if (commit === head || commit === (await readRef(folder, `refs/remotes/origin/${name}`))) continue;
-    const args = ['rev-list', '--max-count=1', commit, `^${head}`, '--not', '--remotes', '--'];
-    if ((await git(root, args, { env: await withOwnObjects(root, folder) })) !== '')
-      found.push({ name, commit, stash: false });
-  }
-  const saved = (await preparationOf(folder))?.leftOut?.commits ?? [];
-  return found.filter(({ commit }) => !saved.includes(commit));
+  for (const [name, commit] of await readBranches(folder))
+    if (commit !== (await readRef(folder, `refs/remotes/origin/${name}`))) found.push({ name, commit, stash: false });
+  const dealtWith = (await preparationOf(folder))?.leftOut?.commits ?? [];
+  return found.filter(({ commit }) => !dealtWith.includes(commit));
+}
+
+/** Whether a commit is neither in `head` nor on the owner's remote. */
+async function goesBeyond(root: string, folder: string, commit: string, head: string): Promise<boolean> {
+  if (commit === head) return false;
+  const args = ['rev-list', '--max-count=1', commit, `^${head}`, '--not', '--remotes', '--'];
+  return (await git(root, args, { env: await withOwnObjects(root, folder) })) !== '';
 }
 
 export interface Examined extends Parked {

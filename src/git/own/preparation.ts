@@ -20,13 +20,13 @@ export interface Preparation {
   unfinished?: boolean;
   /** What agents have left beside their commits. */
   leftOut?: {
-    /** Stashes and other branches that have been dealt with, and saved among a job's artifacts. */
-    commits: string[];
+    /** Stashes and other branches that have been taken into the change, or saved among a job's artifacts. */
+    commits?: string[];
     /** Ignored paths, and those of them that look written by hand. */
-    ignored: string[];
-    sources: string[];
+    ignored?: string[];
+    sources?: string[];
     /** Links that led out of the repository. */
-    links: string[];
+    links?: string[];
   };
 }
 

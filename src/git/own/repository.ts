@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { digest } from '../../model/digest.ts';
+import { short } from '../../model/text/text.ts';
 import { MINUTE } from '../../model/time.ts';
 import { removeTree } from '../../os/files.ts';
 import { waitForLock } from '../../os/locks/lock.ts';
@@ -9,8 +10,19 @@ import { configText, type Setting } from '../config-text.ts';
 import { withoutCredentials } from '../git.ts';
 import { sourceOfSubmodule, type Submodule, submodulesAt, urlOf } from '../submodules.ts';
 import { editsIn, gitOnFiles, stagedIn } from './files.ts';
-import { commonDir, isOwnRepository, PLACED, readHead, readNote, removeNote, writeNote, writeRef } from './git-dir.ts';
+import {
+  commonDir,
+  isOwnRepository,
+  PLACED,
+  readHead,
+  readNote,
+  readRef,
+  removeNote,
+  writeNote,
+  writeRef,
+} from './git-dir.ts';
 import { BORROWED, lendObjects, writeBareRepository } from './objects.ts';
+import { parkedIn } from './parked.ts';
 import { type Base, ownerSettings, SETTINGS_FILE, writeSettings } from './settings.ts';
 
 /**
@@ -44,12 +56,25 @@ export async function refresh(root: string, folder: string, sha: string, base?: 
   const more = (await submodulesAt(folder, parent.gitDir, sha))
     .filter(({ optional }) => !optional)
     .map((submodule): Setting => [`submodule.${submodule.name}.url`, withoutCredentials(urlOf(submodule, parent))]);
-  const ownBase = base && (await readHead(folder)).branch !== base.name && `refs/heads/${base.name}`;
-  // If a kill left it at a stack's start while `origin/<base>` had moved on, it would look like parked work.
-  if (ownBase && ![undefined, base.tip].includes(await readNote(folder, ownBase))) await removeNote(folder, ownBase);
+  const renewsBase = base && (await readHead(folder)).branch !== base.name;
+  if (renewsBase) await clearBaseBranch(root, folder, sha, base);
   await writeSettings(root, folder, { settings, base, more });
-  if (ownBase) await writeRef(folder, ownBase, base.tip);
+  if (renewsBase) await writeRef(folder, `refs/heads/${base.name}`, base.tip);
   await placeSubmodules(root, folder, sha);
+}
+
+/**
+ * The folder's base branch goes before `origin/<base>` moves, so that no kill leaves it at a stack's start, which would
+ * look like parked work. What somebody has committed on it gets a branch of its own.
+ */
+async function clearBaseBranch(root: string, folder: string, head: string, { name, tip }: Base): Promise<void> {
+  const ref = `refs/heads/${name}`;
+  const at = await readRef(folder, ref);
+  if (at === undefined || at === tip) return;
+  const moved = at !== (await readRef(folder, `refs/remotes/origin/${name}`));
+  if (moved && (await parkedIn(root, folder, head)).some((parked) => parked.name === name))
+    await writeRef(folder, `${ref}-${short(at)}`, at);
+  await removeNote(folder, ref);
 }
 
 /** Checks out the submodules of `sha`. One that somebody has worked in is left as it is. */

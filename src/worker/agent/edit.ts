@@ -4,7 +4,6 @@ import { type Committed, commitWork, fastForward, fetchedTip } from '../../git/o
 import { changedPaths, mergeBase } from '../../git/commits.ts';
 import { unpublished } from '../../git/history.ts';
 import { authorsCommits } from '../../git/own/seal.ts';
-import { settleAt } from '../../git/own/task-branch.ts';
 import { treeWith } from '../../git/tree-files.ts';
 import { wordingFor } from '../../git/wording.ts';
 import { worktreeState } from '../../git/worktree.ts';
@@ -76,7 +75,7 @@ async function withCleanHistory(context: JobContext, { head, parent }: Committed
     if (!flags.some(({ commit }) => commit !== undefined && commits.includes(commit))) return head;
   }
   const squashed = await asOneCommit(context, head, floor, floor);
-  await settleAt(root, assignment, { from: head, to: squashed, was: head });
+  await fastForward(root, assignment, head, squashed);
   context.log.heading(`the commits up to ${head} were never pushed, and have been made into one`);
   return squashed;
 }

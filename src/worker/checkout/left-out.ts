@@ -106,7 +106,7 @@ export async function leftOutRemark(context: JobContext): Promise<string> {
   return parts.length === 0 ? '' : `Left out of this change: ${parts.join('; ')}.`;
 }
 
-async function leftOutOf(context: JobContext): Promise<Partial<NonNullable<Preparation['leftOut']>>> {
+async function leftOutOf(context: JobContext): Promise<NonNullable<Preparation['leftOut']>> {
   return (await preparationOf(assignmentOf(context).worktree))?.leftOut ?? {};
 }
 

@@ -50,6 +50,7 @@ export async function prepareCheckout(context: JobContext, cwd: string, head: st
     ignored: (await untrackedIn(root, cwd, 'ignored')).map(({ path }) => path),
     made: await Promise.all(made.map(async (path) => ({ path, hash: await hashOf(join(cwd, path)) }))),
     at: Date.now(),
+    leftOut: preparation.leftOut,
   });
   // What `setup` did to tracked files is no part of the change.
   const changed = edits.filter(({ kind }) => kind === 'changed');
