@@ -2,6 +2,7 @@
 // Alone, with every case or some: node bench/makespan.mjs [part of a name]
 import { fileURLToPath } from 'node:url';
 import { importBundled } from '../test/sim/bundle.mjs';
+import { mean } from './support/measure.mjs';
 
 const SEEDS = 20;
 const USUAL = { order: 'critical-path', waking: true };
@@ -46,7 +47,6 @@ const OTHERS = [
   { name: "10 implementers, the forge's own queue", ...TEN, rules: { checks: true, queue: true } },
 ];
 
-const mean = (runs, figure) => runs.reduce((sum, run) => sum + figure(run), 0) / runs.length;
 const hours = (runs, figure) => `${(mean(runs, (run) => run[figure]) / 3_600_000).toFixed(1)} h`;
 
 export async function measure(cases = HEADLINES) {

@@ -45,8 +45,8 @@ export function megabytes(kilobytes) {
   return Number(kilobytes) / 1024;
 }
 
-export function mean(values) {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
+export function mean(values, figure = (value) => value) {
+  return values.reduce((sum, value) => sum + figure(value), 0) / values.length;
 }
 
 export function median(values) {

@@ -7,6 +7,7 @@ import { checkRunners } from '../../src/runner/slurm/doctor.ts';
 import { needing } from '../support/component.ts';
 import { type Options, project } from '../support/project.ts';
 import { tempDir } from '../support/temp.ts';
+import { passedCandidates } from '../support/train.ts';
 import { until } from '../support/wait.ts';
 import { canRunSlurm, type Cluster, startCluster } from './slurm-cluster.ts';
 
@@ -75,9 +76,7 @@ test("a train's candidates are checked on the cluster, and one run on the GPU co
   // The GPU is taken until all three are in the train.
   const blocker = await cluster.call('sbatch', '--parsable', '--gres=gpu:1', '--output=/dev/null', '--wrap=sleep 500');
   const run = p.toIdle();
-  const isChecked = ({ work, result }) => work.kind === 'verify' && work.candidate && result?.outcome.pass;
-  const checked = () =>
-    fs.existsSync(p.state('ledger.json')) ? p.ledger().changes.flatMap(({ jobs }) => jobs.filter(isChecked)) : [];
+  const checked = () => (fs.existsSync(p.state('ledger.json')) ? passedCandidates(p.ledger()) : []);
   await until(() => checked().length === 2, 'both candidates', 400_000);
   expect(checked().map(({ runner }) => runner)).toEqual(['rack', 'rack']);
   await cluster.call('scancel', blocker.trim());
@@ -88,6 +87,36 @@ test("a train's candidates are checked on the cluster, and one run on the GPU co
   expect(p.outcomes('hardware').at(-1)).toMatchObject({ pass: true, numbers: 'T1.txt T2.txt T3.txt' });
   expect(p.ledger().finished[1].evidence.join()).toContain('in a batch with');
 }, 600_000);
+
+test('a stack is written and checked on the cluster, follows its revised bottom, and passes the GPU in order', async () => {
+  const p = onCluster({
+    roadmap: '- [ ] T1: First\n- [ ] T2: Second (after: T1)\n',
+    config: {
+      interval: '2s',
+      merge: { auto: false },
+      checks_runner: 'rack',
+      hardware: { command: 'cat *.txt', runner: 'gpu' },
+    },
+    agents: {
+      implementer: ({ task, write, read }) => write(`${task}.txt`, task === 'T1' ? 'first ' : `on ${read('T1.txt')}`),
+      fixer: ({ write }) => write('T1.txt', 'revised '),
+    },
+  });
+  await p.toIdle();
+  expect(p.calls('implementer').map(({ env }) => env.SLURMD_NODENAME)).toEqual(
+    Array(2).fill(expect.stringMatching(/^n/)),
+  );
+  expect(p.merged()).toEqual([]);
+
+  await p.run('revise', 'T1', 'Say it another way.');
+  await p.toIdle();
+  await p.run('approve', 'T1', 'T2');
+  expect(await p.toIdle()).toMatchObject({ code: 0 });
+  expect(p.merged()).toEqual(['T1: First', 'T2: Second']);
+  expect(p.git('show', '--name-only', '--format=', 'origin/main')).toBe('ROADMAP.md\nT2.txt');
+  expect(p.outcomes('hardware').at(-1)).toMatchObject({ pass: true, numbers: 'revised on first' });
+  expect(fs.existsSync(p.worktree('T2'))).toBe(false);
+});
 
 test('a roadmap is merged with agents on both nodes and the gate on the GPU, though a node is lost', async () => {
   const p = onCluster({

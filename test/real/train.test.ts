@@ -6,6 +6,7 @@ import { git } from '../../src/git/git.ts';
 import { githubProject, runWithCi } from '../forge/support/hosted-project.ts';
 import { needing } from '../support/component.ts';
 import { type Options, project } from '../support/project.ts';
+import { passedCandidates } from '../support/train.ts';
 import { until } from '../support/wait.ts';
 import { served } from '../web/served.ts';
 import { giteaInstalled, startGitea } from './gitea-server.ts';
@@ -171,9 +172,7 @@ test(
         if (!full && (await git(p.root, ['ls-tree', '--name-only', sha])).match(/\.txt$/gm)?.length === 3) {
           full = true;
           await expectTrainShown(p);
-          const isChecked = ({ work, result }) => work.kind === 'verify' && work.candidate && result?.outcome.pass;
-          const checked = () => p.ledger().changes.filter(({ jobs }) => jobs.some(isChecked));
-          await until(() => checked().length === 2, "both candidates' checks");
+          await until(() => passedCandidates(p.ledger()).length === 2, "both candidates' checks");
         }
         if (full) for (const one of held.splice(0).toReversed()) await report(one);
       }),

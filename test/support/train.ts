@@ -8,6 +8,13 @@ import { addJob, ci, mergeable, moveBase, pull, sha, world } from './world.ts';
 /** The tree of the base with these tasks in it. */
 export const treeOf = (...tasks: string[]) => sha(`tree ${tasks.join('')}`);
 
+/** For each change of a stored ledger whose candidate has passed the checks, the job that ran them. */
+export const passedCandidates = ({ changes }) =>
+  changes.flatMap(
+    ({ jobs }) =>
+      jobs.find(({ work, result }) => work.kind === 'verify' && work.candidate && result?.outcome.pass) ?? [],
+  );
+
 /** T1 is at the front, on its own head, and the others have each passed as a candidate behind it. */
 export function train(length = 3, config: object = {}, demands?: Partial<Demands>) {
   const base = world([], { merge: { train: 8 }, ...config }, { hosted: demands !== undefined });

@@ -35,6 +35,14 @@ export function recordRevert(
   );
 }
 
+/** Somebody has reverted the revert of the line at this place. */
+function recordPutBack(ledger: Editing<'finished' | 'decisions'>, at: number, line: Finished): void {
+  ledger.finished[at] = { ...line, released: undefined, reverted: undefined, unreopened: undefined };
+  // The revert stopped it. If it has started again since, any stop is the owner's.
+  const decision = decisionOn(ledger, line.task);
+  if (decision && !ledger.changes.some(({ task }) => task === line.task)) decision.stopped = undefined;
+}
+
 /** The roadmap in which a reverted task is open, also where the revert could not reopen it, as in a tracker. */
 export function withReverts(roadmap: Roadmap, ledger: LedgerView, found?: Reverted): Roadmap {
   const lines = ledger.finished.filter((line) => line.unreopened && isTakenOut(ledger, line, found));
@@ -89,12 +97,8 @@ export function followReverts(draft: Draft<'finished' | 'decisions'>): void {
     const { task, commit = '', reverted, reverts } = line;
     if (reverts !== undefined || isTakenOut(ledger, line, git.reverted) === (reverted !== undefined)) continue;
     const open = revertOf(ledger, task);
-    if (reverted) {
-      ledger.finished[at] = { ...line, released: undefined, reverted: undefined, unreopened: undefined };
-      // The revert stopped it. If it has started again since, any stop is the owner's.
-      const decision = decisionOn(ledger, task);
-      if (decision && !ledger.changes.some((change) => change.task === task)) decision.stopped = undefined;
-    } else if (!open || !mayHaveMerged(draft, open)) recordRevert(ledger, open?.reverts ?? { task, commit });
+    if (reverted) recordPutBack(ledger, at, line);
+    else if (!open || !mayHaveMerged(draft, open)) recordRevert(ledger, open?.reverts ?? { task, commit });
   }
   for (const [at, line] of ledger.finished.entries()) {
     const task = line.unreopened ? tasks.get(line.task) : undefined;
