@@ -15,8 +15,10 @@ export function forecastLines(view: View): { finish: string; cost: string } {
   return { finish: finishWords(made, view), cost };
 }
 
-function finishWords({ left, blocked, halted, approvals, finish }: Forecast, { world: { now, config } }: View): string {
-  if (left === 0) return 'no task is left to do';
+function finishWords({ left, blocked, halted, approvals, finish }: Forecast, { world, plan }: View): string {
+  const { now, config } = world;
+  if (plan.tasks.every(({ state }) => state === 'done' || state === 'skipped')) return 'no task is left to do';
+  if (left === 0) return 'unknown, since what is left comes after a skipped task or is in a cycle';
   if (config.caps.implementers === 0) return 'unknown, since caps.implementers is 0';
   if (!finish) return `unknown until ${FEWEST_SAMPLES} tasks have merged`;
   const moment = format(finish.likely, finish.likely - now < 6 * DAY ? 'EEE HH:mm' : 'd MMM yyyy');

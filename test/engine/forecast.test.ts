@@ -59,6 +59,12 @@ test('work that is under way counts for what is left of it, and work that can ne
   expect([hoursLeft(w), forecast(viewOf(w)).left]).toEqual([1, 1]);
 });
 
+test('a task that can never start is not called finished', () => {
+  const w = world([task('S', { status: 'skipped' }), task('T2', { dependsOn: ['S'] })]);
+  expect(forecastLines(viewOf(w)).finish).toMatch(/^unknown, since what is left comes after a skipped task/);
+  expect(forecastLines(viewOf(world([task('S', { status: 'skipped' })]))).finish).toBe('no task is left to do');
+});
+
 test('more history narrows the range, and the words say what it rests on', () => {
   const width = (merges: number) => {
     const { low, high } = forecast(viewOf(withHistory(world(ids(6)), { merges }))).finish!;
