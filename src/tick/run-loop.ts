@@ -103,12 +103,14 @@ async function pause(
   for (let polls = 1; !interrupted() && Date.now() < until && !results.some((path) => existsSync(path)); polls++) {
     await sleep(POLL);
     if (polls % 20 === 0 && (await stampOf(root)) !== stamp) return;
-    if (polls % 100 === 0 && [...(await runner.observe(jobs))].some(([id, seen]) => isNews(id, seen, last))) return;
+    if (polls % 100 === 0 && [...(await runner.observe(jobs))].some(([id, seen]) => isNews(root, id, seen, last)))
+      return;
   }
 }
 
-/** A supervisor that has died leaves no result, and nor does one whose processes cannot be killed. */
-function isNews(id: string, seen: JobState, last: Ticked | undefined): boolean {
+/** A supervisor that has died leaves no result, or only its copy, and one whose processes cannot be killed leaves none. */
+function isNews(root: string, id: string, seen: JobState, last: Ticked | undefined): boolean {
+  if (seen.state === 'finished') return !existsSync(jobFolder(root, id).result);
   if (seen.state !== 'running') return seen.state === 'abandoned';
   return (seen.survivors !== undefined) !== last?.plan.actionItems.some(({ job }) => job === id);
 }
