@@ -24,6 +24,10 @@ export function commitStart(
   return commitTree(root, tree, parents, message, identity({ name: 'roadmap-orchestrator', email: job + DOMAIN }));
 }
 
+export function isStartsAddress(email: string): boolean {
+  return email.endsWith(DOMAIN);
+}
+
 /** The commits in the history of `heads` that `known` lacks, newest first. */
 export async function listCommits(root: string, heads: string[], known: string): Promise<Listed[]> {
   const input = [...new Set(heads), `^${known}`, ''].join('\n');
@@ -42,7 +46,7 @@ export async function listCommits(root: string, heads: string[], known: string):
       return {
         commit,
         parents,
-        start: base && email.endsWith(DOMAIN) ? { commit, base, job: email.slice(0, -DOMAIN.length) } : undefined,
+        start: base && isStartsAddress(email) ? { commit, base, job: email.slice(0, -DOMAIN.length) } : undefined,
       };
     },
   );

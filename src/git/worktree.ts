@@ -14,7 +14,7 @@ import { parkedIn } from './own/parked.ts';
 import { workIn } from './own/preparation.ts';
 import { checkOut, hasEdits, placedSubmodules, refresh } from './own/repository.ts';
 import type { Base } from './own/settings.ts';
-import { branchIn, recordOf, settleAt, settleUpdate, type Worktree } from './own/task-branch.ts';
+import { branchIn, isHalfRebased, recordOf, settleAt, settleUpdate, type Worktree } from './own/task-branch.ts';
 import { keepWhatWasWritten } from './own/by-hand.ts';
 
 /** There until the folder's files all are. */
@@ -127,7 +127,7 @@ async function stateOfFiles(
   if (!(await isOwnRepository(folder))) return 'unknown';
   try {
     const at = (await readHead(folder)).commit;
-    if (at === undefined || at !== head) return 'dirty';
+    if (at === undefined || at !== head || (await isHalfRebased(folder))) return 'dirty';
     const edits = await Promise.all([workIn(root, folder), stagedIn(root, folder, at), parkedIn(root, folder, at)]);
     for (const inner of await placedSubmodules(root, folder, at))
       if (await hasEdits(inner.source, inner.folder, inner.sha)) return 'dirty';

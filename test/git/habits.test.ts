@@ -195,3 +195,13 @@ test("commits that were left on the folder's base branch keep a branch when that
   expect([git('rev-parse', 'main'), git('log', '-1', '--format=%s', `main-${parked}`)]).toEqual([start, 'Parked']);
   expect(await worktreeState(p.root, dir, start)).toBe('dirty');
 });
+
+test('a rebase that has stashed edits keeps the folder, though it is at its commit', async () => {
+  const { p, dir, git, commit } = await opened({ 'a.txt': 'a' });
+  writeFiles(dir, { 'b.txt': 'b' });
+  const head = await commit();
+  writeFiles(dir, { 'a.txt': 'mine' });
+  git('-c', 'sequence.editor=echo break >>', 'rebase', '--interactive', '--autostash', 'main');
+  expect([git('rev-parse', 'HEAD'), git('status', '--porcelain')]).toEqual([head, '']);
+  expect(await worktreeState(p.root, dir, head)).toBe('dirty');
+});

@@ -237,24 +237,53 @@ test('the owner can finish a stacked task by hand, in a repository with no remot
   expect(p.git('show', '--name-only', '--format=', 'main')).toBe('ROADMAP.md\nT2.txt\nhand.txt');
 });
 
-test('a branch that was taken into a stacked change does not keep its folder, and one that was not does', async () => {
+test("an agent's branches do not keep a stacked change's folder, and the owner's does, though the squash had it under it", async () => {
   const p = await overnight({
     roadmap: `${CHAIN}- [ ] T3: Third (after: T2)\n`,
     agents: {
       implementer: ({ task, write, git }) => {
-        git('branch', 'backup');
         git('switch', '--create', 'feature');
         write(`${task}.txt`);
         git('add', '--all');
         git('commit', '--message', `Add ${task}.txt`);
       },
+      fixer: ({ write, git }) => {
+        git('branch', 'backup');
+        write('T2.txt', 'revised');
+        git('commit', '--all', '--amend', '--no-edit');
+      },
     },
   });
-  const inT3 = (...args: string[]) => p.gitIn(p.worktree('T3'), ...args);
-  inT3('branch', 'mine', inT3('commit-tree', 'HEAD^{tree}', '-p', 'HEAD', '-m', 'An idea'));
+  await tell(p, 'revise', 'T2', 'Say it another way.');
+  p.gitIn(p.worktree('T3'), 'branch', 'mine');
   await tell(p, 'approve', 'T1', 'T2', 'T3');
   expect(landed(p)).toEqual(['T1.txt', 'T2.txt', 'T3.txt']);
   expect(['T1', 'T2', 'T3'].filter((task) => existsSync(p.worktree(task)))).toEqual(['T3']);
+});
+
+test("a move waits for the owner's paused rebase, or their commits on another branch, and says what to do", async () => {
+  const p = await overnight({ roadmap: `${CHAIN}- [ ] T3: Third (after: T1)\n` });
+  const [inT2, inT3] = ['T2', 'T3'].map(
+    (task) =>
+      (...args: string[]) =>
+        p.gitIn(p.worktree(task), ...args),
+  );
+  writeFileSync(join(p.worktree('T2'), 'check.mjs'), '// mine');
+  inT2('-c', 'sequence.editor=echo break >', 'rebase', '--interactive', '--autostash', 'origin/main');
+  inT3('switch', '--create', 'mine');
+  inT3('commit', '--allow-empty', '--message', 'An idea');
+  await tell(p, 'approve', 'T1', 'T2', 'T3');
+  const { stdout } = await p.run('status');
+  expect(stdout).toMatch(/a rebase is under way in .*T2\. Continue or abort it/);
+  expect(stdout).toMatch(/T3 has commits on mine\. .*switch back to orchestrator\/T3/);
+
+  inT2('rebase', '--abort');
+  inT3('switch', 'orchestrator/T3');
+  await p.run('retry', 'T2');
+  await tell(p, 'retry', 'T3');
+  expect(landed(p).toSorted()).toEqual(['T1.txt', 'T2.txt', 'T3.txt']);
+  expect(readFileSync(join(p.worktree('T2'), 'check.mjs'), 'utf8')).toBe('// mine');
+  expect(inT3('log', '-1', '--format=%s', 'mine')).toBe('An idea');
 });
 
 test.each(['before', 'after'])(

@@ -22,12 +22,20 @@ import {
 import { type Found, measure } from './measure.ts';
 import { undoHalfMove } from './move-files.ts';
 import { fetchOut, lendObjects, ORIGIN, withOwnObjects } from './objects.ts';
-import { noteTakenBranches } from './parked.ts';
+import { noteTaken } from './parked.ts';
 import { workIn } from './preparation.ts';
 import { placedSubmodules } from './repository.ts';
 import { authorsMessage, seal } from './seal.ts';
 import type { Base } from './settings.ts';
-import { isMidway, recordOf, settleAt, settleUpdate, type Worktree } from './task-branch.ts';
+import {
+  isHalfRebased,
+  isMidway,
+  recordOf,
+  refuseHalfRebased,
+  settleAt,
+  settleUpdate,
+  type Worktree,
+} from './task-branch.ts';
 
 export interface Committed {
   head: string;
@@ -71,8 +79,11 @@ export async function commitWork(
   const direct = at === since && !merging && !strayed && (await resetsSinceOurMove(folder)).length === 0;
   const committed = await record(root, place, snapshot, { work, since, tip, direct }, message, wording);
   // What was on the agent's own branch has been taken, and must not look like work that is still parked there.
-  if (on !== undefined && on !== branch)
-    await writeRef(folder, `refs/heads/${on}`, on === base.name ? tip : committed.head);
+  if (on !== undefined && on !== branch) {
+    const now = on === base.name ? tip : committed.head;
+    await noteTaken(folder, on, now);
+    await writeRef(folder, `refs/heads/${on}`, now);
+  }
   return committed;
 }
 
@@ -119,8 +130,9 @@ export async function setEditsAside(root: string, place: Worktree, head: string)
 /** Moves the branch and its folder forward to a commit that was made in the owner's repository, or `to` one that replaces it. */
 export async function fastForward(root: string, place: Worktree, sha: string, to: string = sha): Promise<void> {
   const { branch, worktree: folder } = place;
-  const [{ commit: at }, was] = await Promise.all([readHead(folder), recordOf(root, branch)]);
+  const [{ commit: at, branch: on }, was] = await Promise.all([readHead(folder), recordOf(root, branch)]);
   await undoHalfMove(root, folder, at);
+  await refuseHalfRebased(folder);
   if (at === undefined || was === undefined) throw new TaskError(`${folder} is at no commit of ${branch}`);
   if (at !== was && (await resetsSinceOurMove(folder)).length > 0) throw new TaskError(`${folder} has been reset`);
   for (const commit of new Set([was, at, (await readRef(folder, `refs/heads/${branch}`)) ?? at])) {
@@ -129,9 +141,13 @@ export async function fastForward(root: string, place: Worktree, sha: string, to
       if (await resolveRef(root, commit)) throw error;
       return false;
     });
-    if (!held) throw new TaskError(`${commit === was ? branch : folder} has a commit that was not there a moment ago`);
+    if (held) continue;
+    if (commit === at && on !== branch)
+      throw new TaskError(
+        `${folder} has commits on ${on ?? 'no branch'}. Merge them or not, but switch back to ${branch} there`,
+      );
+    throw new TaskError(`${commit === was ? branch : folder} has a commit that was not there a moment ago`);
   }
-  if (to !== sha) await noteTakenBranches(root, folder, sha, branch);
   await settleAt(root, place, { from: at, to, was });
 }
 
@@ -168,13 +184,6 @@ async function blamingFolder<T>(step: () => Promise<T>): Promise<T> {
   return step().catch((error: unknown) => {
     throw isRefusal(error) ? new TaskError(error.message) : error;
   });
-}
-
-/** Some of the work is then in no file, but in the commits or the stash that the rebase has yet to apply. */
-async function isHalfRebased(folder: string): Promise<boolean> {
-  const notes = ['rebase-merge/git-rebase-todo', 'rebase-merge/autostash', 'rebase-apply/next', 'rebase-apply/last'];
-  const [todo = '', autostash, next, last] = await Promise.all(notes.map((name) => readNote(folder, name)));
-  return /^[^#\s]/m.test(todo) || autostash !== undefined || next !== last;
 }
 
 /** `snapshot` is the commit that the folder's index holds. */

@@ -108,6 +108,11 @@ export async function readBranches(folder: string): Promise<Map<string, string>>
   return branches;
 }
 
+/** The address of whoever last moved a branch with git. */
+export async function lastMover(folder: string, branch: string): Promise<string> {
+  return (await readLog(folder, `refs/heads/${branch}`)).at(-1)?.by ?? '';
+}
+
 /** Newest first, as git numbers them. */
 export async function readStashes(folder: string): Promise<string[]> {
   return (await readLog(folder, 'refs/stash')).map(({ to }) => to).toReversed();
@@ -142,9 +147,10 @@ export async function resetsSinceOurMove(folder: string): Promise<string[]> {
   return [...(placed ? [placed] : []), ...resets.map(({ from }) => from)];
 }
 
-async function readLog(folder: string, ref: string): Promise<Array<{ from: string; to: string; why: string }>> {
-  const lines = ((await readNote(folder, `logs/${ref}`)) ?? '').matchAll(/^([0-9a-f]+) ([0-9a-f]+) [^\t\n]*\t?(.*)$/gm);
-  return [...lines].map(([, from = '', to = '', why = '']) => ({ from, to, why }));
+async function readLog(folder: string, ref: string): Promise<Array<Record<'from' | 'to' | 'by' | 'why', string>>> {
+  const text = (await readNote(folder, `logs/${ref}`)) ?? '';
+  const lines = text.matchAll(/^([0-9a-f]+) ([0-9a-f]+) [^<\n]*<([^>\n]*)>[^\t\n]*\t?(.*)$/gm);
+  return [...lines].map(([, from = '', to = '', by = '', why = '']) => ({ from, to, by, why }));
 }
 
 async function packedRefs(folder: string): Promise<Map<string, string>> {

@@ -1,5 +1,6 @@
 import { changedPaths, type MergedTree, mergeTrees } from '../commits.ts';
 import { DIFF_TREE, git, gitList, tryGit } from '../git.ts';
+import { isStartsAddress } from '../stack-start.ts';
 import { readBranches, readRef, readStashes } from './git-dir.ts';
 import { fetchOut, withOwnObjects } from './objects.ts';
 import { isAmong, preparationOf, recordPreparation } from './preparation.ts';
@@ -14,37 +15,33 @@ export interface Parked {
 
 /** What is parked in a folder that is at `head`, apart from what the owner has a copy of. */
 export async function parkedIn(root: string, folder: string, head: string): Promise<Parked[]> {
-  const found: Parked[] = [];
-  for (const one of await notDealtWith(folder))
-    if (one.stash || (await goesBeyond(root, folder, one.commit, head))) found.push(one);
-  return found;
-}
-
-/** Notes the other branches that `head` holds, so that they do not look parked once its history is made into one commit. */
-export async function noteTakenBranches(root: string, folder: string, head: string, own: string): Promise<void> {
-  const taken: string[] = [];
-  for (const { name, commit, stash } of await notDealtWith(folder))
-    if (!stash && name !== own && !(await goesBeyond(root, folder, commit, head))) taken.push(commit);
-  const preparation = await preparationOf(folder);
-  if (!preparation || taken.length === 0) return;
-  const commits = [...(preparation.leftOut?.commits ?? []), ...taken];
-  await recordPreparation(folder, { ...preparation, leftOut: { ...preparation.leftOut, commits } });
-}
-
-/** The stashes and branches that have been neither taken nor saved. The base's is one only if somebody has moved it. */
-async function notDealtWith(folder: string): Promise<Parked[]> {
+  const { commits: saved = [], branches: done = {} } = (await preparationOf(folder))?.leftOut ?? {};
   const found = (await readStashes(folder)).map((commit, index) => ({ name: `stash@{${index}}`, commit, stash: true }));
-  for (const [name, commit] of await readBranches(folder))
-    if (commit !== (await readRef(folder, `refs/remotes/origin/${name}`))) found.push({ name, commit, stash: false });
-  const dealtWith = (await preparationOf(folder))?.leftOut?.commits ?? [];
-  return found.filter(({ commit }) => !dealtWith.includes(commit));
+  for (const [name, commit] of await readBranches(folder)) {
+    if ([head, done[name], await readRef(folder, `refs/remotes/origin/${name}`)].includes(commit)) continue;
+    const args = [
+      'rev-list',
+      '--max-count=1',
+      '--no-commit-header',
+      '--format=%ce',
+      commit,
+      `^${head}`,
+      '--not',
+      '--remotes',
+      '--',
+    ];
+    const newest = await git(root, args, { env: await withOwnObjects(root, folder) });
+    // A stack's start is nobody's work. A kill can leave the folder's base branch there.
+    if (newest !== '' && !isStartsAddress(newest)) found.push({ name, commit, stash: false });
+  }
+  return found.filter(({ commit }) => !saved.includes(commit));
 }
 
-/** Whether a commit is neither in `head` nor on the owner's remote. */
-async function goesBeyond(root: string, folder: string, commit: string, head: string): Promise<boolean> {
-  if (commit === head) return false;
-  const args = ['rev-list', '--max-count=1', commit, `^${head}`, '--not', '--remotes', '--'];
-  return (await git(root, args, { env: await withOwnObjects(root, folder) })) !== '';
+/** Notes that a branch is not parked work for as long as it stays where it is, even once the task's history is rewritten. */
+export async function noteTaken(folder: string, name: string, commit: string): Promise<void> {
+  const preparation = await preparationOf(folder);
+  const branches = { ...preparation?.leftOut?.branches, [name]: commit };
+  if (preparation) await recordPreparation(folder, { ...preparation, leftOut: { ...preparation.leftOut, branches } });
 }
 
 export interface Examined extends Parked {

@@ -20,8 +20,10 @@ export interface Preparation {
   unfinished?: boolean;
   /** What agents have left beside their commits. */
   leftOut?: {
-    /** Stashes and other branches that have been taken into the change, or saved among a job's artifacts. */
+    /** Stashes and other branches that have been dealt with, and saved among a job's artifacts. */
     commits?: string[];
+    /** Other branches whose work has been taken or saved, each with its commit then. */
+    branches?: Record<string, string>;
     /** Ignored paths, and those of them that look written by hand. */
     ignored?: string[];
     sources?: string[];

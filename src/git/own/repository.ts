@@ -10,17 +10,7 @@ import { configText, type Setting } from '../config-text.ts';
 import { withoutCredentials } from '../git.ts';
 import { sourceOfSubmodule, type Submodule, submodulesAt, urlOf } from '../submodules.ts';
 import { editsIn, gitOnFiles, stagedIn } from './files.ts';
-import {
-  commonDir,
-  isOwnRepository,
-  PLACED,
-  readHead,
-  readNote,
-  readRef,
-  removeNote,
-  writeNote,
-  writeRef,
-} from './git-dir.ts';
+import { commonDir, isOwnRepository, PLACED, readHead, readNote, readRef, writeNote, writeRef } from './git-dir.ts';
 import { BORROWED, lendObjects, writeBareRepository } from './objects.ts';
 import { parkedIn } from './parked.ts';
 import { type Base, ownerSettings, SETTINGS_FILE, writeSettings } from './settings.ts';
@@ -57,24 +47,17 @@ export async function refresh(root: string, folder: string, sha: string, base?: 
     .filter(({ optional }) => !optional)
     .map((submodule): Setting => [`submodule.${submodule.name}.url`, withoutCredentials(urlOf(submodule, parent))]);
   const renewsBase = base && (await readHead(folder)).branch !== base.name;
-  if (renewsBase) await clearBaseBranch(root, folder, sha, base);
+  if (renewsBase) await keepCommitsOn(root, folder, base.name, sha);
   await writeSettings(root, folder, { settings, base, more });
   if (renewsBase) await writeRef(folder, `refs/heads/${base.name}`, base.tip);
   await placeSubmodules(root, folder, sha);
 }
 
-/**
- * The folder's base branch goes before `origin/<base>` moves, so that no kill leaves it at a stack's start, which would
- * look like parked work. What somebody has committed on it gets a branch of its own.
- */
-async function clearBaseBranch(root: string, folder: string, head: string, { name, tip }: Base): Promise<void> {
-  const ref = `refs/heads/${name}`;
-  const at = await readRef(folder, ref);
-  if (at === undefined || at === tip) return;
-  const moved = at !== (await readRef(folder, `refs/remotes/origin/${name}`));
-  if (moved && (await parkedIn(root, folder, head)).some((parked) => parked.name === name))
-    await writeRef(folder, `${ref}-${short(at)}`, at);
-  await removeNote(folder, ref);
+/** Gives what somebody has committed on the folder's base branch a branch of its own, before that follows the base again. */
+async function keepCommitsOn(root: string, folder: string, base: string, head: string): Promise<void> {
+  if ((await readRef(folder, `refs/heads/${base}`)) === (await readRef(folder, `refs/remotes/origin/${base}`))) return;
+  const parked = (await parkedIn(root, folder, head)).find(({ name }) => name === base);
+  if (parked) await writeRef(folder, `refs/heads/${base}-${short(parked.commit)}`, parked.commit);
 }
 
 /** Checks out the submodules of `sha`. One that somebody has worked in is left as it is. */

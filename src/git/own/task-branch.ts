@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { TaskError } from '../../model/errors.ts';
 import { git } from '../git.ts';
-import { PLACED, readHead, readNote, removeNote, writeHead, writeNote } from './git-dir.ts';
+import { PLACED, readHead, readNote, readRef, removeNote, writeHead, writeNote, writeRef } from './git-dir.ts';
 import { moveFiles, MOVING, undoHalfMove } from './move-files.ts';
 import { lendObjects } from './objects.ts';
 import { placeSubmodules } from './repository.ts';
@@ -18,6 +18,18 @@ const UNDER_WAY = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merg
 
 export function isMidway(folder: string): boolean {
   return UNDER_WAY.some((name) => existsSync(join(folder, '.git', name)));
+}
+
+/** Some of the work is then in no file, but in the commits or the stash that the rebase has yet to apply. */
+export async function isHalfRebased(folder: string): Promise<boolean> {
+  const notes = ['rebase-merge/git-rebase-todo', 'rebase-merge/autostash', 'rebase-apply/next', 'rebase-apply/last'];
+  const [todo = '', autostash, next, last] = await Promise.all(notes.map((name) => readNote(folder, name)));
+  return /^[^#\s]/m.test(todo) || autostash !== undefined || next !== last;
+}
+
+/** Moving the folder would end the rebase, and lose what only that holds. */
+export async function refuseHalfRebased(folder: string): Promise<void> {
+  if (await isHalfRebased(folder)) throw new TaskError(`a rebase is under way in ${folder}. Continue or abort it`);
 }
 
 /** A branch's commit in the owner's repository, and the folder that has it checked out, if one has. */
@@ -44,6 +56,7 @@ export async function settleAt(
   { branch, worktree: folder }: Worktree,
   { from, to, was = '' }: { from: string; to: string; was?: string },
 ): Promise<void> {
+  await refuseHalfRebased(folder);
   const before = await readHead(folder);
   if (from !== to) await moveFiles(root, folder, from, to);
   await lendObjects(root, folder);
@@ -67,11 +80,13 @@ export async function asUpdate({ worktree: folder }: Worktree, to: string, move:
 
 /** After an update was cut short, the folder goes to wherever the branch is. */
 export async function settleUpdate(root: string, place: Worktree): Promise<void> {
-  const folder = place.worktree;
+  const [folder, ref] = [place.worktree, `refs/heads/${place.branch}`];
   const to = await readNote(folder, UPDATING);
   if (to === undefined) return;
   const [was, { commit: at }] = await Promise.all([recordOf(root, place.branch), readHead(folder)]);
   await undoHalfMove(root, folder, at);
   if (was !== undefined && at === to) await settleAt(root, place, { from: to, to: was, was });
+  // HEAD was on another branch, and had yet to follow this one.
+  else if (was !== undefined && (await readRef(folder, ref)) === to) await writeRef(folder, ref, was);
   await removeNote(folder, UPDATING);
 }

@@ -3,6 +3,7 @@ import { join, posix } from 'node:path';
 import type { Committed } from '../../git/own/commit-work.ts';
 import { gitList } from '../../git/git.ts';
 import { editsIn, gitOnFiles, type GitPath, gitPaths, untrackedIn } from '../../git/own/files.ts';
+import { lastMover, readBranches } from '../../git/own/git-dir.ts';
 import { examine, parkedIn, savePatches } from '../../git/own/parked.ts';
 import { isAmong, type Preparation, preparationOf, recordPreparation } from '../../git/own/preparation.ts';
 import { placedSubmodules } from '../../git/own/repository.ts';
@@ -32,16 +33,19 @@ const LISTED = 30;
 /** Finds the work that is in the task's folder and not in the commit, and keeps a copy of it among the artifacts. */
 export async function findMissing(context: JobContext, { head, accidents }: Committed): Promise<Missing[]> {
   const { root } = context;
-  const { worktree } = assignmentOf(context);
+  const { worktree, branch } = assignmentOf(context);
   const preparation = (await preparationOf(worktree)) ?? { untracked: [], ignored: [] };
-  const { commits = [], sources = [], links = [] } = preparation.leftOut ?? {};
+  const { commits = [], branches, sources = [], links = [] } = preparation.leftOut ?? {};
   const missing: Missing[] = [];
   const saved = [...commits];
+  const agents = new Map<string, string>();
+  for (const [name, commit] of await readBranches(worktree))
+    if (name !== branch && isAgent(await lastMover(worktree, name))) agents.set(name, commit);
 
   for (const parked of await parkedIn(root, worktree, head)) {
     const found = await examine(root, worktree, parked, head);
     // A person's own stash is their business, and keeps the folder from being removed.
-    if (!found.by.endsWith(jobEmail('')) && found.at < context.spec.job.started_at) continue;
+    if (!agents.has(found.name) && !isAgent(found.by) && found.at < context.spec.job.started_at) continue;
     await mkdir(leftBehind(context), { recursive: true });
     await savePatches(root, found, join(leftBehind(context), found.commit), listedPaths(context.spec.config));
     const { name, stash } = found;
@@ -75,6 +79,7 @@ export async function findMissing(context: JobContext, { head, accidents }: Comm
 
   const leftOut = {
     commits: saved,
+    branches: { ...branches, ...Object.fromEntries(agents) },
     sources: written.map(({ path }) => path),
     ignored: ignored.slice(0, LISTED),
     links: [...new Set([...links, ...accidents.filter(({ kind }) => kind === 'link').map(({ path }) => path)])],
@@ -104,6 +109,10 @@ export async function leftOutRemark(context: JobContext): Promise<string> {
     links.length > 0 && `${someOf(links)}, which linked to outside the repository`,
   ].filter(Boolean);
   return parts.length === 0 ? '' : `Left out of this change: ${parts.join('; ')}.`;
+}
+
+function isAgent(email: string): boolean {
+  return email.endsWith(jobEmail(''));
 }
 
 async function leftOutOf(context: JobContext): Promise<NonNullable<Preparation['leftOut']>> {
