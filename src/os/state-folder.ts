@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
-import { rm, writeFile } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { writeAtomic } from './files.ts';
 
@@ -33,7 +33,8 @@ export async function migrateKeptFiles(root: string): Promise<void> {
 export async function makeIgnoredFolder(folder: string): Promise<void> {
   const ignore = join(folder, '.gitignore');
   mkdirSync(folder, { recursive: true });
-  if (!existsSync(ignore)) await writeFile(ignore, '*\n');
+  // It is written only once, so a kill must not leave it empty.
+  if (!existsSync(ignore)) await writeAtomic(ignore, '*\n');
   await keepPrettierOut(folder);
 }
 
@@ -44,5 +45,5 @@ export async function makeIgnoredFolder(folder: string): Promise<void> {
 export async function keepPrettierOut(folder: string): Promise<void> {
   const path = join(folder, '.prettierrc');
   const settings = '# Has Prettier pass over the files here.\nrequirePragma: true\nparser: yaml\n';
-  if (!existsSync(path)) await writeFile(path, settings);
+  if (!existsSync(path)) await writeAtomic(path, settings);
 }
