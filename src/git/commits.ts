@@ -29,6 +29,15 @@ export function identity({ name, email }: typeof STAND_IN): Record<string, strin
   return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
 }
 
+/** An agent commits under this address, and git records it for each ref that the agent moves. */
+export function jobEmail(job: string): string {
+  return `${job}@orchestrator.invalid`;
+}
+
+export function isAgentsEmail(email: string): boolean {
+  return email.endsWith(jobEmail(''));
+}
+
 /** Makes a commit and moves no ref. It is the owner's, or a stand-in's where git has no identity. */
 export async function commitTree(
   dir: string,

@@ -14,7 +14,15 @@ import { parkedIn } from './own/parked.ts';
 import { workIn } from './own/preparation.ts';
 import { checkOut, hasEdits, placedSubmodules, refresh } from './own/repository.ts';
 import type { Base } from './own/settings.ts';
-import { branchIn, isHalfRebased, recordOf, settleAt, settleUpdate, type Worktree } from './own/task-branch.ts';
+import {
+  branchIn,
+  isHalfRebased,
+  recordOf,
+  refusePersonsRebase,
+  settleAt,
+  settleUpdate,
+  type Worktree,
+} from './own/task-branch.ts';
 import { keepWhatWasWritten } from './own/by-hand.ts';
 
 /** There until the folder's files all are. */
@@ -45,7 +53,10 @@ export async function openWorktree(root: string, place: Worktree, start: string,
   await undoHalfMove(root, folder, at);
   await refresh(root, folder, head, base);
   // The branch has been moved in the owner's repository. If the folder has commits too, the next commit joins them.
-  if (head !== placed && at === placed) await settleAt(root, place, { from: at, to: head, was: head });
+  if (head !== placed && at === placed) {
+    await refusePersonsRebase(folder);
+    await settleAt(root, place, { from: at, to: head, was: head });
+  }
   return head;
 }
 

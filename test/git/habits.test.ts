@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { pickUp } from '../../src/git/own/commit-work.ts';
+import { fastForward, pickUp } from '../../src/git/own/commit-work.ts';
 import { worktreeState } from '../../src/git/worktree.ts';
 import { standInSigner } from '../support/signer.ts';
 import { writeFiles } from '../support/temp.ts';
@@ -204,4 +204,19 @@ test('a rebase that has stashed edits keeps the folder, though it is at its comm
   git('-c', 'sequence.editor=echo break >>', 'rebase', '--interactive', '--autostash', 'main');
   expect([git('rev-parse', 'HEAD'), git('status', '--porcelain')]).toEqual([head, '']);
   expect(await worktreeState(p.root, dir, head)).toBe('dirty');
+});
+
+test.each([
+  ["an agent's", '00001-fix@orchestrator.invalid', true],
+  ["no person's", 'owner@example.invalid', false],
+])('an update ends %s unfinished rebase', async (_, email, ends) => {
+  const { p, tree, dir, git, commit } = await opened();
+  writeFiles(dir, { 'b.txt': 'b' });
+  const head = await commit();
+  git('-c', `user.email=${email}`, '-c', 'sequence.editor=echo break >', 'rebase', '--interactive', 'main');
+  const update = p.git('commit-tree', `${head}^{tree}`, '-p', head, '-m', 'An update');
+  const refusal = await fastForward(p.root, tree, update).catch(String);
+  expect(refusal).toEqual(ends ? undefined : expect.stringContaining('a rebase is under way'));
+  expect(existsSync(join(dir, '.git/rebase-merge'))).toBe(!ends);
+  expect(p.git('rev-parse', tree.branch)).toBe(ends ? update : head);
 });

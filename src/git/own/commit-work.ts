@@ -31,7 +31,7 @@ import {
   isHalfRebased,
   isMidway,
   recordOf,
-  refuseHalfRebased,
+  refusePersonsRebase,
   settleAt,
   settleUpdate,
   type Worktree,
@@ -132,7 +132,7 @@ export async function fastForward(root: string, place: Worktree, sha: string, to
   const { branch, worktree: folder } = place;
   const [{ commit: at, branch: on }, was] = await Promise.all([readHead(folder), recordOf(root, branch)]);
   await undoHalfMove(root, folder, at);
-  await refuseHalfRebased(folder);
+  await refusePersonsRebase(folder);
   if (at === undefined || was === undefined) throw new TaskError(`${folder} is at no commit of ${branch}`);
   if (at !== was && (await resetsSinceOurMove(folder)).length > 0) throw new TaskError(`${folder} has been reset`);
   for (const commit of new Set([was, at, (await readRef(folder, `refs/heads/${branch}`)) ?? at])) {

@@ -113,6 +113,12 @@ export async function lastMover(folder: string, branch: string): Promise<string>
   return (await readLog(folder, `refs/heads/${branch}`)).at(-1)?.by ?? '';
 }
 
+/** The address of whoever began the rebase that is under way. Absent if none is. */
+export async function rebaser(folder: string): Promise<string | undefined> {
+  if (!['rebase-merge', 'rebase-apply/rebasing'].some((name) => entryAt(join(folder, '.git', name)))) return undefined;
+  return (await readLog(folder, 'HEAD')).findLast(({ why }) => /^[^:]* \(start\): /.test(why))?.by ?? '';
+}
+
 /** Newest first, as git numbers them. */
 export async function readStashes(folder: string): Promise<string[]> {
   return (await readLog(folder, 'refs/stash')).map(({ to }) => to).toReversed();

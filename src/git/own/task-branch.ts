@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { TaskError } from '../../model/errors.ts';
+import { isAgentsEmail } from '../commits.ts';
 import { git } from '../git.ts';
-import { PLACED, readHead, readNote, readRef, removeNote, writeHead, writeNote, writeRef } from './git-dir.ts';
+import { PLACED, readHead, readNote, readRef, rebaser, removeNote, writeHead, writeNote, writeRef } from './git-dir.ts';
 import { moveFiles, MOVING, undoHalfMove } from './move-files.ts';
 import { lendObjects } from './objects.ts';
 import { placeSubmodules } from './repository.ts';
@@ -27,9 +28,11 @@ export async function isHalfRebased(folder: string): Promise<boolean> {
   return /^[^#\s]/m.test(todo) || autostash !== undefined || next !== last;
 }
 
-/** Moving the folder would end the rebase, and lose what only that holds. */
-export async function refuseHalfRebased(folder: string): Promise<void> {
-  if (await isHalfRebased(folder)) throw new TaskError(`a rebase is under way in ${folder}. Continue or abort it`);
+/** Moving the folder would end the rebase, and lose what only that holds. An agent's is just an attempt that has failed. */
+export async function refusePersonsRebase(folder: string): Promise<void> {
+  const by = await rebaser(folder);
+  if (by !== undefined && !isAgentsEmail(by))
+    throw new TaskError(`a rebase is under way in ${folder}. Continue or abort it`);
 }
 
 /** A branch's commit in the owner's repository, and the folder that has it checked out, if one has. */
@@ -56,7 +59,6 @@ export async function settleAt(
   { branch, worktree: folder }: Worktree,
   { from, to, was = '' }: { from: string; to: string; was?: string },
 ): Promise<void> {
-  await refuseHalfRebased(folder);
   const before = await readHead(folder);
   if (from !== to) await moveFiles(root, folder, from, to);
   await lendObjects(root, folder);

@@ -1,5 +1,5 @@
 import { harnessNamed } from '../../config/agents/harnesses.ts';
-import { identity } from '../../git/commits.ts';
+import { identity, jobEmail } from '../../git/commits.ts';
 import { agentGitVariables } from '../../git/own/settings.ts';
 import { runHarness } from '../../harness/run.ts';
 import {
@@ -12,7 +12,7 @@ import {
 } from '../../model/agent.ts';
 import { followUpsIn } from '../../model/proposal.ts';
 import { formatDuration } from '../../model/time.ts';
-import { jobEmail, watchForContamination } from './contamination.ts';
+import { watchForContamination } from './contamination.ts';
 import { spendLimit } from './spend-limit.ts';
 import { saveArtifact } from '../../store/job-folder.ts';
 import { failure, type JobContext, jobVariables, Stopped } from '../context.ts';

@@ -1,14 +1,10 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { jobEmail } from '../../git/commits.ts';
 import { gitList, tryGit } from '../../git/git.ts';
 import { someOf } from '../../model/text/text.ts';
 import { unlessMissing } from '../../os/files.ts';
 import type { JobContext } from '../context.ts';
-
-/** An agent commits under this address, and git records it for each ref that the agent moves. */
-export function jobEmail(job: string): string {
-  return `${job}@orchestrator.invalid`;
-}
 
 /**
  * Call before an agent runs, and call the result afterwards. It reports only what can be traced to this job:

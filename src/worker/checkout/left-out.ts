@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
+import { isAgentsEmail } from '../../git/commits.ts';
 import type { Committed } from '../../git/own/commit-work.ts';
 import { gitList } from '../../git/git.ts';
 import { editsIn, gitOnFiles, type GitPath, gitPaths, untrackedIn } from '../../git/own/files.ts';
@@ -8,7 +9,6 @@ import { examine, parkedIn, savePatches } from '../../git/own/parked.ts';
 import { isAmong, type Preparation, preparationOf, recordPreparation } from '../../git/own/preparation.ts';
 import { placedSubmodules } from '../../git/own/repository.ts';
 import { someOf } from '../../model/text/text.ts';
-import { jobEmail } from '../agent/contamination.ts';
 import { assignmentOf, type JobContext } from '../context.ts';
 import { listedPaths } from './copy-listed.ts';
 import { keepCopies, leftBehind } from './stray-files.ts';
@@ -40,12 +40,12 @@ export async function findMissing(context: JobContext, { head, accidents }: Comm
   const saved = [...commits];
   const agents = new Map<string, string>();
   for (const [name, commit] of await readBranches(worktree))
-    if (name !== branch && isAgent(await lastMover(worktree, name))) agents.set(name, commit);
+    if (name !== branch && isAgentsEmail(await lastMover(worktree, name))) agents.set(name, commit);
 
   for (const parked of await parkedIn(root, worktree, head)) {
     const found = await examine(root, worktree, parked, head);
     // A person's own stash is their business, and keeps the folder from being removed.
-    if (!agents.has(found.name) && !isAgent(found.by) && found.at < context.spec.job.started_at) continue;
+    if (!agents.has(found.name) && !isAgentsEmail(found.by) && found.at < context.spec.job.started_at) continue;
     await mkdir(leftBehind(context), { recursive: true });
     await savePatches(root, found, join(leftBehind(context), found.commit), listedPaths(context.spec.config));
     const { name, stash } = found;
@@ -109,10 +109,6 @@ export async function leftOutRemark(context: JobContext): Promise<string> {
     links.length > 0 && `${someOf(links)}, which linked to outside the repository`,
   ].filter(Boolean);
   return parts.length === 0 ? '' : `Left out of this change: ${parts.join('; ')}.`;
-}
-
-function isAgent(email: string): boolean {
-  return email.endsWith(jobEmail(''));
 }
 
 async function leftOutOf(context: JobContext): Promise<NonNullable<Preparation['leftOut']>> {
