@@ -275,7 +275,7 @@ test("a move waits for the owner's paused rebase, or their commits on another br
   await tell(p, 'approve', 'T1', 'T2', 'T3');
   const { stdout } = await p.run('status');
   expect(stdout).toMatch(/a rebase is under way in .*T2\. Continue or abort it/);
-  expect(stdout).toMatch(/T3 has commits on mine\. .*switch back to orchestrator\/T3/);
+  expect(stdout).toMatch(/T3 has commits on mine\. Switch back to orchestrator\/T3/);
 
   inT2('rebase', '--abort');
   inT3('switch', 'orchestrator/T3');

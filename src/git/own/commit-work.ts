@@ -144,7 +144,7 @@ export async function fastForward(root: string, place: Worktree, sha: string, to
     if (held) continue;
     if (commit === at && on !== branch)
       throw new TaskError(
-        `${folder} has commits on ${on ?? 'no branch'}. Merge them or not, but switch back to ${branch} there`,
+        `${folder} has commits on ${on ?? 'no branch'}. Switch back to ${branch} there, and merge them if they belong`,
       );
     throw new TaskError(`${commit === was ? branch : folder} has a commit that was not there a moment ago`);
   }
