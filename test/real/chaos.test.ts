@@ -81,8 +81,9 @@ test('200 kills of ticks and supervisors leave 30 merges of one task each, no du
 
   async function killSupervisors() {
     while (done < TASKS.length) {
-      // Most jobs are short, so it looks more often the further it has fallen behind.
-      await sleep((random.next() * tickTime * 2) / Math.max(1, (due() - victims.length) / 3));
+      // Most jobs are short, so it looks more often the further it has fallen behind. At the end it lets none pass.
+      const pause = (random.next() * tickTime * 2) / Math.max(1, (due() - victims.length) / 3);
+      await sleep(due() === KILLS_OF_EACH ? 25 : pause);
       if (victims.length + unhit().length < due()) await killSupervisor(p, victims, random);
     }
   }
