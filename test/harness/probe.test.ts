@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { configSchema } from '../../src/config/config.ts';
 import { testHarness } from '../../src/harness/probe.ts';
+import { onThisMachine } from '../../src/sandbox/availability.ts';
 import { checkHarnesses } from '../../src/setup/doctor/agents.ts';
 import type { DoctorContext } from '../../src/setup/doctor/check.ts';
 import { tempDir } from '../support/temp.ts';
@@ -17,7 +18,8 @@ const BOTH = { roles: { implementer: 'main', diagnoser: 'main' } };
 function setUp(main: object, routing: object) {
   const root = tempDir();
   execFileSync('git', ['init', '-q', root]);
-  return { root, config: configSchema.parse({ roadmap: 'ROADMAP.md', harnesses: { main }, ...routing }) };
+  const config = configSchema.parse({ roadmap: 'ROADMAP.md', harnesses: { main }, ...routing });
+  return { root, config: onThisMachine(config) };
 }
 
 function probe(main: object, routing: object) {

@@ -11,6 +11,7 @@ import { fileStore } from '../../src/store/file-store.ts';
 import { jobFolder } from '../../src/store/job-folder.ts';
 import { gitRepository as realRepository } from '../../src/app/git-repository.ts';
 import { localRunner } from '../../src/runner/local.ts';
+import { onThisMachine } from '../../src/sandbox/availability.ts';
 import { openSources } from '../../src/source/registry.ts';
 import { forgeContract, type Repository } from '../forge/contract.ts';
 import { emptyCheckout, gitRepository } from '../forge/support/clone.ts';
@@ -92,7 +93,7 @@ describe('the real runner', () =>
       },
       sha: p.git('rev-parse', 'HEAD'),
       spec: {
-        config: world([], { checks: [[process.execPath, '-e', check, go, runs]] }).config,
+        config: onThisMachine(world([], { checks: [[process.execPath, '-e', check, go, runs]] }).config),
         worktrees: `${p.root}.worktrees`,
       },
       begun: () => until(() => existsSync(runs)),
